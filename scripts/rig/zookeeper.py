@@ -1,12 +1,13 @@
 """Debian's ZooKeeper on loopback: one server, or an ensemble. Both are context managers."""
 
+from __future__ import annotations
+
 import shutil
 import signal
 import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
 from rig import LOOPBACK, free_port, wait_until
 
@@ -58,7 +59,7 @@ class Server:
         self._class_path = [*CLASS_PATH, *class_path]
         self._server_id = server_id
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Server:
         return self.start()
 
     def __exit__(self, *_: object) -> None:
@@ -85,7 +86,7 @@ class Server:
 
         wait_until(serving, f"ZooKeeper at {self.address} (see {self.log})", START_TIMEOUT, interval=0.1)
 
-    def start(self) -> Self:
+    def start(self) -> Server:
         """Also brings a stopped server back, with its port and data."""
         self.launch()
         try:
@@ -157,13 +158,13 @@ class Ensemble:
         ]
         self.address = ",".join(server.address for server in self.servers)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> Ensemble:
         return self.start()
 
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def start(self) -> Self:
+    def start(self) -> Ensemble:
         """Starts every server that is not running."""
         try:
             for server in self.servers:

@@ -1,0 +1,61 @@
+"""One real ZooKeeper for each pytest process, and in it a fresh Kafka cluster for each test."""
+
+import contextlib
+
+import pytest
+
+from rig.zookeeper import Server
+from support.cluster import NEW, Cluster
+from support.controller import Controller
+from support.proxy import Proxy
+
+
+@pytest.fixture(scope="session")
+def zookeeper(tmp_path_factory):
+    """Shared between tests. One that stops, freezes or reconfigures a server starts its own."""
+    with Server(tmp_path_factory.mktemp("zookeeper")) as server:
+        yield server
+
+
+@pytest.fixture
+def era():
+    """`@pytest.mark.parametrize("era", [OLD, NEW])` overrides this."""
+    return NEW
+
+
+@pytest.fixture
+def cluster(zookeeper, era):
+    """Kafka's parent znodes under a chroot of its own, with no broker or topic yet."""
+    with contextlib.closing(Cluster(zookeeper.address, era)) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def foo(cluster):
+    """The cluster of the manual: brokers 1 to 6, and the topics foo1 and foo2 on the first four."""
+    cluster.add_brokers(range(1, 7))
+    for topic in ("foo1", "foo2"):
+        cluster.add_topic(topic, {0: [3, 4], 1: [2, 3], 2: [1, 2]})
+    return cluster
+
+
+@pytest.fixture
+def controller(cluster):
+    """Fails the test if a request cost a partition its last in-sync copy."""
+    controller = Controller(cluster)
+    yield controller
+    controller.stop()
+    assert not controller.lost, "data was lost"
+
+
+@pytest.fixture
+def proxy(zookeeper, cluster):
+    """Give the program `--zookeeper proxy.address` to go through it."""
+    with Proxy(zookeeper.port, cluster.chroot) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def zkadmin(zkadmin, cluster):
+    zkadmin.env["ZKADMIN_ZOOKEEPER"] = cluster.address
+    return zkadmin
