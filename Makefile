@@ -1,0 +1,39 @@
+# Plain `make` only compiles. `make demo`, `make test` and `make lint` install what they need first.
+VERSION := 1.0.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON := scripts/python
+
+# `make SANITIZE=address,undefined BUILD=build/asan` and the like.
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
+PROJECT_CPPFLAGS = -Izkadmin -D_GNU_SOURCE -DTHREADED -DZKADMIN_VERSION='"$(VERSION)"' $(FEATURE_FLAGS)
+COMPILE = $(CC) -std=c11 -pthread $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
+LINK = $(CC) -pthread $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
+LIBRARIES = -lzookeeper_mt -ljson-c -lpopt -lm $(FEATURE_LIBRARIES) $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIBRARY_SOURCES := $(filter-out %/main.c,$(wildcard zkadmin/*/*.c))
+LIBRARY := $(BUILD)/libzkadmin.a
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/zkadmin
+
+$(BUILD)/zkadmin: $(call objects,zkadmin/cli/main.c) $(LIBRARY)
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	@$(RM) $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "compiling $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(wildcard $(BUILD)/obj/*/*/*.d)

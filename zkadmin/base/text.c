@@ -1,0 +1,142 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+static char *reserve(struct arena *arena, struct text *text, size_t length)
+{
+    size_t needed = text->count + length + 1;
+    if (needed > text->capacity) {
+        text->items = arena_grow(arena, text->items, text->capacity, 2 * needed);
+        text->capacity = 2 * needed;
+    }
+    char *end = text->items + text->count;
+    text->count += length;
+    text->items[text->count] = '\0';
+    return end;
+}
+
+void text_append(struct arena *arena, struct text *text, const char *bytes, size_t length)
+{
+    char *end = reserve(arena, text, length);
+    if (length)
+        memcpy(end, bytes, length);
+}
+
+void text_printf(struct arena *arena, struct text *text, const char *format, ...)
+{
+    char usual[256];
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(usual, sizeof usual, format, arguments);
+    va_end(arguments);
+    if (length < sizeof usual) {
+        text_append(arena, text, usual, length);
+        return;
+    }
+    va_start(arguments, format);
+    vsnprintf(reserve(arena, text, length), length + 1, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const struct text *text)
+{
+    return text->items ? text->items : "";
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static bool shows_as_itself(wchar_t c)
+{
+    bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
+    bool rearranges_lines = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return !control && !rearranges_lines && c <= 0x10ffff;
+}
+
+const char *text_printable(struct arena *arena, const char *text)
+{
+    const char *rest = text;
+    while (*rest >= ' ' && *rest <= '~')
+        rest++;
+    if (!*rest)
+        return text;
+
+    /* Our output is UTF-8 whatever the user's locale is. */
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(utf8);
+    struct text shown = {0};
+    for (size_t left = strlen(text); left > 0;) {
+        wchar_t c = 0;
+        size_t length = mbrtowc(&c, text, left, &(mbstate_t){0});
+        if (length <= left && shows_as_itself(c)) {
+            text_append(arena, &shown, text, length);
+        } else {
+            text_printf(arena, &shown, "\\x%02x", (unsigned char)*text);
+            length = 1;
+        }
+        text += length;
+        left -= length;
+    }
+    uselocale(before);
+    if (utf8)
+        freelocale(utf8);
+    return shown.items;
+}
+
+const char *text_shell_word(struct arena *arena, const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:/+@=";
+    if (*text && text[strspn(text, plain)] == '\0')
+        return text;
+    struct text word = {0};
+    text_append(arena, &word, "'", 1);
+    for (const char *c = text_printable(arena, text); *c; c++)
+        text_append(arena, &word, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+    text_append(arena, &word, "'", 1);
+    return word.items;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void names_sort_unique(struct names *names)
+{
+    VEC_SORT(names, compare_names);
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++)
+        if (kept == 0 || strcmp(names->items[kept - 1], names->items[i]) != 0)
+            names->items[kept++] = names->items[i];
+    names->count = kept;
+}
+
+bool names_contain(const struct names *sorted, const char *name)
+{
+    return VEC_SEARCH(sorted, &name, compare_names) != NULL;
+}
+
+const char *names_text(struct arena *arena, const struct names *names, size_t most_shown)
+{
+    struct text text = {0};
+    for (size_t i = 0; i < names->count && i < most_shown; i++)
+        text_printf(arena, &text, "%s%s", i ? ", " : "", names->items[i]);
+    if (names->count > most_shown)
+        text_printf(arena, &text, " and %zu more", names->count - most_shown);
+    return text_string(&text);
+}

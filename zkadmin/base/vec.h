@@ -1,0 +1,37 @@
+/* Growing arrays in an arena. A zeroed vector is empty. A push may move the items, so keep indexes, not pointers,
+ * and push only to one copy of a vector, always with the same arena. */
+#pragma once
+#include "base/arena.h"
+
+#include <stdlib.h>
+
+#define VEC_FIELDS(type)                                                                                               \
+    type *items;                                                                                                       \
+    size_t count, capacity
+#define VEC(type)                                                                                                      \
+    struct {                                                                                                           \
+        VEC_FIELDS(type);                                                                                              \
+    }
+
+#define VEC_PUSH(arena, vec, ...)                                                                                      \
+    do {                                                                                                               \
+        if ((vec)->count >= (vec)->capacity)                                                                           \
+            (vec)->items = vec_grow((arena), (vec)->items, (vec)->count, &(vec)->capacity, sizeof(*(vec)->items));     \
+        (vec)->items[(vec)->count] = (__VA_ARGS__);                                                                    \
+        (vec)->count++;                                                                                                \
+    } while (0)
+
+/* `item` is a pointer to each element in turn. */
+#define VEC_EACH(item, vec)                                                                                            \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+
+#define VEC_SORT(vec, compare)                                                                                         \
+    ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : (void)0)
+#define VEC_SEARCH(vec, key, compare)                                                                                  \
+    ((vec)->count ? bsearch((key), (vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : NULL)
+
+/* Negative, zero or positive, without the overflow of a subtraction. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+__attribute__((returns_nonnull)) void *vec_grow(struct arena *arena, void *items, size_t count, size_t *capacity,
+                                                size_t item_size);
