@@ -1,0 +1,29 @@
+/* Ordered lists of broker ids: replicas, an ISR, a choice of brokers. Passed by value and never changed in place. */
+#pragma once
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef int32_t broker_id; /* Kafka's number, which may be sparse */
+enum { NO_BROKER = -1 };
+
+struct broker_list {
+    const broker_id *items;
+    size_t count;
+};
+
+bool brokers_contain(struct broker_list list, broker_id id);
+bool brokers_contain_all(struct broker_list list, struct broker_list wanted);
+bool brokers_equal(struct broker_list a, struct broker_list b); /* in the same order */
+bool brokers_same_set(struct broker_list a, struct broker_list b);
+broker_id brokers_first(struct broker_list list);    /* NO_BROKER if it is empty */
+broker_id brokers_repeated(struct broker_list list); /* an id that is listed twice, or NO_BROKER */
+size_t brokers_count_missing(struct broker_list list, struct broker_list wanted);
+
+struct broker_list brokers_copy(struct arena *arena, struct broker_list list);
+struct broker_list brokers_without(struct arena *arena, struct broker_list list, struct broker_list unwanted);
+struct broker_list brokers_union(struct arena *arena, struct broker_list first, struct broker_list then);
+struct broker_list brokers_led_by(struct arena *arena, broker_id leader, struct broker_list rest);
+struct broker_list brokers_sorted_unique(struct arena *arena, struct broker_list list);
+const char *brokers_text(struct arena *arena, struct broker_list list); /* 1,2,3 */

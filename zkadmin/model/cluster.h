@@ -1,0 +1,99 @@
+/* A Kafka cluster as its znodes show it, or the part of it that was loaded. Lives in the loader's arena. */
+#pragma once
+#include "model/config.h"
+#include "model/plan.h"
+
+/* A registered, and so live, broker. */
+struct broker {
+    broker_id id;
+    const char *rack;    /* NULL if it has none */
+    const char *address; /* host:port of its first listener, or NULL */
+};
+
+struct partition_state {
+    broker_id leader; /* NO_BROKER if there is none */
+    int32_t leader_epoch, controller_epoch;
+    int32_t version; /* of the state znode */
+    struct broker_list isr;
+};
+
+struct partition {
+    int32_t id;
+    struct broker_list replicas;         /* in mid-move, old and new ones together */
+    struct broker_list adding, removing; /* Kafka 2.4 and later mark a move with these */
+    struct partition_state *state;       /* NULL if it was not loaded, or there has been no election yet */
+};
+
+struct topic {
+    const char *name;
+    const char *id;   /* Kafka 2.8 and later, else NULL */
+    bool marks_moves; /* the znode has the shape of 2.4 and later */
+    bool deleting;
+    int32_t version; /* of the znode */
+    int64_t created_zxid, created_ms, changed_zxid;
+    VEC(struct partition) partitions; /* sorted by id */
+};
+
+/* /admin/reassign_partitions or /admin/preferred_replica_election. An election's moves have no target. */
+struct request {
+    bool exists;
+    bool garbled; /* the controller cannot read it either */
+    int32_t version;
+    int64_t created_ms, changed_zxid;
+    struct plan moves;
+};
+
+struct controller {
+    broker_id id; /* NO_BROKER if there is none */
+    bool kraft;
+    int32_t version;
+    int32_t epoch, epoch_version; /* /controller_epoch and that znode's version; -1 if it is missing */
+};
+
+struct deletion {
+    const char *topic;
+    int64_t asked_ms;
+};
+
+struct unreadable {
+    const char *path, *cause;
+    bool denied; /* else malformed */
+};
+
+struct cluster {
+    const char *id;     /* NULL before Kafka 0.10.1 */
+    int64_t id_zxid;    /* when /cluster/id was created: it changes when ZooKeeper is rebuilt */
+    int64_t seen_at_ms; /* now, or when the snapshot was taken */
+    struct controller controller;
+    VEC(struct broker) brokers; /* sorted by id */
+    VEC(struct topic) topics;   /* sorted by name */
+    VEC(struct config) configs; /* those that were loaded and exist, sorted by entity */
+    struct request reassignment, election;
+    VEC(struct deletion) deletions;
+    VEC(struct unreadable) unreadable; /* only a tolerant source leaves any */
+};
+
+/* Each gives NULL if there is none. */
+const struct broker *cluster_broker(const struct cluster *cluster, broker_id id);
+struct topic *cluster_topic(const struct cluster *cluster, const char *name);
+struct partition *topic_partition(const struct topic *topic, int32_t id);
+struct partition *cluster_partition(const struct cluster *cluster, const char *topic, int32_t id);
+struct config *cluster_config(const struct cluster *cluster, const char *entity);
+const struct config *cluster_topic_config(const struct cluster *cluster, const char *topic);
+
+void cluster_sort(struct cluster *cluster); /* brokers, topics and configs */
+void topic_sort(struct topic *topic);
+
+broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list); /* or NO_BROKER */
+/* The topic's own, else the brokers' dynamic default, else `fallback`. Needs the configs. */
+int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_t fallback);
+/* Every partition in flight, with its target: those of the request, and those that only the topic znode marks. */
+struct plan cluster_moves_in_flight(struct arena *arena, const struct cluster *cluster);
+
+bool partition_is_marked(const struct partition *partition);
+bool partition_is_moving(const struct cluster *cluster, const char *topic, const struct partition *partition);
+/* These need the state. A dead broker can stay listed as leader or in the ISR, and does not count. */
+broker_id partition_leader(const struct cluster *cluster, const struct partition *partition);
+size_t partition_count_in_sync(const struct cluster *cluster, const struct partition *partition,
+                               struct broker_list list);
+bool partition_all_in_sync(const struct cluster *cluster, const struct partition *partition, struct broker_list list);

@@ -1,0 +1,58 @@
+#include "model/plan.h"
+
+#include <string.h>
+
+static int compare_partitions(const void *left, const void *right)
+{
+    const struct move *a = left, *b = right;
+    int by_topic = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
+    return by_topic ? by_topic : COMPARE(a->partition, b->partition);
+}
+
+static int compare_moves(const void *left, const void *right)
+{
+    const struct move *a = left, *b = right;
+    int by_partition = compare_partitions(a, b);
+    return by_partition ? by_partition : COMPARE(a->line, b->line);
+}
+
+void plan_sort(struct plan *plan)
+{
+    for (size_t i = 1; i < plan->count; i++) {
+        if (compare_moves(&plan->items[i - 1], &plan->items[i]) > 0) {
+            VEC_SORT(plan, compare_moves);
+            return;
+        }
+    }
+}
+
+const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition)
+{
+    struct move key = {.topic = topic, .partition = partition};
+    return VEC_SEARCH(plan, &key, compare_partitions);
+}
+
+bool plan_equal(const struct plan *a, const struct plan *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (compare_partitions(&a->items[i], &b->items[i]) != 0 ||
+            !brokers_equal(a->items[i].target, b->items[i].target))
+            return false;
+    return true;
+}
+
+struct names plan_topics(struct arena *arena, const struct plan *plan)
+{
+    struct names topics = {0};
+    VEC_EACH (move, plan)
+        if (topics.count == 0 || strcmp(topics.items[topics.count - 1], move->topic) != 0)
+            VEC_PUSH(arena, &topics, move->topic);
+    return topics;
+}
+
+const char *move_name(struct arena *arena, const struct move *move)
+{
+    return arena_printf(arena, "%s-%d", move->topic, move->partition);
+}

@@ -1,0 +1,24 @@
+/* Where partitions shall go: a file, the planner's result, or the request that the controller works on. */
+#pragma once
+#include "base/text.h"
+#include "model/brokers.h"
+
+struct move {
+    const char *topic;
+    int32_t partition;
+    uint32_t line;             /* in its file; 0 if it came from none */
+    struct broker_list target; /* the first is the preferred leader. As written: preflight judges it */
+    bool names_log_dir;        /* it asks for a directory other than "any" */
+};
+
+/* Sorted by topic and partition; whoever fills one calls plan_sort. */
+struct plan {
+    VEC_FIELDS(struct move);
+    const char *file; /* for messages; may be NULL */
+};
+
+void plan_sort(struct plan *plan);
+const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition);
+bool plan_equal(const struct plan *a, const struct plan *b);
+struct names plan_topics(struct arena *arena, const struct plan *plan); /* sorted */
+const char *move_name(struct arena *arena, const struct move *move);    /* foo-0 */

@@ -1,0 +1,61 @@
+#include "model/progress.h"
+
+const char *const move_status_names[] = {"pending", "in-progress", "done", "failed"};
+
+static bool run_aims_at(const struct run *run, const struct move *move)
+{
+    if (!run_is_open(run) || !run->body)
+        return false;
+    const struct move *planned = plan_find(&run->body->plan, move->topic, move->partition);
+    return planned && brokers_equal(planned->target, move->target);
+}
+
+enum move_status move_status_of(const struct move *move, const struct run *run, const struct cluster *cluster)
+{
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    if (!partition)
+        return MOVE_FAILED;
+    if (partition_is_moving(cluster, move->topic, partition))
+        return MOVE_IN_PROGRESS;
+    if (brokers_equal(partition->replicas, move->target))
+        return partition_all_in_sync(cluster, partition, move->target) ? MOVE_DONE : MOVE_IN_PROGRESS;
+    return run_aims_at(run, move) ? MOVE_PENDING : MOVE_FAILED;
+}
+
+struct progress progress_of(struct arena *arena, const struct plan *plan, const struct run *run,
+                            const struct cluster *cluster)
+{
+    struct progress progress = {.plan = plan, .statuses = ARENA_NEW(arena, enum move_status, plan->count)};
+    for (size_t i = 0; i < plan->count; i++) {
+        progress.statuses[i] = move_status_of(&plan->items[i], run, cluster);
+        progress.counts[progress.statuses[i]]++;
+    }
+    return progress;
+}
+
+const char *move_detail(struct arena *arena, const struct move *move, const struct cluster *cluster)
+{
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    if (!partition)
+        return cluster_topic(cluster, move->topic) ? "there is no such partition" : "there is no such topic";
+    if (!partition_is_moving(cluster, move->topic, partition) && !brokers_equal(partition->replicas, move->target))
+        return arena_printf(arena, "replicas are [%s], not [%s]", brokers_text(arena, partition->replicas),
+                            brokers_text(arena, move->target));
+    broker_id dead = cluster_first_dead(cluster, move->target);
+    if (dead != NO_BROKER)
+        return arena_printf(arena, "broker %d is down", dead);
+    if (partition_leader(cluster, partition) == NO_BROKER)
+        return "it has no leader";
+    struct broker_list behind = brokers_without(arena, move->target, partition->state->isr);
+    if (behind.count == 0)
+        return "waiting for the controller";
+    return arena_printf(arena, "waiting for broker%s %s to be in sync", text_plural(behind.count),
+                        brokers_text(arena, behind));
+}
+
+enum error_kind progress_verdict(const struct progress *progress)
+{
+    if (progress->counts[MOVE_FAILED] > 0)
+        return ERR_REFUSED;
+    return progress->counts[MOVE_DONE] == progress->plan->count ? ERR_NONE : ERR_BUSY;
+}

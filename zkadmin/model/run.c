@@ -1,0 +1,56 @@
+#include "model/run.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+const char *const run_kind_names[] = {"execute", "cancel", "rollback"};
+const char *const run_state_names[] = {"running", "paused", "failed", "done", "cancelled", "rolled-back"};
+
+bool run_is_open(const struct run *run)
+{
+    return run && run->head.id && (run->head.state == RUN_RUNNING || run->head.state == RUN_PAUSED);
+}
+
+bool run_is_interrupted(const struct run *run)
+{
+    return run_is_open(run) && run->head.state == RUN_RUNNING && !run->lock.token;
+}
+
+static int compare_overrides(const void *a, const void *b)
+{
+    return strcmp(((const struct override *)a)->entity, ((const struct override *)b)->entity);
+}
+
+const struct override *run_override(const struct run *run, const char *entity)
+{
+    return run ? VEC_SEARCH(&run->overrides, &(struct override){.entity = entity}, compare_overrides) : NULL;
+}
+
+const struct config_edit *override_key(const struct override *override, const char *key)
+{
+    for (size_t i = 0; override && i < override->keys.count; i++)
+        if (strcmp(override->keys.items[i].key, key) == 0)
+            return &override->keys.items[i];
+    return NULL;
+}
+
+const char *run_lasting_value(const struct run *run, const char *entity, const struct config *config, const char *key)
+{
+    const char *value = config_get(config, key);
+    const struct config_edit *ours = override_key(run_override(run, entity), key);
+    return ours && text_equal(value, ours->after) ? ours->before : value;
+}
+
+const char *holder_text(struct arena *arena, const struct holder *holder)
+{
+    return arena_printf(arena, "%s@%s (pid %d, since %s)", holder->user, holder->host, holder->pid,
+                        clock_text(arena, holder->since_ms));
+}
+
+bool window_contains(struct window window, int32_t minute_of_day)
+{
+    if (window.start < window.end)
+        return minute_of_day >= window.start && minute_of_day < window.end;
+    return minute_of_day >= window.start || minute_of_day < window.end;
+}

@@ -1,0 +1,127 @@
+/* A run: one plan being carried out, with the way back. It lives in ZooKeeper, so any machine can take it up. */
+#pragma once
+#include "model/cluster.h"
+
+enum run_kind { RUN_EXECUTE, RUN_CANCEL, RUN_ROLLBACK };
+enum run_state { RUN_RUNNING, RUN_PAUSED, RUN_FAILED, RUN_DONE, RUN_CANCELLED, RUN_ROLLED_BACK };
+enum phases { PHASES_BOTH, PHASE_DATA, PHASE_LEADERS };
+
+enum { THROTTLE_OFF = 0, DEFAULT_THROTTLE = 50 * 1000 * 1000, DEFAULT_BATCH = 50, DEFAULT_PER_BROKER = 10 };
+
+/* Minutes after midnight; the end may come before the start. Equal ends mean always. */
+struct window {
+    int32_t start, end;
+};
+
+struct pacing {
+    int64_t throttle; /* bytes per second */
+    int32_t batch, per_broker;
+    int64_t pause_ms;
+    struct window window;
+    const char *time_zone; /* of the window: a value for TZ */
+    int64_t retention_ms;  /* 0 leaves retention alone */
+};
+
+/* A process that holds the lock, or did. */
+struct holder {
+    const char *token; /* unique to the process; NULL if nobody holds the run */
+    const char *user, *host;
+    int32_t pid;
+    int64_t since_ms;
+};
+
+enum batch_kind { BATCH_NONE, BATCH_REVERT, BATCH_DATA, BATCH_ORDER, BATCH_ELECTION };
+
+struct batch_entry {
+    size_t move;             /* an index into the run's plan */
+    struct broker_list from; /* the replicas before this batch */
+    struct broker_list to;   /* what the controller is asked for */
+    int32_t leader_epoch;    /* before this batch */
+};
+
+struct batch {
+    VEC_FIELDS(struct batch_entry);
+    enum batch_kind kind;
+    bool submitted; /* until then it is staged, and its throttles go on */
+    int32_t attempts;
+};
+
+/* The controller does not notice an edited request. To take one away, it is deleted and the controller deposed. */
+enum halt { HALT_NONE, HALT_NEEDED, HALT_SETTLING };
+
+/* The part of a run that changes. */
+struct run_head {
+    const char *id; /* NULL if there has never been a run */
+    enum run_kind kind;
+    enum run_state state;
+    const char *note;   /* why it paused or failed, or NULL */
+    const char *undoes; /* the id of the run that this one takes back, or NULL */
+    const char *started_by;
+    int64_t started_ms, updated_ms;
+    size_t partitions;
+    size_t chunks; /* znodes that hold the body */
+    struct pacing pacing;
+    struct holder holder;
+    struct batch batch;
+    enum halt halt;
+    int32_t halted_epoch; /* of the deposed controller */
+    bool handed_back;     /* the body's `others` are with the controller again */
+    size_t edits_made;
+};
+
+/* What is recorded of a partition beside its target. */
+struct move_record {
+    struct broker_list original; /* never a union of old and new replicas */
+    broker_id original_leader;
+    broker_id leader;   /* who shall lead in the end; NO_BROKER if any replica may */
+    int64_t topic_zxid; /* tells the topic from a later one of the same name */
+    int64_t bytes;      /* or SIZE_UNKNOWN */
+    bool interrupted;   /* it was in flight when this run took over, and is turned back first */
+    bool shortens_retention;
+};
+
+/* One config key going from one value to another. NULL is "not set". */
+struct config_edit {
+    const char *entity, *key, *before, *after;
+};
+
+struct config_edits {
+    VEC_FIELDS(struct config_edit);
+};
+
+/* The part of a run that is written once, before the first change. */
+struct run_body {
+    struct plan plan;
+    struct move_record *records; /* one for each move */
+    struct config_edits edits;   /* lasting changes, made at the end; sorted by entity */
+    struct plan others;          /* entries of a request that we halted and do not take back */
+};
+
+/* The keys of one config that we replaced for a while: `before` is the operator's value, `after` is ours. */
+struct override {
+    const char *entity;
+    int32_t version;    /* of the znode that records it */
+    bool created_znode; /* there was no config before ours */
+    struct config_edits keys;
+};
+
+struct run {
+    bool exists;     /* whether /zkadmin/run does */
+    int32_t version; /* of that znode: the fence */
+    struct run_head head;
+    struct holder lock;             /* who holds the lock right now */
+    const struct run_body *body;    /* NULL until it is loaded */
+    VEC(struct override) overrides; /* sorted by entity */
+};
+
+bool run_is_open(const struct run *run); /* running or paused, and so in the way of other plans; `run` may be NULL */
+bool run_is_interrupted(const struct run *run); /* running, yet nobody holds the lock */
+const struct override *run_override(const struct run *run, const char *entity);
+const struct config_edit *override_key(const struct override *override, const char *key); /* `override` may be NULL */
+/* The value that a key has once our overrides are gone. `run` and `config` may be NULL. */
+const char *run_lasting_value(const struct run *run, const char *entity, const struct config *config, const char *key);
+
+extern const char *const run_kind_names[RUN_ROLLBACK + 1];
+extern const char *const run_state_names[RUN_ROLLED_BACK + 1];
+const char *holder_text(struct arena *arena, const struct holder *holder); /* ana@host (pid 12, since ...) */
+bool window_contains(struct window window, int32_t minute_of_day);
