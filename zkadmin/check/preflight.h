@@ -1,0 +1,21 @@
+/* Everything that speaks against carrying out a plan, all at once. Pure. */
+#pragma once
+#include "check/finding.h"
+#include "model/run.h"
+#include "model/sizes.h"
+
+struct preflight {
+    const struct cluster *cluster; /* all topics; the states and configs of the plan's */
+    const struct plan *plan;
+    const struct run *run;   /* the latest, or NULL */
+    struct names unwritable; /* znodes that we need and may not write */
+    enum phases phases;
+    int32_t min_isr;           /* the brokers' default; 0 if unknown */
+    const struct sizes *sizes; /* or NULL */
+    int64_t capacity;          /* bytes of disk on each broker; 0 if unknown */
+    bool takes_over;           /* a rollback, which itself deals with an open run and with moves in flight */
+};
+
+struct findings preflight_findings(struct arena *arena, const struct preflight *preflight);
+/* ERR_NONE if the plan may go ahead. A fault of the file outranks no access, the cluster's state, and being busy. */
+enum error_kind preflight_verdict(const struct findings *findings);

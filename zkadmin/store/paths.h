@@ -1,0 +1,27 @@
+/* Where things are, below the chroot. */
+#pragma once
+
+#define PATH_BROKERS "/brokers/ids"
+#define PATH_TOPICS "/brokers/topics"
+#define PATH_CLUSTER_ID "/cluster/id"
+#define PATH_CONTROLLER "/controller"
+#define PATH_CONTROLLER_EPOCH "/controller_epoch"
+#define PATH_ADMIN "/admin"
+#define PATH_REASSIGNMENT "/admin/reassign_partitions"
+#define PATH_ELECTION "/admin/preferred_replica_election"
+#define PATH_DELETIONS "/admin/delete_topics"
+#define PATH_CONFIG "/config"
+#define PATH_BROKER_CONFIGS "/config/brokers"
+#define PATH_TOPIC_CONFIGS "/config/topics"
+#define PATH_CONFIG_CHANGES "/config/changes"
+
+#define PATH_ZKADMIN "/zkadmin"
+#define PATH_LOCK "/zkadmin/lock"
+#define PATH_RUN "/zkadmin/run"
+#define PATH_RUNS "/zkadmin/runs"
+#define PATH_OVERRIDES "/zkadmin/configs"
+
+/* Formats for printf. */
+#define TOPIC_PATH PATH_TOPICS "/%s"
+#define STATE_PATH PATH_TOPICS "/%s/partitions/%d/state"
+#define CONFIG_PATH PATH_CONFIG "/%s"

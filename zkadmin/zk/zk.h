@@ -1,0 +1,30 @@
+/* ZooKeeper behind a few calls that take whole batches. No libzookeeper type leaves zk/. For one thread.
+ * No call waits longer than the timeout for a sign of life. A lost connection or an expired session is mended
+ * underneath (with a sync, so that reads never go back in time); ephemerals and watches may be gone afterwards. */
+#pragma once
+#include "base/error.h"
+#include "model/connection.h"
+#include "model/txn.h"
+
+struct zk;
+
+/* Also refuses a chroot that does not exist. */
+struct zk *zk_open(const struct connection *connection, struct error *err);
+void zk_close(struct zk *zk);
+
+/* A missing or forbidden znode is a status, not an error. */
+bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err);
+/* True if a watch fired or the session changed since the last call; otherwise it waits that long for it. */
+bool zk_wait(struct zk *zk, int64_t ms);
+
+enum commit {
+    COMMIT_APPLIED,
+    COMMIT_CONFLICT, /* a version differs, or a znode is there or is not: nothing was written */
+    COMMIT_UNKNOWN,  /* the connection was lost: read again before you act */
+    COMMIT_FAILED,   /* access denied, too large, unreachable: nothing was written */
+};
+
+/* Never repeats a write. All but COMMIT_APPLIED fill `err`, naming the znode if one is to blame. */
+enum commit zk_commit(struct zk *zk, const struct txn *txn, struct error *err);
+
+int64_t zk_session_timeout_ms(const struct zk *zk);
