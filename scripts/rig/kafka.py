@@ -1,0 +1,209 @@
+"""A cluster of real Kafka brokers on loopback, and what ZooKeeper says about it.
+
+with Server(directory / "zookeeper") as zookeeper, Cluster(directory, zookeeper.address, NEWEST) as kafka:
+    kafka.start_brokers(1, 2, 3)
+    kafka.create_topic("orders", spread(64, 3, [1, 2, 3]))
+"""
+
+import json
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
+from kazoo.client import KazooClient
+from kazoo.exceptions import NoNodeError
+
+from rig import wait_until
+from rig.kafka_broker import Broker, PartitionState
+from rig.kafka_release import release
+
+PATIENCE = 180
+
+Assignment = dict[int, list[int]]
+
+
+def spread(partitions: int, replication_factor: int, brokers: Sequence[int]) -> Assignment:
+    """Round robin, which evens both replicas and leaders."""
+    return {p: [brokers[(p + r) % len(brokers)] for r in range(replication_factor)] for p in range(partitions)}
+
+
+class Cluster:
+    """Brokers on a running ZooKeeper, whose connect string may name a chroot. `zk` is a client inside that chroot.
+
+    `settings` and `properties` go to every broker. `digest` is the user:password with which `zk` logs in.
+    """
+
+    def __init__(
+        self,
+        directory: Path,
+        zookeeper: str,
+        version: str,
+        *,
+        settings: Mapping[str, str] | None = None,
+        properties: Mapping[str, str] | None = None,
+        digest: str | None = None,
+    ) -> None:
+        self.directory = directory
+        self.zookeeper = zookeeper
+        self.release = release(version)
+        self.brokers: dict[int, Broker] = {}
+        self._settings = {"zookeeper.connect": zookeeper, **(settings or {})}
+        self._properties = properties or {}
+        self._auth = [("digest", digest)] if digest else None
+        self.zk = self._connect()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for broker in self.brokers.values():
+            broker.kill()
+        self.disconnect()
+
+    def _connect(self) -> Any:
+        client = KazooClient(self.zookeeper, timeout=30, auth_data=self._auth)
+        client.start(PATIENCE)
+        return client
+
+    def disconnect(self) -> None:
+        self.zk.stop()
+        self.zk.close()
+
+    def reconnect(self) -> None:
+        """For after a wipe, since ZooKeeper turns away clients that have seen more than it has."""
+        self.disconnect()
+        self.zk = self._connect()
+
+    # Brokers
+
+    def start_brokers(self, *ids: int) -> None:
+        """Starts new brokers, or killed ones with their data, and waits until each serves clients."""
+        for n in ids:
+            if n not in self.brokers:
+                settings = {"broker.id": str(n), **self._settings}
+                self.brokers[n] = Broker(self.directory / f"broker-{n}", self.release, settings, self._properties)
+            self.brokers[n].launch()
+        for n in ids:
+            self._wait_until_serving(self.brokers[n], set(ids))
+
+    def _wait_until_serving(self, broker: Broker, peers: set[int]) -> None:
+        def serving() -> bool:
+            if broker.process and broker.process.poll() is not None:
+                raise RuntimeError(f"a broker ended at start:\n{broker.log.read_text()[-3000:]}")
+            return peers <= broker.metadata()[0]
+
+        wait_until(serving, f"a broker to start (see {broker.log})", PATIENCE, interval=0.2)
+
+    def kill_brokers(self, *ids: int) -> None:
+        """Kills brokers and removes their ephemeral znodes at once, as ZooKeeper would when their sessions expire.
+
+        `brokers[n].kill()` leaves that to ZooKeeper.
+        """
+        for n in ids:
+            self.brokers[n].kill()
+        expiry = self.zk.transaction()
+        if self.controller() in ids:
+            expiry.delete("/controller")
+        for n in self.live_brokers() & set(ids):
+            expiry.delete(f"/brokers/ids/{n}")
+        expiry.commit()
+        for broker in self._running():
+            wait_until(lambda b=broker: not b.metadata()[0] & set(ids), f"news of the death of {ids}", PATIENCE)  # type: ignore[misc]
+
+    def _running(self) -> list[Broker]:
+        return [broker for broker in self.brokers.values() if broker.process]
+
+    def live_brokers(self) -> set[int]:
+        return set(map(int, self.zk.get_children("/brokers/ids")))
+
+    def controller(self) -> int | None:
+        return self.read("/controller").get("brokerid")
+
+    @property
+    def bootstrap(self) -> str:
+        registrations = [self.read(f"/brokers/ids/{n}") for n in sorted(self.live_brokers())]
+        return ",".join(f"{broker['host']}:{broker['port']}" for broker in registrations if broker)
+
+    # Topics
+
+    def create_topic(self, topic: str, assignment: Assignment, config: Mapping[str, str] | None = None) -> None:
+        replicas = [assignment[p] for p in range(len(assignment))]
+        admin = AdminClient({"bootstrap.servers": self.bootstrap, "log_level": 0})
+        new = NewTopic(topic, len(replicas), replica_assignment=replicas, config=dict(config or {}))
+        admin.create_topics([new], operation_timeout=PATIENCE, request_timeout=PATIENCE)[topic].result()
+        self.wait_for_placement(topic, assignment)
+
+    def delete_topics(self, *topics: str) -> None:
+        for topic in topics:
+            self.zk.create(f"/admin/delete_topics/{topic}")
+        wait_until(lambda: not self.zk.get_children("/admin/delete_topics"), f"the deletion of {topics}", PATIENCE)
+
+    def topics(self) -> list[str]:
+        return sorted(self.zk.get_children("/brokers/topics"))
+
+    def assignment(self, topic: str) -> Assignment:
+        partitions = self.read(f"/brokers/topics/{topic}")["partitions"]
+        return {p: partitions[str(p)] for p in range(len(partitions))}
+
+    def states(self, topic: str) -> dict[int, PartitionState]:
+        states = {}
+        for partition, replicas in self.assignment(topic).items():
+            state = self.read(f"/brokers/topics/{topic}/partitions/{partition}/state")
+            states[partition] = PartitionState(replicas, state.get("leader", -1), set(state.get("isr", [])))
+        return states
+
+    def leaders(self, topic: str) -> dict[int, int]:
+        return {partition: state.leader for partition, state in self.states(topic).items()}
+
+    def wait_for_placement(self, topic: str, assignment: Assignment) -> None:
+        """Waits until ZooKeeper and every running broker show these replicas, all in sync, and agree on the leaders."""
+        seen: list[object] = []
+
+        def agreed() -> bool:
+            states = self.states(topic)
+            wanted = {p: PartitionState(assignment[p], state.leader, set(assignment[p])) for p, state in states.items()}
+            told = [broker.metadata()[1].get(topic, {}) for broker in self._running()]
+            seen[:] = [states, *told]
+            # Brokers learn of a grown ISR only seconds later, and no client acts on it.
+            return states == wanted and all(_without_isr(view) == _without_isr(wanted) for view in told)
+
+        try:
+            wait_until(agreed, f"{topic} to be in sync on {assignment}", PATIENCE, interval=0.2)
+        except TimeoutError as error:
+            error.add_note("ZooKeeper, then each broker, says:\n" + "\n".join(map(str, seen)))
+            raise
+
+    # Configs and other znodes
+
+    def read(self, path: str) -> dict[str, Any]:
+        """The JSON object in a znode; empty if there is none."""
+        try:
+            return dict(json.loads(self.zk.get(path)[0] or "{}"))
+        except NoNodeError:
+            return {}
+
+    def configs(self) -> dict[str, dict[str, str]]:
+        """Every topic and broker config that is not empty, under keys such as "topics/orders" and "brokers/1"."""
+        entities = [
+            f"{kind}/{name}" for kind in ("topics", "brokers") for name in self.zk.get_children(f"/config/{kind}")
+        ]
+        return {entity: config for entity in entities if (config := self.read(f"/config/{entity}").get("config"))}
+
+    def set_config(self, entity: str, config: Mapping[str, str]) -> None:
+        """Replaces a whole config, and tells the brokers."""
+        self.zk.ensure_path(f"/config/{entity}")
+        self.zk.set(f"/config/{entity}", json.dumps({"version": 1, "config": config}).encode())
+        notice = json.dumps({"version": 2, "entity_path": entity}).encode()
+        self.zk.create("/config/changes/config_change_", notice, sequence=True)
+
+    def reassign_tool(self, *arguments: object) -> subprocess.CompletedProcess[str]:
+        """Runs this release's kafka-reassign-partitions: through the admin API from 2.6, through ZooKeeper before."""
+        through_api = self.release.at_least(2, 6)
+        address = ["--bootstrap-server", self.bootstrap] if through_api else ["--zookeeper", self.zookeeper]
+        return self.release.run_tool(self.release.reassign_tool, *address, *arguments)
+
+
+def _without_isr(states: Mapping[int, PartitionState]) -> dict[int, tuple[list[int], int]]:
+    return {partition: (state.replicas, state.leader) for partition, state in states.items()}

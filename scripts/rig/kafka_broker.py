@@ -1,0 +1,124 @@
+"""One real Kafka broker on loopback."""
+
+import io
+import socket
+import struct
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from rig import LOOPBACK, free_port
+from rig.kafka_release import Release
+
+SETTINGS = {
+    # Small, for many brokers on one machine.
+    "background.threads": "2",
+    "num.io.threads": "2",
+    "num.network.threads": "1",
+    "log.cleaner.dedupe.buffer.size": "2097152",
+    "log.index.size.max.bytes": "65536",
+    "offsets.topic.num.partitions": "1",
+    # Quick, yet patient enough for a busy machine.
+    "zookeeper.session.timeout.ms": "12000",
+    "zookeeper.connection.timeout.ms": "60000",
+    "replica.fetch.backoff.ms": "100",
+    "replica.fetch.wait.max.ms": "200",
+    "group.initial.rebalance.delay.ms": "0",
+    "log.segment.delete.delay.ms": "500",
+    "log.retention.check.interval.ms": "1000",
+    # A throttle is tested once a fetch, over a window of time. Small ones let it act on a few megabytes.
+    "replica.fetch.max.bytes": "32768",
+    "replica.fetch.response.max.bytes": "131072",
+    "replication.quota.window.num": "2",
+    # Nothing changes unless somebody asks for it.
+    "auto.create.topics.enable": "false",
+    "auto.leader.rebalance.enable": "false",
+}
+
+
+class PartitionState(NamedTuple):
+    replicas: list[int]
+    leader: int
+    isr: set[int]
+
+
+class Broker:
+    """`settings` override ours in server.properties; `properties` are Java system properties."""
+
+    def __init__(
+        self, directory: Path, release: Release, settings: Mapping[str, str], properties: Mapping[str, str]
+    ) -> None:
+        self.directory = directory
+        self.data = directory / "data"
+        self.log = directory / "broker.log"
+        self.port = free_port()
+        self.process: subprocess.Popen[bytes] | None = None
+        own = {"listeners": f"PLAINTEXT://{LOOPBACK}:{self.port}", "log.dirs": str(self.data)}
+        self._settings = {**SETTINGS, **own, **settings}
+        self._config_file = directory / "server.properties"
+        self._command = release.command("kafka.Kafka", self._config_file, properties=dict(properties))
+
+    def launch(self) -> None:
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self._config_file.write_text("".join(f"{key}={value}\n" for key, value in self._settings.items()))
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def kill(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def bytes_of(self, topic: str) -> dict[int, int]:
+        """The size of each of the topic's logs on this broker's disk, leaving out those marked for deletion."""
+        sizes = {}
+        for directory in self.data.glob(f"{topic}-*"):
+            partition = directory.name.removeprefix(f"{topic}-")
+            if partition.isdigit():
+                try:
+                    sizes[int(partition)] = sum(segment.stat().st_size for segment in directory.glob("*.log"))
+                except FileNotFoundError:
+                    continue  # deleted just now
+        return sizes
+
+    def metadata(self) -> tuple[set[int], dict[str, dict[int, PartitionState]]]:
+        """The live brokers and the topics as this broker tells them to clients; nothing while it does not answer.
+
+        A client library would ask whichever broker it likes, so this sends the request (Metadata, version 1) itself.
+        """
+        request = struct.pack(">hhihi", 3, 1, 0, 0, -1)
+        try:
+            with socket.create_connection((LOOPBACK, self.port), timeout=10) as connection:
+                connection.sendall(struct.pack(">i", len(request)) + request)
+                with connection.makefile("rb") as answer:
+                    return _parse_metadata(io.BytesIO(answer.read(int.from_bytes(answer.read(4)))))
+        except OSError:
+            return set(), {}
+
+
+def _parse_metadata(answer: io.BytesIO) -> tuple[set[int], dict[str, dict[int, PartitionState]]]:
+    def number(size: int = 4) -> int:
+        return int.from_bytes(answer.read(size), signed=True)
+
+    def text() -> str:
+        return answer.read(max(number(2), 0)).decode()
+
+    def numbers() -> list[int]:
+        return [number() for _ in range(number())]
+
+    _correlation_id = number()
+    brokers = set()
+    for _ in range(number()):
+        broker, _host, _port, _rack = number(), text(), number(), text()
+        brokers.add(broker)
+    _controller = number()
+    topics: dict[str, dict[int, PartitionState]] = {}
+    for _ in range(number()):
+        _error, topic, _internal = number(2), text(), number(1)
+        topics[topic] = {}
+        for _ in range(number()):
+            _error, partition, leader, replicas, isr = number(2), number(), number(), numbers(), numbers()
+            topics[topic][partition] = PartitionState(replicas, leader, set(isr))
+    return brokers, topics
