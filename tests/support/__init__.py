@@ -2,4 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
+
+pytest.register_assert_rewrite("support.runs")

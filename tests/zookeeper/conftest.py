@@ -8,6 +8,7 @@ from rig.zookeeper import Server
 from support.cluster import NEW, Cluster
 from support.controller import Controller
 from support.proxy import Proxy
+from support.runs import TARGET, add_foo
 
 
 @pytest.fixture(scope="session")
@@ -33,10 +34,14 @@ def cluster(zookeeper, era):
 @pytest.fixture
 def foo(cluster):
     """The cluster of the manual: brokers 1 to 6, and the topics foo1 and foo2 on the first four."""
-    cluster.add_brokers(range(1, 7))
-    for topic in ("foo1", "foo2"):
-        cluster.add_topic(topic, {0: [3, 4], 1: [2, 3], 2: [1, 2]})
+    add_foo(cluster)
     return cluster
+
+
+@pytest.fixture
+def plan(foo, zkadmin):
+    """A file that moves all of foo1 and foo2 to brokers 5 and 6."""
+    return zkadmin.plan(TARGET, "to-5-and-6.json")
 
 
 @pytest.fixture

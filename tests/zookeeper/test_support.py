@@ -8,8 +8,8 @@ from kazoo.exceptions import ConnectionLoss
 from rig import wait_until
 from support.cluster import NEW, OLD, REQUEST, connect
 from support.program import reassignment_json
+from support.runs import both_eras
 
-both_eras = pytest.mark.parametrize("era", [OLD, NEW])
 P = ("foo1", 0)  # on [3, 4]
 
 

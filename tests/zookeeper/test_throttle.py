@@ -1,0 +1,237 @@
+"""Throttles and temporary retention: on while they are needed, and then back to what the operator had."""
+
+import signal
+
+import pytest
+
+from support.runs import (
+    FOO1_0,
+    FOO1_1,
+    LISTS,
+    OPERATORS_CONFIGS,
+    ORIGINAL,
+    RATES,
+    SHORT_RETENTION,
+    TARGET,
+    assert_at_rest,
+    both_eras,
+    edit_config,
+    rates,
+    set_configs,
+    start_held,
+    strip_throttles,
+    untouched,
+)
+
+pytestmark = pytest.mark.usefixtures("foo", "controller")
+
+HOUR, WEEK = "3600000", "604800000"
+
+
+def test_the_throttle_is_on_before_the_controller_sees_the_batch(zkadmin, foo, controller):
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]}))
+    configs = controller.batches[0].configs
+    assert [set(configs["topics/foo1"][key].split(",")) for key in LISTS] == [{"0:3", "0:4"}, {"0:5"}]
+    for broker in (3, 4, 5):
+        assert configs[f"brokers/{broker}"] == dict.fromkeys(RATES, "50000000")
+    assert "topics/foo2" not in configs
+    assert foo.unannounced_configs() == []
+
+
+def test_every_copy_of_every_batch_is_throttled(zkadmin, controller, plan):
+    zkadmin("execute", plan, "--yes", "--batch", 2, "--throttle", "2MiB").expect(0, "/s")
+    copies = [(batch, *copy) for batch in controller.batches for copy in batch.copies]
+    assert len(copies) == 12
+    for batch, (topic, number), broker in copies:
+        leader = batch.leaders[topic, number]
+        assert f"{number}:{leader}" in batch.configs[f"topics/{topic}"][LISTS[0]].split(",")
+        assert f"{number}:{broker}" in batch.configs[f"topics/{topic}"][LISTS[1]].split(",")
+        assert batch.configs[f"brokers/{leader}"][RATES[0]] == batch.configs[f"brokers/{broker}"][RATES[1]] == "2097152"
+
+
+def test_throttle_off_writes_no_config(zkadmin, foo, plan):
+    before = foo.dump("/config")
+    zkadmin("execute", plan, "--yes", "--throttle", "off").expect(0)
+    assert foo.dump("/config") == before
+
+
+@both_eras
+def test_the_operators_configs_come_back(zkadmin, foo, controller, plan):
+    set_configs(foo, OPERATORS_CONFIGS)
+    zkadmin("execute", plan, "--yes", "--batch", 2).expect(0)
+    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS)
+    assert {batch.configs["topics/foo1"][LISTS[0]] for batch in controller.batches} == {"*"}
+
+
+def test_the_operators_own_list_keeps_working_meanwhile(zkadmin, foo, controller):
+    configs = {"topics/foo1": {LISTS[1]: "2:1"}}
+    set_configs(foo, configs)
+    zkadmin("execute", zkadmin.plan({FOO1_0: [3, 5]}), "--yes").expect(0)
+    assert set(controller.batches[0].configs["topics/foo1"][LISTS[1]].split(",")) == {"2:1", "0:5"}
+    assert foo.configs() == configs
+
+
+@pytest.mark.parametrize("data", [None, b"", "missing"])
+def test_config_znodes_with_nothing_in_them(zkadmin, foo, controller, plan, data):
+    foo.delete("/config/topics/foo1")
+    if data != "missing":
+        foo.put("/config/topics/foo1", data)
+    zkadmin("execute", plan, "--yes").expect(0)
+    assert LISTS[1] in controller.batches[0].configs["topics/foo1"]
+    assert_at_rest(foo, TARGET)
+
+
+def test_edits_made_during_the_run_are_kept(zkadmin, foo, controller, plan):
+    set_configs(foo, OPERATORS_CONFIGS)
+    run = start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION)
+    edits = {"brokers/5": {RATES[1]: "123456789"}, "topics/foo2": {"retention.ms": "5000000", "segment.ms": "60000"}}
+    for entity, changes in edits.items():
+        edit_config(foo, entity, changes)
+    controller.release()
+    run.wait().expect(0)
+    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS | edits)
+
+
+def test_an_edit_just_before_our_write_is_not_overwritten(zkadmin, foo, proxy, plan):
+    edit = {"segment.ms": "60000"}
+    trap = proxy.before(
+        lambda write: write.does("set", "/config/topics/foo1"), lambda: edit_config(foo, "topics/foo1", edit)
+    )
+    zkadmin("execute", plan, "--yes", "--zookeeper", proxy.address).expect(0)
+    assert trap.sprung
+    assert_at_rest(foo, TARGET, {"topics/foo1": edit})
+
+
+def test_a_stripped_throttle_is_put_back(zkadmin, foo, controller, plan):
+    run = start_held(zkadmin, controller, "execute", plan)
+    throttled = foo.configs()
+    strip_throttles(foo)
+    run.wait_until(lambda: foo.configs() == throttled, "the throttle to return")
+    controller.release()
+    run.wait().expect(0)
+    assert_at_rest(foo, TARGET)
+
+
+def test_the_rate_changes_in_mid_run_and_the_run_keeps_it(zkadmin, foo, controller, plan):
+    set_configs(foo, OPERATORS_CONFIGS)
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 2)
+    zkadmin("throttle").expect(0, "50")
+    zkadmin("throttle", "7M", "--yes").expect(0)
+    assert rates(foo, 5) == ["7000000"] * 2
+    assert foo.unannounced_configs() == []
+    controller.release()
+    run.wait().expect(0)
+    later = [batch for batch in controller.batches[1:] if batch.copies]
+    assert [batch.configs["brokers/5"][RATES[1]] for batch in later] == ["7000000"] * 2
+    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS)
+
+
+def test_throttle_off_in_mid_run_stays_off(zkadmin, foo, controller, plan):
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 2)
+    zkadmin("throttle", "off", "--yes").expect(0)
+    assert rates(foo, 5) == [None, None]
+    controller.release()
+    run.wait().expect(0)
+    assert [batch.configs for batch in controller.batches[1:] if batch.configs] == []
+    assert_at_rest(foo, TARGET)
+
+
+def test_a_rate_set_while_paused_is_used_on_resuming(zkadmin, foo, controller, plan):
+    start_held(zkadmin, controller, "execute", plan, "--batch", 3).kill()
+    zkadmin("throttle", "7M", "--yes").expect(0)
+    controller.release()
+    zkadmin("resume", "--yes").expect(0)
+    assert controller.batches[1].configs["brokers/5"][RATES[1]] == "7000000"
+    assert_at_rest(foo, TARGET)
+
+
+@both_eras
+def test_another_tools_move_can_be_throttled_and_freed(zkadmin, foo, controller):
+    controller.hold()
+    controller.submit({FOO1_0: [3, 5]})
+    zkadmin("throttle", "7M", "--yes").expect(0)
+    assert rates(foo, 3) == rates(foo, 5) == ["7000000"] * 2
+    assert "0:5" in foo.config("topics/foo1")[LISTS[1]].split(",")
+    controller.release()
+    zkadmin("throttle", "off", "--yes").expect(0)
+    assert_at_rest(foo, ORIGINAL | {FOO1_0: [3, 5]})
+
+
+def test_throttle_off_clears_what_another_tool_left(zkadmin, foo):
+    set_configs(foo, OPERATORS_CONFIGS)
+    with untouched(foo):
+        zkadmin("throttle").expect(0, "777", "foo1")
+        assert "777000000" in str(zkadmin("throttle", "--json").expect(0).json)
+        zkadmin("throttle", "off", "--dry-run").expect(0, "/config/brokers/3")
+        zkadmin("throttle", "off").expect(2, "--yes")
+    zkadmin("throttle", "off", "--yes").expect(0)
+    rest = {"brokers/3": {"log.cleaner.threads": "2"}, "topics/foo1": {"retention.ms": WEEK, "some.future.key": "kept"}}
+    assert_at_rest(foo, ORIGINAL, rest)
+
+
+@pytest.mark.parametrize("rate", ["0", "fast", "5X", "1e99", ""])
+def test_a_rate_that_makes_no_sense(zkadmin, foo, plan, rate):
+    with untouched(foo):
+        zkadmin("throttle", rate, "--yes").expect(2)
+        zkadmin("execute", plan, "--throttle", rate, "--yes").expect(2, "--throttle")
+
+
+def retention(configs, topic):
+    return configs.get(f"topics/{topic}", {}).get("retention.ms")
+
+
+def test_retention_is_short_only_while_its_topic_moves(zkadmin, foo, controller, plan):
+    set_configs(foo, OPERATORS_CONFIGS)
+    zkadmin("execute", plan, "--yes", "--batch", 1, *SHORT_RETENTION).expect(0)
+    for batch in controller.batches:
+        copying = {topic for (topic, _), _ in batch.copies}
+        assert retention(batch.configs, "foo1") == (HOUR if "foo1" in copying else WEEK)
+        assert retention(batch.configs, "foo2") == (HOUR if "foo2" in copying else None)
+    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS)
+
+
+def test_retention_touches_only_the_named_topics(zkadmin, foo, controller, plan):
+    zkadmin("execute", plan, "--yes", "--retention", "1h", "--topics", "foo2", "--allow-data-loss").expect(0)
+    assert [retention(controller.batches[0].configs, topic) for topic in ("foo1", "foo2")] == [None, HOUR]
+    assert_at_rest(foo, TARGET)
+
+
+@pytest.mark.parametrize(
+    ("topic", "config"),
+    [
+        ("__consumer_offsets", {}),
+        ("compacted", {"cleanup.policy": "compact"}),
+        ("both", {"cleanup.policy": "delete, compact"}),
+        ("brief", {"retention.ms": "60000"}),
+    ],
+)
+def test_retention_spares_some_topics_even_if_named(zkadmin, foo, controller, topic, config):
+    foo.add_topic(topic, {0: [1, 2]}, config)
+    plan = zkadmin.plan({(topic, 0): [1, 5], FOO1_1: [2, 5]})
+    zkadmin("execute", plan, "--yes", "--retention", "1h", "--topics", f"foo1,{topic}", "--allow-data-loss").expect(0)
+    assert retention(controller.batches[0].configs, "foo1") == HOUR
+    assert retention(controller.batches[0].configs, topic) == config.get("retention.ms")
+
+
+def test_retention_shortens_a_topic_that_keeps_all(zkadmin, foo, controller, plan):
+    foo.set_config("topics/foo1", {"retention.ms": "-1"})
+    zkadmin("execute", plan, "--yes", *SHORT_RETENTION).expect(0)
+    assert retention(controller.batches[0].configs, "foo1") == HOUR
+    assert foo.configs() == {"topics/foo1": {"retention.ms": "-1"}}
+
+
+def test_retention_needs_names_and_consent(zkadmin, foo, plan):
+    with untouched(foo):
+        zkadmin("execute", plan, "--yes", "--retention", "1h", "--topics", "foo1").expect(2, "--allow-data-loss")
+        zkadmin("execute", plan, "--yes", "--retention", "1h", "--allow-data-loss").expect(2, "--topics")
+
+
+def test_a_pause_puts_retention_back_but_leaves_the_throttle_on_the_copies(zkadmin, foo, controller, plan):
+    set_configs(foo, OPERATORS_CONFIGS)
+    run = start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION)
+    assert retention(foo.configs(), "foo1") == HOUR
+    run.signal(signal.SIGINT)
+    run.wait()
+    assert [retention(foo.configs(), topic) for topic in ("foo1", "foo2")] == [WEEK, None]
+    assert rates(foo, 5) == ["50000000"] * 2
+    assert foo.unannounced_configs() == []
