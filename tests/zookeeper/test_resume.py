@@ -135,7 +135,7 @@ def test_max_wait_stops_waiting_and_leaves_the_batch_throttled(zkadmin, foo, con
 
 def window(first_hour, last_hour):
     """Counted in hours from now, in UTC."""
-    now = datetime.datetime.now(datetime.timezone.utc)
+    now = datetime.datetime.now(datetime.UTC)
     return "-".join(f"{now + datetime.timedelta(hours=hours):%H:%M}" for hours in (first_hour, last_hour))
 
 
