@@ -7,6 +7,7 @@ with Server(directory / "zookeeper") as zookeeper, Cluster(directory, zookeeper.
 
 import json
 import subprocess
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -64,7 +65,8 @@ class Cluster:
 
     def _connect(self) -> Any:
         client = KazooClient(self.zookeeper, timeout=30, auth_data=self._auth)
-        client.start(PATIENCE)
+        with warnings.catch_warnings(action="ignore"):  # of a missing chroot, which the first broker creates
+            client.start(PATIENCE)
         return client
 
     def disconnect(self) -> None:
@@ -109,8 +111,7 @@ class Cluster:
         for n in self.live_brokers() & set(ids):
             expiry.delete(f"/brokers/ids/{n}")
         expiry.commit()
-        for broker in self._running():
-            wait_until(lambda b=broker: not b.metadata()[0] & set(ids), f"news of the death of {ids}", PATIENCE)  # type: ignore[misc]
+        wait_until(lambda: all(b.metadata()[0].isdisjoint(ids) for b in self._running()), "brokers to notice", PATIENCE)
 
     def _running(self) -> list[Broker]:
         return [broker for broker in self.brokers.values() if broker.process]
@@ -138,7 +139,7 @@ class Cluster:
     def delete_topics(self, *topics: str) -> None:
         for topic in topics:
             self.zk.create(f"/admin/delete_topics/{topic}")
-        wait_until(lambda: not self.zk.get_children("/admin/delete_topics"), f"the deletion of {topics}", PATIENCE)
+            self.wait_until_gone(f"/admin/delete_topics/{topic}")
 
     def topics(self) -> list[str]:
         return sorted(self.zk.get_children("/brokers/topics"))
@@ -183,6 +184,9 @@ class Cluster:
             return dict(json.loads(self.zk.get(path)[0] or "{}"))
         except NoNodeError:
             return {}
+
+    def wait_until_gone(self, path: str) -> None:
+        wait_until(lambda: not self.zk.exists(path), f"{path} to go", PATIENCE)
 
     def configs(self) -> dict[str, dict[str, str]]:
         """Every topic and broker config that is not empty, under keys such as "topics/orders" and "brokers/1"."""

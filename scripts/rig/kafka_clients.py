@@ -3,7 +3,7 @@
 import itertools
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
@@ -29,10 +29,10 @@ class Ledger:
         self._sent = 0
         self._errors: list[KafkaError] = []
 
-    def fill(self, topic: str, kilobytes: int) -> None:
+    def fill(self, topic: str, kilobytes: int, partitions: Sequence[int] = ()) -> None:
         """Adds that many messages of 1,000 bytes to each partition. Raises unless every one is acknowledged."""
         producer = self._producer()
-        for partition in self._cluster.assignment(topic):
+        for partition in partitions or self._cluster.assignment(topic):
             for _ in range(kilobytes):
                 self._send(producer, topic, partition, 1000)
             producer.poll(0)
@@ -67,16 +67,17 @@ class Ledger:
                 ending.set()
                 clients.result()
             self._flush(producer)
-            _read_until_complete(consumer, {at: key for at, key in self.acknowledged.items() if at[0] == topic}, read)
+            _read_until_complete(consumer, self._entries(topic), read)
 
-    def read_back(self) -> None:
-        """Reads everything from the beginning. Raises if an acknowledged message is missing or was replaced."""
-        if not self.acknowledged:
+    def read_back(self, topic: str | None = None) -> None:
+        """Reads every topic, or one, from the beginning. Raises if an acknowledged message is missing or replaced."""
+        wanted = self._entries(topic)
+        if not wanted:
             raise AssertionError("no message was acknowledged, so there is nothing to read back")
-        partitions = {place[:2] for place in self.acknowledged}
+        partitions = {place[:2] for place in wanted}
         with closing(self._consumer("read-back")) as consumer:
-            consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for topic, partition in partitions])
-            _read_until_complete(consumer, self.acknowledged, {})
+            consumer.assign([TopicPartition(name, number, OFFSET_BEGINNING) for name, number in partitions])
+            _read_until_complete(consumer, wanted, {})
 
     def commit(self, group: str, topic: str, offsets: dict[int, int]) -> None:
         with closing(self._consumer(group)) as consumer:
@@ -86,6 +87,9 @@ class Ledger:
         partitions = [TopicPartition(topic, partition) for partition in self._cluster.assignment(topic)]
         with closing(self._consumer(group)) as consumer:
             return {found.partition: found.offset for found in consumer.committed(partitions, PATIENCE)}
+
+    def _entries(self, topic: str | None) -> Entries:
+        return {place: key for place, key in self.acknowledged.items() if topic in (None, place[0])}
 
     def _producer(self) -> Producer:
         return Producer({"bootstrap.servers": self._cluster.bootstrap, **CLIENT, **PRODUCER})

@@ -1,0 +1,78 @@
+"""Retiring and replacing brokers, adding replicas, and noticing a dead broker."""
+
+import pytest
+
+from kafka.history import History
+from kafka.steps import preferred_leaders, replica_counts
+from rig.kafka import spread
+
+
+def rebalance(zkadmin, kafka, topic, *options):
+    """Returns the history of the rebalance, once every broker knows the result."""
+    with History(kafka, topic) as history:
+        zkadmin("rebalance", "--topics", topic, *options, "--yes").expect(0)
+        kafka.wait_for_placement(topic, kafka.assignment(topic))
+    return history
+
+
+def test_a_broker_is_demoted_and_then_drained(zkadmin, kafka, topic, ledger):
+    kafka.create_topic(topic, spread(10, 3, [1, 2, 3, 4, 5]))
+    ledger.fill(topic, 50)
+
+    with ledger.traffic(topic):
+        demotion = rebalance(zkadmin, kafka, topic, "--demote", 5)
+        assert demotion.replicas_added == []
+        assert 5 not in kafka.leaders(topic).values()
+        assert kafka.leaders(topic) == preferred_leaders(kafka.assignment(topic))
+
+        drain = rebalance(zkadmin, kafka, topic, "--drain", 5)
+        assert len(drain.replicas_added) == 6
+        assert sorted(replica_counts(kafka.assignment(topic))) == [1, 2, 3, 4]
+        kafka.kill_brokers(5)
+    ledger.read_back()
+
+
+def test_a_dead_broker_is_replaced_but_only_when_asked(zkadmin, kafka, topic, ledger):
+    original = spread(9, 2, [1, 2, 4])
+    kafka.create_topic(topic, original)
+    ledger.fill(topic, 50)
+    kafka.kill_brokers(4)
+    ledger.fill(topic, 10)
+
+    zkadmin("rebalance", "--topics", topic, "--yes").expect(1, "broker 4", "--replace")
+    assert kafka.assignment(topic) == original
+
+    rebalance(zkadmin, kafka, topic, "--replace", "4:5")
+    replaced = spread(9, 2, [1, 2, 5])
+    assert {p: set(now) for p, now in kafka.assignment(topic).items()} == {p: set(to) for p, to in replaced.items()}
+    assert kafka.leaders(topic) == preferred_leaders(kafka.assignment(topic))
+    ledger.read_back()
+
+
+@pytest.mark.soak
+def test_one_replica_becomes_three(zkadmin, kafka, topic, ledger):
+    kafka.create_topic(topic, spread(10, 1, [1, 2, 3, 4, 5]))
+    ledger.fill(topic, 50)
+
+    with ledger.traffic(topic):
+        history = rebalance(zkadmin, kafka, topic, "--rf", 3)
+    assert (len(history.replicas_added), history.leaders_changed) == (20, [])
+    assert replica_counts(kafka.assignment(topic)) == dict.fromkeys(range(1, 6), 6)
+
+    kafka.kill_brokers(4, 5)
+    ledger.read_back()
+
+
+def test_check_raises_an_alarm_while_a_broker_is_dead(zkadmin, kafka, topic):
+    assignment = spread(10, 3, [1, 2, 3, 4, 5])
+    kafka.create_topic(topic, assignment, {"min.insync.replicas": "3"})
+    zkadmin("check").expect(0, "OK")
+
+    kafka.kill_brokers(4)
+    zkadmin("check").expect(2, "CRITICAL", topic)
+
+    kafka.start_brokers(4)
+    kafka.wait_for_placement(topic, assignment)
+    zkadmin("elect", "--yes").expect(0)
+    assert kafka.leaders(topic) == preferred_leaders(assignment)
+    zkadmin("check").expect(0, "OK")

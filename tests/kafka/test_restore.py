@@ -1,0 +1,75 @@
+"""ZooKeeper loses all its data, and a snapshot brings the cluster back."""
+
+import pytest
+
+from kafka.steps import move
+from rig import wait_until
+from rig.kafka import Cluster, spread
+from rig.zookeeper import Server
+
+ASSIGNMENT = spread(6, 3, [1, 2, 3])
+
+
+@pytest.fixture
+def zookeeper(tmp_path):
+    with Server(tmp_path / "zookeeper") as server:
+        yield server
+
+
+@pytest.fixture
+def kafka(zookeeper, kafka_version, zkadmin, tmp_path):
+    with Cluster(tmp_path, zookeeper.address, kafka_version) as kafka:
+        kafka.start_brokers(1, 2, 3)
+        zkadmin.env["ZKADMIN_ZOOKEEPER"] = kafka.zookeeper
+        yield kafka
+
+
+def lose_everything(zookeeper, kafka):
+    for broker in kafka.brokers.values():
+        broker.kill()
+    zookeeper.wipe()
+    zookeeper.start()
+    kafka.reconnect()
+    assert kafka.zk.get_children("/") == ["zookeeper"]
+
+
+def test_topics_configs_messages_and_offsets_come_back(zkadmin, zookeeper, kafka, topic, ledger):
+    kafka.create_topic(topic, ASSIGNMENT, {"retention.ms": "-1"})
+    kafka.set_config("brokers/2", {"log.cleaner.backoff.ms": "20000"})
+    ledger.fill(topic, 100)
+    offsets = {partition: 10 + partition for partition in ASSIGNMENT}
+    ledger.commit("billing", topic, offsets)
+    before = kafka.read("/cluster/id"), kafka.topics(), kafka.configs()
+    zkadmin("snapshot", "-o", "saved.json").expect(0)
+    zkadmin("restore", "saved.json", "--yes").expect(1, "registered")
+
+    lose_everything(zookeeper, kafka)
+    zkadmin("restore", "saved.json", "--yes").expect(0)
+    kafka.start_brokers(1, 2, 3)
+
+    kafka.wait_for_placement(topic, ASSIGNMENT)
+    assert (kafka.read("/cluster/id"), kafka.topics(), kafka.configs()) == before
+    assert ledger.committed("billing", topic) == offsets
+    ledger.fill(topic, 10)
+    move(zkadmin, kafka, topic, spread(6, 3, [3, 2, 1]))
+    ledger.read_back()
+
+
+@pytest.mark.soak
+def test_a_stale_broker_that_starts_first_costs_no_message(zkadmin, zookeeper, kafka, topic, ledger):
+    kafka.create_topic(topic, ASSIGNMENT)
+    ledger.fill(topic, 100)
+    zkadmin("snapshot", "-o", "older.json").expect(0)
+    kafka.kill_brokers(1)
+    ledger.fill(topic, 100)
+
+    lose_everything(zookeeper, kafka)
+    zkadmin("restore", "older.json", "--stale-brokers", 1, "--yes").expect(0)
+    kafka.start_brokers(1)
+    wait_until(lambda: set(kafka.leaders(topic).values()) == {-1}, "the controller to find nobody fit to lead")
+    kafka.start_brokers(2, 3)
+
+    kafka.wait_for_placement(topic, ASSIGNMENT)
+    ledger.fill(topic, 10)
+    kafka.kill_brokers(2, 3)
+    ledger.read_back()
