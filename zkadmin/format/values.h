@@ -1,0 +1,36 @@
+/* Option values as operators type them. Nothing is rounded, wrapped or read as octal.
+ * An error (ERR_INPUT) quotes the value and has a hint; the caller puts the option before it with error_place. */
+#pragma once
+#include "base/error.h"
+#include "model/connection.h"
+#include "model/run.h"
+
+enum { BROKER_LIST_LIMIT = 10000 };
+
+bool parse_count(const char *text, int32_t least, int32_t most, int32_t *count, struct error *err);
+bool parse_int64(const char *text, int64_t least, int64_t most, int64_t *number, struct error *err);
+
+/* 500G, 1.5 TB, 2TiB, or plain bytes. Above zero. */
+bool parse_bytes(const char *text, int64_t *bytes, struct error *err);
+/* 50M, 50MB/s, 50MiB, or plain bytes per second; "off" gives THROTTLE_OFF. Zero and bits (50Mbps) are refused. */
+bool parse_rate(const char *text, int64_t *bytes_per_second, struct error *err);
+/* 250ms, 90s, 5m, 1h30m, 1.5h, 2d, or 0. Any other number needs its unit. */
+bool parse_duration(const char *text, int64_t *ms, struct error *err);
+/* The same, but a plain number counts seconds, and zero is refused: for --timeout. */
+bool parse_seconds(const char *text, int64_t *ms, struct error *err);
+/* 22:00-06:00. Equal ends are refused. */
+bool parse_window(const char *text, struct window *window, struct error *err);
+
+/* Lists are split at commas and blanks, and must not be empty. */
+
+/* 1,2,5-8, in the order typed. A broker that is named twice is refused. */
+bool parse_broker_list(struct arena *arena, const char *text, struct broker_list *brokers, struct error *err);
+/* OLD:NEW, or a list of such pairs: old.items[i] gives way to replacing.items[i]. No broker may occur twice. */
+bool parse_replacements(struct arena *arena, const char *text, struct broker_list *old, struct broker_list *replacing,
+                        struct error *err);
+/* Adds to `topics`, which is then sorted and has no repeats. Each must be a name that Kafka allows. */
+bool parse_topic_list(struct arena *arena, const char *text, struct names *topics, struct error *err);
+bool is_topic_name(const char *text);
+
+/* host[:port],[::1]:port/chroot. Fills hosts and chroot, in the form that the client library takes. */
+bool parse_connect(struct arena *arena, const char *text, struct connection *connection, struct error *err);
