@@ -5,8 +5,24 @@
 struct snapshot {
     const char *file; /* for messages */
     int64_t taken_ms;
-    VEC(struct znode) znodes; /* sorted by path */
+    const char *cluster_id; /* NULL before Kafka 0.10.1 */
+    struct names moving;    /* partitions in flight, as foo-0: their replicas are old and new ones together */
+    bool unsettled;         /* moves kept starting while it was taken, so `moving` may lack some */
+    struct names left_out;  /* sorted paths of what was not saved on purpose, or was saved less its credentials */
+    /* In tree order, found or denied. A parent that is not listed holds null. A NULL ACL is that of the parent. */
+    VEC(struct znode) znodes;
 };
+
+/* Tree order: a znode comes just before all that is below it. */
+int path_compare(const char *a, const char *b);
+bool path_within(const char *path, const char *root);           /* the root itself too */
+const char *path_parent(struct arena *arena, const char *path); /* NULL for "/" */
+
+void snapshot_sort(struct snapshot *snapshot);
+const struct znode *snapshot_find(const struct snapshot *snapshot, const char *path); /* NULL if it is not listed */
+/* Its own, or else that of the nearest ancestor that has one; or NULL. */
+const struct acl *snapshot_acl(struct arena *arena, const struct snapshot *snapshot, const char *path);
+struct names snapshot_denied(struct arena *arena, const struct snapshot *snapshot);
 
 /* Answers a read as ZooKeeper would have. What could not be read when it was taken is ZNODE_DENIED. */
 void snapshot_answer(struct arena *arena, const struct snapshot *snapshot, struct znode *node, unsigned parts);

@@ -1,0 +1,21 @@
+/* Taking snapshots from ZooKeeper, and keeping them in files. */
+#pragma once
+#include "model/snapshot.h"
+#include "zk/zk.h"
+
+enum capture_scope {
+    CAPTURE_USUAL,
+    CAPTURE_CREDENTIALS, /* also SCRAM users and delegation tokens */
+    CAPTURE_EXHAUSTIVE,  /* also the empty parents of states, at three times the cost: what a restore must know */
+};
+
+/* What may not be read is listed as denied (see snapshot_denied), and is no error. Calls zk_wait. */
+struct snapshot *snapshot_capture(struct arena *arena, struct zk *zk, enum capture_scope scope, struct error *err);
+
+/* Whole or not at all, and for its owner's eyes only. "-" is standard output. */
+bool snapshot_save(struct arena *arena, const struct snapshot *snapshot, const char *path, struct error *err);
+/* Saves it as DIRECTORY/zkadmin-CLUSTER-TIME[-LABEL].json, making the directory if need be, and gives that path.
+ * Then only the newest `keep` of this cluster stay; 0 keeps all. Those with a label (such as "before-RUNID") and those
+ * without (NULL) rotate apart. */
+const char *snapshot_save_in(struct arena *arena, const struct snapshot *snapshot, const char *directory,
+                             const char *label, size_t keep, struct error *err);
