@@ -1,0 +1,64 @@
+/* What a command is given, and the steps that commands share. Whatever gives false or NULL has filled `ctx->err`.
+ * Everything lives in `ctx->arena`, and main closes the connection. */
+#pragma once
+#include "check/finding.h"
+#include "cli/options.h"
+#include "store/source.h"
+
+#include <stdio.h>
+
+struct context {
+    struct arena *arena;
+    const char *command;    /* its name */
+    struct names arguments; /* after the command; their number is already checked */
+    struct options options;
+    struct source source; /* filled by context_open; `tolerant` and `watching` are the command's to set */
+    struct error err;     /* if it is filled when the command returns, main prints it */
+};
+
+/* For `return context_failure(ctx);` */
+static inline int context_failure(const struct context *ctx)
+{
+    return (int)ctx->err.kind;
+}
+
+/* Opens --snapshot or else ZooKeeper as `ctx->source`. Refuses a place with no Kafka, and another --cluster-id. */
+bool context_open(struct context *ctx);
+/* For `restore`: connects whatever ZooKeeper holds, and leaves --cluster-id to the caller. The chroot may be missing:
+ * "/" then reads as ZNODE_MISSING, and context_create_chroot makes it. */
+bool context_open_bare(struct context *ctx);
+/* Creates the chroot and what is missing above it, with `acl`, or open to all if that is NULL. */
+bool context_create_chroot(struct context *ctx, const struct acl *acl);
+/* Refuses `id`, which may be NULL, if --cluster-id names another. `place` is where it was found. */
+bool context_check_cluster_id(struct context *ctx, const char *id, const char *place);
+
+/* The topics that the options choose, sorted, among those of the open source; `*chosen` is NULL if no topic option
+ * was given. An unknown topic, a regex that matches nothing and an empty choice are errors. */
+bool context_choose_topics(struct context *ctx, const struct names **chosen);
+/* The same among the sorted `known`, for topics that come from a file. */
+bool context_choose_topics_among(struct context *ctx, const struct names *known, const struct names **chosen);
+
+/* A plan to carry out, or to compare with. */
+struct plan *context_read_plan(struct context *ctx, const char *path);
+/* `*sizes` is NULL without --sizes. */
+bool context_read_sizes(struct context *ctx, const struct sizes **sizes);
+/* Where automatic snapshots go; it is created if need be. */
+const char *context_state_dir(struct context *ctx);
+
+/* Asks "QUESTION [y/N] " unless --yes was given. No terminal is ERR_INPUT; any answer but yes is ERR_REFUSED. */
+bool context_confirm(struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* One line on stderr, made printable; give no newline. Neither takes memory from the arena. */
+void context_say(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);  /* not with --quiet */
+void context_warn(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3); /* "warning: ...", always */
+/* On stderr, each with its remedy: "error: " for a refusal, else "warning: ". If any refuses, fills `ctx->err` with a
+ * summary and the exit code, and gives false. */
+bool context_show_findings(struct context *ctx, const struct findings *findings);
+
+bool stream_is_terminal(FILE *stream); /* one that can redraw a line */
+bool stream_has_colour(FILE *stream);  /* the same, unless NO_COLOR is set */
+
+/* "zkadmin WORDS", then the user's --zookeeper and --config. Quote foreign words with text_shell_word. */
+const char *context_suggest(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Only that ending, with a space before it, or "": for layers that word their own remedies. */
+const char *context_connection_words(const struct context *ctx);

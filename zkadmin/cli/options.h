@@ -1,0 +1,122 @@
+/* The command line, the environment and --config, parsed once into values that carry their unit. */
+#pragma once
+#include "model/connection.h"
+#include "model/run.h"
+#include "planner/planner.h"
+
+enum option_id {
+    OPT_ZOOKEEPER,
+    OPT_SNAPSHOT,
+    OPT_TIMEOUT,
+    OPT_CONFIG,
+    OPT_CLUSTER_ID,
+    OPT_JSON,
+    OPT_QUIET,
+    OPT_DRY_RUN,
+    OPT_YES,
+    OPT_STATE_DIR,
+    OPT_TOPICS,
+    OPT_TOPICS_REGEX,
+    OPT_TOPICS_FILE,
+    OPT_EXCLUDE,
+    OPT_BROKERS,
+    OPT_DRAIN,
+    OPT_REPLACE,
+    OPT_DEMOTE,
+    OPT_RF,
+    OPT_LEADERS_ONLY,
+    OPT_EVEN_TOPICS,
+    OPT_MAX_COPIES,
+    OPT_IGNORE_RACKS,
+    OPT_SIZES,
+    OPT_CAPACITY,
+    OPT_MIN_ISR,
+    OPT_THROTTLE,
+    OPT_BATCH,
+    OPT_PER_BROKER,
+    OPT_PAUSE,
+    OPT_PHASE,
+    OPT_WINDOW,
+    OPT_MAX_WAIT,
+    OPT_RETENTION,
+    OPT_ALLOW_DATA_LOSS,
+    OPT_OUTPUT,
+    OPT_DIR,
+    OPT_KEEP,
+    OPT_ALL,
+    OPT_ORIGINAL,
+    OPT_RUN,
+    OPT_OVERWRITE,
+    OPT_STALE_BROKERS,
+    OPT_BASELINE,
+    OPT_SKIP,
+    OPT_PROMETHEUS,
+    OPT_REPLICA_SKEW,
+    OPT_LEADER_SKEW,
+    OPT_NON_PREFERRED,
+    OPT_STUCK_AFTER,
+    OPT_HELP,
+    OPT_VERSION,
+    OPTION_COUNT,
+};
+
+typedef uint64_t option_set;
+#define OPTION(name) (UINT64_C(1) << OPT_##name)
+
+enum {
+    DEFAULT_TIMEOUT_SECONDS = 10,
+    DEFAULT_REPLICA_SKEW = 10,
+    DEFAULT_LEADER_SKEW = 10,
+    DEFAULT_NON_PREFERRED = 10,
+    DEFAULT_STUCK_AFTER_MINUTES = 60,
+};
+
+/* What was not given is NULL, empty, false or 0, unless a default is named. Files are paths, not yet read. */
+struct options {
+    option_set given;      /* on the command line */
+    option_set configured; /* by --config or the environment, and not on the command line */
+
+    const char *zookeeper;        /* as the user wrote it */
+    struct connection connection; /* `hosts` is NULL if no address was given */
+    const char *snapshot, *config, *cluster_id, *state_dir;
+    bool json, quiet, dry_run, yes;
+
+    struct names topics;
+    const char *topics_regex, *topics_file, *exclude;
+
+    struct goal goal; /* but for `topics` and `sizes`, which need the cluster and a file */
+    const char *sizes;
+    int64_t capacity; /* bytes */
+    int32_t min_isr;  /* also in `goal` */
+
+    struct pacing pacing; /* with the defaults of model/run.h; `time_zone` is set with the window */
+    enum phases phases;
+    int64_t max_wait_ms; /* 0 is a value too: ask option_is_set */
+    bool allow_data_loss;
+
+    const char *output, *dir;
+    int32_t keep;
+    bool all;
+
+    const char *original, *run;
+    bool overwrite;
+    struct broker_list stale_brokers;
+
+    const char *baseline;
+    struct names skip; /* sorted; `check` judges the ids */
+    bool prometheus;
+    int32_t replica_skew, leader_skew, non_preferred; /* percent, with the defaults above */
+    int64_t stuck_after_ms;                           /* likewise */
+};
+
+/* Typed on this command line: what `resume` may change about a run. */
+static inline bool option_given(const struct options *options, enum option_id id)
+{
+    return options->given >> id & 1;
+}
+
+/* Typed, or taken from --config or the environment. */
+static inline bool option_is_set(const struct options *options, enum option_id id)
+{
+    return (options->given | options->configured) >> id & 1;
+}
