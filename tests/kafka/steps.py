@@ -24,9 +24,9 @@ def start_crawling(zkadmin, kafka, topic, target, *options):
     return run
 
 
-def move(zkadmin, kafka, topic, target):
+def move(zkadmin, kafka, topic, target, *options):
     """Carries out a plan, and requires its replicas and leaders in ZooKeeper and on every broker."""
-    zkadmin("execute", write_plan(zkadmin, topic, target, "move.json"), "--yes").expect(0)
+    zkadmin("execute", write_plan(zkadmin, topic, target, "move.json"), "--yes", *options).expect(0)
     kafka.wait_for_placement(topic, target)
     assert kafka.leaders(topic) == preferred_leaders(target)
 
