@@ -1,0 +1,64 @@
+#include "check/rules.h"
+
+#define REFUSES(kind) SEVERITY_CRITICAL, kind
+#define WARNS SEVERITY_WARNING, ERR_NONE
+
+const struct rule rules[] = {
+    {"empty-replicas", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_empty_replicas},
+    {"repeated-broker", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_repeated_brokers},
+    {"repeated-partition", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_repeated_partitions},
+    {"log-dirs", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_log_dir_moves},
+    {"no-write-access", REFUSES(ERR_UNREACHABLE), IN_PREFLIGHT, find_unwritable_znodes},
+    {"no-controller", REFUSES(ERR_REFUSED), IN_PREFLIGHT | IN_CHECK, find_missing_controller},
+    {"kraft-controller", SEVERITY_WARNING, ERR_REFUSED, IN_PREFLIGHT | IN_CHECK, find_kraft_controller},
+    {"unknown-topic", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_unknown_topics},
+    {"unknown-partition", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_unknown_partitions},
+    {"dead-target", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_dead_targets},
+    {"topic-being-deleted", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_topics_being_deleted},
+    {"no-leader", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_leaderless_moves},
+    {"target-below-min-isr", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_targets_below_min_isr},
+    {"leader-phase-copies", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_copies_in_leader_phase},
+    {"over-capacity", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_overfilled_brokers},
+    {"garbled-request", SEVERITY_WARNING, ERR_BUSY, IN_PREFLIGHT | IN_CHECK, find_garbled_request},
+    {"move-in-flight", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_other_moves},
+    {"run-open", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_other_run},
+    {"lock-held", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_held_lock},
+    {"replication-factor-changes", WARNS, IN_PREFLIGHT, find_changed_factors},
+    {"rack-spread-worsens", WARNS, IN_PREFLIGHT, find_worse_rack_spread},
+    {"already-out-of-sync", WARNS, IN_PREFLIGHT, find_moves_out_of_sync},
+    {"size-unknown", WARNS, IN_PREFLIGHT, find_unsized_partitions},
+};
+
+const size_t rule_count = COUNT_OF(rules);
+
+void inspect_with(struct inspection *in, const struct rule *rule)
+{
+    in->rule = rule;
+    rule->find(in);
+}
+
+void add_finding(struct inspection *in, size_t count, const char *remedy, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprintf(in->arena, format, arguments);
+    va_end(arguments);
+    const struct rule *rule = in->rule;
+    VEC_PUSH(in->arena, &in->findings,
+             (struct finding){rule->id, rule->severity, rule->refusal, message, remedy, count});
+}
+
+const char *examples_text(struct inspection *in, const struct examples *examples)
+{
+    const char *shown = names_text(in->arena, &examples->first, MOST_EXAMPLES);
+    size_t rest = examples->count - examples->first.count;
+    return rest ? arena_printf(in->arena, "%s and %zu more", shown, rest) : shown;
+}
+
+void add_examples(struct inspection *in, const struct examples *examples, const char *noun, const char *condition,
+                  const char *remedy)
+{
+    if (examples->count > 0)
+        add_finding(in, examples->count, remedy, "%zu %s%s %s: %s", examples->count, noun, text_plural(examples->count),
+                    condition, examples_text(in, examples));
+}

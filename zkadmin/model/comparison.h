@@ -1,0 +1,53 @@
+/* What a plan does to a cluster: each broker before, at the peak and after, and what that costs. */
+#pragma once
+#include "model/run.h"
+#include "model/sizes.h"
+
+/* Leaders are the preferred ones, since those are what a plan decides. */
+struct usage {
+    int64_t replicas, leaders, bytes;
+};
+
+struct broker_change {
+    broker_id id;
+    const struct broker *broker; /* NULL if it is not registered */
+    struct usage before, after;
+    struct usage peak; /* with all of its old and new replicas at once: no order of batches needs more */
+    int64_t copies_in, bytes_in, bytes_out;
+};
+
+struct spread {
+    struct usage least, most;
+};
+
+struct comparison_input {
+    const struct cluster *cluster;
+    const struct plan *plan;    /* moves of partitions that the cluster lacks are left out */
+    const struct run *run;      /* or NULL */
+    const struct sizes *sizes;  /* or NULL */
+    const struct names *topics; /* to count, sorted; NULL for all */
+    struct broker_list brokers; /* that shall end even; if empty, all but those that the plan empties */
+    int64_t throttle;           /* bytes per second, or THROTTLE_OFF */
+};
+
+struct comparison {
+    VEC(struct broker_change) brokers; /* every one that is live or named, sorted by id */
+    size_t partitions, changed, in_flight;
+    int64_t copies, drops, leader_changes, bytes_copied;
+    struct spread before, after;
+    bool has_sizes;
+    struct plan unsized; /* partitions that the sizes lack; they count as empty */
+    int64_t throttle;
+    int64_t copy_ms; /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
+};
+
+struct comparison comparison_of(struct arena *arena, const struct comparison_input *input);
+struct broker_change *comparison_broker(const struct comparison *comparison, broker_id id); /* or NULL */
+/* Whether the plan adds to a broker and takes it past `capacity` bytes, which is 0 if unknown. */
+bool change_overfills(const struct broker_change *change, int64_t capacity);
+
+/* What the open run has recorded of a partition, or NULL. `run` may be NULL. */
+const struct move_record *open_run_record(const struct run *run, const char *topic, int32_t partition);
+/* A partition's replicas, or in mid-move those that it set out from: never the union of old and new. */
+struct broker_list settled_replicas(struct arena *arena, const struct cluster *cluster, const struct run *run,
+                                    const char *topic, const struct partition *partition);
