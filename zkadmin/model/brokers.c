@@ -48,6 +48,11 @@ broker_id brokers_repeated(struct broker_list list)
     return NO_BROKER;
 }
 
+bool brokers_are_legal_replicas(struct broker_list list)
+{
+    return list.count > 0 && brokers_repeated(list) == NO_BROKER;
+}
+
 struct broker_list brokers_copy(struct arena *arena, struct broker_list list)
 {
     return (struct broker_list){arena_copy(arena, list.items, list.count, sizeof(broker_id)), list.count};

@@ -17,8 +17,9 @@ bool brokers_contain(struct broker_list list, broker_id id);
 bool brokers_contain_all(struct broker_list list, struct broker_list wanted);
 bool brokers_equal(struct broker_list a, struct broker_list b); /* in the same order */
 bool brokers_same_set(struct broker_list a, struct broker_list b);
-broker_id brokers_first(struct broker_list list);    /* NO_BROKER if it is empty */
-broker_id brokers_repeated(struct broker_list list); /* an id that is listed twice, or NO_BROKER */
+broker_id brokers_first(struct broker_list list);         /* NO_BROKER if it is empty */
+broker_id brokers_repeated(struct broker_list list);      /* an id that is listed twice, or NO_BROKER */
+bool brokers_are_legal_replicas(struct broker_list list); /* not empty, and no id twice */
 size_t brokers_count_missing(struct broker_list list, struct broker_list wanted);
 
 struct broker_list brokers_copy(struct arena *arena, struct broker_list list);

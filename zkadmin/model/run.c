@@ -22,6 +22,11 @@ static int compare_overrides(const void *a, const void *b)
     return strcmp(((const struct override *)a)->entity, ((const struct override *)b)->entity);
 }
 
+void run_sort_overrides(struct run *run)
+{
+    VEC_SORT(&run->overrides, compare_overrides);
+}
+
 const struct override *run_override(const struct run *run, const char *entity)
 {
     return run ? VEC_SEARCH(&run->overrides, &(struct override){.entity = entity}, compare_overrides) : NULL;

@@ -18,8 +18,9 @@ struct pacing {
     int32_t batch, per_broker;
     int64_t pause_ms;
     struct window window;
-    const char *time_zone; /* of the window: a value for TZ */
-    int64_t retention_ms;  /* 0 leaves retention alone */
+    const char *time_zone;         /* of the window: a value for TZ */
+    int64_t retention_ms;          /* 0 leaves retention alone */
+    struct names retention_topics; /* sorted: the only topics whose retention may be shortened */
 };
 
 /* A process that holds the lock, or did. */
@@ -77,7 +78,6 @@ struct move_record {
     int64_t topic_zxid; /* tells the topic from a later one of the same name */
     int64_t bytes;      /* or SIZE_UNKNOWN */
     bool interrupted;   /* it was in flight when this run took over, and is turned back first */
-    bool shortens_retention;
 };
 
 /* One config key going from one value to another. NULL is "not set". */
@@ -116,6 +116,7 @@ struct run {
 
 bool run_is_open(const struct run *run); /* running or paused, and so in the way of other plans; `run` may be NULL */
 bool run_is_interrupted(const struct run *run); /* running, yet nobody holds the lock */
+void run_sort_overrides(struct run *run);
 const struct override *run_override(const struct run *run, const char *entity);
 const struct config_edit *override_key(const struct override *override, const char *key); /* `override` may be NULL */
 /* The value that a key has once our overrides are gone. `run` and `config` may be NULL. */

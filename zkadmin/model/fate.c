@@ -1,0 +1,86 @@
+#include "model/fate.h"
+
+const struct partition *run_partition(const struct run *run, const struct cluster *cluster, size_t move)
+{
+    const struct move *planned = &run->body->plan.items[move];
+    const struct topic *topic = cluster_topic(cluster, planned->topic);
+    if (!topic || topic->created_zxid != run->body->records[move].topic_zxid)
+        return NULL;
+    return topic_partition(topic, planned->partition);
+}
+
+static bool copies_caught_up(const struct cluster *cluster, const struct partition *partition,
+                             const struct batch_entry *entry)
+{
+    VEC_EACH (id, &entry->to)
+        if (!brokers_contain(entry->from, *id) &&
+            !partition_all_in_sync(cluster, partition, (struct broker_list){id, 1}))
+            return false;
+    return true;
+}
+
+/* With no request left, only the partition tells: a dropped request looks just like a finished one. */
+static enum fate fate_without_request(enum batch_kind kind, const struct cluster *cluster,
+                                      const struct partition *partition, const struct batch_entry *entry)
+{
+    bool untouched = brokers_equal(partition->replicas, entry->from);
+    if (partition_is_marked(partition))
+        return kind == BATCH_REVERT && untouched ? FATE_DROPPED : FATE_FLYING;
+    if (untouched && !brokers_equal(entry->from, entry->to)) {
+        /* Starting a move raises the leader epoch. */
+        bool was_started =
+            kind == BATCH_DATA && partition->state && partition->state->leader_epoch > entry->leader_epoch;
+        return was_started ? FATE_DIVERTED : FATE_DROPPED;
+    }
+    if (!brokers_contain_all(partition->replicas, entry->to))
+        return FATE_DIVERTED;
+    /* Before 2.4 the request can vanish while copying goes on. */
+    return copies_caught_up(cluster, partition, entry) ? FATE_LANDED : FATE_FLYING;
+}
+
+enum fate entry_fate(const struct run *run, const struct cluster *cluster, const struct batch_entry *entry)
+{
+    const struct move *move = &run->body->plan.items[entry->move];
+    const struct partition *partition = run_partition(run, cluster, entry->move);
+    if (!partition)
+        return FATE_GONE;
+    if (run->head.batch.kind == BATCH_ELECTION) {
+        if (plan_find(&cluster->election.moves, move->topic, move->partition))
+            return FATE_FLYING;
+        return partition_leader(cluster, partition) == brokers_first(entry->to) ? FATE_LANDED : FATE_DROPPED;
+    }
+    if (plan_find(&cluster->reassignment.moves, move->topic, move->partition))
+        return FATE_FLYING;
+    return fate_without_request(run->head.batch.kind, cluster, partition, entry);
+}
+
+size_t batch_count(const struct run *run, const struct cluster *cluster, enum fate fate)
+{
+    size_t count = 0;
+    VEC_EACH (entry, &run->head.batch)
+        count += run->head.batch.submitted && entry_fate(run, cluster, entry) == fate;
+    return count;
+}
+
+bool batch_left_request_stuck(const struct run *run, const struct cluster *cluster)
+{
+    const struct plan *requested = &cluster->reassignment.moves;
+    size_t orphans = 0;
+    VEC_EACH (entry, &run->head.batch) {
+        const struct move *move = &run->body->plan.items[entry->move];
+        orphans += !run_partition(run, cluster, entry->move) && plan_find(requested, move->topic, move->partition);
+    }
+    return run->head.batch.submitted && orphans > 0 && orphans == requested->count;
+}
+
+struct plan batch_plan(struct arena *arena, const struct run *run, const struct batch *batch)
+{
+    struct plan plan = {0};
+    VEC_EACH (entry, batch) {
+        struct move move = run->body->plan.items[entry->move];
+        move.target = entry->to;
+        VEC_PUSH(arena, &plan, move);
+    }
+    plan_sort(&plan);
+    return plan;
+}
