@@ -25,3 +25,6 @@
 #define TOPIC_PATH PATH_TOPICS "/%s"
 #define STATE_PATH PATH_TOPICS "/%s/partitions/%d/state"
 #define CONFIG_PATH PATH_CONFIG "/%s"
+#define RUN_PATH PATH_RUNS "/%s"
+#define RUN_CHUNK_PATH PATH_RUNS "/%s/body-%zu"
+#define RUN_HEAD_PATH PATH_RUNS "/%s/head"

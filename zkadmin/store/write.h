@@ -1,7 +1,8 @@
-/* Kafka's znodes as transactions, and committing them. */
+/* Kafka's znodes as transactions. */
 #pragma once
 #include "model/cluster.h"
-#include "zk/zk.h"
+#include "model/txn.h"
+#include "store/commit.h"
 
 /* Writes a config at the version that was read, or creates it, with the notice that makes brokers look. */
 void txn_put_config(struct arena *arena, struct txn *txn, const struct config *config);
@@ -13,9 +14,5 @@ void txn_request_election(struct arena *arena, struct txn *txn, const struct clu
                           const struct plan *moves);
 /* Holds the transaction to the leaders and ISRs that `cluster` saw for these partitions. */
 void txn_check_states(struct arena *arena, struct txn *txn, const struct cluster *cluster, const struct plan *moves);
-
-/* As zk_commit, but new znodes that have no ACL take their parent's, so that the brokers can use them. */
-enum commit store_commit(struct arena *arena, struct zk *zk, struct txn *txn, struct error *err);
-/* Those of `paths` that exist and that we may not write. Writes nothing. */
-bool store_find_unwritable(struct arena *arena, struct zk *zk, const struct names *paths, struct names *unwritable,
-                           struct error *err);
+/* Deletes the reassignment request and deposes the controller, which would otherwise carry on from memory. */
+void txn_halt_controller(struct arena *arena, struct txn *txn, const struct cluster *cluster);

@@ -1,0 +1,9 @@
+/* Committing under ZooKeeper's access control. */
+#pragma once
+#include "zk/zk.h"
+
+/* As zk_commit, but new znodes that have no ACL take their parent's, so that the brokers can use them. */
+enum commit store_commit(struct arena *arena, struct zk *zk, struct txn *txn, struct error *err);
+/* Those of `paths` that exist and that we may not write; for a path that ends in "/", create below. Writes nothing. */
+bool store_find_unwritable(struct arena *arena, struct zk *zk, const struct names *paths, struct names *unwritable,
+                           struct error *err);

@@ -1,0 +1,280 @@
+#include "store/load.h"
+
+#include "base/clock.h"
+#include "format/znodes.h"
+#include "store/paths.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Znodes of one kind are read together, and each is decoded as it arrives. */
+struct loader {
+    struct arena *arena;
+    const struct source *source;
+    struct cluster *cluster;
+    struct error *err;
+    bool failed;
+    VEC(struct znode) nodes;
+    VEC(void *) subjects; /* what each znode describes */
+    bool (*decode)(struct loader *loader, const struct znode *node, void *subject, struct error *cause);
+};
+
+static void want(struct loader *loader, const char *path, const void *subject)
+{
+    VEC_PUSH(loader->arena, &loader->nodes, (struct znode){.path = path});
+    VEC_PUSH(loader->arena, &loader->subjects, (void *)subject);
+}
+
+/* A name from a file that cannot be one step of a path is no topic, and must not lead to another znode. */
+static bool topic_name_fits_a_znode(const char *name)
+{
+    for (const char *c = name; *c; c++)
+        if (*c == '/' || (unsigned char)*c < ' ')
+            return false;
+    return *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
+static void note_unreadable(struct loader *loader, const char *path, const char *cause, bool denied)
+{
+    if (loader->source->tolerant) {
+        struct unreadable entry = {path, arena_strdup(loader->arena, cause), denied};
+        VEC_PUSH(loader->arena, &loader->cluster->unreadable, entry);
+    } else if (denied) {
+        source_denied(loader->source, path, loader->err);
+    } else {
+        error_set(loader->err, ERR_REFUSED, "cannot understand the znode %s: %s", path, cause);
+        error_hint(loader->err, "`zkadmin check` lists all such znodes; a snapshot shows what they held before");
+    }
+    loader->failed = !loader->source->tolerant;
+}
+
+static void on_answer(void *context, size_t index)
+{
+    struct loader *loader = context;
+    const struct znode *node = &loader->nodes.items[index];
+    struct error cause;
+    if (loader->failed || node->status == ZNODE_MISSING)
+        return;
+    if (node->status == ZNODE_DENIED)
+        note_unreadable(loader, node->path, "access denied", true);
+    else if (!loader->decode(loader, node, loader->subjects.items[index], &cause))
+        note_unreadable(loader, node->path, cause.message, false);
+}
+
+static bool read_wanted(struct loader *loader, unsigned parts)
+{
+    struct read read = {loader->nodes.items, loader->nodes.count, parts, on_answer, loader};
+    loader->nodes.count = loader->subjects.count = 0;
+    return source_read(loader->arena, loader->source, &read, loader->err) && !loader->failed;
+}
+
+static bool take_children(struct loader *loader, const struct znode *node, void *subject, struct error *cause)
+{
+    (void)loader, (void)cause;
+    *(struct names *)subject = node->children;
+    return true;
+}
+
+/* A request that we cannot read is a state of the cluster, which `cancel` mends, and no reason to fail. */
+static void take_request(struct arena *arena, const struct znode *node, struct request *request,
+                         bool (*decode)(struct arena *, const struct znode *, struct plan *, struct error *))
+{
+    *request = (struct request){
+        .exists = true, .version = node->version, .created_ms = node->created_ms, .changed_zxid = node->changed_zxid};
+    struct error ignored;
+    request->garbled = !decode(arena, node, &request->moves, &ignored);
+    if (request->garbled)
+        request->moves = (struct plan){0};
+    plan_sort(&request->moves);
+}
+
+static bool take_control_znode(struct loader *loader, const struct znode *node, void *subject, struct error *cause)
+{
+    struct cluster *cluster = loader->cluster;
+    if (subject == &cluster->controller)
+        return decode_controller(node, &cluster->controller, cause);
+    if (subject == &cluster->controller.epoch_version) {
+        cluster->controller.epoch_version = node->version;
+        return decode_controller_epoch(node, &cluster->controller.epoch, cause);
+    }
+    if (subject == &cluster->id) {
+        cluster->id_zxid = node->created_zxid;
+        return decode_cluster_id(loader->arena, node, &cluster->id, cause);
+    }
+    take_request(loader->arena, node, subject, subject == &cluster->election ? decode_election : decode_reassignment);
+    return true;
+}
+
+static bool take_broker(struct loader *loader, const struct znode *node, void *name, struct error *cause)
+{
+    char *end;
+    errno = 0;
+    long id = strtol(name, &end, 10);
+    if (errno || *end || end == name || id < 0 || id > INT32_MAX)
+        return error_set(cause, ERR_REFUSED, "its name is not a broker id");
+    struct broker broker = {0};
+    bool ok = decode_broker(loader->arena, node, &broker, cause);
+    broker.id = (broker_id)id; /* registered, and so alive, even if the rest is unreadable */
+    VEC_PUSH(loader->arena, &loader->cluster->brokers, broker);
+    return ok;
+}
+
+static bool take_topic(struct loader *loader, const struct znode *node, void *name, struct error *cause)
+{
+    struct topic topic = {0};
+    if (!decode_topic(loader->arena, node, &topic, cause))
+        return false;
+    topic.name = name;
+    topic.version = node->version;
+    topic.created_zxid = node->created_zxid;
+    topic.created_ms = node->created_ms;
+    topic.changed_zxid = node->changed_zxid;
+    VEC_PUSH(loader->arena, &loader->cluster->topics, topic);
+    return true;
+}
+
+static bool take_deletion(struct loader *loader, const struct znode *node, void *name, struct error *cause)
+{
+    (void)cause;
+    VEC_PUSH(loader->arena, &loader->cluster->deletions, (struct deletion){name, node->created_ms});
+    struct topic *topic = cluster_topic(loader->cluster, name);
+    if (topic)
+        topic->deleting = true;
+    return true;
+}
+
+static bool take_state(struct loader *loader, const struct znode *node, void *partition, struct error *cause)
+{
+    struct partition_state *state = ARENA_NEW(loader->arena, struct partition_state, 1);
+    if (!decode_state(loader->arena, node, state, cause))
+        return false;
+    ((struct partition *)partition)->state = state;
+    return true;
+}
+
+static bool take_config(struct loader *loader, const struct znode *node, void *entity, struct error *cause)
+{
+    struct config config = {0};
+    if (!decode_config(loader->arena, node, &config, cause))
+        return false;
+    config.entity = entity;
+    config.exists = true;
+    config.version = node->version;
+    VEC_PUSH(loader->arena, &loader->cluster->configs, config);
+    return true;
+}
+
+static void want_children(struct loader *loader, const char *parent, const struct names *names)
+{
+    VEC_EACH (name, names)
+        want(loader, arena_printf(loader->arena, "%s/%s", parent, *name), *name);
+}
+
+static bool load_control_znodes(struct loader *loader)
+{
+    struct cluster *cluster = loader->cluster;
+    want(loader, PATH_REASSIGNMENT, &cluster->reassignment);
+    want(loader, PATH_ELECTION, &cluster->election);
+    want(loader, PATH_CLUSTER_ID, &cluster->id);
+    want(loader, PATH_CONTROLLER, &cluster->controller);
+    want(loader, PATH_CONTROLLER_EPOCH, &cluster->controller.epoch_version);
+    loader->decode = take_control_znode;
+    return read_wanted(loader, READ_DATA);
+}
+
+struct cluster *cluster_load(struct arena *arena, const struct source *source, const struct names *topics,
+                             struct error *err)
+{
+    struct cluster *cluster = ARENA_NEW(arena, struct cluster, 1);
+    cluster->seen_at_ms = source->zk ? clock_wall_ms() : source->snapshot->taken_ms;
+    cluster->controller = (struct controller){.id = NO_BROKER, .epoch = -1, .epoch_version = -1};
+    struct loader loader = {.arena = arena, .source = source, .cluster = cluster, .err = err};
+    if (!load_control_znodes(&loader))
+        return NULL;
+
+    struct names brokers = {0}, deletions = {0}, all_topics = {0};
+    want(&loader, PATH_BROKERS, &brokers);
+    want(&loader, PATH_DELETIONS, &deletions);
+    if (!topics)
+        want(&loader, PATH_TOPICS, &all_topics);
+    loader.decode = take_children;
+    if (!read_wanted(&loader, READ_CHILDREN))
+        return NULL;
+
+    want_children(&loader, PATH_BROKERS, &brokers);
+    loader.decode = take_broker;
+    if (!read_wanted(&loader, READ_DATA))
+        return NULL;
+
+    VEC_EACH (name, topics ? topics : &all_topics)
+        if (topic_name_fits_a_znode(*name))
+            want(&loader, arena_printf(arena, TOPIC_PATH, *name), *name);
+    loader.decode = take_topic;
+    if (!read_wanted(&loader, READ_DATA))
+        return NULL;
+    cluster_sort(cluster);
+
+    want_children(&loader, PATH_DELETIONS, &deletions);
+    loader.decode = take_deletion;
+    return read_wanted(&loader, READ_DATA) ? cluster : NULL;
+}
+
+static void want_state(struct loader *loader, const char *topic, struct partition *partition)
+{
+    if (partition)
+        want(loader, arena_printf(loader->arena, STATE_PATH, topic, partition->id), partition);
+}
+
+bool cluster_load_states(struct arena *arena, const struct source *source, struct cluster *cluster,
+                         const struct plan *only, struct error *err)
+{
+    struct loader loader = {.arena = arena, .source = source, .cluster = cluster, .err = err, .decode = take_state};
+    if (only) {
+        VEC_EACH (move, only)
+            want_state(&loader, move->topic, cluster_partition(cluster, move->topic, move->partition));
+    } else {
+        VEC_EACH (topic, &cluster->topics)
+            VEC_EACH (partition, &topic->partitions)
+                want_state(&loader, topic->name, partition);
+    }
+    return read_wanted(&loader, READ_DATA);
+}
+
+static void want_config(struct loader *loader, const char *entity)
+{
+    if (!cluster_config(loader->cluster, entity))
+        want(loader, arena_printf(loader->arena, CONFIG_PATH, entity), entity);
+}
+
+bool cluster_load_configs(struct arena *arena, const struct source *source, struct cluster *cluster,
+                          const struct names *topics, struct error *err)
+{
+    struct loader loader = {.arena = arena, .source = source, .cluster = cluster, .err = err, .decode = take_children};
+    struct names brokers = {0};
+    want(&loader, PATH_BROKER_CONFIGS, &brokers);
+    if (!read_wanted(&loader, READ_CHILDREN))
+        return false;
+
+    VEC_EACH (name, &brokers)
+        want_config(&loader, arena_printf(arena, "brokers/%s", *name));
+    if (topics) {
+        VEC_EACH (name, topics)
+            if (topic_name_fits_a_znode(*name))
+                want_config(&loader, topic_entity(arena, *name));
+    } else {
+        VEC_EACH (topic, &cluster->topics)
+            want_config(&loader, topic_entity(arena, topic->name));
+    }
+    loader.decode = take_config;
+    bool ok = read_wanted(&loader, READ_DATA);
+    cluster_sort(cluster);
+    return ok;
+}
+
+struct cluster *cluster_load_for_plan(struct arena *arena, const struct source *source, const struct plan *plan,
+                                      struct error *err)
+{
+    struct names topics = plan_topics(arena, plan);
+    struct cluster *cluster = cluster_load(arena, source, &topics, err);
+    return cluster && cluster_load_states(arena, source, cluster, plan, err) ? cluster : NULL;
+}
