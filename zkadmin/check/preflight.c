@@ -1,22 +1,28 @@
 #include "check/rules.h"
 
-struct findings preflight_findings(struct arena *arena, const struct preflight *preflight)
+static struct findings findings_in(struct arena *arena, const struct preflight *preflight, enum rule_scope scope)
 {
     struct inspection in = {
         .arena = arena, .cluster = preflight->cluster, .run = preflight->run, .preflight = preflight};
     for (const struct rule *rule = rules; rule < rules + rule_count; rule++)
-        if ((rule->scopes & IN_PREFLIGHT) && !(preflight->takes_over && rule->refusal == ERR_BUSY))
+        if ((rule->scopes & scope) && !(preflight->takes_over && rule->refusal == ERR_BUSY))
             inspect_with(&in, rule);
     return in.findings;
 }
 
+struct findings preflight_findings(struct arena *arena, const struct preflight *preflight)
+{
+    return findings_in(arena, preflight, IN_PREFLIGHT);
+}
+
 struct findings plan_file_findings(struct arena *arena, const struct plan *plan)
 {
-    struct inspection in = {.arena = arena, .preflight = &(struct preflight){.plan = plan}};
-    for (const struct rule *rule = rules; rule < rules + rule_count; rule++)
-        if (rule->refusal == ERR_INPUT)
-            inspect_with(&in, rule);
-    return in.findings;
+    return findings_in(arena, &(struct preflight){.plan = plan}, IN_FILE);
+}
+
+struct findings capacity_findings(struct arena *arena, const struct preflight *preflight)
+{
+    return findings_in(arena, preflight, IN_CAPACITY);
 }
 
 enum error_kind preflight_verdict(const struct findings *findings)

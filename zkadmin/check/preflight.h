@@ -19,5 +19,7 @@ struct preflight {
 struct findings preflight_findings(struct arena *arena, const struct preflight *preflight);
 /* ERR_NONE if the plan may go ahead. A fault of the file outranks no access, the cluster's state, and being busy. */
 enum error_kind preflight_verdict(const struct findings *findings);
-/* Only the faults of the file itself, for commands that read a plan and do not carry it out. */
+
+/* For commands that do not carry the plan out: only the faults of its file, and only overfilled disks. */
 struct findings plan_file_findings(struct arena *arena, const struct plan *plan);
+struct findings capacity_findings(struct arena *arena, const struct preflight *preflight);

@@ -4,10 +4,10 @@
 #define WARNS SEVERITY_WARNING, ERR_NONE
 
 const struct rule rules[] = {
-    {"empty-replicas", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_empty_replicas},
-    {"repeated-broker", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_repeated_brokers},
-    {"repeated-partition", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_repeated_partitions},
-    {"log-dirs", REFUSES(ERR_INPUT), IN_PREFLIGHT, find_log_dir_moves},
+    {"empty-replicas", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_empty_replicas},
+    {"repeated-broker", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_repeated_brokers},
+    {"repeated-partition", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_repeated_partitions},
+    {"log-dirs", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_log_dir_moves},
     {"no-write-access", REFUSES(ERR_UNREACHABLE), IN_PREFLIGHT, find_unwritable_znodes},
     {"no-controller", REFUSES(ERR_REFUSED), IN_PREFLIGHT | IN_CHECK, find_missing_controller},
     {"kraft-controller", SEVERITY_WARNING, ERR_REFUSED, IN_PREFLIGHT | IN_CHECK, find_kraft_controller},
@@ -18,7 +18,7 @@ const struct rule rules[] = {
     {"no-leader", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_leaderless_moves},
     {"target-below-min-isr", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_targets_below_min_isr},
     {"leader-phase-copies", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_copies_in_leader_phase},
-    {"over-capacity", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_overfilled_brokers},
+    {"over-capacity", REFUSES(ERR_REFUSED), IN_PREFLIGHT | IN_CAPACITY, find_overfilled_brokers},
     {"garbled-request", SEVERITY_WARNING, ERR_BUSY, IN_PREFLIGHT | IN_CHECK, find_garbled_request},
     {"move-in-flight", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_other_moves},
     {"run-open", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_other_run},

@@ -3,7 +3,8 @@
 #pragma once
 #include "check/preflight.h"
 
-enum rule_scope { IN_PREFLIGHT = 1, IN_CHECK = 2 };
+/* The last two are the parts of preflight that commands which carry nothing out also need. */
+enum rule_scope { IN_PREFLIGHT = 1, IN_CHECK = 2, IN_FILE = 4, IN_CAPACITY = 8 };
 
 struct inspection;
 

@@ -1,0 +1,35 @@
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/planning.h"
+#include "format/plan_file.h"
+#include "report/comparison.h"
+
+static bool write_plan(struct context *ctx, const struct plan *plan, const char *path)
+{
+    struct new_file file;
+    if (!new_file_open(ctx->arena, &file, path, 0644, &ctx->err))
+        return false;
+    plan_write(file.stream, plan, PLAN_IN_LINES);
+    return new_file_commit(&file, &ctx->err);
+}
+
+int cmd_plan(struct context *ctx)
+{
+    const char *path = ctx->options.output ? ctx->options.output : "-";
+    struct planning planning;
+    if (!context_open(ctx) || !planning_make(ctx, &planning) || !write_plan(ctx, &planning.planned->plan, path))
+        return context_failure(ctx);
+
+    /* On standard output the plan is the one JSON document, and must stay one that can be carried out. */
+    if (ctx->options.json && !text_equal(path, "-")) {
+        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
+        json_begin_object(&out, NULL);
+        planning_report_json(&out, &planning);
+        json_end_object(&out);
+    } else if (ctx->options.quiet) {
+        report_unsized(stderr, ctx->arena, &planning.comparison);
+    } else {
+        planning_report(stderr, ctx, &planning, false);
+    }
+    return ERR_NONE;
+}

@@ -1,0 +1,17 @@
+/* What a plan costs and what it gains, for people and for scripts. */
+#pragma once
+#include "format/json_write.h"
+#include "model/comparison.h"
+
+/* A row for each broker, then the summary. */
+void report_comparison(FILE *stream, struct arena *arena, const struct comparison *comparison);
+/* A few lines: copies, leader changes, the spread before and after, the time at the throttle. */
+void report_comparison_summary(FILE *stream, struct arena *arena, const struct comparison *comparison);
+/* Adds its members to the object that is open. */
+void report_comparison_json(struct json_writer *out, const struct comparison *comparison);
+
+/* Names the partitions that the sizes lack, if there are any. */
+void report_unsized(FILE *stream, struct arena *arena, const struct comparison *comparison);
+void report_unsized_json(struct json_writer *out, const struct comparison *comparison);
+/* Begins a row of an array with the broker's "id", "live" and "rack". */
+void json_begin_broker(struct json_writer *out, const struct broker_change *change);

@@ -1,0 +1,41 @@
+#include "report/words.h"
+
+#include <inttypes.h>
+
+const char *number_text(struct arena *arena, int64_t number)
+{
+    return arena_printf(arena, "%" PRId64, number);
+}
+
+const char *counted(struct arena *arena, int64_t count, const char *noun)
+{
+    return arena_printf(arena, "%" PRId64 " %s%s", count, noun, text_plural((size_t)count));
+}
+
+void json_begin_partition(struct json_writer *out, const char *topic, int32_t partition)
+{
+    json_begin_object(out, NULL);
+    json_put_string(out, "topic", topic);
+    json_put_int(out, "partition", partition);
+}
+
+void json_put_names(struct json_writer *out, const char *key, const struct names *names)
+{
+    json_begin_array(out, key);
+    VEC_EACH (name, names)
+        json_put_string(out, NULL, *name);
+    json_end_array(out);
+}
+
+void json_put_broker(struct json_writer *out, const char *key, broker_id id)
+{
+    json_put_known(out, key, id != NO_BROKER, id);
+}
+
+void json_put_known(struct json_writer *out, const char *key, bool known, int64_t value)
+{
+    if (known)
+        json_put_int(out, key, value);
+    else
+        json_put_null(out, key);
+}
