@@ -1,0 +1,160 @@
+/* Moving about in a text whose syntax has been checked. */
+#include "format/json_scan.h"
+#include "format/spelling.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum json_kind json_kind_of(struct json value)
+{
+    if (!value.at || value.document->failed)
+        return JSON_ABSENT;
+    switch (*value.at) {
+    case '{':
+        return JSON_OBJECT;
+    case '[':
+        return JSON_ARRAY;
+    case '"':
+        return JSON_STRING;
+    case 'n':
+        return JSON_NULL;
+    case 't':
+    case 'f':
+        return JSON_BOOLEAN;
+    default:
+        return JSON_NUMBER;
+    }
+}
+
+bool json_is_set(struct json value)
+{
+    enum json_kind kind = json_kind_of(value);
+    return kind != JSON_ABSENT && kind != JSON_NULL;
+}
+
+static const char *string_end(const char *quote)
+{
+    const char *at = quote + 1;
+    while (*at != '"')
+        at += *at == '\\' ? 2 : 1;
+    return at + 1;
+}
+
+static const char *container_end(const char *at)
+{
+    int depth = 0;
+    do {
+        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
+        at = *at == '"' ? string_end(at) : at + 1;
+    } while (depth > 0);
+    return at;
+}
+
+const char *json_end(struct json value)
+{
+    const char *at = value.at;
+    if (at == value.document->bulk_start)
+        return value.document->bulk_end;
+    if (*at == '"')
+        return string_end(at);
+    if (*at == '{' || *at == '[')
+        return container_end(at);
+    while (*at > ' ' && *at != ',' && *at != '}' && *at != ']')
+        at++;
+    return at;
+}
+
+/* `before` is at the bracket or comma before an element, or at the closing bracket. */
+static const char *element_after(const char *before)
+{
+    if (*before == '}' || *before == ']')
+        return NULL;
+    const char *at = json_skip_space(before + 1);
+    return *at == '}' || *at == ']' ? NULL : at;
+}
+
+static const char *next_element(struct json element)
+{
+    return element.document->failed ? NULL : element_after(json_skip_space(json_end(element)));
+}
+
+struct json json_first_item(struct json array)
+{
+    array.at = json_expect(array, JSON_ARRAY, "an array") ? element_after(array.at) : NULL;
+    return array;
+}
+
+struct json json_next_item(struct json item)
+{
+    item.at = next_element(item);
+    return item;
+}
+
+static struct json member_at(struct json_document *document, const char *key)
+{
+    return (struct json){document, key ? json_skip_space(json_skip_space(string_end(key)) + 1) : NULL, key};
+}
+
+struct json json_first_member(struct json object)
+{
+    return member_at(object.document, json_expect(object, JSON_OBJECT, "an object") ? element_after(object.at) : NULL);
+}
+
+struct json json_next_member(struct json member)
+{
+    return member_at(member.document, next_element(member));
+}
+
+struct json json_key_of(struct json member)
+{
+    return (struct json){member.document, member.name, NULL};
+}
+
+struct json json_find(struct json object, const char *key)
+{
+    struct json found = {.document = object.document};
+    JSON_EACH_MEMBER (member, object)
+        if (json_is_string(json_key_of(member), key))
+            found = member;
+    return found;
+}
+
+struct json json_get(struct json object, const char *key)
+{
+    struct json found = json_find(object, key);
+    if (object.at && !found.at)
+        json_fail(object, "the key \"%s\" is missing", key);
+    return found;
+}
+
+static bool refuse_unknown_key(struct json key, const char *const *keys)
+{
+    char shown[JSON_EXCERPT_SIZE], word[JSON_EXCERPT_SIZE], hint[sizeof key.document->err->hint];
+    json_excerpt(key, shown);
+    snprintf(word, sizeof word, "%.*s", (int)strlen(shown) - 2, shown + 1);
+    size_t count = 0, used = 0;
+    for (; keys[count] && used < sizeof hint; count++)
+        used += (size_t)snprintf(hint + used, sizeof hint - used, "%s \"%s\"", count ? "," : "the keys here are",
+                                 keys[count]);
+    const char *nearest = nearest_word(word, keys, count);
+    if (nearest)
+        snprintf(hint, sizeof hint, "did you mean \"%s\"?", nearest);
+    return json_hint_fail(key, hint, "unknown key %s", shown);
+}
+
+bool json_only_keys(struct json object, const char *const *keys)
+{
+    uint64_t seen = 0;
+    JSON_EACH_MEMBER (member, object) {
+        struct json key = json_key_of(member);
+        size_t i = 0;
+        while (keys[i] && !json_is_string(key, keys[i]))
+            i++;
+        if (!keys[i])
+            return refuse_unknown_key(key, keys);
+        if (seen & UINT64_C(1) << i)
+            return json_hint_fail(key, "remove the one that is not meant", "the key \"%s\" is given twice", keys[i]);
+        seen |= UINT64_C(1) << i;
+    }
+    return json_ok(object);
+}

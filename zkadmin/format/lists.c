@@ -1,0 +1,122 @@
+/* Lists of brokers and of topics. */
+#include "format/values.h"
+
+#include "format/typed.h"
+
+#define SEPARATORS "," TYPED_BLANKS
+#define BROKERS_HINT "write broker ids and ranges, like 1,2,5-8"
+#define PAIRS_HINT "write OLD:NEW, like 3:7, or 3:7,4:8 for two brokers"
+
+enum { TOPIC_NAME_LIMIT = 255 }; /* 249 from Kafka 0.10 on, but older topics live on */
+
+struct ids {
+    VEC_FIELDS(broker_id);
+};
+
+static const char *skip_separators(const char *at)
+{
+    return at + strspn(at, SEPARATORS);
+}
+
+static bool take_broker(const char **at, broker_id *id)
+{
+    int64_t number;
+    if (!take_digits(at, &number) || number > INT32_MAX)
+        return false;
+    *id = (broker_id)number;
+    return true;
+}
+
+/* A, or A `joint` B; the second equals the first if there is no joint. */
+static bool take_pair(const char **at, char joint, broker_id pair[2])
+{
+    if (!take_broker(at, &pair[0]))
+        return false;
+    pair[1] = pair[0];
+    if (*skip_blanks(*at) == joint) {
+        *at = skip_blanks(skip_blanks(*at) + 1);
+        if (!take_broker(at, &pair[1]))
+            return false;
+    }
+    return !**at || strchr(SEPARATORS, **at);
+}
+
+static bool each_once(struct arena *arena, const char *text, const struct ids *ids, const char *hint, struct error *err)
+{
+    struct broker_list list = {ids->items, ids->count};
+    if (list.count == 0)
+        return refuse_value(text, "names no broker", hint, err);
+    if (brokers_sorted_unique(arena, list).count == list.count)
+        return true;
+    return refuse_value(text, arena_printf(arena, "names broker %d twice", brokers_repeated(list)), hint, err);
+}
+
+static bool refuse_too_many(struct arena *arena, const char *text, const char *hint, struct error *err)
+{
+    return refuse_value(text, arena_printf(arena, "names more than the limit of %d brokers", BROKER_LIST_LIMIT), hint,
+                        err);
+}
+
+bool parse_broker_list(struct arena *arena, const char *text, struct broker_list *brokers, struct error *err)
+{
+    struct ids ids = {0};
+    for (const char *at = skip_separators(text); *at; at = skip_separators(at)) {
+        broker_id range[2];
+        if (!take_pair(&at, '-', range))
+            return refuse_value(text, "is not a list of broker ids from 0 to 2147483647", BROKERS_HINT, err);
+        if (range[1] < range[0])
+            return refuse_value(text, "has a range that runs backwards", BROKERS_HINT, err);
+        if (ids.count + (size_t)(range[1] - range[0]) >= BROKER_LIST_LIMIT)
+            return refuse_too_many(arena, text, BROKERS_HINT, err);
+        for (int64_t id = range[0]; id <= range[1]; id++)
+            VEC_PUSH(arena, &ids, (broker_id)id);
+    }
+    *brokers = (struct broker_list){ids.items, ids.count};
+    return each_once(arena, text, &ids, BROKERS_HINT, err);
+}
+
+bool parse_replacements(struct arena *arena, const char *text, struct broker_list *old, struct broker_list *replacing,
+                        struct error *err)
+{
+    struct ids sides[2] = {0}, all = {0};
+    for (const char *at = skip_separators(text); *at; at = skip_separators(at)) {
+        broker_id pair[2];
+        if (!take_pair(&at, ':', pair) || pair[0] == pair[1])
+            return refuse_value(text, "does not pair each old broker with another, new one", PAIRS_HINT, err);
+        if (all.count >= BROKER_LIST_LIMIT)
+            return refuse_too_many(arena, text, PAIRS_HINT, err);
+        for (size_t side = 0; side < 2; side++) {
+            VEC_PUSH(arena, &sides[side], pair[side]);
+            VEC_PUSH(arena, &all, pair[side]);
+        }
+    }
+    *old = (struct broker_list){sides[0].items, sides[0].count};
+    *replacing = (struct broker_list){sides[1].items, sides[1].count};
+    return each_once(arena, text, &all, PAIRS_HINT, err);
+}
+
+bool is_topic_name(const char *text)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+    return length > 0 && length <= TOPIC_NAME_LIMIT && !text[length] && !text_equal(text, ".") &&
+           !text_equal(text, "..");
+}
+
+bool parse_topic_list(struct arena *arena, const char *text, struct names *topics, struct error *err)
+{
+    const char *at = skip_separators(text);
+    if (!*at)
+        return refuse_value(text, "names no topic", "write topic names with commas between them", err);
+    while (*at) {
+        size_t length = strcspn(at, SEPARATORS);
+        const char *name = arena_strndup(arena, at, length);
+        if (!is_topic_name(name))
+            return refuse_value(name, "is not a topic name",
+                                "a name has only letters, digits, '.', '_' and '-'; for a pattern use --topics-regex",
+                                err);
+        VEC_PUSH(arena, topics, name);
+        at = skip_separators(at + length);
+    }
+    names_sort_unique(topics);
+    return true;
+}

@@ -1,0 +1,175 @@
+#include "format/plan_file.h"
+
+#include "format/moves_json.h"
+#include "format/transcript.h"
+#include "format/utf8.h"
+
+#define PLAN_EXAMPLE "{\"version\":1,\"partitions\":[{\"topic\":\"foo\",\"partition\":0,\"replicas\":[1,2]}]}"
+
+enum heading { UNHEADED, CURRENT, PROPOSED, HEADING_COUNT };
+
+static const char *const headings[HEADING_COUNT] = {
+    [CURRENT] = "Current partition replica assignment",
+    [PROPOSED] = "Proposed partition reassignment configuration",
+};
+static const char current_footer[] = "Save this to use as the --reassignment-json-file option during rollback";
+
+/* The plans of one file, by what Kafka's tool called them. */
+struct outline {
+    struct json plans[HEADING_COUNT];
+    struct json headings[HEADING_COUNT];
+    struct json first_prose;
+};
+
+static void refuse_second_plan(struct json plan)
+{
+    json_hint_fail(plan, "keep only the plan that is meant, in a file of its own",
+                   "a second plan begins here, and no heading says which one is meant");
+}
+
+static enum heading note_prose(const struct transcript *transcript, enum heading heading, struct outline *outline)
+{
+    if (!outline->first_prose.at)
+        outline->first_prose = transcript->passage;
+    for (enum heading next = CURRENT; next < HEADING_COUNT; next++) {
+        if (transcript_says(transcript, headings[next])) {
+            outline->headings[next] = transcript->passage;
+            heading = next;
+        }
+    }
+    if (heading == UNHEADED && transcript_says(transcript, current_footer)) {
+        outline->headings[CURRENT] = transcript->passage;
+        outline->plans[CURRENT] = outline->plans[UNHEADED];
+        outline->plans[UNHEADED].at = NULL;
+        heading = CURRENT;
+    }
+    return heading;
+}
+
+static struct outline outline_of(struct json_document *document, const struct text *content)
+{
+    struct outline outline = {0};
+    struct transcript transcript = {.document = document,
+                                    .cursor = json_open(document, text_string(content), content->count)};
+    enum heading heading = UNHEADED;
+    while (transcript_next(&transcript)) {
+        if (transcript.is_prose)
+            heading = note_prose(&transcript, heading, &outline);
+        else if (outline.plans[heading].at)
+            refuse_second_plan(transcript.passage);
+        else
+            outline.plans[heading] = transcript.passage;
+    }
+    return outline;
+}
+
+static void refuse_other_role(struct json heading, enum plan_role role)
+{
+    if (role == PLAN_TO_CARRY_OUT)
+        json_hint_fail(heading, "to go back to that assignment, give this file to `zkadmin rollback`",
+                       "this is the old assignment that Kafka's tool printed, not a plan to carry out");
+    else
+        json_hint_fail(heading,
+                       "give the \"Current partition replica assignment\" that was printed with it, or a snapshot",
+                       "this is a proposed assignment, not the way back");
+}
+
+/* Prose is passed over only in what Kafka's tool printed. Anywhere else it may be a plan that was damaged. */
+static struct json choose_plan(struct json_document *document, const struct text *content, enum plan_role role)
+{
+    struct outline outline = outline_of(document, content);
+    struct json none = {.document = document};
+    enum heading wanted = role == PLAN_TO_CARRY_OUT ? PROPOSED : CURRENT;
+    enum heading other = role == PLAN_TO_CARRY_OUT ? CURRENT : PROPOSED;
+    bool headed = outline.headings[wanted].at || outline.headings[other].at;
+    if (document->failed)
+        return none;
+    if (!headed)
+        return outline.first_prose.at ? json_parse(document, text_string(content), content->count)
+                                      : outline.plans[UNHEADED];
+    if (outline.plans[UNHEADED].at && (outline.plans[wanted].at || outline.plans[other].at))
+        refuse_second_plan(outline.plans[outline.plans[wanted].at ? wanted : other]);
+    else if (!outline.headings[wanted].at)
+        refuse_other_role(outline.headings[other], role);
+    else if (!outline.plans[wanted].at)
+        json_fail(outline.headings[wanted], "there is no plan under \"%s\"", headings[wanted]);
+    return document->failed ? none : outline.plans[wanted];
+}
+
+static bool read_moves(struct json root, enum move_fields fields, struct plan *plan)
+{
+    *plan = (struct plan){.file = root.document->file};
+    JSON_ONLY_KEYS(root, "version", "partitions");
+    expect_version_one(root);
+    const char *counted = root.document->start;
+    uint32_t line = 1;
+    JSON_EACH (row, json_get(root, "partitions")) {
+        JSON_ONLY_KEYS(row, "topic", "partition", "replicas", "log_dirs");
+        line += count_line_ends(counted, row.at);
+        counted = row.at;
+        moves_read_row(row, fields, plan)->line = line;
+    }
+    plan_sort(plan);
+    return json_ok(root);
+}
+
+static bool has_only(struct json root, const char *key, const char *but_not)
+{
+    return json_find(root, key).at && !json_find(root, but_not).at;
+}
+
+bool plan_parse(struct arena *arena, const char *file, const struct text *content, enum plan_role role,
+                struct plan *plan, struct error *err)
+{
+    struct json_document document = {
+        .arena = arena, .err = err, .file = file, .hint = "a plan looks like " PLAN_EXAMPLE, .quoted_numbers = true};
+    struct json root = choose_plan(&document, content, role);
+    if (has_only(root, "topics", "partitions"))
+        json_hint_fail(root, "give it to `zkadmin plan` or `zkadmin rebalance` with --topics-file",
+                       "this is a list of topics to move, not a plan");
+    if (has_only(root, "brokers", "partitions"))
+        json_hint_fail(root, "give it with --sizes", "this is a file of partition sizes, not a plan");
+    return read_moves(root, MOVE_WITH_LOG_DIRS, plan);
+}
+
+void plan_write(FILE *stream, const struct plan *plan, enum plan_style style)
+{
+    struct json_writer out = json_to_stream(stream, style == PLAN_IN_LINES ? JSON_ROW_LINES : JSON_ONE_LINE);
+    moves_write(&out, plan, style == PLAN_IN_LINES ? MOVE_WITH_REPLICAS : MOVE_WITH_LOG_DIRS);
+}
+
+bool topics_file_parse(struct arena *arena, const char *file, const struct text *content, struct names *topics,
+                       struct error *err)
+{
+    struct json_document document = {.arena = arena,
+                                     .err = err,
+                                     .file = file,
+                                     .hint =
+                                         "a topics file looks like {\"version\":1,\"topics\":[{\"topic\":\"foo\"}]}",
+                                     .quoted_numbers = true};
+    struct json root = json_parse(&document, text_string(content), content->count);
+    if (has_only(root, "partitions", "topics"))
+        json_hint_fail(root, "to carry it out, give it to `zkadmin execute`", "this is a plan, not a list of topics");
+    JSON_ONLY_KEYS(root, "version", "topics");
+    expect_version_one(root);
+    *topics = (struct names){0};
+    JSON_EACH (row, json_get(root, "topics")) {
+        bool bare = json_kind_of(row) == JSON_STRING;
+        if (!bare)
+            JSON_ONLY_KEYS(row, "topic");
+        VEC_PUSH(arena, topics, json_as_string(bare ? row : json_get(row, "topic")));
+    }
+    return json_ok(root);
+}
+
+bool election_file_parse(struct arena *arena, const char *file, const struct text *content, struct plan *partitions,
+                         struct error *err)
+{
+    struct json_document document = {.arena = arena,
+                                     .err = err,
+                                     .file = file,
+                                     .hint =
+                                         "the file looks like {\"partitions\":[{\"topic\":\"foo\",\"partition\":0}]}",
+                                     .quoted_numbers = true};
+    return read_moves(json_parse(&document, text_string(content), content->count), MOVE_NAME_ONLY, partitions);
+}

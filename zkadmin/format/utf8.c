@@ -1,0 +1,77 @@
+#include "format/utf8.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <string.h>
+#include <wchar.h>
+
+static locale_t utf8_locale;
+
+static void open_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
+{
+    *character = (unsigned char)*bytes;
+    if (*character < 0x80)
+        return 1;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_locale);
+    locale_t before = uselocale(utf8_locale);
+    wchar_t wide = 0;
+    size_t taken = mbrtowc(&wide, bytes, length, &(mbstate_t){0});
+    uselocale(before);
+    *character = (uint32_t)wide;
+    return taken <= length && *character <= 0x10ffff ? taken : 0;
+}
+
+size_t utf8_valid_length(const char *bytes, size_t length)
+{
+    size_t valid = 0;
+    while (valid < length) {
+        uint32_t character;
+        size_t taken = (unsigned char)bytes[valid] < 0x80 ? 1 : utf8_decode(bytes + valid, length - valid, &character);
+        if (!taken)
+            break;
+        valid += taken;
+    }
+    return valid;
+}
+
+bool utf8_is_valid(const char *bytes, size_t length)
+{
+    return utf8_valid_length(bytes, length) == length;
+}
+
+const char *utf8_text_start(const char *file, const char *bytes, size_t length, struct error *err)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    size_t skipped = length >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+    size_t valid = utf8_valid_length(bytes, strnlen(bytes, length));
+    if (valid == length)
+        return bytes + skipped;
+    error_fill(err, ERR_INPUT, "it is not UTF-8 text");
+    utf8_place_error(err, file, bytes + skipped, bytes + valid);
+    error_fill_hint(err, "save it as UTF-8; in PowerShell, use Set-Content -Encoding utf8 in place of >");
+    return NULL;
+}
+
+uint32_t count_line_ends(const char *from, const char *to)
+{
+    uint32_t count = 0;
+    for (; (from = memchr(from, '\n', (size_t)(to - from))); from++)
+        count++;
+    return count;
+}
+
+void utf8_place_error(struct error *err, const char *file, const char *start, const char *at)
+{
+    if (!file)
+        return;
+    size_t column = 1;
+    for (const char *c = at; c > start && c[-1] != '\n'; c--)
+        column += (c[-1] & 0xc0) != 0x80;
+    error_fill_place(err, "%s: line %u, column %zu", file, count_line_ends(start, at) + 1, column);
+}
