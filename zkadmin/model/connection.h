@@ -8,7 +8,7 @@ struct connection {
     int64_t timeout_ms;
     const char *digest; /* user:password, or NULL */
     struct {
-        const char *user, *password_file;
+        const char *user, *password;
     } sasl;
     struct {
         const char *ca, *certificate, *key, *key_password;

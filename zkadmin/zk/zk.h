@@ -10,11 +10,16 @@ struct zk;
 
 /* Also refuses a chroot that does not exist. */
 struct zk *zk_open(const struct connection *connection, struct error *err);
-void zk_close(struct zk *zk);
+/* Connects whether or not the chroot exists; if it does not, "/" reads as missing. */
+struct zk *zk_connect(const struct connection *connection, struct error *err);
+void zk_close(struct zk *zk); /* NULL is fine */
+/* Later paths are below `chroot`, which is "" or "/kafka". */
+void zk_change_root(struct zk *zk, const char *chroot);
 
 /* A missing or forbidden znode is a status, not an error. */
 bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err);
-/* True if a watch fired or the session changed since the last call; otherwise it waits that long for it. */
+/* True if a watch fired or the session changed since the last call; otherwise it waits that long for it, or until
+ * interrupt_requested. Only the first ten thousand or so paths of a session are watched, so poll as well. */
 bool zk_wait(struct zk *zk, int64_t ms);
 
 enum commit {
@@ -28,3 +33,6 @@ enum commit {
 enum commit zk_commit(struct zk *zk, const struct txn *txn, struct error *err);
 
 int64_t zk_session_timeout_ms(const struct zk *zk);
+
+/* What the client library that we were built with can do. */
+extern const bool zk_has_sasl, zk_has_tls;

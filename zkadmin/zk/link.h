@@ -1,0 +1,33 @@
+/* Inside zk/: keeping a session alive, and how long to wait for one. */
+#pragma once
+#include "zk/session.h"
+#include "zk/zk.h"
+
+/* No wait is longer, so that a process that was suspended does not take its own absence for the server's silence. */
+enum { WAIT_SLICE_MS = 100 };
+
+struct zk {
+    struct arena *arena;
+    struct connection connection;
+    struct session *session; /* NULL between two */
+    bool in_step;            /* synced since the connection was last lost */
+    bool renewed;            /* zk_wait has yet to report a new session */
+    uint64_t next_number;    /* for a request; an answer with a number from before a retry is passed over */
+    int64_t silent_ms;       /* spent waiting since the last real answer */
+    void *watched;           /* a tsearch tree of the session's watched paths */
+    size_t watched_bytes;
+    struct text path; /* a buffer for link_path */
+};
+
+/* Leaves a session that is connected, logged in and in step with the ensemble's leader. */
+bool link_ready(struct zk *zk, struct error *err);
+/* As session_collect, for one slice of the timeout. NULL, with `err` set, once all of it is spent. */
+const struct answers *link_collect(struct zk *zk, size_t wanted, struct error *err);
+/* The code of the answer to one request; ZOPERATIONTIMEOUT if none came in time. */
+int link_await(struct zk *zk, uint64_t number, size_t *failed_op);
+/* Whether `code` says that the connection failed, not the request. If so, link_ready will mend it. */
+bool link_was_lost(struct zk *zk, int code);
+bool link_refused(const struct zk *zk, int code, const char *path, struct error *err); /* fills `err`; false */
+
+const char *link_path(struct zk *zk, const char *path); /* with the chroot; lasts until the next call */
+bool link_may_watch(struct zk *zk, const char *full_path);

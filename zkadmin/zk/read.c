@@ -1,0 +1,154 @@
+/* Pipelined reads: a window of requests stays in flight while earlier answers are handed to the caller. */
+#include "zk/link.h"
+
+/* More than this many would reach ZooKeeper's globalOutstandingLimit, and slow the brokers' requests too. */
+enum { WINDOW = 1000, REFILL_AFTER = WINDOW / 4 };
+
+struct reading {
+    struct zk *zk;
+    struct arena *arena;
+    const struct read *read;
+    enum question questions[4]; /* asked of each znode */
+    size_t question_count;
+    size_t asked, answered; /* requests, counted over all znodes */
+    uint64_t first_number;  /* what the very first request would be numbered in this attempt */
+};
+
+enum attempt { ATTEMPT_GOES_ON, ATTEMPT_LOST, ATTEMPT_FAILED };
+
+static void choose_questions(struct reading *reading, unsigned parts)
+{
+    /* Only this request can watch a znode that is missing. */
+    if (parts & READ_WATCH || !parts)
+        reading->questions[reading->question_count++] = ASK_STAT;
+    if (parts & READ_DATA)
+        reading->questions[reading->question_count++] = ASK_DATA;
+    if (parts & READ_CHILDREN)
+        reading->questions[reading->question_count++] = ASK_CHILDREN;
+    if (parts & READ_ACL)
+        reading->questions[reading->question_count++] = ASK_ACL;
+}
+
+static enum attempt judge_failure(struct reading *reading, int code, const char *path, struct error *err)
+{
+    if (link_was_lost(reading->zk, code))
+        return ATTEMPT_LOST;
+    link_refused(reading->zk, code, path, err);
+    return ATTEMPT_FAILED;
+}
+
+static enum attempt fill_window(struct reading *reading, size_t total, struct error *err)
+{
+    struct zk *zk = reading->zk;
+    for (; reading->asked < total && reading->asked - reading->answered < WINDOW; reading->asked++) {
+        const struct znode *node = &reading->read->nodes[reading->asked / reading->question_count];
+        enum question question = reading->questions[reading->asked % reading->question_count];
+        const char *path = link_path(zk, node->path);
+        bool watch = reading->read->parts & READ_WATCH && link_may_watch(zk, path);
+        int code = session_ask(zk->session, zk->next_number++, question, path, watch);
+        if (code != ZOK)
+            return judge_failure(reading, code, node->path, err);
+    }
+    return ATTEMPT_GOES_ON;
+}
+
+static void begin_node(struct znode *node, const struct Stat *stat)
+{
+    *node = (struct znode){.path = node->path,
+                           .status = ZNODE_FOUND,
+                           .ephemeral = stat->ephemeralOwner != 0,
+                           .version = stat->version,
+                           .child_count = stat->numChildren,
+                           .created_zxid = stat->czxid,
+                           .changed_zxid = stat->mzxid,
+                           .created_ms = stat->ctime,
+                           .changed_ms = stat->mtime};
+}
+
+static const struct acl *copy_acl(struct arena *arena, const struct acl *from)
+{
+    struct acl *acl = ARENA_NEW(arena, struct acl, 1);
+    VEC_EACH (entry, from)
+        VEC_PUSH(
+            arena, acl,
+            (struct acl_entry){arena_strdup(arena, entry->scheme), arena_strdup(arena, entry->id), entry->permissions});
+    return acl;
+}
+
+static void take_part(struct arena *arena, struct znode *node, enum question question, const struct answer *answer)
+{
+    if (question == ASK_DATA && answer->data) {
+        node->data = arena_strndup(arena, answer->data, answer->length);
+        node->length = answer->length;
+    } else if (question == ASK_CHILDREN) {
+        VEC_EACH (name, &answer->children)
+            VEC_PUSH(arena, &node->children, arena_strdup(arena, *name));
+        names_sort_unique(&node->children);
+    } else if (question == ASK_ACL) {
+        node->acl = copy_acl(arena, &answer->acl);
+    }
+}
+
+static enum attempt take_answer(struct reading *reading, const struct answer *answer, struct error *err)
+{
+    const struct read *read = reading->read;
+    size_t index = reading->answered / reading->question_count, step = reading->answered % reading->question_count;
+    struct znode *node = &read->nodes[index];
+    if (answer->code != ZOK && answer->code != ZNONODE && answer->code != ZNOAUTH)
+        return judge_failure(reading, answer->code, node->path, err);
+
+    /* The version must be that of the data, not of the request before it that only set the watch. */
+    if (step == 0 || reading->questions[step - 1] == ASK_STAT)
+        begin_node(node, &answer->stat);
+    if (answer->code != ZOK)
+        *node = (struct znode){.path = node->path, .status = answer->code == ZNOAUTH ? ZNODE_DENIED : ZNODE_MISSING};
+    if (node->status == ZNODE_FOUND)
+        take_part(reading->arena, node, reading->questions[step], answer);
+
+    reading->answered++;
+    if (step + 1 == reading->question_count) {
+        reading->zk->silent_ms = 0;
+        if (read->on_answer)
+            read->on_answer(read->context, index);
+    }
+    return ATTEMPT_GOES_ON;
+}
+
+static enum attempt take_answers(struct reading *reading, struct error *err)
+{
+    size_t in_flight = reading->asked - reading->answered;
+    const struct answers *answers = link_collect(reading->zk, in_flight < REFILL_AFTER ? in_flight : REFILL_AFTER, err);
+    enum attempt attempt = answers ? ATTEMPT_GOES_ON : ATTEMPT_FAILED;
+    for (size_t i = 0; attempt == ATTEMPT_GOES_ON && i < answers->count; i++)
+        if (answers->items[i].number == reading->first_number + reading->answered)
+            attempt = take_answer(reading, &answers->items[i], err);
+    return attempt;
+}
+
+/* Goes on from the first znode that is not whole yet. */
+static enum attempt read_rest(struct reading *reading, struct error *err)
+{
+    reading->answered -= reading->answered % reading->question_count;
+    reading->asked = reading->answered;
+    reading->first_number = reading->zk->next_number - reading->asked;
+    size_t total = reading->read->count * reading->question_count;
+    enum attempt attempt = ATTEMPT_GOES_ON;
+    while (attempt == ATTEMPT_GOES_ON && reading->answered < total) {
+        attempt = fill_window(reading, total, err);
+        if (attempt == ATTEMPT_GOES_ON)
+            attempt = take_answers(reading, err);
+    }
+    return attempt;
+}
+
+bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err)
+{
+    if (read->count == 0)
+        return true;
+    struct reading reading = {.zk = zk, .arena = arena, .read = read};
+    choose_questions(&reading, read->parts);
+    enum attempt attempt = ATTEMPT_LOST;
+    while (attempt == ATTEMPT_LOST)
+        attempt = link_ready(zk, err) ? read_rest(&reading, err) : ATTEMPT_FAILED;
+    return attempt != ATTEMPT_FAILED;
+}
