@@ -1,6 +1,6 @@
 #include "store/commit.h"
 
-#include "store/paths.h"
+#include "model/paths.h"
 #include "store/source.h"
 
 #include <string.h>

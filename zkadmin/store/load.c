@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "format/znodes.h"
-#include "store/paths.h"
+#include "model/paths.h"
 
 #include <errno.h>
 #include <string.h>

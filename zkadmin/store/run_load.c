@@ -1,7 +1,7 @@
 #include "store/run_load.h"
 
 #include "format/run_record.h"
-#include "store/paths.h"
+#include "model/paths.h"
 
 #include <string.h>
 

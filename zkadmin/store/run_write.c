@@ -1,7 +1,7 @@
 #include "store/run_write.h"
 
 #include "format/run_record.h"
-#include "store/paths.h"
+#include "model/paths.h"
 #include "store/source.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "store/write.h"
 
 #include "format/znodes.h"
-#include "store/paths.h"
+#include "model/paths.h"
 
 static void add_notice(struct arena *arena, struct txn *txn, const char *entity)
 {
