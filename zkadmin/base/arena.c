@@ -26,6 +26,7 @@ struct arena {
     struct block *blocks;
     char *spare;
     size_t spare_size;
+    struct arena *children, *sibling;
 };
 
 static void *must_have(void *memory)
@@ -53,13 +54,23 @@ struct arena *arena_new(void)
     return must_have(calloc(1, sizeof(struct arena)));
 }
 
+struct arena *arena_child(struct arena *parent)
+{
+    struct arena *child = ARENA_NEW(parent, struct arena, 1);
+    child->sibling = parent->children;
+    parent->children = child;
+    return child;
+}
+
 void arena_reset(struct arena *arena)
 {
+    for (struct arena *child = arena->children; child; child = child->sibling)
+        arena_reset(child);
     for (struct block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         free(block);
     }
-    *arena = (struct arena){0};
+    *arena = (struct arena){.sibling = arena->sibling};
 }
 
 void arena_free(struct arena *arena)

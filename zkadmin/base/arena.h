@@ -11,6 +11,8 @@
 struct arena;
 
 struct arena *arena_new(void);
+/* Freed with its parent and never by itself: for a loop that resets it on each turn, and may leave at any point. */
+struct arena *arena_child(struct arena *parent);
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 

@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static int64_t read_clock(clockid_t clock)
@@ -23,6 +25,17 @@ void clock_sleep(int64_t ms)
 {
     if (ms > 0)
         nanosleep(&(struct timespec){.tv_sec = ms / SECOND_MS, .tv_nsec = ms % SECOND_MS * 1000000}, NULL);
+}
+
+int32_t clock_minute_of_day(const char *time_zone)
+{
+    const char *present = getenv("TZ");
+    if (time_zone && (!present || strcmp(present, time_zone) != 0))
+        setenv("TZ", time_zone, 1);
+    tzset();
+    struct tm parts = {0};
+    localtime_r(&(time_t){time(NULL)}, &parts);
+    return parts.tm_hour * 60 + parts.tm_min;
 }
 
 static struct tm utc(int64_t wall_ms)

@@ -12,6 +12,8 @@
 int64_t clock_wall_ms(void);   /* since 1970: for records */
 int64_t clock_steady_ms(void); /* never jumps: for deadlines */
 void clock_sleep(int64_t ms);  /* a signal ends it early */
+/* Minutes after midnight in `time_zone`, a value for TZ, which it sets; NULL keeps the present zone. */
+int32_t clock_minute_of_day(const char *time_zone);
 
 const char *clock_text(struct arena *arena, int64_t wall_ms);         /* 2031-05-04T03:02:01Z */
 const char *clock_compact_text(struct arena *arena, int64_t wall_ms); /* 20310504T030201Z, for names */

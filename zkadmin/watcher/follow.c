@@ -1,0 +1,139 @@
+#include "watcher/follow.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "store/load.h"
+#include "store/run_load.h"
+#include "watcher/diagnosis.h"
+#include "watcher/watcher.h"
+
+struct follower {
+    struct arena *arena; /* for what outlives a look */
+    struct source source;
+    struct plan plan;
+    bool adopts; /* takes up moves as they appear */
+    const char *run_id;
+    const struct run_body *run_body;
+    struct watcher watcher;
+};
+
+/* Of two targets for a partition the later counts, unless the earlier is the final one of the open run. */
+static void adopt(struct arena *scratch, struct follower *follower, const struct plan *moves, const struct plan *final)
+{
+    struct plan added = {0};
+    VEC_EACH (move, moves) {
+        struct move *known = (struct move *)plan_find(&follower->plan, move->topic, move->partition);
+        if (!known)
+            VEC_PUSH(scratch, &added, *move);
+        else if (!brokers_equal(known->target, move->target) &&
+                 !(final && plan_find(final, move->topic, move->partition)))
+            known->target = brokers_copy(follower->arena, move->target);
+    }
+    VEC_EACH (move, &added) {
+        move->topic = arena_strdup(follower->arena, move->topic);
+        move->target = brokers_copy(follower->arena, move->target);
+        VEC_PUSH(follower->arena, &follower->plan, *move);
+    }
+    plan_sort(&follower->plan);
+}
+
+static struct run *look_at_run(struct arena *scratch, struct follower *follower, struct error *err)
+{
+    struct run *run = run_load(scratch, &follower->source, err);
+    if (!run_is_open(run))
+        return run;
+    if (!text_equal(run->head.id, follower->run_id)) {
+        if (!(follower->run_body = run_load_body(follower->arena, &follower->source, &run->head, err)))
+            return NULL;
+        follower->run_id = arena_strdup(follower->arena, run->head.id);
+        if (follower->adopts)
+            adopt(scratch, follower, &follower->run_body->plan, NULL);
+    }
+    run->body = follower->run_body;
+    return run;
+}
+
+/* Moves begun through the admin API show only in their topics, so without a plan all topics are read. */
+static struct cluster *look_at_cluster(struct arena *scratch, struct follower *follower, const struct run *run,
+                                       struct error *err)
+{
+    struct names topics = plan_topics(scratch, &follower->plan);
+    struct cluster *cluster = cluster_load(scratch, &follower->source, follower->adopts ? NULL : &topics, err);
+    if (!cluster)
+        return NULL;
+    if (follower->adopts) {
+        struct plan in_flight = cluster_moves_in_flight(scratch, cluster);
+        adopt(scratch, follower, &in_flight, run->body ? &run->body->plan : NULL);
+    }
+    struct source unwatched = {.zk = follower->source.zk, .snapshot = follower->source.snapshot};
+    if (!cluster_load_states(scratch, &unwatched, cluster, &follower->plan, err))
+        return NULL;
+    unwatched.tolerant = true; /* throttles only explain slowness, and a secured cluster hides them */
+    return cluster_load_configs(scratch, &unwatched, cluster, &(struct names){0}, err) ? cluster : NULL;
+}
+
+static void tell(struct arena *scratch, struct follower *follower, const struct observer *observer,
+                 const struct followed *seen)
+{
+    const struct progress *progress = &seen->progress;
+    struct plan in_flight = {0};
+    for (size_t i = 0; i < progress->plan->count; i++)
+        if (progress->statuses[i] == MOVE_IN_PROGRESS)
+            VEC_PUSH(scratch, &in_flight, progress->plan->items[i]);
+    struct status status = {.activity = "moving",
+                            .total = progress->plan->count,
+                            .done = progress->counts[MOVE_DONE],
+                            .in_flight = in_flight.count};
+    int64_t quiet_ms = watcher_quiet_ms(&follower->watcher, seen->cluster);
+    if (in_flight.count > 0 || (follower->adopts && seen->cluster->reassignment.exists))
+        status.obstacle = diagnose(scratch, seen->cluster, &in_flight, quiet_ms, USUAL_PATIENCE_MS);
+    watcher_estimate(&follower->watcher, &status);
+    if (status.total > 0 || status.obstacle)
+        observer->status(observer->context, &status);
+}
+
+/* Whether anything is still to come by itself; if not, `unfinished` says what is left. */
+static bool goes_on(struct arena *scratch, const struct follower *follower, const struct run *run,
+                    struct followed *seen)
+{
+    const size_t *counts = seen->progress.counts;
+    bool run_matters = run_is_open(run) &&
+                       (follower->adopts || counts[MOVE_PENDING] > 0 || plan_equal(&run->body->plan, &follower->plan));
+    if (counts[MOVE_IN_PROGRESS] > 0 || (follower->adopts && seen->cluster->reassignment.exists) ||
+        (run_matters && run->lock.token))
+        return true;
+    if (run_matters && counts[MOVE_PENDING] > 0)
+        seen->unfinished = arena_printf(scratch, "run %s is %s, and nothing more moves until `zkadmin resume`",
+                                        run->head.id, run_is_interrupted(run) ? "interrupted" : "paused");
+    return false;
+}
+
+bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err)
+{
+    struct follower *follower = ARENA_NEW(arena, struct follower, 1);
+    *follower = (struct follower){.arena = arena, .source = following->source, .adopts = !following->plan};
+    follower->source.watching = true;
+    if (following->plan)
+        follower->plan = *following->plan;
+
+    for (struct arena *scratch = arena_child(arena);; arena_reset(scratch)) {
+        watcher_begin_look(&follower->watcher);
+        const struct run *run = look_at_run(scratch, follower, err);
+        const struct cluster *cluster = run ? look_at_cluster(scratch, follower, run, err) : NULL;
+        if (!cluster)
+            return false;
+        *followed = (struct followed){cluster, progress_of(scratch, &follower->plan, run, cluster), NULL};
+        tell(scratch, follower, &following->observer, followed);
+        if (!goes_on(scratch, follower, run, followed))
+            return true;
+        int64_t left = following->deadline_ms - clock_steady_ms();
+        if (!follower->source.zk)
+            followed->unfinished = "the moves were still going on when this snapshot was taken";
+        else if (left <= 0 || interrupt_requested())
+            followed->unfinished =
+                left <= 0 ? "--max-wait is over; the moves go on" : "stopped watching; the moves go on";
+        if (followed->unfinished)
+            return true;
+        watcher_wait(&follower->watcher, follower->source.zk, left);
+    }
+}

@@ -1,0 +1,21 @@
+/* Follows moves to their end, whoever began them. Reads only. */
+#pragma once
+#include "model/progress.h"
+#include "model/status.h"
+#include "store/source.h"
+
+struct following {
+    struct source source;
+    const struct plan *plan; /* NULL for the open run and whatever is in flight */
+    int64_t deadline_ms;     /* on the steady clock */
+    struct observer observer;
+};
+
+/* The last look, in the caller's arena. */
+struct followed {
+    const struct cluster *cluster;
+    struct progress progress;
+    const char *unfinished; /* why it stopped before the end, or NULL */
+};
+
+bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err);

@@ -1,0 +1,69 @@
+#include "watcher/watcher.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+
+enum { POLL_MS = 1000, SIGNAL_LATENCY_MS = 50, SHORTEST_REST_MS = 20, POLL_COST_FACTOR = 10 };
+
+void watcher_begin_look(struct watcher *watcher)
+{
+    watcher->look_began_ms = clock_steady_ms();
+}
+
+static uint64_t mix(uint64_t hash, int64_t value)
+{
+    return (hash ^ (uint64_t)value) * UINT64_C(1099511628211);
+}
+
+int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster)
+{
+    uint64_t fingerprint = mix(mix(1, cluster->controller.id), cluster->controller.epoch);
+    fingerprint = mix(mix(fingerprint, cluster->reassignment.changed_zxid), cluster->election.changed_zxid);
+    VEC_EACH (topic, &cluster->topics)
+        fingerprint = mix(fingerprint, topic->changed_zxid);
+    if (fingerprint != watcher->fingerprint || watcher->changed_ms == 0) {
+        watcher->fingerprint = fingerprint;
+        watcher->changed_ms = clock_steady_ms();
+    }
+    /* Only up to the start of this look is it known that nothing changed. */
+    return watcher->look_began_ms > watcher->changed_ms ? watcher->look_began_ms - watcher->changed_ms : 0;
+}
+
+static double share_done(const struct status *status)
+{
+    if (status->bytes_total > 0)
+        return (double)status->bytes_done / (double)status->bytes_total;
+    return status->total > 0 ? (double)status->done / (double)status->total : 1;
+}
+
+void watcher_estimate(struct watcher *watcher, struct status *status)
+{
+    int64_t now = clock_steady_ms();
+    double share = share_done(status);
+    if (!text_equal(watcher->activity, status->activity) || share < watcher->first_share) {
+        watcher->activity = status->activity;
+        watcher->began_ms = now;
+        watcher->first_share = watcher->last_share = share;
+    }
+    if (share != watcher->last_share)
+        watcher->advanced_ms = now;
+    watcher->last_share = share;
+    status->left_ms = -1;
+    if (share <= watcher->first_share || share >= 1)
+        return;
+    /* Count down from the pace so far; once that has run out, we no longer know. */
+    double whole_ms = (double)(watcher->advanced_ms - watcher->began_ms) / (share - watcher->first_share);
+    status->left_ms = (int64_t)(whole_ms * (1 - share)) - (now - watcher->advanced_ms);
+}
+
+void watcher_wait(const struct watcher *watcher, struct zk *zk, int64_t longest_ms)
+{
+    int64_t began = clock_steady_ms(), cost = began - watcher->look_began_ms;
+    int64_t limit = cost * POLL_COST_FACTOR > POLL_MS ? cost * POLL_COST_FACTOR : POLL_MS;
+    if (longest_ms > 0 && longest_ms < limit)
+        limit = longest_ms;
+    int64_t rest = cost > SHORTEST_REST_MS ? cost : SHORTEST_REST_MS;
+    for (int64_t left = limit; left > 0 && !interrupt_requested(); left = began + limit - clock_steady_ms())
+        if (zk_wait(zk, left < SIGNAL_LATENCY_MS ? left : SIGNAL_LATENCY_MS) && rest < limit)
+            limit = rest;
+}

@@ -1,0 +1,23 @@
+/* Waits for the cluster to change, and keeps the time: how long it has been still, and how long is left. */
+#pragma once
+#include "model/cluster.h"
+#include "model/status.h"
+#include "zk/zk.h"
+
+/* A zeroed watcher is ready. */
+struct watcher {
+    int64_t look_began_ms;
+    uint64_t fingerprint;
+    int64_t changed_ms;
+    const char *activity; /* that the estimate is for */
+    int64_t began_ms, advanced_ms;
+    double first_share, last_share; /* of the work that was done */
+};
+
+void watcher_begin_look(struct watcher *watcher);
+/* For how long the controller, the requests and the loaded topics have been as they are in `cluster`. */
+int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster);
+void watcher_estimate(struct watcher *watcher, struct status *status);
+/* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit) or it is time to poll. Watches can be
+ * lost with a session, so polling is the safety net. The longer a look took, the longer ZooKeeper gets to rest. */
+void watcher_wait(const struct watcher *watcher, struct zk *zk, int64_t longest_ms);
