@@ -1,0 +1,215 @@
+#include "executor/executor.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "executor/health.h"
+#include "executor/lookout.h"
+#include "executor/sight.h"
+#include "executor/start.h"
+#include "executor/transaction.h"
+#include "model/fate.h"
+#include "store/commit.h"
+#include "store/run_load.h"
+#include "watcher/diagnosis.h"
+#include "watcher/watcher.h"
+
+enum { MOST_SETBACKS = 100, SETBACK_REST_MS = 10 };
+
+struct executor {
+    struct arena *arena, *scratch;
+    const struct job *job;
+    const struct run_body *body;
+    struct lookout lookout;
+    struct watcher watcher;
+    struct health health;
+    int64_t wrote_ms, batch_ended_ms;
+    int setbacks;         /* writes in a row that were not applied */
+    struct error failure; /* of a write; the run then pauses, if it still can */
+    struct ending ending; /* of the last STEP_END that was sent */
+    struct error *err;
+};
+
+enum turn { TURN_AGAIN, TURN_ENDED, TURN_CUT_SHORT };
+
+static const char *reason_to_stop(const struct executor *x)
+{
+    if (x->failure.kind != ERR_NONE)
+        return x->failure.message;
+    if (interrupt_requested())
+        return "interrupted";
+    return clock_steady_ms() >= x->job->deadline_ms ? "--max-wait is over" : NULL;
+}
+
+static bool look(struct executor *x, const struct run *run, struct situation *situation)
+{
+    const struct run_head *head = &run->head;
+    const char *stop = reason_to_stop(x);
+    bool between_batches = head->batch.count == 0 && head->halt == HALT_NONE;
+    if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->health.latest) &&
+        !health_update(&x->health, x->job->zk, &x->body->plan, x->err))
+        return false;
+    watcher_begin_look(&x->watcher);
+    struct sight sight = lookout_sight(x->scratch, &x->lookout, head);
+    const struct cluster *cluster =
+        sight_load(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, run, &sight, x->err);
+    if (!cluster || !require_zookeeper_controller(cluster, x->err))
+        return false;
+    int64_t now = clock_steady_ms();
+    *situation = (struct situation){
+        .run = run,
+        .cluster = cluster,
+        .sight = sight,
+        .phases = x->job->phases,
+        .stop = reason_to_stop(x),
+        .suffering = x->health.suffering,
+        .minute_of_day = clock_minute_of_day(head->pacing.time_zone),
+        .quiet_ms = watcher_quiet_ms(&x->watcher, cluster),
+        .since_write_ms = now - x->wrote_ms,
+        .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
+    };
+    return true;
+}
+
+/* With sizes, a batch is slow only after twice the time that its bytes take at the throttle. */
+static int64_t patience_ms(const struct run *run)
+{
+    double bytes = 0;
+    VEC_EACH (entry, &run->head.batch)
+        bytes += (double)run->body->records[entry->move].bytes;
+    double ms = run->head.pacing.throttle == THROTTLE_OFF ? 0 : 2 * 1000 * bytes / (double)run->head.pacing.throttle;
+    return ms < USUAL_PATIENCE_MS ? USUAL_PATIENCE_MS : ms > (double)DAY_MS ? DAY_MS : (int64_t)ms;
+}
+
+static void show_status(struct executor *x, const struct situation *s, const struct step *step)
+{
+    struct status status = lookout_status(&x->lookout, s);
+    if (step->kind == STEP_WAIT)
+        status.obstacle = step->reason;
+    if (step->kind == STEP_WAIT && status.in_flight > 0) {
+        struct plan moves = batch_plan(x->scratch, s->run, &s->run->head.batch);
+        status.obstacle = diagnose(x->scratch, s->cluster, &moves, s->quiet_ms, patience_ms(s->run));
+    }
+    watcher_estimate(&x->watcher, &status);
+    x->job->observer.status(x->job->observer.context, &status);
+}
+
+/* A broker that is down when its replica is dropped is never told, and ZooKeeper keeps no trace of it. */
+static void name_strays(const struct executor *x, const struct situation *s, const struct batch *batch)
+{
+    VEC_EACH (entry, batch) {
+        const char *name = move_name(x->scratch, &x->body->plan.items[entry->move]);
+        VEC_EACH (id, &entry->from)
+            if (!brokers_contain(entry->to, *id) && !cluster_broker(s->cluster, *id))
+                job_say(x->job,
+                        arena_printf(x->scratch, "broker %d is down and keeps its directory %s; remove that by hand",
+                                     *id, name));
+    }
+}
+
+static enum turn after_setback(struct executor *x, enum commit result, const struct error *cause)
+{
+    if (result != COMMIT_FAILED && ++x->setbacks < MOST_SETBACKS) {
+        clock_sleep(x->setbacks * SETBACK_REST_MS);
+        return TURN_AGAIN;
+    }
+    if (x->failure.kind != ERR_NONE) {
+        *x->err = x->failure;
+        return TURN_CUT_SHORT;
+    }
+    x->failure = *cause;
+    x->setbacks = 0;
+    return TURN_AGAIN;
+}
+
+static enum turn write_step(struct executor *x, const struct situation *s, struct step *step)
+{
+    step->head.updated_ms = clock_wall_ms();
+    if (step->kind == STEP_END)
+        x->ending = (struct ending){step->outcome, step->head.state, arena_strdup(x->arena, step->head.note),
+                                    s->run->overrides.count > 0};
+    struct txn txn = step_transaction(x->scratch, step, s->run, s->cluster);
+    struct error cause;
+    enum commit result = store_commit(x->scratch, x->job->zk, &txn, &cause);
+    x->wrote_ms = clock_steady_ms();
+    if (s->run->head.batch.submitted && step->head.batch.count == 0)
+        x->batch_ended_ms = x->wrote_ms;
+    if (step->kind == STEP_REASSIGN && (result == COMMIT_APPLIED || result == COMMIT_UNKNOWN))
+        name_strays(x, s, &step->head.batch);
+    if (result != COMMIT_APPLIED)
+        return after_setback(x, result, &cause);
+    x->setbacks = 0;
+    job_say(x->job, step->reason);
+    return step->kind == STEP_END ? TURN_ENDED : TURN_AGAIN;
+}
+
+static enum turn overtaken(struct executor *x, const struct run *run)
+{
+    if (!run->exists)
+        error_fill(x->err, ERR_REFUSED, "the record of this run was deleted from ZooKeeper");
+    else
+        error_fill(x->err, ERR_BUSY, "%s has taken over; this process writes nothing more",
+                   holder_text(x->scratch, &run->head.holder));
+    error_fill_hint(x->err, "`zkadmin runs` shows what became of the run");
+    return TURN_CUT_SHORT;
+}
+
+static enum turn take_lock_again(struct executor *x, struct run *run)
+{
+    struct error cause;
+    enum commit result = run_seize(x->scratch, x->job, run, run->head, &cause);
+    if (result != COMMIT_APPLIED)
+        return after_setback(x, result, &cause);
+    job_say(x->job, "the lock was lost with the ZooKeeper session; nobody else took it, so the run goes on");
+    return TURN_AGAIN;
+}
+
+static enum turn take_turn(struct executor *x)
+{
+    struct run *run = run_load(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, x->err);
+    if (!run)
+        return TURN_CUT_SHORT;
+    if (!text_equal(run->head.holder.token, x->job->me.token))
+        return overtaken(x, run);
+    if (run->head.state != RUN_RUNNING)
+        return TURN_ENDED; /* our last write was applied, though its answer was lost */
+    if (!text_equal(run->lock.token, x->job->me.token))
+        return take_lock_again(x, run);
+    run->body = x->body;
+
+    struct situation situation;
+    if (!look(x, run, &situation))
+        return TURN_CUT_SHORT;
+    struct step step = next_step(x->scratch, &situation);
+    lookout_learn(&x->lookout, &situation, &step);
+    if (step.kind == STEP_LOOK)
+        return TURN_AGAIN;
+    show_status(x, &situation, &step);
+    if (step.kind != STEP_WAIT)
+        return write_step(x, &situation, &step);
+    int64_t left = x->job->deadline_ms - clock_steady_ms();
+    if (left > 0)
+        watcher_wait(&x->watcher, x->job->zk, step.wait_ms > 0 && step.wait_ms < left ? step.wait_ms : left);
+    return TURN_AGAIN;
+}
+
+bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
+                 struct error *err)
+{
+    struct executor x = {
+        .arena = arena,
+        .scratch = arena_child(arena),
+        .job = job,
+        .body = body,
+        .lookout = lookout_new(arena, body, USUAL_MOST_NEXT),
+        .health = {.arena = arena},
+        .wrote_ms = clock_steady_ms(),
+        .err = err,
+    };
+    enum turn turn;
+    while ((turn = take_turn(&x)) == TURN_AGAIN)
+        arena_reset(x.scratch);
+    *ending = x.ending;
+    if (turn == TURN_ENDED && x.failure.kind != ERR_NONE)
+        *err = x.failure;
+    return turn == TURN_ENDED && x.failure.kind == ERR_NONE;
+}

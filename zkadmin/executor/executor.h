@@ -1,0 +1,31 @@
+/* The reconcile loop: read, decide the next step, write one transaction, wait. Every command that moves partitions
+ * ends up here, and resuming is the same loop. */
+#pragma once
+#include "executor/job.h"
+#include "model/txn.h"
+
+struct ending {
+    enum error_kind outcome;
+    enum run_state state;
+    const char *note;    /* or NULL */
+    bool throttles_left; /* on a batch that is still in flight */
+};
+
+/* Drives the run that this process has begun or seized until it ends or pauses. False if it was cut short, by
+ * ZooKeeper or by a process that took over; the run is then still open. */
+bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
+                 struct error *err);
+
+struct rehearsed_write {
+    const char *reason; /* or NULL */
+    struct txn txn;
+};
+
+struct rehearsal {
+    VEC_FIELDS(struct rehearsed_write);
+    const char *ending; /* why it would not simply finish, or NULL */
+};
+
+/* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only. */
+bool rehearse_run(struct arena *arena, const struct job *job, struct run run, struct rehearsal *rehearsal,
+                  struct error *err);

@@ -1,0 +1,48 @@
+#include "executor/job.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <signal.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+struct holder holder_for_this_process(struct arena *arena)
+{
+    uint64_t token;
+    struct utsname machine;
+    if (getentropy(&token, sizeof token) != 0 || uname(&machine) != 0)
+        abort();
+    const struct passwd *user = getpwuid(geteuid());
+    return (struct holder){
+        .token = arena_printf(arena, "%016" PRIx64, token),
+        .user = user ? arena_strdup(arena, user->pw_name) : arena_printf(arena, "%u", geteuid()),
+        .host = arena_strdup(arena, machine.nodename),
+        .pid = getpid(),
+        .since_ms = clock_wall_ms(),
+    };
+}
+
+bool holder_has_died(const struct holder *holder, const struct holder *me)
+{
+    return text_equal(holder->host, me->host) && kill(holder->pid, 0) != 0 && errno == ESRCH;
+}
+
+void job_say(const struct job *job, const char *text)
+{
+    if (text)
+        job->observer.event(job->observer.context, text);
+}
+
+bool require_zookeeper_controller(const struct cluster *cluster, struct error *err)
+{
+    if (!cluster->controller.kraft)
+        return true;
+    error_set(err, ERR_REFUSED,
+              "a KRaft controller runs this cluster: it only copies its state to ZooKeeper, and ignores what is "
+              "written there");
+    return error_hint(err, "use Kafka's own tools with --bootstrap-server");
+}

@@ -1,0 +1,22 @@
+/* One process at work on a run. */
+#pragma once
+#include "model/run.h"
+#include "model/status.h"
+#include "zk/zk.h"
+
+struct job {
+    struct zk *zk;
+    struct holder me;
+    enum phases phases;
+    int64_t deadline_ms; /* on the steady clock */
+    struct observer observer;
+};
+
+struct holder holder_for_this_process(struct arena *arena);
+/* A process on this machine that no longer exists: its lock need not be waited for. The fence makes a wrong guess safe.
+ */
+bool holder_has_died(const struct holder *holder, const struct holder *me);
+
+void job_say(const struct job *job, const char *text);
+/* Under a KRaft controller the znodes are only a copy. False, with `err` set, if so. */
+bool require_zookeeper_controller(const struct cluster *cluster, struct error *err);
