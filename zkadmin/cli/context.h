@@ -55,6 +55,8 @@ void context_warn(const struct context *ctx, const char *format, ...) PRINTF_LIK
  * summary and the exit code, and gives false. */
 bool context_show_findings(struct context *ctx, const struct findings *findings);
 
+void print_error(const struct error *err); /* on stderr, with its hint */
+
 bool stream_is_terminal(FILE *stream); /* one that can redraw a line */
 bool stream_has_colour(FILE *stream);  /* the same, unless NO_COLOR is set */
 

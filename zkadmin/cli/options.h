@@ -47,6 +47,7 @@ enum option_id {
     OPT_ORIGINAL,
     OPT_RUN,
     OPT_OVERWRITE,
+    OPT_MISSING_ONLY,
     OPT_STALE_BROKERS,
     OPT_BASELINE,
     OPT_SKIP,
@@ -99,7 +100,7 @@ struct options {
     bool all;
 
     const char *original, *run;
-    bool overwrite;
+    bool overwrite, missing_only;
     struct broker_list stale_brokers;
 
     const char *baseline;

@@ -1,0 +1,100 @@
+#include "cli/command_table.h"
+
+#include "cli/commands.h"
+
+#pragma weak cmd_describe
+#pragma weak cmd_plan
+#pragma weak cmd_diff
+#pragma weak cmd_execute
+#pragma weak cmd_rebalance
+#pragma weak cmd_watch
+#pragma weak cmd_verify
+#pragma weak cmd_elect
+#pragma weak cmd_throttle
+#pragma weak cmd_snapshot
+#pragma weak cmd_cancel
+#pragma weak cmd_resume
+#pragma weak cmd_runs
+#pragma weak cmd_rollback
+#pragma weak cmd_restore
+#pragma weak cmd_check
+#pragma weak cmd_check_failed
+
+#define READING (COMMON_OPTIONS | OPTION(SNAPSHOT))
+#define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))
+#define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE))
+#define DISKS (OPTION(SIZES) | OPTION(CAPACITY))
+#define PLANNING                                                                                                       \
+    (TOPICS | DISKS | OPTION(BROKERS) | OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) |                \
+     OPTION(LEADERS_ONLY) | OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | OPTION(MIN_ISR))
+#define BATCHES (OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MAX_WAIT))
+#define RUNNING                                                                                                        \
+    (WRITING | TOPICS | DISKS | BATCHES | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |        \
+     OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS))
+#define CHECKING                                                                                                       \
+    (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
+     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER))
+
+/* clang-format off */
+const struct command command_table[] = {
+    {"describe", "", 0, 0, READING | TOPICS | DISKS, cmd_describe,
+     .summary = "show the brokers, their replicas and leaders, and moves in flight",
+     .example = "describe --topics-regex 'foo.*'"},
+    {"plan", "", 0, 0, READING | PLANNING | OPTION(THROTTLE), cmd_plan,
+     .summary = "print the least disturbing plan, as Kafka's reassignment JSON",
+     .example = "plan --topics foo1,foo2 --brokers 5,6 > plan.json"},
+    {"diff", "FILE [FILE]", 1, 2, READING | TOPICS | DISKS | OPTION(THROTTLE), cmd_diff,
+     .summary = "compare a plan or snapshot with the cluster, or two snapshots",
+     .example = "diff plan.json --throttle 100M"},
+    {"execute", "PLAN", 1, 1, RUNNING, cmd_execute,
+     .summary = "carry out a plan in throttled batches, and wait for it",
+     .example = "execute plan.json --throttle 100M --batch 20"},
+    {"rebalance", "", 0, 0, RUNNING | PLANNING, cmd_rebalance,
+     .summary = "plan, show the cost, ask, and execute: the whole job",
+     .example = "rebalance --throttle 100M"},
+    {"watch", "[PLAN]", 0, 1, COMMON_OPTIONS | OPTION(MAX_WAIT), cmd_watch,
+     .summary = "follow moves in flight until they end, whoever started them",
+     .example = "watch --max-wait 2h"},
+    {"verify", "PLAN", 1, 1, READING, cmd_verify,
+     .summary = "say how far a plan has come",
+     .example = "verify plan.json"},
+    {"elect", "", 0, 0, WRITING | TOPICS | BATCHES, cmd_elect,
+     .summary = "make the preferred replicas lead, in batches",
+     .example = "elect --batch 20 --pause 10s"},
+    {"throttle", "[RATE|off]", 0, 1, READING | WRITING, cmd_throttle,
+     .summary = "show, change or remove replication throttles, also during a run",
+     .example = "throttle"},
+    {"snapshot", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(DIR) | OPTION(KEEP) | OPTION(ALL), cmd_snapshot,
+     .summary = "save the cluster's znodes to a file",
+     .example = "snapshot -o before.json"},
+    {"cancel", "", 0, 0, WRITING | OPTION(ORIGINAL) | OPTION(THROTTLE) | OPTION(MAX_WAIT), cmd_cancel,
+     .summary = "stop the moves in flight, and return those partitions to where they were",
+     .example = "cancel --original before.json"},
+    {"resume", "", 0, 0, RUNNING, cmd_resume,
+     .summary = "continue a paused or interrupted run",
+     .example = "resume --throttle 200M"},
+    {"runs", "", 0, 0, READING, cmd_runs,
+     .summary = "list the recorded runs: who, when, and their state",
+     .example = "runs --json"},
+    {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN), cmd_rollback,
+     .summary = "bring back the placement and configs of a snapshot, or undo a --run",
+     .example = "rollback before.json --topics foo1"},
+    {"restore", "SNAPSHOT", 1, 1, WRITING | OPTION(OVERWRITE) | OPTION(MISSING_ONLY) | OPTION(STALE_BROKERS), cmd_restore,
+     .summary = "rebuild lost znodes while the brokers are stopped",
+     .example = "restore before.json --dry-run"},
+    {"check", "[PLAN]", 0, 1, READING | TOPICS | CHECKING, cmd_check,
+     .summary = "check the cluster's health, for cron and monitoring",
+     .example = "check --prometheus -o kafka.prom",
+     .report_failure = cmd_check_failed},
+};
+/* clang-format on */
+
+const size_t command_count = COUNT_OF(command_table);
+
+const struct command *command_named(const char *name)
+{
+    for (size_t i = 0; i < command_count; i++)
+        if (text_equal(command_table[i].name, name))
+            return &command_table[i];
+    return NULL;
+}

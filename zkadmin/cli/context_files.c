@@ -1,0 +1,58 @@
+/* The files that commands read, and the directory that they write to. */
+#include "cli/context.h"
+
+#include "base/file.h"
+#include "format/plan_file.h"
+#include "format/sizes_file.h"
+#include "format/snapshot_file.h"
+
+static bool parse_plan(struct context *ctx, const char *file, const struct text *content, struct plan *plan)
+{
+    if (!is_snapshot_text(content))
+        return plan_parse(ctx->arena, file, content, PLAN_TO_CARRY_OUT, plan, &ctx->err);
+    error_set(&ctx->err, ERR_INPUT, "%s: this is a snapshot, not a plan", file);
+    return error_hint(&ctx->err, "`zkadmin diff` compares it with the cluster, and `zkadmin rollback` goes back to it");
+}
+
+struct plan *context_read_plan(struct context *ctx, const char *path)
+{
+    struct arena *scratch = arena_new(); /* the text is larger than the plan, and can go at once */
+    struct plan *plan = ARENA_NEW(ctx->arena, struct plan, 1);
+    struct text content;
+    bool ok = file_read(scratch, path, JSON_FILE_LIMIT, &content, &ctx->err) &&
+              parse_plan(ctx, file_display_name(path), &content, plan);
+    arena_free(scratch);
+    return ok ? plan : NULL;
+}
+
+bool context_read_sizes(struct context *ctx, const struct sizes **sizes)
+{
+    const char *path = ctx->options.sizes;
+    *sizes = NULL;
+    if (!path)
+        return true;
+    struct sizes *read = ARENA_NEW(ctx->arena, struct sizes, 1);
+    struct text content;
+    *sizes = read;
+    return file_read(ctx->arena, path, JSON_FILE_LIMIT, &content, &ctx->err) &&
+           sizes_parse(ctx->arena, file_display_name(path), &content, read, &ctx->err);
+}
+
+static const char *default_state_dir(struct arena *arena)
+{
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (state && state[0] == '/')
+        return arena_printf(arena, "%s/zkadmin", state);
+    return home && *home ? arena_printf(arena, "%s/.local/state/zkadmin", home) : NULL;
+}
+
+const char *context_state_dir(struct context *ctx)
+{
+    const char *path = ctx->options.state_dir ? ctx->options.state_dir : default_state_dir(ctx->arena);
+    if (!path)
+        error_set(&ctx->err, ERR_INPUT, "there is no place for the automatic snapshots, since HOME is not set");
+    else if (make_directories(ctx->arena, path, 0700, &ctx->err))
+        return path;
+    error_hint(&ctx->err, "give a directory that you can write to with --state-dir DIR");
+    return NULL;
+}

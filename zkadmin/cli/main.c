@@ -1,0 +1,85 @@
+#include "cli/command_line.h"
+#include "cli/help.h"
+#include "format/json_write.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+#include <wchar.h>
+
+/* Else a socket could take the number of a closed stream, and our messages would go to ZooKeeper. */
+static void occupy_standard_streams(void)
+{
+    int descriptor;
+    while ((descriptor = open("/dev/null", O_RDONLY)) >= 0 && descriptor <= STDERR_FILENO)
+        continue;
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+static bool stdout_is_untouched(void)
+{
+    return fwide(stdout, 0) == 0; /* the first output gives a stream its orientation */
+}
+
+static void print_json_error(const struct error *err)
+{
+    struct json_writer out = json_to_stream(stdout, JSON_ALL_LINES);
+    json_begin_object(&out, NULL);
+    json_begin_object(&out, "error");
+    json_put_int(&out, "exit_code", err->kind);
+    json_put_string(&out, "message", err->message);
+    json_put_string(&out, "hint", err->hint[0] ? err->hint : NULL);
+    json_end_object(&out);
+    json_end_object(&out);
+}
+
+static int report_failure(struct context *ctx, const struct command *command, int code)
+{
+    if (command && command->report_failure)
+        return command->report_failure(ctx);
+    print_error(&ctx->err);
+    if (ctx->options.json && stdout_is_untouched())
+        print_json_error(&ctx->err);
+    return code ? code : context_failure(ctx);
+}
+
+static int run(struct context *ctx, const struct command *command)
+{
+    if (option_given(&ctx->options, OPT_HELP))
+        print_help(command);
+    else if (option_given(&ctx->options, OPT_VERSION))
+        print_version();
+    else if (!command->run)
+        error_set(&ctx->err, ERR_REFUSED, "%s is not built in", command->name);
+    else
+        return command->run(ctx);
+    return 0;
+}
+
+static int finish_output(const struct command *command, int code)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return code;
+    struct error err;
+    error_set(&err, ERR_REFUSED, "standard output: cannot write it: %s", strerror(errno));
+    error_hint(&err, "what was printed is incomplete; check the free space where it goes");
+    print_error(&err);
+    enum { MONITORING_UNKNOWN = 3 };
+    return command && command->report_failure ? MONITORING_UNKNOWN : code ? code : ERR_REFUSED;
+}
+
+int main(int argc, const char **argv)
+{
+    occupy_standard_streams();
+    struct context ctx = {.arena = arena_new()};
+    const struct command *command = NULL;
+    int code = command_line_parse(&ctx, argc, argv, &command) ? run(&ctx, command) : context_failure(&ctx);
+    if (ctx.err.kind != ERR_NONE)
+        code = report_failure(&ctx, command, code);
+    code = finish_output(command, code);
+    zk_close(ctx.source.zk);
+    arena_free(ctx.arena);
+    return code;
+}

@@ -1,0 +1,215 @@
+#include "cli/settings.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/option_table.h"
+#include "format/config_file.h"
+#include "format/spelling.h"
+
+#include <limits.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static const struct credential {
+    const char *key;
+    size_t offset;
+    enum { PLAIN, SECRET, PATH } kind;
+    const char *needs;
+} credentials[] = {
+    {"digest", offsetof(struct connection, digest), SECRET, NULL},
+    {"sasl-user", offsetof(struct connection, sasl.user), PLAIN, "sasl-password"},
+    {"sasl-password", offsetof(struct connection, sasl.password), SECRET, "sasl-user"},
+    {"tls-ca", offsetof(struct connection, tls.ca), PATH, "tls-certificate"},
+    {"tls-certificate", offsetof(struct connection, tls.certificate), PATH, "tls-key"},
+    {"tls-key", offsetof(struct connection, tls.key), PATH, "tls-ca"},
+    {"tls-key-password", offsetof(struct connection, tls.key_password), SECRET, "tls-key"},
+};
+
+static const struct credential *credential_named(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(credentials); i++)
+        if (text_equal(credentials[i].key, key))
+            return &credentials[i];
+    return NULL;
+}
+
+static const char **credential_field(struct context *ctx, const struct credential *credential)
+{
+    return (const char **)((char *)&ctx->options.connection + credential->offset);
+}
+
+static const char *environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* So that a config file means the same from cron as from any directory. No shell has seen these paths. */
+static const char *path_beside(struct arena *arena, const char *config, const char *path)
+{
+    if (text_starts_with(path, "~/") && environment("HOME"))
+        return arena_printf(arena, "%s%s", environment("HOME"), path + 1);
+    const char *slash = strrchr(config, '/');
+    if (!slash || path[0] == '/' || path[0] == '\0')
+        return path;
+    return arena_printf(arena, "%.*s/%s", (int)(slash - config), config, path);
+}
+
+static bool unknown_key(struct context *ctx, const char *key)
+{
+    if (option_named(key) != OPTION_COUNT) {
+        error_set(&ctx->err, ERR_INPUT, "\"%s\" cannot be set in a config file", key);
+        return error_hint(&ctx->err, "give --%s on the command line", key);
+    }
+    struct names known = {0};
+    for (enum option_id id = 0; id < OPTION_COUNT; id++)
+        if (option_table[id].traits & CONFIGURABLE)
+            VEC_PUSH(ctx->arena, &known, option_table[id].name);
+    for (size_t i = 0; i < COUNT_OF(credentials); i++)
+        VEC_PUSH(ctx->arena, &known, credentials[i].key);
+    const char *nearest = nearest_word(key, known.items, known.count);
+    error_set(&ctx->err, ERR_INPUT, "unknown key \"%s\"", key);
+    if (nearest)
+        return error_hint(&ctx->err, "did you mean \"%s\"?", nearest);
+    return error_hint(&ctx->err, "the keys are %s", names_text(ctx->arena, &known, known.count));
+}
+
+static bool take_credential(struct context *ctx, const struct credential *credential, const char *value)
+{
+    if (!*value) {
+        error_set(&ctx->err, ERR_INPUT, "%s: the value is empty", credential->key);
+        return error_hint(&ctx->err, "give it a value, or remove the line");
+    }
+    if (text_equal(credential->key, "digest") && (value[0] == ':' || !strchr(value, ':'))) {
+        error_set(&ctx->err, ERR_INPUT, "digest: the value is not USER:PASSWORD");
+        return error_hint(&ctx->err, "give the user, a colon, and the password itself rather than its hash");
+    }
+    *credential_field(ctx, credential) =
+        credential->kind == PATH ? path_beside(ctx->arena, ctx->options.config, value) : value;
+    return true;
+}
+
+/* Those that are not wanted are judged all the same, so that a mistake shows on the first day. */
+static bool take_setting(struct context *ctx, const struct setting *setting, option_set wanted)
+{
+    const struct credential *credential = credential_named(setting->key);
+    if (credential)
+        return take_credential(ctx, credential, setting->value);
+    enum option_id id = option_named(setting->key);
+    if (id == OPTION_COUNT || !(option_table[id].traits & CONFIGURABLE))
+        return unknown_key(ctx, setting->key);
+
+    struct options unused = {0}, *options = wanted & option_bit(id) ? &ctx->options : &unused;
+    const char *value = setting->value;
+    if (option_table[id].traits & NAMES_PATH)
+        value = path_beside(ctx->arena, ctx->options.config, value);
+    options->configured |= option_bit(id);
+    return option_parse(ctx->arena, id, value, options, &ctx->err) || error_place(&ctx->err, "%s", setting->key);
+}
+
+static bool check_credentials(struct context *ctx)
+{
+    const char *path = ctx->options.config;
+    bool holds_secret = false;
+    for (const struct credential *credential = credentials; credential < credentials + COUNT_OF(credentials);
+         credential++) {
+        if (!*credential_field(ctx, credential))
+            continue;
+        holds_secret |= credential->kind == SECRET;
+        if (credential->needs && !*credential_field(ctx, credential_named(credential->needs))) {
+            error_set(&ctx->err, ERR_INPUT, "%s: %s needs %s", file_display_name(path), credential->key,
+                      credential->needs);
+            return error_hint(&ctx->err, "add it, or remove the line; see docs/security.md");
+        }
+    }
+    if (ctx->options.connection.sasl.user && ctx->options.connection.tls.ca) {
+        error_set(&ctx->err, ERR_INPUT, "%s: ZooKeeper's client library cannot use SASL and TLS together",
+                  file_display_name(path));
+        return error_hint(&ctx->err, "keep SASL, and connect through stunnel; see docs/security.md");
+    }
+    struct stat status;
+    if (holds_secret && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IROTH)
+        context_warn(ctx, "%s holds a password, and every user can read it: chmod o-r %s", path,
+                     text_shell_word(ctx->arena, path));
+    return true;
+}
+
+static bool take_config(struct context *ctx, option_set wanted)
+{
+    const char *file = file_display_name(ctx->options.config);
+    struct text content;
+    struct settings settings = {0};
+    if (!file_read(ctx->arena, ctx->options.config, CONFIG_FILE_LIMIT, &content, &ctx->err) ||
+        !config_file_parse(ctx->arena, file, &content, &settings, &ctx->err))
+        return false;
+    VEC_EACH (setting, &settings)
+        if (!take_setting(ctx, setting, wanted))
+            return error_place(&ctx->err, "%s: line %u", file, setting->line);
+    return check_credentials(ctx);
+}
+
+static bool take_address_from_environment(struct context *ctx)
+{
+    struct options *options = &ctx->options;
+    const char *address = environment("ZKADMIN_ZOOKEEPER");
+    if (!address || options->zookeeper || options->snapshot)
+        return true;
+    options->configured |= OPTION(ZOOKEEPER);
+    return option_parse(ctx->arena, OPT_ZOOKEEPER, address, options, &ctx->err) ||
+           error_place(&ctx->err, "ZKADMIN_ZOOKEEPER");
+}
+
+/* A value for TZ that means the same on another machine. */
+static const char *local_time_zone(struct arena *arena)
+{
+    const char *named = environment("TZ");
+    if (named && !strstr(named, "/etc/localtime"))
+        return named;
+    char link[PATH_MAX] = "";
+    const char *zone = readlink("/etc/localtime", link, sizeof link - 1) > 0 ? strstr(link, "zoneinfo/") : NULL;
+    if (zone)
+        return arena_strdup(arena, zone + strlen("zoneinfo/"));
+    struct tm local = {0};
+    localtime_r(&(time_t){time(NULL)}, &local);
+    long minutes = labs(local.tm_gmtoff) / 60;
+    return arena_printf(arena, "LOCAL%c%ld:%02ld", local.tm_gmtoff > 0 ? '-' : '+', minutes / 60, minutes % 60);
+}
+
+static void set_defaults(struct options *options)
+{
+    options->connection.timeout_ms = DEFAULT_TIMEOUT_SECONDS * SECOND_MS;
+    options->pacing =
+        (struct pacing){.throttle = DEFAULT_THROTTLE, .batch = DEFAULT_BATCH, .per_broker = DEFAULT_PER_BROKER};
+    options->replica_skew = DEFAULT_REPLICA_SKEW;
+    options->leader_skew = DEFAULT_LEADER_SKEW;
+    options->non_preferred = DEFAULT_NON_PREFERRED;
+    options->stuck_after_ms = DEFAULT_STUCK_AFTER_MINUTES * MINUTE_MS;
+}
+
+bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], option_set accepted)
+{
+    struct options *options = &ctx->options;
+    set_defaults(options);
+    for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+        if (!typed[id])
+            continue;
+        options->given |= option_bit(id);
+        if (!option_parse(ctx->arena, id, typed[id], options, &ctx->err))
+            return error_place(&ctx->err, "--%s", option_table[id].name);
+    }
+
+    if (!options->config) {
+        options->config = environment("ZKADMIN_CONFIG");
+        if (!take_address_from_environment(ctx))
+            return false;
+    }
+    if (options->config && !take_config(ctx, accepted & ~(options->given | options->configured)))
+        return false;
+    options->goal.min_isr = options->min_isr;
+    if (option_is_set(options, OPT_WINDOW))
+        options->pacing.time_zone = local_time_zone(ctx->arena);
+    return take_address_from_environment(ctx);
+}
