@@ -3,7 +3,7 @@
 
 #include "format/snapshot_file.h"
 #include "format/znodes.h"
-#include "store/paths.h"
+#include "model/paths.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "format/plan_file.h"
 #include "format/spelling.h"
-#include "store/paths.h"
+#include "model/paths.h"
 
 #include <regex.h>
 #include <string.h>
