@@ -1,5 +1,7 @@
 #include "model/snapshot.h"
 
+#include "model/paths.h"
+
 #include <string.h>
 
 static int rank(char c)
@@ -30,6 +32,11 @@ const char *path_parent(struct arena *arena, const char *path)
 {
     size_t length = (size_t)(strrchr(path, '/') - path);
     return length ? arena_strndup(arena, path, length) : path[1] ? "/" : NULL;
+}
+
+bool path_is_private(const char *path)
+{
+    return path_within(path, PATH_BROKER_CONFIGS) || path_within(path, PATH_USERS) || path_within(path, PATH_TOKENS);
 }
 
 static int compare_znodes(const void *a, const void *b)

@@ -2,6 +2,16 @@
 #pragma once
 #include "model/znode.h"
 
+/* Beyond those of model/paths.h: znodes that are only ever saved and restored. */
+#define PATH_BROKER_COUNTER "/brokers/seqid"
+#define PATH_CONSUMERS "/consumers"
+#define PATH_FEATURES "/feature"
+#define PATH_KAFKA_ACLS "/kafka-acl"
+#define PATH_PREFIXED_KAFKA_ACLS "/kafka-acl-extended"
+#define PATH_PRODUCER_BLOCK "/latest_producer_id_block"
+#define PATH_TOKENS "/delegation_token"
+#define PATH_USERS "/config/users"
+
 struct snapshot {
     const char *file; /* for messages */
     int64_t taken_ms;
@@ -17,6 +27,8 @@ struct snapshot {
 int path_compare(const char *a, const char *b);
 bool path_within(const char *path, const char *root);           /* the root itself too */
 const char *path_parent(struct arena *arena, const char *path); /* NULL for "/" */
+/* A secured Kafka hides these from anyone without credentials. Messages can be had back without them. */
+bool path_is_private(const char *path);
 
 void snapshot_sort(struct snapshot *snapshot);
 const struct znode *snapshot_find(const struct snapshot *snapshot, const char *path); /* NULL if it is not listed */
