@@ -22,7 +22,7 @@ $(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/harness.c $(wildc
 	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lm
 
 # $(1): what to run. The log is shown only after a finding.
-fuzz_logged = $(1) >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 60 $(FUZZ_BUILD)/$*.log; exit 1; }
+fuzz_logged = $(1) >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 40 $(FUZZ_BUILD)/$*.log; exit 1; }
 fuzz_search = mkdir -p $(1) && $(call fuzz_logged,$(FUZZ_BUILD)/fuzz_$* $(FUZZ_FLAGS) $(2) $(1) tests/fuzz/seeds/$*); \
 	echo "fuzz $*: $$(grep '^Done' $(FUZZ_BUILD)/$*.log)"
 

@@ -29,7 +29,7 @@ bool parse_int64(const char *text, int64_t least, int64_t most, int64_t *number,
     at += negative;
     int64_t size = 0;
     bool readable = take_digits(&at, &size) && !*skip_blanks(at);
-    int64_t value = negative ? -size : size;
+    int64_t value = readable && negative ? -size : size;
     if (!readable || value < least || value > most) {
         error_fill(err, ERR_INPUT, "'%s' is not a whole number from %" PRId64 " to %" PRId64, text, least, most);
         return error_hint(err, "write it in plain digits");
