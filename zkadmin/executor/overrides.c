@@ -33,12 +33,6 @@ static struct demand *demand_for(struct arena *arena, struct demands *demands, c
     return &demands->items[demands->count - 1];
 }
 
-static void add_pairs(struct arena *arena, struct text *pairs, int32_t partition, struct broker_list brokers)
-{
-    VEC_EACH (id, &brokers)
-        text_printf(arena, pairs, "%s%d:%d", pairs->count ? "," : "", partition, *id);
-}
-
 /* Any old replica may come to lead, so all are listed as senders; only the new ones are held back as fetchers. */
 static struct demands gather_demands(struct arena *arena, const struct run *run, const struct cluster *cluster)
 {
@@ -49,8 +43,9 @@ static struct demands gather_demands(struct arena *arena, const struct run *run,
         const struct move *move = &run->body->plan.items[entry->move];
         struct demand *topic = demand_for(arena, &demands, topic_entity(arena, move->topic));
         topic->in_batch = true;
-        add_pairs(arena, &topic->leader_pairs, move->partition, entry->from);
-        add_pairs(arena, &topic->follower_pairs, move->partition, brokers_without(arena, entry->to, entry->from));
+        throttle_list_add(arena, &topic->leader_pairs, move->partition, entry->from);
+        throttle_list_add(arena, &topic->follower_pairs, move->partition,
+                          brokers_without(arena, entry->to, entry->from));
         struct broker_list involved = brokers_union(arena, entry->from, entry->to);
         VEC_EACH (id, &involved)
             demand_for(arena, &demands, broker_entity(arena, *id))->in_batch = true;
@@ -67,14 +62,6 @@ struct subject {
     const struct demand *demand;
     const struct config *config;
 };
-
-/* The operator's list stays in force. "*" covers ours already, and cannot be mixed with pairs. */
-static const char *wanted_list(struct arena *arena, const char *theirs, const struct text *ours)
-{
-    if (!theirs || theirs[strspn(theirs, " ")] == '\0')
-        return ours->items;
-    return strchr(theirs, '*') ? theirs : arena_printf(arena, "%s,%s", theirs, ours->items);
-}
 
 static const char *wanted_retention(const struct subject *s, const char *topic, const char *theirs)
 {
@@ -107,7 +94,7 @@ static const char *wanted_value(const struct subject *s, const char *key, const 
     if (!topic)
         return arena_printf(s->arena, "%" PRId64, s->pacing->throttle);
     bool for_leaders = strcmp(key, KEY_LEADER_REPLICAS) == 0;
-    return wanted_list(s->arena, theirs, for_leaders ? &s->demand->leader_pairs : &s->demand->follower_pairs);
+    return throttle_list_joined(s->arena, theirs, for_leaders ? &s->demand->leader_pairs : &s->demand->follower_pairs);
 }
 
 struct verdict {
@@ -194,7 +181,8 @@ static bool add_write(struct arena *arena, struct config_writes *writes, const s
         bytes += 8 + strlen(entry->key) + strlen(entry->value);
     VEC_EACH (key, &write->record.keys)
         bytes += 96 + length_of(key->before) + length_of(key->after);
-    if (writes->count > 0 && writes->bytes + bytes > WRITES_BYTE_LIMIT)
+    writes->full = writes->count > 0 && writes->bytes + bytes > WRITES_BYTE_LIMIT;
+    if (writes->full)
         return false;
     writes->bytes += bytes;
     VEC_PUSH(arena, writes, *write);

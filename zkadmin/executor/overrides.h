@@ -27,6 +27,7 @@ struct config_write {
 struct config_writes {
     VEC_FIELDS(struct config_write);
     size_t bytes;
+    bool full; /* one more did not fit */
 };
 
 /* As many as fit in a transaction; none if all is as it should be. */

@@ -123,7 +123,7 @@ enum commit run_begin(struct arena *arena, const struct job *job, struct run *ru
         if (txn.bytes > RUN_CHUNK_BYTES) {
             enum commit result = commit_as_holder(arena, job, run, run->head, &txn, err);
             if (result != COMMIT_APPLIED)
-                return i > 1 ? COMMIT_FAILED : result;
+                return result;
             txn = (struct txn){0};
         }
         txn_create_chunk(arena, &txn, head.id, i, chunks.items[i]);

@@ -125,10 +125,8 @@ static struct batch entries_with_fate(struct arena *arena, const struct situatio
 
 static const char *batch_text(struct arena *arena, const struct situation *s, const struct batch *batch)
 {
-    struct names names = {0};
-    VEC_EACH (entry, batch)
-        VEC_PUSH(arena, &names, move_name(arena, &s->run->body->plan.items[entry->move]));
-    return names_text(arena, &names, 5);
+    struct plan moves = batch_plan(arena, s->run, batch);
+    return plan_text(arena, &moves);
 }
 
 static struct step follow_batch(struct arena *arena, const struct situation *s)
@@ -193,14 +191,14 @@ static struct batch fill_batch(struct arena *arena, const struct situation *s, c
     return batch;
 }
 
-static const char *submission_text(struct arena *arena, const struct situation *s, const struct batch *batch)
+const char *submission_text(struct arena *arena, enum batch_kind kind, const struct plan *moves)
 {
     static const char *const verbs[] = {[BATCH_REVERT] = "turning back",
                                         [BATCH_DATA] = "copying",
-                                        [BATCH_ORDER] = "reordering the replicas of",
-                                        [BATCH_ELECTION] = "electing leaders for"};
-    return arena_printf(arena, "%s %zu partition%s: %s", verbs[batch->kind], batch->count, text_plural(batch->count),
-                        batch_text(arena, s, batch));
+                                        [BATCH_ORDER] = "reordering",
+                                        [BATCH_ELECTION] = "electing leaders of"};
+    return arena_printf(arena, "%s %zu partition%s: %s", verbs[kind], moves->count, text_plural(moves->count),
+                        plan_text(arena, moves));
 }
 
 /* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */
@@ -224,12 +222,12 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
     int64_t grace = (throttled ? THROTTLE_GRACE_MS : BATCH_GAP_MS) - s->since_write_ms;
     if (grace > 0)
         return after_configs(arena, s, policies_for(batch.kind), wait_for(s, grace, NULL));
-    struct step step =
-        step_of(s, batch.kind == BATCH_ELECTION ? STEP_ELECT : STEP_REASSIGN, submission_text(arena, s, &batch));
+    struct step step = step_of(s, batch.kind == BATCH_ELECTION ? STEP_ELECT : STEP_REASSIGN, NULL);
     batch.submitted = true;
     batch.attempts++;
     step.head.batch = batch;
     step.request = batch_plan(arena, s->run, &batch);
+    step.reason = submission_text(arena, batch.kind, &step.request);
     return after_configs(arena, s, policies_for(batch.kind), step);
 }
 

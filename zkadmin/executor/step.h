@@ -50,3 +50,5 @@ struct step {
 enum { MOST_ATTEMPTS = 3 };
 
 struct step next_step(struct arena *arena, const struct situation *situation);
+/* "copying 3 partitions: foo-0, foo-1, foo-2" */
+const char *submission_text(struct arena *arena, enum batch_kind kind, const struct plan *moves);

@@ -30,7 +30,7 @@ struct topic {
     bool marks_moves; /* the znode has the shape of 2.4 and later */
     bool deleting;
     int32_t version; /* of the znode */
-    int64_t created_zxid, created_ms, changed_zxid;
+    int64_t created_zxid, changed_zxid, changed_ms;
     VEC(struct partition) partitions; /* sorted by id */
 };
 

@@ -62,6 +62,19 @@ void config_set(struct arena *arena, struct config *config, const char *key, con
     config->entries.capacity = 0;
 }
 
+void throttle_list_add(struct arena *arena, struct text *list, int32_t partition, struct broker_list brokers)
+{
+    VEC_EACH (id, &brokers)
+        text_printf(arena, list, "%s%d:%d", list->count ? "," : "", partition, *id);
+}
+
+const char *throttle_list_joined(struct arena *arena, const char *theirs, const struct text *ours)
+{
+    if (!theirs || theirs[strspn(theirs, " ")] == '\0')
+        return ours->items;
+    return ours->count == 0 || strchr(theirs, '*') ? theirs : arena_printf(arena, "%s,%s", theirs, ours->items);
+}
+
 bool is_throttle_rate_key(const char *key)
 {
     return text_equal(key, KEY_LEADER_RATE) || text_equal(key, KEY_FOLLOWER_RATE);

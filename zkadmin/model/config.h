@@ -2,7 +2,7 @@
 #pragma once
 #include "base/text.h"
 
-#include <stdint.h>
+#include "model/brokers.h"
 
 #define KEY_LEADER_RATE "leader.replication.throttled.rate"
 #define KEY_FOLLOWER_RATE "follower.replication.throttled.rate"
@@ -33,5 +33,9 @@ bool config_get_number(const struct config *config, const char *key, int64_t *nu
 /* A NULL value removes the key. The entries are copied first, so other copies of the struct do not change. */
 void config_set(struct arena *arena, struct config *config, const char *key, const char *value);
 
+/* "0:1,0:2": what a throttle list says of one partition. */
+void throttle_list_add(struct arena *arena, struct text *list, int32_t partition, struct broker_list brokers);
+/* `theirs`, which may be NULL, stays in force. "*" covers all pairs already, and cannot be mixed with them. */
+const char *throttle_list_joined(struct arena *arena, const char *theirs, const struct text *ours);
 bool is_throttle_rate_key(const char *key);
 bool is_throttle_list_key(const char *key);

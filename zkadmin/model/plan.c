@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static int compare_partitions(const void *left, const void *right)
+int move_compare(const void *left, const void *right)
 {
     const struct move *a = left, *b = right;
     int by_topic = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
@@ -12,7 +12,7 @@ static int compare_partitions(const void *left, const void *right)
 static int compare_moves(const void *left, const void *right)
 {
     const struct move *a = left, *b = right;
-    int by_partition = compare_partitions(a, b);
+    int by_partition = move_compare(a, b);
     return by_partition ? by_partition : COMPARE(a->line, b->line);
 }
 
@@ -29,7 +29,7 @@ void plan_sort(struct plan *plan)
 const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition)
 {
     struct move key = {.topic = topic, .partition = partition};
-    return VEC_SEARCH(plan, &key, compare_partitions);
+    return VEC_SEARCH(plan, &key, move_compare);
 }
 
 bool plan_equal(const struct plan *a, const struct plan *b)
@@ -37,8 +37,7 @@ bool plan_equal(const struct plan *a, const struct plan *b)
     if (a->count != b->count)
         return false;
     for (size_t i = 0; i < a->count; i++)
-        if (compare_partitions(&a->items[i], &b->items[i]) != 0 ||
-            !brokers_equal(a->items[i].target, b->items[i].target))
+        if (move_compare(&a->items[i], &b->items[i]) != 0 || !brokers_equal(a->items[i].target, b->items[i].target))
             return false;
     return true;
 }
@@ -55,4 +54,13 @@ struct names plan_topics(struct arena *arena, const struct plan *plan)
 const char *move_name(struct arena *arena, const struct move *move)
 {
     return arena_printf(arena, "%s-%d", move->topic, move->partition);
+}
+
+const char *plan_text(struct arena *arena, const struct plan *plan)
+{
+    enum { MOST_SHOWN = 3 };
+    const char *shown[MOST_SHOWN] = {0};
+    for (size_t i = 0; i < plan->count && i < MOST_SHOWN; i++)
+        shown[i] = move_name(arena, &plan->items[i]);
+    return names_text(arena, &(struct names){.items = shown, .count = plan->count}, MOST_SHOWN);
 }

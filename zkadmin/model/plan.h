@@ -17,8 +17,10 @@ struct plan {
     const char *file; /* for messages; may be NULL */
 };
 
+int move_compare(const void *left, const void *right); /* by topic and partition */
 void plan_sort(struct plan *plan);
 const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition);
 bool plan_equal(const struct plan *a, const struct plan *b);
 struct names plan_topics(struct arena *arena, const struct plan *plan); /* sorted */
 const char *move_name(struct arena *arena, const struct move *move);    /* foo-0 */
+const char *plan_text(struct arena *arena, const struct plan *plan);    /* foo-0, foo-1, foo-2 and 7 more */

@@ -7,6 +7,35 @@
 const char *const run_kind_names[] = {"execute", "cancel", "rollback"};
 const char *const run_state_names[] = {"running", "paused", "failed", "done", "cancelled", "rolled-back"};
 
+static int compare_edits(const void *left, const void *right)
+{
+    const struct config_edit *a = left, *b = right;
+    int by_entity = strcmp(a->entity, b->entity);
+    return by_entity ? by_entity : strcmp(a->key, b->key);
+}
+
+void config_edits_settle(struct config_edits *edits)
+{
+    VEC_SORT(edits, compare_edits);
+    size_t kept = 0;
+    VEC_EACH (edit, edits)
+        if (kept == 0 || compare_edits(&edits->items[kept - 1], edit) != 0)
+            edits->items[kept++] = *edit;
+    edits->count = kept;
+}
+
+struct move_record move_record_of(const struct cluster *cluster, const struct move *move, const struct sizes *sizes)
+{
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    return (struct move_record){
+        .original = partition->replicas,
+        .original_leader = partition_leader(cluster, partition),
+        .leader = brokers_first(move->target),
+        .topic_zxid = cluster_topic(cluster, move->topic)->created_zxid,
+        .bytes = sizes_find(sizes, move->topic, move->partition),
+    };
+}
+
 bool run_is_open(const struct run *run)
 {
     return run && run->head.id && (run->head.state == RUN_RUNNING || run->head.state == RUN_PAUSED);

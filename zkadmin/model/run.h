@@ -1,6 +1,7 @@
 /* A run: one plan being carried out, with the way back. It lives in ZooKeeper, so any machine can take it up. */
 #pragma once
 #include "model/cluster.h"
+#include "model/sizes.h"
 
 enum run_kind { RUN_EXECUTE, RUN_CANCEL, RUN_ROLLBACK };
 enum run_state { RUN_RUNNING, RUN_PAUSED, RUN_FAILED, RUN_DONE, RUN_CANCELLED, RUN_ROLLED_BACK };
@@ -80,6 +81,9 @@ struct move_record {
     bool interrupted;   /* it was in flight when this run took over, and is turned back first */
 };
 
+/* For a move that sets out now, of a partition that exists and has its state loaded. `sizes` may be NULL. */
+struct move_record move_record_of(const struct cluster *cluster, const struct move *move, const struct sizes *sizes);
+
 /* One config key going from one value to another. NULL is "not set". */
 struct config_edit {
     const char *entity, *key, *before, *after;
@@ -88,6 +92,8 @@ struct config_edit {
 struct config_edits {
     VEC_FIELDS(struct config_edit);
 };
+
+void config_edits_settle(struct config_edits *edits); /* sorts by entity, and keeps one edit of each key */
 
 /* The part of a run that is written once, before the first change. */
 struct run_body {

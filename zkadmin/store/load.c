@@ -127,7 +127,7 @@ static bool take_topic(struct loader *loader, const struct znode *node, void *na
     topic.name = name;
     topic.version = node->version;
     topic.created_zxid = node->created_zxid;
-    topic.created_ms = node->created_ms;
+    topic.changed_ms = node->changed_ms;
     topic.changed_zxid = node->changed_zxid;
     VEC_PUSH(loader->arena, &loader->cluster->topics, topic);
     return true;

@@ -3,6 +3,7 @@
 #include "format/run_record.h"
 #include "model/paths.h"
 #include "store/source.h"
+#include "store/write.h"
 
 #include <string.h>
 
@@ -50,15 +51,9 @@ void txn_delete_override(struct arena *arena, struct txn *txn, const struct over
 
 bool txn_add_missing_folders(struct arena *arena, struct zk *zk, struct txn *txn, struct error *err)
 {
-    /* Before 1.1, /config/brokers is made by the first tool that needs it. */
-    struct znode folders[] = {
-        {.path = PATH_ZKADMIN}, {.path = PATH_RUNS}, {.path = PATH_OVERRIDES}, {.path = PATH_BROKER_CONFIGS}};
-    if (!zk_read(zk, arena, &(struct read){.nodes = folders, .count = COUNT_OF(folders), .parts = READ_DATA}, err))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (folders[i].status == ZNODE_MISSING)
-            txn_create(arena, txn, OP_CREATE, folders[i].path, NULL);
-    return true;
+    return txn_ensure_folder(arena, zk, txn, PATH_ZKADMIN, err) && txn_ensure_folder(arena, zk, txn, PATH_RUNS, err) &&
+           txn_ensure_folder(arena, zk, txn, PATH_OVERRIDES, err) &&
+           txn_ensure_folder(arena, zk, txn, PATH_BROKER_CONFIGS, err);
 }
 
 void txn_create_run_folder(struct arena *arena, struct txn *txn, const char *id)

@@ -68,3 +68,13 @@ void txn_halt_controller(struct arena *arena, struct txn *txn, const struct clus
     if (cluster->controller.id != NO_BROKER)
         txn_delete(arena, txn, PATH_CONTROLLER, cluster->controller.version);
 }
+
+bool txn_ensure_folder(struct arena *arena, struct zk *zk, struct txn *txn, const char *path, struct error *err)
+{
+    struct znode folder = {.path = path};
+    if (!zk_read(zk, arena, &(struct read){.nodes = &folder, .count = 1, .parts = READ_DATA}, err))
+        return false;
+    if (folder.status == ZNODE_MISSING)
+        txn_create(arena, txn, OP_CREATE, path, NULL);
+    return true;
+}

@@ -1,0 +1,195 @@
+#include "executor/election.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "executor/limits.h"
+#include "executor/lookout.h"
+#include "store/load.h"
+#include "store/write.h"
+#include "watcher/diagnosis.h"
+#include "watcher/watcher.h"
+
+enum standing { STANDING_LEADS, STANDING_READY, STANDING_MOVING, STANDING_BEHIND };
+
+static enum standing standing_of(const struct cluster *cluster, const char *topic, const struct partition *partition)
+{
+    if (partition_leader(cluster, partition) == brokers_first(partition->replicas))
+        return STANDING_LEADS;
+    if (partition_is_moving(cluster, topic, partition))
+        return STANDING_MOVING;
+    broker_id preferred = brokers_first(partition->replicas);
+    return partition_all_in_sync(cluster, partition, (struct broker_list){&preferred, 1}) ? STANDING_READY
+                                                                                          : STANDING_BEHIND;
+}
+
+struct candidates find_candidates(struct arena *arena, const struct cluster *cluster)
+{
+    struct candidates candidates = {0};
+    VEC_EACH (topic, &cluster->topics) {
+        VEC_EACH (partition, &topic->partitions) {
+            struct move move = {.topic = topic->name, .partition = partition->id};
+            enum standing standing = topic->deleting ? STANDING_LEADS : standing_of(cluster, topic->name, partition);
+            if (standing == STANDING_READY)
+                VEC_PUSH(arena, &candidates.ready, move);
+            else if (standing == STANDING_MOVING)
+                VEC_PUSH(arena, &candidates.moving, move_name(arena, &move));
+            else if (standing == STANDING_BEHIND)
+                VEC_PUSH(arena, &candidates.behind, move_name(arena, &move));
+        }
+    }
+    return candidates;
+}
+
+struct ballot {
+    const struct plan *plan;
+    int *attempts; /* for each partition; SETTLED once it is elected or given up */
+    size_t first_open;
+};
+
+enum { SETTLED = -1 };
+
+static struct plan next_in_line(struct arena *arena, struct ballot *ballot)
+{
+    struct plan line = {0};
+    while (ballot->first_open < ballot->plan->count && ballot->attempts[ballot->first_open] == SETTLED)
+        ballot->first_open++;
+    for (size_t i = ballot->first_open; i < ballot->plan->count && line.count < USUAL_MOST_NEXT; i++)
+        if (ballot->attempts[i] != SETTLED)
+            VEC_PUSH(arena, &line, ballot->plan->items[i]);
+    return line;
+}
+
+static int *attempts_of(const struct ballot *ballot, const struct move *move)
+{
+    return &ballot->attempts[plan_find(ballot->plan, move->topic, move->partition) - ballot->plan->items];
+}
+
+static struct plan pick_batch(struct arena *arena, const struct cluster *cluster, const struct ballot *ballot,
+                              const struct plan *line, const struct pacing *pacing)
+{
+    struct plan batch = {0};
+    struct limits limits = limits_new(arena, cluster, pacing);
+    VEC_EACH (move, line) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (*attempts_of(ballot, move) != SETTLED &&
+            limits_admit(&limits, BATCH_ELECTION, move->topic, partition, partition->replicas))
+            VEC_PUSH(arena, &batch, *move);
+    }
+    return batch;
+}
+
+static struct rehearsed_write election_write(struct arena *arena, const struct cluster *cluster,
+                                             const struct plan *batch)
+{
+    struct rehearsed_write write = {.reason = submission_text(arena, BATCH_ELECTION, batch)};
+    txn_request_election(arena, &write.txn, cluster, batch);
+    return write;
+}
+
+struct rehearsal rehearse_elections(struct arena *arena, const struct cluster *cluster, const struct plan *ready,
+                                    const struct pacing *pacing)
+{
+    struct rehearsal rehearsal = {0};
+    struct ballot ballot = {ready, ARENA_NEW(arena, int, ready->count), 0};
+    for (struct plan line; (line = next_in_line(arena, &ballot)).count > 0;) {
+        struct plan batch = pick_batch(arena, cluster, &ballot, &line, pacing);
+        VEC_PUSH(arena, &rehearsal, election_write(arena, cluster, &batch));
+        VEC_EACH (move, &batch)
+            *attempts_of(&ballot, move) = SETTLED;
+    }
+    return rehearsal;
+}
+
+struct elector {
+    struct arena *arena, *scratch;
+    const struct job *job;
+    const struct pacing *pacing;
+    struct ballot ballot;
+    struct watcher watcher;
+    size_t in_flight;
+    int64_t rest_until_ms;
+    struct election_result *result;
+};
+
+/* The controller deletes the request whether or not it worked, so only the leaders tell. */
+static void count_votes(struct elector *e, const struct cluster *cluster, const struct plan *line)
+{
+    VEC_EACH (move, line) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        enum standing standing = partition ? standing_of(cluster, move->topic, partition) : STANDING_BEHIND;
+        int *attempts = attempts_of(&e->ballot, move);
+        if (standing == STANDING_READY && *attempts < MOST_ATTEMPTS)
+            continue;
+        *attempts = SETTLED;
+        if (standing == STANDING_LEADS)
+            e->result->elected++;
+        else
+            VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
+    }
+    if (e->in_flight > 0)
+        e->rest_until_ms = clock_steady_ms() + e->pacing->pause_ms;
+    e->in_flight = 0;
+}
+
+static bool submit(struct elector *e, const struct cluster *cluster, const struct plan *batch, struct error *err)
+{
+    struct rehearsed_write write = election_write(e->scratch, cluster, batch);
+    struct error cause;
+    enum commit result = store_commit(e->scratch, e->job->zk, &write.txn, &cause);
+    if (result == COMMIT_FAILED) {
+        *err = cause;
+        return false;
+    }
+    if (result == COMMIT_CONFLICT)
+        return true;
+    job_say(e->job, write.reason);
+    e->in_flight = batch->count;
+    VEC_EACH (move, batch)
+        ++*attempts_of(&e->ballot, move);
+    return true;
+}
+
+static void show_status(struct elector *e, const struct cluster *cluster)
+{
+    struct status status = {
+        .activity = "leaders", .total = e->ballot.plan->count, .done = e->result->elected, .in_flight = e->in_flight};
+    status.obstacle =
+        diagnose(e->scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
+                 &(struct plan){0}, watcher_quiet_ms(&e->watcher, cluster), USUAL_PATIENCE_MS);
+    watcher_estimate(&e->watcher, &status);
+    e->job->observer.status(e->job->observer.context, &status);
+}
+
+bool hold_elections(struct arena *arena, const struct job *job, const struct plan *ready, const struct pacing *pacing,
+                    struct election_result *result, struct error *err)
+{
+    struct elector e = {.arena = arena,
+                        .scratch = arena_child(arena),
+                        .job = job,
+                        .pacing = pacing,
+                        .ballot = {ready, ARENA_NEW(arena, int, ready->count), 0},
+                        .result = result};
+    *result = (struct election_result){0};
+    for (struct plan line; (line = next_in_line(e.scratch, &e.ballot)).count > 0; arena_reset(e.scratch)) {
+        if ((result->stopped = interrupt_requested() || clock_steady_ms() >= job->deadline_ms))
+            break;
+        watcher_begin_look(&e.watcher);
+        const struct cluster *cluster =
+            cluster_load_for_plan(e.scratch, &(struct source){.zk = job->zk, .watching = true}, &line, err);
+        if (!cluster || !require_zookeeper_controller(cluster, err))
+            return false;
+        bool controller_is_free = !cluster->election.exists && cluster->controller.id != NO_BROKER;
+        if (controller_is_free)
+            count_votes(&e, cluster, &line);
+        show_status(&e, cluster);
+        struct plan batch = controller_is_free ? pick_batch(e.scratch, cluster, &e.ballot, &line, pacing) : line;
+        int64_t rest_ms = e.rest_until_ms - clock_steady_ms();
+        if (batch.count == 0)
+            continue;
+        if (!controller_is_free || rest_ms > 0)
+            watcher_wait(&e.watcher, job->zk, rest_ms);
+        else if (!submit(&e, cluster, &batch, err))
+            return false;
+    }
+    return true;
+}
