@@ -1,0 +1,79 @@
+#include "rollback/builder.h"
+
+enum { ELECTION_STUCK_MS = 5000 };
+
+static bool require_originals(struct arena *arena, const struct flights *flights, const struct plan *originals,
+                              struct error *err)
+{
+    struct names unknown = {0};
+    VEC_EACH (flight, flights) {
+        if (!flight->partition || flight->ours)
+            continue;
+        if (flight->original.count == 0 && flight->partition->replicas.count > 0)
+            VEC_PUSH(arena, &unknown, move_name(arena, flight->move));
+        struct broker_list old = brokers_without(arena, flight->partition->replicas, flight->partition->adding);
+        if (originals && !brokers_contain_all(old, flight->original)) {
+            error_set(err, ERR_REFUSED, "%s: %s cannot have set out from [%s], as it is on [%s]", originals->file,
+                      move_name(arena, flight->move), brokers_text(arena, flight->original), brokers_text(arena, old));
+            return error_hint(
+                err, "give the assignment from just before this move, or go back to this one with `zkadmin rollback`");
+        }
+    }
+    if (unknown.count == 0)
+        return true;
+    error_set(err, ERR_REFUSED, "the original replicas of %s cannot be known: this Kafka does not record them",
+              names_text(arena, &unknown, 5));
+    return error_hint(err, "give --original FILE with them: the \"current assignment\" that Kafka's tool printed, or a "
+                           "snapshot from before the move");
+}
+
+static void remark_on(struct way_builder *builder, const struct names *partitions, const char *remark)
+{
+    if (partitions->count > 0)
+        VEC_PUSH(builder->arena, &builder->way.remarks,
+                 arena_printf(builder->arena, "%s: %s", names_text(builder->arena, partitions, 5), remark));
+}
+
+static void remark_on_finished(struct way_builder *builder, const struct flights *flights, const struct plan *originals)
+{
+    struct names finished = {0};
+    VEC_EACH (original, originals) {
+        const struct partition *partition =
+            cluster_partition(builder->present->cluster, original->topic, original->partition);
+        if (!partition || plan_find(&flights->plan, original->topic, original->partition) ||
+            brokers_equal(partition->replicas, original->target))
+            continue;
+        VEC_PUSH(builder->arena, &finished, move_name(builder->arena, original));
+        if (flights->count > 0)
+            VEC_PUSH(builder->arena, &builder->foreign_topics, original->topic);
+    }
+    remark_on(builder, &finished, "moved already and will stay; `zkadmin rollback` with the same file moves that back");
+}
+
+bool way_back_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
+                        struct way_back *way, struct error *err)
+{
+    struct flights flights = find_flights(arena, present, originals);
+    if (!require_originals(arena, &flights, originals, err))
+        return false;
+    struct way_builder builder = {.arena = arena, .present = present};
+    struct names unordered = {0};
+    VEC_EACH (flight, &flights) {
+        if (flight->partition)
+            way_take_back(&builder, flight);
+        else
+            way_leave(&builder, flight);
+        if (flight->order_is_lost && flight->original.count > 1)
+            VEC_PUSH(arena, &unordered, move_name(arena, flight->move));
+    }
+    remark_on(&builder, &unordered,
+              "only the set of original replicas is known, so the preferred leader may differ; --original FILE gives "
+              "their order");
+    if (originals)
+        remark_on_finished(&builder, &flights, originals);
+    way_remove_foreign_throttles(&builder);
+    const struct request *election = &present->cluster->election;
+    builder.way.halts |= election->exists && present->cluster->seen_at_ms - election->created_ms > ELECTION_STUCK_MS;
+    *way = way_finish(&builder);
+    return true;
+}
