@@ -20,3 +20,5 @@ static inline const char *json_skip_space(const char *at)
 const char *json_excerpt(struct json value, char excerpt[JSON_EXCERPT_SIZE]);
 /* Whether the value is there and of this kind. One of another kind is an error, which calls it `wanted`. */
 bool json_expect(struct json value, enum json_kind kind, const char *wanted);
+/* Anything but white space from `cursor` on is an error. */
+void json_expect_end(struct json_document *document, const char *cursor);

@@ -171,11 +171,16 @@ struct json json_parse_at(struct json_document *document, const char **cursor)
     return value;
 }
 
+void json_expect_end(struct json_document *document, const char *cursor)
+{
+    if (!document->failed && *json_skip_space(cursor))
+        unexpected(document, json_skip_space(cursor), "nothing more");
+}
+
 struct json json_parse(struct json_document *document, const char *text, size_t length)
 {
     const char *cursor = json_open(document, text, length);
     struct json root = json_parse_at(document, &cursor);
-    if (root.at && *json_skip_space(cursor))
-        unexpected(document, json_skip_space(cursor), "nothing more");
+    json_expect_end(document, cursor);
     return root;
 }

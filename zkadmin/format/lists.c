@@ -18,6 +18,15 @@ static const char *skip_separators(const char *at)
     return at + strspn(at, SEPARATORS);
 }
 
+/* Plans and ZooKeeper's shell write a list as [1, 2]. */
+static const char *without_brackets(struct arena *arena, const char *text)
+{
+    const char *first = skip_blanks(text), *last = strchr(first, ']');
+    if (*first != '[' || !last || *skip_blanks(last + 1))
+        return text;
+    return arena_strndup(arena, first + 1, (size_t)(last - first - 1));
+}
+
 static bool take_broker(const char **at, broker_id *id)
 {
     int64_t number;
@@ -60,7 +69,7 @@ static bool refuse_too_many(struct arena *arena, const char *text, const char *h
 bool parse_broker_list(struct arena *arena, const char *text, struct broker_list *brokers, struct error *err)
 {
     struct ids ids = {0};
-    for (const char *at = skip_separators(text); *at; at = skip_separators(at)) {
+    for (const char *at = skip_separators(without_brackets(arena, text)); *at; at = skip_separators(at)) {
         broker_id range[2];
         if (!take_pair(&at, '-', range))
             return refuse_value(text, "is not a list of broker ids from 0 to 2147483647", BROKERS_HINT, err);

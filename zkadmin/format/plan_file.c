@@ -1,8 +1,11 @@
 #include "format/plan_file.h"
 
+#include "format/json_scan.h"
 #include "format/moves_json.h"
 #include "format/transcript.h"
 #include "format/utf8.h"
+
+#include <string.h>
 
 #define PLAN_EXAMPLE "{\"version\":1,\"partitions\":[{\"topic\":\"foo\",\"partition\":0,\"replicas\":[1,2]}]}"
 
@@ -18,7 +21,6 @@ static const char current_footer[] = "Save this to use as the --reassignment-jso
 struct outline {
     struct json plans[HEADING_COUNT];
     struct json headings[HEADING_COUNT];
-    struct json first_prose;
 };
 
 static void refuse_second_plan(struct json plan)
@@ -29,8 +31,6 @@ static void refuse_second_plan(struct json plan)
 
 static enum heading note_prose(const struct transcript *transcript, enum heading heading, struct outline *outline)
 {
-    if (!outline->first_prose.at)
-        outline->first_prose = transcript->passage;
     for (enum heading next = CURRENT; next < HEADING_COUNT; next++) {
         if (transcript_says(transcript, headings[next])) {
             outline->headings[next] = transcript->passage;
@@ -74,26 +74,38 @@ static void refuse_other_role(struct json heading, enum plan_role role)
                        "this is a proposed assignment, not the way back");
 }
 
-/* Prose is passed over only in what Kafka's tool printed. Anywhere else it may be a plan that was damaged. */
-static struct json choose_plan(struct json_document *document, const struct text *content, enum plan_role role)
+static struct json choose_by_heading(struct json_document *document, const struct text *content, enum plan_role role)
 {
     struct outline outline = outline_of(document, content);
-    struct json none = {.document = document};
     enum heading wanted = role == PLAN_TO_CARRY_OUT ? PROPOSED : CURRENT;
     enum heading other = role == PLAN_TO_CARRY_OUT ? CURRENT : PROPOSED;
-    bool headed = outline.headings[wanted].at || outline.headings[other].at;
-    if (document->failed)
-        return none;
-    if (!headed)
-        return outline.first_prose.at ? json_parse(document, text_string(content), content->count)
-                                      : outline.plans[UNHEADED];
-    if (outline.plans[UNHEADED].at && (outline.plans[wanted].at || outline.plans[other].at))
-        refuse_second_plan(outline.plans[outline.plans[wanted].at ? wanted : other]);
-    else if (!outline.headings[wanted].at)
-        refuse_other_role(outline.headings[other], role);
-    else if (!outline.plans[wanted].at)
+    /* A plan with no heading is harmless only before a proposal, where the first line was cut off. */
+    if (outline.plans[UNHEADED].at && outline.plans[CURRENT].at)
+        refuse_second_plan(outline.plans[CURRENT]);
+    else if (outline.headings[wanted].at && !outline.plans[wanted].at)
         json_fail(outline.headings[wanted], "there is no plan under \"%s\"", headings[wanted]);
-    return document->failed ? none : outline.plans[wanted];
+    else if (outline.headings[other].at && !outline.headings[wanted].at)
+        refuse_other_role(outline.headings[other], role);
+    else if (!outline.headings[wanted].at)
+        json_fail((struct json){.document = document}, "it holds a heading of Kafka's tool where none belongs");
+    return (struct json){.document = document, .at = document->failed ? NULL : outline.plans[wanted].at};
+}
+
+static struct json only_plan(struct json_document *document, const struct text *content)
+{
+    const char *cursor = json_open(document, text_string(content), content->count);
+    struct json root = json_parse_at(document, &cursor);
+    if (root.at && *json_skip_space(cursor) == '{')
+        refuse_second_plan((struct json){.document = document, .at = json_skip_space(cursor)});
+    json_expect_end(document, cursor);
+    return root;
+}
+
+/* Prose is passed over only in what Kafka's tool printed. Anywhere else it may be a plan that was damaged. */
+static bool was_printed_by_kafka(const struct text *content)
+{
+    const char *text = text_string(content);
+    return strstr(text, headings[CURRENT]) || strstr(text, headings[PROPOSED]) || strstr(text, current_footer);
 }
 
 static bool read_moves(struct json root, enum move_fields fields, struct plan *plan)
@@ -123,7 +135,8 @@ bool plan_parse(struct arena *arena, const char *file, const struct text *conten
 {
     struct json_document document = {
         .arena = arena, .err = err, .file = file, .hint = "a plan looks like " PLAN_EXAMPLE, .quoted_numbers = true};
-    struct json root = choose_plan(&document, content, role);
+    struct json root =
+        was_printed_by_kafka(content) ? choose_by_heading(&document, content, role) : only_plan(&document, content);
     if (has_only(root, "topics", "partitions"))
         json_hint_fail(root, "give it to `zkadmin plan` or `zkadmin rebalance` with --topics-file",
                        "this is a list of topics to move, not a plan");

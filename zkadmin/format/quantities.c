@@ -1,4 +1,4 @@
-/* Counts, sizes, rates and times. The arithmetic is exact: a value that is no whole number of its unit is refused. */
+/* Counts, sizes, rates and times. The arithmetic is in integers, so 0.1s is exactly 100 ms. */
 #include "format/values.h"
 
 #include "base/clock.h"
@@ -62,16 +62,18 @@ static bool take_decimal(const char **at, struct decimal *number)
     return number->divisor > 1;
 }
 
-/* Adds number * unit to the total, or gives the reason why not. */
+/* Adds number * unit to the total, or gives the reason why not. A fraction of a binary unit, such as the 1.8TiB
+ * that df shows, is hardly ever a whole number of bytes, so there the part of one byte is dropped. */
 static const char *add_scaled(struct decimal number, int64_t unit, int64_t limit, int64_t *total)
 {
+    bool binary = unit % 1024 == 0 && unit % 5 != 0;
     for (int64_t factor = 2; factor <= 5; factor += 3)
         for (; number.divisor % factor == 0 && unit % factor == 0; unit /= factor)
             number.divisor /= factor;
     int64_t product;
     if (__builtin_mul_overflow(number.digits, unit, &product) || product / number.divisor > limit - *total)
         return "is too large";
-    if (product % number.divisor != 0)
+    if (product % number.divisor != 0 && (!binary || product < number.divisor))
         return "would have to be rounded";
     *total += product / number.divisor;
     return NULL;

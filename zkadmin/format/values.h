@@ -1,4 +1,4 @@
-/* Option values as operators type them. Nothing is rounded, wrapped or read as octal.
+/* Option values as operators type them. Nothing is wrapped or read as octal, and no count is rounded.
  * An error (ERR_INPUT) quotes the value and has a hint; the caller puts the option before it with error_place. */
 #pragma once
 #include "base/error.h"
