@@ -221,10 +221,14 @@ def test_a_broker_dies_in_mid_batch_and_returns(zkadmin, foo, controller, plan, 
 
 @both_eras
 def test_a_source_dies_for_good(zkadmin, foo, controller, plan):
+    """The data phase keeps the leader among its targets, so the controller waits for it until the batch is redone."""
     run = start_held(zkadmin, controller, "execute", plan)
     foo.kill_broker(3)
     controller.release()
-    run.wait().expect(0)
+    run.wait_for("broker 3")
+    run.kill()
+    zkadmin("cancel", "--yes", "--max-wait", "8s")
+    zkadmin("execute", plan, "--yes").expect(0)
     assert_at_rest(foo, TARGET)
 
 
@@ -274,11 +278,15 @@ def test_a_topic_goes_between_two_batches(zkadmin, foo, proxy, plan, change):
     assert_at_rest(foo, only("foo1", TARGET) | left)
 
 
-def test_a_batch_is_not_applied_to_a_topic_that_changed_since_it_was_read(zkadmin, foo, controller, proxy):
-    proxy.before(submits, lambda: foo.place(FOO1_0, [1, 2]))
-    plan = zkadmin.plan({FOO1_0: [5, 6]})
-    zkadmin("execute", plan, "--yes", "--phase", "data", "--zookeeper", proxy.address)
-    assert [batch.targets[FOO1_0] for batch in controller.batches] in ([], [[1, 5, 6]])
+def test_a_batch_on_its_way_does_not_override_a_move_that_began_meanwhile(zkadmin, foo, controller, proxy):
+    """The controller writes the topic znode first, so for a moment nothing else shows a move of the admin API."""
+    znode = foo.get_json("/brokers/topics/foo1") | {"adding_replicas": {"0": [1]}}
+    znode["partitions"]["0"] = [3, 4, 1]
+    trap = proxy.before(submits, lambda: foo.put("/brokers/topics/foo1", znode))
+    run = zkadmin.start("execute", zkadmin.plan({FOO1_0: [5, 6]}), "--yes", "--zookeeper", proxy.address)
+    run.wait_for("another tool")
+    assert trap.sprung
+    assert controller.batches == []
 
 
 @both_eras
