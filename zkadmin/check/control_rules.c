@@ -25,9 +25,10 @@ void find_kraft_controller(struct inspection *in)
 
 void find_garbled_request(struct inspection *in)
 {
-    if (in->cluster->reassignment.garbled)
-        add_finding(in, 1, "zkadmin cancel",
-                    "a reassignment request that the controller cannot read blocks all others");
+    const struct request *request = &in->cluster->reassignment;
+    if (request->exists && request->moves.count == 0)
+        add_finding(in, 1, suggest(in, "cancel"), "a reassignment request that is %s blocks all others",
+                    request->garbled ? "garbled" : "empty");
 }
 
 static bool continues_open_run(const struct inspection *in)
@@ -38,7 +39,6 @@ static bool continues_open_run(const struct inspection *in)
 void find_other_moves(struct inspection *in)
 {
     static const char remedy[] = "wait with `zkadmin watch`, or stop it with `zkadmin cancel`";
-    const struct request *request = &in->cluster->reassignment;
     struct plan in_flight = cluster_moves_in_flight(in->arena, in->cluster);
     bool continues = continues_open_run(in);
     struct examples others = {0};
@@ -46,8 +46,6 @@ void find_other_moves(struct inspection *in)
         if (!continues || !plan_find(in->preflight->plan, move->topic, move->partition))
             ADD_EXAMPLE(in, &others, "%s-%d", move->topic, move->partition);
     add_examples(in, &others, "partition", "in flight in another move", remedy);
-    if (request->exists && !request->garbled && request->moves.count == 0)
-        add_finding(in, 1, "zkadmin cancel", "an empty reassignment request blocks all others");
 }
 
 void find_other_run(struct inspection *in)
@@ -60,8 +58,7 @@ void find_other_run(struct inspection *in)
                      in->run->lock.token ? "wait with `zkadmin watch`" : "finish it with `zkadmin resume`",
                      text_shell_word(in->arena, head->id));
     add_finding(in, 1, remedy, "run %s of another plan, started by %s, is %s", head->id,
-                head->started_by ? head->started_by : "someone",
-                run_is_interrupted(in->run) ? "interrupted" : run_state_names[head->state]);
+                head->started_by ? head->started_by : "someone", run_condition(in->run));
 }
 
 void find_held_lock(struct inspection *in)

@@ -1,7 +1,6 @@
 #include "base/units.h"
 #include "check/racks.h"
 #include "check/rules.h"
-#include "model/comparison.h"
 
 static const struct partition *partition_of(const struct inspection *in, const struct move *move)
 {

@@ -4,7 +4,7 @@ static struct findings findings_in(struct arena *arena, const struct preflight *
 {
     struct inspection in = {
         .arena = arena, .cluster = preflight->cluster, .run = preflight->run, .preflight = preflight};
-    for (const struct rule *rule = rules; rule < rules + rule_count; rule++)
+    for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
         if ((rule->scopes & scope) && !(preflight->takes_over && rule->refusal == ERR_BUSY))
             inspect_with(&in, rule);
     return in.findings;

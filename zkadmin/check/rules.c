@@ -2,6 +2,7 @@
 
 #define REFUSES(kind) SEVERITY_CRITICAL, kind
 #define WARNS SEVERITY_WARNING, ERR_NONE
+#define ALARMS SEVERITY_CRITICAL, ERR_NONE
 
 const struct rule rules[] = {
     {"empty-replicas", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_empty_replicas},
@@ -27,9 +28,33 @@ const struct rule rules[] = {
     {"rack-spread-worsens", WARNS, IN_PREFLIGHT, find_worse_rack_spread},
     {"already-out-of-sync", WARNS, IN_PREFLIGHT, find_moves_out_of_sync},
     {"size-unknown", WARNS, IN_PREFLIGHT, find_unsized_partitions},
+
+    {"unreadable-znode", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK, find_unreadable_znodes},
+    {"offline-partition", ALARMS, IN_CHECK, find_offline_partitions},
+    {"under-min-isr", ALARMS, IN_CHECK, find_under_min_isr},
+    {"missing-broker", ALARMS, IN_CHECK, find_missing_brokers},
+    {"retention-left", ALARMS, IN_CHECK, find_leftover_retention},
+    {"under-replicated", WARNS, IN_CHECK, find_under_replicated},
+    {"isr-not-replica", WARNS, IN_CHECK, find_strangers_in_sync},
+    {"mixed-replication-factor", WARNS, IN_CHECK, find_mixed_factors},
+    {"stuck-reassignment", WARNS, IN_CHECK, find_stuck_reassignments},
+    {"stuck-election", WARNS, IN_CHECK, find_stuck_election},
+    {"stuck-deletion", WARNS, IN_CHECK, find_stuck_deletions},
+    {"interrupted-run", WARNS, IN_CHECK, find_interrupted_run},
+    {"throttle-left", WARNS, IN_CHECK, find_leftover_throttles},
+    {"missing-rack", WARNS, IN_CHECK, find_missing_racks},
+    {"rack-violation", WARNS, IN_CHECK, find_rack_violations},
+    {"replica-skew", WARNS, IN_CHECK, find_replica_skew},
+    {"leader-skew", WARNS, IN_CHECK, find_leader_skew},
+    {"non-preferred-leader", WARNS, IN_CHECK, find_non_preferred_leaders},
+    {"plan-drift", WARNS, IN_CHECK, find_plan_drift},
+    {"placement-drift", WARNS, IN_CHECK, find_placement_drift},
+    {"config-drift", WARNS, IN_CHECK, find_config_drift},
+    {"topic-drift", WARNS, IN_CHECK, find_topic_drift},
+    {"broker-drift", WARNS, IN_CHECK, find_broker_drift},
 };
 
-const size_t rule_count = COUNT_OF(rules);
+const size_t rule_total = COUNT_OF(rules);
 
 void inspect_with(struct inspection *in, const struct rule *rule)
 {
@@ -61,4 +86,29 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
     if (examples->count > 0)
         add_finding(in, examples->count, remedy, "%zu %s%s %s: %s", examples->count, noun, text_plural(examples->count),
                     condition, examples_text(in, examples));
+}
+
+const char *suggest(const struct inspection *in, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *words = arena_vprintf(in->arena, format, arguments);
+    va_end(arguments);
+    return arena_printf(in->arena, "zkadmin %s%s", words, in->checkup ? in->checkup->connection_words : "");
+}
+
+bool is_in_transit(const struct inspection *in, const char *topic, const struct partition *partition)
+{
+    return partition_is_moving(in->cluster, topic, partition) || open_run_record(in->run, topic, partition->id);
+}
+
+struct examples partitions_where(struct inspection *in, partition_test *test)
+{
+    struct examples examples = {0};
+    VEC_EACH (topic, &in->cluster->topics)
+        if (!topic->deleting)
+            VEC_EACH (partition, &topic->partitions)
+                if (test(in, topic->name, partition))
+                    ADD_EXAMPLE(in, &examples, "%s-%d", topic->name, partition->id);
+    return examples;
 }

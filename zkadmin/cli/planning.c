@@ -36,7 +36,7 @@ static bool no_run_is_open(struct context *ctx)
         return error_hint(&ctx->err, "plan when it has ended; `%s` waits for that", context_suggest(ctx, "watch"));
     }
     error_fill(&ctx->err, ERR_BUSY, "run %s is %s, so its partitions may be half-way", run->head.id,
-               run_is_interrupted(run) ? "interrupted" : "paused");
+               run_condition(run));
     return error_hint(&ctx->err, "finish it with `%s`, or undo it with `%s`", context_suggest(ctx, "resume"),
                       context_suggest(ctx, "rollback --run %s", text_shell_word(ctx->arena, run->head.id)));
 }

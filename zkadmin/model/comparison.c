@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+const char *run_condition(const struct run *run)
+{
+    return run_is_interrupted(run) ? "interrupted" : run_state_names[run->head.state];
+}
+
 const struct move_record *open_run_record(const struct run *run, const char *topic, int32_t partition)
 {
     const struct move *move = run_is_open(run) && run->body ? plan_find(&run->body->plan, topic, partition) : NULL;

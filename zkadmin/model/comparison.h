@@ -46,6 +46,7 @@ struct broker_change *comparison_broker(const struct comparison *comparison, bro
 /* Whether the plan adds to a broker and takes it past `capacity` bytes, which is 0 if unknown. */
 bool change_overfills(const struct broker_change *change, int64_t capacity);
 
+const char *run_condition(const struct run *run); /* the name of its state, or "interrupted" */
 /* What the open run has recorded of a partition, or NULL. `run` may be NULL. */
 const struct move_record *open_run_record(const struct run *run, const char *topic, int32_t partition);
 /* A partition's replicas, or in mid-move those that it set out from: never the union of old and new. */

@@ -6,13 +6,19 @@
 
 typedef const char *amount_text(struct arena *arena, int64_t amount);
 
+const char *rack_heading(const struct comparison *comparison)
+{
+    VEC_EACH (change, &comparison->brokers)
+        if (change->broker && change->broker->rack)
+            return "rack";
+    return NULL;
+}
+
 static void add_headings(struct table *table, const struct comparison *comparison)
 {
-    bool racks = false, bytes = comparison->has_sizes;
-    VEC_EACH (change, &comparison->brokers)
-        racks |= change->broker && change->broker->rack;
+    bool bytes = comparison->has_sizes;
     TABLE_CELLS(table, NULL, NULL, "replicas", NULL, NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL, NULL, NULL);
-    TABLE_CELLS(table, "broker", racks ? "rack" : NULL, "before", "peak", "after", "before", "after",
+    TABLE_CELLS(table, "broker", rack_heading(comparison), "before", "peak", "after", "before", "after",
                 bytes ? "before" : NULL, bytes ? "peak" : NULL, bytes ? "after" : NULL, NULL);
 }
 
@@ -110,16 +116,6 @@ void report_unsized(FILE *stream, struct arena *arena, const struct comparison *
     fputc('\n', stream);
 }
 
-void report_unsized_json(struct json_writer *out, const struct comparison *comparison)
-{
-    json_begin_array(out, "unsized");
-    VEC_EACH (move, &comparison->unsized) {
-        json_begin_partition(out, move->topic, move->partition);
-        json_end_object(out);
-    }
-    json_end_array(out);
-}
-
 void json_begin_broker(struct json_writer *out, const struct broker_change *change)
 {
     json_begin_object(out, NULL);
@@ -169,5 +165,5 @@ void report_comparison_json(struct json_writer *out, const struct comparison *co
         json_end_object(out);
     }
     json_end_array(out);
-    report_unsized_json(out, comparison);
+    json_put_partitions(out, "unsized", &comparison->unsized);
 }

@@ -12,6 +12,6 @@ void report_comparison_json(struct json_writer *out, const struct comparison *co
 
 /* Names the partitions that the sizes lack, if there are any. */
 void report_unsized(FILE *stream, struct arena *arena, const struct comparison *comparison);
-void report_unsized_json(struct json_writer *out, const struct comparison *comparison);
+const char *rack_heading(const struct comparison *comparison); /* NULL if no broker has a rack */
 /* Begins a row of an array with the broker's "id", "live" and "rack". */
 void json_begin_broker(struct json_writer *out, const struct broker_change *change);

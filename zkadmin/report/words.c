@@ -19,6 +19,16 @@ void json_begin_partition(struct json_writer *out, const char *topic, int32_t pa
     json_put_int(out, "partition", partition);
 }
 
+void json_put_partitions(struct json_writer *out, const char *key, const struct plan *plan)
+{
+    json_begin_array(out, key);
+    VEC_EACH (move, plan) {
+        json_begin_partition(out, move->topic, move->partition);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
 void json_put_names(struct json_writer *out, const char *key, const struct names *names)
 {
     json_begin_array(out, key);

@@ -1,0 +1,45 @@
+# Prometheus rules for the metrics of `zkadmin check --prometheus`, run about once a minute.
+groups:
+  - name: zkadmin
+    rules:
+      - alert: KafkaClientsFailing
+        expr: zkadmin_finding{severity="critical", id!="missing-broker"} > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to mend it"
+
+      # Long enough for a broker to restart.
+      - alert: KafkaBrokerMissing
+        expr: zkadmin_broker_up == 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Broker {{ $labels.broker }} at {{ $labels.source }} has replicas and is not registered"
+
+      # Long enough for a restarted broker to catch up and get its leaders back.
+      - alert: KafkaNeedsAttention
+        expr: zkadmin_finding{severity="warning"} > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to mend it"
+
+      - alert: ZkadminCannotTell
+        expr: zkadmin_check_status == 3
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The cluster at {{ $labels.source }} cannot be read; zkadmin check says why"
+
+      - alert: ZkadminCheckStale
+        expr: time() - zkadmin_check_timestamp_seconds > 900 or absent(zkadmin_check_timestamp_seconds)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "zkadmin check has stopped writing metrics"

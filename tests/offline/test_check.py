@@ -1,0 +1,222 @@
+"""Each finding is raised by its cause and by nothing near it. Those of runs are in zookeeper/test_check.py."""
+
+import re
+import subprocess
+
+import pytest
+
+from support import ROOT
+from support.made_up import EVEN, REQUEST, moving, request, ring, snapshot
+
+MONITORING = ROOT / "scripts/monitoring"
+CODES = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
+RACKS = {1: "a", 2: "a", 3: "b", 4: "b"}
+ACROSS_RACKS = {0: [1, 3], 1: [3, 2], 2: [2, 4], 3: [4, 1]}
+KRAFT = {"/controller": {"version": 2, "brokerid": 3000, "timestamp": "17", "kraftControllerEpoch": 4}}
+ELECTION = {"/admin/preferred_replica_election": {"version": 1, "partitions": [{"topic": "t", "partition": 0}]}}
+RATE = {"brokers/1": {"leader.replication.throttled.rate": "1000"}}
+MIN_ISR = {"topics/t": {"min.insync.replicas": "2"}}
+BEHIND = {("t", 0): {"isr": [1]}}
+
+
+def case(name, expected, *options, **cluster):
+    return pytest.param(cluster, options, expected, id=name)
+
+
+CASES = [
+    case("healthy", {}),
+    case("no topics", {}, topics={}),
+    case("no controller", {"no-controller": 1}, without=["/controller"]),
+    case("KRaft", {"kraft-controller": 1}, znodes=KRAFT),
+    case("no leader", {"offline-partition": 1}, states={("t", 0): {"leader": -1, "isr": [1]}}),
+    case("never elected", {"offline-partition": 1}, without=["/brokers/topics/t/partitions/1/state"]),
+    case("offline while deleted", {}, states={("t", 0): {"leader": -1}}, znodes={"/admin/delete_topics/t": None}),
+    case("follower behind", {"under-replicated": 1}, states=BEHIND),
+    case("topic's minimum", {"under-min-isr": 1, "under-replicated": 1}, states=BEHIND, configs=MIN_ISR),
+    case("given minimum", {"under-min-isr": 1, "under-replicated": 1}, "--min-isr", 2, states=BEHIND),
+    case("at the minimum", {}, configs=MIN_ISR),
+    case("topic overrides minimum", {}, "--min-isr", 3, configs=MIN_ISR),
+    case("broker down", {"missing-broker": 1, "under-replicated": 2}, brokers=[1, 2]),
+    case("stranger in ISR", {"isr-not-replica": 1}, states={("t", 0): {"isr": [1, 2, 3]}}),
+    case("mixed factors", {"mixed-replication-factor": 1}, topics={"t": EVEN | {0: [1, 2, 3]}}),
+    case("factors differ by topic", {}, topics={"t": EVEN, "u": ring(3, 3, [1, 2, 3])}),
+    case("spread over racks", {}, brokers=RACKS, topics={"t": ACROSS_RACKS}),
+    case("one rack", {"rack-violation": 2}, brokers=RACKS, topics={"t": ring(4, 2, [1, 2, 3, 4])}),
+    case("more replicas than racks", {}, brokers=RACKS, topics={"t": ring(4, 3, [1, 2, 3, 4])}),
+    case("racks half set", {"missing-rack": 1}, brokers={1: "a", 2: "b", 3: None}),
+    case("new broker", {"replica-skew": 4, "leader-skew": 4}, brokers=[1, 2, 3, 4], topics={"t": ring(60, 2, [1, 2, 3])}),
+    case(
+        "skew within bounds",
+        {},
+        *("--replica-skew", 100, "--leader-skew", 100),
+        brokers=[1, 2, 3, 4],
+        topics={"t": ring(60, 2, [1, 2, 3])},
+    ),
+    case(
+        "skew that racks force",
+        {},
+        brokers={1: "a", 2: "b", 3: "b"},
+        topics={"t": {p: [[1, 2], [1, 3], [2, 1], [2, 1], [3, 1], [3, 1]][p % 6] for p in range(60)}},
+    ),
+    case("one broker leads all", {"leader-skew": 2}, brokers=[1, 2], topics={"t": {p: [1, 2] for p in range(10)}}),
+    case("wrong leader", {"non-preferred-leader": 1}, states={("t", 0): {"leader": 2}}),
+    case("wrong leader within bounds", {}, "--non-preferred", 100, states={("t", 0): {"leader": 2}}),
+    case("preferred is behind", {"under-replicated": 1}, states={("t", 0): {"leader": 2, "isr": [2]}}),
+    case("throttle at rest", {"throttle-left": 1}, configs=RATE),
+    case("empty throttle list", {}, configs={"topics/t": {"leader.replication.throttled.replicas": ""}}),
+    case("healthy move, 2.4", {}, configs=RATE, **moving([3, 2], marked=True)),
+    case("healthy move, before 2.4", {}, configs=RATE, **moving([3, 2], marked=False)),
+    case("healthy move, admin API", {}, configs=RATE, **moving([3, 2], marked=True, requested=False)),
+    case("original behind in a move", {"under-replicated": 1}, **moving([3, 2], marked=True, isr=[1])),
+    case("move to the dead", {"stuck-reassignment": 1, "missing-broker": 1}, **moving([9, 2], marked=True)),
+    case("garbled request", {"garbled-request": 1}, znodes={REQUEST: '{"version'}),
+    case("empty request", {"garbled-request": 1}, znodes=request({})),
+    case("fresh election", {}, znodes=ELECTION),
+    case("garbled state", {"unreadable-znode": 1}, znodes={"/brokers/topics/t/partitions/0/state": "{"}),
+    case("denied topic", {"unreadable-znode": 1}, denied=["/brokers/topics/t"]),
+    case("garbled run", {"unreadable-znode": 1}, znodes={"/zkadmin/run": "{"}),
+    case("skipped", {}, "--skip", "throttle-left,under-replicated", configs=RATE, states=BEHIND),
+]
+
+
+def documented_severities():
+    page = (ROOT / "docs/monitoring.md").read_text()
+    return dict(re.findall(r"^\| `([a-z-]+)` \| (warning|critical|unknown) \|", page, re.MULTILINE))
+
+
+def counts(result):
+    assert result.code == CODES[result.json["status"]]
+    return {finding["id"]: finding["count"] for finding in result.json["findings"]}
+
+
+@pytest.mark.parametrize(("cluster", "options", "expected"), CASES)
+def test_findings(zkadmin, tmp_path, cluster, options, expected):
+    result = zkadmin("check", "--json", "--snapshot", snapshot(tmp_path, **cluster), *options)
+    assert counts(result) == expected
+    severities = {documented_severities()[name] for name in expected} | {"ok"}
+    assert result.json["status"] == next(s for s in ("critical", "unknown", "warning", "ok") if s in severities)
+    assert all(finding["remedy"] for finding in result.json["findings"])
+
+
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        ({}, {}),
+        ({"topics": {"t": {0: [2, 1], 1: [3, 2], 2: [1, 3]}}}, {"placement-drift": 3}),
+        ({"configs": MIN_ISR}, {"config-drift": 1}),
+        ({"topics": {"t": EVEN, "new": EVEN}}, {"topic-drift": 1}),
+        ({"topics": {}}, {"topic-drift": 1}),
+        ({"brokers": [1, 2, 3, 4]}, {"broker-drift": 1}),
+        ({"configs": RATE, **moving([3, 2], marked=False)}, {}),
+        ({"denied": ["/brokers/topics/t"]}, {"unreadable-znode": 1}),
+        ({"cluster_id": "another"}, {"check-failed": 1}),
+    ],
+)
+def test_drift_from_a_baseline(zkadmin, tmp_path, now, expected):
+    files = ("--snapshot", snapshot(tmp_path, **now), "--baseline", snapshot(tmp_path))
+    assert counts(zkadmin("check", "--json", *files)) == expected
+
+
+@pytest.mark.parametrize(("target", "expected"), [([1, 2], {}), ([2, 1], {"plan-drift": 1})])
+def test_drift_from_a_plan(zkadmin, tmp_path, target, expected):
+    plan = zkadmin.plan({("t", 0): target})
+    assert counts(zkadmin("check", plan, "--json", "--snapshot", snapshot(tmp_path))) == expected
+
+
+def test_an_outage_outranks_what_could_not_be_read(zkadmin, tmp_path):
+    cluster = snapshot(tmp_path, denied=["/config/brokers"], without=["/controller"])
+    zkadmin("check", "--snapshot", cluster).expect(2, "no-controller", "unreadable-znode")
+
+
+def test_the_status_line(zkadmin, tmp_path):
+    assert zkadmin("check", "--snapshot", snapshot(tmp_path), env={"HOME": None}).expect(0).out == (
+        "ZKADMIN OK - 3 brokers, 1 topic, 3 partitions"
+        " | brokers=3 partitions=3 moving=0 offline=0 under_min_isr=0 under_replicated=0\n"
+    )
+    down = zkadmin("check", "--quiet", "--snapshot", snapshot(tmp_path, [1, 2])).expect(2, "rebalance --drain 3")
+    assert down.out.startswith("ZKADMIN CRITICAL - missing-broker, under-replicated | brokers=2 ")
+
+
+def test_quiet_is_silent_when_all_is_well(zkadmin, tmp_path):
+    result = zkadmin("check", "--quiet", "--snapshot", snapshot(tmp_path)).expect(0)
+    assert result.out + result.err == ""
+
+
+def test_foreign_text_cannot_pose_as_performance_data(zkadmin, tmp_path):
+    cluster = snapshot(tmp_path, topics={"a|b=1\u009b": EVEN}, states=False)
+    result = zkadmin("check", "--snapshot", cluster).expect(2, "offline-partition")
+    assert result.out.count("|") == 1
+    assert result.out.isascii()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--skip", "throtle-left"], "throttle-left"),
+        (["--no-such-option"], "--no-such-option"),
+        (["--baseline", "missing.json"], "missing.json"),
+        (["missing.json"], "missing.json"),
+    ],
+)
+def test_its_own_failures_are_unknown(zkadmin, tmp_path, arguments, words):
+    result = zkadmin("check", "--snapshot", snapshot(tmp_path), *arguments).expect(3, words)
+    assert result.out.startswith("ZKADMIN UNKNOWN - ")
+
+
+@pytest.mark.parametrize("path", ["/brokers/ids", "/brokers/topics", "/controller"])
+def test_nothing_is_concluded_without_the_essentials(zkadmin, tmp_path, path):
+    result = zkadmin("check", "--json", "--snapshot", snapshot(tmp_path, denied=[path])).expect(3, path)
+    assert counts(result) == {"check-failed": 1}
+
+
+def promtool(*arguments, stdin=None):
+    result = subprocess.run(["promtool", *arguments], input=stdin, text=True, capture_output=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def samples(metrics):
+    promtool("check", "metrics", stdin=metrics)
+    rows = re.findall(r'^zkadmin_(\w+)\{source="(?:[^"\\]|\\.)*",?(.*)\} (\S+)$', metrics, re.MULTILINE)
+    return {(name, labels): float(value) for name, labels, value in rows}
+
+
+def test_metrics(zkadmin, tmp_path):
+    cluster = snapshot(tmp_path, [1, 2]).rename(tmp_path / 'a"b\\c\n.json')
+    found = samples(zkadmin("check", "--prometheus", "--snapshot", cluster).expect(2).out)
+    assert found["check_status", ""] == 2
+    assert found["finding", 'id="under-replicated",severity="warning"'] == 2
+    assert found["finding", 'id="offline-partition",severity="critical"'] == 0
+    assert [found["broker_up", f'broker="{broker}"'] for broker in (1, 2, 3)] == [1, 1, 0]
+    assert [found["broker_leaders", f'broker="{broker}"'] for broker in (1, 2, 3)] == [2, 1, 0]
+
+
+def test_the_manual_and_the_alerts_agree_with_the_metrics(zkadmin, tmp_path):
+    found = samples(zkadmin("check", "--prometheus", "--snapshot", snapshot(tmp_path)).expect(0).out)
+    rules = dict(re.findall(r'"([^"]+)"', labels) for name, labels in found if name == "finding")
+    assert rules | {"check-failed": "unknown"} == documented_severities()
+    names = {name for name, _ in found}
+    assert set(re.findall(r"^\| `zkadmin_(\w+)`", (ROOT / "docs/monitoring.md").read_text(), re.MULTILINE)) == names
+    assert set(re.findall(r"zkadmin_(\w+)", (MONITORING / "alerts.yml").read_text())) <= names
+    promtool("check", "rules", MONITORING / "alerts.yml")
+
+
+def test_a_failed_check_replaces_the_good_metrics(zkadmin, tmp_path):
+    metrics = tmp_path / "zkadmin.prom"
+    options = ("check", "--prometheus", "--quiet", "-o", metrics, "--snapshot")
+    assert zkadmin(*options, snapshot(tmp_path)).expect(0).out == ""
+    assert samples(metrics.read_text())["check_status", ""] == 0
+    zkadmin(*options, "missing.json").expect(3, "missing.json")
+    assert samples(metrics.read_text())["check_status", ""] == 3
+
+
+def test_metrics_that_cannot_be_written_are_unknown(zkadmin, tmp_path):
+    zkadmin("check", "--prometheus", "-o", "no/such.prom", "--snapshot", snapshot(tmp_path)).expect(3, "no/such.prom")
+
+
+@pytest.mark.parametrize("example", ["crontab", "zkadmin-check.service"])
+def test_the_examples_run(zkadmin, tmp_path, example):
+    commands = re.findall(r"zkadmin (check --.*)", (MONITORING / example).read_text())
+    assert commands
+    for command in commands:
+        words = command.replace("/var/lib/prometheus/node-exporter", str(tmp_path)).split()
+        assert zkadmin(*words, "--snapshot", snapshot(tmp_path)).expect(0).out == ""

@@ -1,0 +1,45 @@
+#include "check/rules.h"
+
+/* What is known to be broken outranks what could not be read, and that outranks a warning. */
+static const enum severity worst_first[] = {SEVERITY_CRITICAL, SEVERITY_UNKNOWN, SEVERITY_WARNING};
+
+struct health health_of(struct arena *arena, const struct checkup *checkup)
+{
+    struct health health = {.status = SEVERITY_OK};
+    struct inspection in = {.arena = arena, .cluster = checkup->cluster, .run = checkup->run, .checkup = checkup};
+    VEC_EACH (znode, &checkup->cluster->unreadable)
+        VEC_PUSH(arena, &in.unreadable, znode->path);
+    names_sort_unique(&in.unreadable);
+    for (const struct rule *rule = rules; rule < rules + rule_total; rule++) {
+        if (!(rule->scopes & IN_CHECK) || names_contain(&checkup->skip, rule->id))
+            continue;
+        size_t first = in.findings.count, count = 0;
+        inspect_with(&in, rule);
+        for (size_t i = first; i < in.findings.count; i++)
+            count += in.findings.items[i].count;
+        VEC_PUSH(arena, &health.counts, (struct rule_count){rule->id, rule->severity, count});
+    }
+    for (size_t i = 0; i < COUNT_OF(worst_first); i++)
+        VEC_EACH (finding, &in.findings)
+            if (finding->severity == worst_first[i])
+                VEC_PUSH(arena, &health.findings, *finding);
+    if (health.findings.count > 0)
+        health.status = health.findings.items[0].severity;
+    return health;
+}
+
+struct names health_rule_ids(struct arena *arena)
+{
+    struct names ids = {0};
+    for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
+        if (rule->scopes & IN_CHECK)
+            VEC_PUSH(arena, &ids, rule->id);
+    names_sort_unique(&ids);
+    return ids;
+}
+
+bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup)
+{
+    bool skipped = names_contain(&checkup->skip, "replica-skew") && names_contain(&checkup->skip, "leader-skew");
+    return !skipped && !run_is_open(checkup->run) && cluster_moves_in_flight(arena, checkup->cluster).count == 0;
+}

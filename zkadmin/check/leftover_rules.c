@@ -1,0 +1,111 @@
+#include "base/units.h"
+#include "check/rules.h"
+
+static bool is_overdue(const struct inspection *in, int64_t since_ms)
+{
+    return since_ms < in->cluster->seen_at_ms - in->checkup->thresholds.stuck_after_ms;
+}
+
+static const char *overdue_text(const struct inspection *in)
+{
+    return arena_printf(in->arena, "for over %s", duration_text(in->arena, in->checkup->thresholds.stuck_after_ms));
+}
+
+static bool run_is_attended(const struct inspection *in)
+{
+    return in->run && in->run->lock.token;
+}
+
+/* A move begun through the admin API has no request, and is at least as old as the last change of its topic. */
+static int64_t in_flight_since(const struct inspection *in, const struct move *move)
+{
+    const struct request *request = &in->cluster->reassignment;
+    return plan_find(&request->moves, move->topic, move->partition)
+               ? request->created_ms
+               : cluster_topic(in->cluster, move->topic)->changed_ms;
+}
+
+void find_stuck_reassignments(struct inspection *in)
+{
+    const struct cluster *cluster = in->cluster;
+    struct plan in_flight = cluster_moves_in_flight(in->arena, cluster);
+    struct examples blocked = {0}, slow = {0};
+    VEC_EACH (move, &in_flight) {
+        broker_id dead = cluster_first_dead(cluster, move->target);
+        if (dead != NO_BROKER)
+            ADD_EXAMPLE(in, &blocked, "%s-%d (broker %d)", move->topic, move->partition, dead);
+        else if (is_overdue(in, in_flight_since(in, move)))
+            ADD_EXAMPLE(in, &slow, "%s-%d", move->topic, move->partition);
+    }
+    add_examples(in, &blocked, "partition", "moving to a broker that is down",
+                 arena_printf(in->arena, "start the broker, or `%s`", suggest(in, "cancel")));
+    add_examples(in, &slow, "partition", arena_printf(in->arena, "in flight %s", overdue_text(in)),
+                 arena_printf(in->arena, "`%s` names the likely cause; `%s` ends the move", suggest(in, "watch"),
+                              suggest(in, "cancel")));
+}
+
+void find_stuck_election(struct inspection *in)
+{
+    const struct request *election = &in->cluster->election;
+    if (election->exists && is_overdue(in, election->created_ms))
+        add_finding(in, 1, "restart the broker that is the controller; its successor clears the request",
+                    "a request for a preferred leader election has waited %s", overdue_text(in));
+}
+
+void find_stuck_deletions(struct inspection *in)
+{
+    struct examples stuck = {0};
+    VEC_EACH (deletion, &in->cluster->deletions)
+        if (is_overdue(in, deletion->asked_ms))
+            ADD_EXAMPLE(in, &stuck, "%s", deletion->topic);
+    add_examples(in, &stuck, "topic", arena_printf(in->arena, "being deleted %s", overdue_text(in)),
+                 "a deletion waits for every broker that has a replica: start them, or restart the controller");
+}
+
+void find_interrupted_run(struct inspection *in)
+{
+    if (!run_is_interrupted(in->run))
+        return;
+    const struct run_head *head = &in->run->head;
+    add_finding(in, 1,
+                arena_printf(in->arena, "`%s` finishes it; `%s` undoes it", suggest(in, "resume"),
+                             suggest(in, "rollback --run %s", text_shell_word(in->arena, head->id))),
+                "run %s, started by %s, was interrupted", head->id, head->started_by ? head->started_by : "someone");
+}
+
+/* Kafka's tool leaves "" in a list when nothing moves, which throttles nothing. */
+static bool holds_throttle(const struct config *config)
+{
+    VEC_EACH (entry, &config->entries)
+        if ((is_throttle_rate_key(entry->key) || is_throttle_list_key(entry->key)) && entry->value && *entry->value)
+            return true;
+    return false;
+}
+
+void find_leftover_throttles(struct inspection *in)
+{
+    if (run_is_attended(in) || cluster_moves_in_flight(in->arena, in->cluster).count > 0)
+        return;
+    struct examples throttled = {0};
+    VEC_EACH (config, &in->cluster->configs)
+        if (holds_throttle(config))
+            ADD_EXAMPLE(in, &throttled, "%s", config->entity);
+    add_examples(in, &throttled, "config", "throttling replication while nothing moves",
+                 suggest(in, run_is_open(in->run) && in->run->overrides.count > 0 ? "resume" : "throttle off"));
+}
+
+void find_leftover_retention(struct inspection *in)
+{
+    if (!in->run || run_is_attended(in))
+        return;
+    struct examples shortened = {0};
+    VEC_EACH (override, &in->run->overrides) {
+        const struct config_edit *ours = override_key(override, KEY_RETENTION);
+        const char *topic = entity_topic(override->entity);
+        const char *value = config_get(cluster_config(in->cluster, override->entity), KEY_RETENTION);
+        if (ours && topic && value && text_equal(value, ours->after))
+            ADD_EXAMPLE(in, &shortened, "%s (%s ms)", topic, value);
+    }
+    add_examples(in, &shortened, "topic", "still losing data to the short retention of a run that stopped",
+                 arena_printf(in->arena, "`%s` or `%s` puts it back", suggest(in, "resume"), suggest(in, "cancel")));
+}

@@ -1,0 +1,165 @@
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/planning.h"
+#include "format/snapshot_file.h"
+#include "format/spelling.h"
+#include "model/paths.h"
+#include "report/health.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+static bool judge_skipped_ids(struct context *ctx)
+{
+    struct names ids = health_rule_ids(ctx->arena);
+    VEC_EACH (id, &ctx->options.skip) {
+        if (names_contain(&ids, *id))
+            continue;
+        const char *nearest = nearest_word(*id, ids.items, ids.count);
+        error_fill(&ctx->err, ERR_INPUT, "--skip: no finding has the id '%s'", *id);
+        return nearest ? error_hint(&ctx->err, "did you mean %s?", nearest)
+                       : error_hint(&ctx->err, "the ids are %s", names_text(ctx->arena, &ids, ids.count));
+    }
+    return true;
+}
+
+/* Without these, every broker would look dead, the controller absent, or the cluster empty and well. */
+static bool essentials_are_readable(struct context *ctx, const struct cluster *cluster)
+{
+    VEC_EACH (znode, &cluster->unreadable) {
+        if (!text_equal(znode->path, PATH_BROKERS) && !text_equal(znode->path, PATH_TOPICS) &&
+            !text_equal(znode->path, PATH_CONTROLLER))
+            continue;
+        return znode->denied
+                   ? source_denied(&ctx->source, znode->path, &ctx->err)
+                   : error_set(&ctx->err, ERR_REFUSED, "cannot understand the znode %s: %s", znode->path, znode->cause);
+    }
+    return true;
+}
+
+/* The order keeps a run that starts or ends meanwhile from looking like trouble: it is read first, and the slow
+ * partition states last. A run record that cannot be understood must not hide an outage. */
+static struct cluster *load_state(struct context *ctx, struct source source, const struct run **run)
+{
+    struct error run_err = {0};
+    *run = run_load_whole(ctx->arena, &source, &run_err);
+    if (!*run && run_err.kind == ERR_UNREACHABLE) {
+        ctx->err = run_err;
+        return NULL;
+    }
+    source.tolerant = true;
+    struct cluster *cluster = cluster_load(ctx->arena, &source, NULL, &ctx->err);
+    if (!cluster || !essentials_are_readable(ctx, cluster) ||
+        !cluster_load_configs(ctx->arena, &source, cluster, NULL, &ctx->err))
+        return NULL;
+    if (!*run)
+        VEC_PUSH(ctx->arena, &cluster->unreadable,
+                 (struct unreadable){PATH_RUN, arena_strdup(ctx->arena, run_err.message), false});
+    return cluster;
+}
+
+static bool read_baseline(struct context *ctx, struct checkup *checkup)
+{
+    struct source source = {.snapshot = read_snapshot(ctx->arena, checkup->baseline_file, &ctx->err)};
+    struct cluster *cluster = source.snapshot ? load_state(ctx, source, &checkup->baseline.run) : NULL;
+    if (!cluster)
+        return false;
+    checkup->baseline.cluster = cluster;
+    struct plan in_flight = cluster_moves_in_flight(ctx->arena, cluster);
+    return cluster_load_states(ctx->arena, &source, cluster, &in_flight, &ctx->err);
+}
+
+static bool read_files(struct context *ctx, struct checkup *checkup)
+{
+    if (ctx->arguments.count > 0) {
+        checkup->plan = context_read_plan(ctx, ctx->arguments.items[0]);
+        if (!checkup->plan || !planning_file_is_sound(ctx, checkup->plan))
+            return false;
+    }
+    return !checkup->baseline_file || read_baseline(ctx, checkup);
+}
+
+static bool read_cluster(struct context *ctx, struct checkup *checkup)
+{
+    struct cluster *cluster = context_open(ctx) ? load_state(ctx, ctx->source, &checkup->run) : NULL;
+    if (!cluster)
+        return false;
+    checkup->cluster = cluster;
+    const struct cluster *baseline = checkup->baseline.cluster;
+    if (baseline && baseline->id && cluster->id && !text_equal(baseline->id, cluster->id)) {
+        error_fill(&ctx->err, ERR_REFUSED, "the baseline %s is of cluster %s, but this is cluster %s",
+                   checkup->baseline_file, baseline->id, cluster->id);
+        return error_hint(&ctx->err, "check the address, or take a new baseline with `zkadmin snapshot`");
+    }
+    ctx->source.tolerant = true;
+    return cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err);
+}
+
+/* The planner refuses a cluster with a broker down or racks half set, and each of those has a finding of its own. */
+static const struct plan *way_to_even(struct context *ctx, const struct checkup *checkup)
+{
+    struct error refusal;
+    const struct planned *planned = checkup_measures_skew(ctx->arena, checkup)
+                                        ? plan_moves(ctx->arena, checkup->cluster, &(struct goal){0}, &refusal)
+                                        : NULL;
+    return planned ? &planned->plan : NULL;
+}
+
+static bool publish(struct context *ctx, struct health_report *report)
+{
+    const struct options *options = &ctx->options;
+    const char *path = options->output ? options->output : "-";
+    if (options->quiet && report->health.status == SEVERITY_OK && text_equal(path, "-"))
+        return true;
+    report->source = options->snapshot ? options->snapshot : options->zookeeper ? options->zookeeper : "";
+    report->checked_ms = clock_wall_ms();
+    struct new_file file;
+    if (!new_file_open(ctx->arena, &file, path, 0644, &ctx->err))
+        return false;
+    if (options->prometheus)
+        report_health_metrics(file.stream, ctx->arena, report);
+    else if (options->json)
+        report_health_json(file.stream, ctx->arena, report);
+    else
+        report_health(file.stream, ctx->arena, report);
+    return new_file_commit(&file, &ctx->err);
+}
+
+int cmd_check(struct context *ctx)
+{
+    const struct options *options = &ctx->options;
+    int64_t started_ms = clock_steady_ms();
+    struct checkup checkup = {
+        .baseline_file = options->baseline,
+        .thresholds = {options->min_isr, options->replica_skew, options->leader_skew, options->non_preferred,
+                       options->stuck_after_ms},
+        .skip = options->skip,
+        .connection_words = context_connection_words(ctx),
+    };
+    if (!judge_skipped_ids(ctx) || !read_files(ctx, &checkup) || !read_cluster(ctx, &checkup))
+        return SEVERITY_UNKNOWN;
+    checkup.evening = way_to_even(ctx, &checkup);
+
+    struct overview overview = overview_of(ctx->arena, checkup.cluster, checkup.run, NULL);
+    struct health_report report = {
+        .overview = &overview, .health = health_of(ctx->arena, &checkup), .skew_measured = checkup.evening != NULL};
+    report.took_ms = clock_steady_ms() - started_ms;
+    return publish(ctx, &report) ? (int)report.health.status : SEVERITY_UNKNOWN;
+}
+
+/* The file of -o is replaced too, or it would go on saying OK. It and the metrics do not show the cause to whoever ran
+ * the command, so then the status line also goes to stderr. */
+int cmd_check_failed(struct context *ctx)
+{
+    const struct error cause = ctx->err;
+    struct finding finding = {.id = "check-failed",
+                              .severity = SEVERITY_UNKNOWN,
+                              .message = cause.message,
+                              .remedy = *cause.hint ? cause.hint : NULL,
+                              .count = 1};
+    struct health_report report = {.health = {.status = SEVERITY_UNKNOWN, .findings = {&finding, 1, 1}}};
+    bool published = publish(ctx, &report);
+    if (!published || ctx->options.prometheus || (ctx->options.output && !text_equal(ctx->options.output, "-")))
+        report_health(stderr, ctx->arena, &report);
+    return SEVERITY_UNKNOWN;
+}

@@ -1,0 +1,28 @@
+#include "cli/commands.h"
+#include "report/overview.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+int cmd_describe(struct context *ctx)
+{
+    const struct sizes *sizes;
+    const struct names *topics;
+    if (!context_read_sizes(ctx, &sizes) || !context_open(ctx) || !context_choose_topics(ctx, &topics))
+        return context_failure(ctx);
+    const struct run *run = run_load_whole(ctx->arena, &ctx->source, &ctx->err);
+    struct cluster *cluster = run ? cluster_load(ctx->arena, &ctx->source, topics, &ctx->err) : NULL;
+    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+        return context_failure(ctx);
+
+    struct overview overview = overview_of(ctx->arena, cluster, run, sizes);
+    const struct options *options = &ctx->options;
+    /* Whoever names topics wants to see them; --exclude alone may leave a million partitions. */
+    struct overview_style style = {.per_partition =
+                                       options->topics.count || options->topics_regex || options->topics_file,
+                                   .capacity = options->capacity};
+    if (options->json)
+        report_overview_json(stdout, &overview, style);
+    else
+        report_overview(stdout, ctx->arena, &overview, style);
+    return ERR_NONE;
+}

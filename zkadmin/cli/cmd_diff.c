@@ -1,0 +1,143 @@
+/* The file is always the "after": what `execute` of a plan or `rollback` to a snapshot would bring about. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/planning.h"
+#include "format/plan_file.h"
+#include "format/snapshot_file.h"
+#include "report/difference.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+/* One of the two. */
+struct after_file {
+    struct plan *plan;
+    const struct snapshot *snapshot;
+};
+
+static bool read_after(struct context *ctx, const char *path, struct after_file *after)
+{
+    const char *name = file_display_name(path);
+    struct arena *scratch = arena_new();
+    struct text content = {0};
+    bool ok = file_read(scratch, path, SNAPSHOT_FILE_LIMIT, &content, &ctx->err);
+    if (ok && is_snapshot_text(&content)) {
+        after->snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err);
+        ok = after->snapshot != NULL;
+    } else if (ok) {
+        after->plan = ARENA_NEW(ctx->arena, struct plan, 1);
+        ok = plan_parse(ctx->arena, name, &content, PLAN_TO_CARRY_OUT, after->plan, &ctx->err) &&
+             planning_file_is_sound(ctx, after->plan);
+    }
+    arena_free(scratch);
+    return ok;
+}
+
+static bool open_before(struct context *ctx)
+{
+    if (ctx->arguments.count == 2) {
+        if (option_given(&ctx->options, OPT_SNAPSHOT) || option_given(&ctx->options, OPT_ZOOKEEPER)) {
+            error_fill(&ctx->err, ERR_INPUT, "two files are compared with each other, not with a cluster");
+            return error_hint(&ctx->err, "give one file, or leave out --zookeeper and --snapshot");
+        }
+        ctx->options.snapshot = ctx->arguments.items[0];
+    }
+    return context_open(ctx);
+}
+
+static const char *source_text(struct context *ctx, const struct source *source)
+{
+    const struct snapshot *snapshot = source->snapshot;
+    return snapshot
+               ? arena_printf(ctx->arena, "%s, taken %s", snapshot->file, clock_text(ctx->arena, snapshot->taken_ms))
+               : "the cluster now";
+}
+
+/* States are needed only to tell old replicas from new ones in a move. */
+static bool load_state(struct context *ctx, const struct source *source, const struct names *topics, bool with_configs,
+                       struct cluster_state *state)
+{
+    state->run = run_load_whole(ctx->arena, source, &ctx->err);
+    struct cluster *cluster = state->run ? cluster_load(ctx->arena, source, topics, &ctx->err) : NULL;
+    if (!cluster)
+        return false;
+    state->cluster = cluster;
+    struct plan in_flight = cluster_moves_in_flight(ctx->arena, cluster);
+    if (!cluster_load_states(ctx->arena, source, cluster, &in_flight, &ctx->err))
+        return false;
+    struct source tolerant = *source;
+    tolerant.tolerant = true;
+    if (with_configs && !cluster_load_configs(ctx->arena, &tolerant, cluster, NULL, &ctx->err))
+        return false;
+    struct names left_out = {0};
+    VEC_EACH (znode, &cluster->unreadable)
+        VEC_PUSH(ctx->arena, &left_out, znode->path);
+    if (left_out.count > 0)
+        context_warn(ctx, "not compared, being unreadable in %s: %s", source_text(ctx, source),
+                     names_text(ctx->arena, &left_out, 5));
+    return true;
+}
+
+static bool compare_with_snapshot(struct context *ctx, const struct snapshot *snapshot, const struct names *topics,
+                                  struct cluster_state *before, struct diff *diff)
+{
+    struct source source = {.snapshot = snapshot};
+    struct cluster_state after;
+    if (!load_state(ctx, &ctx->source, topics, true, before) || !load_state(ctx, &source, topics, true, &after) ||
+        !context_check_cluster_id(ctx, after.cluster->id, snapshot->file))
+        return false;
+    if (before->cluster->id && after.cluster->id && !text_equal(before->cluster->id, after.cluster->id))
+        context_warn(ctx, "these are different clusters: %s and %s", before->cluster->id, after.cluster->id);
+    diff->after = source_text(ctx, &source);
+    diff->difference = difference_between(ctx->arena, *before, after);
+    return true;
+}
+
+static bool compare_with_plan(struct context *ctx, const struct plan *plan, const struct names *topics,
+                              struct cluster_state *before, struct diff *diff)
+{
+    if (!load_state(ctx, &ctx->source, topics, false, before))
+        return false;
+    struct plan chosen = topics ? (struct plan){0} : *plan;
+    if (topics)
+        VEC_EACH (move, plan)
+            if (names_contain(topics, move->topic))
+                VEC_PUSH(ctx->arena, &chosen, *move);
+    diff->after = plan->file;
+    diff->difference = difference_to_plan(ctx->arena, *before, &chosen, &diff->unknown);
+    return true;
+}
+
+int cmd_diff(struct context *ctx)
+{
+    struct after_file after = {0};
+    const struct sizes *sizes;
+    const struct names *topics;
+    if (!read_after(ctx, ctx->arguments.items[ctx->arguments.count - 1], &after) || !context_read_sizes(ctx, &sizes) ||
+        !open_before(ctx) || !context_choose_topics(ctx, &topics))
+        return context_failure(ctx);
+    struct diff diff = {.before = source_text(ctx, &ctx->source)};
+    struct cluster_state before;
+    if (after.plan ? !compare_with_plan(ctx, after.plan, topics, &before, &diff)
+                   : !compare_with_snapshot(ctx, after.snapshot, topics, &before, &diff))
+        return context_failure(ctx);
+
+    struct plan changes = difference_as_plan(ctx->arena, &diff.difference);
+    struct comparison_input input = {.cluster = before.cluster,
+                                     .plan = &changes,
+                                     .run = before.run,
+                                     .sizes = sizes,
+                                     .throttle = ctx->options.pacing.throttle};
+    diff.comparison = comparison_of(ctx->arena, &input);
+    if (ctx->options.quiet && difference_is_empty(&diff.difference) && diff.unknown.count == 0)
+        return ERR_NONE;
+    if (ctx->options.json)
+        report_diff_json(stdout, &diff);
+    else
+        report_diff(stdout, ctx->arena, &diff);
+    fflush(stdout);
+    /* A disk holds every topic, whichever were chosen. */
+    if (topics && ctx->options.capacity && !(input.cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err)))
+        return context_failure(ctx);
+    return planning_fits_capacity(ctx, &input) ? ERR_NONE : context_failure(ctx);
+}

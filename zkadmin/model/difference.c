@@ -1,0 +1,175 @@
+#include "model/difference.h"
+
+#include "model/comparison.h"
+#include "model/paths.h"
+
+#include <string.h>
+
+const char *const topic_change_names[] = {"added", "removed", "recreated", "resized"};
+
+static struct broker_list replicas_in(struct arena *arena, struct cluster_state state, const char *topic,
+                                      const struct partition *partition)
+{
+    return settled_replicas(arena, state.cluster, state.run, topic, partition);
+}
+
+static void compare_placement(struct arena *arena, struct placement_change change, struct difference *difference)
+{
+    if (!brokers_equal(change.before, change.after))
+        VEC_PUSH(arena, &difference->placements, change);
+}
+
+/* Kafka stores passwords encrypted, but a key of a plug-in may hold one as it is. */
+static const char *shown_value(const char *key, const char *value)
+{
+    static const char *const signs[] = {"password", "secret", "jaas"};
+    for (size_t i = 0; value && i < COUNT_OF(signs); i++)
+        if (strcasestr(key, signs[i]) || strcasestr(value, signs[i]))
+            return "(hidden)";
+    return value;
+}
+
+static void add_keys(struct arena *arena, const struct config *config, const struct override *override,
+                     struct names *keys)
+{
+    if (config)
+        VEC_EACH (entry, &config->entries)
+            VEC_PUSH(arena, keys, entry->key);
+    if (override)
+        VEC_EACH (edit, &override->keys)
+            VEC_PUSH(arena, keys, edit->key);
+}
+
+static void compare_config(struct arena *arena, struct cluster_state before, struct cluster_state after,
+                           const char *entity, struct difference *difference)
+{
+    const struct config *old = cluster_config(before.cluster, entity), *new = cluster_config(after.cluster, entity);
+    struct names keys = {0};
+    add_keys(arena, old, run_override(before.run, entity), &keys);
+    add_keys(arena, new, run_override(after.run, entity), &keys);
+    names_sort_unique(&keys);
+    VEC_EACH (key, &keys) {
+        const char *was = run_lasting_value(before.run, entity, old, *key);
+        const char *is = run_lasting_value(after.run, entity, new, *key);
+        if (!text_equal(was, is))
+            VEC_PUSH(arena, &difference->configs,
+                     (struct config_edit){entity, *key, shown_value(*key, was), shown_value(*key, is)});
+    }
+}
+
+/* The znodes that a state lacks only because they could not be read: no difference is known there. */
+static struct names unreadable_paths(struct arena *arena, struct cluster_state before, struct cluster_state after)
+{
+    struct names paths = {0};
+    VEC_EACH (unreadable, &before.cluster->unreadable)
+        VEC_PUSH(arena, &paths, unreadable->path);
+    VEC_EACH (unreadable, &after.cluster->unreadable)
+        VEC_PUSH(arena, &paths, unreadable->path);
+    names_sort_unique(&paths);
+    return paths;
+}
+
+static bool is_unreadable(struct arena *arena, const struct names *paths, const char *parent, const char *name)
+{
+    return paths->count > 0 && names_contain(paths, arena_printf(arena, "%s/%s", parent, name));
+}
+
+static void compare_configs(struct arena *arena, struct cluster_state before, struct cluster_state after,
+                            const struct names *unreadable, struct difference *difference)
+{
+    struct names entities = {0};
+    VEC_EACH (config, &before.cluster->configs)
+        VEC_PUSH(arena, &entities, config->entity);
+    VEC_EACH (config, &after.cluster->configs)
+        VEC_PUSH(arena, &entities, config->entity);
+    names_sort_unique(&entities);
+    VEC_EACH (entity, &entities) {
+        const char *topic = entity_topic(*entity);
+        bool in_both = topic ? cluster_topic(before.cluster, topic) && cluster_topic(after.cluster, topic)
+                             : !is_unreadable(arena, unreadable, PATH_CONFIG, "brokers");
+        if (in_both && !is_unreadable(arena, unreadable, PATH_CONFIG, *entity))
+            compare_config(arena, before, after, *entity, difference);
+    }
+}
+
+static void compare_topic(struct arena *arena, struct cluster_state before, struct cluster_state after,
+                          const struct topic *old, struct difference *difference)
+{
+    const struct topic *new = cluster_topic(after.cluster, old->name);
+    struct topic_change change = {old->name, TOPIC_REMOVED, old->partitions.count, new ? new->partitions.count : 0};
+    bool recreated = new && old->id &&new->id && !text_equal(old->id, new->id);
+    if (new)
+        change.kind = recreated ? TOPIC_RECREATED : TOPIC_RESIZED;
+    if (!new || recreated || change.partitions_before != change.partitions_after)
+        VEC_PUSH(arena, &difference->topics, change);
+    if (!new)
+        return;
+    VEC_EACH (partition, &old->partitions) {
+        const struct partition *later = topic_partition(new, partition->id);
+        if (later)
+            compare_placement(arena,
+                              (struct placement_change){old->name, partition->id,
+                                                        replicas_in(arena, before, old->name, partition),
+                                                        replicas_in(arena, after, old->name, later)},
+                              difference);
+    }
+}
+
+static struct broker_list registered_only_in(struct arena *arena, const struct cluster *one,
+                                             const struct cluster *other)
+{
+    VEC(broker_id) ids = {0};
+    VEC_EACH (broker, &one->brokers)
+        if (!cluster_broker(other, broker->id))
+            VEC_PUSH(arena, &ids, broker->id);
+    return (struct broker_list){ids.items, ids.count};
+}
+
+struct difference difference_between(struct arena *arena, struct cluster_state before, struct cluster_state after)
+{
+    struct difference difference = {.gone = registered_only_in(arena, before.cluster, after.cluster),
+                                    .joined = registered_only_in(arena, after.cluster, before.cluster)};
+    struct names unreadable = unreadable_paths(arena, before, after);
+    VEC_EACH (topic, &before.cluster->topics)
+        if (!is_unreadable(arena, &unreadable, PATH_TOPICS, topic->name))
+            compare_topic(arena, before, after, topic, &difference);
+    VEC_EACH (topic, &after.cluster->topics)
+        if (!cluster_topic(before.cluster, topic->name) && !is_unreadable(arena, &unreadable, PATH_TOPICS, topic->name))
+            VEC_PUSH(arena, &difference.topics,
+                     (struct topic_change){topic->name, TOPIC_ADDED, 0, topic->partitions.count});
+    compare_configs(arena, before, after, &unreadable, &difference);
+    return difference;
+}
+
+struct difference difference_to_plan(struct arena *arena, struct cluster_state before, const struct plan *plan,
+                                     struct plan *unknown)
+{
+    struct difference difference = {0};
+    VEC_EACH (move, plan) {
+        const struct partition *partition = cluster_partition(before.cluster, move->topic, move->partition);
+        if (partition)
+            compare_placement(arena,
+                              (struct placement_change){move->topic, move->partition,
+                                                        replicas_in(arena, before, move->topic, partition),
+                                                        move->target},
+                              &difference);
+        else
+            VEC_PUSH(arena, unknown, *move);
+    }
+    return difference;
+}
+
+struct plan difference_as_plan(struct arena *arena, const struct difference *difference)
+{
+    struct plan plan = {0};
+    VEC_EACH (change, &difference->placements)
+        VEC_PUSH(arena, &plan,
+                 (struct move){.topic = change->topic, .partition = change->partition, .target = change->after});
+    return plan;
+}
+
+bool difference_is_empty(const struct difference *difference)
+{
+    return !difference->placements.count && !difference->topics.count && !difference->configs.count &&
+           !difference->gone.count && !difference->joined.count;
+}

@@ -1,0 +1,31 @@
+#include "model/overview.h"
+
+static void count_state(struct overview *overview, const char *topic, const struct partition *partition)
+{
+    const struct cluster *cluster = overview->cluster;
+    const struct broker_change *leader = comparison_broker(&overview->usage, partition_leader(cluster, partition));
+    if (!leader) {
+        overview->offline++;
+        return;
+    }
+    overview->leading[leader - overview->usage.brokers.items]++;
+    overview->out_of_sync += !partition_all_in_sync(cluster, partition, partition->replicas) &&
+                             !partition_is_moving(cluster, topic, partition);
+}
+
+struct overview overview_of(struct arena *arena, const struct cluster *cluster, const struct run *run,
+                            const struct sizes *sizes)
+{
+    struct comparison_input input = {.cluster = cluster, .plan = &(struct plan){0}, .run = run, .sizes = sizes};
+    struct overview overview = {.cluster = cluster,
+                                .run = run,
+                                .usage = comparison_of(arena, &input),
+                                .in_flight = cluster_moves_in_flight(arena, cluster)};
+    overview.leading = ARENA_NEW(arena, int64_t, overview.usage.brokers.count);
+    VEC_EACH (broker, &overview.usage.brokers)
+        overview.replicas += broker->before.replicas;
+    VEC_EACH (topic, &cluster->topics)
+        VEC_EACH (partition, &topic->partitions)
+            count_state(&overview, topic->name, partition);
+    return overview;
+}
