@@ -37,7 +37,8 @@ TEST(a_syntax_error_names_line_column_and_cause)
         {"[1,\xc2\xa0"
          "2]",
          "line 1, column 4", "U+00A0"},
-        {"[NaN]", "line 1, column 2", "expected a value"},
+        {"[NaN]", "line 1, column 2", "found NaN"},
+        {"```json\n{}\n```", "line 1, column 1", "found ```"},
         {"[TRUE]", "line 1, column 2", "expected a value"},
         {"[1.]", "line 1, column 4", "a digit"},
         {"[-010]", "line 1, column 3", "begin with 0"},

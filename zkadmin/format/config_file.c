@@ -13,6 +13,37 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
+/* What a web page or a word processor makes of blanks and quotes. In a password it would go unnoticed. */
+static bool is_typeset(const char *at)
+{
+    static const char *const characters[] = {"\u00a0", "\u2018", "\u2019", "\u201c", "\u201d"};
+    for (size_t i = 0; i < COUNT_OF(characters); i++)
+        if (text_starts_with(at, characters[i]))
+            return true;
+    return false;
+}
+
+static bool refuse_typeset(struct error *err)
+{
+    error_fill(err, ERR_INPUT, "this line holds a no-break space or a curly quote");
+    return error_hint(err,
+                      "type the line again; if that character is part of the value, put straight quotes around it");
+}
+
+static bool is_plain_value(const char *first, const char *end, struct error *err)
+{
+    for (const char *c = first; c < end; c++) {
+        if (is_typeset(c))
+            return refuse_typeset(err);
+        /* A comment, or part of a password? Either guess could log in as someone else. */
+        if ((*c == '#' || *c == ';') && is_blank(c[-1])) {
+            error_fill(err, ERR_INPUT, "the value seems to be followed by a comment");
+            return error_hint(err, "put the comment on a line of its own; if it is part of the value, quote the value");
+        }
+    }
+    return true;
+}
+
 static bool read_value(struct arena *arena, const char *first, const char *end, struct setting *setting,
                        struct error *err)
 {
@@ -25,15 +56,8 @@ static bool read_value(struct arena *arena, const char *first, const char *end, 
         }
         first++;
         end--;
-    } else {
-        /* A comment, or part of a password? Either guess would log in as someone else. */
-        for (const char *c = first; c < end; c++) {
-            if ((*c == '#' || *c == ';') && is_blank(c[-1])) {
-                error_fill(err, ERR_INPUT, "the value seems to be followed by a comment");
-                return error_hint(err,
-                                  "put the comment on a line of its own; if it is part of the value, quote the value");
-            }
-        }
+    } else if (!is_plain_value(first, end, err)) {
+        return false;
     }
     setting->value = arena_strndup(arena, first, (size_t)(end - first));
     return true;
@@ -44,6 +68,8 @@ static bool read_setting(struct arena *arena, const char *first, const char *end
 {
     size_t key_length = strspn(first, key_characters);
     const char *equals = first + key_length + strspn(first + key_length, BLANKS);
+    if (is_typeset(equals))
+        return refuse_typeset(err);
     if (key_length == 0 || *equals != '=') {
         error_fill(err, ERR_INPUT, "this line is not of the form `key = value`");
         return error_hint(err, "write one `key = value` a line, with no [sections]; a comment begins with #");

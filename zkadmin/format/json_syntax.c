@@ -86,6 +86,10 @@ static const char *check_word(struct json_document *document, const char *at)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (text_starts_with(at, words[i]))
             return at + strlen(words[i]);
+    static const char *const foreign[] = {"NaN", "Infinity", "None", "True", "False", "undefined", "```", "${"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (text_starts_with(at, foreign[i]))
+            json_fail((struct json){document, at, NULL}, "not valid JSON: expected a value, found %s", foreign[i]);
     return unexpected(document, at, "a value");
 }
 

@@ -32,29 +32,32 @@ bool json_is_set(struct json value)
     return kind != JSON_ABSENT && kind != JSON_NULL;
 }
 
-static const char *string_end(const char *quote)
+static inline const char *string_end(const char *quote)
 {
-    const char *at = quote + 1;
-    while (*at != '"')
-        at += *at == '\\' ? 2 : 1;
-    return at + 1;
+    for (const char *at = quote + 1;; at++) {
+        if (*at == '"')
+            return at + 1;
+        if (__builtin_expect(*at == '\\', 0))
+            at++;
+    }
 }
 
 static const char *container_end(const char *at)
 {
-    int depth = 0;
-    do {
-        depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-        at = *at == '"' ? string_end(at) : at + 1;
-    } while (depth > 0);
-    return at;
+    for (int depth = 0;; at++) {
+        if (*at == '"')
+            at = string_end(at) - 1;
+        else if (*at == '{' || *at == '[')
+            depth++;
+        else if ((*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
+    }
 }
 
-const char *json_end(struct json value)
+static inline const char *value_end(const struct json_document *document, const char *at)
 {
-    const char *at = value.at;
-    if (at == value.document->bulk_start)
-        return value.document->bulk_end;
+    if (at == document->bulk_start)
+        return document->bulk_end;
     if (*at == '"')
         return string_end(at);
     if (*at == '{' || *at == '[')
@@ -64,8 +67,13 @@ const char *json_end(struct json value)
     return at;
 }
 
+const char *json_end(struct json value)
+{
+    return value_end(value.document, value.at);
+}
+
 /* `before` is at the bracket or comma before an element, or at the closing bracket. */
-static const char *element_after(const char *before)
+static inline const char *element_after(const char *before)
 {
     if (*before == '}' || *before == ']')
         return NULL;
@@ -73,9 +81,9 @@ static const char *element_after(const char *before)
     return *at == '}' || *at == ']' ? NULL : at;
 }
 
-static const char *next_element(struct json element)
+static inline const char *next_element(const struct json_document *document, const char *value)
 {
-    return element.document->failed ? NULL : element_after(json_skip_space(json_end(element)));
+    return document->failed ? NULL : element_after(json_skip_space(value_end(document, value)));
 }
 
 struct json json_first_item(struct json array)
@@ -86,11 +94,11 @@ struct json json_first_item(struct json array)
 
 struct json json_next_item(struct json item)
 {
-    item.at = next_element(item);
+    item.at = next_element(item.document, item.at);
     return item;
 }
 
-static struct json member_at(struct json_document *document, const char *key)
+static inline struct json member_at(struct json_document *document, const char *key)
 {
     return (struct json){document, key ? json_skip_space(json_skip_space(string_end(key)) + 1) : NULL, key};
 }
@@ -102,7 +110,7 @@ struct json json_first_member(struct json object)
 
 struct json json_next_member(struct json member)
 {
-    return member_at(member.document, next_element(member));
+    return member_at(member.document, next_element(member.document, member.at));
 }
 
 struct json json_key_of(struct json member)
@@ -110,11 +118,21 @@ struct json json_key_of(struct json member)
     return (struct json){member.document, member.name, NULL};
 }
 
+/* Most keys differ in their first letter, which spares the call. */
+static inline bool is_key(struct json member, const char *key)
+{
+    char first = member.name[1];
+    return (first == *key || first == '\\' || first == '"') && json_is_string(json_key_of(member), key);
+}
+
+/* Readers spend most of their time here, so the steps of the loop are inline. */
 struct json json_find(struct json object, const char *key)
 {
-    struct json found = {.document = object.document};
-    JSON_EACH_MEMBER (member, object)
-        if (json_is_string(json_key_of(member), key))
+    struct json_document *document = object.document;
+    struct json found = {.document = document};
+    for (struct json member = json_first_member(object); member.at;
+         member = member_at(document, next_element(document, member.at)))
+        if (is_key(member, key))
             found = member;
     return found;
 }
@@ -148,7 +166,7 @@ bool json_only_keys(struct json object, const char *const *keys)
     JSON_EACH_MEMBER (member, object) {
         struct json key = json_key_of(member);
         size_t i = 0;
-        while (keys[i] && !json_is_string(key, keys[i]))
+        while (keys[i] && !is_key(member, keys[i]))
             i++;
         if (!keys[i])
             return refuse_unknown_key(key, keys);

@@ -52,7 +52,7 @@ const char *utf8_text_start(const char *file, const char *bytes, size_t length, 
     size_t valid = utf8_valid_length(bytes, strnlen(bytes, length));
     if (valid == length)
         return bytes + skipped;
-    error_fill(err, ERR_INPUT, "it is not UTF-8 text");
+    error_fill(err, ERR_INPUT, "it is not UTF-8 text%s", bytes[valid] ? "" : ": it holds a NUL byte");
     utf8_place_error(err, file, bytes + skipped, bytes + valid);
     error_fill_hint(err, "save it as UTF-8; in PowerShell, use Set-Content -Encoding utf8 in place of >");
     return NULL;
