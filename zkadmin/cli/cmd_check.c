@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
+#include "check/preflight.h"
 #include "cli/commands.h"
-#include "cli/planning.h"
 #include "format/snapshot_file.h"
 #include "format/spelling.h"
 #include "model/paths.h"
@@ -69,14 +69,23 @@ static bool read_baseline(struct context *ctx, struct checkup *checkup)
     return cluster_load_states(ctx->arena, &source, cluster, &in_flight, &ctx->err);
 }
 
+/* The status line has room for one fault of the file. */
+static bool read_plan(struct context *ctx, struct checkup *checkup)
+{
+    checkup->plan = context_read_plan(ctx, ctx->arguments.items[0]);
+    if (!checkup->plan)
+        return false;
+    struct findings faults = plan_file_findings(ctx->arena, checkup->plan);
+    if (faults.count == 0)
+        return true;
+    error_fill(&ctx->err, ERR_INPUT, "%s", faults.items[0].message);
+    return error_hint(&ctx->err, "%s", faults.items[0].remedy);
+}
+
 static bool read_files(struct context *ctx, struct checkup *checkup)
 {
-    if (ctx->arguments.count > 0) {
-        checkup->plan = context_read_plan(ctx, ctx->arguments.items[0]);
-        if (!checkup->plan || !planning_file_is_sound(ctx, checkup->plan))
-            return false;
-    }
-    return !checkup->baseline_file || read_baseline(ctx, checkup);
+    return (ctx->arguments.count == 0 || read_plan(ctx, checkup)) &&
+           (!checkup->baseline_file || read_baseline(ctx, checkup));
 }
 
 static bool read_cluster(struct context *ctx, struct checkup *checkup)

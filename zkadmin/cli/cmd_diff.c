@@ -135,7 +135,6 @@ int cmd_diff(struct context *ctx)
         report_diff_json(stdout, &diff);
     else
         report_diff(stdout, ctx->arena, &diff);
-    fflush(stdout);
     /* A disk holds every topic, whichever were chosen. */
     if (topics && ctx->options.capacity && !(input.cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err)))
         return context_failure(ctx);
