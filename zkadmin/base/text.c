@@ -61,6 +61,12 @@ const char *text_plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+const char *text_shortened(struct arena *arena, const char *text)
+{
+    enum { MOST_BYTES = 40 };
+    return strlen(text) <= MOST_BYTES ? text : arena_printf(arena, "%.*s...", MOST_BYTES - 3, text);
+}
+
 static bool shows_as_itself(wchar_t c)
 {
     bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);

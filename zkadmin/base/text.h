@@ -17,6 +17,8 @@ bool text_equal(const char *a, const char *b); /* either may be NULL */
 bool text_starts_with(const char *text, const char *prefix);
 const char *text_plural(size_t count); /* "" or "s" */
 
+const char *text_shortened(struct arena *arena, const char *text); /* to fit a column */
+
 /* Control characters and broken UTF-8 become \xNN: safe for a terminal, and valid UTF-8. */
 const char *text_printable(struct arena *arena, const char *text);
 /* One word of a suggested command, quoted if a shell needs that. */

@@ -83,11 +83,12 @@ static int64_t patience_ms(const struct run *run)
 static void show_status(struct executor *x, const struct situation *s, const struct step *step)
 {
     struct status status = lookout_status(&x->lookout, s);
-    if (step->kind == STEP_WAIT)
-        status.obstacle = step->reason;
+    status.obstacle = step->kind == STEP_WAIT ? step->reason : NULL;
+    status.obstacle_is_routine = step->wait_ms > 0 || !window_contains(s->run->head.pacing.window, s->minute_of_day);
     if (step->kind == STEP_WAIT && status.in_flight > 0) {
         struct plan moves = batch_plan(x->scratch, s->run, &s->run->head.batch);
         status.obstacle = diagnose(x->scratch, s->cluster, &moves, s->quiet_ms, patience_ms(s->run));
+        status.obstacle_is_routine = false;
     }
     watcher_estimate(&x->watcher, &status);
     x->job->observer.status(x->job->observer.context, &status);

@@ -16,16 +16,6 @@ struct ending {
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err);
 
-struct rehearsed_write {
-    const char *reason; /* or NULL */
-    struct txn txn;
-};
-
-struct rehearsal {
-    VEC_FIELDS(struct rehearsed_write);
-    const char *ending; /* why it would not simply finish, or NULL */
-};
-
 /* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only. */
 bool rehearse_run(struct arena *arena, const struct job *job, struct run run, struct rehearsal *rehearsal,
                   struct error *err);

@@ -169,8 +169,7 @@ static const char *closed_gate(struct arena *arena, const struct situation *s, e
     if (kind == BATCH_ELECTION && s->cluster->election.exists)
         return "waiting for another tool's election to end";
     if (kind != BATCH_REVERT && !window_contains(*window, s->minute_of_day))
-        return arena_printf(arena, "waiting for the window %02d:%02d-%02d:%02d (%s)", window->start / 60,
-                            window->start % 60, window->end / 60, window->end % 60, s->run->head.pacing.time_zone);
+        return arena_printf(arena, "waiting for the window %s", window_text(arena, &s->run->head.pacing));
     return NULL;
 }
 

@@ -88,3 +88,10 @@ bool window_contains(struct window window, int32_t minute_of_day)
         return minute_of_day >= window.start && minute_of_day < window.end;
     return minute_of_day >= window.start || minute_of_day < window.end;
 }
+
+const char *window_text(struct arena *arena, const struct pacing *pacing)
+{
+    struct window window = pacing->window;
+    return arena_printf(arena, "%02d:%02d-%02d:%02d (%s)", window.start / 60, window.start % 60, window.end / 60,
+                        window.end % 60, pacing->time_zone ? pacing->time_zone : "local time");
+}

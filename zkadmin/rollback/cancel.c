@@ -1,5 +1,7 @@
 #include "rollback/builder.h"
 
+#include "model/fate.h"
+
 enum { ELECTION_STUCK_MS = 5000 };
 
 static bool require_originals(struct arena *arena, const struct flights *flights, const struct plan *originals,
@@ -50,6 +52,27 @@ static void remark_on_finished(struct way_builder *builder, const struct flights
     remark_on(builder, &finished, "moved already and will stay; `zkadmin rollback` with the same file moves that back");
 }
 
+static void remark_on_earlier_batches(struct way_builder *builder, const struct flights *flights)
+{
+    const struct run *run = builder->present->run;
+    struct names moved = {0}, half_way = {0};
+    for (size_t i = 0; run_is_open(run) && i < run->body->plan.count; i++) {
+        const struct move *move = &run->body->plan.items[i];
+        const struct partition *partition = run_partition(run, builder->present->cluster, i);
+        if (!partition || plan_find(&flights->plan, move->topic, move->partition) ||
+            brokers_equal(partition->replicas, run->body->records[i].original))
+            continue;
+        VEC_PUSH(builder->arena, &moved, move_name(builder->arena, move));
+        if (partition->replicas.count > move->target.count)
+            VEC_PUSH(builder->arena, &half_way, move_name(builder->arena, move));
+    }
+    remark_on(builder, &moved,
+              arena_printf(builder->arena, "moved already and will stay; `zkadmin rollback --run %s` moves that back",
+                           run->head.id ? run->head.id : ""));
+    remark_on(builder, &half_way,
+              "left with one replica too many, until a rollback, the same plan again, or `zkadmin rebalance --rf N`");
+}
+
 bool way_back_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
                         struct way_back *way, struct error *err)
 {
@@ -69,6 +92,7 @@ bool way_back_by_cancel(struct arena *arena, const struct present *present, cons
     remark_on(&builder, &unordered,
               "only the set of original replicas is known, so the preferred leader may differ; --original FILE gives "
               "their order");
+    remark_on_earlier_batches(&builder, &flights);
     if (originals)
         remark_on_finished(&builder, &flights, originals);
     way_remove_foreign_throttles(&builder);

@@ -1,0 +1,43 @@
+#include "cli/commands.h"
+#include "cli/going_back.h"
+#include "store/load.h"
+
+static bool find_originals(struct going_back *back, const struct present *present, const struct plan **originals)
+{
+    struct context *ctx = back->running.ctx;
+    const struct earlier *earlier = back->earlier;
+    *originals = earlier ? &earlier->plan : NULL;
+    if (!earlier || !earlier->snapshot)
+        return true;
+    if (!going_back_require_same_cluster(ctx, earlier, present->cluster))
+        return false;
+    struct plan *placement = ARENA_NEW(ctx->arena, struct plan, 1);
+    *placement = saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, NULL).placement;
+    placement->file = earlier->snapshot->file;
+    *originals = placement;
+    return true;
+}
+
+static bool find_way(struct going_back *back, struct cluster *cluster, const struct present *present,
+                     struct way_back *way)
+{
+    struct context *ctx = back->running.ctx;
+    const struct plan *originals;
+    if (!find_originals(back, present, &originals))
+        return false;
+    struct plan concerned = partitions_to_take_back(ctx->arena, present, originals);
+    struct names topics = plan_topics(ctx->arena, originals ? originals : &concerned),
+                 also = plan_topics(ctx->arena, &concerned);
+    return cluster_load_states(ctx->arena, &ctx->source, cluster, &concerned, &ctx->err) &&
+           cluster_load_configs(ctx->arena, &ctx->source, cluster, &topics, &ctx->err) &&
+           cluster_load_configs(ctx->arena, &ctx->source, cluster, &also, &ctx->err) &&
+           way_back_by_cancel(ctx->arena, present, originals, way, &ctx->err);
+}
+
+int cmd_cancel(struct context *ctx)
+{
+    struct going_back back = {.kind = RUN_CANCEL, .find_way = find_way};
+    if (ctx->options.original && !(back.earlier = going_back_read(ctx, ctx->options.original)))
+        return context_failure(ctx);
+    return running_open(ctx, &back.running) ? going_back_go(&back) : context_failure(ctx);
+}

@@ -1,0 +1,76 @@
+#include "cli/commands.h"
+#include "cli/running.h"
+#include "executor/election.h"
+#include "report/words.h"
+#include "store/load.h"
+
+static void warn_of_skipped(const struct context *ctx, const struct names *partitions, const char *why)
+{
+    if (partitions->count > 0)
+        context_warn(ctx, "skipping %s %s: %s", counted(ctx->arena, (int64_t)partitions->count, "partition"), why,
+                     names_text(ctx->arena, partitions, 5));
+}
+
+static bool require_controller(struct context *ctx, const struct cluster *cluster)
+{
+    if (!require_zookeeper_controller(cluster, &ctx->err))
+        return false;
+    if (cluster->controller.id != NO_BROKER)
+        return true;
+    error_set(&ctx->err, ERR_REFUSED, "the cluster has no controller");
+    return error_hint(&ctx->err, "an election takes seconds; if none comes, start the brokers or read their logs");
+}
+
+static int report(struct context *ctx, const struct candidates *candidates, const struct election_result *result)
+{
+    if (ctx->options.json) {
+        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
+        json_begin_object(&out, NULL);
+        json_put_int(&out, "elected", (int64_t)result->elected);
+        json_put_names(&out, "failed", &result->failed);
+        json_put_names(&out, "skipped_moving", &candidates->moving);
+        json_put_names(&out, "skipped_out_of_sync", &candidates->behind);
+        json_end_object(&out);
+    } else if (!ctx->options.quiet && candidates->ready.count == 0) {
+        puts("nothing to elect: every preferred replica that can lead does");
+    } else if (!ctx->options.quiet) {
+        printf("elected the preferred leader of %s\n", counted(ctx->arena, (int64_t)result->elected, "partition"));
+    }
+    if (result->stopped)
+        error_fill(&ctx->err, ERR_BUSY, "stopped before the end");
+    else if (result->failed.count > 0)
+        error_fill(&ctx->err, ERR_REFUSED, "the election failed for %s", names_text(ctx->arena, &result->failed, 5));
+    if (ctx->err.kind != ERR_NONE)
+        error_fill_hint(&ctx->err, "it is safe to run this again; the controller's log tells why an election fails");
+    return context_failure(ctx);
+}
+
+int cmd_elect(struct context *ctx)
+{
+    struct running running;
+    const struct names *topics;
+    if (!running_open(ctx, &running) || !context_choose_topics(ctx, &topics))
+        return context_failure(ctx);
+    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, topics, &ctx->err);
+    if (!cluster || !require_controller(ctx, cluster) ||
+        !cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+        return context_failure(ctx);
+    struct candidates candidates = find_candidates(ctx->arena, cluster);
+    warn_of_skipped(ctx, &candidates.moving, "in mid-move");
+    warn_of_skipped(ctx, &candidates.behind, "whose preferred leader is down or not in sync");
+    struct election_result result = {0};
+    if (candidates.ready.count == 0)
+        return report(ctx, &candidates, &result);
+    if (ctx->options.dry_run) {
+        struct rehearsal rehearsal = rehearse_elections(ctx->arena, cluster, &candidates.ready, &ctx->options.pacing);
+        return running_show_rehearsal(&running, &rehearsal);
+    }
+    if (!context_confirm(ctx, "Change the leader of %s (%s)?",
+                         counted(ctx->arena, (int64_t)candidates.ready.count, "partition"),
+                         plan_text(ctx->arena, &candidates.ready)))
+        return context_failure(ctx);
+    running_start_clock(&running);
+    bool ok = hold_elections(ctx->arena, &running.job, &candidates.ready, &ctx->options.pacing, &result, &ctx->err);
+    ticker_finish(&running.ticker);
+    return ok ? report(ctx, &candidates, &result) : context_failure(ctx);
+}

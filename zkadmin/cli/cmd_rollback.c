@@ -1,0 +1,88 @@
+#include "base/clock.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/going_back.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+static const struct run_head *find_run(struct context *ctx, const struct run *latest)
+{
+    struct run_history history;
+    if (!run_load_history(ctx->arena, &ctx->source, latest, &history, &ctx->err))
+        return NULL;
+    VEC_EACH (head, &history)
+        if (text_equal(head->id, ctx->options.run))
+            return head;
+    error_fill(&ctx->err, ERR_REFUSED, "no run %s is recorded", ctx->options.run);
+    error_fill_hint(&ctx->err, "`%s` lists the runs; for one that was pruned, roll back to the snapshot from before it",
+                    context_suggest(ctx, "runs"));
+    return NULL;
+}
+
+static bool find_saved_run(struct going_back *back, const struct present *present, struct saved_state *saved)
+{
+    struct context *ctx = back->running.ctx;
+    const struct run_head *head = find_run(ctx, present->run);
+    const struct run_body *body = head ? run_load_body(ctx->arena, &ctx->source, head, &ctx->err) : NULL;
+    const struct names *topics;
+    if (!body)
+        return false;
+    struct names known = plan_topics(ctx->arena, &body->plan);
+    if (!context_choose_topics_among(ctx, &known, &topics))
+        return false;
+    back->undoes = topics ? NULL : head->id;
+    *saved = saved_from_run(ctx->arena, present, head, body, topics);
+    return true;
+}
+
+static bool find_saved_file(struct going_back *back, const struct present *present, struct saved_state *saved)
+{
+    struct context *ctx = back->running.ctx;
+    const struct earlier *earlier = back->earlier;
+    struct names known = plan_topics(ctx->arena, &earlier->plan);
+    for (size_t i = 0; earlier->snapshot && i < earlier->then.cluster->topics.count; i++)
+        VEC_PUSH(ctx->arena, &known, earlier->then.cluster->topics.items[i].name);
+    const struct names *topics;
+    if ((earlier->snapshot && !going_back_require_same_cluster(ctx, earlier, present->cluster)) ||
+        !context_choose_topics_among(ctx, &known, &topics))
+        return false;
+    *saved = earlier->snapshot ? saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, topics)
+                               : saved_from_plan(ctx->arena, present, &earlier->plan, topics);
+    return true;
+}
+
+static bool find_way(struct going_back *back, struct cluster *cluster, const struct present *present,
+                     struct way_back *way)
+{
+    struct context *ctx = back->running.ctx;
+    struct saved_state saved;
+    if (!cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err) ||
+        !(back->earlier ? find_saved_file : find_saved_run)(back, present, &saved))
+        return false;
+    struct plan in_flight = partitions_to_take_back(ctx->arena, present, NULL);
+    if (!cluster_load_states(ctx->arena, &ctx->source, cluster, &saved.placement, &ctx->err) ||
+        !cluster_load_states(ctx->arena, &ctx->source, cluster, &in_flight, &ctx->err))
+        return false;
+    *way = way_back_by_rollback(ctx->arena, present, &saved);
+    return true;
+}
+
+int cmd_rollback(struct context *ctx)
+{
+    struct going_back back = {.kind = RUN_ROLLBACK, .find_way = find_way};
+    if ((ctx->arguments.count > 0) == (ctx->options.run != NULL)) {
+        error_fill(&ctx->err, ERR_INPUT, "rollback takes either a FILE or --run ID");
+        error_fill_hint(
+            &ctx->err,
+            "the file is a snapshot, or the assignment that Kafka's tool printed; `zkadmin runs` lists the ids");
+        return context_failure(ctx);
+    }
+    if (!ctx->options.run && !(back.earlier = going_back_read(ctx, ctx->arguments.items[0])))
+        return context_failure(ctx);
+    if (back.earlier && back.earlier->snapshot) {
+        int64_t taken_ms = back.earlier->snapshot->taken_ms;
+        context_say(ctx, "the snapshot was taken at %s, %s ago", clock_text(ctx->arena, taken_ms),
+                    duration_text(ctx->arena, clock_wall_ms() - taken_ms));
+    }
+    return running_open(ctx, &back.running) ? going_back_go(&back) : context_failure(ctx);
+}

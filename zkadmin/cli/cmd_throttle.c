@@ -1,0 +1,63 @@
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/running.h"
+#include "executor/throttle.h"
+#include "format/values.h"
+#include "report/throttles.h"
+#include "report/words.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+static int show(struct context *ctx)
+{
+    const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
+    struct cluster *cluster = run ? cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err) : NULL;
+    if (!cluster || !cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+        return context_failure(ctx);
+    if (ctx->options.json) {
+        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
+        json_begin_object(&out, NULL);
+        report_throttles_json(&out, cluster, run);
+        json_end_object(&out);
+    } else if (!ctx->options.quiet) {
+        report_throttles(stdout, ctx->arena, cluster, run);
+    }
+    return ERR_NONE;
+}
+
+static bool confirm(struct context *ctx, const struct throttle_change *change, int64_t rate)
+{
+    const char *configs = counted(ctx->arena, (int64_t)change->configs, "config");
+    if (change->run_id)
+        return context_confirm(ctx, "Set the throttle of run %s to %s?", change->run_id,
+                               rate == THROTTLE_OFF ? "off" : rate_text(ctx->arena, rate));
+    if (rate == THROTTLE_OFF)
+        return context_confirm(ctx, "Remove the throttles of %s, whoever set them?", configs);
+    context_warn(ctx, "no run is open, so this throttle stays until `%s`", context_suggest(ctx, "throttle off"));
+    return context_confirm(ctx, "Throttle to %s, in %s?", rate_text(ctx->arena, rate), configs);
+}
+
+int cmd_throttle(struct context *ctx)
+{
+    if (ctx->arguments.count == 0)
+        return context_open(ctx) ? show(ctx) : context_failure(ctx);
+    int64_t rate;
+    if (!parse_rate(ctx->arguments.items[0], &rate, &ctx->err))
+        return context_failure(ctx);
+    if (ctx->options.snapshot) {
+        error_fill(&ctx->err, ERR_INPUT, "a throttle cannot be changed in a snapshot");
+        error_fill_hint(&ctx->err, "give --zookeeper in place of --snapshot");
+        return context_failure(ctx);
+    }
+    struct running running;
+    struct throttle_change change;
+    if (!running_open(ctx, &running) || !throttle_prepare(ctx->arena, ctx->source.zk, rate, &change, &ctx->err))
+        return context_failure(ctx);
+    running_warn_of_throttle(ctx, rate);
+    if (ctx->options.dry_run)
+        return running_show_rehearsal(&running, &change.writes);
+    if (change.writes.count > 0 &&
+        !(confirm(ctx, &change, rate) && throttle_apply(ctx->arena, ctx->source.zk, rate, change.run_id, &ctx->err)))
+        return context_failure(ctx);
+    return show(ctx);
+}

@@ -1,0 +1,39 @@
+#include "cli/commands.h"
+#include "cli/planning.h"
+#include "cli/running.h"
+#include "report/progress.h"
+#include "watcher/follow.h"
+
+int cmd_watch(struct context *ctx)
+{
+    const struct plan *plan = NULL;
+    if (ctx->arguments.count > 0 &&
+        (!(plan = context_read_plan(ctx, ctx->arguments.items[0])) || !planning_file_is_sound(ctx, plan)))
+        return context_failure(ctx);
+    struct running running;
+    if (!running_open(ctx, &running))
+        return context_failure(ctx);
+    running_start_clock(&running);
+    struct followed followed;
+    bool ok =
+        follow_moves(ctx->arena, &(struct following){ctx->source, plan, running.job.deadline_ms, running.job.observer},
+                     &followed, &ctx->err);
+    ticker_finish(&running.ticker);
+    if (!ok)
+        return context_failure(ctx);
+
+    enum error_kind verdict = followed.unfinished ? ERR_BUSY : progress_verdict(&followed.progress);
+    if (ctx->options.json) {
+        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
+        json_begin_object(&out, NULL);
+        report_progress_json(&out, ctx->arena, &followed.progress, followed.cluster);
+        json_end_object(&out);
+    } else if (followed.progress.plan->count > 0 && !(ctx->options.quiet && verdict == ERR_NONE)) {
+        report_progress(stdout, ctx->arena, &followed.progress, followed.cluster);
+    } else if (!ctx->options.quiet && verdict == ERR_NONE) {
+        puts("nothing is moving");
+    }
+    if (followed.unfinished)
+        error_fill(&ctx->err, ERR_BUSY, "%s", followed.unfinished);
+    return (int)verdict;
+}

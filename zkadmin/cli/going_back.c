@@ -1,0 +1,199 @@
+#include "cli/going_back.h"
+
+#include "base/file.h"
+#include "cli/planning.h"
+#include "executor/start.h"
+#include "format/plan_file.h"
+#include "format/snapshot_file.h"
+#include "report/runs.h"
+#include "report/table.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+enum { MOST_TAKEOVER_TRIES = 200 };
+
+static bool load_snapshot(struct context *ctx, struct earlier *earlier)
+{
+    struct source source = {.snapshot = earlier->snapshot, .tolerant = true};
+    struct cluster *cluster = cluster_load(ctx->arena, &source, NULL, &ctx->err);
+    if (!cluster || !cluster_load_states(ctx->arena, &source, cluster, NULL, &ctx->err) ||
+        !cluster_load_configs(ctx->arena, &source, cluster, NULL, &ctx->err))
+        return false;
+    earlier->then = (struct present){.cluster = cluster, .run = run_load_whole(ctx->arena, &source, &ctx->err)};
+    VEC_EACH (name, &earlier->snapshot->moving)
+        VEC_PUSH(ctx->arena, &earlier->moving, *name);
+    names_sort_unique(&earlier->moving);
+    if (earlier->snapshot->unsettled)
+        context_warn(ctx, "moves kept starting while this snapshot was taken; look for partitions with too many "
+                          "replicas in what follows");
+    return earlier->then.run != NULL;
+}
+
+struct earlier *going_back_read(struct context *ctx, const char *path)
+{
+    struct earlier *earlier = ARENA_NEW(ctx->arena, struct earlier, 1);
+    struct text content;
+    const char *name = file_display_name(path);
+    if (!file_read(ctx->arena, path, SNAPSHOT_FILE_LIMIT, &content, &ctx->err))
+        return NULL;
+    if (is_snapshot_text(&content))
+        return (earlier->snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err)) &&
+                       load_snapshot(ctx, earlier)
+                   ? earlier
+                   : NULL;
+    return plan_parse(ctx->arena, name, &content, PLAN_WAY_BACK, &earlier->plan, &ctx->err) &&
+                   planning_file_is_sound(ctx, &earlier->plan)
+               ? earlier
+               : NULL;
+}
+
+bool going_back_require_same_cluster(struct context *ctx, const struct earlier *earlier, const struct cluster *cluster)
+{
+    const char *saved = earlier->snapshot->cluster_id;
+    if (text_equal(saved, cluster->id))
+        return true;
+    error_set(&ctx->err, ERR_REFUSED,
+              "%s: this is a snapshot of another cluster: its id is %s, and this cluster's is %s",
+              earlier->snapshot->file, saved ? saved : "not set", cluster->id ? cluster->id : "not set");
+    return error_hint(&ctx->err,
+                      "check the file and --zookeeper; if ZooKeeper lost its data, `zkadmin restore` is the command");
+}
+
+struct found {
+    struct run *run;
+    struct present present;
+    struct way_back way;
+};
+
+static bool find_way(struct going_back *back, struct found *found)
+{
+    struct context *ctx = back->running.ctx;
+    found->run = running_load_run(&back->running);
+    struct cluster *cluster = found->run ? cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err) : NULL;
+    found->present.cluster = cluster;
+    found->present.run = found->run;
+    return cluster && require_zookeeper_controller(cluster, &ctx->err) &&
+           back->find_way(back, cluster, &found->present, &found->way);
+}
+
+/* A run is closed even if nothing of it is in flight, but not if all that is in flight has to stay. */
+static bool has_work(const struct going_back *back, const struct found *found)
+{
+    const struct way_back *way = &found->way;
+    bool closes_run = run_is_open(found->run) && (back->kind == RUN_ROLLBACK || way->conflicts.count == 0);
+    return way->body.plan.count > 0 || way->body.edits.count > 0 || way->halts || closes_run;
+}
+
+/* Partitions that are being turned back may have dead brokers and no leader; their guard is in the way itself. */
+static bool vet(struct going_back *back, const struct found *found)
+{
+    struct context *ctx = back->running.ctx;
+    const struct run_body *body = &found->way.body;
+    struct plan ordinary = {0};
+    for (size_t i = 0; i < body->plan.count; i++)
+        if (!body->records[i].interrupted)
+            VEC_PUSH(ctx->arena, &ordinary, body->plan.items[i]);
+    struct cluster cluster = *found->present.cluster;
+    if (cluster.controller.id == NO_BROKER && cluster.brokers.count > 0)
+        cluster.controller.id =
+            cluster.brokers.items[0].id; /* a cancel that was killed half-way leaves an election going on */
+    return running_preflight(&back->running,
+                             (struct preflight){.cluster = &cluster,
+                                                .plan = &ordinary,
+                                                .run = found->run,
+                                                .sizes = found->present.sizes,
+                                                .takes_over = true},
+                             true);
+}
+
+static void warn_of_each(const struct context *ctx, const struct names *sentences)
+{
+    for (size_t i = 0; i < sentences->count && i < MOST_LISTED; i++)
+        context_warn(ctx, "%s", sentences->items[i]);
+    if (sentences->count > MOST_LISTED)
+        context_warn(ctx, "and %zu more of that kind", sentences->count - MOST_LISTED);
+}
+
+static void preview(struct going_back *back, const struct found *found)
+{
+    struct context *ctx = back->running.ctx;
+    const struct run *run = found->run;
+    FILE *stream = running_preview_stream(&back->running);
+    if (stream) {
+        report_run_body(stream, ctx->arena, &found->way.body, found->present.cluster);
+        size_t copies = 0;
+        VEC_EACH (move, &found->way.body.plan)
+            copies += brokers_count_missing(
+                cluster_partition(found->present.cluster, move->topic, move->partition)->replicas, move->target);
+        fprintf(stream, "%zu replica%s must be copied back\n", copies, text_plural(copies));
+        if (run_is_open(run))
+            fprintf(stream, "run %s ends here%s%s\n", run->head.id, run->lock.token ? "; it is held by " : "",
+                    run->lock.token ? text_printable(ctx->arena, holder_text(ctx->arena, &run->lock)) : "");
+        fflush(stream);
+    }
+    if (found->way.halts)
+        context_warn(ctx, "this must force a controller election, as a controller does not notice an edited request; "
+                          "clients keep working");
+}
+
+/* First the lock, which fences off the run's holder; only then does the cluster hold still enough to be judged. */
+static bool take_over(struct going_back *back, struct found *found, struct run_head *head)
+{
+    struct context *ctx = back->running.ctx;
+    struct job *job = &back->running.job;
+    enum commit result = COMMIT_CONFLICT;
+    for (int tries = 0; result == COMMIT_CONFLICT && tries < MOST_TAKEOVER_TRIES; tries++) {
+        struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
+        result = run ? run_seize(ctx->arena, job, run, run->head, &ctx->err) : COMMIT_FAILED;
+        if (result != COMMIT_APPLIED)
+            continue;
+        ctx->err = (struct error){0};
+        struct way_back shown = found->way;
+        if (!find_way(back, found))
+            return false;
+        if (!plan_equal(&shown.body.plan, &found->way.body.plan) || (found->way.halts && !shown.halts)) {
+            context_say(ctx, "the moves in flight have changed meanwhile; this is what happens now:");
+            preview(back, found);
+        }
+        head->halt = found->way.halts ? HALT_NEEDED : HALT_NONE;
+        result = run_begin(ctx->arena, job, found->run, *head, &found->way.body, &ctx->err);
+    }
+    return result == COMMIT_APPLIED;
+}
+
+int going_back_go(struct going_back *back)
+{
+    struct running *running = &back->running;
+    struct context *ctx = running->ctx;
+    struct found found = {0};
+    if (!context_read_sizes(ctx, &found.present.sizes) || !find_way(back, &found))
+        return context_failure(ctx);
+    running->conflicts = found.way.conflicts;
+    warn_of_each(ctx, &found.way.conflicts);
+    warn_of_each(ctx, &found.way.remarks);
+    if (!has_work(back, &found))
+        return running_nothing_to_do(running, back->kind == RUN_CANCEL
+                                                  ? "nothing to cancel: no move is in flight"
+                                                  : "nothing to roll back: the cluster is as it was then");
+    if (!vet(back, &found))
+        return context_failure(ctx);
+    preview(back, &found);
+    struct run_head head = run_new_head(ctx->arena, &running->job, back->kind, &ctx->options.pacing);
+    head.halt = found.way.halts ? HALT_NEEDED : HALT_NONE;
+    head.undoes = back->undoes;
+    if (!running_set_pacing(running, &found.way.body.plan, &head.pacing))
+        return context_failure(ctx);
+    if (ctx->options.dry_run)
+        return running_rehearse(running, *found.run, &head, &found.way.body);
+    if (!context_confirm(ctx, back->kind == RUN_CANCEL ? "Cancel?" : "Roll back?"))
+        return context_failure(ctx);
+
+    running_start_clock(running);
+    if (!take_over(back, &found, &head))
+        return context_failure(ctx);
+    running->conflicts = found.way.conflicts;
+    /* In an emergency a full disk is no reason to stop, and a cancel has no time for this. */
+    if (back->kind == RUN_ROLLBACK)
+        running->snapshot_before = running_save_snapshot(running, "before", head.id, NULL);
+    return running_drive(running, COMMIT_APPLIED, &head, &found.way.body);
+}

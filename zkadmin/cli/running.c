@@ -1,0 +1,186 @@
+#include "cli/running.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/units.h"
+#include "format/values.h"
+#include "model/paths.h"
+#include "report/runs.h"
+#include "store/capture.h"
+#include "store/commit.h"
+#include "store/run_load.h"
+
+enum { SNAPSHOTS_KEPT = 40, TINY_THROTTLE = 100 * 1000, MOST_RETENTION_TOPICS = 250 };
+
+bool running_open(struct context *ctx, struct running *running)
+{
+    *running = (struct running){.ctx = ctx};
+    running->ticker =
+        (struct ticker){stderr, arena_child(ctx->arena), stream_is_terminal(stderr), .quiet = ctx->options.quiet};
+    if (!context_open(ctx))
+        return false;
+    running->job = (struct job){ctx->source.zk, holder_for_this_process(ctx->arena), ctx->options.phases, INT64_MAX,
+                                ticker_observer(&running->ticker)};
+    return true;
+}
+
+void running_start_clock(struct running *running)
+{
+    interrupt_catch();
+    if (option_is_set(&running->ctx->options, OPT_MAX_WAIT))
+        running->job.deadline_ms = clock_steady_ms() + running->ctx->options.max_wait_ms;
+}
+
+FILE *running_preview_stream(const struct running *running)
+{
+    const struct options *options = &running->ctx->options;
+    return options->quiet && options->yes ? NULL : options->json ? stderr : stdout;
+}
+
+struct run *running_load_run(struct running *running)
+{
+    struct context *ctx = running->ctx;
+    struct run *run = run_load_whole(ctx->arena, &ctx->source, &ctx->err);
+    if (run && run->head.id && run->head.state == RUN_FAILED &&
+        !(run->body = run_load_body(ctx->arena, &ctx->source, &run->head, &ctx->err)))
+        return NULL;
+    return run;
+}
+
+static bool find_unwritable(struct running *running, const struct run *run, const struct plan *plan,
+                            struct names *unwritable)
+{
+    static const char *const always[] = {PATH_ADMIN "/",         PATH_CONFIG_CHANGES "/", PATH_BROKER_CONFIGS "/",
+                                         PATH_TOPIC_CONFIGS "/", PATH_ZKADMIN "/",        PATH_RUN};
+    struct context *ctx = running->ctx;
+    struct names paths = {.items = (const char **)always, .count = COUNT_OF(always)},
+                 topics = plan_topics(ctx->arena, plan);
+    if (!run->exists)
+        VEC_PUSH(ctx->arena, &paths, "/");
+    VEC_EACH (topic, &topics)
+        if (is_topic_name(*topic))
+            VEC_PUSH(ctx->arena, &paths, arena_printf(ctx->arena, PATH_TOPIC_CONFIGS "/%s", *topic));
+    struct znode brokers;
+    if (!source_read_one(ctx->arena, &ctx->source, PATH_BROKERS, READ_CHILDREN, &brokers, &ctx->err))
+        return false;
+    VEC_EACH (id, &brokers.children)
+        VEC_PUSH(ctx->arena, &paths, arena_printf(ctx->arena, PATH_BROKER_CONFIGS "/%s", *id));
+    return store_find_unwritable(ctx->arena, ctx->source.zk, &paths, unwritable, &ctx->err);
+}
+
+bool running_preflight(struct running *running, struct preflight preflight, bool silently)
+{
+    struct context *ctx = running->ctx;
+    if (!find_unwritable(running, preflight.run, preflight.plan, &preflight.unwritable))
+        return false;
+    struct run run = *preflight.run;
+    if (run.lock.token && holder_has_died(&run.lock, &running->job.me))
+        run.lock = (struct holder){0};
+    preflight.run = &run;
+    preflight.phases = ctx->options.phases;
+    preflight.min_isr = ctx->options.min_isr;
+    preflight.capacity = ctx->options.capacity;
+    struct findings findings = preflight_findings(ctx->arena, &preflight);
+    return (silently && preflight_verdict(&findings) == ERR_NONE) || context_show_findings(ctx, &findings);
+}
+
+static bool name_retention_topics(struct context *ctx, const struct plan *plan, struct pacing *pacing)
+{
+    const struct names *chosen;
+    if (!context_choose_topics(ctx, &chosen))
+        return false;
+    struct names moved = plan_topics(ctx->arena, plan);
+    pacing->retention_ms = ctx->options.pacing.retention_ms;
+    pacing->retention_topics = (struct names){0};
+    VEC_EACH (topic, &moved)
+        if (chosen && names_contain(chosen, *topic))
+            VEC_PUSH(ctx->arena, &pacing->retention_topics, *topic);
+    if (pacing->retention_topics.count <= MOST_RETENTION_TOPICS)
+        return true;
+    error_set(&ctx->err, ERR_INPUT, "--retention: %zu of the moving topics are named, and the limit is %d",
+              pacing->retention_topics.count, MOST_RETENTION_TOPICS);
+    return error_hint(&ctx->err, "name only the topics whose old data may be deleted");
+}
+
+static void warn_of_pacing(const struct context *ctx, const struct pacing *pacing)
+{
+    running_warn_of_throttle(ctx, pacing->throttle);
+    if (pacing->retention_ms == 0 || pacing->retention_topics.count == 0)
+        return;
+    context_warn(ctx,
+                 "while they move, %s lose data older than %s; internal and compacted topics are spared, and so are "
+                 "those that keep less already",
+                 names_text(ctx->arena, &pacing->retention_topics, 10),
+                 duration_text(ctx->arena, pacing->retention_ms));
+    context_warn(
+        ctx,
+        "ZooKeeper does not show server.properties: a topic with no retention.ms of its own is taken to keep 7 days");
+}
+
+void running_warn_of_throttle(const struct context *ctx, int64_t rate)
+{
+    if (rate != THROTTLE_OFF && rate < TINY_THROTTLE)
+        context_warn(ctx, "a throttle of %s is tiny: a move that is slower than its producers never ends",
+                     rate_text(ctx->arena, rate));
+}
+
+bool running_set_pacing(struct running *running, const struct plan *plan, struct pacing *pacing)
+{
+    struct context *ctx = running->ctx;
+    const struct options *options = &ctx->options;
+    if (option_given(options, OPT_THROTTLE))
+        pacing->throttle = options->pacing.throttle;
+    if (option_given(options, OPT_BATCH))
+        pacing->batch = options->pacing.batch;
+    if (option_given(options, OPT_PER_BROKER))
+        pacing->per_broker = options->pacing.per_broker;
+    if (option_given(options, OPT_PAUSE))
+        pacing->pause_ms = options->pacing.pause_ms;
+    if (option_given(options, OPT_WINDOW)) {
+        pacing->window = options->pacing.window;
+        pacing->time_zone = options->pacing.time_zone;
+    }
+    if (option_given(options, OPT_RETENTION) && !name_retention_topics(ctx, plan, pacing))
+        return false;
+    FILE *stream = running_preview_stream(running);
+    if (stream) {
+        fprintf(stream, "%s\n", text_printable(ctx->arena, pacing_text(ctx->arena, pacing)));
+        fflush(stream);
+    }
+    warn_of_pacing(ctx, pacing);
+    return true;
+}
+
+bool running_refuse_idle_topic_options(struct context *ctx)
+{
+    const option_set topic_options = OPTION(TOPICS) | OPTION(TOPICS_REGEX) | OPTION(TOPICS_FILE) | OPTION(EXCLUDE);
+    if (!(ctx->options.given & topic_options) || option_given(&ctx->options, OPT_RETENTION))
+        return true;
+    error_set(&ctx->err, ERR_INPUT,
+              "`%s` carries out its whole plan; topic options only name the topics for --retention", ctx->command);
+    return error_hint(&ctx->err, "leave them out, or make a smaller plan with `zkadmin plan --topics ...`");
+}
+
+const char *running_save_snapshot(struct running *running, const char *moment, const char *run_id, struct error *err)
+{
+    struct context *ctx = running->ctx;
+    struct arena *scratch = arena_new();
+    struct error earlier = ctx->err;
+    const char *directory = context_state_dir(ctx), *path = NULL;
+    struct error cause = ctx->err;
+    ctx->err = earlier;
+    const struct snapshot *snapshot =
+        directory ? snapshot_capture(scratch, ctx->source.zk, CAPTURE_USUAL, &cause) : NULL;
+    if (snapshot)
+        path = arena_strdup(ctx->arena,
+                            snapshot_save_in(scratch, snapshot, directory,
+                                             arena_printf(scratch, "%s-%s", moment, run_id), SNAPSHOTS_KEPT, &cause));
+    arena_free(scratch);
+    if (path)
+        context_say(ctx, "snapshot %s the run: %s", moment, path);
+    else if (err)
+        *err = cause;
+    else
+        context_warn(ctx, "no snapshot %s the run: %s", moment, cause.message);
+    return path;
+}

@@ -1,0 +1,159 @@
+#include "report/runs.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "model/paths.h"
+#include "report/table.h"
+#include "report/words.h"
+
+static bool is_latest(const struct run_head *head, const struct run *latest)
+{
+    return text_equal(head->id, latest->head.id);
+}
+
+static const char *note_of(struct arena *arena, const struct run_head *head, const struct run *latest)
+{
+    if (is_latest(head, latest) && run_is_interrupted(latest))
+        return "nobody holds the lock";
+    if (is_latest(head, latest) && latest->lock.token)
+        return arena_printf(arena, "held by %s", holder_text(arena, &latest->lock));
+    return head->note || !head->undoes ? head->note : arena_printf(arena, "takes back run %s", head->undoes);
+}
+
+void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
+                 const struct run *latest)
+{
+    struct table table = {.arena = arena, .layout = "lllrlll"};
+    TABLE_CELLS(&table, "RUN", "KIND", "STATE", "PARTITIONS", "BY", "LAST CHANGE", NULL);
+    for (const struct run_head *head = heads; head && head < heads + count; head++) {
+        const char *state =
+            is_latest(head, latest) && run_is_interrupted(latest) ? "interrupted" : run_state_names[head->state];
+        TABLE_CELLS(&table, head->id, run_kind_names[head->kind], state, number_text(arena, (int64_t)head->partitions),
+                    head->started_by, clock_text(arena, head->updated_ms), note_of(arena, head, latest));
+    }
+    if (count > 0)
+        table_print(stream, &table);
+    else
+        fputs("no runs are recorded\n", stream);
+}
+
+void report_runs_json(struct json_writer *out, struct arena *arena, const struct run_head *heads, size_t count,
+                      const struct run *latest)
+{
+    json_begin_array(out, "runs");
+    for (const struct run_head *head = heads; head && head < heads + count; head++) {
+        json_begin_object(out, NULL);
+        json_put_string(out, "id", head->id);
+        json_put_string(out, "kind", run_kind_names[head->kind]);
+        json_put_string(out, "state", run_state_names[head->state]);
+        json_put_bool(out, "interrupted", is_latest(head, latest) && run_is_interrupted(latest));
+        json_put_string(out, "holder",
+                        is_latest(head, latest) && latest->lock.token ? holder_text(arena, &latest->lock) : NULL);
+        json_put_string(out, "started_by", head->started_by);
+        json_put_string(out, "started_at", clock_text(arena, head->started_ms));
+        json_put_string(out, "updated_at", clock_text(arena, head->updated_ms));
+        json_put_int(out, "partitions", (int64_t)head->partitions);
+        json_put_known(out, "throttle", head->pacing.throttle != THROTTLE_OFF, head->pacing.throttle);
+        json_put_string(out, "undoes", head->undoes);
+        json_put_string(out, "note", head->note);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+const char *pacing_text(struct arena *arena, const struct pacing *pacing)
+{
+    struct text text = {0};
+    text_printf(arena, &text, "throttle %s; batches of up to %s, %d per broker",
+                pacing->throttle == THROTTLE_OFF ? "off" : rate_text(arena, pacing->throttle),
+                counted(arena, pacing->batch, "partition"), pacing->per_broker);
+    if (pacing->pause_ms > 0)
+        text_printf(arena, &text, ", %s apart", duration_text(arena, pacing->pause_ms));
+    if (pacing->window.start != pacing->window.end)
+        text_printf(arena, &text, ", only %s", window_text(arena, pacing));
+    return text.items;
+}
+
+static const char *value_text(const char *value)
+{
+    return value ? value : "(not set)";
+}
+
+void report_run_body(FILE *stream, struct arena *arena, const struct run_body *body, const struct cluster *cluster)
+{
+    struct table moves = {.arena = arena, .layout = "llll"}, edits = {.arena = arena, .layout = "llll"};
+    TABLE_CELLS(&moves, "PARTITION", "NOW", "BACK TO", NULL);
+    for (size_t i = 0; i < body->plan.count && i < MOST_LISTED; i++) {
+        const struct move *move = &body->plan.items[i];
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        broker_id leader = body->records[i].leader;
+        bool leader_changes = leader != NO_BROKER && leader != partition_leader(cluster, partition);
+        TABLE_CELLS(&moves, move_name(arena, move), brokers_text(arena, partition->replicas),
+                    brokers_text(arena, move->target),
+                    leader_changes ? arena_printf(arena, "led by %d again", leader) : NULL);
+    }
+    if (body->plan.count > 0)
+        table_print(stream, &moves);
+    table_print_rest(stream, body->plan.count);
+
+    TABLE_CELLS(&edits, "CONFIG", "KEY", "NOW", "BACK TO");
+    for (size_t i = 0; i < body->edits.count && i < MOST_LISTED; i++) {
+        const struct config_edit *edit = &body->edits.items[i];
+        TABLE_CELLS(&edits, edit->entity, edit->key, text_shortened(arena, value_text(edit->before)),
+                    text_shortened(arena, value_text(edit->after)));
+    }
+    if (body->edits.count > 0)
+        table_print(stream, &edits);
+    table_print_rest(stream, body->edits.count);
+}
+
+/* Only requests are shown whole: a broker's config can hold passwords. */
+static const char *shown_data(const struct op *op)
+{
+    return text_starts_with(op->path, PATH_ADMIN "/") ? op->data : NULL;
+}
+
+static bool is_bookkeeping(const struct op *op)
+{
+    return op->kind == OP_CHECK || text_starts_with(op->path, PATH_ZKADMIN) ||
+           text_starts_with(op->path, PATH_CONFIG_CHANGES);
+}
+
+void report_rehearsal(FILE *stream, struct arena *arena, const struct rehearsal *rehearsal)
+{
+    VEC_EACH (write, rehearsal) {
+        if (write->reason)
+            fprintf(stream, "# %s\n", text_printable(arena, write->reason));
+        VEC_EACH (op, &write->txn)
+            if (!is_bookkeeping(op))
+                fprintf(stream, "%s%s%s\n", text_printable(arena, op_text(arena, op)), shown_data(op) ? " " : "",
+                        shown_data(op) ? op->data : "");
+    }
+    if (rehearsal->ending)
+        fprintf(stream, "# %s\n", text_printable(arena, rehearsal->ending));
+    fputs("dry run: nothing was written; --json adds version checks, config notices and the run's record\n", stream);
+}
+
+void report_rehearsal_json(struct json_writer *out, const struct rehearsal *rehearsal)
+{
+    static const char *const kinds[] = {"check", "set", "delete", "create", "create-ephemeral", "create-sequential"};
+    json_put_bool(out, "dry_run", true);
+    json_put_string(out, "note", rehearsal->ending);
+    json_begin_array(out, "transactions");
+    VEC_EACH (write, rehearsal) {
+        json_begin_object(out, NULL);
+        json_put_string(out, "reason", write->reason);
+        json_begin_array(out, "writes");
+        VEC_EACH (op, &write->txn) {
+            json_begin_object(out, NULL);
+            json_put_string(out, "op", kinds[op->kind]);
+            json_put_string(out, "path", op->path);
+            json_put_int(out, "bytes", (int64_t)op->length);
+            json_put_string(out, "request", shown_data(op));
+            json_end_object(out);
+        }
+        json_end_array(out);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}

@@ -1,0 +1,20 @@
+/* Recorded runs, and the writes of a dry run, for people and for scripts. */
+#pragma once
+#include "format/json_write.h"
+#include "model/run.h"
+#include "model/txn.h"
+
+/* The first head may be that of `latest`, whose lock then counts. */
+void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
+                 const struct run *latest);
+void report_runs_json(struct json_writer *out, struct arena *arena, const struct run_head *heads, size_t count,
+                      const struct run *latest);
+
+/* "throttle 50 MB/s, batches of up to 50 partitions and 10 for each broker" */
+const char *pacing_text(struct arena *arena, const struct pacing *pacing);
+/* What a way back does to each partition and config, cut short if there are many. */
+void report_run_body(FILE *stream, struct arena *arena, const struct run_body *body, const struct cluster *cluster);
+
+void report_rehearsal(FILE *stream, struct arena *arena, const struct rehearsal *rehearsal);
+/* Adds its members to the object that is open. */
+void report_rehearsal_json(struct json_writer *out, const struct rehearsal *rehearsal);

@@ -1,0 +1,8 @@
+/* The replication throttles of a cluster, for people and for scripts. The cluster needs all configs. */
+#pragma once
+#include "format/json_write.h"
+#include "model/run.h"
+
+void report_throttles(FILE *stream, struct arena *arena, const struct cluster *cluster, const struct run *run);
+/* Adds its members to the object that is open. */
+void report_throttles_json(struct json_writer *out, const struct cluster *cluster, const struct run *run);

@@ -1,0 +1,22 @@
+/* Progress on stderr: a bar that is redrawn on a terminal, and plain lines with the time anywhere else. */
+#pragma once
+#include "base/arena.h"
+#include "model/status.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* The caller sets the first four fields and leaves the rest zero. */
+struct ticker {
+    FILE *stream;
+    struct arena *scratch;
+    bool redraws;
+    bool quiet;                       /* only obstacles are shown */
+    char bar[256];                    /* as it stands on the terminal, or "" */
+    char counts[128], obstacle[1024]; /* as they were last shown */
+    int64_t line_ms;
+};
+
+struct observer ticker_observer(struct ticker *ticker);
+/* Leaves the bar standing, and the cursor on a new line. */
+void ticker_finish(struct ticker *ticker);
