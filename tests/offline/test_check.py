@@ -44,7 +44,9 @@ CASES = [
     case("one rack", {"rack-violation": 2}, brokers=RACKS, topics={"t": ring(4, 2, [1, 2, 3, 4])}),
     case("more replicas than racks", {}, brokers=RACKS, topics={"t": ring(4, 3, [1, 2, 3, 4])}),
     case("racks half set", {"missing-rack": 1}, brokers={1: "a", 2: "b", 3: None}),
-    case("new broker", {"replica-skew": 4, "leader-skew": 4}, brokers=[1, 2, 3, 4], topics={"t": ring(60, 2, [1, 2, 3])}),
+    case(
+        "new broker", {"replica-skew": 4, "leader-skew": 4}, brokers=[1, 2, 3, 4], topics={"t": ring(60, 2, [1, 2, 3])}
+    ),
     case(
         "skew within bounds",
         {},

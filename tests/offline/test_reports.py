@@ -108,7 +108,9 @@ def test_a_plan_past_the_capacity_is_not_written(zkadmin, tmp_path, sizes):
 def test_diff_of_a_plan(zkadmin, tmp_path, sizes):
     plan = zkadmin.plan({T0: [3, 2], ("t", 1): [2, 1], ("t", 2): [3, 1], ("gone", 0): [1]})
     options = ("diff", plan, "--snapshot", snapshot(tmp_path), "--sizes", sizes, "--throttle", "100M")
-    zkadmin(*options).expect(0, "2 of 3 partitions change: 2 replicas copied (8 GB), 1 leader changed", "1m at 100 MB/s")
+    zkadmin(*options).expect(
+        0, "2 of 3 partitions change: 2 replicas copied (8 GB), 1 leader changed", "1m at 100 MB/s"
+    )
     document = zkadmin(*options, "--json").json
     assert column(document, "before", "bytes") == [6 * GB, 8 * GB, 2 * GB]
     assert column(document, "peak", "bytes") == [8 * GB, 8 * GB, 8 * GB]
@@ -137,7 +139,11 @@ def two_snapshots(tmp_path):
 def test_diff_of_two_snapshots(zkadmin, two_snapshots):
     document = zkadmin("diff", *two_snapshots, "--json").expect(0).json
     assert document["moves"] == [{"topic": "t", "partition": 0, "before": [1, 2], "after": [4, 2]}]
-    assert {row["topic"]: row["change"] for row in document["topics"]} == {"old": "removed", "new": "added", "t": "resized"}
+    assert {row["topic"]: row["change"] for row in document["topics"]} == {
+        "old": "removed",
+        "new": "added",
+        "t": "resized",
+    }
     assert [list(row.values()) for row in document["configs"]] == [
         ["brokers/1", "ssl.key.password", None, "(hidden)"],
         ["topics/t", "a", "b", None],

@@ -43,5 +43,7 @@ def sizes_file(directory, sizes):
     rows = [{"partition": name, "size": size, "offsetLag": 0, "isFuture": False} for name, size in sizes.items()]
     brokers = [{"broker": 1, "logDirs": [{"logDir": "/data", "error": None, "partitions": rows}]}]
     path = directory / f"sizes{next(_numbers)}.txt"
-    path.write_text("Querying brokers for log directories information\n" + json.dumps({"version": 1, "brokers": brokers}))
+    path.write_text(
+        "Querying brokers for log directories information\n" + json.dumps({"version": 1, "brokers": brokers})
+    )
     return path

@@ -127,6 +127,7 @@ int cmd_diff(struct context *ctx)
                                      .plan = &changes,
                                      .run = before.run,
                                      .sizes = sizes,
+                                     .topics = topics,
                                      .throttle = ctx->options.pacing.throttle};
     diff.comparison = comparison_of(ctx->arena, &input);
     if (ctx->options.quiet && difference_is_empty(&diff.difference) && diff.unknown.count == 0)

@@ -232,7 +232,8 @@ static int64_t copy_time_ms(const struct comparison *comparison)
 
 struct comparison comparison_of(struct arena *arena, const struct comparison_input *input)
 {
-    struct comparison comparison = {.has_sizes = input->sizes != NULL, .throttle = input->throttle};
+    struct comparison comparison = {
+        .has_sizes = input->sizes != NULL, .has_all_topics = !input->topics, .throttle = input->throttle};
     list_brokers(arena, input, &comparison);
     count_partitions(arena, input, &comparison);
     measure_spread(&comparison, input->brokers);

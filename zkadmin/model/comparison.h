@@ -35,7 +35,7 @@ struct comparison {
     size_t partitions, changed, in_flight;
     int64_t copies, drops, leader_changes, bytes_copied;
     struct spread before, after;
-    bool has_sizes;
+    bool has_sizes, has_all_topics;
     struct plan unsized; /* partitions that the sizes lack; they count as empty */
     int64_t throttle;
     int64_t copy_ms; /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */

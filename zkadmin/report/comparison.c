@@ -93,6 +93,8 @@ void report_comparison_summary(FILE *stream, struct arena *arena, const struct c
 {
     report_cost(stream, arena, comparison);
     report_spread(stream, arena, comparison);
+    if (!comparison->has_all_topics)
+        fputs("these figures count only the chosen topics\n", stream);
     if (comparison->copy_ms > 0)
         fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, comparison->copy_ms),
                 rate_text(arena, comparison->throttle));
