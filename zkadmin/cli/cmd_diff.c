@@ -9,9 +9,9 @@
 #include "store/load.h"
 #include "store/run_load.h"
 
-/* One of the two. */
+/* A plan, unless there is a snapshot. */
 struct after_file {
-    struct plan *plan;
+    struct plan plan;
     const struct snapshot *snapshot;
 };
 
@@ -25,9 +25,8 @@ static bool read_after(struct context *ctx, const char *path, struct after_file 
         after->snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err);
         ok = after->snapshot != NULL;
     } else if (ok) {
-        after->plan = ARENA_NEW(ctx->arena, struct plan, 1);
-        ok = plan_parse(ctx->arena, name, &content, PLAN_TO_CARRY_OUT, after->plan, &ctx->err) &&
-             planning_file_is_sound(ctx, after->plan);
+        ok = plan_parse(ctx->arena, name, &content, PLAN_TO_CARRY_OUT, &after->plan, &ctx->err) &&
+             planning_file_is_sound(ctx, &after->plan);
     }
     arena_free(scratch);
     return ok;
@@ -118,8 +117,8 @@ int cmd_diff(struct context *ctx)
         return context_failure(ctx);
     struct diff diff = {.before = source_text(ctx, &ctx->source)};
     struct cluster_state before;
-    if (after.plan ? !compare_with_plan(ctx, after.plan, topics, &before, &diff)
-                   : !compare_with_snapshot(ctx, after.snapshot, topics, &before, &diff))
+    if (after.snapshot ? !compare_with_snapshot(ctx, after.snapshot, topics, &before, &diff)
+                       : !compare_with_plan(ctx, &after.plan, topics, &before, &diff))
         return context_failure(ctx);
 
     struct plan changes = difference_as_plan(ctx->arena, &diff.difference);

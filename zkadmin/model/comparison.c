@@ -34,14 +34,14 @@ struct broker_list settled_replicas(struct arena *arena, const struct cluster *c
 {
     const struct move *requested = plan_find(&cluster->reassignment.moves, topic, partition->id);
     bool begun = requested && brokers_contain_all(partition->replicas, requested->target);
-    if (!begun && !partition_is_marked(partition))
+    bool marked = partition_is_marked(partition);
+    if (!begun && !marked)
         return partition->replicas;
     const struct move_record *record = open_run_record(run, topic, partition->id);
     if (record && brokers_contain_all(partition->replicas, record->original))
         return record->original;
-    struct broker_list settled = partition_is_marked(partition)
-                                     ? brokers_without(arena, partition->replicas, partition->adding)
-                                     : likely_originals(arena, partition, requested->target);
+    struct broker_list settled = marked ? brokers_without(arena, partition->replicas, partition->adding)
+                                        : likely_originals(arena, partition, requested->target);
     /* The order is lost in flight, and the leader is the best sign of who came first. */
     broker_id leader = partition_leader(cluster, partition);
     return brokers_contain(settled, leader) ? brokers_led_by(arena, leader, settled) : settled;
