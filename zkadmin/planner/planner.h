@@ -27,6 +27,7 @@ struct planned {
     struct broker_list brokers; /* those that the replicas were spread over */
     bool racks_force_skew;      /* racks are the reason that the result is still uneven */
     int64_t bytes_lower_bound;  /* with sizes: no even plan copies less */
+    struct plan undemoted;      /* partitions that a demoted broker still leads, as they have no other; no targets */
 };
 
 /* Whether the cluster must come with partition states and configs. All topics are always needed. */

@@ -1,0 +1,189 @@
+/* Nearly all moves of a plan go straight from a broker with too many to one with too few. Any tight move is as good as
+ * another for copies and leaders, so the choice among them serves the lesser goals. A move gains, for its topic, the
+ * difference of the topic's counts on the two brokers; passes over the topics make the moves of the greatest gain
+ * first. */
+#include "planner/paths.h"
+
+#define NO_GAIN INT32_MIN
+
+struct sweep {
+    struct graph *graph;
+    struct layout *layout;
+    bool *gives;              /* to this group's sinks */
+    bool (*sheds)[STANDINGS]; /* whether a row of that standing has a tight move to any sink that is a stranger */
+    bool *takes;
+    broker_index *sinks; /* by rack */
+    int *sinks_start;
+    int64_t moves_left;
+
+    int32_t least_gain; /* that this pass accepts */
+    int32_t next_gain;  /* at least the best that the topic in hand was refused */
+    int32_t *of_topic;  /* its replicas on each broker */
+    int32_t *emptiest;  /* at most the fewest on any sink of each rack */
+};
+
+static bool is_better_sink(const struct sweep *s, int sink, int best)
+{
+    if (best == NOWHERE)
+        return true;
+    if (s->of_topic[sink] != s->of_topic[best])
+        return s->of_topic[sink] < s->of_topic[best];
+    return s->graph->take[sink] > s->graph->take[best];
+}
+
+static void note_refused(struct sweep *s, int32_t gain)
+{
+    s->next_gain = gain > s->next_gain ? gain : s->next_gain;
+}
+
+static int best_in_rack(struct sweep *s, const struct row *row, int from, int rack, int best)
+{
+    int32_t emptiest = INT32_MAX;
+    for (int i = s->sinks_start[rack]; i < s->sinks_start[rack + 1]; i++) {
+        int to = s->sinks[i];
+        if (!s->takes[to])
+            continue;
+        emptiest = s->of_topic[to] < emptiest ? s->of_topic[to] : emptiest;
+        if (is_better_sink(s, to, best) && !row_occupies(row, to) &&
+            graph_is_tight(s->graph, row_edge(row, from, to), from, to))
+            best = to;
+    }
+    s->emptiest[rack] = emptiest;
+    return best;
+}
+
+static int best_sink(struct sweep *s, const struct row *row, int from)
+{
+    int best = NOWHERE;
+    for (int i = 0; i < row->home_count; i++) {
+        int to = row_homes(row)[i];
+        if (s->takes[to] && is_better_sink(s, to, best) && row_may_move(s->layout, row, from, to) &&
+            graph_is_tight(s->graph, row_edge(row, from, to), from, to))
+            best = to;
+    }
+    if (row->stays_home || !s->sheds[from][row_standing(row, from)])
+        return best;
+    for (int rack = 0; rack < s->layout->racks; rack++) {
+        if (s->emptiest[rack] == INT32_MAX || !row_may_change_rack(s->layout, row, s->layout->rack[from], rack))
+            continue;
+        if (s->of_topic[from] - s->emptiest[rack] >= s->least_gain)
+            best = best_in_rack(s, row, from, rack, best);
+        else
+            note_refused(s, s->of_topic[from] - s->emptiest[rack]);
+    }
+    return best;
+}
+
+static bool move_one_replica(struct sweep *s, struct row *row)
+{
+    for (int i = row->pinned; i < row->size; i++) {
+        int from = row->at[i], to = s->gives[from] ? best_sink(s, row, from) : NOWHERE;
+        if (to == NOWHERE)
+            continue;
+        if (s->of_topic[from] - s->of_topic[to] < s->least_gain) {
+            note_refused(s, s->of_topic[from] - s->of_topic[to]);
+            continue;
+        }
+        graph_move(s->graph, row, from, to);
+        s->of_topic[from]--;
+        s->of_topic[to]++;
+        s->gives[from] = --s->graph->give[from] > 0;
+        s->takes[to] = --s->graph->take[to] > 0;
+        s->moves_left--;
+        return true;
+    }
+    return false;
+}
+
+/* A broker can hand a leader to a new broker in one change only if the two share a partition that it leads. */
+static bool could_spare_a_leader_change(const struct sweep *s, const struct row *row)
+{
+    if (row->stays_home || row->leader == NOWHERE || s->graph->spare_leaders[row->leader] <= 0)
+        return false;
+    for (int i = 0; i < row->size; i++)
+        if (row_standing(row, row->at[i]) == WAS_STRANGER)
+            return false;
+    return true;
+}
+
+static int32_t sweep_topic(struct sweep *s, int topic)
+{
+    struct layout *layout = s->layout;
+    struct row *first = layout->rows + layout->topic_start[topic], *end = layout->rows + layout->topic_start[topic + 1];
+    s->next_gain = NO_GAIN;
+    layout_count_topic(layout, topic, s->of_topic, 1);
+    for (int rack = 0; rack < layout->racks; rack++)
+        s->emptiest[rack] = 0;
+    for (struct row *row = first; row < end && s->least_gain < INT32_MAX; row++)
+        if (could_spare_a_leader_change(s, row) && move_one_replica(s, row))
+            s->graph->spare_leaders[row->leader]--;
+    for (struct row *row = first; row < end && s->moves_left > 0; row++)
+        while (move_one_replica(s, row))
+            ;
+    layout_count_topic(layout, topic, s->of_topic, -1);
+    return s->next_gain;
+}
+
+static void find_sinks(struct sweep *s)
+{
+    int count = 0;
+    for (int rack = 0; rack < s->layout->racks; rack++) {
+        for (int b = s->layout->rack_start[rack]; b < s->layout->rack_start[rack + 1]; b++)
+            if (s->takes[b])
+                s->sinks[count++] = (broker_index)b;
+        s->sinks_start[rack + 1] = count;
+    }
+    for (int from = 0; from < s->layout->brokers; from++)
+        for (int was = 0; was < STANDINGS && s->gives[from]; was++)
+            for (int i = 0; i < count && !s->sheds[from][was]; i++)
+                s->sheds[from][was] = graph_is_tight(s->graph, STANDINGS * was + WAS_STRANGER, from, s->sinks[i]);
+}
+
+static void find_ends(struct sweep *s, struct group group)
+{
+    int64_t supply = 0, demand = 0;
+    for (int i = 0; i < group.count; i++) {
+        int broker = group.members[i];
+        s->gives[broker] = s->graph->give[broker] > 0;
+        s->takes[broker] = s->graph->take[broker] > 0;
+        supply += s->graph->give[broker];
+        demand += s->graph->take[broker];
+    }
+    s->moves_left = supply < demand ? supply : demand;
+    find_sinks(s);
+}
+
+static void sweep_by_gain(struct sweep *s, int32_t *gains)
+{
+    for (int topic = 0; topic < s->layout->topics; topic++)
+        gains[topic] = INT32_MAX;
+    for (s->least_gain = INT32_MAX; s->least_gain != NO_GAIN && s->moves_left > 0;) {
+        int32_t best = NO_GAIN;
+        for (int topic = 0; topic < s->layout->topics && s->moves_left > 0; topic++) {
+            if (gains[topic] >= s->least_gain)
+                gains[topic] = sweep_topic(s, topic);
+            best = gains[topic] > best ? gains[topic] : best;
+        }
+        /* Coarser steps for large gains keep the passes over a huge topic few. */
+        s->least_gain = best == NO_GAIN ? NO_GAIN : best - abs(best) / 8;
+    }
+}
+
+void flow_directly(struct graph *graph, struct group group)
+{
+    struct layout *layout = graph->layout;
+    struct arena *arena = arena_new();
+    struct sweep s = {.graph = graph,
+                      .layout = layout,
+                      .gives = ARENA_NEW(arena, bool, layout->brokers),
+                      .sheds = arena_alloc(arena, layout->brokers, sizeof *s.sheds),
+                      .takes = ARENA_NEW(arena, bool, layout->brokers),
+                      .sinks = ARENA_NEW(arena, broker_index, layout->brokers),
+                      .sinks_start = ARENA_NEW(arena, int, layout->racks + 1),
+                      .of_topic = ARENA_NEW(arena, int32_t, layout->brokers),
+                      .emptiest = ARENA_NEW(arena, int32_t, layout->racks)};
+    find_ends(&s, group);
+    if (s.moves_left * 1000 >= layout->row_count)
+        sweep_by_gain(&s, ARENA_NEW(arena, int32_t, layout->topics));
+    arena_free(arena);
+}

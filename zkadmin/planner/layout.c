@@ -1,0 +1,37 @@
+#include "planner/layout.h"
+
+bool row_may_move(const struct layout *layout, const struct row *row, int from, int to)
+{
+    return find_broker(row->at, row->size, from) >= row->pinned && !row_occupies(row, to) &&
+           !(row->stays_home && row_standing(row, to) == WAS_STRANGER) &&
+           row_may_change_rack(layout, row, layout->rack[from], layout->rack[to]);
+}
+
+void layout_move(struct layout *layout, struct row *row, int from, int to)
+{
+    row->at[find_broker(row->at, row->size, from)] = (broker_index)to;
+    layout->load[from]--;
+    layout->load[to]++;
+    layout->copies += (row_standing(row, to) == WAS_STRANGER) - (row_standing(row, from) == WAS_STRANGER);
+    if (layout->row_bytes) {
+        layout->bytes[from] -= layout->row_bytes[row - layout->rows];
+        layout->bytes[to] += layout->row_bytes[row - layout->rows];
+    }
+}
+
+void layout_count_topic(const struct layout *layout, int topic, int32_t *counts, int step)
+{
+    for (int r = layout->topic_start[topic]; r < layout->topic_start[topic + 1]; r++)
+        for (int i = 0; i < layout->rows[r].size; i++)
+            counts[layout->rows[r].at[i]] += step;
+}
+
+int layout_spread(const struct layout *layout)
+{
+    int32_t least = INT32_MAX, most = 0;
+    for (int b = 0; b < layout->brokers; b++) {
+        least = layout->load[b] < least ? layout->load[b] : least;
+        most = layout->load[b] > most ? layout->load[b] : most;
+    }
+    return most - least;
+}

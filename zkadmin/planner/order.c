@@ -1,0 +1,124 @@
+/* Turns solved rows into ordered lists of replicas. A partition whose replicas and leader stay is left as it is. */
+#include "planner/problem.h"
+
+#include <string.h>
+
+struct ordering {
+    const struct problem *problem;
+    int32_t *seconds; /* for each leader and broker: the partitions that would fail over there */
+};
+
+static bool is_unchanged(const struct problem *p, int r, broker_index leader)
+{
+    const struct row *row = &p->layout.rows[r];
+    struct broker_list before = p->subjects[r].replicas;
+    if (leader != NOWHERE && p->targets.ids[leader] != before.items[0])
+        return false;
+    if (goal_copies_nothing(p->goal))
+        return true;
+    for (int i = 0; i < row->size; i++)
+        if (!brokers_contain(before, p->targets.ids[row->at[i]]))
+            return false;
+    return (size_t)row->size == before.count;
+}
+
+static bool is_listed(const broker_id *list, size_t count, broker_id id)
+{
+    return brokers_contain((struct broker_list){list, count}, id);
+}
+
+/* Replicas that stay keep their order. A new one takes the place of the one that it replaces, or else comes last. */
+static size_t list_replicas(const struct problem *p, int r, broker_id *list)
+{
+    const struct row *row = &p->layout.rows[r];
+    struct broker_list before = p->subjects[r].replicas;
+    size_t count = 0;
+    for (size_t i = 0; i < before.count; i++) {
+        const struct replacement *pair = goal_replacement(p->goal, before.items[i]);
+        broker_id id = pair && !brokers_contain(before, pair->new_id) ? pair->new_id : before.items[i];
+        if (!is_listed(list, count, id) &&
+            (goal_copies_nothing(p->goal) || row_occupies(row, targets_find(&p->targets, id))))
+            list[count++] = id;
+    }
+    for (int i = 0; i < row->size; i++)
+        if (!is_listed(list, count, p->targets.ids[row->at[i]]))
+            list[count++] = p->targets.ids[row->at[i]];
+    return count;
+}
+
+static void bring_to_front(broker_id *list, size_t position)
+{
+    broker_id id = list[position];
+    memmove(list + 1, list, position * sizeof *list);
+    list[0] = id;
+}
+
+/* Kafka fails over to the first replica in sync, so a demoted broker belongs behind all others. */
+static size_t put_demoted_last(const struct goal *goal, broker_id *list, size_t count)
+{
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!brokers_contain(goal->demote, list[i])) {
+            bring_to_front(list + front, i - front);
+            front++;
+        }
+    return front;
+}
+
+static int32_t *seconds_of(const struct ordering *o, broker_index leader, broker_id second)
+{
+    broker_index index = targets_find(&o->problem->targets, second);
+    return index == NOWHERE ? NULL : &o->seconds[leader * o->problem->targets.count + index];
+}
+
+/* So that the partitions of a broker that dies do not all fail over to one peer. */
+static void vary_second(const struct ordering *o, broker_index leader, broker_id *list, size_t count)
+{
+    int32_t *fewest = NULL;
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        int32_t *seconds = seconds_of(o, leader, list[i]);
+        if (seconds && (!fewest || *seconds < *fewest)) {
+            fewest = seconds;
+            best = i;
+        }
+    }
+    if (fewest) {
+        ++*fewest;
+        bring_to_front(list + 1, best - 1);
+    }
+}
+
+static struct broker_list ordered(struct arena *arena, const struct ordering *o, int r, broker_index leader)
+{
+    const struct problem *p = o->problem;
+    size_t size = (size_t)p->layout.rows[r].size, before = p->subjects[r].replicas.count;
+    broker_id *list = ARENA_NEW(arena, broker_id, size > before ? size : before);
+    size_t count = list_replicas(p, r, list), may_lead = put_demoted_last(p->goal, list, count);
+    for (size_t i = 0; i < may_lead && leader != NOWHERE; i++)
+        if (list[i] == p->targets.ids[leader])
+            bring_to_front(list, i);
+    if (leader != NOWHERE && p->goal->replacements.count == 0)
+        vary_second(o, leader, list, may_lead);
+    return (struct broker_list){list, count};
+}
+
+struct plan problem_plan(struct arena *arena, const struct problem *p, const broker_index *leaders)
+{
+    struct ordering o = {p, ARENA_NEW(p->arena, int32_t, p->targets.count * p->targets.count)};
+    VEC(int) changed = {0};
+    for (int r = 0; r < p->layout.row_count; r++) {
+        struct broker_list before = p->subjects[r].replicas;
+        int32_t *seconds = NULL;
+        if (!is_unchanged(p, r, leaders[r]))
+            VEC_PUSH(p->arena, &changed, r);
+        else if (leaders[r] != NOWHERE && before.count > 1 && (seconds = seconds_of(&o, leaders[r], before.items[1])))
+            ++*seconds;
+    }
+    struct plan plan = {.items = ARENA_NEW(arena, struct move, changed.count), .capacity = changed.count};
+    VEC_EACH (r, &changed)
+        plan.items[plan.count++] = (struct move){.topic = p->subjects[*r].topic->name,
+                                                 .partition = p->subjects[*r].partition->id,
+                                                 .target = ordered(arena, &o, *r, leaders[*r])};
+    return plan;
+}

@@ -1,0 +1,22 @@
+/* The steps that solve a layout. Each changes it in place, and takes its working memory from `arena`. */
+#pragma once
+#include "planner/layout.h"
+
+/* Comes first: completes each row beyond its pinned brokers, spread over racks at the least cost. Of the copies that
+ * only mend a rack violation it makes at most `repairs`, and pins the rows that it had to leave. */
+void fill_rows(struct arena *arena, struct layout *layout, int64_t repairs);
+
+/* Least sum of squared loads, then fewest copies, then fewest leaders removed. Exact. */
+void balance_counts(struct arena *arena, struct layout *layout);
+/* The same, as far as `most_copies` reaches. */
+void balance_within_budget(struct arena *arena, struct layout *layout);
+
+/* Evens each topic, and keeps the loads as even as they are. Unless topics come first, that costs nothing. */
+void spread_topics(struct arena *arena, struct layout *layout, bool topics_first);
+
+struct byte_outcome {
+    int64_t shortfall; /* what the brokers lacked of their even shares before the plan */
+    bool racks_force_skew;
+};
+
+struct byte_outcome balance_bytes(struct arena *arena, struct layout *layout);

@@ -1,0 +1,160 @@
+#include "planner/targets.h"
+
+#include <string.h>
+
+const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id)
+{
+    VEC_EACH (replacement, &goal->replacements)
+        if (replacement->old_id == old_id)
+            return replacement;
+    return NULL;
+}
+
+bool goal_retires(const struct goal *goal, broker_id id)
+{
+    return brokers_contain(goal->drain, id) || goal_replacement(goal, id);
+}
+
+bool goal_keeps_replicas(const struct goal *goal)
+{
+    return goal->drain.count > 0 || goal->replacements.count > 0 || goal_copies_nothing(goal);
+}
+
+bool goal_copies_nothing(const struct goal *goal)
+{
+    return goal->leaders_only || (goal->demote.count > 0 && goal->drain.count == 0 && goal->replacements.count == 0 &&
+                                  goal->replication_factor == 0);
+}
+
+static bool options_agree(const struct goal *goal, struct error *err)
+{
+    if (goal->even_topics && goal->sizes) {
+        error_fill(err, ERR_INPUT, "--even-topics evens counts of replicas, and --sizes evens bytes instead");
+        return error_hint(err, "plan with one of them; `diff` and `execute` take --sizes for any plan");
+    }
+    if (goal->even_topics && goal_copies_nothing(goal)) {
+        error_fill(err, ERR_INPUT, "--even-topics moves replicas, and %s copies nothing",
+                   goal->leaders_only ? "--leaders-only" : "--demote");
+        return error_hint(err, "plan the two one after the other");
+    }
+    return true;
+}
+
+static bool is_live(const struct cluster *cluster, broker_id id, const char *option, struct error *err)
+{
+    if (cluster_broker(cluster, id))
+        return true;
+    error_fill(err, ERR_REFUSED, "%s names broker %d, which is not registered", option, id);
+    return error_hint(err, "start broker %d, or plan without it", id);
+}
+
+static bool replacement_is_sound(const struct cluster *cluster, const struct goal *goal, const struct replacement *pair,
+                                 struct error *err)
+{
+    const char *fault = NULL;
+    if (goal_replacement(goal, pair->old_id) != pair || brokers_contain(goal->drain, pair->old_id))
+        fault = "the old broker is drained or replaced already";
+    else if (goal_retires(goal, pair->new_id))
+        fault = "the new broker is itself drained or replaced";
+    else if (goal->brokers.count > 0 && !brokers_contain(goal->brokers, pair->new_id))
+        fault = "the new broker is not among --brokers";
+    if (!fault)
+        return is_live(cluster, pair->new_id, "--replace", err);
+    error_fill(err, ERR_INPUT, "--replace %d:%d: %s", pair->old_id, pair->new_id, fault);
+    return error_hint(err, "give each broker one role");
+}
+
+static bool named_brokers_are_sound(const struct cluster *cluster, const struct goal *goal, struct error *err)
+{
+    for (size_t i = 0; i < goal->brokers.count; i++)
+        if (!goal_retires(goal, goal->brokers.items[i]) && !is_live(cluster, goal->brokers.items[i], "--brokers", err))
+            return false;
+    VEC_EACH (pair, &goal->replacements)
+        if (!replacement_is_sound(cluster, goal, pair, err))
+            return false;
+    return true;
+}
+
+struct candidates {
+    VEC_FIELDS(struct broker);
+};
+
+static bool racks_are_known(struct arena *arena, const struct candidates *candidates, struct error *err)
+{
+    VEC(broker_id) bare = {0};
+    VEC_EACH (broker, candidates)
+        if (!broker->rack)
+            VEC_PUSH(arena, &bare, broker->id);
+    if (bare.count == 0 || bare.count == candidates->count)
+        return true;
+    error_fill(err, ERR_REFUSED, "broker%s %s %s no rack, while the others have one", text_plural(bare.count),
+               brokers_text(arena, (struct broker_list){bare.items, bare.count}), bare.count == 1 ? "has" : "have");
+    return error_hint(err, "set broker.rack there and restart, or plan with --ignore-racks");
+}
+
+static int by_rack_and_id(const void *left, const void *right)
+{
+    const struct broker *a = left, *b = right;
+    int order = a->rack && b->rack ? strcmp(a->rack, b->rack) : 0;
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+static size_t position_of(struct broker_list sorted, broker_id id)
+{
+    size_t first = 0;
+    for (size_t left = sorted.count; left > 1; left -= left / 2)
+        first += sorted.items[first + left / 2] <= id ? left / 2 : 0;
+    return first;
+}
+
+broker_index targets_find(const struct targets *targets, broker_id id)
+{
+    size_t position = position_of(targets->sorted, id);
+    return (broker_index)(targets->sorted.items[position] == id ? targets->index[position] : NOWHERE);
+}
+
+static struct targets number_targets(struct arena *arena, struct candidates *candidates)
+{
+    size_t count = candidates->count;
+    struct targets targets = {.index = ARENA_NEW(arena, broker_index, count),
+                              .ids = ARENA_NEW(arena, broker_id, count),
+                              .count = (int)count,
+                              .rack = ARENA_NEW(arena, int, count),
+                              .rack_start = ARENA_NEW(arena, int, count + 1)};
+    VEC_SORT(candidates, by_rack_and_id);
+    for (int b = 0; b < targets.count; b++) {
+        targets.racks += b == 0 || !text_equal(candidates->items[b].rack, candidates->items[b - 1].rack);
+        targets.ids[b] = candidates->items[b].id;
+        targets.rack[b] = targets.racks - 1;
+        targets.rack_start[targets.racks] = b + 1;
+    }
+    targets.sorted = brokers_sorted_unique(arena, (struct broker_list){targets.ids, count});
+    for (int b = 0; b < targets.count; b++)
+        targets.index[position_of(targets.sorted, targets.ids[b])] = (broker_index)b;
+    return targets;
+}
+
+bool targets_choose(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
+                    struct targets *targets, struct error *err)
+{
+    if (!options_agree(goal, err) || !named_brokers_are_sound(cluster, goal, err))
+        return false;
+    bool heeds_racks = !goal->ignore_racks && !goal_copies_nothing(goal);
+    struct candidates candidates = {0};
+    VEC_EACH (broker, &cluster->brokers)
+        if ((goal->brokers.count == 0 || brokers_contain(goal->brokers, broker->id)) && !goal_retires(goal, broker->id))
+            VEC_PUSH(arena, &candidates, (struct broker){.id = broker->id, .rack = heeds_racks ? broker->rack : NULL});
+    if (candidates.count == 0) {
+        error_fill(err, ERR_REFUSED, "no live broker is left to hold replicas");
+        return error_hint(err, cluster->brokers.count ? "drain fewer brokers, or add some" : "start the brokers");
+    }
+    if (candidates.count > MOST_BROKERS) {
+        error_fill(err, ERR_REFUSED, "%zu brokers are more than the %d that one plan can span", candidates.count,
+                   MOST_BROKERS);
+        return error_hint(err, "plan a part of the cluster, with --brokers and --topics");
+    }
+    if (!racks_are_known(arena, &candidates, err))
+        return false;
+    *targets = number_targets(arena, &candidates);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* The brokers that a goal places replicas on, numbered rack by rack. */
+#pragma once
+#include "planner/layout.h"
+#include "planner/planner.h"
+
+struct targets {
+    struct broker_list sorted;
+    broker_index *index; /* of each in `sorted` */
+    broker_id *ids;      /* by index */
+    int count, racks;
+    int *rack, *rack_start; /* as in a layout */
+};
+
+bool targets_choose(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
+                    struct targets *targets, struct error *err);
+broker_index targets_find(const struct targets *targets, broker_id id); /* or NOWHERE */
+
+const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id); /* or NULL */
+bool goal_retires(const struct goal *goal, broker_id id);
+/* Whether replicas stay where they are, but for those of the brokers that the goal names. */
+bool goal_keeps_replicas(const struct goal *goal);
+/* Whether it moves nothing but leaders. */
+bool goal_copies_nothing(const struct goal *goal);
