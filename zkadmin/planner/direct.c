@@ -74,6 +74,14 @@ static int best_sink(struct sweep *s, const struct row *row, int from)
     return best;
 }
 
+static bool row_has_copy(const struct row *row)
+{
+    for (int i = 0; i < row->size; i++)
+        if (row_standing(row, row->at[i]) == WAS_STRANGER)
+            return true;
+    return false;
+}
+
 static bool move_one_replica(struct sweep *s, struct row *row)
 {
     for (int i = row->pinned; i < row->size; i++) {
@@ -84,6 +92,8 @@ static bool move_one_replica(struct sweep *s, struct row *row)
             note_refused(s, s->of_topic[from] - s->of_topic[to]);
             continue;
         }
+        if (row->leader != NOWHERE && !row_has_copy(row))
+            s->graph->spare_leaders[row->leader]--;
         graph_move(s->graph, row, from, to);
         s->of_topic[from]--;
         s->of_topic[to]++;
@@ -95,15 +105,17 @@ static bool move_one_replica(struct sweep *s, struct row *row)
     return false;
 }
 
-/* A broker can hand a leader to a new broker in one change only if the two share a partition that it leads. */
-static bool could_spare_a_leader_change(const struct sweep *s, const struct row *row)
+/* A broker can hand a leader to a new broker in one change only if the two share a partition that it leads. So first
+ * try the rows that have no new replica yet, of those leaders that lack such rows the most. */
+static void serve_crowded_leaders(struct sweep *s, struct row *first, struct row *end)
 {
-    if (row->stays_home || row->leader == NOWHERE || s->graph->spare_leaders[row->leader] <= 0)
-        return false;
-    for (int i = 0; i < row->size; i++)
-        if (row_standing(row, row->at[i]) == WAS_STRANGER)
-            return false;
-    return true;
+    int32_t *spare = s->graph->spare_leaders;
+    int64_t total = 0;
+    for (const struct row *row = first; row < end; row++)
+        total += row->leader == NOWHERE ? 0 : spare[row->leader];
+    for (struct row *row = first; row < end && !row->stays_home; row++)
+        if (row->leader != NOWHERE && spare[row->leader] * (end - first) >= total && !row_has_copy(row))
+            move_one_replica(s, row);
 }
 
 static int32_t sweep_topic(struct sweep *s, int topic)
@@ -114,11 +126,11 @@ static int32_t sweep_topic(struct sweep *s, int topic)
     layout_count_topic(layout, topic, s->of_topic, 1);
     for (int rack = 0; rack < layout->racks; rack++)
         s->emptiest[rack] = 0;
-    for (struct row *row = first; row < end && s->least_gain < INT32_MAX; row++)
-        if (could_spare_a_leader_change(s, row) && move_one_replica(s, row))
-            s->graph->spare_leaders[row->leader]--;
-    for (struct row *row = first; row < end && s->moves_left > 0; row++)
-        while (move_one_replica(s, row))
+    if (s->least_gain < INT32_MAX)
+        serve_crowded_leaders(s, first, end);
+    /* Out of order, or a cluster's regular pattern would make the same leaders give in each topic. */
+    for (int64_t i = 0, count = end - first; i < count && s->moves_left > 0; i++)
+        while (move_one_replica(s, first + (i + topic) * SCATTER % count))
             ;
     layout_count_topic(layout, topic, s->of_topic, -1);
     return s->next_gain;

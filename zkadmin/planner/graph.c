@@ -177,8 +177,8 @@ void graph_move_along(struct graph *graph, int from, int to)
     int edge = graph_edge(graph, from, to);
     uint32_t *cursor = &counts->cursor[pair(graph, from, to)];
     for (size_t left = counts->visitors[from].count; left > 0; left--) {
-        /* Long strides visit every entry, as the stride is a prime, and keep the moves from piling up in one topic. */
-        *cursor = (uint32_t)((*cursor + UINT64_C(2654435761)) % counts->visitors[from].count);
+        /* Out of order, so that the moves do not pile up in one topic. */
+        *cursor = (uint32_t)((*cursor + SCATTER) % counts->visitors[from].count);
         struct row *row = &graph->layout->rows[counts->visitors[from].items[*cursor]];
         if (row_edge(row, from, to) == edge && row_may_move(graph->layout, row, from, to)) {
             graph_move(graph, row, from, to);
