@@ -1,0 +1,190 @@
+#include "compat/reassign.h"
+
+#include "base/units.h"
+#include "compat/throttles.h"
+#include "format/plan_file.h"
+#include "store/load.h"
+#include "store/run_load.h"
+#include "store/write.h"
+
+#include <inttypes.h>
+
+enum { SLOWEST_USEFUL_RATE = 1024 };
+
+static bool refuse_any(struct context *ctx, const char *before, const struct names *names, const char *separator,
+                       const char *after)
+{
+    return names->count == 0 ||
+           error_set(&ctx->err, ERR_REFUSED, "%s%s%s", before, joined(ctx->arena, names, separator), after);
+}
+
+/* These two make Kafka's checks, in its order and words. */
+static bool check_plan(struct context *ctx, const struct plan *plan)
+{
+    struct names partitions = repeated_partitions(ctx->arena, plan), replicas = {0};
+    VEC_EACH (move, plan) {
+        if (move->target.count == 0)
+            return error_set(&ctx->err, ERR_INPUT, "Partition replica list cannot be empty");
+        broker_id repeated = brokers_repeated(move->target);
+        if (repeated != NO_BROKER)
+            VEC_PUSH(
+                ctx->arena, &replicas,
+                arena_printf(ctx->arena, "%s contains multiple entries for %d", move_name(ctx->arena, move), repeated));
+    }
+    return refuse_any(ctx, "Partition reassignment contains duplicate topic partitions: ", &partitions, ",", "") &&
+           refuse_any(ctx, "Partition replica lists may not contain duplicate entries: ", &replicas, ". ", "");
+}
+
+static bool check_against_cluster(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
+{
+    struct names partitions = {0}, brokers = {0};
+    VEC_EACH (move, plan) {
+        if (!cluster_partition(cluster, move->topic, move->partition))
+            VEC_PUSH(ctx->arena, &partitions, move_name(ctx->arena, move));
+        for (size_t i = 0; i < move->target.count; i++)
+            if (!cluster_broker(cluster, move->target.items[i]))
+                VEC_PUSH(ctx->arena, &brokers, arena_printf(ctx->arena, "%d", move->target.items[i]));
+    }
+    names_sort_unique(&brokers);
+    return refuse_any(ctx, "The proposed assignment contains non-existent partitions: ListBuffer(", &partitions, ", ",
+                      ")") &&
+           refuse_any(ctx, "The proposed assignment contains non-existent brokerIDs: ", &brokers, ",", "") &&
+           tool_refuse_kraft(ctx, cluster);
+}
+
+static struct cluster *load_checked(struct context *ctx, const struct plan *plan)
+{
+    struct names topics = plan_topics(ctx->arena, plan);
+    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err);
+    return cluster && check_against_cluster(ctx, plan, cluster) ? cluster : NULL;
+}
+
+/* A request shrinks as its partitions finish. */
+static bool is_request_for(const struct cluster *cluster, const struct plan *plan)
+{
+    VEC_EACH (move, &cluster->reassignment.moves) {
+        const struct move *planned = plan_find(plan, move->topic, move->partition);
+        if (!planned || !brokers_equal(planned->target, move->target))
+            return false;
+    }
+    return cluster->reassignment.moves.count > 0;
+}
+
+static bool is_carried_out(const struct cluster *cluster, const struct plan *plan)
+{
+    VEC_EACH (move, plan)
+        if (!brokers_equal(cluster_partition(cluster, move->topic, move->partition)->replicas, move->target))
+            return false;
+    return true;
+}
+
+/* Running the same plan again is Kafka's way to change the rate, and no failure. */
+static bool meet_running_move(struct context *ctx, const struct plan *plan, const struct cluster *cluster,
+                              int64_t throttle)
+{
+    puts("There is an existing assignment running.");
+    if (throttle != NO_THROTTLE && !throttles_set(ctx, plan, throttle, false))
+        return false;
+    return is_request_for(cluster, plan) ||
+           error_hint(&ctx->err, "this plan was not submitted; wait for the other with `zkadmin watch`, or stop it "
+                                 "with `zkadmin cancel`");
+}
+
+/* Neither a zkadmin run between two batches nor a move begun through the admin API shows as a request. */
+static bool check_nothing_hidden_runs(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
+{
+    const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
+    if (!run)
+        return false;
+    if (run_is_open(run)) {
+        error_set(&ctx->err, ERR_BUSY, "zkadmin's run %s is still open", run->head.id);
+        return error_hint(
+            &ctx->err,
+            "wait for it with `zkadmin watch`, finish it with `zkadmin resume`, or stop it with `zkadmin cancel`");
+    }
+    VEC_EACH (move, plan) {
+        if (partition_is_marked(cluster_partition(cluster, move->topic, move->partition))) {
+            error_set(&ctx->err, ERR_BUSY, "%s is in a move that was begun through the admin API",
+                      move_name(ctx->arena, move));
+            return error_hint(&ctx->err, "wait for it with `zkadmin watch`, or stop it with `zkadmin cancel`");
+        }
+    }
+    return true;
+}
+
+static bool make_request(struct context *ctx, const struct plan *plan, const struct cluster *cluster, struct txn *txn)
+{
+    *txn = (struct txn){0};
+    txn_request_reassignment(ctx->arena, txn, cluster, plan);
+    if (tool_fit_request(txn))
+        return true;
+    error_set(&ctx->err, ERR_REFUSED, "a request for %zu partitions takes %s, which is too large for one znode",
+              plan->count, bytes_text(ctx->arena, (int64_t)txn->bytes));
+    return error_hint(&ctx->err, "`zkadmin execute %s` submits it in batches; or split the file",
+                      text_shell_word(ctx->arena, plan->file));
+}
+
+static bool submit(struct context *ctx, const struct plan *plan, struct txn *txn)
+{
+    for (int attempt = 1;; attempt++) {
+        enum commit outcome = store_commit(ctx->arena, ctx->source.zk, txn, &ctx->err);
+        if (outcome == COMMIT_APPLIED || outcome == COMMIT_FAILED || attempt == MOST_ATTEMPTS)
+            return outcome == COMMIT_APPLIED;
+        ctx->err = (struct error){0};
+        const struct cluster *cluster = load_checked(ctx, plan);
+        if (!cluster)
+            return false;
+        if (is_request_for(cluster, plan) || (outcome == COMMIT_UNKNOWN && is_carried_out(cluster, plan)))
+            return true;
+        if (cluster->reassignment.exists)
+            return error_set(&ctx->err, ERR_BUSY,
+                             "Partition reassignment currently in progress for other partitions. Aborting operation");
+        if (!check_nothing_hidden_runs(ctx, plan, cluster) || !make_request(ctx, plan, cluster, txn))
+            return false;
+    }
+}
+
+static bool print_way_back(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
+{
+    struct names topics = plan_topics(ctx->arena, plan);
+    struct plan current = current_assignment(ctx->arena, cluster, &topics);
+    puts("Current partition replica assignment\n");
+    plan_write(stdout, &current, PLAN_AS_KAFKA_PRINTS);
+    puts("\nSave this to use as the --reassignment-json-file option during rollback");
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_hint(&ctx->err, "nothing was submitted, since the way back could not be printed");
+}
+
+static bool throttle_plan(struct context *ctx, const struct plan *plan, int64_t throttle)
+{
+    puts("Warning: You must run Verify periodically, until the reassignment completes, to ensure the throttle is "
+         "removed. You can also alter the throttle by rerunning the Execute command passing a new value.");
+    if (!throttles_set(ctx, plan, throttle, true))
+        return false;
+    printf("The inter-broker throttle limit was set to %" PRId64 " B/s\n", throttle);
+    if (throttle < SLOWEST_USEFUL_RATE)
+        context_warn(ctx, "at %s the move may never end; --throttle is in bytes per second",
+                     rate_text(ctx->arena, throttle));
+    return true;
+}
+
+bool reassign_execute(struct context *ctx, const char *plan_file, int64_t throttle)
+{
+    struct plan plan;
+    if (!reassign_read_plan(ctx, plan_file, &plan) || !check_plan(ctx, &plan))
+        return false;
+    const struct cluster *cluster = load_checked(ctx, &plan);
+    if (!cluster)
+        return false;
+    if (cluster->reassignment.exists)
+        return meet_running_move(ctx, &plan, cluster, throttle);
+
+    struct txn txn;
+    if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !make_request(ctx, &plan, cluster, &txn) ||
+        !print_way_back(ctx, &plan, cluster))
+        return false;
+    if ((throttle != NO_THROTTLE && !throttle_plan(ctx, &plan, throttle)) || !submit(ctx, &plan, &txn))
+        return false;
+    puts("Successfully started reassignment of partitions.");
+    return true;
+}

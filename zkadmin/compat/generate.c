@@ -1,0 +1,129 @@
+#include "compat/reassign.h"
+
+#include "base/file.h"
+#include "format/plan_file.h"
+#include "format/values.h"
+#include "planner/planner.h"
+#include "store/load.h"
+
+#include <string.h>
+
+static bool read_brokers(struct context *ctx, const char *text, struct broker_list *brokers)
+{
+    VEC(broker_id) ids = {0};
+    char *rest = arena_strdup(ctx->arena, text);
+    for (const char *word; (word = strtok_r(rest, ",", &rest));) {
+        broker_id id;
+        if (!parse_count(word, 0, INT32_MAX, &id, &ctx->err))
+            return error_place(&ctx->err, "--broker-list");
+        VEC_PUSH(ctx->arena, &ids, id);
+    }
+    *brokers = (struct broker_list){ids.items, ids.count};
+    broker_id repeated = brokers_repeated(*brokers);
+    return repeated == NO_BROKER ||
+           error_set(&ctx->err, ERR_INPUT, "Broker list contains duplicate entries: %d", repeated);
+}
+
+static bool read_topics(struct context *ctx, const char *path, struct names *topics)
+{
+    struct text content;
+    if (!tool_read_file(ctx, path, &content) ||
+        !topics_file_parse(ctx->arena, file_display_name(path), &content, topics, &ctx->err))
+        return false;
+    struct plan listed = {0};
+    struct names repeated = {0};
+    VEC_EACH (name, topics)
+        VEC_PUSH(ctx->arena, &listed, (struct move){.topic = *name});
+    plan_sort(&listed);
+    for (size_t i = 1; i < listed.count; i++)
+        if (text_equal(listed.items[i].topic, listed.items[i - 1].topic))
+            VEC_PUSH(ctx->arena, &repeated, listed.items[i].topic);
+    names_sort_unique(&repeated);
+    names_sort_unique(topics);
+    return repeated.count == 0 ||
+           error_set(&ctx->err, ERR_INPUT, "List of topics to reassign contains duplicate entries: %s",
+                     joined(ctx->arena, &repeated, ","));
+}
+
+/* Kafka passes over both unknown topics and brokers that are not live, and says nothing. */
+static struct names known_topics(struct context *ctx, const struct cluster *cluster, const struct names *topics)
+{
+    struct names known = {0};
+    VEC_EACH (name, topics) {
+        if (cluster_topic(cluster, *name))
+            VEC_PUSH(ctx->arena, &known, *name);
+        else
+            context_warn(ctx, "there is no topic %s, so it is left out", *name);
+    }
+    return known;
+}
+
+static struct broker_list live_brokers(struct context *ctx, const struct cluster *cluster, struct broker_list brokers)
+{
+    VEC(broker_id) live = {0};
+    for (size_t i = 0; i < brokers.count; i++) {
+        if (cluster_broker(cluster, brokers.items[i]))
+            VEC_PUSH(ctx->arena, &live, brokers.items[i]);
+        else
+            context_warn(ctx, "broker %d is not registered, so the proposal gives it no replicas", brokers.items[i]);
+    }
+    return (struct broker_list){live.items, live.count};
+}
+
+/* The planner would refuse these too, but not in the words that wrappers look for. */
+static bool check_goal(struct context *ctx, const struct cluster *cluster, const struct goal *goal,
+                       const struct plan *current)
+{
+    size_t with_rack = 0;
+    for (size_t i = 0; i < goal->brokers.count; i++)
+        with_rack += cluster_broker(cluster, goal->brokers.items[i])->rack != NULL;
+    if (!goal->ignore_racks && with_rack > 0 && with_rack < goal->brokers.count)
+        return error_set(&ctx->err, ERR_REFUSED,
+                         "Not all brokers have rack information. Add --disable-rack-aware in command line to make "
+                         "replica assignment without rack information.");
+    VEC_EACH (move, current)
+        if (move->target.count > goal->brokers.count &&
+            !partition_is_moving(cluster, move->topic, cluster_partition(cluster, move->topic, move->partition)))
+            return error_set(&ctx->err, ERR_REFUSED, "Replication factor: %zu larger than available brokers: %zu.",
+                             move->target.count, goal->brokers.count);
+    return goal->brokers.count > 0 || error_set(&ctx->err, ERR_REFUSED, "--broker-list names no live broker");
+}
+
+static bool propose(struct context *ctx, struct cluster *cluster, const struct goal *goal, struct plan *proposal)
+{
+    if (goal_needs_states(goal) && !(cluster_load_states(ctx->arena, &ctx->source, cluster, proposal, &ctx->err) &&
+                                     cluster_load_configs(ctx->arena, &ctx->source, cluster, goal->topics, &ctx->err)))
+        return false;
+    const struct planned *planned = plan_moves(ctx->arena, cluster, goal, &ctx->err);
+    if (!planned)
+        return false;
+    VEC_EACH (move, proposal) {
+        const struct move *changed = plan_find(&planned->plan, move->topic, move->partition);
+        if (changed)
+            move->target = changed->target;
+    }
+    return true;
+}
+
+bool reassign_generate(struct context *ctx, const char *topics_file, const char *broker_list, bool ignore_racks)
+{
+    struct names topics;
+    struct goal goal = {.topics = &topics, .ignore_racks = ignore_racks};
+    if (!read_brokers(ctx, broker_list, &goal.brokers) || !read_topics(ctx, topics_file, &topics))
+        return false;
+    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
+    if (!cluster)
+        return false;
+    topics = known_topics(ctx, cluster, &topics);
+    goal.brokers = live_brokers(ctx, cluster, goal.brokers);
+
+    struct plan current = current_assignment(ctx->arena, cluster, &topics);
+    struct plan proposal = current_assignment(ctx->arena, cluster, &topics);
+    if (current.count > 0 && !(check_goal(ctx, cluster, &goal, &current) && propose(ctx, cluster, &goal, &proposal)))
+        return false;
+    puts("Current partition replica assignment");
+    plan_write(stdout, &current, PLAN_AS_KAFKA_PRINTS);
+    puts("\nProposed partition reassignment configuration");
+    plan_write(stdout, &proposal, PLAN_AS_KAFKA_PRINTS);
+    return true;
+}

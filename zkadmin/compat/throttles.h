@@ -1,0 +1,8 @@
+/* Throttles as Kafka's tool sets and removes them, but never touching a key that a zkadmin run has set. */
+#pragma once
+#include "compat/tool.h"
+
+/* The rates of all brokers that hold or will get a partition of the plan's topics; with `lists`, the topics' too. */
+bool throttles_set(struct context *ctx, const struct plan *plan, int64_t rate, bool lists);
+/* From all live brokers and the plan's topics, whoever set them. */
+bool throttles_remove(struct context *ctx, const struct plan *plan, bool *removed);

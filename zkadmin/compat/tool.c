@@ -1,0 +1,67 @@
+#include "compat/tool.h"
+
+#include "base/file.h"
+#include "cli/settings.h"
+#include "format/json_read.h"
+
+#include <stdio.h>
+
+/* ZooKeeper takes 1,048,575 bytes; the rest is for the path and the ACL. */
+enum { REQUEST_BYTE_LIMIT = 1040 * 1000 };
+
+bool tool_connect(struct context *ctx, const char *zookeeper)
+{
+    const char *typed[OPTION_COUNT] = {[OPT_ZOOKEEPER] = zookeeper};
+    return settings_apply(ctx, typed, OPTION(ZOOKEEPER) | OPTION(TIMEOUT)) && context_open(ctx);
+}
+
+bool tool_read_file(struct context *ctx, const char *path, struct text *content)
+{
+    return file_read(ctx->arena, path, JSON_FILE_LIMIT, content, &ctx->err);
+}
+
+bool tool_refuse_kraft(struct context *ctx, const struct cluster *cluster)
+{
+    if (!cluster->controller.kraft)
+        return true;
+    error_set(&ctx->err, ERR_REFUSED, "a KRaft controller is in charge, and it takes no requests through ZooKeeper");
+    return error_hint(&ctx->err, "use Kafka's own tools, with --bootstrap-server");
+}
+
+bool tool_fit_request(struct txn *txn)
+{
+    struct op *request = &txn->items[txn->count - 1];
+    if (txn->bytes > TXN_BYTE_LIMIT)
+        *txn = (struct txn){.items = request, .count = 1, .capacity = 1, .bytes = request->length};
+    return request->length <= REQUEST_BYTE_LIMIT;
+}
+
+int tool_fail(struct context *ctx)
+{
+    fflush(stdout);
+    if (ctx->err.message[0])
+        fprintf(stderr, "%s\n", text_printable(ctx->arena, ctx->err.message));
+    if (ctx->err.hint[0])
+        fprintf(stderr, "hint: %s\n", text_printable(ctx->arena, ctx->err.hint));
+    return EXIT_FAILURE;
+}
+
+struct names repeated_partitions(struct arena *arena, const struct plan *moves)
+{
+    struct names names = {0};
+    for (size_t i = 1; i < moves->count; i++) {
+        const struct move *move = &moves->items[i], *before = move - 1;
+        if (move->partition == before->partition && text_equal(move->topic, before->topic))
+            VEC_PUSH(arena, &names, move_name(arena, move));
+    }
+    names_sort_unique(&names);
+    return names;
+}
+
+const char *joined(struct arena *arena, const struct names *names, const char *separator)
+{
+    struct text text = {0};
+    VEC_EACH (name, names)
+        text_printf(arena, &text, "%s%s", name == names->items ? "" : separator, *name);
+    return text_printable(arena, text_string(&text));
+}

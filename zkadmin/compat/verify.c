@@ -1,0 +1,52 @@
+#include "compat/reassign.h"
+
+#include "compat/throttles.h"
+#include "store/load.h"
+#include "store/run_load.h"
+
+#include <stdio.h>
+
+enum status { COMPLETED, IN_PROGRESS, FAILED, STATUS_COUNT };
+
+static const char *const status_words[STATUS_COUNT] = {"completed successfully", "is still in progress", "failed"};
+
+/* Kafka's judgement, which looks at no ISR, extended to moves that have no request: the admin API's, and a run's. */
+static enum status status_of(const struct move *move, const struct cluster *cluster, const struct run *run)
+{
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    if (!partition)
+        return FAILED;
+    if (partition_is_moving(cluster, move->topic, partition))
+        return IN_PROGRESS;
+    if (brokers_equal(partition->replicas, move->target))
+        return COMPLETED;
+    const struct move *pending = run_is_open(run) ? plan_find(&run->body->plan, move->topic, move->partition) : NULL;
+    return pending && brokers_equal(pending->target, move->target) ? IN_PROGRESS : FAILED;
+}
+
+bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_throttles)
+{
+    puts("Status of partition reassignment: ");
+    struct plan plan;
+    if (!reassign_read_plan(ctx, plan_file, &plan))
+        return false;
+    struct names topics = plan_topics(ctx->arena, &plan);
+    const struct run *run = run_load_whole(ctx->arena, &ctx->source, &ctx->err);
+    const struct cluster *cluster = run ? cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err) : NULL;
+    if (!cluster)
+        return false;
+
+    size_t counts[STATUS_COUNT] = {0};
+    VEC_EACH (move, &plan) {
+        enum status status = status_of(move, cluster, run);
+        printf("Reassignment of partition %s-%d %s\n", text_printable(ctx->arena, move->topic), move->partition,
+               status_words[status]);
+        counts[status]++;
+    }
+    bool removed = false;
+    if (counts[COMPLETED] == plan.count && !preserve_throttles && !throttles_remove(ctx, &plan, &removed))
+        return false;
+    if (removed)
+        puts("Throttle was removed.");
+    return counts[FAILED] == 0;
+}
