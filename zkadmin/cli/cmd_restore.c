@@ -45,6 +45,8 @@ static bool allow_conflicts(struct context *ctx, const struct snapshot *saved, c
                           "usually a broker was restarted on the empty ZooKeeper and made a new cluster id: then add "
                           "--overwrite. If this is another cluster, check --zookeeper and the file");
     }
+    if (ctx->options.missing_only)
+        return true;
     error_set(&ctx->err, ERR_REFUSED, "%zu znode%s from the snapshot: %s", conflicts->count,
               conflicts->count == 1 ? " differs" : "s differ", names_text(ctx->arena, conflicts, MOST_NAMED));
     return error_hint(&ctx->err,
@@ -110,7 +112,7 @@ static bool carry_out(struct context *ctx, struct restore_order *order, struct r
 int cmd_restore(struct context *ctx)
 {
     const struct options *options = &ctx->options;
-    struct restore_order order = {.stale_brokers = options->stale_brokers};
+    struct restore_order order = {.stale_brokers = options->stale_brokers, .missing_only = options->missing_only};
     if (!load_saved(ctx, &order) || !context_open_bare(ctx))
         return context_failure(ctx);
     struct restoration *restoration = read_and_plan(ctx, &order);

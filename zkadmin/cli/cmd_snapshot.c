@@ -6,25 +6,20 @@
 #include "store/capture.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_NAMED = 10 };
 
 static bool goes_to_stdout(const struct options *options)
 {
-    return !options->dir && (!options->output || text_equal(options->output, "-"));
+    return options->output ? text_equal(options->output, "-") : !options->dir;
 }
 
 static bool check_destination(struct context *ctx)
 {
-    const struct options *options = &ctx->options;
-    if (options->output && options->dir)
-        error_set(&ctx->err, ERR_INPUT, "-o and --dir both say where the snapshot goes");
-    else if (option_given(options, OPT_KEEP) && !options->dir)
-        error_set(&ctx->err, ERR_INPUT, "--keep rotates a directory, and none is given");
-    else if (!options->output && !options->dir && stream_is_terminal(stdout))
-        error_set(&ctx->err, ERR_INPUT, "say where the snapshot shall go");
-    else
+    if (ctx->options.output || ctx->options.dir || !isatty(STDOUT_FILENO))
         return true;
+    error_set(&ctx->err, ERR_INPUT, "say where the snapshot shall go");
     return error_hint(&ctx->err, "give either -o FILE, or --dir DIR with an optional --keep N");
 }
 
@@ -66,22 +61,35 @@ static void print_json(const struct snapshot *snapshot, const char *path, const 
     json_end_object(&out);
 }
 
+static void say_what_is_left_out(struct context *ctx, const struct snapshot *snapshot)
+{
+    struct names secrets = {0};
+    VEC_EACH (path, &snapshot->left_out) {
+        if (path_is_private(*path))
+            VEC_PUSH(ctx->arena, &secrets, *path);
+        else
+            context_say(ctx, "not saved: what is below %s", *path);
+    }
+    if (secrets.count > 0)
+        context_say(ctx, "not saved without --all: the credentials in %s",
+                    names_text(ctx->arena, &secrets, MOST_NAMED));
+}
+
 static void report(struct context *ctx, const struct snapshot *snapshot, const char *path, const struct names *denied)
 {
     size_t topics = count_at_depth(snapshot, PATH_TOPICS, 1);
     if (ctx->options.json && !goes_to_stdout(&ctx->options))
         print_json(snapshot, path, denied);
-    else if (ctx->options.dir && !ctx->options.quiet)
+    else if (ctx->options.dir && !ctx->options.output && !ctx->options.quiet)
         puts(text_printable(ctx->arena, path));
     context_say(ctx, "saved %zu znodes with %zu topic%s to %s", snapshot->znodes.count - denied->count, topics,
                 text_plural(topics), goes_to_stdout(&ctx->options) ? "standard output" : path);
     if (snapshot->moving.count > 0)
         context_say(ctx, "taken in mid-move, so these list old and new replicas together: %s",
                     names_text(ctx->arena, &snapshot->moving, MOST_NAMED));
-    if (snapshot->left_out.count > 0)
-        context_say(ctx, "left out are old consumers' offsets%s, in: %s",
-                    ctx->options.all ? "" : " and, without --all, credentials",
-                    names_text(ctx->arena, &snapshot->left_out, MOST_NAMED));
+    say_what_is_left_out(ctx, snapshot);
+    if (!snapshot->cluster_id && snapshot_find(snapshot, PATH_CLUSTER_ID))
+        context_warn(ctx, PATH_CLUSTER_ID " gives no id, so this cannot be restored; is a restore unfinished?");
     if (snapshot->unsettled)
         context_warn(ctx, "moves kept starting while it was taken; take another when they have ended");
 }
@@ -99,7 +107,7 @@ int cmd_snapshot(struct context *ctx)
     struct names denied = snapshot_denied(ctx->arena, snapshot);
     bool incomplete = lacks_what_was_asked(options, &denied);
     const char *path = options->output ? options->output : "-";
-    if (options->dir)
+    if (options->dir && !options->output)
         path = snapshot_save_in(ctx->arena, snapshot, options->dir, NULL, incomplete ? 0 : (size_t)options->keep,
                                 &ctx->err);
     else if (!snapshot_save(ctx->arena, snapshot, path, &ctx->err))

@@ -63,7 +63,10 @@ static bool guard_complete(const struct snapshot *saved, struct error *err)
             return error_hint(err, "use a snapshot that was taken with credentials (--config FILE)");
         }
     }
-    return true;
+    if (saved->cluster_id || !snapshot_find(saved, PATH_CLUSTER_ID))
+        return true;
+    error_set(err, ERR_REFUSED, "%s: " PATH_CLUSTER_ID " held no id, as during an unfinished restore", saved->file);
+    return error_hint(err, "use an earlier snapshot");
 }
 
 static bool leaves_room_for_margins(const struct restore_order *order)
