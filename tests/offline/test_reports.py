@@ -94,6 +94,19 @@ def test_plan_says_when_racks_keep_it_uneven(zkadmin, tmp_path):
     zkadmin("plan", "--snapshot", cluster).expect(0, "6 to 12 after", "racks are the reason")
 
 
+@pytest.mark.parametrize("marked", [True, False])
+def test_plan_counts_a_move_in_flight_as_ended(zkadmin, tmp_path, marked):
+    cluster = snapshot(tmp_path, **moving([3, 2], marked))
+    result = zkadmin("plan", "--snapshot", cluster).expect(0, "1 replica copied", "as if that move had ended")
+    assert "replicas per broker: 1 to 3 before, 2 after" in result.err
+
+
+def test_plan_warns_of_leaders_that_it_cannot_demote(zkadmin, tmp_path):
+    options = ("plan", "--snapshot", snapshot(tmp_path, topics={"t": EVEN, "lone": {0: [1]}}), "--demote", 1)
+    zkadmin(*options, "--quiet").expect(0, "warning", "lone-0", "--drain")
+    assert zkadmin(*options, "--json", "-o", "plan.json").json["undemoted"] == [{"topic": "lone", "partition": 0}]
+
+
 def test_a_drained_broker_does_not_count_as_skew(zkadmin, tmp_path):
     zkadmin("plan", "--snapshot", snapshot(tmp_path), "--drain", 3).expect(0, "replicas per broker: 2 before, 3 after")
 

@@ -68,7 +68,12 @@ bool planning_make(struct context *ctx, struct planning *planning)
     planning->planned = plan_moves(ctx->arena, planning->cluster, &goal, &ctx->err);
     if (!planning->planned)
         return false;
+    const struct plan *undemoted = &planning->planned->undemoted;
+    if (undemoted->count > 0)
+        context_warn(ctx, "a demoted broker still leads %s, for want of another replica; --drain or --rf gives one",
+                     plan_text(ctx->arena, undemoted));
     struct comparison_input input = {.cluster = planning->cluster,
+                                     .moves_ended = true,
                                      .plan = &planning->planned->plan,
                                      .sizes = goal.sizes,
                                      .topics = goal.topics,
@@ -98,5 +103,6 @@ void planning_report_json(struct json_writer *out, const struct planning *planni
 {
     report_comparison_json(out, &planning->comparison);
     json_put_bool(out, "racks_force_skew", planning->planned->racks_force_skew);
+    json_put_partitions(out, "undemoted", &planning->planned->undemoted);
     json_put_known(out, "bytes_lower_bound", planning->sizes != NULL, planning->planned->bytes_lower_bound);
 }

@@ -89,6 +89,9 @@ static void list_brokers(struct arena *arena, const struct comparison_input *inp
         if (counts_topic(input, topic))
             VEC_EACH (partition, &topic->partitions)
                 add_unregistered(arena, cluster, partition->replicas, &ids);
+    if (input->moves_ended)
+        VEC_EACH (move, &cluster->reassignment.moves)
+            add_unregistered(arena, cluster, move->target, &ids);
     VEC_EACH (move, input->plan)
         add_unregistered(arena, cluster, move->target, &ids);
 
@@ -139,6 +142,13 @@ static void count_on_broker(struct comparison *comparison, const struct partitio
         add_bytes(&source->bytes_out, change->bytes);
 }
 
+static struct broker_list heading_for(struct arena *arena, const struct cluster *cluster, const char *topic,
+                                      const struct partition *partition)
+{
+    const struct move *requested = plan_find(&cluster->reassignment.moves, topic, partition->id);
+    return requested ? requested->target : brokers_without(arena, partition->replicas, partition->removing);
+}
+
 static void count_partition(struct arena *arena, const struct comparison_input *input, struct comparison *comparison,
                             const char *topic, const struct partition *partition, const struct move *move)
 {
@@ -148,6 +158,9 @@ static void count_partition(struct arena *arena, const struct comparison_input *
         .source = partition_leader(input->cluster, partition),
         .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
     };
+    bool moving = partition_is_moving(input->cluster, topic, partition);
+    if (moving && input->moves_ended)
+        change.held = change.before = heading_for(arena, input->cluster, topic, partition);
     change.after = move ? move->target : change.before;
     if (change.source == NO_BROKER)
         change.source = brokers_first(change.before);
@@ -156,7 +169,7 @@ static void count_partition(struct arena *arena, const struct comparison_input *
         change.bytes = 0;
     }
     comparison->partitions++;
-    comparison->in_flight += partition_is_moving(input->cluster, topic, partition);
+    comparison->in_flight += moving;
     comparison->changed += !brokers_equal(change.before, change.after);
     comparison->leader_changes += brokers_first(change.before) != brokers_first(change.after);
     VEC_EACH (id, &change.held)
@@ -232,8 +245,10 @@ static int64_t copy_time_ms(const struct comparison *comparison)
 
 struct comparison comparison_of(struct arena *arena, const struct comparison_input *input)
 {
-    struct comparison comparison = {
-        .has_sizes = input->sizes != NULL, .has_all_topics = !input->topics, .throttle = input->throttle};
+    struct comparison comparison = {.has_sizes = input->sizes != NULL,
+                                    .has_all_topics = !input->topics,
+                                    .moves_ended = input->moves_ended,
+                                    .throttle = input->throttle};
     list_brokers(arena, input, &comparison);
     count_partitions(arena, input, &comparison);
     measure_spread(&comparison, input->brokers);

@@ -28,6 +28,7 @@ struct comparison_input {
     const struct names *topics; /* to count, sorted; NULL for all */
     struct broker_list brokers; /* that shall end even; if empty, all but those that the plan empties */
     int64_t throttle;           /* bytes per second, or THROTTLE_OFF */
+    bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
 };
 
 struct comparison {
@@ -35,7 +36,7 @@ struct comparison {
     size_t partitions, changed, in_flight;
     int64_t copies, drops, leader_changes, bytes_copied;
     struct spread before, after;
-    bool has_sizes, has_all_topics;
+    bool has_sizes, has_all_topics, moves_ended;
     struct plan unsized; /* partitions that the sizes lack; they count as empty */
     int64_t throttle;
     int64_t copy_ms; /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */

@@ -99,8 +99,8 @@ void report_comparison_summary(FILE *stream, struct arena *arena, const struct c
         fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, comparison->copy_ms),
                 rate_text(arena, comparison->throttle));
     if (comparison->in_flight > 0)
-        fprintf(stream, "%s in flight, counted from before that move\n",
-                counted(arena, (int64_t)comparison->in_flight, "partition"));
+        fprintf(stream, "%s in flight, counted as %s\n", counted(arena, (int64_t)comparison->in_flight, "partition"),
+                comparison->moves_ended ? "if that move had ended" : "before that move");
     report_unsized(stream, arena, comparison);
 }
 
