@@ -3,7 +3,6 @@
 #include "format/spelling.h"
 #include "unit.h"
 
-#include <math.h>
 #include <string.h>
 
 static struct error err;
@@ -169,13 +168,12 @@ TEST(rows_get_a_line_each)
     json_end_array(&out);
     json_begin_array(&out, "rows");
     json_begin_object(&out, NULL);
-    json_put_double(&out, "ratio", 0.1);
-    json_put_double(&out, "nan", NAN);
+    json_put_null(&out, "rack");
     json_put_brokers(&out, "ids", (struct broker_list){(broker_id[]){0, 10}, 2});
     json_end_object(&out);
     json_put_bool(&out, NULL, false);
     json_end_array(&out);
     json_end_object(&out);
     EXPECT_TEXT(text.items, "{\n  \"least\": -9223372036854775808,\n  \"none\": [],\n  \"rows\": [\n"
-                            "    {\"ratio\":0.1,\"nan\":null,\"ids\":[0,10]},\n    false\n  ]\n}");
+                            "    {\"rack\":null,\"ids\":[0,10]},\n    false\n  ]\n}");
 }

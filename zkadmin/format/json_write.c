@@ -3,7 +3,6 @@
 #include "format/utf8.h"
 
 #include <json-c/json_object.h>
-#include <math.h>
 #include <string.h>
 
 struct json_writer json_to_stream(FILE *stream, int lined_depth)
@@ -168,14 +167,6 @@ void json_put_int(struct json_writer *out, const char *key, int64_t value)
 {
     start_element(out, key);
     emit_int(out, value);
-}
-
-void json_put_double(struct json_writer *out, const char *key, double value)
-{
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.15g", value);
-    start_element(out, key);
-    emit_text(out, isfinite(value) ? digits : "null");
 }
 
 void json_put_string(struct json_writer *out, const char *key, const char *value)

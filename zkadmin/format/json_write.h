@@ -29,7 +29,6 @@ void json_end_array(struct json_writer *out);
 void json_put_null(struct json_writer *out, const char *key);
 void json_put_bool(struct json_writer *out, const char *key, bool value);
 void json_put_int(struct json_writer *out, const char *key, int64_t value);
-void json_put_double(struct json_writer *out, const char *key, double value);      /* null unless it is finite */
 void json_put_string(struct json_writer *out, const char *key, const char *value); /* NULL gives null */
 /* NULs are kept. It reads back byte for byte if utf8_is_valid (format/utf8.h). */
 void json_put_bytes(struct json_writer *out, const char *key, const char *bytes, size_t length);
