@@ -4,6 +4,8 @@
  * first. */
 #include "planner/paths.h"
 
+#include <string.h>
+
 #define NO_GAIN INT32_MIN
 
 struct sweep {
@@ -19,7 +21,11 @@ struct sweep {
     int32_t least_gain; /* that this pass accepts */
     int32_t next_gain;  /* at least the best that the topic in hand was refused */
     int32_t *of_topic;  /* its replicas on each broker */
-    int32_t *emptiest;  /* at most the fewest on any sink of each rack */
+    int32_t *emptiest;  /* the fewest on any sink of each rack */
+    int32_t floor;      /* and on any sink at all */
+    bool *ready;        /* brokers that give, and have so many of the topic that a move may gain enough */
+    int ready_count;
+    broker_index *present; /* room to list the brokers that hold the topic, and one more */
 };
 
 static bool is_better_sink(const struct sweep *s, int sink, int best)
@@ -36,19 +42,15 @@ static void note_refused(struct sweep *s, int32_t gain)
     s->next_gain = gain > s->next_gain ? gain : s->next_gain;
 }
 
-static int best_in_rack(struct sweep *s, const struct row *row, int from, int rack, int best)
+static int best_in_rack(const struct sweep *s, const struct row *row, int from, int rack, int best)
 {
-    int32_t emptiest = INT32_MAX;
+    int edge = STANDINGS * (int)row_standing(row, from) + WAS_STRANGER;
     for (int i = s->sinks_start[rack]; i < s->sinks_start[rack + 1]; i++) {
         int to = s->sinks[i];
-        if (!s->takes[to])
-            continue;
-        emptiest = s->of_topic[to] < emptiest ? s->of_topic[to] : emptiest;
-        if (is_better_sink(s, to, best) && !row_occupies(row, to) &&
-            graph_is_tight(s->graph, row_edge(row, from, to), from, to))
+        if (s->takes[to] && is_better_sink(s, to, best) && graph_is_tight(s->graph, edge, from, to) &&
+            find_broker(row->at, row->size + row->home_count, to) == NOWHERE)
             best = to;
     }
-    s->emptiest[rack] = emptiest;
     return best;
 }
 
@@ -82,25 +84,59 @@ static bool row_has_copy(const struct row *row)
     return false;
 }
 
+static void find_emptiest(struct sweep *s, int rack)
+{
+    int32_t emptiest = INT32_MAX;
+    for (int i = s->sinks_start[rack]; i < s->sinks_start[rack + 1] && emptiest > 0; i++)
+        if (s->takes[s->sinks[i]] && s->of_topic[s->sinks[i]] < emptiest)
+            emptiest = s->of_topic[s->sinks[i]];
+    s->emptiest[rack] = emptiest;
+}
+
+static void find_floor(struct sweep *s)
+{
+    s->floor = INT32_MAX;
+    for (int rack = 0; rack < s->layout->racks; rack++)
+        s->floor = s->emptiest[rack] < s->floor ? s->emptiest[rack] : s->floor;
+}
+
+/* Within one visit to a topic, givers only lose and sinks only gain; so a broker that is not ready stays so. */
+static bool check_ready(struct sweep *s, int broker)
+{
+    bool ready = s->gives[broker] && s->floor < INT32_MAX;
+    if (ready && s->of_topic[broker] - s->floor < s->least_gain) {
+        note_refused(s, s->of_topic[broker] - s->floor);
+        ready = false;
+    }
+    s->ready_count += ready - s->ready[broker];
+    return s->ready[broker] = ready;
+}
+
+static void make_move(struct sweep *s, struct row *row, int from, int to)
+{
+    if (row->leader != NOWHERE && !row_has_copy(row))
+        s->graph->spare_leaders[row->leader]--;
+    graph_move(s->graph, row, from, to);
+    s->of_topic[from]--;
+    s->of_topic[to]++;
+    s->gives[from] = --s->graph->give[from] > 0;
+    s->takes[to] = --s->graph->take[to] > 0;
+    s->moves_left--;
+    find_emptiest(s, s->layout->rack[to]);
+    find_floor(s);
+    check_ready(s, from);
+}
+
 static bool move_one_replica(struct sweep *s, struct row *row)
 {
     for (int i = row->pinned; i < row->size; i++) {
-        int from = row->at[i], to = s->gives[from] ? best_sink(s, row, from) : NOWHERE;
-        if (to == NOWHERE)
-            continue;
-        if (s->of_topic[from] - s->of_topic[to] < s->least_gain) {
-            note_refused(s, s->of_topic[from] - s->of_topic[to]);
-            continue;
+        int from = row->at[i], to = s->ready[from] && check_ready(s, from) ? best_sink(s, row, from) : NOWHERE;
+        if (to != NOWHERE && s->of_topic[from] - s->of_topic[to] >= s->least_gain) {
+            make_move(s, row, from, to);
+            return true;
         }
-        if (row->leader != NOWHERE && !row_has_copy(row))
-            s->graph->spare_leaders[row->leader]--;
-        graph_move(s->graph, row, from, to);
-        s->of_topic[from]--;
-        s->of_topic[to]++;
-        s->gives[from] = --s->graph->give[from] > 0;
-        s->takes[to] = --s->graph->take[to] > 0;
-        s->moves_left--;
-        return true;
+        if (to != NOWHERE)
+            note_refused(s, s->of_topic[from] - s->of_topic[to]);
     }
     return false;
 }
@@ -113,26 +149,48 @@ static void serve_crowded_leaders(struct sweep *s, struct row *first, struct row
     int64_t total = 0;
     for (const struct row *row = first; row < end; row++)
         total += row->leader == NOWHERE ? 0 : spare[row->leader];
-    for (struct row *row = first; row < end && !row->stays_home; row++)
+    for (struct row *row = first; row < end && !row->stays_home && s->ready_count > 0; row++)
         if (row->leader != NOWHERE && spare[row->leader] * (end - first) >= total && !row_has_copy(row))
             move_one_replica(s, row);
 }
 
+/* Out of order, or a cluster's regular pattern would make the same leaders give in each topic. */
+static void serve_any(struct sweep *s, struct row *rows, int count)
+{
+    int step = (int)(SCATTER % count), at = (int)(rows->topic * SCATTER % count);
+    for (int left = count; left > 0 && s->ready_count > 0; left--) {
+        while (move_one_replica(s, &rows[at]))
+            ;
+        at += step - (at + step >= count ? count : 0);
+    }
+}
+
+/* Gives at least the best gain that the topic has left. */
 static int32_t sweep_topic(struct sweep *s, int topic)
 {
     struct layout *layout = s->layout;
     struct row *first = layout->rows + layout->topic_start[topic], *end = layout->rows + layout->topic_start[topic + 1];
-    s->next_gain = NO_GAIN;
-    layout_count_topic(layout, topic, s->of_topic, 1);
+    broker_index *present = s->present;
+    int count = 0;
+    for (const struct row *row = first; row < end; row++) {
+        for (int i = 0; i < row->size; i++) {
+            present[count] = row->at[i];
+            count += s->of_topic[row->at[i]]++ == 0;
+        }
+    }
     for (int rack = 0; rack < layout->racks; rack++)
-        s->emptiest[rack] = 0;
-    if (s->least_gain < INT32_MAX)
+        find_emptiest(s, rack);
+    find_floor(s);
+    s->next_gain = NO_GAIN;
+    s->ready_count = 0;
+    for (int i = 0; i < count; i++)
+        check_ready(s, present[i]);
+    if (s->ready_count > 0) {
         serve_crowded_leaders(s, first, end);
-    /* Out of order, or a cluster's regular pattern would make the same leaders give in each topic. */
-    for (int64_t i = 0, count = end - first; i < count && s->moves_left > 0; i++)
-        while (move_one_replica(s, first + (i + topic) * SCATTER % count))
-            ;
-    layout_count_topic(layout, topic, s->of_topic, -1);
+        serve_any(s, first, (int)(end - first));
+    }
+    memset(s->of_topic, 0, (size_t)layout->brokers * sizeof *s->of_topic);
+    memset(s->ready, 0, (size_t)layout->brokers * sizeof *s->ready);
     return s->next_gain;
 }
 
@@ -193,6 +251,8 @@ void flow_directly(struct graph *graph, struct group group)
                       .sinks = ARENA_NEW(arena, broker_index, layout->brokers),
                       .sinks_start = ARENA_NEW(arena, int, layout->racks + 1),
                       .of_topic = ARENA_NEW(arena, int32_t, layout->brokers),
+                      .ready = ARENA_NEW(arena, bool, layout->brokers),
+                      .present = ARENA_NEW(arena, broker_index, layout->brokers + 1),
                       .emptiest = ARENA_NEW(arena, int32_t, layout->racks)};
     find_ends(&s, group);
     if (s.moves_left * 1000 >= layout->row_count)

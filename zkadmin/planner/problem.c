@@ -80,7 +80,7 @@ static bool is_merely_down(const struct problem *p, broker_id id)
     return p->goal->brokers.count == 0 && !cluster_broker(p->cluster, id) && !goal_retires(p->goal, id);
 }
 
-static bool refuse_for_down_brokers(const struct problem *p, struct error *err)
+static bool no_broker_is_down(const struct problem *p, struct error *err)
 {
     struct broker_list down = {0};
     size_t held = 0;
@@ -94,6 +94,8 @@ static bool refuse_for_down_brokers(const struct problem *p, struct error *err)
                 down = brokers_union(p->arena, down, (struct broker_list){id, 1});
         }
     }
+    if (held == 0)
+        return true;
     down = brokers_sorted_unique(p->arena, down);
     const char *ids = brokers_text(p->arena, down);
     error_fill(err, ERR_REFUSED, "broker%s %s %s down, with %zu replica%s of these topics", text_plural(down.count),
@@ -111,6 +113,8 @@ static bool factor_is_possible(const struct problem *p, const struct subject *su
         return error_hint(err, "mend it with a plan written by hand, or leave the topic out with --exclude");
     }
     if (factor > (size_t)p->targets.count && !goal_copies_nothing(p->goal)) {
+        if (!no_broker_is_down(p, err)) /* the likelier cause, and it has another cure */
+            return false;
         error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %d (%s)",
                    topic, subject->partition->id, factor, factor, p->targets.count == 1 ? "is" : "are",
                    p->targets.count, brokers_text(p->arena, p->targets.sorted));
@@ -144,7 +148,7 @@ static bool find_homes(struct problem *p, const struct subject *subject, struct 
         if (broker != NOWHERE)
             add_home(row, broker, i == 0);
         else if (is_merely_down(p, replicas.items[i]))
-            return refuse_for_down_brokers(p, err);
+            return no_broker_is_down(p, err);
     }
     for (size_t i = 0; i < replicas.count && row->home_count < row->size; i++) {
         const struct replacement *pair = goal_replacement(p->goal, replicas.items[i]);

@@ -1,0 +1,47 @@
+"""How time and memory grow with the cluster. It needs no server."""
+
+from benchmark.measure import Command, Result, memory_text, race, seconds_text, table, verdict
+from benchmark.stage import LARGE, Shape, Stage
+from rig.placement import by_topic
+from rig.snapshot import write_snapshot
+
+MILLION = Shape(20000, 50, 48, 60, 3)
+WIDE = Shape(2000, 50, 480, 600, 3)
+MILLION_WIDE = Shape(20000, 50, 480, 600, 3)
+ONE_TOPIC = Shape(1, 20000, 48, 60, 3)
+TINY_TOPICS = Shape(50000, 1, 48, 60, 3)
+PLAN, READ = "`plan --snapshot`", "`diff PLAN --snapshot`"
+
+
+def _commands(stage: Stage) -> dict[str, Command]:
+    commands = {}
+    for number, shape in enumerate([LARGE, MILLION, WIDE, MILLION_WIDE, ONE_TOPIC, TINY_TOPICS]):
+        snapshot, placement = stage.directory / f"snapshot{number}.json", shape.placement()
+        write_snapshot(snapshot, shape.live(), by_topic(placement))
+        commands[f"{PLAN} | {shape}"] = Command(stage.zkadmin("plan", "--snapshot", snapshot))
+        if shape in (LARGE, MILLION):
+            plan = stage.plan_file(f"plan{number}.json", ((key, replicas[::-1]) for key, replicas in placement.items()))
+            commands[f"{READ} | {shape}"] = Command(stage.zkadmin("diff", plan, "--snapshot", snapshot))
+    return commands
+
+
+def _target(name: str, small: Result, large: Result, most_time: float, most_memory: float | None = None) -> list[str]:
+    time, memory = large.seconds / small.seconds, large.peak_mib / small.peak_mib
+    limits = f"{most_time:g} x time" + (f", {most_memory:g} x memory" if most_memory else "")
+    holds = time <= most_time and memory <= (most_memory or memory)
+    return [name, f"{time:.1f} x", f"{memory:.1f} x", limits, verdict(holds)]
+
+
+def compare_growth(stage: Stage) -> str:
+    results = race(_commands(stage), stage.directory, stage.rounds)
+    rows = [[*name.split(" | "), seconds_text(result), memory_text(result)] for name, result in results.items()]
+    base = results[f"{PLAN} | {LARGE}"]
+    targets = [
+        _target("planning, 10 x the partitions", base, results[f"{PLAN} | {MILLION}"], 15, 12),
+        _target("reading a plan, 10 x the rows", results[f"{READ} | {LARGE}"], results[f"{READ} | {MILLION}"], 15, 12),
+        _target("planning, 10 x the brokers", base, results[f"{PLAN} | {WIDE}"], 30),
+        _target("planning one topic of 20,000 partitions", base, results[f"{PLAN} | {ONE_TOPIC}"], 3),
+        _target("planning 50,000 topics of one partition", base, results[f"{PLAN} | {TINY_TOPICS}"], 3),
+    ]
+    heads = ["against the first cluster", "time", "memory", "target: at most", ""]
+    return table(["command", "topics x partitions", "time", "memory"], rows) + "\n" + table(heads, targets)

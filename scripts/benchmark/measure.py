@@ -1,0 +1,83 @@
+"""Whole processes, timed; and tables of the results."""
+
+import os
+import signal
+import statistics
+import subprocess
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Command:
+    words: Sequence[object]
+    stdin: Path = Path(os.devnull)
+    exit_codes: Sequence[int] = (0,)
+
+
+@dataclass(frozen=True)
+class Result:
+    seconds: float
+    peak_mib: float
+    out: Path
+
+
+class TooSlowError(Exception):
+    pass
+
+
+def run(command: Command, out: Path, limit: float = 300) -> Result:
+    """GNU time reports the memory, since a child of this large process would start with this one's peak."""
+    memory, errors = out.with_suffix(".memory"), out.with_suffix(".err")
+    words = ["time", "--quiet", "--format=%M", f"--output={memory}", *map(str, command.words)]
+    with command.stdin.open() as stdin, out.open("w") as stdout, errors.open("w") as stderr:
+        started = time.perf_counter()
+        process = subprocess.Popen(words, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
+        alarm = threading.Timer(limit, os.killpg, (process.pid, signal.SIGKILL))
+        alarm.start()
+        try:
+            code = process.wait()  # with a timeout this would poll, and round the time up
+            seconds = time.perf_counter() - started
+        finally:
+            alarm.cancel()
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if seconds >= limit:
+        raise TooSlowError
+    if code not in command.exit_codes:
+        raise RuntimeError(f"{command.words[0]} exited with {code}:\n{errors.read_text()[-2000:]}")
+    return Result(seconds, int(memory.read_text()) / 1024, out)
+
+
+def race(commands: Mapping[str, Command], directory: Path, rounds: int) -> dict[str, Result]:
+    """Medians. The commands take turns, so that a slow spell of the machine hits them all."""
+    outs = {name: directory / f"output{number}" for number, name in enumerate(commands)}
+    runs = [{name: run(command, outs[name]) for name, command in commands.items()} for _ in range(rounds)]
+    return {
+        name: Result(
+            statistics.median(results[name].seconds for results in runs),
+            statistics.median(results[name].peak_mib for results in runs),
+            outs[name],
+        )
+        for name in commands
+    }
+
+
+def seconds_text(result: Result) -> str:
+    return f"{result.seconds:.3f} s" if result.seconds < 1 else f"{result.seconds:.2f} s"
+
+
+def memory_text(result: Result) -> str:
+    return f"{result.peak_mib:,.0f} MiB"
+
+
+def verdict(holds: bool) -> str:
+    return "holds" if holds else "**missed**"
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |\n" for cells in (heads, *rows)]
+    return lines[0] + "|" + "---|" * len(heads) + "\n" + "".join(lines[1:])
