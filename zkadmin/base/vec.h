@@ -4,6 +4,7 @@
 #include "base/arena.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define VEC_FIELDS(type)                                                                                               \
     type *items;                                                                                                       \
@@ -24,6 +25,9 @@
 /* `item` is a pointer to each element in turn. */
 #define VEC_EACH(item, vec)                                                                                            \
     for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+
+#define VEC_REMOVE(vec, item)                                                                                          \
+    memmove((item), (item) + 1, (size_t)((vec)->items + --(vec)->count - (item)) * sizeof *(item))
 
 #define VEC_SORT(vec, compare)                                                                                         \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : (void)0)

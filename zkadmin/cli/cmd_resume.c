@@ -52,22 +52,6 @@ static bool require_copies_made(struct context *ctx, const struct run *run, cons
     return true;
 }
 
-static struct run_head reopened_head(const struct context *ctx, const struct run *run, const struct cluster *cluster)
-{
-    struct run_head head = run->head;
-    bool stuck = batch_left_request_stuck(run, cluster) && batch_count(run, cluster, FATE_FLYING) == 0;
-    if (stuck) {
-        context_warn(ctx, "the request is stuck on a deleted topic; clearing it will force a controller election");
-        head.halt = HALT_NEEDED;
-    }
-    /* What made it fail is judged afresh. */
-    if (stuck || (head.state == RUN_FAILED && batch_count(run, cluster, FATE_FLYING) == 0))
-        head.batch = (struct batch){0};
-    head.state = RUN_RUNNING;
-    head.note = NULL;
-    return head;
-}
-
 int running_resume(struct running *running, struct run *run)
 {
     struct context *ctx = running->ctx;
@@ -78,7 +62,9 @@ int running_resume(struct running *running, struct run *run)
     if (!cluster || !require_zookeeper_controller(cluster, &ctx->err) || !require_copies_made(ctx, run, cluster))
         return context_failure(ctx);
     struct run reopened = *run;
-    reopened.head = reopened_head(ctx, run, cluster);
+    reopened.head = reopened_head(run, cluster);
+    if (reopened.head.halt == HALT_NEEDED)
+        context_warn(ctx, "a request has to be cleared, which will force a controller election");
     struct progress progress = progress_of(ctx->arena, &body->plan, &reopened, cluster);
     if (running_preview_stream(running))
         fprintf(running_preview_stream(running), "run %s (%s by %s): %s\n", run->head.id,

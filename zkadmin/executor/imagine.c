@@ -1,9 +1,5 @@
 #include "executor/imagine.h"
 
-#include <string.h>
-
-#define REMOVE(vec, item) memmove((item), (item) + 1, (size_t)((vec)->items + --(vec)->count - (item)) * sizeof *(item))
-
 static void imagine_config(struct arena *arena, const struct config_write *write, struct cluster *cluster)
 {
     struct config *old = cluster_config(cluster, write->config.entity);
@@ -11,7 +7,7 @@ static void imagine_config(struct arena *arena, const struct config_write *write
     config.exists = true;
     config.version = old ? old->version + 1 : 0;
     if (old && write->config_action == WRITE_DELETE) {
-        REMOVE(&cluster->configs, old);
+        VEC_REMOVE(&cluster->configs, old);
     } else if (old) {
         *old = config;
     } else {
@@ -24,7 +20,7 @@ static void imagine_record(struct arena *arena, const struct config_write *write
 {
     struct override *old = (struct override *)run_override(run, write->record.entity);
     if (old && write->record_action == WRITE_DELETE) {
-        REMOVE(&run->overrides, old);
+        VEC_REMOVE(&run->overrides, old);
     } else if (old) {
         *old = write->record;
     } else {

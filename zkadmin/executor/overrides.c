@@ -115,7 +115,8 @@ static struct verdict judge_key(const struct subject *s, const char *key, const 
     const char *wanted = policy == POLICY_RESTORE ? NULL : wanted_value(s, key, theirs);
 
     if (policy == POLICY_KEEP || (wanted && edited && policy == POLICY_APPLY && !is_throttle_list_key(key)))
-        return (struct verdict){present, ours ? *ours : (struct config_edit){0}};
+        return (struct verdict){present, ours ? (struct config_edit){ours->entity, key, theirs, ours->after}
+                                              : (struct config_edit){0}};
     if (!wanted)
         return (struct verdict){.value = intact ? theirs : present};
     return (struct verdict){wanted, {s->demand->entity, key, theirs, wanted}};

@@ -166,8 +166,8 @@ static const char *closed_gate(struct arena *arena, const struct situation *s, e
         return "waiting for a controller: there is none";
     if (s->cluster->reassignment.exists)
         return "waiting for another tool's reassignment to end";
-    if (kind == BATCH_ELECTION && s->cluster->election.exists)
-        return "waiting for another tool's election to end";
+    if (kind != BATCH_REVERT && s->cluster->election.exists)
+        return "waiting for a leader election to end; if it is stuck, `zkadmin cancel` clears it";
     if (kind != BATCH_REVERT && !window_contains(*window, s->minute_of_day))
         return arena_printf(arena, "waiting for the window %s", window_text(arena, &s->run->head.pacing));
     return NULL;

@@ -84,3 +84,17 @@ struct plan batch_plan(struct arena *arena, const struct run *run, const struct 
     plan_sort(&plan);
     return plan;
 }
+
+struct run_head reopened_head(const struct run *run, const struct cluster *cluster)
+{
+    struct run_head head = run->head;
+    bool nothing_flies = batch_count(run, cluster, FATE_FLYING) == 0;
+    if (nothing_flies && batch_left_request_stuck(run, cluster))
+        head.halt = HALT_NEEDED;
+    /* What made it fail is judged afresh. */
+    if (nothing_flies && (head.state == RUN_FAILED || head.halt == HALT_NEEDED))
+        head.batch = (struct batch){0};
+    head.state = RUN_RUNNING;
+    head.note = NULL;
+    return head;
+}

@@ -20,3 +20,5 @@ size_t batch_count(const struct run *run, const struct cluster *cluster, enum fa
 bool batch_left_request_stuck(const struct run *run, const struct cluster *cluster);
 /* The batch as the controller is asked for it. */
 struct plan batch_plan(struct arena *arena, const struct run *run, const struct batch *batch);
+/* The head with which a paused, interrupted or failed run goes on. */
+struct run_head reopened_head(const struct run *run, const struct cluster *cluster);

@@ -100,7 +100,7 @@ struct run_body {
     struct plan plan;
     struct move_record *records; /* one for each move */
     struct config_edits edits;   /* lasting changes, made at the end; sorted by entity */
-    struct plan others;          /* entries of a request that we halted and do not take back */
+    struct plan others; /* entries of a request that we halt and do not take back; obsolete ones have no target */
 };
 
 /* The keys of one config that we replaced for a while: `before` is the operator's value, `after` is ours. */

@@ -30,7 +30,10 @@ void way_leave(struct way_builder *builder, const struct flight *flight)
 {
     const struct move *entry = requested(builder, flight);
     if (entry)
-        VEC_PUSH(builder->arena, &builder->way.body.others, *entry);
+        VEC_PUSH(builder->arena, &builder->way.body.others,
+                 (struct move){.topic = entry->topic,
+                               .partition = entry->partition,
+                               .target = flight->partition ? entry->target : (struct broker_list){0}});
     /* An entry for a partition that does not exist stays until the controller changes. */
     builder->way.halts |= entry && !flight->partition;
     builder->leaves_moves |= flight->partition != NULL;

@@ -76,6 +76,18 @@ static void read_originals(struct arena *arena, const struct cluster *cluster, s
         flight->original = brokers_without(arena, partition->replicas, partition->adding);
 }
 
+/* What we asked for a topic that has since been deleted says nothing of a new topic of that name. */
+static const struct partition *partition_in_flight(const struct present *present, const struct move *move)
+{
+    const struct run *run = present->run;
+    for (size_t i = 0; run->body && run->head.batch.submitted && i < run->head.batch.count; i++) {
+        const struct batch_entry *entry = &run->head.batch.items[i];
+        if (move_compare(&run->body->plan.items[entry->move], move) == 0 && brokers_equal(entry->to, move->target))
+            return run_partition(run, present->cluster, entry->move);
+    }
+    return cluster_partition(present->cluster, move->topic, move->partition);
+}
+
 struct flights find_flights(struct arena *arena, const struct present *present, const struct plan *originals)
 {
     const struct cluster *cluster = present->cluster;
@@ -83,7 +95,7 @@ struct flights find_flights(struct arena *arena, const struct present *present, 
     struct flights flights = {0};
     VEC_EACH (move, &all) {
         struct flight flight = {.move = move,
-                                .partition = cluster_partition(cluster, move->topic, move->partition),
+                                .partition = partition_in_flight(present, move),
                                 .ours = plan_find(&ours, move->topic, move->partition)};
         bool repeated = flights.count > 0 && move_compare(flights.items[flights.count - 1].move, move) == 0;
         bool at_rest = flight.partition && !flight.ours &&

@@ -57,6 +57,10 @@ struct way_back way_back_by_rollback(struct arena *arena, const struct present *
         const struct move *move = &saved->placement.items[i];
         const struct move *flying = plan_find(&flights.plan, move->topic, move->partition);
         struct flight *flight = flying ? &flights.items[flying - flights.plan.items] : NULL;
+        if (flight && !flight->partition) {
+            way_leave(&builder, flight);
+            flight = NULL;
+        }
         if (flight && (flight->original.count == 0 ||
                        (flight->order_is_lost && brokers_same_set(flight->original, move->target))))
             flight->original = move->target;
