@@ -32,3 +32,14 @@ soak:
 	@scripts/setup test
 	@$(SUBMAKE) all
 	$(PYTEST) -m soak tests/kafka
+
+# The fast suites under ASan and UBSan, and whatever waits on the client library's threads under TSan.
+.PHONY: test-sanitized test-threads
+test-sanitized:
+	@scripts/setup test
+	@$(SUBMAKE) -s CFLAGS="-O1 -g" SANITIZE=address,undefined BUILD=$(BUILD)/asan all $(BUILD)/asan/unit-tests
+	@$(MAKE) --no-print-directory -j1 SANITIZE=address,undefined BUILD=$(BUILD)/asan test-unit test-fast
+	@$(SUBMAKE) -s CFLAGS="-O1 -g" SANITIZE=thread BUILD=$(BUILD)/tsan test-threads
+
+test-threads: all
+	$(PYTEST) -n 4 tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py

@@ -1,0 +1,38 @@
+# `make lint` judges; `make format` mends what a formatter can.
+C_FILES := $(wildcard zkadmin/*/*.[ch] tests/*/*.[ch] scripts/*/*.[ch])
+with_shebang = $(shell grep -rlE -m1 '^#!.*$(1)' scripts compat .ci)
+SHELL_FILES = $(sort $(call with_shebang,sh$$) $(wildcard scripts/*.bash))
+PYTHON_PROGRAMS = $(filter-out %.py,$(call with_shebang,python3?$$))
+TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint lint-format lint-layers lint-shell lint-python lint-tidy format
+
+lint:
+	@scripts/setup lint
+	@$(SUBMAKE) lint-format lint-layers lint-shell lint-python lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	scripts/check-layers
+
+lint-shell:
+	shellcheck $(SHELL_FILES)
+
+lint-python:
+	$(PYTHON) -m ruff check -q . $(PYTHON_PROGRAMS)
+	$(PYTHON) -m ruff format -q --check . $(PYTHON_PROGRAMS)
+	$(PYTHON) -m mypy --scripts-are-modules $(shell find scripts -name '*.py') $(PYTHON_PROGRAMS)
+
+lint-tidy: $(TIDY_MARKS)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- -std=c11 $(PROJECT_CPPFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+format:
+	@scripts/setup lint
+	@clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format -q . $(PYTHON_PROGRAMS)
