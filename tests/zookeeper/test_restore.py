@@ -227,6 +227,8 @@ def test_no_broker_can_start_on_an_interrupted_restore_and_it_can_be_finished(zk
     assert foo.exists("/config/topics/foo2")
     assert not foo.exists("/brokers/topics/foo2")
     zkadmin("describe").expect(1, "/cluster/id")
+    zkadmin("snapshot", "-o", "half.json").expect(0, "cannot be restored")
+    zkadmin("restore", "half.json", "--yes", "--overwrite").expect(1, "held no id")
     restore().expect(0, "interrupted")
     assert_whole(foo, large)
 
@@ -266,6 +268,15 @@ def test_acls_come_back_as_saved(zkadmin, zookeeper, restore):
         assert "encryptedPassword" not in restore("--config", config).expect(0).text
         for path in cluster.dump().keys() - {"/"}:
             assert cluster.zk.get_acls(path)[0] == (private if path == "/config/brokers/1" else public), path
+
+
+def test_a_masked_digest_is_never_written_back(foo, save, restore):
+    foo.zk.set_acls(
+        "/brokers/topics", [make_digest_acl("kafka", "secret", all=True), make_acl("world", "anyone", read=True)]
+    )
+    save()
+    restore("--zookeeper", f"{foo.address}/elsewhere").expect(0, "secure them again: /brokers/topics")
+    assert foo.zk.get_acls("/elsewhere/brokers/topics/foo1")[0] == foo.zk.get_acls("/elsewhere/brokers")[0]
 
 
 def test_a_snapshot_that_lacks_topic_configs_is_refused(zkadmin, foo, restore):

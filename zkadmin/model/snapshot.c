@@ -65,6 +65,14 @@ const struct acl *snapshot_acl(struct arena *arena, const struct snapshot *snaps
     return NULL;
 }
 
+bool acl_is_masked(const struct acl *acl)
+{
+    for (size_t i = 0; acl && i < acl->count; i++)
+        if (strcmp(acl->items[i].scheme, "digest") == 0 && text_equal(strrchr(acl->items[i].id, ':'), ":x"))
+            return true;
+    return false;
+}
+
 struct names snapshot_denied(struct arena *arena, const struct snapshot *snapshot)
 {
     struct names paths = {0};

@@ -34,6 +34,8 @@ void snapshot_sort(struct snapshot *snapshot);
 const struct znode *snapshot_find(const struct snapshot *snapshot, const char *path); /* NULL if it is not listed */
 /* Its own, or else that of the nearest ancestor that has one; or NULL. */
 const struct acl *snapshot_acl(struct arena *arena, const struct snapshot *snapshot, const char *path);
+/* Without ADMIN permission ZooKeeper shows digests as user:x. Writing that back would lock the real user out. */
+bool acl_is_masked(const struct acl *acl);
 struct names snapshot_denied(struct arena *arena, const struct snapshot *snapshot);
 
 /* Answers a read as ZooKeeper would have. What could not be read when it was taken is ZNODE_DENIED. */

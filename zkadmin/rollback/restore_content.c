@@ -158,11 +158,3 @@ enum verdict judge_producer_block(struct arena *arena, struct judged *znode)
     set_text(&znode->wanted, encode_producer_block(arena, &wanted));
     return VERDICT_WRITE;
 }
-
-bool acl_is_masked(const struct acl *acl)
-{
-    for (size_t i = 0; acl && i < acl->count; i++)
-        if (strcmp(acl->items[i].scheme, "digest") == 0 && text_equal(strrchr(acl->items[i].id, ':'), ":x"))
-            return true;
-    return false;
-}

@@ -25,5 +25,3 @@ enum verdict judge_producer_block(struct arena *arena, struct judged *znode);
 bool znode_survived(const struct znode *saved, const struct znode *now);
 /* Above which /controller_epoch must be. */
 int32_t highest_controller_epoch(const struct cluster *cluster);
-/* Without ADMIN permission ZooKeeper shows digests as user:x. Writing that back would lock the real user out. */
-bool acl_is_masked(const struct acl *acl);

@@ -1,7 +1,6 @@
 #include "rollback/restore.h"
 
 #include "model/paths.h"
-#include "rollback/restore_content.h"
 
 enum { MOST_NAMED = 10 };
 
