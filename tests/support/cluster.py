@@ -83,6 +83,8 @@ class Cluster:
         self._racks = {}
         self._fell_out = set()  # (partition, broker) that left the ISR when the broker died
         self._own_writes = {}
+        self._states = {}  # path: state, to spare the controller most of its round trips
+        self._epoch = 0
         self.zk = connect(servers, **client_options)
         self.zk.ensure_path(self.chroot)
         self.zk.chroot = self.chroot
@@ -130,11 +132,14 @@ class Cluster:
             except NoNodeError:
                 self.zk.create(path, encode(value), makepath=True)
 
+        self._states.pop(path, None)
         self.retry(attempt)
 
     def delete(self, path):
         """Deletes a znode and all below it, if it is there."""
         self.retry(self.zk.delete, path, recursive=True)
+        if not path.startswith("/admin"):
+            self._states.clear()
 
     def dump(self, root="/"):
         """{path: Znode} for a whole tree. Two dumps are equal only if nothing was written between them."""
@@ -191,7 +196,7 @@ class Cluster:
     def elect_controller(self):
         """Deposes the controller, if any, for the next live broker, with a higher epoch."""
         self.delete("/controller")
-        epoch = self.controller_epoch() + 1
+        epoch = self._epoch = self.controller_epoch() + 1
         broker = sorted(self.brokers)[(epoch - 1) % len(self.brokers)]
         znode = {"version": 1, "brokerid": broker, "timestamp": _now()}
         if self.era == NEW:
@@ -304,6 +309,13 @@ class Cluster:
     def state(self, partition):
         return self.get_json(state_path(partition))
 
+    def known_state(self, partition):
+        """The state as we last read or wrote it."""
+        path = state_path(partition)
+        if not self._states.get(path):
+            self._states[path] = self.get_json(path)
+        return self._states.get(path)
+
     def leaders(self):
         return {partition: self.state(partition)["leader"] for partition in self.assignment()}
 
@@ -317,9 +329,11 @@ class Cluster:
         self.write_state(partition, state["leader"] if leader is None else leader, isr or state["isr"], "test")
 
     def write_state(self, partition, leader, isr, cause):
-        old = self.state(partition)
-        epochs = {"controller_epoch": self.controller_epoch(), "leader_epoch": old["leader_epoch"] + 1}
-        self.put(state_path(partition), old | {"leader": leader, "isr": isr} | ({} if cause == "fetch" else epochs))
+        old = self.known_state(partition)
+        epochs = {"controller_epoch": self._epoch, "leader_epoch": old["leader_epoch"] + 1}
+        new = old | {"leader": leader, "isr": isr} | ({} if cause == "fetch" else epochs)
+        self.put(state_path(partition), new)
+        self._states[state_path(partition)] = new
         if leader != old["leader"]:
             self.leader_changes.append(LeaderChange(partition, old["leader"], leader, cause))
 

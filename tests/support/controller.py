@@ -13,7 +13,7 @@ from support.cluster import ELECTION, NEW, REQUEST
 from support.program import reassignment_json
 from support.reign import Reign, read_request
 
-DEPOSED_WRITE_INTERVAL = 0.1
+DEPOSED_WRITE_INTERVAL = 0.2
 
 
 @dataclass
@@ -187,7 +187,7 @@ class Controller:
         data = self.cluster.get(REQUEST)
         targets = read_request(data)
         before = {partition: self._reign.replicas(partition) for partition in targets}
-        leaders = {partition: (self.cluster.state(partition) or {}).get("leader") for partition in targets}
+        leaders = {partition: (self.cluster.known_state(partition) or {}).get("leader") for partition in targets}
         self.batches.append(Batch(targets, before, leaders, self.cluster.configs(), len(data or ""), time.monotonic()))
         self._behind |= dict.fromkeys(targets, time.monotonic())
         self._reign.accept(targets)
@@ -198,7 +198,7 @@ class Controller:
         for partition, since in list(self._behind.items()):
             if self._held(partition) or time.monotonic() < since + self.copy_time:
                 continue
-            replicas, state = self._reign.replicas(partition), self.cluster.state(partition)
+            replicas, state = self._reign.replicas(partition), self.cluster.known_state(partition)
             missing = [replica for replica in replicas if replica not in state["isr"]] if replicas and state else []
             able = [r for r in missing if r in self.cluster.brokers and (partition, r) not in self.cluster.lagging]
             if able and state["leader"] != -1:
@@ -213,7 +213,7 @@ class Controller:
         partitions = [(row["topic"], row["partition"]) for row in json.loads(self.cluster.get(ELECTION))["partitions"]]
         self.elections.append(partitions)
         for partition in partitions:
-            replicas, state = self._reign.replicas(partition), self.cluster.state(partition)
+            replicas, state = self._reign.replicas(partition), self.cluster.known_state(partition)
             if replicas and self.cluster.first_in_sync(replicas[:1], state["isr"]) not in (-1, state["leader"]):
                 self.cluster.write_state(partition, replicas[0], state["isr"], "election")
         self.cluster.delete(ELECTION)

@@ -30,6 +30,7 @@ class Result:
     code: int  # minus the signal, if one ended the process
     out: str
     err: str
+    directory: str = ""  # named after the test, so that a word found in it would prove nothing
 
     @property
     def text(self):
@@ -44,7 +45,8 @@ class Result:
         __tracebackhide__ = True
         if self.code != code:
             pytest.fail(f"exit {self.code}, expected {code}:\n{self.text[-3000:]}")
-        if missing := [word for word in words if word.lower() not in self.text.lower()]:
+        text, *wanted = (each.replace(self.directory, "").lower() for each in (self.text, *words))
+        if missing := [word for word in wanted if word not in text]:
             pytest.fail(f"{missing} not in:\n{self.text[-3000:]}")
         return self
 
@@ -54,8 +56,10 @@ class Process:
 
     def __init__(self, command, *, env, cwd, stdin, terminal):
         self._command = shlex.join(command)
+        self._directory = str(cwd)
         self._out, self._err = bytearray(), bytearray()
         self._result = None
+        command = ["env", "--default-signal", *command]  # a shell's background job, as pytest may be, ignores Ctrl-C
         if terminal:
             self._keyboard, screen = pty.openpty()
             fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 120, 0, 0))
@@ -94,7 +98,8 @@ class Process:
     def wait_for(self, pattern, timeout=TIMEOUT):
         """Waits until the output matches a regular expression, in any case."""
         __tracebackhide__ = True
-        self.wait_until(lambda: re.search(pattern, self.text, re.IGNORECASE), f"the output {pattern!r}", timeout)
+        search = re.compile(pattern, re.IGNORECASE).search
+        self.wait_until(lambda: search(self.text.replace(self._directory, "")), f"the output {pattern!r}", timeout)
 
     def type(self, keys):
         os.write(self._keyboard, keys.encode())
@@ -120,7 +125,7 @@ class Process:
             pytest.fail(f"still running after {timeout} s: {self._command}\n{self.kill().text[-3000:]}")
         for thread in self._threads:
             thread.join()
-        self._result = Result(code, _decode(self._out), _decode(self._err))
+        self._result = Result(code, _decode(self._out), _decode(self._err), self._directory)
         print(f"$ {self._command}\n{self._result.out[-4000:]}{self._result.err[-4000:]}[exit {code}]")
         if -code in CRASHES or SANITIZER_REPORT.search(self._result.text):
             pytest.fail(f"crash or sanitizer report (exit {code}): {self._command}\n{self._result.text[-8000:]}")

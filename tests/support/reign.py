@@ -80,7 +80,8 @@ class Reign:
     def accept(self, request):
         """Starts what the request asks for. An empty or garbled one just stays where it is."""
         self.watching = False
-        dropped = {partition: target for partition, target in request.items() if self._drops(partition, target)}
+        deleting = self.cluster.children("/admin/delete_topics")
+        dropped = {p: target for p, target in request.items() if p[0] in deleting or self._drops(p, target)}
         self.moving |= {partition: target for partition, target in request.items() if partition not in dropped}
         if dropped:
             self._shrink_request(dropped)
@@ -90,9 +91,7 @@ class Reign:
 
     def _drops(self, partition, target):
         replicas = self.replicas(partition)
-        if replicas is None or self.cluster.exists(f"/admin/delete_topics/{partition[0]}"):
-            return True
-        return self.cluster.era == OLD and replicas == target
+        return replicas is None or (self.cluster.era == OLD and replicas == target)
 
     def start(self, partition, target):
         self.moving[partition] = target
@@ -114,7 +113,7 @@ class Reign:
         assignment = self._assignments[partition]
         if self.cluster.era == NEW and not assignment.adding and not assignment.removing:
             return True  # a reorder or a revert: the ISR is not looked at
-        return set(self.moving[partition]) <= set(self.cluster.state(partition)["isr"])
+        return set(self.moving[partition]) <= set(self.cluster.known_state(partition)["isr"])
 
     def finish(self, partition):
         target = self.moving.pop(partition)
@@ -125,7 +124,7 @@ class Reign:
 
     def _keep_only(self, partition, replicas):
         """Deletes every other copy, and raises the leader epoch."""
-        state = self.cluster.state(partition)
+        state = self.cluster.known_state(partition)
         isr = [member for member in state["isr"] if member in replicas]
         if not isr and partition not in self.lost:
             self.lost.append(partition)

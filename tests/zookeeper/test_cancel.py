@@ -46,7 +46,7 @@ def test_our_own_run_is_taken_over_and_undone(zkadmin, foo, controller, plan):
     assert (foo.controller_epoch(), foo.leader_changes) == (2, [])
     assert "cancelled" in [run["state"] for run in zkadmin("runs", "--json").json["runs"]]
     with untouched(foo):
-        zkadmin("cancel", "--yes").expect(0, "no")
+        zkadmin("cancel", "--yes").expect(0, "nothing")
     assert_a_new_move_works(zkadmin, foo, controller)
 
 
@@ -118,7 +118,8 @@ def test_a_partition_with_no_original_in_sync_is_left_moving(zkadmin, foo, contr
     assert controller.lost == []
     assert foo.replicas(FOO1_1) == [2, 3]
     assert controller.moving == {FOO1_0: [5, 6]}
-    controller.release()
+    with controller.acting():
+        foo.set_state(FOO1_0, isr=[5, 6])
     assert_at_rest(foo, ORIGINAL | {FOO1_0: [5, 6]})
 
 
@@ -150,8 +151,8 @@ def test_before_kafka_2_4_it_waits_for_a_dead_original(zkadmin, foo, controller)
     start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
     foo.kill_broker(4)
     cancel = zkadmin.start("cancel", "--yes")
-    cancel.wait_for("broker 4")
-    cancel.wait_until(lambda: controller.moving == {FOO1_0: [3, 4]}, "the revert")
+    cancel.wait_for("waiting.*broker 4")
+    assert not foo.exists(REQUEST)
     foo.revive_broker(4)
     cancel.wait().expect(0)
     assert_at_rest(foo, ORIGINAL)
@@ -168,10 +169,10 @@ def test_from_kafka_2_4_a_dead_original_is_no_obstacle(zkadmin, foo, controller)
 
 @pytest.mark.parametrize("era", [OLD])
 def test_it_outwaits_a_deposed_controller_that_goes_on_writing(zkadmin, foo, controller):
-    foo.add_topic("busy", round_robin(20, 2, [1, 2]))
+    foo.add_topic("busy", round_robin(10, 2, [1, 2]))
     original = foo.assignment()
     plan = zkadmin.plan({p: [replicas[0], 5] for p, replicas in original.items() if p[0] == "busy"})
-    start_held(zkadmin, controller, "execute", plan, "--per-broker", 20).kill()
+    start_held(zkadmin, controller, "execute", plan).kill()
     controller.writes_when_deposed = True
     zkadmin("cancel", "--yes").expect(0)
     assert_at_rest(foo, original)

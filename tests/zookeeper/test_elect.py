@@ -47,7 +47,7 @@ def test_a_moving_partition_is_skipped(zkadmin, foo, controller):
 
 def test_a_preferred_leader_out_of_sync_is_named(zkadmin, foo):
     foo.set_state(FOO1_0, isr=[4])
-    zkadmin("elect", "--yes").expect(1, "foo1-0")
+    zkadmin("elect", "--yes").expect(0, "warning", "foo1-0")
     assert (foo.leaders()[FOO1_0], foo.leaders()[FOO1_1]) == (4, 2)
 
 

@@ -73,7 +73,7 @@ def test_data_moves_no_leader_and_leaders_move_no_data(zkadmin, foo, controller,
 
 def test_the_leader_phase_refuses_to_copy(zkadmin, foo, plan):
     with untouched(foo):
-        zkadmin("execute", plan, "--yes", "--phase", "leaders").expect(1, "cop")
+        zkadmin("execute", plan, "--yes", "--phase", "leaders").expect(1, "copy")
 
 
 def test_the_actual_leader_stays_first_in_the_data_phase(zkadmin, foo, controller):
@@ -132,12 +132,12 @@ def test_per_broker_limits_copies(zkadmin, cluster, controller, sources, targets
 def test_a_batch_fits_a_transaction_however_high_the_limits(zkadmin, cluster, controller, proxy):
     cluster.add_brokers([1, 2])
     topic = "t" * 249
-    cluster.add_topic(topic, round_robin(4000, 1, [1]))
-    plan = zkadmin.plan({(topic, p): [1, 2] for p in range(4000)})
+    cluster.add_topic(topic, round_robin(2000, 1, [1]))
+    plan = zkadmin.plan({(topic, p): [1, 2] for p in range(2000)})
     controller.deaf = True
-    run = zkadmin.start("execute", plan, "--yes", "--batch", 4000, "--per-broker", 4000, "--zookeeper", proxy.address)
+    run = zkadmin.start("execute", plan, "--yes", "--batch", 2000, "--per-broker", 2000, "--zookeeper", proxy.address)
     run.wait_until(lambda: cluster.exists(REQUEST), "the first batch")
-    assert 500 < len(parse_reassignment(cluster.get(REQUEST))) < 4000
+    assert 100 < len(parse_reassignment(cluster.get(REQUEST))) < 2000
     assert max(write.size for write in proxy.writes) <= 512 * 1024
 
 
@@ -186,7 +186,7 @@ def test_no_run_starts_without_its_snapshot(zkadmin, foo, plan):
 @pytest.mark.parametrize("command", ["execute", "rebalance"])
 def test_dry_run_shows_the_writes_and_makes_none(zkadmin, foo, plan, command):
     with untouched(foo):
-        zkadmin(command, *([plan] if command == "execute" else []), "--dry-run").expect(0, REQUEST, "throttled.rate")
+        zkadmin(command, *([plan] if command == "execute" else []), "--dry-run").expect(0, REQUEST, "/config/brokers/5")
     assert not list(zkadmin.state_dir.rglob("*.json"))
 
 

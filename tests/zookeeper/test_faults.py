@@ -328,7 +328,7 @@ def test_another_tool_submits_between_two_batches(zkadmin, foo, controller, prox
     controller.hold("theirs")
     proxy.before(nth(2, submits), lambda: controller.submit(theirs))
     run = zkadmin.start("execute", plan, "--yes", "--batch", 3, "--zookeeper", proxy.address)
-    run.wait_for("another")
+    run.wait_for("another tool")
     assert foo.get(REQUEST).decode() == reassignment_json(theirs)
     controller.release()
     run.wait().expect(0)

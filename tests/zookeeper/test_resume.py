@@ -48,10 +48,19 @@ def test_a_signal_pauses_the_run_and_says_how_to_go_on(zkadmin, foo, controller,
 def test_ctrl_c_between_batches_takes_the_throttle_off(zkadmin, foo, controller, plan):
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--pause", "1h", terminal=True)
     controller.release()
+    run.wait_for("resting")
     run.type("\x03")
     run.wait().expect(4, "resume")
     assert len(controller.batches) == 1
     assert_cleaned_up(foo)
+
+
+def test_a_reader_that_goes_away_leaves_no_short_retention(zkadmin, foo, controller, plan):
+    controller.copy_time = 1
+    script = '"$ZKADMIN" "$@" 2>&1 | sed "/copying 6 partitions/q"'
+    zkadmin("-c", script, "-", "execute", plan, "--yes", *SHORT_RETENTION, program="bash").expect(0, "copying 6")
+    assert "retention.ms" not in foo.config("topics/foo1")
+    assert latest_run(zkadmin)["state"] in ("done", "paused")
 
 
 @both_eras
@@ -94,10 +103,10 @@ def test_the_leader_phase_on_another_night(zkadmin, foo, plan, command):
 
 def test_resume_with_nothing_to_resume_is_harmless(zkadmin, foo, plan):
     with untouched(foo):
-        zkadmin("resume", "--yes").expect(0, "no")
+        zkadmin("resume", "--yes").expect(0, "nothing")
     zkadmin("execute", plan, "--yes").expect(0)
     with untouched(foo):
-        zkadmin("resume", "--yes").expect(0, "no")
+        zkadmin("resume", "--yes").expect(0, "nothing")
 
 
 def test_a_second_operator_is_told_who_holds_the_lock(zkadmin, foo, controller, plan):
@@ -107,6 +116,18 @@ def test_a_second_operator_is_told_who_holds_the_lock(zkadmin, foo, controller, 
             zkadmin(*command, "--yes").expect(4, socket.gethostname(), str(run.pid))
     controller.release()
     run.wait().expect(0)
+
+
+def test_the_lock_of_another_machine_is_waited_for_until_it_expires(zkadmin, foo, controller, plan):
+    start_held(zkadmin, controller, "execute", plan).kill()
+    foo.put(LOCK, foo.get_json(LOCK) | {"host": "far-away"})
+    controller.release()
+    with untouched(foo):
+        resume = zkadmin.start("resume", "--yes")
+        resume.wait_for("far-away")
+    foo.delete(LOCK)
+    resume.wait().expect(0)
+    assert_at_rest(foo, TARGET)
 
 
 def test_of_two_that_start_together_one_runs(zkadmin, foo, controller, proxy, plan):
@@ -180,6 +201,14 @@ def test_runs_are_listed_newest_first(zkadmin, foo, controller):
         zkadmin("runs").expect(0, runs[0]["id"], runs[1]["id"], socket.gethostname(), "running", "done")
     assert [run["state"] for run in runs] == ["running", "done"]
     assert foo.get_json("/zkadmin/run")["id"] == runs[0]["id"]
+
+
+def test_old_runs_are_pruned(zkadmin, foo):
+    for turn in range(22):
+        zkadmin("execute", zkadmin.plan({FOO1_0: [3, 4] if turn % 2 else [3]}), "--yes", "--throttle", "off").expect(0)
+    listed = [run["id"] for run in zkadmin("runs", "--json").json["runs"]]
+    assert len(listed) == 20
+    assert foo.children("/zkadmin/runs") == sorted(listed)
 
 
 def test_a_run_record_of_a_later_release_is_left_alone(zkadmin, foo, plan):

@@ -20,6 +20,7 @@ from support.runs import (
     set_configs,
     start_held,
     strip_throttles,
+    submits,
     untouched,
 )
 
@@ -110,6 +111,12 @@ def test_a_stripped_throttle_is_put_back(zkadmin, foo, controller, plan):
     controller.release()
     run.wait().expect(0)
     assert_at_rest(foo, TARGET)
+
+
+def test_a_batch_on_its_way_is_not_submitted_once_its_throttle_is_stripped(zkadmin, foo, controller, proxy):
+    proxy.before(submits, lambda: strip_throttles(foo))
+    zkadmin("execute", zkadmin.plan({FOO1_0: [3, 5]}), "--yes", "--zookeeper", proxy.address).expect(0)
+    assert controller.batches[0].configs["topics/foo1"][LISTS[1]] == "0:5"
 
 
 def test_the_rate_changes_in_mid_run_and_the_run_keeps_it(zkadmin, foo, controller, plan):

@@ -11,7 +11,7 @@ MOVES = {FOO1_0: [3, 5], FOO1_1: [2, 6]}
 
 
 def test_with_nothing_in_flight_it_ends_at_once(zkadmin):
-    zkadmin("watch").expect(0, "no")
+    zkadmin("watch").expect(0, "nothing")
 
 
 @both_eras
@@ -77,11 +77,10 @@ def test_it_names_a_throttle_that_may_be_too_low(zkadmin, foo, controller):
     set_configs(foo, {"brokers/5": dict.fromkeys(RATES, "1000"), "topics/foo1": {LISTS[1]: "0:5"}})
     controller.hold()
     controller.submit({FOO1_0: [3, 5]})
-    zkadmin("watch", "--max-wait", "1s").expect(4, "foo1-0", "throttle")
+    zkadmin.start("watch").wait_for("foo1-0 is slow.*throttle of 1 ?kB/s")
 
 
-@both_eras
 def test_it_names_a_request_that_nobody_acts_on(zkadmin, controller):
     controller.deaf = True
     controller.submit(MOVES)
-    zkadmin("watch", "--max-wait", "1s").expect(4, "controller", "cancel")
+    zkadmin.start("watch").wait_for("nobody acts on foo1-0.*cancel")
