@@ -126,9 +126,10 @@ static void preview(struct going_back *back, const struct found *found)
             copies += brokers_count_missing(
                 cluster_partition(found->present.cluster, move->topic, move->partition)->replicas, move->target);
         fprintf(stream, "%zu replica%s must be copied back\n", copies, text_plural(copies));
+        bool held = run->lock.token && !holder_has_died(&run->lock, &back->running.job.me);
         if (run_is_open(run))
-            fprintf(stream, "run %s ends here%s%s\n", run->head.id, run->lock.token ? "; it is held by " : "",
-                    run->lock.token ? text_printable(ctx->arena, holder_text(ctx->arena, &run->lock)) : "");
+            fprintf(stream, "run %s ends here%s%s\n", run->head.id, held ? "; it is held by " : "",
+                    held ? text_printable(ctx->arena, holder_text(ctx->arena, &run->lock)) : "");
         fflush(stream);
     }
     if (found->way.halts)

@@ -80,6 +80,22 @@ static int64_t patience_ms(const struct run *run)
     return ms < USUAL_PATIENCE_MS ? USUAL_PATIENCE_MS : ms > (double)DAY_MS ? DAY_MS : (int64_t)ms;
 }
 
+/* The data phase asks for the old leader too, so the controller waits for it even if the plan drops it. */
+static const char *dead_leader_text(struct arena *arena, const struct situation *s)
+{
+    VEC_EACH (entry, &s->run->head.batch) {
+        const struct move *move = &s->run->body->plan.items[entry->move];
+        broker_id dead = cluster_first_dead(s->cluster, brokers_without(arena, entry->to, move->target));
+        if (s->run->head.batch.kind == BATCH_DATA && dead != NO_BROKER &&
+            entry_fate(s->run, s->cluster, entry) == FATE_FLYING)
+            return arena_printf(arena,
+                                "%s is stuck: its old leader, broker %d, is down; start it, or `zkadmin cancel` and "
+                                "run the plan again to go on without it",
+                                move_name(arena, move), dead);
+    }
+    return NULL;
+}
+
 static void show_status(struct executor *x, const struct situation *s, const struct step *step)
 {
     struct status status = lookout_status(&x->lookout, s);
@@ -87,7 +103,9 @@ static void show_status(struct executor *x, const struct situation *s, const str
     status.obstacle_is_routine = step->wait_ms > 0 || !window_contains(s->run->head.pacing.window, s->minute_of_day);
     if (step->kind == STEP_WAIT && status.in_flight > 0) {
         struct plan moves = batch_plan(x->scratch, s->run, &s->run->head.batch);
-        status.obstacle = diagnose(x->scratch, s->cluster, &moves, s->quiet_ms, patience_ms(s->run));
+        status.obstacle = dead_leader_text(x->scratch, s);
+        if (!status.obstacle)
+            status.obstacle = diagnose(x->scratch, s->cluster, &moves, s->quiet_ms, patience_ms(s->run));
         status.obstacle_is_routine = false;
     }
     watcher_estimate(&x->watcher, &status);

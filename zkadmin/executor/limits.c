@@ -19,10 +19,10 @@ struct limits limits_new(struct arena *arena, const struct cluster *cluster, con
     };
 }
 
-/* Its entry in the request and in the run's head, and the checks of its topic and its state. */
+/* Its entry in the request and in the run's head, and the checks of its topic, config and state. */
 static size_t bytes_in_transaction(const char *topic, const struct partition *partition, struct broker_list to)
 {
-    return 320 + 3 * strlen(topic) + 12 * (partition->replicas.count + 2 * to.count);
+    return 400 + 4 * strlen(topic) + 12 * (partition->replicas.count + 2 * to.count);
 }
 
 static size_t position(const struct limits *limits, broker_id live)

@@ -140,6 +140,7 @@ static void set_key(struct arena *arena, struct config_write *write, const char 
     if (text_equal(config_get(&write->config, key), value))
         return;
     config_set(arena, &write->config, key, value);
+    text_printf(arena, &write->changes, "%s%s=%s", write->changes.count ? " " : "", key, value ? value : "(removed)");
     write->config_action = WRITE_PUT;
 }
 

@@ -20,6 +20,7 @@ enum write_action { WRITE_NOTHING, WRITE_PUT, WRITE_DELETE };
 struct config_write {
     struct config config;
     enum write_action config_action;
+    struct text changes; /* for a dry run */
     struct override record;
     enum write_action record_action;
 };

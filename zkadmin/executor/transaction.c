@@ -11,10 +11,13 @@ void txn_add_config_writes(struct arena *arena, struct txn *txn, const struct ru
             txn_put_override(arena, txn, run, &write->record);
         if (write->record_action == WRITE_DELETE)
             txn_delete_override(arena, txn, &write->record);
+        size_t first = txn->count;
         if (write->config_action == WRITE_PUT)
             txn_put_config(arena, txn, &write->config);
         if (write->config_action == WRITE_DELETE)
             txn_delete_config(arena, txn, &write->config);
+        if (write->config_action != WRITE_NOTHING)
+            txn->items[first].summary = write->changes.items;
     }
 }
 

@@ -13,6 +13,7 @@ struct op {
     const char *data; /* NULL writes null data */
     size_t length;
     const struct acl *acl; /* for creating; store_commit fills a NULL with the parent's */
+    const char *summary;   /* what a dry run shows of the data, which may hold secrets; or NULL */
 };
 
 struct txn {

@@ -110,7 +110,7 @@ void report_run_body(FILE *stream, struct arena *arena, const struct run_body *b
 /* Only requests are shown whole: a broker's config can hold passwords. */
 static const char *shown_data(const struct op *op)
 {
-    return text_starts_with(op->path, PATH_ADMIN "/") ? op->data : NULL;
+    return text_starts_with(op->path, PATH_ADMIN "/") ? op->data : op->summary;
 }
 
 static bool is_bookkeeping(const struct op *op)
@@ -127,7 +127,7 @@ void report_rehearsal(FILE *stream, struct arena *arena, const struct rehearsal 
         VEC_EACH (op, &write->txn)
             if (!is_bookkeeping(op))
                 fprintf(stream, "%s%s%s\n", text_printable(arena, op_text(arena, op)), shown_data(op) ? " " : "",
-                        shown_data(op) ? op->data : "");
+                        shown_data(op) ? text_printable(arena, shown_data(op)) : "");
     }
     if (rehearsal->ending)
         fprintf(stream, "# %s\n", text_printable(arena, rehearsal->ending));
@@ -149,7 +149,7 @@ void report_rehearsal_json(struct json_writer *out, const struct rehearsal *rehe
             json_put_string(out, "op", kinds[op->kind]);
             json_put_string(out, "path", op->path);
             json_put_int(out, "bytes", (int64_t)op->length);
-            json_put_string(out, "request", shown_data(op));
+            json_put_string(out, "content", shown_data(op));
             json_end_object(out);
         }
         json_end_array(out);

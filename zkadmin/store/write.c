@@ -32,6 +32,10 @@ static void check_topics(struct arena *arena, struct txn *txn, const struct clus
         const struct topic *topic = cluster_topic(cluster, *name);
         if (topic)
             txn_check(arena, txn, arena_printf(arena, TOPIC_PATH, *name), topic->version);
+        /* Its throttle must still be on. This also tells most recreated topics, whose versions start again at 0. */
+        const struct config *config = cluster_topic_config(cluster, *name);
+        if (config)
+            txn_check(arena, txn, arena_printf(arena, CONFIG_PATH, config->entity), config->version);
     }
 }
 

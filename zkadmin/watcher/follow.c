@@ -15,6 +15,7 @@ struct follower {
     const char *run_id;
     const struct run_body *run_body;
     struct watcher watcher;
+    size_t looks;
 };
 
 /* Of two targets for a partition the later counts, unless the earlier is the final one of the open run. */
@@ -84,6 +85,8 @@ static void tell(struct arena *scratch, struct follower *follower, const struct 
                             .total = progress->plan->count,
                             .done = progress->counts[MOVE_DONE],
                             .in_flight = in_flight.count};
+    if (follower->looks++ == 0)
+        watcher_backdate(&follower->watcher, seen->cluster, &in_flight);
     int64_t quiet_ms = watcher_quiet_ms(&follower->watcher, seen->cluster);
     if (in_flight.count > 0 || (follower->adopts && seen->cluster->reassignment.exists))
         status.obstacle = diagnose(scratch, seen->cluster, &in_flight, quiet_ms, USUAL_PATIENCE_MS);

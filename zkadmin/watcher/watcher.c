@@ -21,12 +21,25 @@ int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster)
     fingerprint = mix(mix(fingerprint, cluster->reassignment.changed_zxid), cluster->election.changed_zxid);
     VEC_EACH (topic, &cluster->topics)
         fingerprint = mix(fingerprint, topic->changed_zxid);
-    if (fingerprint != watcher->fingerprint || watcher->changed_ms == 0) {
+    if (fingerprint != watcher->fingerprint) {
         watcher->fingerprint = fingerprint;
         watcher->changed_ms = clock_steady_ms();
     }
     /* Only up to the start of this look is it known that nothing changed. */
     return watcher->look_began_ms > watcher->changed_ms ? watcher->look_began_ms - watcher->changed_ms : 0;
+}
+
+void watcher_backdate(struct watcher *watcher, const struct cluster *cluster, const struct plan *in_flight)
+{
+    int64_t newest_ms = cluster->reassignment.created_ms;
+    VEC_EACH (move, in_flight) {
+        const struct topic *topic = cluster_topic(cluster, move->topic);
+        if (topic && topic->changed_ms > newest_ms)
+            newest_ms = topic->changed_ms;
+    }
+    watcher_quiet_ms(watcher, cluster);
+    if (newest_ms > 0 && newest_ms < cluster->seen_at_ms)
+        watcher->changed_ms -= cluster->seen_at_ms - newest_ms;
 }
 
 static double share_done(const struct status *status)

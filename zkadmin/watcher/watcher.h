@@ -17,6 +17,8 @@ struct watcher {
 void watcher_begin_look(struct watcher *watcher);
 /* For how long the controller, the requests and the loaded topics have been as they are in `cluster`. */
 int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster);
+/* After the first look: takes the stillness before it from the znodes' times. Clocks differ, so only for diagnosis. */
+void watcher_backdate(struct watcher *watcher, const struct cluster *cluster, const struct plan *in_flight);
 void watcher_estimate(struct watcher *watcher, struct status *status);
 /* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit) or it is time to poll. Watches can be
  * lost with a session, so polling is the safety net. The longer a look took, the longer ZooKeeper gets to rest. */
