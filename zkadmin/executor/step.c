@@ -165,7 +165,7 @@ static const char *closed_gate(struct arena *arena, const struct situation *s, e
     if (s->cluster->controller.id == NO_BROKER)
         return "waiting for a controller: there is none";
     if (s->cluster->reassignment.exists)
-        return "waiting for another tool's reassignment to end";
+        return "waiting for another tool's reassignment to end; `zkadmin watch` tells whether it is stuck";
     if (kind != BATCH_REVERT && s->cluster->election.exists)
         return "waiting for a leader election to end; if it is stuck, `zkadmin cancel` clears it";
     if (kind != BATCH_REVERT && !window_contains(*window, s->minute_of_day))

@@ -16,15 +16,6 @@ static const char *acl_model_for(struct arena *arena, const char *path)
     return length ? arena_strndup(arena, path, length) : "/";
 }
 
-/* Without ADMIN permission, digests are shown as user:x. A copy of that would lock the real user out. */
-static bool is_masked(const struct acl *acl)
-{
-    VEC_EACH (entry, acl)
-        if (strcmp(entry->scheme, "digest") == 0 && text_equal(strrchr(entry->id, ':'), ":x"))
-            return true;
-    return false;
-}
-
 struct known_acls {
     VEC_FIELDS(struct znode);
 };
@@ -47,7 +38,7 @@ static const struct acl *read_acl(struct arena *arena, struct zk *zk, const char
         error_hint(err, "Kafka's znodes are created by a broker as it starts; check the chroot in --zookeeper");
         return NULL;
     }
-    if (is_masked(node.acl)) {
+    if (acl_is_masked(node.acl)) {
         error_set(err, ERR_UNREACHABLE, "%s: access denied to its ACL, which new znodes below it must copy", path);
         error_hint(err, "give credentials with ADMIN permission on it, or ZooKeeper's superuser, in --config FILE");
         return NULL;
