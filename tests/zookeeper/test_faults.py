@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from rig.zookeeper import Ensemble, Server
+from rig.zookeeper import Ensemble
 from support.cluster import OLD, REQUEST, Cluster
 from support.controller import Controller
 from support.program import reassignment_json
@@ -15,6 +15,7 @@ from support.runs import (
     FOO2_0,
     LOCK,
     ORIGINAL,
+    SHORT_RETENTION,
     TARGET,
     add_foo,
     assert_at_rest,
@@ -60,17 +61,15 @@ def test_the_zookeeper_leader_dies_in_each_batch(zkadmin, plan, tmp_path):
         assert [len(batch.targets) for batch in controller.batches] == [3, 3, 3, 3]
 
 
-def test_zookeeper_stays_away(zkadmin, plan, tmp_path):
-    with Server(tmp_path / "server") as server, foo_on(server, zkadmin) as (cluster, controller):
-        run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--timeout", 3)
-        with cluster.lock:
-            server.stop()
-            result = run.wait()
-            server.start()
-        result.expect(3, "resume")
-        controller.release()
-        zkadmin("resume", "--yes").expect(0)
-        assert_at_rest(cluster, TARGET)
+def test_zookeeper_stays_away(zkadmin, foo, controller, proxy, plan):
+    run = start_held(
+        zkadmin, controller, "execute", plan, "--timeout", 5, "--zookeeper", proxy.address, *SHORT_RETENTION
+    )
+    proxy.refuse()
+    run.wait().expect(3, "resume")
+    controller.release()
+    zkadmin("resume", "--yes").expect(0)
+    assert_at_rest(foo, TARGET)
 
 
 def test_a_dropped_connection_loses_neither_lock_nor_watch(zkadmin, foo, controller, proxy, plan):
@@ -98,7 +97,7 @@ def test_the_session_expires(zkadmin, foo, controller, proxy, plan):
 
 
 def test_the_network_swallows_everything(zkadmin, foo, controller, proxy, plan):
-    run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--timeout", 2, "--zookeeper", proxy.address)
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--timeout", 5, "--zookeeper", proxy.address)
     proxy.black_hole()
     controller.release()
     run.wait().expect(3, "resume")
