@@ -114,6 +114,15 @@ static void warn_of_each(const struct context *ctx, const struct names *sentence
         context_warn(ctx, "and %zu more of that kind", sentences->count - MOST_LISTED);
 }
 
+static size_t count_copies(const struct found *found)
+{
+    size_t copies = 0;
+    VEC_EACH (move, &found->way.body.plan)
+        copies += brokers_count_missing(
+            cluster_partition(found->present.cluster, move->topic, move->partition)->replicas, move->target);
+    return copies;
+}
+
 static void preview(struct going_back *back, const struct found *found)
 {
     struct context *ctx = back->running.ctx;
@@ -121,10 +130,7 @@ static void preview(struct going_back *back, const struct found *found)
     FILE *stream = running_preview_stream(&back->running);
     if (stream) {
         report_run_body(stream, ctx->arena, &found->way.body, found->present.cluster);
-        size_t copies = 0;
-        VEC_EACH (move, &found->way.body.plan)
-            copies += brokers_count_missing(
-                cluster_partition(found->present.cluster, move->topic, move->partition)->replicas, move->target);
+        size_t copies = count_copies(found);
         fprintf(stream, "%zu replica%s must be copied back\n", copies, text_plural(copies));
         bool held = run->lock.token && !holder_has_died(&run->lock, &back->running.job.me);
         if (run_is_open(run))
@@ -182,7 +188,8 @@ int going_back_go(struct going_back *back)
     struct run_head head = run_new_head(ctx->arena, &running->job, back->kind, &ctx->options.pacing);
     head.halt = found.way.halts ? HALT_NEEDED : HALT_NONE;
     head.undoes = back->undoes;
-    if (!running_set_pacing(running, &found.way.body.plan, &head.pacing))
+    bool paced = back->kind == RUN_ROLLBACK || count_copies(&found) > 0;
+    if (paced && !running_set_pacing(running, &found.way.body.plan, &head.pacing))
         return context_failure(ctx);
     if (ctx->options.dry_run)
         return running_rehearse(running, *found.run, &head, &found.way.body);

@@ -94,6 +94,8 @@ static void report_success(const struct running *running, const struct run_head 
     if (ending->state == RUN_PAUSED)
         printf("run %s is paused: %s; finish it with `%s`\n", head->id, ending->note,
                text_printable(ctx->arena, context_suggest(ctx, "resume")));
+    else if (body->plan.count == 0)
+        printf("run %s is done: no partition had to move\n", head->id);
     else
         printf("run %s is done after %s: %s %s\n", head->id,
                duration_text(ctx->arena, clock_wall_ms() - head->started_ms),
