@@ -69,6 +69,8 @@ static int execute(struct running *running, const struct plan *plan, const struc
     struct run_head head = run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing);
     if (!running_set_pacing(running, plan, &head.pacing))
         return context_failure(ctx);
+    if (!vetted.cluster->id && head.pacing.throttle != THROTTLE_OFF)
+        context_warn(ctx, "this cluster has no id, so its Kafka may be older than 0.10.1 and ignore the throttle");
     if (ctx->options.dry_run)
         return running_rehearse(running, *vetted.run, &head, &vetted.body);
 

@@ -46,7 +46,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     const char *stop = reason_to_stop(x);
     bool between_batches = head->batch.count == 0 && head->halt == HALT_NONE;
     if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->health.latest) &&
-        !health_update(&x->health, x->job->zk, &x->body->plan, x->err))
+        !health_update(&x->health, x->job->zk, &x->body->plan, x->batch_ended_ms, x->err))
         return false;
     watcher_begin_look(&x->watcher);
     struct sight sight = lookout_sight(x->scratch, &x->lookout, head);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "store/load.h"
 
-enum { COST_FACTOR = 10, FREE_MS = 250 };
+enum { COST_FACTOR = 10, CHEAP_MS = 2000 };
 
 static bool find_out_of_sync(struct arena *arena, struct zk *zk, const struct plan *run_plan, struct names *found,
                              struct error *err)
@@ -28,10 +28,12 @@ static bool find_out_of_sync(struct arena *arena, struct zk *zk, const struct pl
     return true;
 }
 
-bool health_update(struct health *health, struct zk *zk, const struct plan *run_plan, struct error *err)
+bool health_update(struct health *health, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
+                   struct error *err)
 {
     int64_t began = clock_steady_ms();
-    if (began < health->next_survey_ms)
+    bool overtaken = health->surveyed_ms <= batch_ended_ms && health->cost_ms <= CHEAP_MS;
+    if (!overtaken && began < health->surveyed_ms + COST_FACTOR * health->cost_ms)
         return true;
     bool first = !health->latest;
     if (first)
@@ -50,7 +52,7 @@ bool health_update(struct health *health, struct zk *zk, const struct plan *run_
     names_sort_unique(&health->excused);
     if (newly.count > 0)
         health->suffering = names_text(health->latest, &newly, 5);
-    int64_t cost = clock_steady_ms() - began;
-    health->next_survey_ms = cost > FREE_MS ? began + COST_FACTOR * cost : 0;
+    health->surveyed_ms = began;
+    health->cost_ms = clock_steady_ms() - began;
     return true;
 }

@@ -4,11 +4,14 @@
 #include "zk/zk.h"
 
 struct health {
-    struct arena *arena;    /* set by the caller; the rest starts as zero */
-    struct arena *latest;   /* holds `suffering` */
-    struct names excused;   /* were out of sync from the start */
-    int64_t next_survey_ms; /* all states are read for this, so a large cluster is surveyed less often */
-    const char *suffering;  /* or NULL */
+    struct arena *arena;  /* set by the caller; the rest starts as zero */
+    struct arena *latest; /* holds `suffering` */
+    struct names excused; /* were out of sync from the start */
+    int64_t surveyed_ms, cost_ms;
+    const char *suffering; /* or NULL */
 };
 
-bool health_update(struct health *health, struct zk *zk, const struct plan *run_plan, struct error *err);
+/* All states are read for this, so the more it cost, the longer its result stands; a cheap one is renewed after each
+ * batch. */
+bool health_update(struct health *health, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
+                   struct error *err);
