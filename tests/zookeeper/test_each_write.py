@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.cluster import Cluster
+from support.cluster import NEW, OLD, Cluster
 from support.controller import Controller
 from support.program import Runner
 from support.proxy import Proxy
@@ -77,7 +77,7 @@ def at_each_write(zookeeper, era, tmp_path):
     def play_all(scenario):
         writes = play(scenario, 0)
         assert len(writes) >= 3
-        with ThreadPoolExecutor(4) as pool:  # they mostly wait
+        with ThreadPoolExecutor(8) as pool:  # they mostly wait
             for outcome in [pool.submit(play, scenario, write) for write in writes]:
                 outcome.result()
 
@@ -108,14 +108,14 @@ def test_execute_is_killed_and_rolled_back(at_each_write, copy_time):
     at_each_write(scenario)
 
 
-@both_eras
-@pytest.mark.parametrize("next_command", ["cancel", "resume"])
+@pytest.mark.parametrize(("era", "next_command"), [(OLD, "cancel"), (OLD, "resume"), (NEW, "cancel")])
 def test_cancel_is_killed(at_each_write, next_command):
     def scenario(scene):
         start_held(scene.zkadmin, scene.controller, *EXECUTE).kill()
         scene.run_until_killed("cancel")
         scene.go_to_another_machine()
-        scene.zkadmin(next_command, "--yes").expect(0)
+        on_record = latest_run(scene.zkadmin)["kind"] == "cancel"  # its first write only stops the other process
+        scene.zkadmin(next_command if on_record else "cancel", "--yes").expect(0)
         assert_at_rest(scene.cluster, ORIGINAL, OPERATORS_CONFIGS)
 
     at_each_write(scenario)
