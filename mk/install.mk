@@ -1,5 +1,6 @@
 # make install, uninstall, deb and dist. PREFIX and DESTDIR work as usual.
 PREFIX ?= /usr/local
+PACKAGE_DIR ?= $(BUILD)
 MAINTAINER ?= Local build <$(shell id -un)@localhost>
 
 # These go into $(PREFIX)/lib/zkadmin, and those of DROP_INS_ON_PATH also into bin, unless another file has the name.
@@ -14,10 +15,7 @@ link_is_ours = [ "$$(readlink "$(INSTALLED)/bin/$$name")" = ../lib/zkadmin/$$nam
 
 .PHONY: install uninstall deb dist
 
-$(BUILD)/zkadmin.1: $(BUILD)/zkadmin scripts/man-page
-	scripts/man-page $< > $@
-
-install: all $(BUILD)/zkadmin.1
+install: all
 	install -D $(BUILD)/zkadmin "$(INSTALLED)/bin/zkadmin"
 	install -D $(BUILD)/zkadmin-compat "$(INSTALLED)/lib/zkadmin/zkadmin-compat"
 	for name in $(DROP_INS); do ln -sf zkadmin-compat "$(INSTALLED)/lib/zkadmin/$$name" || exit; done
@@ -25,7 +23,7 @@ install: all $(BUILD)/zkadmin.1
 	    $(link_is_ours) || ln -s ../lib/zkadmin/$$name "$(INSTALLED)/bin/" 2>/dev/null || \
 	        echo "kept the $$name that is in $(PREFIX)/bin; ours is in $(PREFIX)/lib/zkadmin"; \
 	done
-	install -D -m 644 $(BUILD)/zkadmin.1 "$(MAN_PAGE)"
+	page=$$(scripts/man-page $(BUILD)/zkadmin) && printf '%s\n' "$$page" | install -D -m 644 /dev/stdin "$(MAN_PAGE)"
 	install -D -m 644 scripts/completion.bash "$(COMPLETION)"
 	install -D -m 644 -t "$(DOC_DIR)" README.md LICENSE
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
@@ -39,11 +37,11 @@ uninstall:
 
 # Confluent's packages own the names without .sh in /usr/bin, so the package links those only where they are free.
 deb: all
-	$(RM) -r $(BUILD)/deb
-	$(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/zkadmin PREFIX=/usr \
+	$(RM) -r $(PACKAGE_DIR)/zkadmin-deb
+	$(MAKE) --no-print-directory --assume-old=all install DESTDIR=$(PACKAGE_DIR)/zkadmin-deb/debian/zkadmin PREFIX=/usr \
 	    DROP_INS_ON_PATH='$(filter %.sh,$(DROP_INS))'
-	scripts/package/make-deb $(BUILD)/deb $(VERSION) '$(MAINTAINER)' $(BUILD)
+	scripts/package/make-deb $(PACKAGE_DIR)/zkadmin-deb $(VERSION) '$(MAINTAINER)' $(PACKAGE_DIR)
 
 dist:
-	@mkdir -p $(BUILD)
-	git archive --prefix=zkadmin-$(VERSION)/ -o $(BUILD)/zkadmin-$(VERSION).tar.gz HEAD
+	@mkdir -p $(PACKAGE_DIR)
+	git archive --prefix=zkadmin-$(VERSION)/ -o $(PACKAGE_DIR)/zkadmin-$(VERSION).tar.gz HEAD
