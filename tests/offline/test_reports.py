@@ -107,6 +107,14 @@ def test_plan_warns_of_leaders_that_it_cannot_demote(zkadmin, tmp_path):
     assert zkadmin(*options, "--json", "-o", "plan.json").json["undemoted"] == [{"topic": "lone", "partition": 0}]
 
 
+@pytest.mark.parametrize(("options", "warns"), [((), True), (("--rf", 2), False), (("--topics", "t"), False)])
+def test_plan_warns_that_it_keeps_mixed_replication_factors(zkadmin, tmp_path, options, warns):
+    cluster = snapshot(tmp_path, topics={"t": EVEN, "left": EVEN | {0: [1, 2, 3]}})
+    result = zkadmin("plan", "--snapshot", cluster, "--quiet", *options).expect(0)
+    assert ("mixed replication factors of left (2 to 3)" in result.err) == warns
+    assert bool(result.err) == warns
+
+
 def test_a_drained_broker_does_not_count_as_skew(zkadmin, tmp_path):
     zkadmin("plan", "--snapshot", snapshot(tmp_path), "--drain", 3).expect(0, "replicas per broker: 2 before, 3 after")
 

@@ -121,15 +121,9 @@ void find_mixed_factors(struct inspection *in)
 {
     struct examples mixed = {0};
     VEC_EACH (topic, &in->cluster->topics) {
-        size_t least = SIZE_MAX, most = 0;
-        VEC_EACH (partition, &topic->partitions) {
-            if (is_in_transit(in, topic->name, partition))
-                continue;
-            least = partition->replicas.count < least ? partition->replicas.count : least;
-            most = partition->replicas.count > most ? partition->replicas.count : most;
-        }
-        if (least < most && !topic->deleting)
-            ADD_EXAMPLE(in, &mixed, "%s (%zu to %zu)", topic->name, least, most);
+        struct factors factors = topic_factors(in->cluster, in->run, topic);
+        if (factors.least < factors.most && !topic->deleting)
+            ADD_EXAMPLE(in, &mixed, "%s (%zu to %zu)", topic->name, factors.least, factors.most);
     }
     add_examples(in, &mixed, "topic", "with mixed replication factors", suggest(in, "rebalance --topics TOPIC --rf N"));
 }

@@ -47,6 +47,19 @@ struct broker_list settled_replicas(struct arena *arena, const struct cluster *c
     return brokers_contain(settled, leader) ? brokers_led_by(arena, leader, settled) : settled;
 }
 
+struct factors topic_factors(const struct cluster *cluster, const struct run *run, const struct topic *topic)
+{
+    struct factors factors = {SIZE_MAX, 0};
+    VEC_EACH (partition, &topic->partitions) {
+        if (partition_is_moving(cluster, topic->name, partition) || open_run_record(run, topic->name, partition->id))
+            continue;
+        size_t factor = partition->replicas.count;
+        factors.least = factor < factors.least ? factor : factors.least;
+        factors.most = factor > factors.most ? factor : factors.most;
+    }
+    return factors;
+}
+
 static int compare_id_to_change(const void *id, const void *change)
 {
     return COMPARE(*(const broker_id *)id, ((const struct broker_change *)change)->id);

@@ -53,3 +53,10 @@ const struct move_record *open_run_record(const struct run *run, const char *top
 /* A partition's replicas, or in mid-move those that it set out from: never the union of old and new. */
 struct broker_list settled_replicas(struct arena *arena, const struct cluster *cluster, const struct run *run,
                                     const char *topic, const struct partition *partition);
+
+/* Among the partitions at rest: not in flight, nor part of the open run. `least` < `most` if they are mixed. */
+struct factors {
+    size_t least, most;
+};
+
+struct factors topic_factors(const struct cluster *cluster, const struct run *run, const struct topic *topic);
