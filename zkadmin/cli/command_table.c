@@ -2,24 +2,6 @@
 
 #include "cli/commands.h"
 
-#pragma weak cmd_describe
-#pragma weak cmd_plan
-#pragma weak cmd_diff
-#pragma weak cmd_execute
-#pragma weak cmd_rebalance
-#pragma weak cmd_watch
-#pragma weak cmd_verify
-#pragma weak cmd_elect
-#pragma weak cmd_throttle
-#pragma weak cmd_snapshot
-#pragma weak cmd_cancel
-#pragma weak cmd_resume
-#pragma weak cmd_runs
-#pragma weak cmd_rollback
-#pragma weak cmd_restore
-#pragma weak cmd_check
-#pragma weak cmd_check_failed
-
 #define READING (COMMON_OPTIONS | OPTION(SNAPSHOT))
 #define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))
 #define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE))

@@ -51,8 +51,6 @@ static int run(struct context *ctx, const struct command *command)
         print_help(command);
     else if (option_given(&ctx->options, OPT_VERSION))
         print_version();
-    else if (!command->run)
-        error_set(&ctx->err, ERR_REFUSED, "%s is not built in", command->name);
     else
         return command->run(ctx);
     return 0;
