@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -43,6 +44,7 @@ def main() -> int:
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
 
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the server and the files go too
     missed = []
     show("machine", describe_machine(), options.update)
     with ExitStack() as cleanup:

@@ -80,7 +80,8 @@ static bool raise_rate(struct graph *graph, struct offer *rate)
     return raised;
 }
 
-static bool take_best_offers(struct graph *graph, struct group all)
+/* `too_dear` says whether a path gains something, but needs more copies than are left. */
+static bool take_best_offers(struct graph *graph, struct group all, bool *too_dear)
 {
     struct offer rate = {.gain = 1, .copies = 2 * all.count}; /* less than any path that gains at all */
     do {
@@ -88,6 +89,7 @@ static bool take_best_offers(struct graph *graph, struct group all)
         if (take_offers(graph, NULL))
             return true;
     } while (raise_rate(graph, &rate));
+    *too_dear = rate.copies < 2 * all.count;
     return take_offers(graph, &rate);
 }
 
@@ -128,7 +130,8 @@ void balance_within_budget(struct arena *arena, struct layout *layout)
 {
     struct graph *graph = graph_new(arena, layout);
     struct group all = graph_everyone(graph);
-    while (take_best_offers(graph, all) ||
-           (layout->copies < layout->most_copies && layout_spread(layout) > 1 && spend_remainder(graph, all)))
+    bool too_dear = false;
+    while (take_best_offers(graph, all, &too_dear) ||
+           (too_dear && layout->copies < layout->most_copies && spend_remainder(graph, all)))
         ;
 }

@@ -17,7 +17,7 @@ struct sized_row {
 struct packing {
     struct layout *layout;
     VEC(struct sized_row) rows; /* largest first */
-    int64_t *share;
+    const int64_t *share;
     int64_t tolerance, trifle;
     broker_index *lightest; /* of each rack */
 };
@@ -37,18 +37,25 @@ static void find_lightest(struct packing *p, int rack)
             p->lightest[rack] = (broker_index)b;
 }
 
-static int lightest_target(const struct packing *p, const struct row *row, int from)
+/* Where the replica may go that is the lightest: in itself, or against `shares` if there are any. */
+static int lightest_target(const struct packing *p, const struct row *row, int from, const int64_t *shares)
 {
     const struct layout *layout = p->layout;
     int best = NOWHERE;
+    int64_t least = INT64_MAX;
     for (int rack = 0; rack < layout->racks; rack++) {
-        if (!row_may_change_rack(layout, row, layout->rack[from], rack))
+        int64_t share = shares ? shares[p->lightest[rack]] : 0;
+        if (layout->bytes[p->lightest[rack]] - share >= least ||
+            !row_may_change_rack(layout, row, layout->rack[from], rack))
             continue;
         bool open = row_may_move(layout, row, from, p->lightest[rack]);
         int end = open ? p->lightest[rack] + 1 : layout->rack_start[rack + 1];
-        for (int to = open ? p->lightest[rack] : layout->rack_start[rack]; to < end; to++)
-            if ((best == NOWHERE || layout->bytes[to] < layout->bytes[best]) && row_may_move(layout, row, from, to))
+        for (int to = open ? p->lightest[rack] : layout->rack_start[rack]; to < end; to++) {
+            if (layout->bytes[to] - share < least && row_may_move(layout, row, from, to)) {
+                least = layout->bytes[to] - share;
                 best = to;
+            }
+        }
     }
     return best;
 }
@@ -68,17 +75,27 @@ static bool try_move(struct packing *p, struct row *row, int from, int to)
 /* The gap to the broker where the replica is best moved, or 0 if no move is worthwhile. */
 static int64_t worthwhile_gap(const struct packing *p, struct sized_row sized, int from, int *to)
 {
-    *to = lightest_target(p, sized.row, from);
+    *to = lightest_target(p, sized.row, from, NULL);
     int64_t gap = *to == NOWHERE ? 0 : p->layout->bytes[from] - p->layout->bytes[*to];
     return gap > p->tolerance && sized.bytes > p->trifle && gap - sized.bytes > p->trifle ? gap : 0;
 }
 
+/* No worthwhile move lowers it. */
+static int64_t least_bytes(const struct packing *p)
+{
+    int64_t least = INT64_MAX;
+    for (int rack = 0; rack < p->layout->racks; rack++)
+        least = p->layout->bytes[p->lightest[rack]] < least ? p->layout->bytes[p->lightest[rack]] : least;
+    return least;
+}
+
 static int64_t widest_gap(const struct packing *p)
 {
-    int64_t widest = 0;
+    int64_t widest = 0, least = least_bytes(p);
     VEC_EACH (sized, &p->rows) {
         for (int i = sized->row->pinned, to; i < sized->row->size; i++) {
-            int64_t gap = worthwhile_gap(p, *sized, sized->row->at[i], &to);
+            int from = sized->row->at[i];
+            int64_t gap = p->layout->bytes[from] - least > widest ? worthwhile_gap(p, *sized, from, &to) : 0;
             widest = gap > widest ? gap : widest;
         }
     }
@@ -108,7 +125,7 @@ static void shed_surplus(struct arena *arena, struct packing *p)
             owed[from] += fraction[from] * (double)sized->bytes;
             if (owed[from] < (double)sized->bytes / 2 || layout->bytes[from] - sized->bytes < p->share[from])
                 continue;
-            int to = lightest_target(p, sized->row, from);
+            int to = lightest_target(p, sized->row, from, p->share);
             if (to != NOWHERE && layout->bytes[to] + sized->bytes <= p->share[to] && try_move(p, sized->row, from, to))
                 owed[from] -= (double)sized->bytes;
         }
@@ -121,12 +138,18 @@ enum resort { FOLLOWER_THAT_FITS, ANY_THAT_FITS, ANY_THAT_HELPS, RESORTS };
 static bool close_gaps(struct packing *p, int64_t least_gap, enum resort resort)
 {
     bool moved = false;
-    VEC_EACH (sized, &p->rows) {
+    int64_t least = least_bytes(p);
+    /* Large and small ones mixed, so that counts follow bytes; but a limit on copies is better spent on the largest. */
+    size_t step = p->layout->most_copies < INT64_MAX ? 1 : SCATTER % p->rows.count;
+    for (size_t n = 0; n < p->rows.count; n++) {
+        const struct sized_row *sized = &p->rows.items[n * step % p->rows.count];
         for (int i = sized->row->pinned, to; i < sized->row->size; i++) {
             int from = sized->row->at[i];
+            if (p->layout->bytes[from] - least < least_gap ||
+                (resort == FOLLOWER_THAT_FITS && from == sized->row->leader))
+                continue;
             int64_t gap = worthwhile_gap(p, *sized, from, &to);
-            if (gap < least_gap || (resort == FOLLOWER_THAT_FITS && from == sized->row->leader) ||
-                (resort != ANY_THAT_HELPS && sized->bytes > gap / 2))
+            if (gap < least_gap || (resort != ANY_THAT_HELPS && sized->bytes > gap / 2))
                 continue;
             moved |= try_move(p, sized->row, from, to);
         }
@@ -145,25 +168,6 @@ static void close_all_gaps(struct packing *p)
     }
 }
 
-static bool racks_are_sealed(const struct layout *layout)
-{
-    for (const struct row *row = layout->rows; row < layout->rows + layout->row_count; row++)
-        for (int i = row->pinned; i < row->size; i++)
-            for (int rack = 0; rack < layout->racks; rack++)
-                if (rack != layout->rack[row->at[i]] &&
-                    row_may_change_rack(layout, row, layout->rack[row->at[i]], rack))
-                    return false;
-    return true;
-}
-
-static int64_t mean_bytes(const struct layout *layout, int first, int end)
-{
-    int64_t total = 0;
-    for (int b = first; b < end; b++)
-        total += layout->bytes[b];
-    return end > first ? total / (end - first) : 0;
-}
-
 static int64_t shortfall_at_start(struct arena *arena, const struct packing *p)
 {
     int64_t *lacking = arena_copy(arena, p->share, p->layout->brokers, sizeof *lacking), total = 0;
@@ -175,43 +179,37 @@ static int64_t shortfall_at_start(struct arena *arena, const struct packing *p)
     return total;
 }
 
-static bool racks_differ(const struct packing *p)
+static bool shares_differ(const struct packing *p)
 {
-    const struct layout *layout = p->layout;
-    int64_t mean = mean_bytes(layout, 0, layout->brokers);
-    for (int rack = 0; rack < layout->racks; rack++) {
-        int64_t own = mean_bytes(layout, layout->rack_start[rack], layout->rack_start[rack + 1]);
-        if (llabs(own - mean) > p->tolerance && llabs(own - mean) > p->rows.items[0].bytes / layout->brokers)
-            return true;
+    int64_t least = INT64_MAX, most = 0;
+    for (int b = 0; b < p->layout->brokers; b++) {
+        least = p->share[b] < least ? p->share[b] : least;
+        most = p->share[b] > most ? p->share[b] : most;
     }
-    return false;
+    return most - least > p->tolerance;
 }
 
 struct byte_outcome balance_bytes(struct arena *arena, struct layout *layout)
 {
-    int64_t mean = mean_bytes(layout, 0, layout->brokers), replicas = 0;
+    int64_t total = 0, replicas = 0;
     struct packing p = {.layout = layout,
-                        .share = ARENA_NEW(arena, int64_t, layout->brokers),
-                        .tolerance = mean / 1000 * TOLERATED_PER_MILLE,
+                        .share = byte_shares(arena, layout),
                         .lightest = ARENA_NEW(arena, broker_index, layout->racks)};
     for (int r = 0; r < layout->row_count; r++) {
         VEC_PUSH(arena, &p.rows, (struct sized_row){layout->row_bytes[r], &layout->rows[r]});
         replicas += layout->rows[r].size;
+        total += layout->rows[r].size * layout->row_bytes[r];
     }
     if (replicas == 0)
         return (struct byte_outcome){0};
     VEC_SORT(&p.rows, larger_first);
-    p.trifle = mean * layout->brokers / replicas / TRIFLES_PER_REPLICA;
-    bool sealed = racks_are_sealed(layout);
-    for (int rack = 0; rack < layout->racks; rack++) {
-        int first = layout->rack_start[rack], end = layout->rack_start[rack + 1];
-        for (int b = first; b < end; b++)
-            p.share[b] = sealed ? mean_bytes(layout, first, end) : mean;
+    p.tolerance = total / layout->brokers / 1000 * TOLERATED_PER_MILLE;
+    p.trifle = total / replicas / TRIFLES_PER_REPLICA;
+    for (int rack = 0; rack < layout->racks; rack++)
         find_lightest(&p, rack);
-    }
     if (widest_gap(&p) > 0) {
         shed_surplus(arena, &p);
         close_all_gaps(&p);
     }
-    return (struct byte_outcome){.shortfall = shortfall_at_start(arena, &p), .racks_force_skew = racks_differ(&p)};
+    return (struct byte_outcome){.shortfall = shortfall_at_start(arena, &p), .racks_force_skew = shares_differ(&p)};
 }

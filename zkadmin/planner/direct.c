@@ -76,14 +76,6 @@ static int best_sink(struct sweep *s, const struct row *row, int from)
     return best;
 }
 
-static bool row_has_copy(const struct row *row)
-{
-    for (int i = 0; i < row->size; i++)
-        if (row_standing(row, row->at[i]) == WAS_STRANGER)
-            return true;
-    return false;
-}
-
 static void find_emptiest(struct sweep *s, int rack)
 {
     int32_t emptiest = INT32_MAX;
@@ -114,8 +106,6 @@ static bool check_ready(struct sweep *s, int broker)
 
 static void make_move(struct sweep *s, struct row *row, int from, int to)
 {
-    if (row->leader != NOWHERE && !row_has_copy(row))
-        s->graph->spare_leaders[row->leader]--;
     graph_move(s->graph, row, from, to);
     s->of_topic[from]--;
     s->of_topic[to]++;

@@ -1,5 +1,7 @@
 #include "planner/graph.h"
 
+enum { CANDIDATES = 8 };
+
 /* Rows that may move from a to a stranger b are counted without visiting every b: a row adds one to all brokers, or to
  * whole racks, and takes it back from the few racks and brokers that are closed to it. */
 struct edge_counts {
@@ -151,6 +153,8 @@ const uint8_t *graph_edges_from(struct graph *graph, int from)
 
 void graph_move(struct graph *graph, struct row *row, int from, int to)
 {
+    if (row->leader != NOWHERE && !row_has_copy(row))
+        graph->spare_leaders[row->leader]--;
     count_row(graph, row, -1);
     layout_move(graph->layout, row, from, to);
     count_row(graph, row, 1);
@@ -169,21 +173,32 @@ static void list_visitors(struct graph *graph)
             VEC_PUSH(graph->arena, &counts->visitors[layout->rows[r].at[i]], r);
 }
 
+static int32_t leaders_spared(const struct graph *graph, const struct row *row)
+{
+    return row->leader == NOWHERE || row_has_copy(row) ? INT32_MIN : graph->spare_leaders[row->leader];
+}
+
+/* Rows for a new copy abound, so take the best of a few, out of order lest they pile up in one topic. Rows for other
+ * edges may be rare, and are best searched for in order. */
 void graph_move_along(struct graph *graph, int from, int to)
 {
     struct edge_counts *counts = graph->counts;
     if (!counts->visitors)
         list_visitors(graph);
-    int edge = graph_edge(graph, from, to);
-    uint32_t *cursor = &counts->cursor[pair(graph, from, to)];
-    for (size_t left = counts->visitors[from].count; left > 0; left--) {
-        /* Out of order, so that the moves do not pile up in one topic. */
-        *cursor = (uint32_t)((*cursor + SCATTER) % counts->visitors[from].count);
+    int edge = graph_edge(graph, from, to), wanted = edge_copies(edge) > 0 ? CANDIDATES : 1;
+    uint32_t count = (uint32_t)counts->visitors[from].count, *cursor = &counts->cursor[pair(graph, from, to)];
+    uint32_t step = edge % STANDINGS == WAS_STRANGER ? (uint32_t)(SCATTER % count) : 1;
+    struct row *best = NULL;
+    for (uint32_t left = count; left > 0 && wanted > 0; left--) {
+        *cursor += step - (*cursor + step >= count ? count : 0);
         struct row *row = &graph->layout->rows[counts->visitors[from].items[*cursor]];
-        if (row_edge(row, from, to) == edge && row_may_move(graph->layout, row, from, to)) {
-            graph_move(graph, row, from, to);
-            return;
-        }
+        if (row_edge(row, from, to) != edge || !row_may_move(graph->layout, row, from, to))
+            continue;
+        if (!best || leaders_spared(graph, row) > leaders_spared(graph, best))
+            best = row;
+        wanted--;
     }
-    abort(); /* the counts promised a row: never hand out a plan that was made from wrong ones */
+    if (!best)
+        abort(); /* the counts promised a row: never hand out a plan that was made from wrong ones */
+    graph_move(graph, best, from, to);
 }

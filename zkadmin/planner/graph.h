@@ -12,8 +12,6 @@
 #define LEADER_COST (INT64_C(1) << 13)
 #define COPY_COST (INT64_C(1) << 27)
 #define UNREACHED INT64_MAX
-#define SCATTER                                                                                                        \
-    INT64_C(2654435761) /* a prime above any count: steps of this length visit all of a list, out of order */
 
 enum { NO_EDGE = STANDINGS * STANDINGS }; /* other edges are STANDINGS * (standing at the tail) + (at the head) */
 

@@ -7,9 +7,10 @@ bool row_may_move(const struct layout *layout, const struct row *row, int from, 
            row_may_change_rack(layout, row, layout->rack[from], layout->rack[to]);
 }
 
-void layout_move(struct layout *layout, struct row *row, int from, int to)
+static void move_slot(struct layout *layout, struct row *row, int slot, int to)
 {
-    row->at[find_broker(row->at, row->size, from)] = (broker_index)to;
+    int from = row->at[slot];
+    row->at[slot] = (broker_index)to;
     layout->load[from]--;
     layout->load[to]++;
     layout->copies += (row_standing(row, to) == WAS_STRANGER) - (row_standing(row, from) == WAS_STRANGER);
@@ -17,6 +18,27 @@ void layout_move(struct layout *layout, struct row *row, int from, int to)
         layout->bytes[from] -= layout->row_bytes[row - layout->rows];
         layout->bytes[to] += layout->row_bytes[row - layout->rows];
     }
+}
+
+void layout_move(struct layout *layout, struct row *row, int from, int to)
+{
+    move_slot(layout, row, find_broker(row->at, row->size, from), to);
+}
+
+broker_index *layout_places(struct arena *arena, const struct layout *layout)
+{
+    VEC(broker_index) places = {0};
+    for (const struct row *row = layout->rows; row < layout->rows + layout->row_count; row++)
+        for (int i = 0; i < row->size; i++)
+            VEC_PUSH(arena, &places, row->at[i]);
+    return places.items;
+}
+
+void layout_place(struct layout *layout, const broker_index *places)
+{
+    for (struct row *row = layout->rows; row < layout->rows + layout->row_count; row++)
+        for (int i = 0; i < row->size; i++)
+            move_slot(layout, row, i, *places++);
 }
 
 void layout_count_topic(const struct layout *layout, int topic, int32_t *counts, int step)

@@ -8,6 +8,8 @@
 
 typedef int16_t broker_index;
 enum { NOWHERE = -1, MOST_BROKERS = 4000 };
+#define SCATTER                                                                                                        \
+    INT64_C(2654435761) /* a prime above any count: steps of this length visit all of a list, out of order */
 
 /* What a broker was to a row before the plan. */
 enum standing { WAS_LEADER, WAS_FOLLOWER, WAS_STRANGER, STANDINGS };
@@ -60,6 +62,14 @@ static inline enum standing row_standing(const struct row *row, int broker)
     return find_broker(row_homes(row), row->home_count, broker) == NOWHERE ? WAS_STRANGER : WAS_FOLLOWER;
 }
 
+static inline bool row_has_copy(const struct row *row)
+{
+    for (int i = 0; i < row->size; i++)
+        if (row_standing(row, row->at[i]) == WAS_STRANGER)
+            return true;
+    return false;
+}
+
 /* Every row starts as evenly spread over racks as it can be. It stays so exactly if a replica keeps its rack, or goes
  * to a rack that holds one fewer of the row than its own. */
 static inline bool row_may_change_rack(const struct layout *layout, const struct row *row, int from_rack, int to_rack)
@@ -74,6 +84,9 @@ static inline bool row_may_change_rack(const struct layout *layout, const struct
 
 bool row_may_move(const struct layout *layout, const struct row *row, int from, int to);
 void layout_move(struct layout *layout, struct row *row, int from, int to);
+/* Where all rows are, one after the other; and putting them there. */
+broker_index *layout_places(struct arena *arena, const struct layout *layout);
+void layout_place(struct layout *layout, const broker_index *places);
 /* Adds `step` to counts[b] for each replica of the topic on broker b. */
 void layout_count_topic(const struct layout *layout, int topic, int32_t *counts, int step);
 int layout_spread(const struct layout *layout); /* the highest load less the lowest */

@@ -1,28 +1,35 @@
 #include "planner/paths.h"
 
-/* Bellman-Ford, which ends because no cycle is negative. Paths are short, so it takes few rounds. */
+static int lowest_pending(const struct graph *graph, struct group group, const bool *pending)
+{
+    int lowest = NOWHERE;
+    for (int i = 0; i < group.count; i++)
+        if (pending[group.members[i]] && (lowest == NOWHERE || graph->label[group.members[i]] < graph->label[lowest]))
+            lowest = group.members[i];
+    return lowest;
+}
+
+/* Dijkstra's order, but a broker is visited again if a negative edge lowers it. That ends, as no cycle is negative. */
 void label_distances(struct graph *graph, struct group group)
 {
     bool pending[MOST_BROKERS];
+    int64_t *label = graph->label;
     for (int i = 0; i < group.count; i++) {
-        pending[i] = graph->label[group.members[i]] != UNREACHED;
+        pending[group.members[i]] = label[group.members[i]] != UNREACHED;
         graph->parent[group.members[i]] = NOWHERE;
     }
-    for (bool lowered = true; lowered;) {
-        lowered = false;
+    for (int from; (from = lowest_pending(graph, group, pending)) != NOWHERE;) {
+        pending[from] = false;
+        int64_t by_way_of[NO_EDGE + 1] = {[NO_EDGE] = UNREACHED};
+        for (int edge = 0; edge < NO_EDGE; edge++)
+            by_way_of[edge] = label[from] + graph->price[edge];
+        const uint8_t *edges = graph_edges_from(graph, from);
         for (int i = 0; i < group.count; i++) {
-            if (!pending[i])
-                continue;
-            pending[i] = false;
-            broker_index from = group.members[i];
-            const uint8_t *edges = graph_edges_from(graph, from);
-            for (int j = 0; j < group.count; j++) {
-                int to = group.members[j];
-                if (edges[to] == NO_EDGE || graph->label[from] + graph->price[edges[to]] >= graph->label[to])
-                    continue;
-                graph->label[to] = graph->label[from] + graph->price[edges[to]];
-                graph->parent[to] = from;
-                pending[j] = lowered = true;
+            int to = group.members[i];
+            if (by_way_of[edges[to]] < label[to]) {
+                label[to] = by_way_of[edges[to]];
+                graph->parent[to] = (broker_index)from;
+                pending[to] = true;
             }
         }
     }

@@ -8,16 +8,35 @@ bool goal_needs_states(const struct goal *goal)
     return goal->replication_factor > 0;
 }
 
-static void even_counts(struct arena *arena, const struct problem *p, struct layout *layout)
+static void even_topics(struct arena *arena, const struct goal *goal, struct layout *layout)
 {
-    if (p->goal->limits_copies)
-        balance_within_budget(arena, layout);
-    else
-        balance_counts(arena, layout);
-    arena_reset(arena);
     /* With no copy and no replica dropped, any other layout would cost more. */
-    if (p->goal->even_topics || layout->copies > 0 || p->goal->replication_factor > 0)
-        spread_topics(arena, layout, p->goal->even_topics);
+    if (goal->even_topics || layout->copies > 0 || goal->replication_factor > 0)
+        spread_topics(arena, layout, goal->even_topics);
+}
+
+static void even_counts(const struct goal *goal, struct layout *layout)
+{
+    struct arena *arena = arena_new();
+    (goal->even_topics ? give_topics_a_head_start : balance_counts)(arena, layout);
+    arena_reset(arena);
+    even_topics(arena, goal, layout);
+    arena_free(arena);
+}
+
+/* Planning without the limit is much quicker, and where the result is within it, the limit should change nothing. */
+static void even_counts_within_budget(struct arena *arena, const struct goal *goal, struct layout *layout)
+{
+    const broker_index *start = layout_places(arena, layout);
+    int64_t budget = layout->most_copies;
+    layout->most_copies = INT64_MAX;
+    even_counts(goal, layout);
+    layout->most_copies = budget;
+    if (layout->copies <= budget)
+        return;
+    layout_place(layout, start);
+    balance_within_budget(arena, layout);
+    even_topics(arena, goal, layout);
 }
 
 static void place_replicas(struct problem *p, struct planned *planned)
@@ -30,11 +49,16 @@ static void place_replicas(struct problem *p, struct planned *planned)
         planned->bytes_lower_bound = outcome.shortfall;
         planned->racks_force_skew = outcome.racks_force_skew;
     } else if (!goal_copies_nothing(p->goal)) {
-        even_counts(arena, p, layout);
+        if (p->goal->limits_copies)
+            even_counts_within_budget(arena, p->goal, layout);
+        else
+            even_counts(p->goal, layout);
         planned->racks_force_skew = layout->racks > 1 && layout_spread(layout) > 1;
     }
+    if (goal_keeps_replicas(p->goal))
+        planned->bytes_lower_bound = 0; /* evening was not the goal */
     if (goal_keeps_replicas(p->goal) || layout->copies >= layout->most_copies)
-        *planned = (struct planned){.bytes_lower_bound = goal_keeps_replicas(p->goal) ? 0 : planned->bytes_lower_bound};
+        planned->racks_force_skew = false; /* there is a nearer reason */
     arena_free(arena);
 }
 

@@ -11,8 +11,13 @@ void balance_counts(struct arena *arena, struct layout *layout);
 /* The same, as far as `most_copies` reaches. */
 void balance_within_budget(struct arena *arena, struct layout *layout);
 
+/* In place of balance_counts when topics come first: the loads end as even, but the copies are not yet the fewest. */
+void give_topics_a_head_start(struct arena *arena, struct layout *layout);
 /* Evens each topic, and keeps the loads as even as they are. Unless topics come first, that costs nothing. */
 void spread_topics(struct arena *arena, struct layout *layout, bool topics_first);
+
+/* The bytes that each broker would hold if they were as even as racks allow, and could be cut anywhere. */
+int64_t *byte_shares(struct arena *arena, const struct layout *layout);
 
 struct byte_outcome {
     int64_t shortfall; /* what the brokers lacked of their even shares before the plan */

@@ -13,7 +13,7 @@ enum {
     MOST_MARKS = 1 << 20,
     /* Unless topics come first, the search ends after this many looks at a move, and so many more for each row. */
     BASE_EFFORT = 3000000,
-    EFFORT_PER_ROW = 10,
+    EFFORT_PER_ROW = 150,
 };
 
 struct mark {
@@ -132,6 +132,8 @@ static bool lower(struct search *s, struct node *node, int64_t label, struct mar
 {
     for (int32_t at = mark.previous; at != NONE; at = s->marks.items[at].previous) {
         s->effort_left--;
+        if (mark.topic != NONE && s->marks.items[at].topic == NONE)
+            break; /* a cycle that leaves the topic shows at a broker */
         if (s->marks.items[at].broker != mark.broker || s->marks.items[at].topic != mark.topic)
             continue;
         if (try_cycle(s, mark, at))
@@ -294,15 +296,35 @@ static int32_t **count_large_topics(struct arena *arena, const struct layout *la
     return counts;
 }
 
+/* Whether the topics' squares are within 1% of what they would be if each were even over all brokers. */
+static bool is_nearly_ideal(struct arena *arena, const struct layout *layout)
+{
+    int32_t *of_topic = ARENA_NEW(arena, int32_t, layout->brokers);
+    int64_t squares = 0, ideal = 0;
+    for (int topic = 0; topic < layout->topics; topic++) {
+        int64_t total = 0;
+        for (int r = layout->topic_start[topic]; r < layout->topic_start[topic + 1]; r++)
+            for (int i = 0; i < layout->rows[r].size; i++, total++)
+                squares += 2 * of_topic[layout->rows[r].at[i]]++ + 1;
+        layout_count_topic(layout, topic, of_topic, -1);
+        int64_t each = total / layout->brokers;
+        ideal += each * each * layout->brokers + (2 * each + 1) * (total % layout->brokers);
+    }
+    return squares - ideal <= ideal / 100;
+}
+
 void spread_topics(struct arena *arena, struct layout *layout, bool topics_first)
 {
+    int64_t effort = topics_first ? INT64_MAX : BASE_EFFORT + (int64_t)EFFORT_PER_ROW * layout->row_count;
+    if (!topics_first && effort > 2 * BASE_EFFORT && is_nearly_ideal(arena, layout))
+        return; /* a long search with little to find */
     int64_t leader_cost = topics_first ? 1 : INT64_C(1) << 26;
     struct search s = {
         .arena = arena,
         .layout = layout,
         .topic_cost = topics_first ? INT64_C(1) << 26 : 1,
         .worth = {[WAS_LEADER] = -leader_cost, [WAS_STRANGER] = leader_cost << 13},
-        .effort_left = topics_first ? INT64_MAX : BASE_EFFORT + (int64_t)EFFORT_PER_ROW * layout->row_count,
+        .effort_left = effort,
         .brokers = ARENA_NEW(arena, struct node, layout->brokers),
         .counts = count_large_topics(arena, layout),
         .topic = NONE,
