@@ -65,6 +65,7 @@ def test_only_the_right_credentials_rebalance_and_cancel(zkadmin, kafka, topic, 
     kafka.create_topic(large, {0: [1, 2]})
     ledger.fill(large, LARGE)
     run = start_crawling(zkadmin, kafka, large, {0: [3, 2]}, *login)
+    assert {acl.id.scheme for acl in kafka.zk.get_acls("/config/brokers/3")[0]} == {"sasl"}
     zkadmin("cancel", "--yes", *login).expect(0)
     assert run.wait().code != 0
     kafka.wait_for_placement(large, {0: [1, 2]})
@@ -72,6 +73,5 @@ def test_only_the_right_credentials_rebalance_and_cancel(zkadmin, kafka, topic, 
 
     for path in walk(kafka).keys() - before.keys():
         assert ("sasl", "kafka", 31) in {(*acl.id, acl.perms) for acl in kafka.zk.get_acls(path)[0]}, path
-    assert {acl.id.scheme for acl in kafka.zk.get_acls("/config/brokers/3")[0]} == {"sasl"}
     move(zkadmin, kafka, large, {0: [3, 2]}, *login)
     ledger.read_back()
