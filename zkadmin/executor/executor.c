@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "executor/health.h"
+#include "executor/distress.h"
 #include "executor/lookout.h"
 #include "executor/sight.h"
 #include "executor/start.h"
@@ -21,7 +21,7 @@ struct executor {
     const struct run_body *body;
     struct lookout lookout;
     struct watcher watcher;
-    struct health health;
+    struct distress distress;
     int64_t wrote_ms, batch_ended_ms;
     int setbacks;         /* writes in a row that were not applied */
     struct error failure; /* of a write; the run then pauses, if it still can */
@@ -45,8 +45,8 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     const struct run_head *head = &run->head;
     const char *stop = reason_to_stop(x);
     bool between_batches = head->batch.count == 0 && head->halt == HALT_NONE;
-    if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->health.latest) &&
-        !health_update(&x->health, x->job->zk, &x->body->plan, x->batch_ended_ms, x->err))
+    if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->distress.latest) &&
+        !distress_update(&x->distress, x->job->zk, &x->body->plan, x->batch_ended_ms, x->err))
         return false;
     watcher_begin_look(&x->watcher);
     struct sight sight = lookout_sight(x->scratch, &x->lookout, head);
@@ -61,7 +61,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .sight = sight,
         .phases = x->job->phases,
         .stop = reason_to_stop(x),
-        .suffering = x->health.suffering,
+        .suffering = x->distress.suffering,
         .minute_of_day = clock_minute_of_day(head->pacing.time_zone),
         .quiet_ms = watcher_quiet_ms(&x->watcher, cluster),
         .since_write_ms = now - x->wrote_ms,
@@ -220,7 +220,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .job = job,
         .body = body,
         .lookout = lookout_new(arena, body, USUAL_MOST_NEXT),
-        .health = {.arena = arena},
+        .distress = {.arena = arena},
         .wrote_ms = clock_steady_ms(),
         .err = err,
     };

@@ -3,7 +3,7 @@
 #include "model/plan.h"
 #include "zk/zk.h"
 
-struct health {
+struct distress {
     struct arena *arena;  /* set by the caller; the rest starts as zero */
     struct arena *latest; /* holds `suffering` */
     struct names excused; /* were out of sync from the start */
@@ -13,5 +13,5 @@ struct health {
 
 /* All states are read for this, so the more it cost, the longer its result stands; a cheap one is renewed after each
  * batch. */
-bool health_update(struct health *health, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
-                   struct error *err);
+bool distress_update(struct distress *distress, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
+                     struct error *err);

@@ -1,4 +1,4 @@
-#include "executor/health.h"
+#include "executor/distress.h"
 
 #include "base/clock.h"
 #include "store/load.h"
@@ -28,31 +28,31 @@ static bool find_out_of_sync(struct arena *arena, struct zk *zk, const struct pl
     return true;
 }
 
-bool health_update(struct health *health, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
-                   struct error *err)
+bool distress_update(struct distress *distress, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
+                     struct error *err)
 {
     int64_t began = clock_steady_ms();
-    bool overtaken = health->surveyed_ms <= batch_ended_ms && health->cost_ms <= CHEAP_MS;
-    if (!overtaken && began < health->surveyed_ms + COST_FACTOR * health->cost_ms)
+    bool overtaken = distress->surveyed_ms <= batch_ended_ms && distress->cost_ms <= CHEAP_MS;
+    if (!overtaken && began < distress->surveyed_ms + COST_FACTOR * distress->cost_ms)
         return true;
-    bool first = !health->latest;
+    bool first = !distress->latest;
     if (first)
-        health->latest = arena_child(health->arena);
-    arena_reset(health->latest);
-    health->suffering = NULL;
+        distress->latest = arena_child(distress->arena);
+    arena_reset(distress->latest);
+    distress->suffering = NULL;
     struct names out_of_sync = {0}, newly = {0};
-    if (!find_out_of_sync(health->latest, zk, run_plan, &out_of_sync, err))
+    if (!find_out_of_sync(distress->latest, zk, run_plan, &out_of_sync, err))
         return false;
     VEC_EACH (name, &out_of_sync) {
         if (first)
-            VEC_PUSH(health->arena, &health->excused, arena_strdup(health->arena, *name));
-        else if (!names_contain(&health->excused, *name))
-            VEC_PUSH(health->latest, &newly, *name);
+            VEC_PUSH(distress->arena, &distress->excused, arena_strdup(distress->arena, *name));
+        else if (!names_contain(&distress->excused, *name))
+            VEC_PUSH(distress->latest, &newly, *name);
     }
-    names_sort_unique(&health->excused);
+    names_sort_unique(&distress->excused);
     if (newly.count > 0)
-        health->suffering = names_text(health->latest, &newly, 5);
-    health->surveyed_ms = began;
-    health->cost_ms = clock_steady_ms() - began;
+        distress->suffering = names_text(distress->latest, &newly, 5);
+    distress->surveyed_ms = began;
+    distress->cost_ms = clock_steady_ms() - began;
     return true;
 }
