@@ -161,7 +161,8 @@ TEST(preflight_finds_each_fault_and_no_other)
         VEC_EACH (finding, &findings)
             VEC_PUSH(arena, &ids, finding->id);
         EXPECT_TEXT(names_text(arena, &ids, ids.count), cases[i].ids);
-        EXPECT_NUMBER(preflight_verdict(&findings), cases[i].verdict, cases[i].ids);
+        const struct finding *gravest = gravest_refusal(&findings);
+        EXPECT_NUMBER(gravest ? gravest->refusal : ERR_NONE, cases[i].verdict, cases[i].ids);
     }
 }
 

@@ -25,12 +25,12 @@ struct findings capacity_findings(struct arena *arena, const struct preflight *p
     return findings_in(arena, preflight, IN_CAPACITY);
 }
 
-enum error_kind preflight_verdict(const struct findings *findings)
+const struct finding *gravest_refusal(const struct findings *findings)
 {
     static const enum error_kind ranking[] = {ERR_INPUT, ERR_UNREACHABLE, ERR_REFUSED, ERR_BUSY};
     for (size_t i = 0; i < COUNT_OF(ranking); i++)
         VEC_EACH (finding, findings)
             if (finding->refusal == ranking[i])
-                return ranking[i];
-    return ERR_NONE;
+                return finding;
+    return NULL;
 }

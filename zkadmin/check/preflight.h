@@ -17,8 +17,9 @@ struct preflight {
 };
 
 struct findings preflight_findings(struct arena *arena, const struct preflight *preflight);
-/* ERR_NONE if the plan may go ahead. A fault of the file outranks no access, the cluster's state, and being busy. */
-enum error_kind preflight_verdict(const struct findings *findings);
+/* NULL if the plan may go ahead. A fault of the file outranks no access, and that the cluster's state. Being busy
+ * invites a retry, so it stands only if waiting would mend everything. */
+const struct finding *gravest_refusal(const struct findings *findings);
 
 /* For commands that do not carry the plan out: only the faults of its file, and only overfilled disks. */
 struct findings plan_file_findings(struct arena *arena, const struct plan *plan);

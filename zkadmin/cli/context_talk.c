@@ -1,6 +1,8 @@
 /* Talking to the operator: messages, questions and suggested commands. */
 #include "cli/context.h"
 
+#include "check/preflight.h"
+
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -69,16 +71,11 @@ void context_warn(const struct context *ctx, const char *format, ...)
 
 bool context_show_findings(struct context *ctx, const struct findings *findings)
 {
-    /* Exit 4 invites a retry, so it stands only if waiting would mend everything. */
-    static const int gravity[] = {
-        [ERR_NONE] = 0, [ERR_BUSY] = 1, [ERR_REFUSED] = 2, [ERR_INPUT] = 3, [ERR_UNREACHABLE] = 4};
-    const struct finding *gravest = NULL;
+    const struct finding *gravest = gravest_refusal(findings);
     size_t refusals = 0;
     VEC_EACH (finding, findings) {
         print_problem(finding->refusal != ERR_NONE, finding->message, finding->remedy);
         refusals += finding->refusal != ERR_NONE;
-        if (gravity[finding->refusal] > (gravest ? gravity[gravest->refusal] : 0))
-            gravest = finding;
     }
     if (!gravest)
         return true;

@@ -81,7 +81,7 @@ bool running_preflight(struct running *running, struct preflight preflight, bool
     preflight.min_isr = ctx->options.min_isr;
     preflight.capacity = ctx->options.capacity;
     struct findings findings = preflight_findings(ctx->arena, &preflight);
-    return (silently && preflight_verdict(&findings) == ERR_NONE) || context_show_findings(ctx, &findings);
+    return (silently && !gravest_refusal(&findings)) || context_show_findings(ctx, &findings);
 }
 
 static bool name_retention_topics(struct context *ctx, const struct plan *plan, struct pacing *pacing)
