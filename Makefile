@@ -29,7 +29,7 @@ $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	@echo "compiling $<"
+	$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@echo "compiling $<")
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
 clean:

@@ -12,7 +12,7 @@ demo:
 
 test:
 	@scripts/setup test
-	@$(SUBMAKE) all $(BUILD)/unit-tests
+	@$(SUBMAKE) -s all $(BUILD)/unit-tests
 	@$(MAKE) --no-print-directory -j1 test-unit test-fast test-kafka
 
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(LIBRARY)

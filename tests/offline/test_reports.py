@@ -115,6 +115,23 @@ def test_plan_warns_that_it_keeps_mixed_replication_factors(zkadmin, tmp_path, o
     assert bool(result.err) == warns
 
 
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        (("--drain", 3), ""),
+        (("--drain", "3,33"), "nothing moves off broker 33:"),
+        (("--replace", "33:4"), "nothing moves off broker 33:"),
+        (("--drain", 3, "--topics", "t"), "keeps replicas of 1 topic outside this plan: other"),
+        (("--replace", "3:4", "--exclude", "other"), "keeps replicas of 1 topic outside this plan: other"),
+        (("--drain", 1, "--topics", "t"), ""),
+    ],
+)
+def test_plan_warns_if_the_broker_that_was_meant_may_not_end_empty(zkadmin, tmp_path, options, warning):
+    cluster = snapshot(tmp_path, range(1, 5), {"t": EVEN, "other": {0: [2, 3]}})
+    result = zkadmin("plan", "--snapshot", cluster, "--quiet", *options).expect(0, warning)
+    assert bool(result.err) == bool(warning)
+
+
 def test_a_drained_broker_does_not_count_as_skew(zkadmin, tmp_path):
     zkadmin("plan", "--snapshot", snapshot(tmp_path), "--drain", 3).expect(0, "replicas per broker: 2 before, 3 after")
 

@@ -48,8 +48,8 @@ void find_stuck_election(struct inspection *in)
 {
     const struct request *election = &in->cluster->election;
     if (election->exists && is_overdue(in, election->created_ms))
-        add_finding(in, 1, "restart the broker that is the controller; its successor clears the request",
-                    "a request for a preferred leader election has waited %s", overdue_text(in));
+        add_finding(in, 1, suggest(in, "cancel"), "a request for a preferred leader election has waited %s",
+                    overdue_text(in));
 }
 
 void find_stuck_deletions(struct inspection *in)

@@ -104,8 +104,7 @@ int cmd_rebalance(struct context *ctx)
         return context_failure(ctx);
     running.comparison = &planning.comparison;
     if (planning.planned->plan.count == 0)
-        return running_nothing_to_do(&running,
-                                     "nothing to do: replicas and preferred leaders are as even as they can be");
+        return running_nothing_to_do(&running, "nothing to do: no change of replicas or preferred leaders would help");
     if (running_preview_stream(&running))
         planning_report(running_preview_stream(&running), ctx, &planning, true);
     return execute(&running, &planning.planned->plan, planning.sizes);

@@ -57,26 +57,6 @@ static struct cluster *load_for_goal(struct context *ctx, const struct goal *goa
     return loaded ? cluster : NULL;
 }
 
-/* A run that failed or was cancelled can leave partitions with one replica too many. */
-static void warn_of_mixed_factors(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
-{
-    if (goal->replication_factor > 0)
-        return;
-    struct names mixed = {0};
-    VEC_EACH (topic, &cluster->topics) {
-        struct factors factors = topic_factors(cluster, NULL, topic);
-        bool chosen = !goal->topics || names_contain(goal->topics, topic->name);
-        if (factors.least < factors.most && chosen && !topic->deleting)
-            VEC_PUSH(ctx->arena, &mixed,
-                     arena_printf(ctx->arena, "%s (%zu to %zu)", topic->name, factors.least, factors.most));
-    }
-    if (mixed.count > 0)
-        context_warn(ctx,
-                     "this plan keeps the mixed replication factors of %s; if a run left them, `zkadmin resume` or "
-                     "`zkadmin rollback --run ID` mends that, as does planning with --topics and --rf N",
-                     names_text(ctx->arena, &mixed, 5));
-}
-
 bool planning_make(struct context *ctx, struct planning *planning)
 {
     struct goal goal = ctx->options.goal;
@@ -88,11 +68,7 @@ bool planning_make(struct context *ctx, struct planning *planning)
     planning->planned = plan_moves(ctx->arena, planning->cluster, &goal, &ctx->err);
     if (!planning->planned)
         return false;
-    warn_of_mixed_factors(ctx, planning->cluster, &goal);
-    const struct plan *undemoted = &planning->planned->undemoted;
-    if (undemoted->count > 0)
-        context_warn(ctx, "a demoted broker still leads %s, for want of another replica; --drain or --rf gives one",
-                     plan_text(ctx->arena, undemoted));
+    planning_warn(ctx, planning, &goal);
     struct comparison_input input = {.cluster = planning->cluster,
                                      .moves_ended = true,
                                      .plan = &planning->planned->plan,

@@ -13,6 +13,7 @@ struct planning {
 
 /* After context_open. Refuses while a run is open, and a plan whose peak passes --capacity. */
 bool planning_make(struct context *ctx, struct planning *planning);
+void planning_warn(struct context *ctx, const struct planning *planning, const struct goal *goal);
 /* How good the plan is, in a few lines; `per_broker` puts the table of brokers first. */
 void planning_report(FILE *stream, struct context *ctx, const struct planning *planning, bool per_broker);
 /* Adds its members to the object that is open. */

@@ -70,6 +70,17 @@ const struct config *cluster_topic_config(const struct cluster *cluster, const c
     return cluster_config(cluster, entity);
 }
 
+bool cluster_knows_broker(const struct cluster *cluster, broker_id id)
+{
+    if (cluster_broker(cluster, id))
+        return true;
+    VEC_EACH (topic, &cluster->topics)
+        VEC_EACH (partition, &topic->partitions)
+            if (brokers_contain(partition->replicas, id))
+                return true;
+    return false;
+}
+
 broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list)
 {
     VEC_EACH (id, &list)

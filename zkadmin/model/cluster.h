@@ -84,6 +84,7 @@ const struct config *cluster_topic_config(const struct cluster *cluster, const c
 void cluster_sort(struct cluster *cluster); /* brokers, topics and configs */
 void topic_sort(struct topic *topic);
 
+bool cluster_knows_broker(const struct cluster *cluster, broker_id id); /* registered, or holds a replica */
 broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list); /* or NO_BROKER */
 /* The topic's own, else the brokers' dynamic default, else `fallback`. Needs the configs. */
 int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_t fallback);

@@ -53,21 +53,12 @@ static void list_subjects(struct problem *p)
     }
 }
 
-static bool hosts_anything(const struct cluster *cluster, broker_id id)
-{
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (brokers_contain(partition->replicas, id))
-                return true;
-    return false;
-}
-
 /* Such an id is a slip of the finger, and an empty plan would pass for the job being done. */
 static bool demoted_brokers_exist(const struct problem *p, struct error *err)
 {
     for (size_t i = 0; i < p->goal->demote.count; i++) {
         broker_id id = p->goal->demote.items[i];
-        if (!cluster_broker(p->cluster, id) && !hosts_anything(p->cluster, id)) {
+        if (!cluster_knows_broker(p->cluster, id)) {
             error_fill(err, ERR_REFUSED, "--demote names broker %d, which is not registered and holds no replica", id);
             return error_hint(err, "`describe` lists the brokers");
         }

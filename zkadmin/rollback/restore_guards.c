@@ -80,21 +80,12 @@ static bool leaves_room_for_margins(const struct restore_order *order)
            (!counter || (counter->version >= 0 && counter->version <= HIGHEST_BROKER_COUNTER));
 }
 
-static bool knows_broker(const struct cluster *cluster, broker_id id)
-{
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (brokers_contain(partition->replicas, id))
-                return true;
-    return cluster_broker(cluster, id) != NULL;
-}
-
 /* A mistyped id would leave the stale broker in its ISRs. */
 static bool guard_stale_brokers(const struct restore_order *order, struct error *err)
 {
     for (size_t i = 0; i < order->stale_brokers.count; i++) {
         broker_id id = order->stale_brokers.items[i];
-        if (!knows_broker(order->saved_cluster, id)) {
+        if (!cluster_knows_broker(order->saved_cluster, id)) {
             error_set(err, ERR_REFUSED, "--stale-brokers: %s knows no broker %d", order->saved->file, id);
             return error_hint(err, "`zkadmin describe --snapshot FILE` lists its brokers");
         }
