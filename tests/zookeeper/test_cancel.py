@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from support.cluster import NEW, OLD, REQUEST, round_robin
+from rig import wait_until
+from support.cluster import ELECTION, NEW, OLD, REQUEST, round_robin
 from support.runs import (
     FOO1_0,
     FOO1_1,
@@ -196,6 +197,15 @@ def test_a_stuck_request_is_cleared(zkadmin, foo, controller, request_):
     zkadmin("cancel", "--yes").expect(0)
     assert_at_rest(foo, ORIGINAL)
     assert_a_new_move_works(zkadmin, foo, controller)
+
+
+def test_a_stuck_election_is_cleared_as_check_suggests(zkadmin, foo, controller):
+    controller.deaf = True
+    foo.put(ELECTION, '{"version":1,"partitions":[{"topic":"foo1","partition":0}]}')
+    wait_until(lambda: "zkadmin cancel" in zkadmin("check", "--stuck-after", "5s").out, "the alarm", 30)
+    zkadmin("cancel", "--yes").expect(0, "controller")
+    assert foo.get(ELECTION) is None
+    assert_at_rest(foo, ORIGINAL)
 
 
 @both_eras
