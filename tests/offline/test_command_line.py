@@ -155,6 +155,10 @@ def test_a_config_file_from_windows(zkadmin, offline):
     zkadmin("describe", *offline, "--config", config).expect(0)
 
 
+def test_a_config_file_that_was_emptied_does_not_pass_unnoticed(zkadmin, offline):
+    zkadmin("describe", *offline, "--config", write_config(zkadmin, "")).expect(0, "warning", "sets nothing")
+
+
 def test_a_path_in_a_config_file_is_relative_to_that_file(zkadmin, offline):
     config = write_config(zkadmin, "baseline = old.json\n", "etc/zkadmin.conf")
     zkadmin("check", *offline, "--config", config).expect(3, "etc/old.json")

@@ -145,6 +145,8 @@ static bool take_config(struct context *ctx, option_set wanted)
     if (!file_read(ctx->arena, ctx->options.config, CONFIG_FILE_LIMIT, &content, &ctx->err) ||
         !config_file_parse(ctx->arena, file, &content, &settings, &ctx->err))
         return false;
+    if (settings.count == 0)
+        context_warn(ctx, "%s sets nothing, so the defaults hold", file);
     VEC_EACH (setting, &settings)
         if (!take_setting(ctx, setting, wanted))
             return error_place(&ctx->err, "%s: line %u", file, setting->line);
