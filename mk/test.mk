@@ -30,7 +30,7 @@ test-kafka: all
 
 soak:
 	@scripts/setup test
-	@$(SUBMAKE) all
+	@$(SUBMAKE) -s all
 	$(PYTEST) -m soak tests/kafka
 
 # The fast suites under ASan and UBSan, and whatever waits on the client library's threads under TSan.

@@ -59,6 +59,16 @@ static bool cannot_write(const char *path, struct error *err)
     return error_hint(err, "check the directory's permissions and free space, or choose another place");
 }
 
+static void new_file_discard(struct new_file *file)
+{
+    if (file->stream && file->stream != stdout)
+        fclose(file->stream);
+    if (file->temporary)
+        unlink(file->temporary);
+    file->stream = NULL;
+    file->temporary = NULL;
+}
+
 bool new_file_open(struct arena *arena, struct new_file *file, const char *path, mode_t mode, struct error *err)
 {
     *file = (struct new_file){.path = path};
@@ -110,16 +120,6 @@ bool new_file_commit(struct new_file *file, struct error *err)
     }
     new_file_discard(file);
     return ok;
-}
-
-void new_file_discard(struct new_file *file)
-{
-    if (file->stream && file->stream != stdout)
-        fclose(file->stream);
-    if (file->temporary)
-        unlink(file->temporary);
-    file->stream = NULL;
-    file->temporary = NULL;
 }
 
 bool make_directories(struct arena *arena, const char *path, mode_t mode, struct error *err)

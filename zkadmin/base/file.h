@@ -19,6 +19,5 @@ struct new_file {
 
 bool new_file_open(struct arena *arena, struct new_file *file, const char *path, mode_t mode, struct error *err);
 bool new_file_commit(struct new_file *file, struct error *err); /* closes it either way */
-void new_file_discard(struct new_file *file);
 
 bool make_directories(struct arena *arena, const char *path, mode_t mode, struct error *err);

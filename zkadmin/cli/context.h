@@ -58,7 +58,6 @@ bool context_show_findings(struct context *ctx, const struct findings *findings)
 void print_error(const struct error *err); /* on stderr, with its hint */
 
 bool stream_is_terminal(FILE *stream); /* one that can redraw a line */
-bool stream_has_colour(FILE *stream);  /* the same, unless NO_COLOR is set */
 
 /* "zkadmin WORDS", then the user's --zookeeper and --config. Quote foreign words with text_shell_word. */
 const char *context_suggest(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -12,7 +12,7 @@ bool stream_is_terminal(FILE *stream)
     return isatty(fileno(stream)) && !text_equal(getenv("TERM"), "dumb");
 }
 
-bool stream_has_colour(FILE *stream)
+static bool stream_has_colour(FILE *stream)
 {
     const char *no_colour = getenv("NO_COLOR");
     return stream_is_terminal(stream) && !(no_colour && *no_colour);

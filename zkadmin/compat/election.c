@@ -1,6 +1,7 @@
 #include "compat/tool.h"
 
 #include "base/file.h"
+#include "executor/job.h"
 #include "format/plan_file.h"
 #include "store/load.h"
 #include "store/write.h"
@@ -63,7 +64,7 @@ static enum commit try_to_submit(struct context *ctx, struct election *election,
 {
     struct names topics = election->asked ? plan_topics(ctx->arena, election->asked) : (struct names){0};
     const struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, election->asked ? &topics : NULL, &ctx->err);
-    if (!cluster || !tool_refuse_kraft(ctx, cluster))
+    if (!cluster || !require_zookeeper_controller(cluster, &ctx->err))
         return COMMIT_FAILED;
     sort_out(ctx->arena, election, cluster);
     if (cluster->election.exists && !perhaps_submitted) {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "compat/throttles.h"
+#include "executor/job.h"
 #include "format/plan_file.h"
 #include "store/load.h"
 #include "store/run_load.h"
@@ -49,7 +50,7 @@ static bool check_against_cluster(struct context *ctx, const struct plan *plan, 
     return refuse_any(ctx, "The proposed assignment contains non-existent partitions: ListBuffer(", &partitions, ", ",
                       ")") &&
            refuse_any(ctx, "The proposed assignment contains non-existent brokerIDs: ", &brokers, ",", "") &&
-           tool_refuse_kraft(ctx, cluster);
+           require_zookeeper_controller(cluster, &ctx->err);
 }
 
 static struct cluster *load_checked(struct context *ctx, const struct plan *plan)

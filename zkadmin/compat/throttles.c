@@ -1,5 +1,6 @@
 #include "compat/throttles.h"
 
+#include "executor/job.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "store/write.h"
@@ -37,12 +38,6 @@ static void edit(struct editor *editor, const char *entity, const struct config_
         VEC_PUSH(editor->arena, &editor->changed, config);
 }
 
-static void append_replicas(struct arena *arena, struct text *list, int32_t partition, struct broker_list brokers)
-{
-    for (size_t i = 0; i < brokers.count; i++)
-        text_printf(arena, list, "%s%d:%d", list->count ? "," : "", partition, brokers.items[i]);
-}
-
 /* Where a partition gains replicas, all old ones may send and the new ones fetch. */
 static void edit_lists(struct editor *editor)
 {
@@ -51,9 +46,9 @@ static void edit_lists(struct editor *editor)
     VEC_EACH (move, editor->plan) {
         const struct partition *partition = cluster_partition(editor->cluster, move->topic, move->partition);
         if (editor->rate && partition && !brokers_contain_all(partition->replicas, move->target)) {
-            append_replicas(editor->arena, &leaders, move->partition, partition->replicas);
-            append_replicas(editor->arena, &followers, move->partition,
-                            brokers_without(editor->arena, move->target, partition->replicas));
+            throttle_list_add(editor->arena, &leaders, move->partition, partition->replicas);
+            throttle_list_add(editor->arena, &followers, move->partition,
+                              brokers_without(editor->arena, move->target, partition->replicas));
         }
         if (move + 1 < end && text_equal(move[1].topic, move->topic))
             continue;
@@ -130,7 +125,7 @@ static bool change_configs(struct context *ctx, struct editor order, bool *chang
             edit_lists(&editor);
         edit_rates(&editor);
         *changed |= editor.changed.count > 0;
-        if (editor.changed.count > 0 && !tool_refuse_kraft(ctx, editor.cluster))
+        if (editor.changed.count > 0 && !require_zookeeper_controller(editor.cluster, &ctx->err))
             return false;
         enum commit outcome = commit_changes(ctx, &editor);
         if (outcome == COMMIT_APPLIED && editor.spared)

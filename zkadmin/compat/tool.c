@@ -20,14 +20,6 @@ bool tool_read_file(struct context *ctx, const char *path, struct text *content)
     return file_read(ctx->arena, path, JSON_FILE_LIMIT, content, &ctx->err);
 }
 
-bool tool_refuse_kraft(struct context *ctx, const struct cluster *cluster)
-{
-    if (!cluster->controller.kraft)
-        return true;
-    error_set(&ctx->err, ERR_REFUSED, "a KRaft controller is in charge, and it takes no requests through ZooKeeper");
-    return error_hint(&ctx->err, "use Kafka's own tools, with --bootstrap-server");
-}
-
 bool tool_fit_request(struct txn *txn)
 {
     struct op *request = &txn->items[txn->count - 1];

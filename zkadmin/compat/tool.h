@@ -21,7 +21,6 @@ bool tool_bad_usage(struct context *ctx, const char *format, ...) PRINTF_LIKE(2,
 
 bool tool_connect(struct context *ctx, const char *zookeeper);
 bool tool_read_file(struct context *ctx, const char *path, struct text *content);
-bool tool_refuse_kraft(struct context *ctx, const struct cluster *cluster); /* false if it refuses */
 /* Whether a request that is one op of `txn`, its last, fits a znode. If so, checks that do not fit beside it go. */
 bool tool_fit_request(struct txn *txn);
 

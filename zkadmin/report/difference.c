@@ -4,8 +4,6 @@
 #include "report/table.h"
 #include "report/words.h"
 
-#include <string.h>
-
 static void print_section(FILE *stream, const struct table *table, size_t rows)
 {
     if (rows == 0)
@@ -54,21 +52,14 @@ static void report_topics(FILE *stream, struct arena *arena, const struct differ
     print_section(stream, &table, difference->topics.count);
 }
 
-static const char *value_text(struct arena *arena, const char *value)
-{
-    enum { LONGEST = 40 }; /* a list of throttled replicas can fill pages */
-    if (!value || !*value)
-        return value ? "(empty)" : "(not set)";
-    return strnlen(value, LONGEST + 1) > LONGEST ? arena_printf(arena, "%.*s...", LONGEST - 3, value) : value;
-}
-
 static void report_configs(FILE *stream, struct arena *arena, const struct config_edits *edits)
 {
     struct table table = {.arena = arena, .layout = "llll"};
     TABLE_CELLS(&table, "config", "key", "before", "after");
     for (size_t i = 0; i < edits->count && i < MOST_LISTED; i++) {
         const struct config_edit *edit = &edits->items[i];
-        TABLE_CELLS(&table, edit->entity, edit->key, value_text(arena, edit->before), value_text(arena, edit->after));
+        TABLE_CELLS(&table, edit->entity, edit->key, config_value_text(arena, edit->before),
+                    config_value_text(arena, edit->after));
     }
     print_section(stream, &table, edits->count);
 }

@@ -24,7 +24,7 @@ void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads
                  const struct run *latest)
 {
     struct table table = {.arena = arena, .layout = "lllrlll"};
-    TABLE_CELLS(&table, "RUN", "KIND", "STATE", "PARTITIONS", "BY", "LAST CHANGE", NULL);
+    TABLE_CELLS(&table, "run", "kind", "state", "partitions", "by", "last change", NULL);
     for (const struct run_head *head = heads; head && head < heads + count; head++) {
         const char *state =
             is_latest(head, latest) && run_is_interrupted(latest) ? "interrupted" : run_state_names[head->state];
@@ -74,15 +74,10 @@ const char *pacing_text(struct arena *arena, const struct pacing *pacing)
     return text.items;
 }
 
-static const char *value_text(const char *value)
-{
-    return value ? value : "(not set)";
-}
-
 void report_run_body(FILE *stream, struct arena *arena, const struct run_body *body, const struct cluster *cluster)
 {
     struct table moves = {.arena = arena, .layout = "llll"}, edits = {.arena = arena, .layout = "llll"};
-    TABLE_CELLS(&moves, "PARTITION", "NOW", "BACK TO", NULL);
+    TABLE_CELLS(&moves, "partition", "now", "back to", NULL);
     for (size_t i = 0; i < body->plan.count && i < MOST_LISTED; i++) {
         const struct move *move = &body->plan.items[i];
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
@@ -96,11 +91,11 @@ void report_run_body(FILE *stream, struct arena *arena, const struct run_body *b
         table_print(stream, &moves);
     table_print_rest(stream, body->plan.count);
 
-    TABLE_CELLS(&edits, "CONFIG", "KEY", "NOW", "BACK TO");
+    TABLE_CELLS(&edits, "config", "key", "now", "back to");
     for (size_t i = 0; i < body->edits.count && i < MOST_LISTED; i++) {
         const struct config_edit *edit = &body->edits.items[i];
-        TABLE_CELLS(&edits, edit->entity, edit->key, text_shortened(arena, value_text(edit->before)),
-                    text_shortened(arena, value_text(edit->after)));
+        TABLE_CELLS(&edits, edit->entity, edit->key, config_value_text(arena, edit->before),
+                    config_value_text(arena, edit->after));
     }
     if (body->edits.count > 0)
         table_print(stream, &edits);

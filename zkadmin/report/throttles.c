@@ -32,7 +32,7 @@ void report_throttles(FILE *stream, struct arena *arena, const struct cluster *c
                 run->head.pacing.throttle == THROTTLE_OFF ? "off" : rate_text(arena, run->head.pacing.throttle));
     struct table table = {.arena = arena, .layout = "llll"};
     size_t count = 0;
-    TABLE_CELLS(&table, "CONFIG", "AS LEADER", "AS FOLLOWER", NULL);
+    TABLE_CELLS(&table, "config", "as leader", "as follower", NULL);
     VEC_EACH (config, &cluster->configs) {
         if (!is_throttled(config))
             continue;

@@ -49,3 +49,8 @@ void json_put_known(struct json_writer *out, const char *key, bool known, int64_
     else
         json_put_null(out, key);
 }
+
+const char *config_value_text(struct arena *arena, const char *value)
+{
+    return !value ? "(not set)" : !*value ? "(empty)" : text_shortened(arena, value);
+}

@@ -24,21 +24,6 @@ struct zk *zk_connect(const struct connection *connection, struct error *err)
     return zk;
 }
 
-struct zk *zk_open(const struct connection *connection, struct error *err)
-{
-    struct zk *zk = zk_connect(connection, err);
-    struct znode root = {.path = "/"};
-    if (zk && zk_read(zk, zk->arena, &(struct read){.nodes = &root, .count = 1}, err)) {
-        if (root.status != ZNODE_MISSING)
-            return zk;
-        error_set(err, ERR_UNREACHABLE, "the chroot %s does not exist in ZooKeeper at %s", connection->chroot,
-                  connection->hosts);
-        error_hint(err, "give the address as zookeeper.connect has it in the brokers' server.properties");
-    }
-    zk_close(zk);
-    return NULL;
-}
-
 void zk_close(struct zk *zk)
 {
     if (!zk)

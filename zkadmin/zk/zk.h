@@ -8,8 +8,6 @@
 
 struct zk;
 
-/* Also refuses a chroot that does not exist. */
-struct zk *zk_open(const struct connection *connection, struct error *err);
 /* Connects whether or not the chroot exists; if it does not, "/" reads as missing. */
 struct zk *zk_connect(const struct connection *connection, struct error *err);
 void zk_close(struct zk *zk); /* NULL is fine */
