@@ -235,7 +235,7 @@ static void check_settings(struct trial *t)
 static void let_kafka_work(struct trial *t, bool request_is_new)
 {
     const struct batch *batch = &t->run.head.batch;
-    broker_id leaders[WORLD_TOPICS * WORLD_PARTITIONS];
+    broker_id leaders[WORLD_TOPICS * WORLD_PARTITIONS] = {0};
     for (size_t i = 0; i < batch->count; i++) {
         const struct partition *partition = run_partition(&t->run, &t->world.cluster, batch->items[i].move);
         leaders[i] = partition ? partition->state->leader : NO_BROKER;

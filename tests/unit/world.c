@@ -16,8 +16,10 @@ uint32_t world_roll(struct world *world, uint32_t bound)
 struct broker_list world_random_replicas(struct world *world)
 {
     struct broker_list list = {0};
-    for (uint32_t wanted = 1 + world_roll(world, 3); list.count < wanted;)
+    uint32_t wanted = 1 + world_roll(world, 3);
+    do
         list = brokers_led_by(world->arena, (broker_id)(1 + world_roll(world, WORLD_BROKERS)), list);
+    while (list.count < wanted);
     return list;
 }
 

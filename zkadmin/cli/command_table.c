@@ -6,9 +6,9 @@
 #define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))
 #define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE))
 #define DISKS (OPTION(SIZES) | OPTION(CAPACITY))
-#define PLANNING                                                                                                       \
-    (TOPICS | DISKS | OPTION(BROKERS) | OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) |                \
-     OPTION(LEADERS_ONLY) | OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | OPTION(MIN_ISR))
+#define GOALS                                                                                                          \
+    (OPTION(BROKERS) | OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) | OPTION(LEADERS_ONLY) |          \
+     OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS))
 #define BATCHES (OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MAX_WAIT))
 #define RUNNING                                                                                                        \
     (WRITING | TOPICS | DISKS | BATCHES | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |        \
@@ -22,7 +22,7 @@ const struct command command_table[] = {
     {"describe", "", 0, 0, READING | TOPICS | DISKS, cmd_describe,
      .summary = "show the brokers, their replicas and leaders, and moves in flight",
      .example = "describe --topics-regex 'foo.*'"},
-    {"plan", "", 0, 0, READING | PLANNING | OPTION(THROTTLE) | OPTION(OUTPUT), cmd_plan,
+    {"plan", "", 0, 0, READING | TOPICS | DISKS | GOALS | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(OUTPUT), cmd_plan,
      .summary = "print the least disturbing plan, as Kafka's reassignment JSON",
      .example = "plan --topics foo1,foo2 --brokers 5,6 > plan.json"},
     {"diff", "FILE [FILE]", 1, 2, READING | TOPICS | DISKS | OPTION(THROTTLE), cmd_diff,
@@ -31,7 +31,7 @@ const struct command command_table[] = {
     {"execute", "PLAN", 1, 1, RUNNING, cmd_execute,
      .summary = "carry out a plan in throttled batches, and wait for it",
      .example = "execute plan.json --throttle 100M --batch 20"},
-    {"rebalance", "", 0, 0, RUNNING | PLANNING, cmd_rebalance,
+    {"rebalance", "", 0, 0, RUNNING | GOALS, cmd_rebalance,
      .summary = "plan, show the cost, ask, and execute: the whole job",
      .example = "rebalance --throttle 100M"},
     {"watch", "[PLAN]", 0, 1, COMMON_OPTIONS | OPTION(MAX_WAIT), cmd_watch,
@@ -43,7 +43,7 @@ const struct command command_table[] = {
     {"elect", "", 0, 0, WRITING | TOPICS | BATCHES, cmd_elect,
      .summary = "make the preferred replicas lead, in batches",
      .example = "elect --batch 20 --pause 10s"},
-    {"throttle", "[RATE|off]", 0, 1, READING | WRITING, cmd_throttle,
+    {"throttle", "[RATE|off]", 0, 1, WRITING | OPTION(SNAPSHOT), cmd_throttle,
      .summary = "show, change or remove replication throttles, also during a run",
      .example = "throttle"},
     {"snapshot", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(DIR) | OPTION(KEEP) | OPTION(ALL), cmd_snapshot,

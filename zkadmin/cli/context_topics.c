@@ -65,8 +65,10 @@ static bool add_named(struct context *ctx, const char *place, const struct names
                       struct names *chosen)
 {
     struct names unknown = {0};
-    VEC_EACH (name, named)
-        VEC_PUSH(ctx->arena, names_contain(known, *name) ? chosen : &unknown, *name);
+    VEC_EACH (name, named) {
+        struct names *list = names_contain(known, *name) ? chosen : &unknown;
+        VEC_PUSH(ctx->arena, list, *name);
+    }
     if (unknown.count == 0)
         return true;
     error_set(&ctx->err, ERR_REFUSED, "%s: unknown topic%s %s", place, text_plural(unknown.count),

@@ -162,10 +162,9 @@ void graph_move(struct graph *graph, struct row *row, int from, int to)
         VEC_PUSH(graph->arena, &graph->counts->visitors[to], (int32_t)(row - graph->layout->rows));
 }
 
-static void list_visitors(struct graph *graph)
+static void list_visitors(const struct graph *graph, struct edge_counts *counts)
 {
     const struct layout *layout = graph->layout;
-    struct edge_counts *counts = graph->counts;
     counts->visitors = arena_alloc(graph->arena, layout->brokers, sizeof *counts->visitors);
     counts->cursor = ARENA_NEW(graph->arena, uint32_t, pair(graph, layout->brokers, 0));
     for (int32_t r = 0; r < layout->row_count; r++)
@@ -184,7 +183,7 @@ void graph_move_along(struct graph *graph, int from, int to)
 {
     struct edge_counts *counts = graph->counts;
     if (!counts->visitors)
-        list_visitors(graph);
+        list_visitors(graph, counts);
     int edge = graph_edge(graph, from, to), wanted = edge_copies(edge) > 0 ? CANDIDATES : 1;
     uint32_t count = (uint32_t)counts->visitors[from].count, *cursor = &counts->cursor[pair(graph, from, to)];
     uint32_t step = edge % STANDINGS == WAS_STRANGER ? (uint32_t)(SCATTER % count) : 1;

@@ -19,7 +19,7 @@ enum attempt { ATTEMPT_GOES_ON, ATTEMPT_LOST, ATTEMPT_FAILED };
 static void choose_questions(struct reading *reading, unsigned parts)
 {
     /* Only this request can watch a znode that is missing. */
-    if (parts & READ_WATCH || !parts)
+    if (parts & READ_WATCH || !(parts & READ_DATA || parts & READ_CHILDREN || parts & READ_ACL))
         reading->questions[reading->question_count++] = ASK_STAT;
     if (parts & READ_DATA)
         reading->questions[reading->question_count++] = ASK_DATA;
