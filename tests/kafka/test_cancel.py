@@ -1,5 +1,7 @@
 """After each cancel the replicas are the originals on every broker, and the controller takes a new move."""
 
+import re
+
 import pytest
 
 from kafka.steps import LARGE, REQUEST, copied, move, replica_counts, start_crawling, write_plan
@@ -130,14 +132,14 @@ def test_a_partition_with_no_original_in_sync_is_left_alone(zkadmin, kafka, topi
     run.wait_until(lambda: kafka.states(topic)[0].isr == {4}, "broker 4 to be the only replica in sync")
     ledger.fill(topic, 10)
 
-    zkadmin("cancel", "--yes").expect(1, f"{topic}-0")
+    refusal = zkadmin("cancel", "--yes").expect(1, f"{topic}-0")
     assert kafka.leaders(topic)[0] == 4
     assert kafka.assignment(topic)[1] == [1]
     ledger.read_back()
 
     kafka.start_brokers(3)
     wait_until(lambda: 3 in kafka.states(topic)[0].isr, "broker 3 to catch up")
-    zkadmin("cancel", "--yes").expect(0)
+    zkadmin(*re.search(r"`zkadmin (rollback --run \S+)`", refusal.out + refusal.err)[1].split(), "--yes").expect(0)
     assert run.wait().code != 0
     assert_back_at(original, kafka, topic, configs)
     move(zkadmin, kafka, topic, {0: [4], 1: [2]})

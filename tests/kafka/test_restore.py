@@ -66,7 +66,8 @@ def test_a_stale_broker_that_starts_first_costs_no_message(zkadmin, zookeeper, k
     lose_everything(zookeeper, kafka)
     zkadmin("restore", "older.json", "--stale-brokers", 1, "--yes").expect(0)
     kafka.start_brokers(1)
-    wait_until(lambda: set(kafka.leaders(topic).values()) == {-1}, "the controller to find nobody fit to lead")
+    wait_until(lambda: kafka.brokers[1].metadata()[1].get(topic), "the controller to have looked at the topic")
+    assert 1 not in kafka.leaders(topic).values()
     kafka.start_brokers(2, 3)
 
     kafka.wait_for_placement(topic, ASSIGNMENT)

@@ -50,6 +50,9 @@ void way_take_back(struct way_builder *builder, const struct flight *flight)
             arena_printf(arena, "its original replicas [%s] are no legal list", brokers_text(arena, flight->original));
     if (!danger && dead != NO_BROKER && !brokers_contain_all(flight->partition->replicas, flight->original))
         danger = arena_printf(arena, "it has moved already, and its original broker %d is down", dead);
+    if (danger && flight->ours && builder->present->run->head.kind == RUN_EXECUTE)
+        danger = arena_printf(arena, "%s; once that has changed, `zkadmin rollback --run %s` moves it back", danger,
+                              builder->present->run->head.id);
     if (danger) {
         VEC_PUSH(arena, &builder->way.conflicts, arena_printf(arena, "%s is left as it is: %s", name, danger));
         way_leave(builder, flight);
