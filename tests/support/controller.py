@@ -47,6 +47,7 @@ class Controller:
         self.drop_requests = 0  # how many more requests to delete unread
         self.deletes_twice = False  # Kafka 2.0 to 2.3: after a batch that ends at once, the next is lost
         self.deaf = False  # notices no request or election, until the next controller takes over
+        self.finishes = True  # False: it has not got round to the moves that have caught up
         self.electable = True  # False: nobody takes the place of a deposed controller
         self.writes_when_deposed = False  # before Kafka 2.1: the copies end just then, and it goes on finishing them
 
@@ -139,7 +140,7 @@ class Controller:
             self._take_request()
             self._replicate()
             for partition in list(self._reign.moving):
-                if self._reign.can_finish(partition):
+                if self.finishes and self._reign.can_finish(partition):
                     self._reign.finish(partition)
             self._elect_leaders()
             if self._watch(REQUEST) and self._reign.watching and not self.deaf:

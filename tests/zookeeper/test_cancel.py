@@ -9,6 +9,7 @@ from support.cluster import ELECTION, NEW, OLD, REQUEST, round_robin
 from support.runs import (
     FOO1_0,
     FOO1_1,
+    FOO2_0,
     LISTS,
     OPERATORS_CONFIGS,
     ORIGINAL,
@@ -159,6 +160,18 @@ def test_before_kafka_2_4_it_waits_for_a_dead_original(zkadmin, foo, controller)
     assert_at_rest(foo, ORIGINAL)
 
 
+@pytest.mark.parametrize("era", [OLD])
+def test_before_kafka_2_4_a_lagging_original_is_left_to_the_controller(zkadmin, foo, controller):
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
+    foo.set_state(FOO1_0, isr=[3])
+    cancel = zkadmin.start("cancel", "--yes")
+    cancel.wait_until(lambda: controller.moving == {FOO1_0: [3, 4]}, "the request for the originals")
+    with controller.acting():
+        foo.set_state(FOO1_0, isr=[3, 4])
+    cancel.wait().expect(0)
+    assert_at_rest(foo, ORIGINAL)
+
+
 @pytest.mark.parametrize("era", [NEW])
 def test_from_kafka_2_4_a_dead_original_is_no_obstacle(zkadmin, foo, controller):
     start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
@@ -178,6 +191,49 @@ def test_it_outwaits_a_deposed_controller_that_goes_on_writing(zkadmin, foo, con
     zkadmin("cancel", "--yes").expect(0)
     assert_at_rest(foo, original)
     assert_a_new_move_works(zkadmin, foo, controller)
+
+
+@pytest.mark.parametrize("era", [OLD])
+def test_a_new_controller_that_missed_the_old_ones_last_write_is_deposed_too(zkadmin, foo, controller):
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
+    cancel = zkadmin.start("cancel", "--yes")
+    cancel.wait_until(lambda: foo.controller_epoch() == 2, "the second controller")
+    foo.put("/brokers/topics/foo1", foo.get_json("/brokers/topics/foo1"))
+    cancel.wait().expect(0)
+    assert foo.controller_epoch() == 3
+    assert_at_rest(foo, ORIGINAL)
+
+
+def test_a_controller_that_gets_work_at_the_last_moment_is_not_deposed_in_it(zkadmin, foo, controller, proxy):
+    def halts(write):
+        return write.does("delete", "/controller")
+
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5], FOO2_0: [3, 5]})).kill()
+    controller.finishes = False
+    proxy.before(halts, lambda: foo.set_state(FOO1_0, isr=[3, 4, 5]))
+    cancel = zkadmin.start("cancel", "--yes", "--zookeeper", proxy.address)
+    cancel.wait_until(lambda: foo.controller_epoch() > 1, "the election")
+    controller.finishes = True
+    controller.release()
+    cancel.wait().expect(0)
+    assert [write.applied for write in proxy.writes if halts(write)] == [False, True]
+    assert_at_rest(foo, ORIGINAL)
+
+
+def test_a_controller_that_is_never_idle_is_deposed_all_the_same(zkadmin, foo, controller):
+    def keep_writing():
+        foo.put("/brokers/topics/foo1", foo.get_json("/brokers/topics/foo1"))
+        return foo.controller_epoch() > 1
+
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
+    controller.finishes = False
+    foo.set_state(FOO1_0, isr=[3, 4, 5])
+    cancel = zkadmin.start("cancel", "--yes")
+    cancel.wait_until(keep_writing, "the election")
+    controller.finishes = True
+    controller.release()
+    cancel.wait().expect(0, "still busy")
+    assert_at_rest(foo, ORIGINAL)
 
 
 @pytest.mark.parametrize("era", [OLD])

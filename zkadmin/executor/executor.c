@@ -149,9 +149,10 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
     struct txn txn = step_transaction(x->scratch, step, s->run, s->cluster);
     struct error cause;
     enum commit result = store_commit(x->scratch, x->job->zk, &txn, &cause);
-    x->wrote_ms = clock_steady_ms();
+    if (result != COMMIT_CONFLICT)
+        x->wrote_ms = clock_steady_ms();
     if (s->run->head.batch.submitted && step->head.batch.count == 0)
-        x->batch_ended_ms = x->wrote_ms;
+        x->batch_ended_ms = clock_steady_ms();
     if (step->kind == STEP_REASSIGN && (result == COMMIT_APPLIED || result == COMMIT_UNKNOWN))
         name_strays(x, s, &step->head.batch);
     if (result != COMMIT_APPLIED)

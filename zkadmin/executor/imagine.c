@@ -53,6 +53,7 @@ void imagine_controller(struct cluster *cluster)
     if (cluster->controller.id == NO_BROKER && cluster->brokers.count > 0) {
         cluster->controller.id = cluster->brokers.items[0].id;
         cluster->controller.epoch++;
+        cluster->controller.elected_zxid = INT64_MAX;
     }
     VEC_EACH (move, &cluster->reassignment.moves) {
         struct partition *partition = cluster_partition(cluster, move->topic, move->partition);

@@ -41,12 +41,13 @@ static struct need ready_unless(const char *why, enum batch_kind kind, struct br
 }
 
 /* From 2.4 the controller goes back to the originals at once and without looking at the ISR, so we must.
- * Before, it waits for all of them and holds the only request meanwhile, so we wait in its place. */
+ * Before, it waits for all of them and holds the only request meanwhile, so we wait for a dead one in its place.
+ * A live one that is out of sync may need the request, whose new leader epoch makes it fetch again. */
 static struct need need_to_revert(const struct subject *s, struct broker_list originals)
 {
     if (partition_count_in_sync(s->cluster, s->partition, originals) == 0)
         return (struct need){.readiness = NEED_UNSAFE, .why = "no original replica is alive and in sync"};
-    const char *why = partition_is_marked(s->partition) ? NULL : shortcoming(s, originals, true);
+    const char *why = partition_is_marked(s->partition) ? NULL : shortcoming(s, originals, false);
     if (why)
         why = arena_printf(s->arena, "%s, and this Kafka drops new replicas only when all originals are in sync", why);
     return ready_unless(why, BATCH_REVERT, originals);

@@ -32,8 +32,10 @@ struct cluster *sight_load(struct arena *arena, const struct source *source, con
     }
     VEC_EACH (topic, &configured)
         VEC_PUSH(arena, &topics, *topic);
-    for (size_t i = 0; sight->whole && i < run->body->others.count; i++)
+    for (size_t i = 0; sight->whole && i < run->body->others.count; i++) {
+        VEC_PUSH(arena, &moves, run->body->others.items[i]);
         VEC_PUSH(arena, &topics, run->body->others.items[i].topic);
+    }
     names_sort_unique(&topics);
 
     /* Only a batch in flight is worth its watches; for the rest the requests and polling will do. */

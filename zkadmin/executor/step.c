@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "executor/halt.h"
 #include "executor/limits.h"
 #include "model/fate.h"
 
@@ -10,25 +11,11 @@ enum {
     THROTTLE_GRACE_MS = 500,
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
     BATCH_GAP_MS = 150,
-    /* Before 2.1 a deposed controller goes on writing for a while. */
-    SETTLE_MS = 3000,
     STUCK_REQUEST_MS = 5000,
 };
 
 static const struct policies restore_all = {POLICY_RESTORE, POLICY_RESTORE};
 static const struct policies keep_throttles = {POLICY_KEEP, POLICY_RESTORE};
-
-static struct step step_of(const struct situation *s, enum step_kind kind, const char *reason)
-{
-    return (struct step){.kind = kind, .reason = reason, .head = s->run->head};
-}
-
-static struct step wait_for(const struct situation *s, int64_t ms, const char *reason)
-{
-    struct step step = step_of(s, STEP_WAIT, reason);
-    step.wait_ms = ms;
-    return step;
-}
 
 static struct step note_batch(const struct situation *s, struct batch batch, const char *reason)
 {
@@ -69,43 +56,6 @@ static struct step pause_now(struct arena *arena, const struct situation *s)
     bool gives_way = head->kind == RUN_CANCEL && !copying && !s->run->body->others.count;
     return after_configs(arena, s, copying ? keep_throttles : restore_all,
                          end(s, gives_way ? RUN_FAILED : RUN_PAUSED, ERR_BUSY, s->stop));
-}
-
-static bool request_is_ours_to_halt(const struct situation *s)
-{
-    const struct run_body *body = s->run->body;
-    VEC_EACH (move, &s->cluster->reassignment.moves)
-        if (!plan_find(&body->plan, move->topic, move->partition) &&
-            !plan_find(&body->others, move->topic, move->partition))
-            return false;
-    return true;
-}
-
-static struct step note_halt(const struct situation *s, enum halt halt, const char *reason)
-{
-    struct step step = step_of(s, STEP_NOTE, reason);
-    step.head.halt = halt;
-    return step;
-}
-
-static struct step halt_controller(const struct situation *s)
-{
-    const struct controller *controller = &s->cluster->controller;
-    if (!request_is_ours_to_halt(s))
-        return note_halt(s, HALT_NONE, "another tool has made a new request, which is left to finish");
-    if (s->run->head.halt == HALT_NEEDED) {
-        struct step step = step_of(s, STEP_HALT, "deleted the request and forced a controller election");
-        step.head.halt = HALT_SETTLING;
-        step.head.halted_epoch = controller->epoch;
-        return step;
-    }
-    if (controller->id == NO_BROKER || controller->epoch <= s->run->head.halted_epoch)
-        return wait_for(s, 0, "waiting for a new controller");
-    if (s->quiet_ms < SETTLE_MS)
-        return wait_for(s, SETTLE_MS - s->quiet_ms, "waiting for the old controller to fall silent");
-    if (s->cluster->reassignment.exists)
-        return note_halt(s, HALT_NEEDED, "the old controller wrote the request again");
-    return note_halt(s, HALT_NONE, NULL);
 }
 
 static struct policies policies_for(enum batch_kind kind)
@@ -316,7 +266,7 @@ struct step next_step(struct arena *arena, const struct situation *situation)
     if (situation->stop)
         return pause_now(arena, situation);
     if (head->halt != HALT_NONE)
-        return after_configs(arena, situation, keep_throttles, halt_controller(situation));
+        return after_configs(arena, situation, keep_throttles, halt_step(arena, situation));
     if (head->batch.count > 0)
         return head->batch.submitted ? follow_batch(arena, situation) : submit_batch(arena, situation);
     struct arena *scratch = arena_new();

@@ -33,7 +33,7 @@ enum step_kind {
     STEP_CONFIGURE, /* `configs` */
     STEP_REASSIGN,  /* `request` */
     STEP_ELECT,     /* `request` */
-    STEP_HALT,      /* delete the request and depose the controller */
+    STEP_HALT,      /* delete the request and depose the controller, if the states of `request` are unchanged */
     STEP_END,       /* the head says how; the lock is given up */
 };
 
@@ -48,6 +48,16 @@ struct step {
 };
 
 enum { MOST_ATTEMPTS = 3 };
+
+static inline struct step step_of(const struct situation *s, enum step_kind kind, const char *reason)
+{
+    return (struct step){.kind = kind, .reason = reason, .head = s->run->head};
+}
+
+static inline struct step wait_for(const struct situation *s, int64_t ms, const char *reason)
+{
+    return (struct step){.kind = STEP_WAIT, .reason = reason, .head = s->run->head, .wait_ms = ms};
+}
 
 struct step next_step(struct arena *arena, const struct situation *situation);
 /* "copying 3 partitions: foo-0, foo-1, foo-2" */

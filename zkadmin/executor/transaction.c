@@ -27,7 +27,7 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     struct txn txn = {0};
     txn_put_head(arena, &txn, run, &step->head);
     txn_add_config_writes(arena, &txn, run, &step->configs);
-    if (step->kind == STEP_REASSIGN && step->head.batch.count > 0)
+    if (step->kind == STEP_HALT || (step->kind == STEP_REASSIGN && step->head.batch.count > 0))
         txn_check_states(arena, &txn, cluster, &step->request);
     if (step->kind == STEP_REASSIGN)
         txn_request_reassignment(arena, &txn, cluster, &step->request);

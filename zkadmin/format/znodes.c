@@ -90,6 +90,7 @@ bool decode_controller(const struct znode *node, struct controller *out, struct 
     struct json kraft_epoch = json_find(root, "kraftControllerEpoch");
     out->id = json_as_int32(json_get(root, "brokerid"), NO_BROKER);
     out->kraft = json_is_set(kraft_epoch) && json_as_int32(kraft_epoch, INT32_MIN) >= 0;
+    out->elected_zxid = node->created_zxid;
     out->version = node->version;
     return json_ok(root);
 }

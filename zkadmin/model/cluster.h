@@ -47,6 +47,7 @@ struct controller {
     broker_id id; /* NO_BROKER if there is none */
     bool kraft;
     int32_t version;
+    int64_t elected_zxid;
     int32_t epoch, epoch_version; /* /controller_epoch and that znode's version; -1 if it is missing */
 };
 
