@@ -1,8 +1,15 @@
 import os
+import signal
 
 import pytest
 
 from support.program import Runner
+
+
+def pytest_configure():
+    """As after Ctrl-C, the fixtures then stop the servers that they started."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
 
 
 @pytest.fixture

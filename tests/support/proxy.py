@@ -124,14 +124,14 @@ class Proxy:
                     _hang_up(client)
                     continue
                 server = socket.create_connection(self._server)
-                self._sockets += [client, server]
                 unanswered = {}
+                self._sockets += [client, server]  # from here on, `cut` may close them at any moment
                 for ends in ((client, server, self._on_request), (server, client, self._on_answer)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._pump, args=(*ends, unanswered), daemon=True).start()
 
     def _pump(self, source, sink, inspect, unanswered):
         with contextlib.suppress(OSError), source.makefile("rb") as frames:
+            source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             handshake = True
             while frame := _receive(frames):
                 self._flowing.wait()
