@@ -167,6 +167,9 @@ enum session_state session_state(const struct session *session)
     /* The first event can come before the keeper has the handle. */
     enum session_state state =
         session->state == SESSION_CONNECTED && !session->handle ? SESSION_CONNECTING : session->state;
+    /* A failed SASL login ends the library's work without an event. */
+    if (session->handle && zoo_state(session->handle) == ZOO_AUTH_FAILED_STATE)
+        state = SESSION_REJECTED;
     pthread_mutex_unlock(&lock);
     return state;
 }
