@@ -8,6 +8,7 @@ FEATURE_FLAGS += -DHAVE_CYRUS_SASL_H
 FEATURE_LIBRARIES += -lsasl2
 endif
 
-ifeq ($(call links_with,!zookeeper_init_ssl(0, 0, 0, 0, 0, 0, 0),HAVE_OPENSSL_H),yes)
+ifeq ($(call links_with,!zookeeper_init_ssl(0, 0, 0, 0, 0, 0, 0),HAVE_OPENSSL_H,-lcrypto),yes)
 FEATURE_FLAGS += -DHAVE_OPENSSL_H
+FEATURE_LIBRARIES += -lcrypto
 endif

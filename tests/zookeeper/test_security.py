@@ -216,6 +216,7 @@ def test_tls_works_if_it_is_built_in_and_is_refused_if_not(zkadmin, cluster, key
         return
     assert_refused(zkadmin, cluster, as_client("nobody"), "nobody.pem", code=2)
     assert_refused(zkadmin, cluster, as_client("stranger"), "denied")
+    zkadmin.env["SSL_CERT_FILE"] = str(keys / "ca.pem")  # what the system trusts does not count
     assert_refused(zkadmin, cluster, as_client("operator", "other-ca", timeout=2), "certificates")
     openssl(keys, "pkey -in operator.key -aes256 -passout pass:key-secret -out locked.key")
     locked = {"tls_key": keys / "locked.key", "tls_key_password": "key-secret"}

@@ -3,7 +3,7 @@
 #include "zk/zk.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +14,7 @@ const bool zk_has_sasl = false;
 #endif
 
 #ifdef HAVE_OPENSSL_H
+#include <openssl/crypto.h>
 const bool zk_has_tls = true;
 #else
 const bool zk_has_tls = false;
@@ -53,10 +54,17 @@ bool handle_is_possible(const struct connection *connection, struct error *err)
     return fits_tls_list(connection->tls.key_password, err);
 }
 
-static void set_up_library(void)
+void handle_set_up_library(void)
 {
     zoo_set_debug_level((ZooLogLevel)0);
     zoo_deterministic_conn_order(1);
+#ifdef HAVE_OPENSSL_H
+    /* We may exit while a session that we walked away from is in a handshake. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    /* The library checks no host name and also trusts the system's authorities, which would sign for anyone. */
+    setenv("SSL_CERT_FILE", "/dev/null", 1);
+    setenv("SSL_CERT_DIR", "/dev/null", 1);
+#endif
 #ifdef HAVE_CYRUS_SASL_H
     sasl_client_init(NULL);
 #endif
@@ -118,8 +126,6 @@ static zhandle_t *begin(struct arena *arena, const struct connection *to, watche
 
 zhandle_t *handle_new(struct arena *arena, const struct connection *connection, watcher_fn on_event, void *context)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up_library);
     zhandle_t *handle = begin(arena, connection, on_event, context);
     if (handle)
         zoo_set_servers_resolution_delay(handle, -1); /* else it resolves the names again as requests flow */

@@ -13,6 +13,7 @@ struct zk *zk_connect(const struct connection *connection, struct error *err)
 {
     if (!handle_is_possible(connection, err))
         return NULL;
+    handle_set_up_library();
     struct arena *arena = arena_new();
     struct zk *zk = ARENA_NEW(arena, struct zk, 1);
     *zk = (struct zk){.arena = arena, .connection = *connection};
