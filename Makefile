@@ -6,6 +6,8 @@ PYTHON := scripts/python
 
 # `make SANITIZE=address,undefined BUILD=build/asan` and the like.
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+# gcc and clang announce ASan differently, and its headers may be missing from a machine that does not use it.
+SANITIZER_FLAGS += $(if $(findstring address,$(SANITIZE)),-DADDRESS_SANITIZER)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
 PROJECT_CPPFLAGS = -Izkadmin -D_GNU_SOURCE -DTHREADED -DZKADMIN_VERSION='"$(VERSION)"' $(FEATURE_FLAGS)
 COMPILE = $(CC) -std=c11 -pthread $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)

@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -11,9 +10,12 @@
 enum { BLOCK_SIZE = 256 * 1024, LARGE = 32 * 1024, ALIGNMENT = 8 };
 
 /* A poisoned gap after each allocation lets AddressSanitizer see overruns inside a block. */
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#ifdef ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
 enum { GAP = 8 };
 #else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
 enum { GAP = 0 };
 #endif
 

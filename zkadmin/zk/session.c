@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef ADDRESS_SANITIZER
 #include <sanitizer/lsan_interface.h>
 #else
 #define __lsan_disable() // NOLINT(bugprone-reserved-identifier)
