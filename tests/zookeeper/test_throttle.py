@@ -27,6 +27,7 @@ from support.runs import (
 pytestmark = pytest.mark.usefixtures("foo", "controller")
 
 HOUR, WEEK = "3600000", "604800000"
+EDITS = {"brokers/5": {RATES[1]: "123456789"}, "topics/foo2": {"retention.ms": "5000000", "segment.ms": "60000"}}
 
 
 def test_the_throttle_is_on_before_the_controller_sees_the_batch(zkadmin, foo, controller):
@@ -82,15 +83,29 @@ def test_config_znodes_with_nothing_in_them(zkadmin, foo, controller, plan, data
     assert_at_rest(foo, TARGET)
 
 
+def make_edits(cluster):
+    for entity, changes in EDITS.items():
+        edit_config(cluster, entity, changes)
+
+
 def test_edits_made_during_the_run_are_kept(zkadmin, foo, controller, plan):
     set_configs(foo, OPERATORS_CONFIGS)
     run = start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION)
-    edits = {"brokers/5": {RATES[1]: "123456789"}, "topics/foo2": {"retention.ms": "5000000", "segment.ms": "60000"}}
-    for entity, changes in edits.items():
-        edit_config(foo, entity, changes)
+    make_edits(foo)
     controller.release()
     run.wait().expect(0)
-    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS | edits)
+    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS | EDITS)
+
+
+def test_edits_first_seen_at_the_clean_up_are_kept(zkadmin, foo, controller, plan):
+    """While a batch is in flight, a run adopts an edit as the value to go back to. Here it has no chance to."""
+    set_configs(foo, OPERATORS_CONFIGS)
+    start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION).kill()
+    controller.release()
+    controller.wait_until_idle()
+    make_edits(foo)
+    zkadmin("resume", "--yes").expect(0)
+    assert_at_rest(foo, TARGET, OPERATORS_CONFIGS | EDITS)
 
 
 def test_an_edit_just_before_our_write_is_not_overwritten(zkadmin, foo, proxy, plan):
