@@ -65,6 +65,8 @@ TEST(the_headings_of_kafkas_tool_choose_the_plan)
         {NEW "\n" CURRENT "\n" OLD, "a second plan", "a second plan"},
         {OLD "\n" NEW, "line 2, column 1: a second plan", "line 2, column 1: a second plan"},
         {PROPOSED "\n" NEW "\n" PROPOSED "\n" OLD, "line 4, column 1: a second plan", "a second plan"},
+        {ROW("'topic':'" PROPOSED "','partition':0,'replicas':[1]"), PROPOSED "-0=1", PROPOSED "-0=1"},
+        {ROW("'topic':'" SAVE_THIS "','partition':0,'replicas':[1]") "\nand more", "not valid JSON", "not valid JSON"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *forward = read_plan(arena, cases[i].text, PLAN_TO_CARRY_OUT);

@@ -74,9 +74,8 @@ static void refuse_other_role(struct json heading, enum plan_role role)
                        "this is a proposed assignment, not the way back");
 }
 
-static struct json choose_by_heading(struct json_document *document, const struct text *content, enum plan_role role)
+static struct json choose_by_heading(struct json_document *document, struct outline outline, enum plan_role role)
 {
-    struct outline outline = outline_of(document, content);
     enum heading wanted = role == PLAN_TO_CARRY_OUT ? PROPOSED : CURRENT;
     enum heading other = role == PLAN_TO_CARRY_OUT ? CURRENT : PROPOSED;
     /* A plan with no heading is harmless only before a proposal, where the first line was cut off. */
@@ -86,8 +85,6 @@ static struct json choose_by_heading(struct json_document *document, const struc
         json_fail(outline.headings[wanted], "there is no plan under \"%s\"", headings[wanted]);
     else if (outline.headings[other].at && !outline.headings[wanted].at)
         refuse_other_role(outline.headings[other], role);
-    else if (!outline.headings[wanted].at)
-        json_fail((struct json){.document = document}, "it holds a heading of Kafka's tool where none belongs");
     return (struct json){.document = document, .at = document->failed ? NULL : outline.plans[wanted].at};
 }
 
@@ -102,10 +99,15 @@ static struct json only_plan(struct json_document *document, const struct text *
 }
 
 /* Prose is passed over only in what Kafka's tool printed. Anywhere else it may be a plan that was damaged. */
-static bool was_printed_by_kafka(const struct text *content)
+static struct json find_plan(struct json_document *document, const struct text *content, enum plan_role role)
 {
     const char *text = text_string(content);
-    return strstr(text, headings[CURRENT]) || strstr(text, headings[PROPOSED]) || strstr(text, current_footer);
+    if (!strstr(text, headings[CURRENT]) && !strstr(text, headings[PROPOSED]) && !strstr(text, current_footer))
+        return only_plan(document, content);
+    /* Inside a JSON string those words are no heading. */
+    struct outline outline = outline_of(document, content);
+    bool headed = outline.headings[CURRENT].at || outline.headings[PROPOSED].at;
+    return headed || document->failed ? choose_by_heading(document, outline, role) : only_plan(document, content);
 }
 
 static bool read_moves(struct json root, enum move_fields fields, struct plan *plan)
@@ -135,8 +137,7 @@ bool plan_parse(struct arena *arena, const char *file, const struct text *conten
 {
     struct json_document document = {
         .arena = arena, .err = err, .file = file, .hint = "a plan looks like " PLAN_EXAMPLE, .quoted_numbers = true};
-    struct json root =
-        was_printed_by_kafka(content) ? choose_by_heading(&document, content, role) : only_plan(&document, content);
+    struct json root = find_plan(&document, content, role);
     if (has_only(root, "topics", "partitions"))
         json_hint_fail(root, "give it to `zkadmin plan` or `zkadmin rebalance` with --topics-file",
                        "this is a list of topics to move, not a plan");
