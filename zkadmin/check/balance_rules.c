@@ -21,7 +21,7 @@ void find_rack_violations(struct inspection *in)
     VEC_EACH (topic, &in->cluster->topics)
         VEC_EACH (partition, &topic->partitions)
             if (racks_crowding(&racks, partition->replicas) > 0 && !topic->deleting &&
-                !is_in_transit(in, topic->name, partition))
+                !is_in_transit(in->cluster, in->run, topic->name, partition))
                 ADD_EXAMPLE(in, &crowded, "%s-%d", topic->name, partition->id);
     add_examples(in, &crowded, "partition", "with more replicas in one rack than need be", suggest(in, "rebalance"));
 }
@@ -65,7 +65,7 @@ static bool awaits_election(struct inspection *in, const char *topic, const stru
     broker_id leader = partition_leader(in->cluster, partition), preferred = brokers_first(partition->replicas);
     return leader != NO_BROKER && leader != preferred &&
            partition_all_in_sync(in->cluster, partition, (struct broker_list){&preferred, 1}) &&
-           !is_in_transit(in, topic, partition);
+           !is_in_transit(in->cluster, in->run, topic, partition);
 }
 
 /* Judged for each broker, as Kafka's own balancing is: in a large cluster one idle broker is a tiny share of all. */

@@ -39,7 +39,8 @@ void find_placement_drift(struct inspection *in)
 {
     struct examples moved = {0};
     VEC_EACH (change, &drift_of(in)->placements)
-        if (!is_in_transit(in, change->topic, cluster_partition(in->cluster, change->topic, change->partition)))
+        if (!is_in_transit(in->cluster, in->run, change->topic,
+                           cluster_partition(in->cluster, change->topic, change->partition)))
             ADD_EXAMPLE(in, &moved, "%s-%d", change->topic, change->partition);
     add_drift(in, &moved, "placement", "rollback");
 }

@@ -97,11 +97,6 @@ const char *suggest(const struct inspection *in, const char *format, ...)
     return arena_printf(in->arena, "zkadmin %s%s", words, in->checkup ? in->checkup->connection_words : "");
 }
 
-bool is_in_transit(const struct inspection *in, const char *topic, const struct partition *partition)
-{
-    return partition_is_moving(in->cluster, topic, partition) || open_run_record(in->run, topic, partition->id);
-}
-
 struct examples partitions_where(struct inspection *in, partition_test *test)
 {
     struct examples examples = {0};

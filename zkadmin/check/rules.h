@@ -57,8 +57,6 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
 
 /* "zkadmin WORDS", ready to be pasted. */
 const char *suggest(const struct inspection *in, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Moving, or part of the open run, which between its phases leaves one replica too many and the old leader. */
-bool is_in_transit(const struct inspection *in, const char *topic, const struct partition *partition);
 typedef bool partition_test(struct inspection *in, const char *topic, const struct partition *partition);
 struct examples partitions_where(struct inspection *in, partition_test *test); /* but for topics being deleted */
 

@@ -4,11 +4,6 @@
 #include "planner/targets.h"
 #include "report/words.h"
 
-static bool is_chosen(const struct goal *goal, const struct topic *topic)
-{
-    return !goal->topics || names_contain(goal->topics, topic->name);
-}
-
 /* A run that failed or was cancelled can leave partitions with one replica too many. */
 static void warn_of_mixed_factors(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
 {
@@ -17,7 +12,7 @@ static void warn_of_mixed_factors(struct context *ctx, const struct cluster *clu
     struct names mixed = {0};
     VEC_EACH (topic, &cluster->topics) {
         struct factors factors = topic_factors(cluster, NULL, topic);
-        if (factors.least < factors.most && is_chosen(goal, topic) && !topic->deleting)
+        if (factors.least < factors.most && goal_covers(goal, topic))
             VEC_PUSH(ctx->arena, &mixed,
                      arena_printf(ctx->arena, "%s (%zu to %zu)", topic->name, factors.least, factors.most));
     }
@@ -58,7 +53,7 @@ static void warn_of_replicas_left(struct context *ctx, const struct cluster *clu
 {
     struct names left = {0};
     VEC_EACH (topic, &cluster->topics)
-        if ((topic->deleting || !is_chosen(goal, topic)) && needs_retired_broker(goal, topic))
+        if (!goal_covers(goal, topic) && needs_retired_broker(goal, topic))
             VEC_PUSH(ctx->arena, &left, topic->name);
     if (left.count > 0)
         context_warn(ctx, "a drained or replaced broker keeps replicas of %s outside this plan: %s",

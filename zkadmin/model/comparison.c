@@ -47,11 +47,17 @@ struct broker_list settled_replicas(struct arena *arena, const struct cluster *c
     return brokers_contain(settled, leader) ? brokers_led_by(arena, leader, settled) : settled;
 }
 
+bool is_in_transit(const struct cluster *cluster, const struct run *run, const char *topic,
+                   const struct partition *partition)
+{
+    return partition_is_moving(cluster, topic, partition) || open_run_record(run, topic, partition->id);
+}
+
 struct factors topic_factors(const struct cluster *cluster, const struct run *run, const struct topic *topic)
 {
     struct factors factors = {SIZE_MAX, 0};
     VEC_EACH (partition, &topic->partitions) {
-        if (partition_is_moving(cluster, topic->name, partition) || open_run_record(run, topic->name, partition->id))
+        if (is_in_transit(cluster, run, topic->name, partition))
             continue;
         size_t factor = partition->replicas.count;
         factors.least = factor < factors.least ? factor : factors.least;

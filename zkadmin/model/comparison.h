@@ -50,11 +50,14 @@ bool change_overfills(const struct broker_change *change, int64_t capacity);
 const char *run_condition(const struct run *run); /* the name of its state, or "interrupted" */
 /* What the open run has recorded of a partition, or NULL. `run` may be NULL. */
 const struct move_record *open_run_record(const struct run *run, const char *topic, int32_t partition);
+/* Moving, or part of the open run, which between its phases leaves one replica too many and the old leader. */
+bool is_in_transit(const struct cluster *cluster, const struct run *run, const char *topic,
+                   const struct partition *partition);
 /* A partition's replicas, or in mid-move those that it set out from: never the union of old and new. */
 struct broker_list settled_replicas(struct arena *arena, const struct cluster *cluster, const struct run *run,
                                     const char *topic, const struct partition *partition);
 
-/* Among the partitions at rest: not in flight, nor part of the open run. `least` < `most` if they are mixed. */
+/* Among the partitions that are not in transit. `least` < `most` if they are mixed. */
 struct factors {
     size_t least, most;
 };

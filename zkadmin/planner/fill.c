@@ -63,7 +63,7 @@ static int emptiest_level(const struct filling *f)
         return 0;
     int level = MOST_BROKERS;
     for (int k = 0; k < layout->racks; k++)
-        if (f->in_rack[k] < level && f->in_rack[k] < layout->rack_start[k + 1] - layout->rack_start[k])
+        if (f->in_rack[k] < level && f->in_rack[k] < rack_size(layout, k))
             level = f->in_rack[k];
     return level;
 }

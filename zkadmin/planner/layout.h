@@ -50,6 +50,11 @@ static inline int find_broker(const broker_index *list, int count, int broker)
     return NOWHERE;
 }
 
+static inline int rack_size(const struct layout *layout, int rack)
+{
+    return layout->rack_start[rack + 1] - layout->rack_start[rack];
+}
+
 static inline bool row_occupies(const struct row *row, int broker)
 {
     return find_broker(row->at, row->size, broker) != NOWHERE;

@@ -3,11 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool is_planned(const struct goal *goal, const struct topic *topic)
-{
-    return !topic->deleting && (!goal->topics || names_contain(goal->topics, topic->name));
-}
-
 /* A partition in mid-move lists old and new replicas together, so it is taken as having arrived. */
 static struct broker_list replicas_at_rest(const struct plan *in_flight, const struct topic *topic,
                                            const struct partition *partition)
@@ -32,13 +27,13 @@ static void list_subjects(struct problem *p)
     struct layout *layout = &p->layout;
     size_t partitions = 0;
     VEC_EACH (topic, &p->cluster->topics)
-        partitions += is_planned(p->goal, topic) ? topic->partitions.count : 0;
+        partitions += goal_covers(p->goal, topic) ? topic->partitions.count : 0;
     p->subjects = ARENA_NEW(p->arena, struct subject, partitions);
     layout->rows = ARENA_NEW(p->arena, struct row, partitions);
     layout->topic_start = ARENA_NEW(p->arena, int, p->cluster->topics.count + 1);
     struct plan in_flight = cluster_moves_in_flight(p->arena, p->cluster);
     VEC_EACH (topic, &p->cluster->topics) {
-        bool planned = is_planned(p->goal, topic);
+        bool planned = goal_covers(p->goal, topic);
         VEC_EACH (partition, &topic->partitions) {
             struct broker_list replicas = replicas_at_rest(&in_flight, topic, partition);
             if (planned) {

@@ -6,11 +6,6 @@ struct bounds {
     int64_t least, most;
 };
 
-static int rack_size(const struct layout *layout, int rack)
-{
-    return layout->rack_start[rack + 1] - layout->rack_start[rack];
-}
-
 static void widen_bounds(const struct layout *layout, int r, int *in_rack, struct bounds *bounds)
 {
     const struct row *row = &layout->rows[r];

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+bool goal_covers(const struct goal *goal, const struct topic *topic)
+{
+    return !topic->deleting && (!goal->topics || names_contain(goal->topics, topic->name));
+}
+
 const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id)
 {
     VEC_EACH (replacement, &goal->replacements)

@@ -183,7 +183,7 @@ static bool offer_to_rack(struct search *s, const struct row *row, int from, int
         highest = s->cells[to].label > highest ? s->cells[to].label : highest;
     }
     s->highest[rack] = highest;
-    s->effort_left -= s->layout->rack_start[rack + 1] - s->layout->rack_start[rack];
+    s->effort_left -= rack_size(s->layout, rack);
     return true;
 }
 
