@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kafka.steps import replica_counts
+from kafka.steps import REQUEST, replica_counts
 from rig import wait_until
 from rig.kafka import spread
 from support import ROOT
@@ -64,7 +64,7 @@ def test_an_ordinary_user_rebalances_and_runs_the_drop_ins(user, home, kafka, to
     address, plan = ("--zookeeper", kafka.zookeeper), ("--reassignment-json-file", "plan.json")
     user("kafka-reassign-partitions.sh", *address, *plan, "--execute").expect(0, "Successfully started")
     kafka.wait_for_placement(topic, target)
-    kafka.wait_until_gone("/admin/reassign_partitions")
+    kafka.wait_until_gone(REQUEST)
     user("kafka-reassign-partitions", *address, *plan, "--verify").expect(0, "completed successfully")
 
     for name in ("kafka-preferred-replica-election.sh", "kafka-preferred-replica-election"):

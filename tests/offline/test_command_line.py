@@ -16,14 +16,6 @@ def offline(zkadmin):
     return "--snapshot", "cluster.json"
 
 
-def write_config(zkadmin, content, name="zkadmin.conf", mode=0o600):
-    path = zkadmin.directory / name
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    path.chmod(mode)
-    return name
-
-
 @pytest.mark.parametrize(
     ("words", "named"),
     [
@@ -144,23 +136,23 @@ def test_a_snapshot_is_not_taken_for_a_plan(zkadmin, offline):
 
 
 def test_the_command_line_beats_the_config_file(zkadmin, offline):
-    config = write_config(zkadmin, "# production\ncluster-id = other\nbatch = 5\n")
+    config = zkadmin.write_config("# production\ncluster-id = other\nbatch = 5\n")
     zkadmin("describe", *offline, "--config", config).expect(1, "other")
     zkadmin("describe", *offline, env={"ZKADMIN_CONFIG": config}).expect(1, "other")
     zkadmin("describe", *offline, "--config", config, "--cluster-id", "right").expect(0)
 
 
 def test_a_config_file_from_windows(zkadmin, offline):
-    config = write_config(zkadmin, b"\xef\xbb\xbfcluster-id = right \r\n\r\ntimeout=5")
+    config = zkadmin.write_config(b"\xef\xbb\xbfcluster-id = right \r\n\r\ntimeout=5")
     zkadmin("describe", *offline, "--config", config).expect(0)
 
 
 def test_a_config_file_that_was_emptied_does_not_pass_unnoticed(zkadmin, offline):
-    zkadmin("describe", *offline, "--config", write_config(zkadmin, "")).expect(0, "warning", "sets nothing")
+    zkadmin("describe", *offline, "--config", zkadmin.write_config("")).expect(0, "warning", "sets nothing")
 
 
 def test_a_path_in_a_config_file_is_relative_to_that_file(zkadmin, offline):
-    config = write_config(zkadmin, "baseline = old.json\n", "etc/zkadmin.conf")
+    config = zkadmin.write_config("baseline = old.json\n", "etc/zkadmin.conf")
     zkadmin("check", *offline, "--config", config).expect(3, "etc/old.json")
 
 
@@ -181,7 +173,7 @@ def test_a_path_in_a_config_file_is_relative_to_that_file(zkadmin, offline):
     ],
 )
 def test_a_mistake_in_a_config_file_is_named_and_no_secret_is_shown(zkadmin, offline, content, named):
-    config = write_config(zkadmin, content)
+    config = zkadmin.write_config(content)
     assert "hunter2" not in zkadmin("describe", *offline, "--config", config).expect(2, config, *named).text
 
 
@@ -190,7 +182,7 @@ def test_a_mistake_in_a_config_file_is_named_and_no_secret_is_shown(zkadmin, off
     [("digest = a:b", 0o644, True), ("digest = a:b", 0o640, False), ("timeout = 3", 0o644, False)],
 )
 def test_a_password_that_everyone_can_read_is_warned_of(zkadmin, offline, content, mode, warns):
-    result = zkadmin("describe", *offline, "--config", write_config(zkadmin, content, mode=mode)).expect(0)
+    result = zkadmin("describe", *offline, "--config", zkadmin.write_config(content, mode=mode)).expect(0)
     assert ("chmod o-r" in result.err) == warns
 
 

@@ -163,6 +163,13 @@ class Runner:
         path.write_text(reassignment_json(moves))
         return path
 
+    def write_config(self, content, name="zkadmin.conf", mode=0o600):
+        path = self.directory / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        path.chmod(mode)
+        return name
+
     def close(self):
         with contextlib.ExitStack() as stack:
             for process in self._processes:

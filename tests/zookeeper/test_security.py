@@ -11,7 +11,7 @@ from kazoo.security import make_acl, make_digest_acl, make_digest_acl_credential
 from rig import LOOPBACK, free_port, wait_until
 from rig.zookeeper import JARS, Server
 from support import ROOT
-from support.cluster import Cluster
+from support.cluster import REQUEST, Cluster
 from support.controller import Controller
 from support.runs import ORIGINAL, TARGET, add_foo, assert_at_rest, untouched
 
@@ -76,10 +76,8 @@ def lock_all(cluster, *acl):
 
 
 def config(zkadmin, **settings):
-    path = zkadmin.directory / "zkadmin.conf"
-    path.touch(0o600)
-    path.write_text("".join(f"{key.replace('_', '-')} = {value}\n" for key, value in settings.items()))
-    return "--config", path
+    lines = (f"{key.replace('_', '-')} = {value}\n" for key, value in settings.items())
+    return "--config", zkadmin.directory / zkadmin.write_config("".join(lines))
 
 
 def assert_moves(zkadmin, cluster, *options):
@@ -116,7 +114,7 @@ def test_a_wrong_password_writes_nothing_even_where_the_root_is_open(zkadmin, cl
     cluster.set_state(("foo1", 0), leader=4)
     cluster.set_config("brokers/1", {"leader.replication.throttled.rate": "5000000"})
     if command == "cancel":
-        cluster.put("/admin/reassign_partitions", "garbled")
+        cluster.put(REQUEST, "garbled")
     lock_all(cluster, DIGEST_USER, EVERYONE_READS)
     cluster.zk.set_acls("/", [make_acl("world", "anyone", all=True)])
     with untouched(cluster):
