@@ -4,6 +4,7 @@ A partition is named by a pair, (topic, number). Every method has had its whole 
 """
 
 import base64
+import contextlib
 import functools
 import json
 import threading
@@ -19,11 +20,18 @@ OLD, NEW = "1.1", "3.9"  # the controller before Kafka 2.4, and from then on
 
 REQUEST = "/admin/reassign_partitions"
 ELECTION = "/admin/preferred_replica_election"
+LOG_DIR_EVENTS = "/log_dir_event_notification"
+MIN_ISR = "min.insync.replicas"
 PARENTS = (
     *("/admin", "/admin/delete_topics", "/brokers", "/brokers/ids", "/brokers/seqid", "/brokers/topics", "/cluster"),
     *("/config", "/config/brokers", "/config/changes", "/config/clients", "/config/topics", "/config/users"),
-    *("/consumers", "/isr_change_notification", "/log_dir_event_notification"),
+    *("/consumers", "/isr_change_notification", LOG_DIR_EVENTS),
 )
+# The znodes that came with or after each release that `pose_as` knows.
+LATER_ZNODES = {
+    "0.10.0": ("/cluster", "/config/users", "/config/brokers", "/latest_producer_id_block", LOG_DIR_EVENTS),
+    "0.10.1": ("/config/users", "/config/brokers", "/latest_producer_id_block", LOG_DIR_EVENTS),
+}
 
 Znode = namedtuple("Znode", "data version mzxid")
 LeaderChange = namedtuple("LeaderChange", "partition old new cause")
@@ -77,10 +85,13 @@ class Cluster:
         self.changed = threading.Event()
         self.brokers = set()  # the live ones
         self.lagging = set()  # (partition, broker) that will not catch up
+        self.failed = set()  # (partition, broker) on a failed disk
         self.edited_topics = set()  # for the controller to read again
         self.deleted_topics = set()
         self.leader_changes = []
         self._racks = {}
+        self._registers_as_0_10 = False
+        self._lagging_brokers = set()
         self._fell_out = set()  # (partition, broker) that left the ISR when the broker died
         self._own_writes = {}
         self._states = {}  # path: state, to spare the controller most of its round trips
@@ -96,6 +107,17 @@ class Cluster:
         if self.era == NEW:
             znodes |= {"/config/ips": None, "/feature": {"features": {}, "version": 2, "status": 1}}
         return znodes | {"/controller_epoch": "0"}
+
+    @_change
+    def pose_as(self, release):
+        """Gives the znodes the look of Kafka "0.10.0" or "0.10.1". The controller still acts as that of 1.1 does."""
+        assert self.era == OLD
+        self._registers_as_0_10 = True
+        for path in LATER_ZNODES[release]:
+            self.delete(path)
+        for broker in sorted(self.brokers):
+            self.delete(f"/brokers/ids/{broker}")
+            self._register(broker)
 
     def close(self):
         self.zk.stop()
@@ -185,6 +207,9 @@ class Cluster:
             **({"features": {}, "version": 5} if self.era == NEW else {}),
             **({"rack": self._racks[broker]} if self._racks[broker] else {}),
         }
+        if self._registers_as_0_10:
+            del registration["listener_security_protocol_map"]
+            registration["version"] = 3
         transaction = self.zk.transaction()
         transaction.create(path, encode(registration), ephemeral=True)
         if self.era == NEW:
@@ -194,8 +219,13 @@ class Cluster:
 
     @_change
     def elect_controller(self):
-        """Deposes the controller, if any, for the next live broker, with a higher epoch."""
+        """Deposes the controller, if any, for the next live broker, with a higher epoch.
+
+        No broker can take over while the znode of a topic is unreadable.
+        """
         self.delete("/controller")
+        if self.unreadable_topics():
+            return
         epoch = self._epoch = self.controller_epoch() + 1
         broker = sorted(self.brokers)[(epoch - 1) % len(self.brokers)]
         znode = {"version": 1, "brokerid": broker, "timestamp": _now()}
@@ -220,13 +250,16 @@ class Cluster:
             self.delete("/controller")
             if self.brokers:
                 self.elect_controller()
-        for partition, replicas in self.assignment().items():
-            state = self.state(partition)
-            if state and broker in state["isr"]:
-                isr = [member for member in state["isr"] if member != broker] or [broker]
-                leader = state["leader"] if state["leader"] != broker else self.first_in_sync(replicas, isr)
-                self.write_state(partition, leader, isr, "broker")
-                self._fell_out.add((partition, broker))
+        for partition in self.assignment():
+            self._take_offline(partition, broker)
+
+    def _take_offline(self, partition, broker):
+        state = self.state(partition)
+        if state and broker in state["isr"]:
+            isr = [member for member in state["isr"] if member != broker] or [broker]
+            successor = self.first_in_sync(partition, self.replicas(partition), isr)
+            self.write_state(partition, successor if state["leader"] == broker else state["leader"], isr, "broker")
+            self._fell_out.add((partition, broker))
 
     @_change
     def revive_broker(self, broker):
@@ -234,30 +267,105 @@ class Cluster:
         self._register(broker)
         if not self.exists("/controller"):
             self.elect_controller()
+        self._bring_back_replicas()
+
+    def _bring_back_replicas(self):
         for partition, replicas in self.assignment().items():
-            returning = [r for r in replicas if r in self.brokers and (partition, r) in self._fell_out]
+            returning = [r for r in replicas if self.can_catch_up(partition, r) and (partition, r) in self._fell_out]
             state = self.state(partition)
             if returning and state:
-                leader = state["leader"] if state["leader"] != -1 else self.first_in_sync(replicas, state["isr"])
+                leader = state["leader"]
+                if leader == -1:
+                    leader = self.first_in_sync(partition, replicas, state["isr"])
                 if leader != -1:
                     self.write_state(partition, leader, list(dict.fromkeys(state["isr"] + returning)), "broker")
                     self._fell_out -= {(partition, member) for member in returning}
 
-    def first_in_sync(self, replicas, isr):
-        return next((replica for replica in replicas if replica in isr and replica in self.brokers), -1)
+    # Replicas that are offline or behind. A name is a topic or a partition; no name means all of them.
+
+    @_change
+    def fail_disk(self, broker, *names):
+        """The broker stays registered, but its replicas go offline. The last member of an ISR stays listed."""
+        for partition in self._held_by(broker, names):
+            self.failed.add((partition, broker))
+            self._take_offline(partition, broker)
+
+    @_change
+    def repair_disk(self, broker):
+        self.failed = {replica for replica in self.failed if replica[1] != broker}
+        self._bring_back_replicas()
+
+    @_change
+    def lag(self, broker, *names):
+        """Its followers leave the ISR until `catch_up`. With no name, replicas that it gets later lag too."""
+        if not names:
+            self._lagging_brokers.add(broker)
+        self.lagging |= {(name, broker) for name in names if isinstance(name, tuple)}
+        for partition in self._held_by(broker, names):
+            self.lagging.add((partition, broker))
+            state = self.state(partition)
+            if state and broker in state["isr"] and state["leader"] not in (broker, -1):
+                self.write_state(partition, state["leader"], [r for r in state["isr"] if r != broker], "fetch")
+                self._fell_out.add((partition, broker))
+
+    @_change
+    def catch_up(self, broker):
+        """Ends `lag`. A new replica still waits for the controller's `release`."""
+        self._lagging_brokers.discard(broker)
+        self.lagging = {replica for replica in self.lagging if replica[1] != broker}
+        self._bring_back_replicas()
+
+    def _held_by(self, broker, names):
+        held = [partition for partition, replicas in self.assignment().items() if broker in replicas]
+        return [partition for partition in held if not names or partition in names or partition[0] in names]
+
+    def is_online(self, partition, broker):
+        return broker in self.brokers and (partition, broker) not in self.failed
+
+    def can_catch_up(self, partition, broker):
+        lags = broker in self._lagging_brokers or (partition, broker) in self.lagging
+        return self.is_online(partition, broker) and not lags
+
+    def first_in_sync(self, partition, replicas, isr):
+        return next((replica for replica in replicas if replica in isr and self.is_online(partition, replica)), -1)
+
+    def set_min_isr(self, topic, minimum):
+        self.set_config(f"topics/{topic}", self.config(f"topics/{topic}") | {MIN_ISR: str(minimum)})
+
+    def is_writable(self, partition):
+        """Whether it has a leader and its minimum ISR. As before Kafka 3.7, few replicas do not lower the minimum."""
+        state = self.known_state(partition)
+        if not state or not self.is_online(partition, state["leader"]):
+            return False
+        for entity in (f"topics/{partition[0]}", f"brokers/{state['leader']}", "brokers/<default>"):
+            with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+                return len(state["isr"]) >= int(self.config(entity)[MIN_ISR])
+        return True
 
     # Topics
 
     @_change
-    def add_topic(self, topic, partitions, config=None):
-        """Takes {number: replicas}. Replicas on live brokers are in sync, and the first of them leads."""
+    def add_topic(self, topic, partitions, config=None, *, states=True):
+        """Takes {number: replicas}. Replicas on live brokers are in sync, and the first of them leads.
+
+        With `states=False` the controller has not seen the topic yet, until `add_states`.
+        """
         znode = {"version": 1, "partitions": {str(number): replicas for number, replicas in partitions.items()}}
         if self.era == NEW:
             znode |= {"version": 3, "topic_id": _kafka_uuid(), "adding_replicas": {}, "removing_replicas": {}}
         self.set_config(f"topics/{topic}", config or {})
-        path = f"/brokers/topics/{topic}"
-        self._create_all({path: znode, f"{path}/partitions": None} | self._new_states(topic, partitions))
+        self._create_all(
+            {f"/brokers/topics/{topic}": znode} | (self._first_states(topic, partitions) if states else {})
+        )
         self.edited_topics.add(topic)
+
+    @_change
+    def add_states(self, topic):
+        partitions = self.get_json(f"/brokers/topics/{topic}")["partitions"]
+        self._create_all(self._first_states(topic, {int(number): row for number, row in partitions.items()}))
+
+    def _first_states(self, topic, partitions):
+        return {f"/brokers/topics/{topic}/partitions": None} | self._new_states(topic, partitions)
 
     @_change
     def add_partitions(self, topic, partitions):
@@ -271,10 +379,34 @@ class Cluster:
         znodes, epoch = {}, self.controller_epoch()
         for number, replicas in partitions.items():
             isr = [replica for replica in replicas if replica in self.brokers] or replicas[:1]
-            state = {"controller_epoch": epoch, "leader": self.first_in_sync(replicas, isr), "version": 1}
+            leader = self.first_in_sync((topic, number), replicas, isr)
+            state = {"controller_epoch": epoch, "leader": leader, "version": 1}
             znodes[f"/brokers/topics/{topic}/partitions/{number}"] = None
             znodes[state_path((topic, number))] = state | {"leader_epoch": 0, "isr": isr}
         return znodes
+
+    @_change
+    def begin_deleting(self, topic):
+        """The moment before `delete_topic`: the topic is marked, and its partitions have lost their leaders."""
+        self.put(f"/admin/delete_topics/{topic}")
+        for partition in self.assignment():
+            if partition[0] == topic and (state := self.state(partition)):
+                self.write_state(partition, -1, state["isr"][-1:], "deletion")
+
+    @_change
+    def damage_topic(self, topic, data=b""):
+        """Makes its znode unreadable. The controller in office works on, but no other can take over."""
+        self.put(f"/brokers/topics/{topic}", data)
+
+    def unreadable_topics(self):
+        return [topic for topic in self.children("/brokers/topics") if self._partitions_of(topic) is None]
+
+    def _partitions_of(self, topic):
+        try:
+            rows = self.get_json(f"/brokers/topics/{topic}")["partitions"]
+            return {(topic, int(number)): replicas for number, replicas in rows.items()}
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return None
 
     @_change
     def delete_topic(self, topic):
@@ -282,6 +414,7 @@ class Cluster:
         for path in ("/brokers/topics", "/config/topics", "/admin/delete_topics"):
             self.delete(f"{path}/{topic}")
         self.deleted_topics.add(topic)
+        self.failed = {replica for replica in self.failed if replica[0][0] != topic}
 
     @_change
     def place(self, partition, replicas):
@@ -291,17 +424,13 @@ class Cluster:
         znode["partitions"][str(number)] = replicas
         self.put(f"/brokers/topics/{topic}", znode)
         isr = [replica for replica in replicas if replica in self.brokers]
-        self.write_state(partition, self.first_in_sync(replicas, isr), isr, "test")
+        self.write_state(partition, self.first_in_sync(partition, replicas, isr), isr, "test")
         self.edited_topics.add(topic)
 
     def assignment(self):
-        """{partition: replicas} for the whole cluster."""
-        topics = {topic: self.get_json(f"/brokers/topics/{topic}") for topic in self.children("/brokers/topics")}
-        return {
-            (topic, int(number)): replicas
-            for topic, znode in topics.items()
-            for number, replicas in (znode or {}).get("partitions", {}).items()
-        }
+        """{partition: replicas} for every topic that can be read."""
+        topics = [self._partitions_of(topic) or {} for topic in self.children("/brokers/topics")]
+        return {partition: replicas for rows in topics for partition, replicas in rows.items()}
 
     def replicas(self, partition):
         return self.get_json(f"/brokers/topics/{partition[0]}")["partitions"][str(partition[1])]
@@ -326,6 +455,7 @@ class Cluster:
         if isr is not None:
             self.lagging -= {(partition, member) for member in isr}
             self.lagging |= {(partition, replica) for replica in self.replicas(partition) if replica not in isr}
+            self._fell_out |= {(partition, member) for member in state["isr"] if member not in isr}
         self.write_state(partition, state["leader"] if leader is None else leader, isr or state["isr"], "test")
 
     def write_state(self, partition, leader, isr, cause):

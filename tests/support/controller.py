@@ -41,8 +41,10 @@ class Controller:
         self.batches = []  # every request that was read
         self.elections = []  # the partitions of every preferred election
         self.lost = []  # partitions whose last in-sync copy was deleted
+        self.downtime = []  # partitions that a request took offline, or from writable to below their minimum ISR
         self.dropped = 0  # requests deleted unread
 
+        self.allows_downtime = False  # True: `downtime` does not fail the test
         self.copy_time = 0  # seconds that a new replica takes to catch up
         self.drop_requests = 0  # how many more requests to delete unread
         self.deletes_twice = False  # Kafka 2.0 to 2.3: after a batch that ends at once, the next is lost
@@ -160,7 +162,7 @@ class Controller:
             self.cluster.elect_controller()
             office = self._watch("/controller")
         if office:
-            self._term, self._reign = office.czxid, Reign(self.cluster, self.lost)
+            self._term, self._reign = office.czxid, Reign(self.cluster, self.lost, self.downtime)
             self.cluster.deleted_topics.clear()
 
     def _write_though_deposed(self):
@@ -201,7 +203,7 @@ class Controller:
                 continue
             replicas, state = self._reign.replicas(partition), self.cluster.known_state(partition)
             missing = [replica for replica in replicas if replica not in state["isr"]] if replicas and state else []
-            able = [r for r in missing if r in self.cluster.brokers and (partition, r) not in self.cluster.lagging]
+            able = [r for r in missing if self.cluster.can_catch_up(partition, r)]
             if able and state["leader"] != -1:
                 self.cluster.write_state(partition, state["leader"], state["isr"] + able, "fetch")
             if not missing:
@@ -215,7 +217,9 @@ class Controller:
         self.elections.append(partitions)
         for partition in partitions:
             replicas, state = self._reign.replicas(partition), self.cluster.known_state(partition)
-            if replicas and self.cluster.first_in_sync(replicas[:1], state["isr"]) not in (-1, state["leader"]):
+            if not replicas or not state:
+                continue
+            if self.cluster.first_in_sync(partition, replicas[:1], state["isr"]) not in (-1, state["leader"]):
                 self.cluster.write_state(partition, replicas[0], state["isr"], "election")
         self.cluster.delete(ELECTION)
         self.cluster.changed.set()

@@ -43,9 +43,11 @@ def scala_set(brokers):
 
 
 class Reign:
-    def __init__(self, cluster, lost):
+    def __init__(self, cluster, lost, downtime):
         self.cluster = cluster
         self.lost = lost
+        self.downtime = downtime
+        self._was_writable = {}  # partition: whether it was when its move began
         self.moving = {}  # partition: target
         self.orphans = set()  # moving partitions whose topic was deleted: they never finish
         self.watching = True  # the watch on the request fires once, and is set again only after our own delete
@@ -64,7 +66,7 @@ class Reign:
                 marks = (znode.get(key, {}).get(number, []) for key in ("adding_replicas", "removing_replicas"))
                 self._assignments[topic, int(number)] = Assignment(replicas, *marks)
             self._znodes[topic] = znode
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             pass  # missing or garbled: the controller does not know this topic
 
     def forget_topic(self, topic):
@@ -91,19 +93,22 @@ class Reign:
 
     def _drops(self, partition, target):
         replicas = self.replicas(partition)
+        if not self.cluster.known_state(partition):
+            return True
         return replicas is None or (self.cluster.era == OLD and replicas == target)
 
     def start(self, partition, target):
         self.moving[partition] = target
+        self._was_writable[partition] = self.cluster.is_writable(partition)
         current = self._assignments[partition]
         if self.cluster.era == NEW:
             original = _without(current.replicas, current.adding)
             union = _distinct(target + original)
             self._write(partition, Assignment(union, _without(union, original), _without(union, target)))
-            self._keep_only(partition, union)
+            self._keep_only(partition, union, current.replicas)
         elif not self.can_finish(partition):
             self._write(partition, Assignment(scala_set(target + current.replicas)))
-            self._keep_only(partition, self.replicas(partition))
+            self._keep_only(partition, self.replicas(partition), current.replicas)
         if self.can_finish(partition):
             self.finish(partition)
 
@@ -118,19 +123,25 @@ class Reign:
     def finish(self, partition):
         target = self.moving.pop(partition)
         final = _distinct(target) if self.cluster.era == NEW else target
-        self._keep_only(partition, final)
+        self._keep_only(partition, final, self.replicas(partition))
         self._write(partition, Assignment(final))
         self._shrink_request({partition: final})
 
-    def _keep_only(self, partition, replicas):
+    def _keep_only(self, partition, replicas, earlier):
         """Deletes every other copy, and raises the leader epoch."""
         state = self.cluster.known_state(partition)
         isr = [member for member in state["isr"] if member in replicas]
-        if not isr and partition not in self.lost:
+        only_on_failed_disks = all((partition, member) in self.cluster.failed for member in isr)
+        deletes_bytes = any(self.cluster.is_online(partition, other) for other in _without(earlier, replicas))
+        if (not isr or (only_on_failed_disks and deletes_bytes)) and partition not in self.lost:
             self.lost.append(partition)
         keeps_leader = state["leader"] in replicas and state["leader"] in self.cluster.brokers
-        leader = state["leader"] if keeps_leader else self.cluster.first_in_sync(replicas, isr)
+        leader = state["leader"] if keeps_leader else self.cluster.first_in_sync(partition, replicas, isr)
+        was_writable = self._was_writable.get(partition, True) and self.cluster.is_writable(partition)
         self.cluster.write_state(partition, leader, isr or state["isr"][-1:], "move")
+        went_offline = leader == -1 and self.cluster.is_online(partition, state["leader"])
+        if went_offline or (was_writable and not self.cluster.is_writable(partition)):
+            self.downtime.append(partition)
 
     def _write(self, partition, assignment):
         topic = partition[0]

@@ -46,11 +46,12 @@ def plan(foo, zkadmin):
 
 @pytest.fixture
 def controller(cluster):
-    """Fails the test if a request cost a partition its last in-sync copy."""
+    """Fails the test if a request cost a partition its last in-sync copy, its leader or its minimum ISR."""
     controller = Controller(cluster)
     yield controller
     controller.stop()
     assert not controller.lost, "data was lost"
+    assert controller.allows_downtime or not controller.downtime, "a request stopped producers"
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def test_a_new_controller_that_finds_no_request(foo, controller, replicas):
 @both_eras
 def test_an_empty_list_deletes_every_copy(foo, controller):
     controller.submit({P: []})
-    assert (foo.leaders()[P], controller.lost.pop()) == (-1, P)
+    assert (foo.leaders()[P], controller.lost.pop(), controller.downtime.pop()) == (-1, P, P)
 
 
 def test_a_revert_does_not_look_at_the_isr(foo, controller):
@@ -65,7 +65,68 @@ def test_a_revert_does_not_look_at_the_isr(foo, controller):
     foo.set_state(P, leader=5, isr=[5])
     controller.submit({P: [3, 4]})
     assert (foo.replicas(P), foo.leaders()[P], controller.lost) == ([3, 4], -1, [P])
-    controller.lost.clear()
+    assert controller.lost.pop() == controller.downtime.pop()
+
+
+def test_a_revert_beside_a_failed_disk_deletes_the_only_bytes(foo, controller):
+    foo.place(P, [3])
+    controller.hold()
+    controller.submit({P: [2]})
+    foo.fail_disk(3, P)
+    assert (foo.leaders()[P], foo.state(P)["isr"], "3" in foo.children("/brokers/ids")) == (-1, [3], True)
+    controller.submit_through_api({P: [3]})
+    assert controller.lost.pop() == P
+    foo.repair_disk(3)
+    assert foo.leaders()[P] == 3
+
+
+@both_eras
+@pytest.mark.parametrize("entity", ["topics/foo1", "brokers/3", "brokers/<default>"])
+def test_a_request_that_takes_a_partition_below_its_minimum_isr_is_noticed(foo, controller, entity):
+    foo.set_config(entity, {"min.insync.replicas": "2"})
+    controller.submit({P: [3, 5]})
+    assert controller.downtime == []
+    controller.submit({P: [3]})
+    assert controller.downtime.pop() == P
+
+
+@both_eras
+def test_a_lagging_broker_holds_a_move_until_it_catches_up(foo, controller):
+    foo.lag(4)
+    foo.lag(5)
+    controller.submit({P: [4, 5]})
+    assert foo.state(P)["isr"] == [3]
+    with controller.acting():
+        foo.catch_up(4)
+        foo.catch_up(5)
+    assert (foo.replicas(P), foo.state(P)["isr"]) == ([4, 5], [4, 5])
+
+
+def test_a_topic_comes_and_goes_in_steps(foo):
+    foo.add_topic("new", {0: [1, 2]}, states=False)
+    assert foo.children("/brokers/topics/new") == []
+    foo.add_states("new")
+    assert foo.leaders()["new", 0] == 1
+    foo.begin_deleting("new")
+    assert (foo.leaders()["new", 0], foo.children("/admin/delete_topics")) == (-1, ["new"])
+
+
+@both_eras
+def test_no_controller_takes_over_beside_an_unreadable_topic(foo, controller):
+    foo.damage_topic("foo2")
+    controller.submit({P: [5, 6]})
+    assert foo.replicas(P) == [5, 6]
+    controller.fail_over()
+    assert not foo.exists("/controller")
+    with controller.acting():
+        foo.delete_topic("foo2")
+    assert foo.exists("/controller")
+
+
+@pytest.mark.parametrize(("era", "release", "has_id"), [(OLD, "0.10.0", False), (OLD, "0.10.1", True)])
+def test_the_znodes_of_kafka_0_10(foo, release, has_id):
+    foo.pose_as(release)
+    assert (foo.get_json("/brokers/ids/1")["version"], bool(foo.exists("/cluster/id"))) == (3, has_id)
 
 
 @both_eras
