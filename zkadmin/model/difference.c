@@ -2,6 +2,7 @@
 
 #include "model/comparison.h"
 #include "model/paths.h"
+#include "model/topic_identity.h"
 
 #include <string.h>
 
@@ -17,16 +18,6 @@ static void compare_placement(struct arena *arena, struct placement_change chang
 {
     if (!brokers_equal(change.before, change.after))
         VEC_PUSH(arena, &difference->placements, change);
-}
-
-/* Kafka stores passwords encrypted, but a key of a plug-in may hold one as it is. */
-static const char *shown_value(const char *key, const char *value)
-{
-    static const char *const signs[] = {"password", "secret", "jaas"};
-    for (size_t i = 0; value && i < COUNT_OF(signs); i++)
-        if (strcasestr(key, signs[i]) || strcasestr(value, signs[i]))
-            return "(hidden)";
-    return value;
 }
 
 static void add_keys(struct arena *arena, const struct config *config, const struct override *override,
@@ -52,8 +43,7 @@ static void compare_config(struct arena *arena, struct cluster_state before, str
         const char *was = run_lasting_value(before.run, entity, old, *key);
         const char *is = run_lasting_value(after.run, entity, new, *key);
         if (!text_equal(was, is))
-            VEC_PUSH(arena, &difference->configs,
-                     (struct config_edit){entity, *key, shown_value(*key, was), shown_value(*key, is)});
+            VEC_PUSH(arena, &difference->configs, (struct config_edit){entity, *key, was, is});
     }
 }
 
@@ -74,6 +64,13 @@ static bool is_unreadable(struct arena *arena, const struct names *paths, const 
     return paths->count > 0 && names_contain(paths, arena_printf(arena, "%s/%s", parent, name));
 }
 
+/* NULL if either lacks it, or has another topic of that name. */
+static const struct topic *topic_in_both(struct cluster_state before, struct cluster_state after, const char *name)
+{
+    const struct topic *old = cluster_topic(before.cluster, name), *new = cluster_topic(after.cluster, name);
+    return old && new && !topic_was_recreated(topic_identity_in(before.cluster, old, after.cluster), new) ? new : NULL;
+}
+
 static void compare_configs(struct arena *arena, struct cluster_state before, struct cluster_state after,
                             const struct names *unreadable, struct difference *difference)
 {
@@ -85,7 +82,7 @@ static void compare_configs(struct arena *arena, struct cluster_state before, st
     names_sort_unique(&entities);
     VEC_EACH (entity, &entities) {
         const char *topic = entity_topic(*entity);
-        bool in_both = topic ? cluster_topic(before.cluster, topic) && cluster_topic(after.cluster, topic)
+        bool in_both = topic ? topic_in_both(before, after, topic) != NULL
                              : !is_unreadable(arena, unreadable, PATH_CONFIG, "brokers");
         if (in_both && !is_unreadable(arena, unreadable, PATH_CONFIG, *entity))
             compare_config(arena, before, after, *entity, difference);
@@ -97,12 +94,12 @@ static void compare_topic(struct arena *arena, struct cluster_state before, stru
 {
     const struct topic *new = cluster_topic(after.cluster, old->name);
     struct topic_change change = {old->name, TOPIC_REMOVED, old->partitions.count, new ? new->partitions.count : 0};
-    bool recreated = new && old->id &&new->id && !text_equal(old->id, new->id);
+    bool recreated = new && !topic_in_both(before, after, old->name);
     if (new)
         change.kind = recreated ? TOPIC_RECREATED : TOPIC_RESIZED;
     if (!new || recreated || change.partitions_before != change.partitions_after)
         VEC_PUSH(arena, &difference->topics, change);
-    if (!new)
+    if (!new || recreated)
         return;
     VEC_EACH (partition, &old->partitions) {
         const struct partition *later = topic_partition(new, partition->id);

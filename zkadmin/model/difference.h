@@ -24,7 +24,7 @@ struct topic_change {
 struct difference {
     VEC(struct placement_change) placements; /* of partitions that both have; sorted like a plan */
     VEC(struct topic_change) topics;
-    struct config_edits configs;     /* of brokers, and of topics that both have; secrets are hidden */
+    struct config_edits configs;     /* of brokers, and of topics that both have; print them with config_shown_value */
     struct broker_list gone, joined; /* registered only before, and only after */
 };
 

@@ -1,5 +1,6 @@
 #include "report/difference.h"
 
+#include "model/secret.h"
 #include "report/comparison.h"
 #include "report/table.h"
 #include "report/words.h"
@@ -58,8 +59,9 @@ static void report_configs(FILE *stream, struct arena *arena, const struct confi
     TABLE_CELLS(&table, "config", "key", "before", "after");
     for (size_t i = 0; i < edits->count && i < MOST_LISTED; i++) {
         const struct config_edit *edit = &edits->items[i];
-        TABLE_CELLS(&table, edit->entity, edit->key, config_value_text(arena, edit->before),
-                    config_value_text(arena, edit->after));
+        TABLE_CELLS(&table, edit->entity, edit->key,
+                    config_value_text(arena, config_shown_value(edit->key, edit->before)),
+                    config_value_text(arena, config_shown_value(edit->key, edit->after)));
     }
     print_section(stream, &table, edits->count);
 }
@@ -119,8 +121,8 @@ static void put_configs(struct json_writer *out, const struct config_edits *edit
         json_begin_object(out, NULL);
         json_put_string(out, "entity", edit->entity);
         json_put_string(out, "key", edit->key);
-        json_put_string(out, "before", edit->before);
-        json_put_string(out, "after", edit->after);
+        json_put_string(out, "before", config_shown_value(edit->key, edit->before));
+        json_put_string(out, "after", config_shown_value(edit->key, edit->after));
         json_end_object(out);
     }
     json_end_array(out);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/paths.h"
+#include "model/secret.h"
 #include "report/table.h"
 #include "report/words.h"
 
@@ -94,8 +95,9 @@ void report_run_body(FILE *stream, struct arena *arena, const struct run_body *b
     TABLE_CELLS(&edits, "config", "key", "now", "back to");
     for (size_t i = 0; i < body->edits.count && i < MOST_LISTED; i++) {
         const struct config_edit *edit = &body->edits.items[i];
-        TABLE_CELLS(&edits, edit->entity, edit->key, config_value_text(arena, edit->before),
-                    config_value_text(arena, edit->after));
+        TABLE_CELLS(&edits, edit->entity, edit->key,
+                    config_value_text(arena, config_shown_value(edit->key, edit->before)),
+                    config_value_text(arena, config_shown_value(edit->key, edit->after)));
     }
     if (body->edits.count > 0)
         table_print(stream, &edits);

@@ -1,0 +1,26 @@
+/* What lasting config edits can cost, and which of them a run may make. The preview and the executor both ask here. */
+#pragma once
+#include "model/run.h"
+
+struct edit_guard {
+    /* With the configs of all brokers and of the edited topics; and see edit_needs_states. */
+    const struct cluster *cluster;
+    const struct run *run;      /* whose temporary overrides do not count; or NULL */
+    const struct plan *planned; /* moves that will have ended before the edits are made; or NULL */
+    int32_t min_isr;            /* the operator's word on server.properties, or 0 */
+    bool allow_data_loss, allow_downtime;
+};
+
+/* The sentences begin with the config and the key, and hold no secret. */
+struct screened_edits {
+    struct config_edits edits; /* one for each that was given; one that is held back has `after` equal to `before` */
+    struct names refusals;     /* held back for their harm: the goal is not reached */
+    struct names secrets;      /* held back with a secret, as always: only a warning */
+    struct names warnings;     /* not held back */
+};
+
+/* `edits` are sorted by entity. Those whose key no longer has the value `before` are obsolete, and not judged. */
+struct screened_edits screen_edits(struct arena *arena, const struct edit_guard *guard,
+                                   const struct config_edits *edits);
+/* Whether `edit` is judged by ISRs: those of its topic, or for a broker's config those of all topics. */
+bool edit_needs_states(const struct config_edit *edit);
