@@ -7,6 +7,7 @@ import base64
 import contextlib
 import functools
 import json
+import socket
 import threading
 import time
 import uuid
@@ -15,6 +16,8 @@ from collections import namedtuple
 from kazoo.client import KazooClient
 from kazoo.exceptions import NoNodeError
 from kazoo.retry import KazooRetry
+
+from rig import LOOPBACK
 
 OLD, NEW = "1.1", "3.9"  # the controller before Kafka 2.4, and from then on
 
@@ -90,6 +93,10 @@ class Cluster:
         self.deleted_topics = set()
         self.leader_changes = []
         self._racks = {}
+        self._endpoints = {}
+        self._closed_port = socket.socket()  # bound, so that nobody else can listen there
+        self._closed_port.bind((LOOPBACK, 0))
+        self.broker_port = self._closed_port.getsockname()[1]
         self._registers_as_0_10 = False
         self._lagging_brokers = set()
         self._fell_out = set()  # (partition, broker) that left the ISR when the broker died
@@ -122,6 +129,7 @@ class Cluster:
     def close(self):
         self.zk.stop()
         self.zk.close()
+        self._closed_port.close()
 
     # Plain znodes. Each call outlasts a lost connection.
 
@@ -198,12 +206,24 @@ class Cluster:
         if not self.exists("/controller"):
             self.elect_controller()
 
+    @_change
+    def set_endpoints(self, broker, *endpoints, protocols=None):
+        """Registers it again with listeners such as "SSL://127.0.0.1:1234". `protocols` is {listener: protocol}."""
+        self._endpoints[broker] = (endpoints, protocols or {})
+        self.delete(f"/brokers/ids/{broker}")
+        self._register(broker)
+
     def _register(self, broker):
-        host, path = f"kafka{broker}.example", f"/brokers/ids/{broker}"
+        path = f"/brokers/ids/{broker}"
+        endpoints, named = self._endpoints.get(broker, ([f"PLAINTEXT://{LOOPBACK}:{self.broker_port}"], {}))
+        addresses = dict(endpoint.split("://") for endpoint in endpoints)
+        protocols = {listener: named.get(listener, listener) for listener in addresses}
+        plain = [address.rsplit(":", 1) for name, address in addresses.items() if protocols[name] == "PLAINTEXT"]
+        host, port = plain[0] if plain else (None, -1)
         registration = {
-            "listener_security_protocol_map": {"PLAINTEXT": "PLAINTEXT"},
-            "endpoints": [f"PLAINTEXT://{host}:9092"],
-            **{"jmx_port": -1, "host": host, "port": 9092, "timestamp": _now(), "version": 4},
+            "listener_security_protocol_map": protocols,
+            "endpoints": endpoints,
+            **{"jmx_port": -1, "host": host, "port": int(port), "timestamp": _now(), "version": 4},
             **({"features": {}, "version": 5} if self.era == NEW else {}),
             **({"rack": self._racks[broker]} if self._racks[broker] else {}),
         }
