@@ -34,6 +34,7 @@ class Cluster:
     """Brokers on a running ZooKeeper, whose connect string may name a chroot. `zk` is a client inside that chroot.
 
     `settings` and `properties` go to every broker. `digest` is the user:password with which `zk` logs in.
+    `racks` and `releases` are by broker id; the other brokers have no rack, and run `version`.
     """
 
     def __init__(
@@ -45,6 +46,8 @@ class Cluster:
         settings: Mapping[str, str] | None = None,
         properties: Mapping[str, str] | None = None,
         digest: str | None = None,
+        racks: Mapping[int, str] | None = None,
+        releases: Mapping[int, str] | None = None,
     ) -> None:
         self.directory = directory
         self.zookeeper = zookeeper
@@ -52,6 +55,8 @@ class Cluster:
         self.brokers: dict[int, Broker] = {}
         self._settings = {"zookeeper.connect": zookeeper, **(settings or {})}
         self._properties = properties or {}
+        self._racks = racks or {}
+        self._releases = {n: release(other) for n, other in (releases or {}).items()}
         self._auth = [("digest", digest)] if digest else None
         self.zk = self._connect()
 
@@ -82,13 +87,24 @@ class Cluster:
 
     def start_brokers(self, *ids: int) -> None:
         """Starts new brokers, or killed ones with their data, and waits until each serves clients."""
+        self._create_cluster_id()
         for n in ids:
             if n not in self.brokers:
-                settings = {"broker.id": str(n), **self._settings}
-                self.brokers[n] = Broker(self.directory / f"broker-{n}", self.release, settings, self._properties)
+                self.brokers[n] = self._new_broker(n)
             self.brokers[n].launch()
         for n in ids:
             self._wait_until_serving(self.brokers[n], set(ids))
+
+    def _new_broker(self, n: int) -> Broker:
+        settings = {"broker.id": str(n), **self._settings}
+        if n in self._racks:
+            settings["broker.rack"] = self._racks[n]
+        return Broker(self.directory / f"broker-{n}", self._releases.get(n, self.release), settings, self._properties)
+
+    def _create_cluster_id(self) -> None:
+        """Kafka 0.10.1 to 0.11 would make one with a class that Java no longer has."""
+        if self.release.at_least(0, 10, 1) and not self.release.at_least(1, 0) and not self.zk.exists("/cluster/id"):
+            self.zk.create("/cluster/id", b'{"version":"1","id":"MadeForTheTestsOfKafka"}', makepath=True)
 
     def _wait_until_serving(self, broker: Broker, peers: set[int]) -> None:
         def serving() -> bool:
@@ -96,7 +112,7 @@ class Cluster:
                 raise RuntimeError(f"a broker ended at start:\n{broker.log.read_text()[-3000:]}")
             return peers <= broker.metadata()[0]
 
-        wait_until(serving, f"a broker to start (see {broker.log})", PATIENCE, interval=0.2)
+        wait_until(serving, f"a broker to start (see {broker.log})", PATIENCE, interval=0.1)
 
     def kill_brokers(self, *ids: int) -> None:
         """Kills brokers and removes their ephemeral znodes at once, as ZooKeeper would when their sessions expire.
@@ -112,6 +128,26 @@ class Cluster:
             expiry.delete(f"/brokers/ids/{n}")
         expiry.commit()
         wait_until(lambda: all(b.metadata()[0].isdisjoint(ids) for b in self._running()), "brokers to notice", PATIENCE)
+
+    def fail_disk(self, n: int, topic: str, partition: int) -> None:
+        """Fails the log directory that holds this replica, and waits for the controller to act. From Kafka 1.0.
+
+        The broker stays registered, and its other directory works on.
+        """
+        broker = self.brokers[n]
+        broker.fail_disk(broker.directories_of(topic)[partition].parent)
+
+        def offline() -> bool:
+            state = self.states(topic)[partition]
+            return state.leader != n and (n not in state.isr or state.leader == -1)
+
+        wait_until(offline, f"broker {n} to notice its failed disk", PATIENCE)
+
+    def repair_disks(self, n: int) -> None:
+        """Restarts the broker with its failed log directories back."""
+        self.kill_brokers(n)
+        self.brokers[n].repair_disks()
+        self.start_brokers(n)
 
     def _running(self) -> list[Broker]:
         return [broker for broker in self.brokers.values() if broker.process]
@@ -130,15 +166,23 @@ class Cluster:
     # Topics
 
     def create_topic(self, topic: str, assignment: Assignment, config: Mapping[str, str] | None = None) -> None:
+        if self.release.at_least(0, 10, 2):
+            self._create_through_api(topic, assignment, config)
+        else:
+            self.zk.create(f"/config/topics/{topic}", json.dumps({"version": 1, "config": config or {}}).encode())
+            self.zk.create(f"/brokers/topics/{topic}", json.dumps({"version": 1, "partitions": assignment}).encode())
+        self.wait_for_placement(topic, assignment)
+
+    def _create_through_api(self, topic: str, assignment: Assignment, config: Mapping[str, str] | None) -> None:
         replicas = [assignment[p] for p in range(len(assignment))]
         admin = AdminClient({"bootstrap.servers": self.bootstrap, "log_level": 0})
         new = NewTopic(topic, len(replicas), replica_assignment=replicas, config=dict(config or {}))
         admin.create_topics([new], operation_timeout=PATIENCE, request_timeout=PATIENCE)[topic].result()
-        self.wait_for_placement(topic, assignment)
 
     def delete_topics(self, *topics: str) -> None:
         for topic in topics:
-            self.zk.create(f"/admin/delete_topics/{topic}")
+            self.zk.ensure_path(f"/admin/delete_topics/{topic}")
+        for topic in topics:
             self.wait_until_gone(f"/admin/delete_topics/{topic}")
 
     def topics(self) -> list[str]:
@@ -168,13 +212,18 @@ class Cluster:
             told = [broker.metadata()[1].get(topic, {}) for broker in self._running()]
             seen[:] = [states, *told]
             # Brokers learn of a grown ISR only seconds later, and no client acts on it.
-            return states == wanted and all(_without_isr(view) == _without_isr(wanted) for view in told)
+            return states == wanted and all(self._as_told(view) == self._as_told(wanted) for view in told)
 
         try:
-            wait_until(agreed, f"{topic} to be in sync on {assignment}", PATIENCE, interval=0.2)
+            wait_until(agreed, f"{topic} to be in sync on {assignment}", PATIENCE, interval=0.1)
         except TimeoutError as error:
             error.add_note("ZooKeeper, then each broker, says:\n" + "\n".join(map(str, seen)))
             raise
+
+    def _as_told(self, states: Mapping[int, PartitionState]) -> dict[int, tuple[list[int], int]]:
+        """Before 1.0, brokers do not tell clients the order of the replicas."""
+        ordered = self.release.at_least(1, 0)
+        return {p: (state.replicas if ordered else sorted(state.replicas), state.leader) for p, state in states.items()}
 
     # Configs and other znodes
 
@@ -190,24 +239,22 @@ class Cluster:
 
     def configs(self) -> dict[str, dict[str, str]]:
         """Every topic and broker config that is not empty, under keys such as "topics/orders" and "brokers/1"."""
-        entities = [
-            f"{kind}/{name}" for kind in ("topics", "brokers") for name in self.zk.get_children(f"/config/{kind}")
-        ]
+        kinds = {"topics", "brokers"} & set(self.zk.get_children("/config"))
+        entities = [f"{kind}/{name}" for kind in kinds for name in self.zk.get_children(f"/config/{kind}")]
         return {entity: config for entity in entities if (config := self.read(f"/config/{entity}").get("config"))}
 
     def set_config(self, entity: str, config: Mapping[str, str]) -> None:
         """Replaces a whole config, and tells the brokers."""
         self.zk.ensure_path(f"/config/{entity}")
         self.zk.set(f"/config/{entity}", json.dumps({"version": 1, "config": config}).encode())
-        notice = json.dumps({"version": 2, "entity_path": entity}).encode()
-        self.zk.create("/config/changes/config_change_", notice, sequence=True)
+        notice = {"version": 2, "entity_path": entity}
+        if not self.release.at_least(0, 10, 1):
+            kind, name = entity.split("/")
+            notice = {"version": 1, "entity_type": kind, "entity_name": name}
+        self.zk.create("/config/changes/config_change_", json.dumps(notice).encode(), sequence=True)
 
     def reassign_tool(self, *arguments: object) -> subprocess.CompletedProcess[str]:
         """Runs this release's kafka-reassign-partitions: through the admin API from 2.6, through ZooKeeper before."""
         through_api = self.release.at_least(2, 6)
         address = ["--bootstrap-server", self.bootstrap] if through_api else ["--zookeeper", self.zookeeper]
         return self.release.run_tool(self.release.reassign_tool, *address, *arguments)
-
-
-def _without_isr(states: Mapping[int, PartitionState]) -> dict[int, tuple[list[int], int]]:
-    return {partition: (state.replicas, state.leader) for partition, state in states.items()}

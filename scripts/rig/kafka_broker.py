@@ -1,5 +1,6 @@
 """One real Kafka broker on loopback."""
 
+import contextlib
 import io
 import socket
 import struct
@@ -24,6 +25,8 @@ SETTINGS = {
     "zookeeper.connection.timeout.ms": "60000",
     "replica.fetch.backoff.ms": "100",
     "replica.fetch.wait.max.ms": "200",
+    "controller.socket.timeout.ms": "5000",
+    "replica.high.watermark.checkpoint.interval.ms": "1000",  # which is also when a broker notices a failed disk
     "group.initial.rebalance.delay.ms": "0",
     "log.segment.delete.delay.ms": "500",
     "log.retention.check.interval.ms": "1000",
@@ -34,6 +37,9 @@ SETTINGS = {
     # Nothing changes unless somebody asks for it.
     "auto.create.topics.enable": "false",
     "auto.leader.rebalance.enable": "false",
+    # The defaults from Kafka 1.0 on.
+    "delete.topic.enable": "true",
+    "unclean.leader.election.enable": "false",
 }
 
 
@@ -44,26 +50,42 @@ class PartitionState(NamedTuple):
 
 
 class Broker:
-    """`settings` override ours in server.properties; `properties` are Java system properties."""
+    """`settings` override ours in server.properties; `properties` are Java system properties.
+
+    It has two log directories, which stand for two disks.
+    """
 
     def __init__(
         self, directory: Path, release: Release, settings: Mapping[str, str], properties: Mapping[str, str]
     ) -> None:
         self.directory = directory
-        self.data = directory / "data"
+        self.release = release
+        self.log_dirs = [directory / "disk-1", directory / "disk-2"]
         self.log = directory / "broker.log"
         self.port = free_port()
         self.process: subprocess.Popen[bytes] | None = None
-        own = {"listeners": f"PLAINTEXT://{LOOPBACK}:{self.port}", "log.dirs": str(self.data)}
+        own = {"listeners": f"PLAINTEXT://{LOOPBACK}:{self.port}", "log.dirs": ",".join(map(str, self.log_dirs))}
+        if not release.at_least(0, 10, 1):
+            own["replica.fetch.max.bytes"] = "1048576"  # it must hold the largest message
         self._settings = {**SETTINGS, **own, **settings}
         self._config_file = directory / "server.properties"
-        self._command = release.command("kafka.Kafka", self._config_file, properties=dict(properties))
+        self._options = [f"-D{key}={value}" for key, value in properties.items()]
+        self._class_list = directory / "classes.txt"
 
     def launch(self) -> None:
         self.directory.mkdir(parents=True, exist_ok=True)
         self._config_file.write_text("".join(f"{key}={value}\n" for key, value in self._settings.items()))
+        listing = [] if self.release.class_archive.exists() else [f"-XX:DumpLoadedClassList={self._class_list}"]
+        command = self.release.command("kafka.Kafka", self._config_file, options=[*self._options, *listing])
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def speed_up_later_starts(self) -> None:
+        """Has the classes that this broker has loaded archived, once for each release."""
+        if not self.release.class_archive.exists():
+            whole_lines = self.directory / "classes-so-far.txt"
+            whole_lines.write_text(self._class_list.read_text().rpartition("\n")[0] + "\n")
+            self.release.archive_classes(whole_lines)
 
     def kill(self) -> None:
         if self.process:
@@ -71,16 +93,31 @@ class Broker:
             self.process.wait()
             self.process = None
 
+    def fail_disk(self, log_dir: Path) -> None:
+        """Puts a file in its place, so that the broker's next checkpoint fails. Permissions would not stop root."""
+        log_dir.rename(log_dir.with_suffix(".failed"))
+        log_dir.touch()
+
+    def repair_disks(self) -> None:
+        """For a stopped broker. The data is as it was at the failure."""
+        for log_dir in self.failed_disks:
+            log_dir.unlink()
+            log_dir.with_suffix(".failed").rename(log_dir)
+
+    @property
+    def failed_disks(self) -> list[Path]:
+        return [log_dir for log_dir in self.log_dirs if log_dir.is_file()]
+
+    def directories_of(self, topic: str) -> dict[int, Path]:
+        """The topic's logs on the working disks, leaving out those marked for deletion."""
+        found = [path for log_dir in self.log_dirs for path in log_dir.glob(f"{topic}-*")]
+        return {int(number): path for path in found if (number := path.name.removeprefix(f"{topic}-")).isdigit()}
+
     def bytes_of(self, topic: str) -> dict[int, int]:
-        """The size of each of the topic's logs on this broker's disk, leaving out those marked for deletion."""
         sizes = {}
-        for directory in self.data.glob(f"{topic}-*"):
-            partition = directory.name.removeprefix(f"{topic}-")
-            if partition.isdigit():
-                try:
-                    sizes[int(partition)] = sum(segment.stat().st_size for segment in directory.glob("*.log"))
-                except FileNotFoundError:
-                    continue  # deleted just now
+        for partition, directory in self.directories_of(topic).items():
+            with contextlib.suppress(FileNotFoundError):  # deleted just now
+                sizes[partition] = sum(segment.stat().st_size for segment in directory.glob("*.log"))
         return sizes
 
     def metadata(self) -> tuple[set[int], dict[str, dict[int, PartitionState]]]:

@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,7 +15,8 @@ OLDEST = "1.1.1"
 
 SCRIPTS = Path(__file__).resolve().parents[1]
 # Many short-lived JVMs share a few cores, so starting quickly counts for more than peak speed.
-QUICK_JVM = ["-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+QUICK_JVM = ["-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xlog:disable"]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "zkadmin" / "kafka"
 LOGGING = f"-Dlog4j.configuration={Path(__file__).with_name('kafka_log4j.properties').resolve().as_uri()}"
 
 
@@ -22,16 +25,30 @@ class Release:
     version: str
     class_path: str
 
-    def at_least(self, major: int, minor: int) -> bool:
-        return tuple(map(int, self.version.split(".")[:2])) >= (major, minor)
+    def at_least(self, *version: int) -> bool:
+        return tuple(map(int, self.version.split("."))) >= version
 
-    def command(self, main_class: str, *arguments: object, properties: dict[str, str] | None = None) -> list[str]:
-        defined = [f"-D{key}={value}" for key, value in (properties or {}).items()]
-        return ["java", *QUICK_JVM, LOGGING, *defined, "-cp", self.class_path, main_class, *map(str, arguments)]
+    def command(self, main_class: str, *arguments: object, options: Sequence[str] = ()) -> list[str]:
+        archive = [f"-XX:SharedArchiveFile={self.class_archive}"] if self.class_archive.exists() else []
+        java = ["java", *QUICK_JVM, *archive, LOGGING, *options]
+        return [*java, "-cp", self.class_path, main_class, *map(str, arguments)]
+
+    @property
+    def class_archive(self) -> Path:
+        """A broker's classes, parsed and verified. Java ignores an archive that another Java or class path made."""
+        return CACHE / f"{self.version}.jsa"
+
+    def archive_classes(self, class_list: Path) -> None:
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as directory:
+            archive = Path(directory) / "classes.jsa"
+            dump = ["-Xshare:dump", f"-XX:SharedClassListFile={class_list}", f"-XX:SharedArchiveFile={archive}"]
+            subprocess.run(["java", *dump, "-cp", self.class_path], capture_output=True, check=True)
+            archive.replace(self.class_archive)
 
     def run_tool(self, main_class: str, *arguments: object) -> subprocess.CompletedProcess[str]:
         """Leaves the exit code to the caller: before 2.6 the tools exit 0 after most errors."""
-        command = self.command(main_class, *arguments, properties={"log.level": "WARN"})
+        command = self.command(main_class, *arguments, options=["-Dlog.level=WARN"])
         return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
 
     @property
