@@ -10,6 +10,7 @@
 #define NEW ROW("'topic':'t','partition':0,'replicas':[3,4],'log_dirs':['any','any']")
 #define CURRENT "Current partition replica assignment"
 #define PROPOSED "Proposed partition reassignment configuration"
+#define STARTED "Successfully started reassignment of partitions"
 #define SAVE_THIS "Save this to use as the --reassignment-json-file option during rollback"
 
 static struct error err;
@@ -59,7 +60,11 @@ TEST(the_headings_of_kafkas_tool_choose_the_plan)
         {CURRENT "\n\n" OLD "\n\n" SAVE_THIS "\nSuccessfully started\n", "`zkadmin rollback`", "t-0=1,2"},
         {OLD "\n\n" SAVE_THIS "\n", "`zkadmin rollback`", "t-0=1,2"},
         {PROPOSED "\n" NEW, "t-0=3,4", "not the way back"},
-        {OLD "\n\n" PROPOSED "\n" NEW, "t-0=3,4", "not the way back"},
+        {OLD "\n\n" PROPOSED "\n" NEW, "t-0=3,4", "t-0=1,2"},
+        {OLD " " PROPOSED " " NEW, "t-0=3,4", "t-0=1,2"},
+        {CURRENT "\n" OLD "\n" SAVE_THIS "\n" STARTED " " NEW "\n", "`zkadmin rollback`", "t-0=1,2"},
+        {OLD "\n" SAVE_THIS "\n" STARTED " " NEW, "`zkadmin rollback`", "t-0=1,2"},
+        {CURRENT "\n" OLD "\n" STARTED ".\n" CURRENT "\n" NEW, "a second plan", "a second plan"},
         {CURRENT "\n" OLD "\n" PROPOSED "\n", "line 3, column 1: there is no plan under", "t-0=1,2"},
         {CURRENT "\n" OLD "\n" NEW, "line 3, column 1: a second plan", "line 3, column 1: a second plan"},
         {NEW "\n" CURRENT "\n" OLD, "a second plan", "a second plan"},
@@ -72,6 +77,38 @@ TEST(the_headings_of_kafkas_tool_choose_the_plan)
         const char *forward = read_plan(arena, cases[i].text, PLAN_TO_CARRY_OUT);
         const char *back = read_plan(arena, cases[i].text, PLAN_WAY_BACK);
         EXPECT(strstr(forward, cases[i].forward) && strstr(back, cases[i].back), "row %zu: %s | %s", i, forward, back);
+    }
+}
+
+#define HEADING(count) "Topic: t\tTopicId: a-b_c\tPartitionCount: " count "\tReplicationFactor: 2\tConfigs: a=1,b=2\n"
+#define DESCRIBED(number, replicas) "\tTopic: t\tPartition: " number "\tLeader: 1\tReplicas: " replicas "\tIsr: 1"
+
+TEST(a_description_of_topics_is_a_way_back)
+{
+    static const struct {
+        const char *text, *back;
+    } cases[] = {
+        {HEADING("2") DESCRIBED("0", "1,2") "\n" DESCRIBED("1", "3,1") "\n", "t-0=1,2t-1=3,1"},
+        {"Topic:t\tPartitionCount:1\tReplicationFactor:2\tConfigs:\r\n" DESCRIBED("0", "1,2") "\r\n", "t-0=1,2"},
+        {"\xef\xbb\xbf$ kafka-topics --describe\n[2031-05-04] WARN slow\n" DESCRIBED("7", "2, 1"), "t-7=2,1"},
+        {"Topic: u Partition: 0 Leader: none Replicas: 4 Isr: Topic: t Partition: 0 Leader: -1 Replicas: 5 Isr:",
+         "t-0=5u-0=4"},
+        {DESCRIBED("0", "3,4,1,2") "\tAdding Replicas: 3,4\tRemoving Replicas: 1,2\n", "t-0=1,2"},
+        {DESCRIBED("0", "1,2") "\tAdding Replicas: \tRemoving Replicas: 2\tElr: N/A\tLastKnownElr: N/A", "t-0=1,2"},
+        {HEADING("2") DESCRIBED("0", "1,2"), "f: line 1, column 41: t has 2 partitions, but the file lists only 1"},
+        {"\n\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1", "f: line 2, column 9: this line lacks \"Isr:\""},
+        {DESCRIBED("0", "1") "\nt\tPartition: 1\tReplicas: 2\tIsr: 2", "f: line 2, column 3: this line lacks \"Topic:"},
+        {DESCRIBED("0", "1.2"), "f: line 1, column 44: expected a whole number"},
+        {DESCRIBED("0", "4294967301"), "f: line 1, column 44: expected a whole number"},
+        {DESCRIBED("0", ""), "f: line 1, column 45: expected a whole number"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *back = read_plan(arena, cases[i].text, PLAN_WAY_BACK);
+        bool refused = text_starts_with(cases[i].back, "f: ");
+        EXPECT(refused ? text_starts_with(back, cases[i].back) : text_equal(back, cases[i].back), "row %zu: %s", i,
+               back);
+        EXPECT_TEXT(read_plan(arena, cases[i].text, PLAN_TO_COMPARE), back);
+        EXPECT(strstr(read_plan(arena, cases[i].text, PLAN_TO_CARRY_OUT), "not a plan to carry out"), "row %zu", i);
     }
 }
 

@@ -23,6 +23,18 @@ EXECUTED = (
     "Save this to use as the --reassignment-json-file option during rollback\n"
     "Successfully started reassignment of partitions.\n"
 )
+EXECUTED_BY_0_10_0 = EXECUTED.replace("partitions.\n", f"partitions {reassignment_json(MOVES)}\n")
+WITH_LOG_DIRS = EXECUTED.replace('"replicas"', '"log_dirs": ["/data/1", "/data/2"], "replicas"')
+FIRST_HEADING_CUT = GENERATED.split("\n", 1)[1]
+DESCRIBED = "".join(
+    f"Topic:{name}\tPartitionCount:3\tReplicationFactor:2\tConfigs:\n"
+    + "".join(
+        f"\tTopic: {topic}\tPartition: {number}\tLeader: {first}\tReplicas: {first},{second}\tIsr: {second},{first}\n"
+        for (topic, number), (first, second) in ORIGINAL.items()
+        if topic == name
+    )
+    for name in ("foo1", "foo2")
+)
 
 
 def saved(zkadmin, content):
@@ -37,6 +49,7 @@ TAKEN = {
     "numbers in quotes": PLAN.replace("[6, 5]", '["6", "5"]').replace(": 2,", ': "2",'),
     "too few log_dirs": PLAN.replace("[6, 5]", '[6, 5], "log_dirs": ["any"]'),
     "output of --generate": GENERATED,
+    "the same without its first line": FIRST_HEADING_CUT,
 }
 
 
@@ -48,6 +61,9 @@ def test_a_plan_moves_the_same_however_it_was_saved(zkadmin, foo, controller, co
 
 REFUSED = {
     "output of --execute": (EXECUTED, "zkadmin rollback"),
+    "the same of Kafka 0.10.0": (EXECUTED_BY_0_10_0, "zkadmin rollback"),
+    "the same with directories": (WITH_LOG_DIRS, "zkadmin rollback"),
+    "output of --describe": (DESCRIBED, "zkadmin rollback"),
     "two plans": (f"{BEFORE}\n{PLAN}", "line 2, column 1"),
     "missing quote": (PLAN.replace('{"topic": "foo2"', '{topic": "foo2"'), "line 5, column 6"),
     "cut short": (PLAN[:100], "line 5"),
@@ -80,7 +96,17 @@ def test_what_a_file_holds_cannot_steer_the_terminal(zkadmin, foo):
     assert "\x9b" not in result.text
 
 
-@pytest.mark.parametrize("content", [GENERATED, EXECUTED], ids=["--generate", "--execute"])
+WAYS_BACK = {
+    "--generate": GENERATED,
+    "--generate without its first line": FIRST_HEADING_CUT,
+    "--execute": EXECUTED,
+    "--execute of Kafka 0.10.0": EXECUTED_BY_0_10_0,
+    "--execute with directories": WITH_LOG_DIRS,
+    "--describe": DESCRIBED,
+}
+
+
+@pytest.mark.parametrize("content", WAYS_BACK.values(), ids=WAYS_BACK)
 def test_rollback_takes_the_current_assignment(zkadmin, foo, controller, content):
     for partition, replicas in MOVES.items():
         foo.place(partition, replicas)

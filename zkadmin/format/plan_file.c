@@ -2,6 +2,7 @@
 
 #include "format/json_scan.h"
 #include "format/moves_json.h"
+#include "format/topic_description.h"
 #include "format/transcript.h"
 #include "format/utf8.h"
 
@@ -9,11 +10,12 @@
 
 #define PLAN_EXAMPLE "{\"version\":1,\"partitions\":[{\"topic\":\"foo\",\"partition\":0,\"replicas\":[1,2]}]}"
 
-enum heading { UNHEADED, CURRENT, PROPOSED, HEADING_COUNT };
+enum heading { UNHEADED, CURRENT, PROPOSED, SUBMITTED, HEADING_COUNT };
 
 static const char *const headings[HEADING_COUNT] = {
     [CURRENT] = "Current partition replica assignment",
     [PROPOSED] = "Proposed partition reassignment configuration",
+    [SUBMITTED] = "Successfully started reassignment of partitions", /* up to 0.10.0, the plan follows */
 };
 static const char current_footer[] = "Save this to use as the --reassignment-json-file option during rollback";
 
@@ -65,7 +67,7 @@ static struct outline outline_of(struct json_document *document, const struct te
 
 static void refuse_other_role(struct json heading, enum plan_role role)
 {
-    if (role == PLAN_TO_CARRY_OUT)
+    if (role != PLAN_WAY_BACK)
         json_hint_fail(heading, "to go back to that assignment, give this file to `zkadmin rollback`",
                        "this is the old assignment that Kafka's tool printed, not a plan to carry out");
     else
@@ -76,10 +78,13 @@ static void refuse_other_role(struct json heading, enum plan_role role)
 
 static struct json choose_by_heading(struct json_document *document, struct outline outline, enum plan_role role)
 {
-    enum heading wanted = role == PLAN_TO_CARRY_OUT ? PROPOSED : CURRENT;
-    enum heading other = role == PLAN_TO_CARRY_OUT ? CURRENT : PROPOSED;
+    enum heading wanted = role == PLAN_WAY_BACK ? CURRENT : PROPOSED;
+    enum heading other = role == PLAN_WAY_BACK ? PROPOSED : CURRENT;
     /* A plan with no heading is harmless only before a proposal, where the first line was cut off. */
-    if (outline.plans[UNHEADED].at && outline.plans[CURRENT].at)
+    if (outline.plans[UNHEADED].at && !outline.headings[CURRENT].at && outline.plans[PROPOSED].at)
+        outline.headings[CURRENT] = outline.plans[CURRENT] = outline.plans[UNHEADED];
+    if (outline.plans[UNHEADED].at && outline.plans[CURRENT].at &&
+        outline.plans[CURRENT].at != outline.plans[UNHEADED].at)
         refuse_second_plan(outline.plans[CURRENT]);
     else if (outline.headings[wanted].at && !outline.plans[wanted].at)
         json_fail(outline.headings[wanted], "there is no plan under \"%s\"", headings[wanted]);
@@ -98,11 +103,20 @@ static struct json only_plan(struct json_document *document, const struct text *
     return root;
 }
 
-/* Prose is passed over only in what Kafka's tool printed. Anywhere else it may be a plan that was damaged. */
+static bool has_heading(const char *text)
+{
+    return strstr(text, headings[CURRENT]) || strstr(text, headings[PROPOSED]) || strstr(text, current_footer);
+}
+
+static bool is_description(const char *text)
+{
+    return topic_description_start(text) && !has_heading(text);
+}
+
+/* Prose is ignored only in what Kafka's tool printed. Anywhere else it may be a plan that was damaged. */
 static struct json find_plan(struct json_document *document, const struct text *content, enum plan_role role)
 {
-    const char *text = text_string(content);
-    if (!strstr(text, headings[CURRENT]) && !strstr(text, headings[PROPOSED]) && !strstr(text, current_footer))
+    if (!has_heading(text_string(content)))
         return only_plan(document, content);
     /* Inside a JSON string those words are no heading. */
     struct outline outline = outline_of(document, content);
@@ -132,18 +146,38 @@ static bool has_only(struct json root, const char *key, const char *but_not)
     return json_find(root, key).at && !json_find(root, but_not).at;
 }
 
+static bool read_description(struct json_document *document, const struct text *content, enum plan_role role,
+                             struct plan *plan)
+{
+    document->hint = "give the output of kafka-topics --describe as it was printed";
+    const char *text = json_open(document, text_string(content), content->count);
+    if (text && role == PLAN_TO_CARRY_OUT)
+        json_hint_fail(
+            (struct json){.document = document, .at = topic_description_start(text)},
+            "`zkadmin rollback` goes back to that assignment, and `zkadmin diff` compares it with the cluster",
+            "this is the output of kafka-topics --describe, not a plan to carry out");
+    return !document->failed && topic_description_parse(document, text, plan);
+}
+
 bool plan_parse(struct arena *arena, const char *file, const struct text *content, enum plan_role role,
                 struct plan *plan, struct error *err)
 {
     struct json_document document = {
         .arena = arena, .err = err, .file = file, .hint = "a plan looks like " PLAN_EXAMPLE, .quoted_numbers = true};
+    if (is_description(text_string(content)))
+        return read_description(&document, content, role, plan);
     struct json root = find_plan(&document, content, role);
     if (has_only(root, "topics", "partitions"))
         json_hint_fail(root, "give it to `zkadmin plan` or `zkadmin rebalance` with --topics-file",
                        "this is a list of topics to move, not a plan");
     if (has_only(root, "brokers", "partitions"))
         json_hint_fail(root, "give it with --sizes", "this is a file of partition sizes, not a plan");
-    return read_moves(root, MOVE_WITH_LOG_DIRS, plan);
+    if (!read_moves(root, MOVE_WITH_LOG_DIRS, plan))
+        return false;
+    /* Kafka's tool notes the directories that replicas were in. Going back is only about their brokers. */
+    VEC_EACH (move, plan)
+        move->names_log_dir &= role != PLAN_WAY_BACK;
+    return true;
 }
 
 void plan_write(FILE *stream, const struct plan *plan, enum plan_style style)

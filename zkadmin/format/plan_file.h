@@ -6,10 +6,12 @@
 
 #include <stdio.h>
 
-/* What Kafka's tool prints holds the current assignment, a proposed one, or both. A bare plan serves either role. */
+/* What Kafka's tool prints holds the current assignment, a proposed one, or both. A bare plan serves any role.
+ * The text of `kafka-topics --describe` serves any but the first. */
 enum plan_role {
     PLAN_TO_CARRY_OUT, /* the proposed one; a current assignment alone is refused */
-    PLAN_WAY_BACK,     /* the current one; a proposal alone is refused */
+    PLAN_WAY_BACK,     /* the current one, without its log directories; a proposal alone is refused */
+    PLAN_TO_COMPARE,   /* as to carry out */
 };
 
 /* Sorted. Empty or repeated replicas, repeated partitions and log_dirs moves stay in, for preflight to report. */
