@@ -2,8 +2,11 @@
 
 import random
 import socket
+import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 LOOPBACK = "127.0.0.1"
@@ -11,6 +14,22 @@ LOOPBACK = "127.0.0.1"
 T = TypeVar("T")
 
 _ports_given: set[int] = set()
+
+# However we end, the kernel then kills our servers. It watches the thread that started them, so one thread starts all.
+_leash = ["setpriv", "--pdeathsig", "KILL"]
+_launcher = ThreadPoolExecutor(1)
+
+
+def let_servers_outlive_us() -> None:
+    _leash.clear()
+
+
+def launch_server(command: Sequence[str], log: Path) -> subprocess.Popen[bytes]:
+    def launch() -> subprocess.Popen[bytes]:
+        with log.open("ab") as output:
+            return subprocess.Popen([*_leash, *command], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+
+    return _launcher.submit(launch).result()
 
 
 def free_port() -> int:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from rig import LOOPBACK, free_port
+from rig import LOOPBACK, free_port, launch_server
 from rig.kafka_release import Release
 
 SETTINGS = {
@@ -77,8 +77,7 @@ class Broker:
         self._config_file.write_text("".join(f"{key}={value}\n" for key, value in self._settings.items()))
         listing = [] if self.release.class_archive.exists() else [f"-XX:DumpLoadedClassList={self._class_list}"]
         command = self.release.command("kafka.Kafka", self._config_file, options=[*self._options, *listing])
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self.process = launch_server(command, self.log)
 
     def speed_up_later_starts(self) -> None:
         """Has the classes that this broker has loaded archived, once for each release."""

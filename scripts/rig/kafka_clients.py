@@ -12,7 +12,8 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, Pro
 from rig.kafka import PATIENCE, Cluster
 
 CLIENT = {"log_level": 0, "reconnect.backoff.max.ms": 500}
-PRODUCER = {"acks": "all", "batch.size": 32768, "message.timeout.ms": PATIENCE * 1000}
+# A Kafka 1.1 leader that loses its replica leaves waiting requests unanswered until they time out, by default in 30 s.
+PRODUCER = {"acks": "all", "batch.size": 32768, "request.timeout.ms": 3000, "message.timeout.ms": PATIENCE * 1000}
 CONSUMER = {"enable.auto.commit": False, "auto.offset.reset": "earliest", "fetch.wait.max.ms": 100}
 
 Place = tuple[str, int, int]  # topic, partition, offset

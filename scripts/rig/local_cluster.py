@@ -9,7 +9,7 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from rig import wait_until
+from rig import let_servers_outlive_us, wait_until
 from rig.kafka import Cluster, spread
 from rig.kafka_clients import Ledger
 from rig.kafka_release import NEWEST
@@ -85,6 +85,7 @@ def main() -> None:
     commands.add_parser("stop", help="stop everything and delete its data")
 
     arguments = parser.parse_args()
+    let_servers_outlive_us()
     if arguments.command == "start":
         start(arguments.kafka, arguments.count)
     elif arguments.command == "add":

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from rig import LOOPBACK, free_port, wait_until
+from rig import LOOPBACK, free_port, launch_server, wait_until
 
 JARS = Path("/usr/share/java")
 CLASS_PATH = [JARS / f"{name}.jar" for name in ("zookeeper", "metrics-core", "snappy-java", "slf4j-simple")]
@@ -75,8 +75,7 @@ class Server:
         command = ["java", *QUICK_JVM, *(f"-D{key}={value}" for key, value in self._properties.items())]
         command += ["-cp", ":".join(map(str, self._class_path))]
         command += ["org.apache.zookeeper.server.quorum.QuorumPeerMain", str(config_file)]
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self.process = launch_server(command, self.log)
 
     def wait_until_serving(self) -> None:
         def serving() -> str | None:

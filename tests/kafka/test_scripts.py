@@ -9,6 +9,7 @@ import pytest
 from support import ROOT
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+COPIES = ": 76 replicas copied"
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def servers_under(directory):
 
 
 def test_the_demo_rebalances_and_leaves_nothing_behind(run_script, tmp_path):
-    run_script("demo").expect(0, "$ zkadmin rebalance", "76", "All 32,000 messages were read back")
+    run_script("demo").expect(0, "$ zkadmin rebalance", COPIES, "All 32,000 messages were read back")
     assert servers_under(tmp_path) == 0
     assert not list(tmp_path.glob("zkadmin-demo-*"))
 
@@ -48,7 +49,7 @@ def test_a_local_cluster_is_started_grown_and_stopped(run_script, zkadmin, tmp_p
         run_script("local-cluster", "add", 2).expect(0, "1, 2, 3, 4, 5")
         assert servers_under(tmp_path) == 6
         address = re.search(r"^export ZKADMIN_ZOOKEEPER=(.*)", started.out, re.MULTILINE)[1]
-        zkadmin("plan", "--zookeeper", address).expect(0, "76")
+        zkadmin("plan", "--zookeeper", address).expect(0, COPIES)
     finally:
         run_script("local-cluster", "stop").expect(0)
     assert servers_under(tmp_path) == 0

@@ -1,8 +1,8 @@
 """The manual is true: its transcripts are replayed, and its other command lines use only what exists.
 
 In a `console` block, each `$` command that runs the program or a drop-in script is run by bash, in order, on one
-cluster for each page. Every line shown below it must be in its output, numbers and names of the moment aside, and
-`...` stands for anything. A command shown with no output must succeed.
+cluster for each page. Every line shown below it must be in its output, with the same figures. Only times, ids
+and places may differ, and `...` stands for anything. A command shown with no output must succeed.
 """
 
 import re
@@ -16,6 +16,7 @@ from support.program import PROGRAM
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if page.exists()]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 REPLAYED = re.compile(r"(^|\| *)(\w+=\S+ +)*((\./)?build/)?zkadmin |^(\./)?compat/|^(cat|echo|ls) ")
+DURATION = r"\b\d+(ms|[smh])( \d+[sm])?\b"
 COMMAND_LINE = re.compile(r"(?:^|[\s/`(=])zkadmin +((?:[a-z]|--)[^|;&#`)\n]*)", re.MULTILINE)
 
 
@@ -39,7 +40,8 @@ def shape(line):
     line = re.sub(r"\S+@\S+", "USER", line)
     line = re.sub(r"(?<!\S)(/home/|/tmp/|~/)\S+|\S+:\d+(/\S+)?(?<!:\d\d)(?!\S)", "PLACE", line)
     line = re.sub(r"(?<![\w-])(?=[\w-]*[A-Z])[\w-]{22}(?![\w-])", "ID", line)
-    line = re.sub(r"\b[\da-f]*\d[\da-f]*\b|\d+", "0", line)
+    line = re.sub(r"\d{8}T\d{6}(\.\d+)?Z(-[\da-f]{4}\b)?|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", "0Z", line)
+    line = re.sub(rf"(?<=after ){DURATION}|{DURATION}(?= ago| left)", "DURATION", line)
     return " ".join(line.split())
 
 
@@ -74,6 +76,12 @@ def test_transcripts(zkadmin, page):
         if code != 0 and not any(shown):
             faults.append(f"`{command}` exits {code}: {result.err}")
     assert not faults, "\n".join(faults)
+
+
+def test_a_wrong_figure_is_noticed():
+    shown = ["run 20260101T000000Z-00aa is done after 1m 2s: 5 partitions"]
+    assert missing_lines(shown, "run 20270202T111111Z-bb11 is done after 3s: 5 partitions") == []
+    assert missing_lines(shown, "run 20270202T111111Z-bb11 is done after 3s: 6 partitions") == shown
 
 
 def command_lines(page):
