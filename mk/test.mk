@@ -1,9 +1,19 @@
 # The demo and the tests. Set-up comes first and the rest in a second make, which then finds the compiler.
 JOBS ?= $(shell nproc)
+# The fast tests mostly wait, so more workers than cores pay off.
+WORKERS ?= 10
+SOAK_SCHEDULES ?= 100000
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
-PYTEST = ZKADMIN=$(abspath $(BUILD))/zkadmin $(PYTHON) -m pytest -q
+IN_TURN = $(MAKE) --no-print-directory -j1
+PYTEST = ZKADMIN=$(abspath $(BUILD))/zkadmin exec $(PYTHON) -m pytest -q
 
-.PHONY: demo test test-unit test-fast test-kafka soak
+ASAN_BUILD = CFLAGS="-O1 -g" SANITIZE=address,undefined BUILD=$(BUILD)/asan
+TSAN_BUILD = CFLAGS="-O1 -g" SANITIZE=thread BUILD=$(BUILD)/tsan
+# With SANITIZED=true, `make test` runs the unit tests and the fast tests under ASan and UBSan.
+FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
+
+.PHONY: demo test test-unit test-fast test-kafka test-sanitized threads-build test-threads
+.PHONY: soak soak-simulation soak-guards soak-kafka
 
 demo:
 	@scripts/setup demo
@@ -12,8 +22,13 @@ demo:
 
 test:
 	@scripts/setup test
-	@$(SUBMAKE) -s all $(BUILD)/unit-tests
-	@$(MAKE) --no-print-directory -j1 test-unit test-fast test-kafka
+	@$(SUBMAKE) -s $(FAST_BUILD) test-programs
+	@$(IN_TURN) $(FAST_BUILD) test-unit test-fast
+	@$(SUBMAKE) -s all
+	@$(IN_TURN) test-kafka
+
+.PHONY: test-programs
+test-programs: all $(BUILD)/unit-tests
 
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(LIBRARY)
 	$(LINK) -o $@ $^ -lcunit $(LIBRARIES)
@@ -21,25 +36,41 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(LIBRARY)
 test-unit: $(BUILD)/unit-tests
 	$(BUILD)/unit-tests $(ONLY)
 
-# These mostly wait, so more workers than cores pay off.
 test-fast: all
-	$(PYTEST) -n 4 tests/offline tests/zookeeper
+	$(PYTEST) -n $(WORKERS) --dist worksteal tests/offline tests/zookeeper
 
 test-kafka: all
 	$(PYTEST) tests/kafka
 
-soak:
-	@scripts/setup test
-	@$(SUBMAKE) -s all
-	$(PYTEST) -m soak tests/kafka
-
-# The fast suites under ASan and UBSan, and whatever waits on the client library's threads under TSan.
-.PHONY: test-sanitized test-threads
 test-sanitized:
 	@scripts/setup test
-	@$(SUBMAKE) -s CFLAGS="-O1 -g" SANITIZE=address,undefined BUILD=$(BUILD)/asan all $(BUILD)/asan/unit-tests
-	@$(MAKE) --no-print-directory -j1 SANITIZE=address,undefined BUILD=$(BUILD)/asan test-unit test-fast
-	@$(SUBMAKE) -s CFLAGS="-O1 -g" SANITIZE=thread BUILD=$(BUILD)/tsan test-threads
+	@$(SUBMAKE) -s $(ASAN_BUILD) test-programs
+	@$(IN_TURN) $(ASAN_BUILD) test-unit test-fast
+	@$(IN_TURN) test-threads
 
-test-threads: all
-	$(PYTEST) -n 4 tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py
+threads-build:
+	@$(SUBMAKE) -s $(TSAN_BUILD) all
+
+# Whatever waits on the client library's threads, under TSan.
+test-threads: threads-build
+	ZKADMIN=$(abspath $(BUILD))/tsan/zkadmin exec $(PYTHON) -m pytest -q -n $(WORKERS) --dist worksteal \
+	    tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py
+
+soak:
+	@scripts/setup test
+	@$(SUBMAKE) -s test-programs
+	@$(IN_TURN) --keep-going soak-simulation soak-guards soak-kafka
+
+soak-simulation: $(BUILD)/unit-tests
+	ZKADMIN_SCHEDULES=$(SOAK_SCHEDULES) $(BUILD)/unit-tests simulation
+
+soak-guards:
+	scripts/break-guards
+
+soak-kafka: all
+	$(PYTEST) -m soak tests
+
+# The tests fetch a release when they first need it. This fetches those of `make test` ahead.
+.PHONY: kafka-jars
+kafka-jars:
+	@for release in 3.9.2 1.1.1 2.3.1; do scripts/kafka-classpath $$release >/dev/null || exit; done

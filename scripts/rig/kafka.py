@@ -63,10 +63,14 @@ class Cluster:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        for broker in self.brokers.values():
+    def __exit__(self, failure: object, *_: object) -> None:
+        served = self._running()
+        for broker in served:
             broker.kill()
         self.disconnect()
+        if not failure:
+            for release_in_use in {broker.release for broker in served}:
+                release_in_use.archive_classes([b.class_list for b in served if b.release == release_in_use])
 
     def _connect(self) -> Any:
         client = KazooClient(self.zookeeper, timeout=30, auth_data=self._auth)

@@ -70,21 +70,14 @@ class Broker:
         self._settings = {**SETTINGS, **own, **settings}
         self._config_file = directory / "server.properties"
         self._options = [f"-D{key}={value}" for key, value in properties.items()]
-        self._class_list = directory / "classes.txt"
+        self.class_list = directory / "classes.txt"
 
     def launch(self) -> None:
         self.directory.mkdir(parents=True, exist_ok=True)
         self._config_file.write_text("".join(f"{key}={value}\n" for key, value in self._settings.items()))
-        listing = [] if self.release.class_archive.exists() else [f"-XX:DumpLoadedClassList={self._class_list}"]
+        listing = [] if self.release.class_archive.exists() else [f"-XX:DumpLoadedClassList={self.class_list}"]
         command = self.release.command("kafka.Kafka", self._config_file, options=[*self._options, *listing])
         self.process = launch_server(command, self.log)
-
-    def speed_up_later_starts(self) -> None:
-        """Has the classes that this broker has loaded archived, once for each release."""
-        if not self.release.class_archive.exists():
-            whole_lines = self.directory / "classes-so-far.txt"
-            whole_lines.write_text(self._class_list.read_text().rpartition("\n")[0] + "\n")
-            self.release.archive_classes(whole_lines)
 
     def kill(self) -> None:
         if self.process:

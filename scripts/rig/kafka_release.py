@@ -38,10 +38,15 @@ class Release:
         """A broker's classes, parsed and verified. Java ignores an archive that another Java or class path made."""
         return CACHE / f"{self.version}.jsa"
 
-    def archive_classes(self, class_list: Path) -> None:
+    def archive_classes(self, class_lists: Sequence[Path]) -> None:
+        """Makes later starts quicker, once for each release. The longest list is that of a controller."""
+        if self.class_archive.exists():
+            return
+        longest = max((path.read_text() for path in class_lists), key=len)
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as directory:
-            archive = Path(directory) / "classes.jsa"
+            archive, class_list = Path(directory, "classes.jsa"), Path(directory, "classes.txt")
+            class_list.write_text(longest[: longest.rfind("\n") + 1])  # its writer was killed, perhaps in mid-line
             dump = ["-Xshare:dump", f"-XX:SharedClassListFile={class_list}", f"-XX:SharedArchiveFile={archive}"]
             subprocess.run(["java", *dump, "-cp", self.class_path], capture_output=True, check=True)
             archive.replace(self.class_archive)

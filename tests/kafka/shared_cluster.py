@@ -59,8 +59,6 @@ class SharedCluster(contextlib.ExitStack):
         kafka.start_brokers(*range(1, shape.brokers + 1))
         # The first consumer would have Kafka create this on brokers of its own choice.
         kafka.create_topic(OFFSETS_TOPIC, shape.offsets, {"cleanup.policy": "compact"})
-        for broker in sorted(kafka.brokers, key=lambda n: n != kafka.controller()):  # it has loaded the most classes
-            kafka.brokers[broker].speed_up_later_starts()
         return kafka
 
 
