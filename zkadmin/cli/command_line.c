@@ -32,12 +32,14 @@ static const struct {
     enum option_id id;
     option_set any_of;
     const char *reason;
+    option_set waived_for; /* the commands that take one of these */
 } needs[] = {
-    {OPT_KEEP, OPTION(DIR), "only a directory of snapshots can be rotated"},
-    {OPT_CAPACITY, OPTION(SIZES), "ZooKeeper does not know how large partitions are"},
-    {OPT_RETENTION, TOPIC_CHOICE, "it deletes messages for good, so name the topics that may lose them"},
-    {OPT_RETENTION, OPTION(ALLOW_DATA_LOSS), "it deletes messages for good"},
-    {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION), "nothing else deletes messages"},
+    {OPT_KEEP, OPTION(DIR), "only a directory of snapshots can be rotated", 0},
+    {OPT_CAPACITY, OPTION(SIZES), "ZooKeeper does not know how large partitions are", 0},
+    {OPT_RETENTION, TOPIC_CHOICE, "it deletes messages for good, so name the topics that may lose them", 0},
+    {OPT_RETENTION, OPTION(ALLOW_DATA_LOSS), "it deletes messages for good", 0},
+    {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION), "nothing else deletes messages",
+     OPTION(ALLOW_DOWNTIME) | OPTION(OVERWRITE)},
 };
 
 static void note_option(struct arena *arena, struct words *words, enum option_id id, const char *value)
@@ -183,7 +185,7 @@ static bool check_no_stray(struct context *ctx, option_set given, const struct c
                       names_text(ctx->arena, &takers, command_count), command->name);
 }
 
-static bool check_combinations(struct context *ctx, option_set given)
+static bool check_combinations(struct context *ctx, option_set given, const struct command *command)
 {
     for (size_t i = 0; i < COUNT_OF(clashes); i++) {
         if (given & option_bit(clashes[i].id) && given & clashes[i].others) {
@@ -193,7 +195,8 @@ static bool check_combinations(struct context *ctx, option_set given)
         }
     }
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        if (given & option_bit(needs[i].id) && !(given & needs[i].any_of)) {
+        if (given & option_bit(needs[i].id) && !(given & needs[i].any_of) &&
+            !(command->options & needs[i].waived_for)) {
             error_set(&ctx->err, ERR_INPUT, "--%s needs %s", option_table[needs[i].id].name,
                       option_list(ctx->arena, needs[i].any_of));
             return error_hint(&ctx->err, "%s", needs[i].reason);
@@ -250,6 +253,6 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
         return false;
     if (!*command)
         return unknown_command(ctx, name);
-    return check_no_stray(ctx, words.given, *command) && check_combinations(ctx, words.given) &&
+    return check_no_stray(ctx, words.given, *command) && check_combinations(ctx, words.given, *command) &&
            check_arguments(ctx, &words, *command) && settings_apply(ctx, words.values, (*command)->options);
 }

@@ -13,6 +13,7 @@ struct context {
     struct names arguments; /* after the command; their number is already checked */
     struct options options;
     struct source source; /* filled by context_open; `tolerant` and `watching` are the command's to set */
+    struct names warned;  /* sorted: the unreadable znodes that the operator has heard of */
     struct error err;     /* if it is filled when the command returns, main prints it */
 };
 

@@ -126,8 +126,33 @@ static bool check_identity(struct context *ctx)
                                     ctx->source.snapshot ? ctx->source.snapshot->file : ctx->options.zookeeper);
 }
 
+static void warn_of_unreadable(void *context, const struct unreadable *znodes, size_t count)
+{
+    struct context *ctx = context;
+    struct names fresh = {0};
+    const struct unreadable *trap = NULL;
+    for (const struct unreadable *znode = znodes; znode < znodes + count; znode++) {
+        if (names_contain(&ctx->warned, znode->path))
+            continue;
+        VEC_PUSH(ctx->arena, &fresh, arena_printf(ctx->arena, "%s (%s)", znode->path, znode->cause));
+        trap = znode->topic && !znode->denied ? znode : trap;
+    }
+    if (fresh.count == 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(ctx->arena, &ctx->warned, arena_strdup(ctx->arena, znodes[i].path));
+    names_sort_unique(&ctx->warned);
+    context_warn(ctx, "%zu znode%s unreadable and left out: %s", fresh.count, fresh.count == 1 ? " is" : "s are",
+                 names_text(ctx->arena, &fresh, 3));
+    if (trap && ctx->source.zk)
+        context_warn(ctx, "a new controller cannot start beside such a topic; `%s` says how to remove it",
+                     context_suggest(ctx, "check"));
+}
+
 bool context_open(struct context *ctx)
 {
+    ctx->source.on_unreadable = warn_of_unreadable;
+    ctx->source.context = ctx;
     if (ctx->options.snapshot)
         ctx->source.snapshot = read_snapshot(ctx->arena, ctx->options.snapshot, &ctx->err);
     if (ctx->options.snapshot ? !ctx->source.snapshot : !context_open_bare(ctx))

@@ -139,7 +139,7 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "host:port,host:port/chroot (default: $ZKADMIN_ZOOKEEPER)"},
     [OPT_SNAPSHOT] = {"snapshot", "FILE", as_text, AT(snapshot), READS_FILE,
         .help = "work offline, on a snapshot in place of ZooKeeper"},
-    [OPT_TIMEOUT] = {"timeout", "SECONDS", as_seconds, AT(connection.timeout_ms), CONFIGURABLE,
+    [OPT_TIMEOUT] = {"timeout", "SECONDS", as_seconds, AT(connection.timeout_ms), CONFIGURABLE, .letter = 't',
         .help = "the longest wait for an answer from ZooKeeper (default 10)"},
     [OPT_CONFIG] = {"config", "FILE", as_text, AT(config), READS_FILE,
         .help = "credentials, and defaults for options (default: $ZKADMIN_CONFIG)"},
@@ -204,7 +204,11 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPT_RETENTION] = {"retention", "DURATION", as_retention, AT(pacing.retention_ms),
         .help = "keep only this much of the named topics while they move"},
     [OPT_ALLOW_DATA_LOSS] = {"allow-data-loss", NULL, as_flag, AT(allow_data_loss),
-        .help = "accept that --retention deletes messages for good"},
+        .help = "accept that a shorter retention deletes messages for good"},
+    [OPT_ALLOW_DOWNTIME] = {"allow-downtime", NULL, as_flag, AT(pacing.allow_downtime),
+        .help = "accept that partitions go offline or below their minimum ISR"},
+    [OPT_NO_CONFIGS] = {"no-configs", NULL, as_flag, AT(no_configs),
+        .help = "bring back only replicas and leaders, and leave configs alone"},
     [OPT_OUTPUT] = {"output", "FILE", as_text, AT(output), .letter = 'o',
         .help = "write to FILE, atomically (default: standard output)"},
     [OPT_DIR] = {"dir", "DIR", as_text, AT(dir),
@@ -238,7 +242,7 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPT_STUCK_AFTER] = {"stuck-after", "DURATION", as_duration, AT(stuck_after_ms), CONFIGURABLE,
         .help = "a move or deletion this old counts as stuck (default 1h)"},
     [OPT_HELP] = {"help", .letter = 'h', .help = "show this help"},
-    [OPT_VERSION] = {"version", .help = "show the version, and whether SASL and TLS are built in"},
+    [OPT_VERSION] = {"version", .letter = 'V', .help = "show the version, and whether SASL and TLS are built in"},
 };
 /* clang-format on */
 

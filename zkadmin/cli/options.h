@@ -40,6 +40,8 @@ enum option_id {
     OPT_MAX_WAIT,
     OPT_RETENTION,
     OPT_ALLOW_DATA_LOSS,
+    OPT_ALLOW_DOWNTIME,
+    OPT_NO_CONFIGS,
     OPT_OUTPUT,
     OPT_DIR,
     OPT_KEEP,
@@ -88,12 +90,12 @@ struct options {
     struct goal goal; /* but for `topics` and `sizes`, which need the cluster and a file */
     const char *sizes;
     int64_t capacity; /* bytes */
-    int32_t min_isr;  /* also in `goal` */
+    int32_t min_isr;  /* also in `goal` and `pacing` */
 
     struct pacing pacing; /* with the defaults of model/run.h; `time_zone` is set with the window */
     enum phases phases;
     int64_t max_wait_ms; /* 0 is a value too: ask option_is_set */
-    bool allow_data_loss;
+    bool allow_data_loss, no_configs;
 
     const char *output, *dir;
     int32_t keep;

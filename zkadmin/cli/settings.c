@@ -210,7 +210,9 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
     }
     if (options->config && !take_config(ctx, accepted & ~(options->given | options->configured)))
         return false;
-    options->goal.min_isr = options->min_isr;
+    options->goal.min_isr = options->pacing.min_isr = options->min_isr;
+    options->pacing.allow_data_loss = options->allow_data_loss;
+    options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);
     if (option_is_set(options, OPT_WINDOW))
         options->pacing.time_zone = local_time_zone(ctx->arena);
     return take_address_from_environment(ctx);

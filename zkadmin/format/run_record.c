@@ -96,6 +96,14 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
     VEC_EACH (topic, &pacing->retention_topics)
         json_put_string(out, NULL, *topic);
     json_end_array(out);
+    if (pacing->throttle_is_default)
+        json_put_bool(out, "throttle_is_default", true);
+    if (pacing->allow_downtime)
+        json_put_bool(out, "allow_downtime", true);
+    if (pacing->allow_data_loss)
+        json_put_bool(out, "allow_data_loss", true);
+    if (pacing->min_isr > 0)
+        json_put_int(out, "min_isr", pacing->min_isr);
     json_end_object(out);
 }
 
@@ -112,7 +120,34 @@ static struct pacing get_pacing(struct arena *arena, struct json object)
     JSON_EACH (topic, json_get(object, "retention_topics"))
         VEC_PUSH(arena, &pacing.retention_topics, json_as_string(topic));
     names_sort_unique(&pacing.retention_topics);
+    pacing.throttle_is_default = json_as_bool(json_find(object, "throttle_is_default"));
+    pacing.allow_downtime = json_as_bool(json_find(object, "allow_downtime"));
+    pacing.allow_data_loss = json_as_bool(json_find(object, "allow_data_loss"));
+    pacing.min_isr = json_as_int32(json_find(object, "min_isr"), 0);
     return pacing;
+}
+
+static void put_goal(struct json_writer *out, const struct run_goal *goal)
+{
+    if (goal->emptied.count == 0 && goal->demoted.count == 0 && goal->replication_factor == 0)
+        return;
+    json_begin_object(out, "goal");
+    json_put_brokers(out, "emptied", goal->emptied);
+    json_put_brokers(out, "demoted", goal->demoted);
+    json_put_int(out, "replication_factor", goal->replication_factor);
+    json_put_bool(out, "named_topics", goal->named_topics);
+    json_put_string(out, "exclude", goal->exclude);
+    json_end_object(out);
+}
+
+static struct run_goal get_goal(struct json object)
+{
+    struct run_goal goal = {.emptied = json_as_brokers(json_find(object, "emptied"))};
+    goal.demoted = json_as_brokers(json_find(object, "demoted"));
+    goal.replication_factor = json_as_int32(json_find(object, "replication_factor"), 0);
+    goal.named_topics = json_as_bool(json_find(object, "named_topics"));
+    goal.exclude = json_as_string_or_null(json_find(object, "exclude"));
+    return goal;
 }
 
 static void put_batch(struct json_writer *out, const struct batch *batch)
@@ -170,6 +205,7 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     json_put_int(&out, "partitions", (int64_t)head->partitions);
     json_put_int(&out, "chunks", (int64_t)head->chunks);
     put_pacing(&out, &head->pacing);
+    put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);
     json_put_string(&out, "halt", halt_names[head->halt]);
     json_put_int(&out, "halted_epoch", head->halted_epoch);
@@ -206,6 +242,7 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->partitions = get_count(root, "partitions");
     head->chunks = (size_t)json_as_int64(json_get(root, "chunks"), 0, MOST_CHUNKS);
     head->pacing = get_pacing(arena, json_get(root, "pacing"));
+    head->goal = get_goal(json_find(root, "goal"));
     head->batch = get_batch(arena, json_get(root, "batch"), head->partitions);
     head->halt = (enum halt)json_as_choice(json_get(root, "halt"), halt_names, COUNT_OF(halt_names));
     head->halted_epoch = json_as_int32(json_get(root, "halted_epoch"), -1);
@@ -336,6 +373,11 @@ static void put_other(struct json_writer *out, const struct run_body *body, size
     json_end_object(out);
 }
 
+static void put_left(struct json_writer *out, const struct run_body *body, size_t index)
+{
+    json_put_string(out, NULL, body->left.items[index]);
+}
+
 struct names encode_run_body(struct arena *arena, const struct run_body *body)
 {
     const struct {
@@ -344,7 +386,8 @@ struct names encode_run_body(struct arena *arena, const struct run_body *body)
         void (*put)(struct json_writer *, const struct run_body *, size_t);
     } lists[] = {{"moves", body->plan.count, put_move},
                  {"edits", body->edits.count, put_edit_at},
-                 {"others", body->others.count, put_other}};
+                 {"others", body->others.count, put_other},
+                 {"not_undone", body->left.count, put_left}};
     struct names chunks = {0};
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t next = 0; next < lists[list].count;) {
@@ -387,6 +430,8 @@ bool decode_run_body(struct arena *arena, const struct znode *chunks, size_t cou
         get_edits(arena, json_find(root, "edits"), &body->edits);
         JSON_EACH (row, json_find(root, "others"))
             VEC_PUSH(arena, &body->others, get_target(row));
+        JSON_EACH (sentence, json_find(root, "not_undone"))
+            VEC_PUSH(arena, &body->left, json_as_string(sentence));
         if (!json_ok(root))
             return false;
     }

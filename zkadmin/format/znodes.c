@@ -23,6 +23,7 @@ bool decode_broker(struct arena *arena, const struct znode *node, struct broker 
     const char *rack = json_as_string_or_null(json_find(root, "rack"));
     out->rack = rack && *rack ? rack : NULL;
     out->address = broker_address(arena, root);
+    out->format = json_as_int32(json_find(root, "version"), 0);
     return json_ok(root);
 }
 
@@ -133,6 +134,16 @@ bool decode_reassignment(struct arena *arena, const struct znode *node, struct p
 bool decode_election(struct arena *arena, const struct znode *node, struct plan *out, struct error *err)
 {
     return decode_moves(arena, node, MOVE_NAME_ONLY, out, err);
+}
+
+bool reassignment_has_log_dirs(const struct znode *node)
+{
+    struct error ignored;
+    struct json_document document = {.err = &ignored};
+    JSON_EACH (row, json_get(json_parse(&document, node->data, node->length), "partitions"))
+        if (json_find(row, "log_dirs").at)
+            return true;
+    return false;
 }
 
 static const char *encode_moves(struct arena *arena, const struct plan *plan, enum move_fields fields)

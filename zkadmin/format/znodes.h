@@ -16,6 +16,7 @@ bool decode_controller(const struct znode *node, struct controller *out, struct 
 bool decode_controller_epoch(const struct znode *node, int32_t *out, struct error *err);
 bool decode_cluster_id(struct arena *arena, const struct znode *node, const char **out, struct error *err);
 bool decode_reassignment(struct arena *arena, const struct znode *node, struct plan *out, struct error *err);
+bool reassignment_has_log_dirs(const struct znode *node);
 bool decode_election(struct arena *arena, const struct znode *node, struct plan *out, struct error *err);
 /* All but the entity. A missing znode, and null or empty data, give a config with no entries. */
 bool decode_config(struct arena *arena, const struct znode *node, struct config *out, struct error *err);

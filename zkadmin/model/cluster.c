@@ -1,7 +1,11 @@
 #include "model/cluster.h"
 
+#include "model/paths.h"
+
 #include <stdio.h>
 #include <string.h>
+
+enum { LONGEST_PATH = 512 /* Kafka's topic names end at 249 characters */, FIRST_ELECTION_MS = 15 * 1000 };
 
 static int compare_brokers(const void *a, const void *b)
 {
@@ -23,8 +27,14 @@ static int compare_configs(const void *a, const void *b)
     return strcmp(((const struct config *)a)->entity, ((const struct config *)b)->entity);
 }
 
+static int compare_unreadable(const void *a, const void *b)
+{
+    return strcmp(((const struct unreadable *)a)->path, ((const struct unreadable *)b)->path);
+}
+
 void cluster_sort(struct cluster *cluster)
 {
+    VEC_SORT(&cluster->unreadable, compare_unreadable);
     VEC_SORT(&cluster->brokers, compare_brokers);
     VEC_SORT(&cluster->topics, compare_topics);
     VEC_SORT(&cluster->configs, compare_configs);
@@ -65,7 +75,7 @@ struct config *cluster_config(const struct cluster *cluster, const char *entity)
 
 const struct config *cluster_topic_config(const struct cluster *cluster, const char *topic)
 {
-    char entity[512]; /* Kafka's topic names end at 249 characters */
+    char entity[LONGEST_PATH];
     snprintf(entity, sizeof entity, "topics/%s", topic);
     return cluster_config(cluster, entity);
 }
@@ -87,6 +97,70 @@ broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list l
         if (!cluster_broker(cluster, *id))
             return *id;
     return NO_BROKER;
+}
+
+const struct unreadable *cluster_unreadable(const struct cluster *cluster, const char *path_format, ...)
+{
+    if (cluster->unreadable.count == 0)
+        return NULL;
+    char path[LONGEST_PATH];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+    return VEC_SEARCH(&cluster->unreadable, &(struct unreadable){.path = path}, compare_unreadable);
+}
+
+const struct unreadable *cluster_unreadable_config(const struct cluster *cluster, const char *entity)
+{
+    const struct unreadable *own = cluster_unreadable(cluster, CONFIG_PATH, entity);
+    return own || entity_topic(entity) ? own : cluster_unreadable(cluster, PATH_BROKER_CONFIGS);
+}
+
+const struct unreadable *cluster_controller_trap(const struct cluster *cluster)
+{
+    VEC_EACH (znode, &cluster->unreadable)
+        if (znode->topic && !znode->denied)
+            return znode;
+    return NULL;
+}
+
+bool cluster_takes_config_changes(const struct cluster *cluster)
+{
+    return cluster->id != NULL;
+}
+
+const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key)
+{
+    char entity[32];
+    snprintf(entity, sizeof entity, "brokers/%d", id);
+    const char *own = config_get(cluster_config(cluster, entity), key);
+    return own ? own : config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), key);
+}
+
+static int32_t min_isr_from(const char *value, int32_t fallback)
+{
+    long long minimum = value ? strtoll(value, NULL, 10) : 0;
+    return minimum > 0 && minimum <= INT32_MAX ? (int32_t)minimum : fallback;
+}
+
+int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, struct broker_list leaders,
+                           int32_t fallback)
+{
+    int32_t highest = min_isr_from(config_get(cluster_topic_config(cluster, topic), KEY_MIN_ISR), 0);
+    if (highest > 0)
+        return highest;
+    VEC_EACH (id, &leaders) {
+        int32_t minimum = min_isr_from(cluster_broker_setting(cluster, *id, KEY_MIN_ISR), fallback);
+        highest = minimum > highest ? minimum : highest;
+    }
+    return highest;
+}
+
+bool topic_has_placement_constraints(const struct cluster *cluster, const char *topic)
+{
+    const char *value = config_get(cluster_topic_config(cluster, topic), "confluent.placement.constraints");
+    return value && strchr(value, '"'); /* "" and "{}" constrain nothing */
 }
 
 int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_t fallback)
@@ -124,6 +198,12 @@ bool partition_is_moving(const struct cluster *cluster, const char *topic, const
     return partition_is_marked(partition) || plan_find(&cluster->reassignment.moves, topic, partition->id);
 }
 
+bool partition_is_starting(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
+{
+    return !partition->state && cluster->seen_at_ms - topic->changed_ms < FIRST_ELECTION_MS &&
+           !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
+}
+
 broker_id partition_leader(const struct cluster *cluster, const struct partition *partition)
 {
     return partition->state && cluster_broker(cluster, partition->state->leader) ? partition->state->leader : NO_BROKER;
@@ -133,8 +213,9 @@ size_t partition_count_in_sync(const struct cluster *cluster, const struct parti
                                struct broker_list list)
 {
     size_t count = 0;
-    VEC_EACH (id, &list)
-        count += partition->state && brokers_contain(partition->state->isr, *id) && cluster_broker(cluster, *id);
+    if (partition_leader(cluster, partition) != NO_BROKER)
+        VEC_EACH (id, &list)
+            count += brokers_contain(partition->state->isr, *id) && cluster_broker(cluster, *id);
     return count;
 }
 

@@ -8,6 +8,7 @@ struct broker {
     broker_id id;
     const char *rack;    /* NULL if it has none */
     const char *address; /* host:port of its first listener, or NULL */
+    int32_t format;      /* the version of its registration: 3 up to Kafka 0.10.1, 4 up to 2.6, then 5; 0 if unknown */
 };
 
 struct partition_state {
@@ -28,8 +29,8 @@ struct topic {
     const char *name;
     const char *id;   /* Kafka 2.8 and later, else NULL */
     bool marks_moves; /* the znode has the shape of 2.4 and later */
-    bool deleting;
-    int32_t version; /* of the znode */
+    bool deleting;    /* or gone by the time that its states were read */
+    int32_t version;  /* of the znode */
     int64_t created_zxid, changed_zxid, changed_ms;
     VEC(struct partition) partitions; /* sorted by id */
 };
@@ -37,7 +38,8 @@ struct topic {
 /* /admin/reassign_partitions or /admin/preferred_replica_election. An election's moves have no target. */
 struct request {
     bool exists;
-    bool garbled; /* the controller cannot read it either */
+    bool garbled;      /* the controller cannot read it either */
+    bool has_log_dirs; /* from Kafka 2.0 the controller ignores a request with this key */
     int32_t version;
     int64_t created_ms, changed_zxid;
     struct plan moves;
@@ -58,7 +60,8 @@ struct deletion {
 
 struct unreadable {
     const char *path, *cause;
-    bool denied; /* else malformed */
+    bool denied;       /* else malformed */
+    const char *topic; /* if this is the znode of that topic itself, which is then missing from `topics` */
 };
 
 struct cluster {
@@ -71,7 +74,7 @@ struct cluster {
     VEC(struct config) configs; /* those that were loaded and exist, sorted by entity */
     struct request reassignment, election;
     VEC(struct deletion) deletions;
-    VEC(struct unreadable) unreadable; /* only a tolerant source leaves any */
+    VEC(struct unreadable) unreadable; /* sorted by path. What these describe is unknown, not missing */
 };
 
 /* Each gives NULL if there is none. */
@@ -82,19 +85,41 @@ struct partition *cluster_partition(const struct cluster *cluster, const char *t
 struct config *cluster_config(const struct cluster *cluster, const char *entity);
 const struct config *cluster_topic_config(const struct cluster *cluster, const char *topic);
 
-void cluster_sort(struct cluster *cluster); /* brokers, topics and configs */
+void cluster_sort(struct cluster *cluster); /* brokers, topics, configs and unreadable znodes */
 void topic_sort(struct topic *topic);
 
 bool cluster_knows_broker(const struct cluster *cluster, broker_id id); /* registered, or holds a replica */
 broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list); /* or NO_BROKER */
-/* The topic's own, else the brokers' dynamic default, else `fallback`. Needs the configs. */
+/* Each gives NULL if that znode was read, or is missing. */
+const struct unreadable *cluster_unreadable(const struct cluster *cluster, const char *path_format, ...)
+    PRINTF_LIKE(2, 3);
+const struct unreadable *cluster_unreadable_config(const struct cluster *cluster, const char *entity);
+/* A topic znode that a new controller cannot load, so that it never starts to work. Needs all topics. */
+const struct unreadable *cluster_controller_trap(const struct cluster *cluster);
+/* Before Kafka 0.10.1, which brought the cluster id, there are no throttles, and our config notices keep a broker
+ * from starting. */
+bool cluster_takes_config_changes(const struct cluster *cluster);
+
+/* These need the configs. */
+/* The broker's own dynamic value, else the dynamic default of all brokers, else NULL. */
+const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key);
+/* The topic's own, else the brokers' dynamic default, else `fallback`. */
 int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_t fallback);
+/* The topic's own, else the highest that one of `leaders` would demand. `fallback` stands for server.properties. */
+int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, struct broker_list leaders,
+                           int32_t fallback);
+/* Confluent's brokers place the replicas of such a topic themselves, and some of them are observers. */
+bool topic_has_placement_constraints(const struct cluster *cluster, const char *topic);
+
 /* Every partition in flight, with its target: those of the request, and those that only the topic znode marks. */
 struct plan cluster_moves_in_flight(struct arena *arena, const struct cluster *cluster);
 
 bool partition_is_marked(const struct partition *partition);
 bool partition_is_moving(const struct cluster *cluster, const char *topic, const struct partition *partition);
-/* These need the state. A dead broker can stay listed as leader or in the ISR, and does not count. */
+/* It was created seconds ago, and the controller has yet to elect its first leader. */
+bool partition_is_starting(const struct cluster *cluster, const struct topic *topic, const struct partition *partition);
+/* These need the state. A dead broker can stay listed as leader or in the ISR, and does not count. Nobody is in sync
+ * without a live leader: the last member stays in the ISR even if its disk has failed. */
 broker_id partition_leader(const struct cluster *cluster, const struct partition *partition);
 size_t partition_count_in_sync(const struct cluster *cluster, const struct partition *partition,
                                struct broker_list list);

@@ -22,6 +22,18 @@ struct pacing {
     const char *time_zone;         /* of the window: a value for TZ */
     int64_t retention_ms;          /* 0 leaves retention alone */
     struct names retention_topics; /* sorted: the only topics whose retention may be shortened */
+    bool throttle_is_default;      /* nobody chose it, so it gives way to a lower rate that a broker has */
+    bool allow_downtime;           /* a step may take a partition offline or below its minimum ISR */
+    bool allow_data_loss;          /* a config edit may delete messages */
+    int32_t min_isr;               /* the brokers' default; 0 if unknown */
+};
+
+/* What the operator wanted of the whole cluster, which topics that are created during the run can undo. */
+struct run_goal {
+    struct broker_list emptied, demoted;
+    int32_t replication_factor; /* 0 if none was asked for */
+    bool named_topics;          /* it holds only for the topics of the plan */
+    const char *exclude;        /* the regular expression of --exclude, or NULL */
 };
 
 /* A process that holds the lock, or did. */
@@ -63,6 +75,7 @@ struct run_head {
     size_t partitions;
     size_t chunks; /* znodes that hold the body */
     struct pacing pacing;
+    struct run_goal goal;
     struct holder holder;
     struct batch batch;
     enum halt halt;
@@ -101,6 +114,7 @@ struct run_body {
     struct move_record *records; /* one for each move */
     struct config_edits edits;   /* lasting changes, made at the end; sorted by entity */
     struct plan others; /* entries of a request that we halt and do not take back; obsolete ones have no target */
+    struct names left;  /* what was asked for and is not part of this run, a sentence each; the exit code is then 1 */
 };
 
 /* The keys of one config that we replaced for a while: `before` is the operator's value, `after` is ours. */

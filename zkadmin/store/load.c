@@ -13,7 +13,7 @@ struct loader {
     const struct source *source;
     struct cluster *cluster;
     struct error *err;
-    bool failed;
+    bool local; /* damage to one of these znodes says nothing of the others */
     VEC(struct znode) nodes;
     VEC(void *) subjects; /* what each znode describes */
     bool (*decode)(struct loader *loader, const struct znode *node, void *subject, struct error *cause);
@@ -34,38 +34,54 @@ static bool topic_name_fits_a_znode(const char *name)
     return *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
 
-static void note_unreadable(struct loader *loader, const char *path, const char *cause, bool denied)
-{
-    if (loader->source->tolerant) {
-        struct unreadable entry = {path, arena_strdup(loader->arena, cause), denied};
-        VEC_PUSH(loader->arena, &loader->cluster->unreadable, entry);
-    } else if (denied) {
-        source_denied(loader->source, path, loader->err);
-    } else {
-        error_set(loader->err, ERR_REFUSED, "cannot understand the znode %s: %s", path, cause);
-        error_hint(loader->err, "`zkadmin check` lists all such znodes; a snapshot shows what they held before");
-    }
-    loader->failed = !loader->source->tolerant;
-}
-
 static void on_answer(void *context, size_t index)
 {
     struct loader *loader = context;
     const struct znode *node = &loader->nodes.items[index];
+    bool denied = node->status == ZNODE_DENIED;
     struct error cause;
-    if (loader->failed || node->status == ZNODE_MISSING)
+    if (node->status == ZNODE_MISSING ||
+        (!denied && loader->decode(loader, node, loader->subjects.items[index], &cause)))
         return;
-    if (node->status == ZNODE_DENIED)
-        note_unreadable(loader, node->path, "access denied", true);
-    else if (!loader->decode(loader, node, loader->subjects.items[index], &cause))
-        note_unreadable(loader, node->path, cause.message, false);
+    const char *name = text_starts_with(node->path, PATH_TOPICS "/") ? node->path + strlen(PATH_TOPICS "/") : "/";
+    VEC_PUSH(loader->arena, &loader->cluster->unreadable,
+             (struct unreadable){node->path, denied ? "access denied" : arena_strdup(loader->arena, cause.message),
+                                 denied, strchr(name, '/') ? NULL : name});
+}
+
+/* Being denied everything, or what a secured Kafka hides, is a lack of credentials and no damage. */
+static bool can_go_on(const struct loader *loader, const struct unreadable *znodes, size_t count, size_t read)
+{
+    size_t denied = 0;
+    for (const struct unreadable *znode = znodes; znode < znodes + count; znode++) {
+        denied += znode->denied;
+        if (znode->denied && (!loader->local || denied == read || path_is_private(znode->path)))
+            return source_denied(loader->source, znodes->denied ? znodes->path : znode->path, loader->err);
+        if (!loader->local) {
+            error_set(loader->err, ERR_REFUSED, "cannot understand the znode %s: %s", znode->path, znode->cause);
+            return error_hint(loader->err,
+                              "`zkadmin check` lists all such znodes; a snapshot shows what they held before");
+        }
+    }
+    if (loader->source->on_unreadable)
+        loader->source->on_unreadable(loader->source->context, znodes, count);
+    return true;
 }
 
 static bool read_wanted(struct loader *loader, unsigned parts)
 {
+    struct cluster *cluster = loader->cluster;
     struct read read = {loader->nodes.items, loader->nodes.count, parts, on_answer, loader};
+    size_t known = cluster->unreadable.count;
     loader->nodes.count = loader->subjects.count = 0;
-    return source_read(loader->arena, loader->source, &read, loader->err) && !loader->failed;
+    if (read.count > 0 && !source_read(loader->arena, loader->source, &read, loader->err))
+        return false;
+    if (cluster->unreadable.count == known)
+        return true;
+    bool ok = loader->source->tolerant ||
+              can_go_on(loader, cluster->unreadable.items + known, cluster->unreadable.count - known, read.count);
+    cluster_sort(cluster);
+    return ok;
 }
 
 static bool take_children(struct loader *loader, const struct znode *node, void *subject, struct error *cause)
@@ -102,6 +118,8 @@ static bool take_control_znode(struct loader *loader, const struct znode *node, 
         return decode_cluster_id(loader->arena, node, &cluster->id, cause);
     }
     take_request(loader->arena, node, subject, subject == &cluster->election ? decode_election : decode_reassignment);
+    if (subject == &cluster->reassignment)
+        cluster->reassignment.has_log_dirs = reassignment_has_log_dirs(node);
     return true;
 }
 
@@ -133,13 +151,21 @@ static bool take_topic(struct loader *loader, const struct znode *node, void *na
     return true;
 }
 
+/* Up to 0.10.1 deletion is off by default, and the controller then leaves the marker of a topic that lives on. */
+static bool markers_can_be_stale(const struct cluster *cluster)
+{
+    enum { FORMAT_OF_0_10_2 = 4 };
+    const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
+    return controller && controller->format > 0 && controller->format < FORMAT_OF_0_10_2;
+}
+
 static bool take_deletion(struct loader *loader, const struct znode *node, void *name, struct error *cause)
 {
     (void)cause;
     VEC_PUSH(loader->arena, &loader->cluster->deletions, (struct deletion){name, node->created_ms});
     struct topic *topic = cluster_topic(loader->cluster, name);
     if (topic)
-        topic->deleting = true;
+        topic->deleting = !markers_can_be_stale(loader->cluster);
     return true;
 }
 
@@ -201,6 +227,7 @@ struct cluster *cluster_load(struct arena *arena, const struct source *source, c
     if (!read_wanted(&loader, READ_CHILDREN))
         return NULL;
 
+    loader.local = true;
     want_children(&loader, PATH_BROKERS, &brokers);
     loader.decode = take_broker;
     if (!read_wanted(&loader, READ_DATA))
@@ -221,14 +248,56 @@ struct cluster *cluster_load(struct arena *arena, const struct source *source, c
 
 static void want_state(struct loader *loader, const char *topic, struct partition *partition)
 {
-    if (partition)
+    if (partition && !cluster_unreadable(loader->cluster, STATE_PATH, topic, partition->id))
         want(loader, arena_printf(loader->arena, STATE_PATH, topic, partition->id), partition);
+}
+
+/* Topics are read well before their states. One that began to be deleted in between looks offline or out of sync. The
+ * controller removes the marker last, so that is read first. */
+static bool notice_deletions(struct loader *loader, const struct names *suspects)
+{
+    struct znode *nodes = ARENA_NEW(loader->arena, struct znode, 2 * suspects->count);
+    for (size_t i = 0; i < suspects->count; i++) {
+        nodes[2 * i].path = arena_printf(loader->arena, PATH_DELETIONS "/%s", suspects->items[i]);
+        nodes[2 * i + 1].path = arena_printf(loader->arena, TOPIC_PATH, suspects->items[i]);
+    }
+    if (!zk_read(loader->source->zk, loader->arena, &(struct read){.nodes = nodes, .count = 2 * suspects->count},
+                 loader->err))
+        return false;
+    for (size_t i = 0; i < suspects->count; i++) {
+        struct topic *topic = cluster_topic(loader->cluster, suspects->items[i]);
+        const struct znode *marker = &nodes[2 * i], *now = &nodes[2 * i + 1];
+        topic->deleting = (marker->status == ZNODE_FOUND && !markers_can_be_stale(loader->cluster)) ||
+                          now->status == ZNODE_MISSING ||
+                          (now->status == ZNODE_FOUND && now->created_zxid != topic->created_zxid);
+    }
+    return true;
+}
+
+static void suspect_if_unwell(struct loader *loader, const struct topic *topic, const struct partition *partition,
+                              struct names *suspects)
+{
+    bool known = suspects->count > 0 && suspects->items[suspects->count - 1] == topic->name;
+    if (!known && !topic->deleting && !partition_all_in_sync(loader->cluster, partition, partition->replicas) &&
+        !partition_is_moving(loader->cluster, topic->name, partition))
+        VEC_PUSH(loader->arena, suspects, topic->name);
+}
+
+static bool read_suspects_again(struct loader *loader, const struct plan *only)
+{
+    struct names suspects = {0};
+    VEC_EACH (topic, &loader->cluster->topics)
+        VEC_EACH (partition, &topic->partitions)
+            if (!only || plan_find(only, topic->name, partition->id))
+                suspect_if_unwell(loader, topic, partition, &suspects);
+    return suspects.count == 0 || notice_deletions(loader, &suspects);
 }
 
 bool cluster_load_states(struct arena *arena, const struct source *source, struct cluster *cluster,
                          const struct plan *only, struct error *err)
 {
-    struct loader loader = {.arena = arena, .source = source, .cluster = cluster, .err = err, .decode = take_state};
+    struct loader loader = {
+        .arena = arena, .source = source, .cluster = cluster, .err = err, .local = true, .decode = take_state};
     if (only) {
         VEC_EACH (move, only)
             want_state(&loader, move->topic, cluster_partition(cluster, move->topic, move->partition));
@@ -237,12 +306,13 @@ bool cluster_load_states(struct arena *arena, const struct source *source, struc
             VEC_EACH (partition, &topic->partitions)
                 want_state(&loader, topic->name, partition);
     }
-    return read_wanted(&loader, READ_DATA);
+    return read_wanted(&loader, READ_DATA) && (!source->zk || read_suspects_again(&loader, only));
 }
 
 static void want_config(struct loader *loader, const char *entity)
 {
-    if (!cluster_config(loader->cluster, entity))
+    if (!cluster_config(loader->cluster, entity) &&
+        !(loader->source->tolerant && cluster_unreadable_config(loader->cluster, entity)))
         want(loader, arena_printf(loader->arena, CONFIG_PATH, entity), entity);
 }
 
@@ -265,6 +335,7 @@ bool cluster_load_configs(struct arena *arena, const struct source *source, stru
         VEC_EACH (topic, &cluster->topics)
             want_config(&loader, topic_entity(arena, topic->name));
     }
+    loader.local = true;
     loader.decode = take_config;
     bool ok = read_wanted(&loader, READ_DATA);
     cluster_sort(cluster);

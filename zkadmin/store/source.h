@@ -1,13 +1,19 @@
 /* Where znodes come from: ZooKeeper, or a snapshot that stands in for it. */
 #pragma once
+#include "model/cluster.h"
 #include "model/snapshot.h"
 #include "zk/zk.h"
 
 struct source {
     struct zk *zk; /* one of these two */
     const struct snapshot *snapshot;
-    bool tolerant; /* list forbidden and malformed znodes in cluster->unreadable, rather than fail */
+    /* One unreadable topic, state or config is only listed in cluster->unreadable. With this, so is any other znode,
+     * and a lack of credentials. */
+    bool tolerant;
     bool watching; /* leave watches, for zk_wait */
+    /* Optional. Hears of the znodes that a load has just listed as unreadable, unless the source is tolerant. */
+    void (*on_unreadable)(void *context, const struct unreadable *znodes, size_t count);
+    void *context;
 };
 
 bool source_read(struct arena *arena, const struct source *source, const struct read *read, struct error *err);
