@@ -4,9 +4,11 @@ import signal
 
 import pytest
 
+from support import ROOT
 from support.runs import (
     FOO1_0,
     FOO1_1,
+    FOO2_0,
     LISTS,
     OPERATORS_CONFIGS,
     ORIGINAL,
@@ -27,6 +29,8 @@ from support.runs import (
 pytestmark = pytest.mark.usefixtures("foo", "controller")
 
 HOUR, WEEK = "3600000", "604800000"
+TIERED = {"remote.storage.enable": "true"}
+GARBAGE = b'{"version":1,"config":{"retention.ms":'
 EDITS = {"brokers/5": {RATES[1]: "123456789"}, "topics/foo2": {"retention.ms": "5000000", "segment.ms": "60000"}}
 
 
@@ -137,7 +141,7 @@ def test_a_batch_on_its_way_is_not_submitted_once_its_throttle_is_stripped(zkadm
 def test_the_rate_changes_in_mid_run_and_the_run_keeps_it(zkadmin, foo, controller, plan):
     set_configs(foo, OPERATORS_CONFIGS)
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 2)
-    zkadmin("throttle").expect(0, "50")
+    zkadmin("throttle").expect(0, " 50 MB/s")
     zkadmin("throttle", "7M", "--yes").expect(0)
     assert rates(foo, 5) == ["7000000"] * 2
     assert foo.unannounced_configs() == []
@@ -182,7 +186,7 @@ def test_another_tools_move_can_be_throttled_and_freed(zkadmin, foo, controller)
 def test_throttle_off_clears_what_another_tool_left(zkadmin, foo):
     set_configs(foo, OPERATORS_CONFIGS)
     with untouched(foo):
-        zkadmin("throttle").expect(0, "777", "foo1")
+        zkadmin("throttle").expect(0, " 777 MB/s", "foo1")
         assert "777000000" in str(zkadmin("throttle", "--json").expect(0).json)
         zkadmin("throttle", "off", "--dry-run").expect(0, "/config/brokers/3")
         zkadmin("throttle", "off").expect(2, "--yes")
@@ -257,3 +261,214 @@ def test_a_pause_puts_retention_back_but_leaves_the_throttle_on_the_copies(zkadm
     assert [retention(foo.configs(), topic) for topic in ("foo1", "foo2")] == [WEEK, None]
     assert rates(foo, 5) == ["50000000"] * 2
     assert foo.unannounced_configs() == []
+
+
+def drop_in(zkadmin, cluster, action, plan, *words):
+    script = ROOT / "compat" / "kafka-reassign-partitions.sh"
+    return zkadmin("--zookeeper", cluster.address, action, "--reassignment-json-file", plan, *words, program=script)
+
+
+def shortened(controller, topic):
+    return any(retention(batch.configs, topic) == HOUR for batch in controller.batches)
+
+
+@pytest.mark.parametrize("config", [TIERED, {"remote.storage.enable": " TRUE"}, {"confluent.tier.enable": "true"}])
+@pytest.mark.parametrize("command", ["execute", "rebalance"])
+def test_retention_is_refused_on_a_tiered_topic(zkadmin, foo, plan, command, config):
+    foo.set_config("topics/foo2", config)
+    with untouched(foo):
+        result = zkadmin(command, *([plan] if command == "execute" else []), "--yes", *SHORT_RETENTION)
+    result.expect(1, "refused for foo2", "tiered")
+
+
+def test_retention_leaves_a_topic_that_becomes_tiered_in_mid_run(zkadmin, foo, controller, plan):
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 1, *SHORT_RETENTION)
+    assert retention(foo.configs(), "foo1") == HOUR
+    for topic in ("foo1", "foo2"):
+        edit_config(foo, f"topics/{topic}", TIERED)
+    run.wait_until(lambda: retention(foo.configs(), "foo1") is None, "the retention to come back", timeout=20)
+    controller.release()
+    run.wait().expect(0, "refused for foo1", "refused for foo2")
+    assert not shortened(controller, "foo2")
+    assert_at_rest(foo, TARGET, {"topics/foo1": TIERED, "topics/foo2": TIERED})
+
+
+def test_resume_refuses_retention_on_a_topic_that_became_tiered(zkadmin, foo, controller, plan):
+    start_held(zkadmin, controller, "execute", plan, "--batch", 1, *SHORT_RETENTION).kill()
+    foo.set_config("topics/foo2", TIERED)
+    with untouched(foo):
+        zkadmin("resume", "--yes", "--max-wait", "2s", *SHORT_RETENTION).expect(1, "refused for foo2")
+    controller.release()
+    zkadmin("resume", "--yes").expect(0, "does not apply to foo2")
+    assert (shortened(controller, "foo1"), shortened(controller, "foo2")) == (True, False)
+    assert_at_rest(foo, TARGET, {"topics/foo2": TIERED})
+
+
+def test_a_retention_that_the_operator_raises_in_mid_run_is_not_shortened_again(zkadmin, foo, controller, plan):
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 2, "--pause", "100ms", *SHORT_RETENTION)
+    edit_config(foo, "topics/foo1", {"retention.ms": "-1"})
+    controller.release()
+    result = run.wait().expect(0)
+    assert {retention(batch.configs, "foo1") for batch in controller.batches[1:]} == {"-1"}
+    assert shortened(controller, "foo2")
+    result.expect(0, "refused for foo1 from now on")
+
+
+def test_retention_never_reaches_a_topic_that_the_preview_spared(zkadmin, foo, controller, plan):
+    foo.set_config("topics/foo2", {"cleanup.policy": "compact"})
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 1, *SHORT_RETENTION)
+    foo.set_config("topics/foo2", {"cleanup.policy": "delete"})
+    controller.release()
+    result = run.wait().expect(0)
+    assert not shortened(controller, "foo2")
+    result.expect(0, "does not apply to foo2", "from all partitions of foo1\n")
+
+
+@pytest.mark.parametrize(
+    ("default", "own", "brokers", "shortens"),
+    [
+        ({"log.retention.ms": WEEK}, {"log.retention.ms": "60000"}, [4], False),
+        ({"log.retention.ms": "60000"}, {"log.retention.ms": "-1"}, range(1, 7), True),
+        ({}, {"log.cleanup.policy": "compact,delete"}, [4], False),
+        ({"log.cleanup.policy": "compact"}, {"log.cleanup.policy": "delete"}, range(1, 7), True),
+        ({"log.retention.ms": WEEK}, {"log.retention.minutes": "1"}, [4], True),  # not dynamic: brokers ignore it
+    ],
+)
+def test_a_brokers_own_retention_outranks_the_default(zkadmin, foo, controller, plan, default, own, brokers, shortens):
+    set_configs(foo, {"brokers/<default>": default} | {f"brokers/{broker}": own for broker in brokers})
+    zkadmin("execute", plan, "--yes", *SHORT_RETENTION).expect(0)
+    assert shortened(controller, "foo1") == shortens
+
+
+@pytest.mark.parametrize(
+    ("theirs", "joined"),
+    [("1:2,", "0:5,1:2"), (" 1:2 , ,2:1", "0:5,1:2,2:1"), (",", "0:5"), ("0:5,0:5", "0:5"), ("*,", "*")],
+)
+def test_an_untidy_list_of_the_operators_is_joined_into_a_valid_one(zkadmin, foo, controller, theirs, joined):
+    configs = {"topics/foo1": {LISTS[1]: theirs}}
+    set_configs(foo, configs)
+    zkadmin("execute", zkadmin.plan({FOO1_0: [3, 5]}), "--yes").expect(0)
+    assert controller.batches[0].configs["topics/foo1"][LISTS[1]] == joined
+    assert foo.configs() == configs
+
+
+def test_throttle_adds_another_tools_move_to_a_list_that_lacks_it(zkadmin, foo, controller):
+    foo.set_config("topics/foo1", {LISTS[1]: "1:2,"})
+    controller.hold()
+    controller.submit({FOO1_0: [3, 5]})
+    zkadmin("throttle", "7M", "--yes").expect(0)
+    assert foo.config("topics/foo1")[LISTS[1]] == "0:5,1:2"
+
+
+STANDING = {"brokers/3": {RATES[0]: "5000000"}, "brokers/5": {RATES[0]: "777000000", RATES[1]: "6000000"}}
+
+
+def test_the_default_rate_never_loosens_a_standing_limit(zkadmin, foo, controller, plan):
+    set_configs(foo, STANDING)
+    first = start_held(zkadmin, controller, "execute", plan)
+    expected = [["5000000", "50000000"], ["50000000", "6000000"]]
+    assert [rates(foo, 3), rates(foo, 5)] == expected
+    first.kill().expect(-signal.SIGKILL, "brokers 3, 5 (the lowest is 5 MB/s)")
+    strip_throttles(foo)
+    run = zkadmin.start("resume", "--yes")
+    run.wait_until(lambda: rates(foo, 5)[1], "the throttle to return")
+    assert [rates(foo, 3), rates(foo, 5)] == expected
+    controller.release()
+    run.wait().expect(0)
+    assert_at_rest(foo, TARGET, STANDING)
+
+
+def test_the_default_rate_never_loosens_the_brokers_default(zkadmin, foo, controller, plan):
+    foo.set_config("brokers/<default>", dict.fromkeys(RATES, "5000000"))
+    start_held(zkadmin, controller, "execute", plan)
+    assert rates(foo, 5) == ["5000000"] * 2
+
+
+@pytest.mark.parametrize("how", ["execute", "resume", "throttle"])
+def test_a_rate_that_the_operator_chose_replaces_a_standing_limit(zkadmin, foo, controller, plan, how):
+    set_configs(foo, STANDING)
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, *(["--throttle", "50M"] * (how == "execute")))
+    if how == "throttle":
+        zkadmin("throttle", "50M", "--yes").expect(0)
+    if how == "resume":
+        run.kill()
+        run = zkadmin.start("resume", "--yes", "--throttle", "50M")
+    controller.release()
+    run.wait().expect(0)
+    assert controller.batches[1].configs["brokers/5"][RATES[1]] == "50000000"
+    assert_at_rest(foo, TARGET, STANDING)
+
+
+def test_finished_partitions_leave_the_lists_while_their_batch_goes_on(zkadmin, foo, controller):
+    foo.lag(6)
+    moves = {FOO1_0: [3, 4, 5], FOO1_1: [2, 3, 6], FOO2_0: [3, 4, 5]}
+    run = zkadmin.start("execute", zkadmin.plan(moves), "--yes", *SHORT_RETENTION)
+    run.wait_until(lambda: controller.batches, "the batch")
+    run.wait_until(lambda: foo.config("topics/foo2") == {}, "foo2 to be freed", timeout=20)
+    assert foo.config("topics/foo1") == {LISTS[0]: "1:2,1:3", LISTS[1]: "1:6", "retention.ms": HOUR}
+    assert rates(foo, 6) == ["50000000"] * 2
+    foo.catch_up(6)
+    run.wait().expect(0)
+    assert_at_rest(foo, ORIGINAL | moves)
+
+
+@pytest.mark.parametrize("entity", ["topics/foo2", "brokers/6"])
+def test_an_unreadable_config_stops_only_the_copies_that_need_it(zkadmin, foo, controller, entity):
+    foo.put(f"/config/{entity}", GARBAGE)
+    plan = zkadmin.plan({FOO1_0: [3, 5], FOO2_0: [3, 6]})
+    zkadmin("execute", plan, "--yes").expect(1, "foo2-0", f"/config/{entity}", "--throttle off")
+    assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 5]}
+    zkadmin("resume", "--yes", "--throttle", "off").expect(0)
+    assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 5], FOO2_0: [3, 6]}
+    assert foo.get(f"/config/{entity}") == GARBAGE
+
+
+@pytest.mark.parametrize("cure", [("resume",), ("throttle", "off")])
+def test_a_config_that_becomes_unreadable_keeps_its_way_back(zkadmin, foo, controller, cure):
+    foo.set_config("topics/foo2", {"retention.ms": WEEK})
+    moves = {FOO1_0: [3, 4, 5], FOO2_0: [3, 4, 6]}
+    run = start_held(zkadmin, controller, "execute", zkadmin.plan(moves), *SHORT_RETENTION)
+    ours = foo.config("topics/foo2")
+    foo.put("/config/topics/foo2", GARBAGE)
+    controller.release()
+    run.wait().expect(1, "short retention.ms, which deletes old messages, on topic foo2")
+    assert (foo.get("/config/topics/foo2"), foo.config("topics/foo1"), rates(foo, 5)) == (GARBAGE, {}, [None, None])
+    foo.set_config("topics/foo2", ours)
+    zkadmin(*cure, "--yes").expect(0)
+    assert_at_rest(foo, ORIGINAL | moves, {"topics/foo2": {"retention.ms": WEEK}})
+
+
+def test_throttle_works_beside_an_unreadable_topic(zkadmin, foo, controller):
+    foo.set_config("topics/foo2", {LISTS[0]: "0:3"})
+    controller.hold()
+    controller.submit({FOO1_0: [3, 5]})
+    foo.damage_topic("foo2")
+    zkadmin("throttle").expect(0, "/brokers/topics/foo2", "0:3")
+    zkadmin("throttle", "7M", "--yes").expect(0)
+    assert rates(foo, 5) == ["7000000"] * 2
+    zkadmin("throttle", "off", "--yes").expect(0)
+    assert foo.configs() == {}
+
+
+def test_throttle_does_the_rest_beside_an_unreadable_config(zkadmin, foo, controller):
+    controller.hold()
+    controller.submit({FOO1_0: [3, 5]})
+    foo.put("/config/brokers/3", GARBAGE)
+    zkadmin("throttle").expect(0, "/config/brokers/3")
+    zkadmin("throttle", "7M", "--yes").expect(1, "/config/brokers/3")
+    assert rates(foo, 5) == ["7000000"] * 2
+    zkadmin("throttle", "off", "--yes").expect(1, "/config/brokers/3")
+    assert (foo.get("/config/brokers/3"), rates(foo, 5), foo.config("topics/foo1")) == (GARBAGE, [None, None], {})
+
+
+def test_the_drop_in_minds_only_the_unreadable_configs_that_it_needs(zkadmin, foo, controller):
+    foo.put("/config/brokers/6", GARBAGE)
+    with untouched(foo):
+        needs_it = zkadmin.plan({FOO1_0: [3, 6]})
+        drop_in(zkadmin, foo, "--execute", needs_it, "--throttle", 7000000).expect(1, "/config/brokers/6")
+    plan = zkadmin.plan({FOO1_0: [3, 5]})
+    drop_in(zkadmin, foo, "--execute", plan, "--throttle", 7000000).expect(0)
+    assert rates(foo, 5) == ["7000000"] * 2
+    controller.wait_until_idle()
+    drop_in(zkadmin, foo, "--verify", plan).expect(1, "/config/brokers/6")
+    assert (foo.get("/config/brokers/6"), rates(foo, 5)) == (GARBAGE, [None, None])

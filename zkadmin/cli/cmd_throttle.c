@@ -3,17 +3,19 @@
 #include "cli/running.h"
 #include "executor/throttle.h"
 #include "format/values.h"
+#include "model/throttles.h"
 #include "report/throttles.h"
 #include "report/words.h"
-#include "store/load.h"
 #include "store/run_load.h"
 
 static int show(struct context *ctx)
 {
     const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
-    struct cluster *cluster = run ? cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err) : NULL;
-    if (!cluster || !cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+    const struct cluster *cluster = run ? throttle_load(ctx->arena, &ctx->source, &ctx->err) : NULL;
+    if (!cluster)
         return context_failure(ctx);
+    if (!cluster_takes_config_changes(cluster))
+        context_warn(ctx, "every copy is unthrottled here: %s", OLDEST_KAFKA_TEXT);
     if (ctx->options.json) {
         struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
         json_begin_object(&out, NULL);
@@ -32,9 +34,10 @@ static bool confirm(struct context *ctx, const struct throttle_change *change, i
         return context_confirm(ctx, "Set the throttle of run %s to %s?", change->run_id,
                                rate == THROTTLE_OFF ? "off" : rate_text(ctx->arena, rate));
     if (rate == THROTTLE_OFF)
-        return context_confirm(ctx, "Remove the throttles of %s, whoever set them?", configs);
-    context_warn(ctx, "no run is open, so this throttle stays until `%s`", context_suggest(ctx, "throttle off"));
-    return context_confirm(ctx, "Throttle to %s, in %s?", rate_text(ctx->arena, rate), configs);
+        return context_confirm(ctx, "Remove all throttles from %s, including those that zkadmin did not set?", configs);
+    context_warn(ctx, "no run is open, so this throttle stays until you run `%s`",
+                 context_suggest(ctx, "throttle off"));
+    return context_confirm(ctx, "Set the throttle to %s? This changes %s.", rate_text(ctx->arena, rate), configs);
 }
 
 int cmd_throttle(struct context *ctx)
@@ -59,5 +62,11 @@ int cmd_throttle(struct context *ctx)
     if (change.writes.count > 0 &&
         !(confirm(ctx, &change, rate) && throttle_apply(ctx->arena, ctx->source.zk, rate, change.run_id, &ctx->err)))
         return context_failure(ctx);
-    return show(ctx);
+    int shown = show(ctx);
+    if (shown != ERR_NONE || change.obstacles.count == 0)
+        return shown;
+    error_fill(&ctx->err, ERR_REFUSED, "the throttle could not be changed everywhere, because %s",
+               names_text(ctx->arena, &change.obstacles, 3));
+    error_fill_hint(&ctx->err, "fix the znode, then run this command again");
+    return context_failure(ctx);
 }

@@ -1,136 +1,128 @@
 #include "compat/throttles.h"
 
-#include "executor/job.h"
+#include "base/clock.h"
+#include "executor/notices.h"
+#include "executor/throttle.h"
+#include "model/throttles.h"
 #include "store/load.h"
 #include "store/run_load.h"
-#include "store/write.h"
-
-#include <inttypes.h>
 
 #define KEY_LOG_DIR_RATE "replica.alter.log.dirs.io.max.bytes.per.second"
 
-/* One attempt at changing configs. */
-struct editor {
-    struct arena *arena;
+struct order {
     const struct plan *plan;
-    const char *rate; /* NULL removes throttles */
-    bool lists;
-    const struct cluster *cluster;
-    const struct run *run;
-    VEC(struct config) changed;
-    bool spared; /* a key of the run's */
+    bool removes, lists;
+    int64_t rate;
 };
 
-static void edit(struct editor *editor, const char *entity, const struct config_entry *entries, size_t count)
+/* Kafka's tool sets rates on every broker that holds any part of the plan's topics, and overwrites their lists. */
+static struct throttle_scope scope_of(struct arena *arena, const struct cluster *cluster, const struct order *order)
 {
-    const struct config *now = cluster_config(editor->cluster, entity);
-    struct config config = now ? *now : (struct config){.entity = entity};
-    bool changed = false;
-    for (const struct config_entry *entry = entries; entry < entries + count; entry++) {
-        if (override_key(run_override(editor->run, entity), entry->key)) {
-            editor->spared = true;
-        } else if (!text_equal(config_get(&config, entry->key), entry->value)) {
-            config_set(editor->arena, &config, entry->key, entry->value);
-            changed = true;
-        }
-    }
-    if (changed)
-        VEC_PUSH(editor->arena, &editor->changed, config);
-}
-
-/* Where a partition gains replicas, all old ones may send and the new ones fetch. */
-static void edit_lists(struct editor *editor)
-{
-    struct text leaders = {0}, followers = {0};
-    const struct move *end = editor->plan->items + editor->plan->count;
-    VEC_EACH (move, editor->plan) {
-        const struct partition *partition = cluster_partition(editor->cluster, move->topic, move->partition);
-        if (editor->rate && partition && !brokers_contain_all(partition->replicas, move->target)) {
-            throttle_list_add(editor->arena, &leaders, move->partition, partition->replicas);
-            throttle_list_add(editor->arena, &followers, move->partition,
-                              brokers_without(editor->arena, move->target, partition->replicas));
-        }
-        if (move + 1 < end && text_equal(move[1].topic, move->topic))
-            continue;
-        struct config_entry entries[] = {{KEY_LEADER_REPLICAS, editor->rate ? text_string(&leaders) : NULL},
-                                         {KEY_FOLLOWER_REPLICAS, editor->rate ? text_string(&followers) : NULL}};
-        if (cluster_topic(editor->cluster, move->topic))
-            edit(editor, topic_entity(editor->arena, move->topic), entries, COUNT_OF(entries));
-        leaders = followers = (struct text){0};
-    }
-}
-
-static struct broker_list brokers_concerned(struct editor *editor)
-{
-    VEC(broker_id) ids = {0};
-    VEC_EACH (move, editor->plan)
-        for (size_t i = 0; i < move->target.count; i++)
-            VEC_PUSH(editor->arena, &ids, move->target.items[i]);
-    VEC_EACH (topic, &editor->cluster->topics)
+    struct throttle_scope scope = {0};
+    VEC_EACH (topic, &cluster->topics)
         VEC_EACH (partition, &topic->partitions)
-            for (size_t i = 0; i < partition->replicas.count; i++)
-                VEC_PUSH(editor->arena, &ids, partition->replicas.items[i]);
-    return brokers_sorted_unique(editor->arena, (struct broker_list){ids.items, ids.count});
+            throttle_scope_add_brokers(arena, &scope, partition->replicas);
+    VEC_EACH (move, order->plan) {
+        throttle_scope_add_brokers(arena, &scope, move->target);
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (!order->lists || !partition)
+            continue;
+        if (brokers_contain_all(partition->replicas, move->target))
+            throttle_scope_add(arena, &scope, topic_entity(arena, move->topic));
+        else
+            throttle_scope_add_copy(arena, &scope, move->topic, move->partition, partition->replicas, move->target);
+    }
+    return scope;
 }
 
-static void edit_rates(struct editor *editor)
+static struct throttle_scope scope_of_removal(struct arena *arena, const struct cluster *cluster)
 {
-    if (editor->rate) {
-        struct config_entry rates[] = {{KEY_LEADER_RATE, editor->rate}, {KEY_FOLLOWER_RATE, editor->rate}};
-        struct broker_list brokers = brokers_concerned(editor);
-        for (size_t i = 0; i < brokers.count; i++)
-            edit(editor, broker_entity(editor->arena, brokers.items[i]), rates, COUNT_OF(rates));
-        return;
+    struct throttle_scope scope = {0};
+    VEC_EACH (topic, &cluster->topics)
+        VEC_PUSH(arena, &scope, (struct throttled){.entity = topic_entity(arena, topic->name)});
+    VEC_EACH (broker, &cluster->brokers)
+        VEC_PUSH(arena, &scope, (struct throttled){.entity = broker_entity(arena, broker->id)});
+    return scope;
+}
+
+static struct config_edits edits_for(struct arena *arena, const struct cluster *cluster, const struct order *order,
+                                     struct names *obstacles)
+{
+    struct config_edits edits = {0};
+    struct throttle_scope scope = order->removes ? scope_of_removal(arena, cluster) : scope_of(arena, cluster, order);
+    if (!order->removes)
+        throttles_want_on(arena, &edits, cluster, &scope, order->rate, OLD_LISTS_REPLACED);
+    VEC_EACH (throttled, &scope) {
+        const char *obstacle = config_obstacle(arena, cluster, throttled->entity);
+        if (obstacle)
+            VEC_PUSH(arena, obstacles, obstacle);
+        if (order->removes) {
+            throttles_want_off(arena, &edits, cluster, NULL, throttled->entity, false);
+            config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE, NULL);
+        }
     }
-    static const struct config_entry none[] = {
-        {KEY_LEADER_RATE, NULL}, {KEY_FOLLOWER_RATE, NULL}, {KEY_LOG_DIR_RATE, NULL}};
-    VEC_EACH (broker, &editor->cluster->brokers)
-        edit(editor, broker_entity(editor->arena, broker->id), none, COUNT_OF(none));
+    return edits;
+}
+
+/* True if there were any. */
+static bool drop_keys_of_run(struct config_edits *edits, const struct run *run)
+{
+    size_t kept = 0, count = edits->count;
+    VEC_EACH (edit, edits)
+        if (!override_key(run_override(run, edit->entity), edit->key))
+            edits->items[kept++] = *edit;
+    edits->count = kept;
+    return kept < count;
+}
+
+static bool refuse_obstacles(struct context *ctx, const struct order *order, const struct names *obstacles)
+{
+    error_set(&ctx->err, ERR_REFUSED, "%s, because %s",
+              order->removes ? "a throttle may still be set" : "the throttle cannot be set",
+              names_text(ctx->arena, obstacles, 3));
+    return error_hint(&ctx->err, "fix the znode, then run this command again; `zkadmin check` lists all such znodes");
 }
 
 /* The run is read after the configs: if it takes a key over meanwhile, our write fails on the config's version. */
-static bool load(struct context *ctx, struct editor *editor)
+static enum commit try_order(struct context *ctx, const struct order *order, bool *changed)
 {
-    struct names topics = plan_topics(ctx->arena, editor->plan);
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err);
-    if (!cluster || !cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
-        return false;
-    editor->cluster = cluster;
-    editor->run = run_load(ctx->arena, &ctx->source, &ctx->err);
-    return editor->run != NULL;
-}
-
-static enum commit commit_changes(struct context *ctx, const struct editor *editor)
-{
-    struct txn txn = {0};
-    VEC_EACH (config, &editor->changed) {
-        txn_put_config(ctx->arena, &txn, config);
-        if (txn.bytes < TXN_BYTE_LIMIT / 4 && config + 1 < editor->changed.items + editor->changed.count)
-            continue;
-        enum commit outcome = store_commit(ctx->arena, ctx->source.zk, &txn, &ctx->err);
-        if (outcome != COMMIT_APPLIED)
-            return outcome;
-        txn = (struct txn){0};
+    struct arena *arena = ctx->arena;
+    struct names topics = plan_topics(arena, order->plan), obstacles = {0};
+    struct cluster *cluster = cluster_load(arena, &ctx->source, &topics, &ctx->err);
+    const struct run *run = cluster && cluster_load_configs(arena, &ctx->source, cluster, NULL, &ctx->err)
+                                ? run_load(arena, &ctx->source, &ctx->err)
+                                : NULL;
+    if (!run)
+        return COMMIT_FAILED;
+    if (!cluster_takes_config_changes(cluster)) {
+        if (!order->removes)
+            context_warn(ctx, "the copy is unthrottled: %s", OLDEST_KAFKA_TEXT);
+        return COMMIT_APPLIED;
     }
-    return COMMIT_APPLIED;
+    struct config_edits edits = edits_for(arena, cluster, order, &obstacles);
+    bool spared = drop_keys_of_run(&edits, run);
+    /* Half a throttle is worse than none, while any part that can be removed should be. */
+    if (obstacles.count > 0 && !order->removes)
+        edits.count = 0;
+    struct throttle_change change = {0};
+    if ((edits.count > 0 && !require_zookeeper_controller(cluster, &ctx->err)) ||
+        !throttle_prepare_edits(arena, ctx->source.zk, cluster, &edits, &change, &ctx->err))
+        return COMMIT_FAILED;
+    *changed |= change.configs > 0;
+    enum commit outcome = throttle_commit(arena, ctx->source.zk, &change, &ctx->err);
+    if (outcome != COMMIT_APPLIED)
+        return outcome;
+    if (spared)
+        context_warn(ctx, "the throttles of zkadmin's run %s are left as they are; `zkadmin throttle` changes them",
+                     run->head.id ? run->head.id : "");
+    return obstacles.count == 0 || refuse_obstacles(ctx, order, &obstacles) ? COMMIT_APPLIED : COMMIT_FAILED;
 }
 
-static bool change_configs(struct context *ctx, struct editor order, bool *changed)
+static bool carry_out(struct context *ctx, const struct order *order, bool *changed)
 {
+    *changed = false;
     for (int attempt = 1;; attempt++) {
-        struct editor editor = order;
-        if (!load(ctx, &editor))
-            return false;
-        if (editor.lists)
-            edit_lists(&editor);
-        edit_rates(&editor);
-        *changed |= editor.changed.count > 0;
-        if (editor.changed.count > 0 && !require_zookeeper_controller(editor.cluster, &ctx->err))
-            return false;
-        enum commit outcome = commit_changes(ctx, &editor);
-        if (outcome == COMMIT_APPLIED && editor.spared)
-            context_warn(ctx, "the throttles of zkadmin's run %s are left as they are; `zkadmin throttle` changes them",
-                         editor.run->head.id ? editor.run->head.id : "");
+        enum commit outcome = try_order(ctx, order, changed);
         if (outcome == COMMIT_APPLIED || outcome == COMMIT_FAILED || attempt == MOST_ATTEMPTS)
             return outcome == COMMIT_APPLIED;
         ctx->err = (struct error){0};
@@ -139,13 +131,18 @@ static bool change_configs(struct context *ctx, struct editor order, bool *chang
 
 bool throttles_set(struct context *ctx, const struct plan *plan, int64_t rate, bool lists)
 {
-    const char *text = arena_printf(ctx->arena, "%" PRId64, rate);
-    return change_configs(ctx, (struct editor){.arena = ctx->arena, .plan = plan, .rate = text, .lists = lists},
-                          &(bool){false});
+    bool changed;
+    int64_t delay_ms = 0;
+    if (!carry_out(ctx, &(struct order){.plan = plan, .lists = lists, .rate = rate}, &changed) ||
+        (lists && changed && !notices_delay(ctx->arena, ctx->source.zk, &delay_ms, &ctx->err)))
+        return false;
+    if (delay_ms >= SECOND_MS)
+        context_warn(ctx, "%s", notices_wait_text(ctx->arena, delay_ms));
+    clock_sleep(delay_ms);
+    return true;
 }
 
 bool throttles_remove(struct context *ctx, const struct plan *plan, bool *removed)
 {
-    *removed = false;
-    return change_configs(ctx, (struct editor){.arena = ctx->arena, .plan = plan, .lists = true}, removed);
+    return carry_out(ctx, &(struct order){.plan = plan, .removes = true}, removed);
 }

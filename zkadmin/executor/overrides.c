@@ -1,100 +1,89 @@
 #include "executor/overrides.h"
 
-#include "base/clock.h"
+#include "base/units.h"
 #include "model/fate.h"
+#include "model/retention.h"
+#include "model/secret.h"
+#include "model/throttles.h"
 #include "model/txn.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { WRITES_BYTE_LIMIT = TXN_BYTE_LIMIT / 3 }; /* the run's head shares the transaction */
-#define KAFKA_DEFAULT_RETENTION_MS (7 * DAY_MS)
+enum {
+    WRITES_BYTE_LIMIT = TXN_BYTE_LIMIT / 3, /* the run's head shares the transaction */
+    /* Each change of a list costs every broker a pass over all notices, so a short batch is not worth one. */
+    LIST_TRIM_INTERVAL_MS = 5000,
+};
 
 static const char *const overridden_keys[] = {KEY_LEADER_RATE, KEY_FOLLOWER_RATE, KEY_LEADER_REPLICAS,
                                               KEY_FOLLOWER_REPLICAS, KEY_RETENTION};
 
-/* What the batch asks of one topic or broker. */
-struct demand {
-    const char *entity;
-    bool in_batch;
-    struct text leader_pairs, follower_pairs;
-};
-
-struct demands {
-    VEC_FIELDS(struct demand);
-};
-
-static struct demand *demand_for(struct arena *arena, struct demands *demands, const char *entity)
+/* Whether the last list that we wrote has the new replicas of this entry. */
+static bool is_listed(struct arena *arena, const struct run *run, const struct batch_entry *entry)
 {
-    VEC_EACH (demand, demands)
-        if (strcmp(demand->entity, entity) == 0)
-            return demand;
-    VEC_PUSH(arena, demands, (struct demand){.entity = entity});
-    return &demands->items[demands->count - 1];
+    const struct move *move = &run->body->plan.items[entry->move];
+    const struct config_edit *ours =
+        override_key(run_override(run, topic_entity(arena, move->topic)), KEY_FOLLOWER_REPLICAS);
+    return ours && throttle_list_has(arena, ours->after, move->partition,
+                                     brokers_first(brokers_without(arena, entry->to, entry->from)));
 }
 
-/* Any old replica may come to lead, so all are listed as senders; only the new ones are held back as fetchers. */
-static struct demands gather_demands(struct arena *arena, const struct run *run, const struct cluster *cluster)
+/* Kafka counts the traffic of every listed replica against the rate, also once it is in sync. A finished partition
+ * that stayed listed would slow the rest of its batch, or stop it. */
+static bool leaves_the_lists(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                             const struct batch_entry *entry)
 {
-    struct demands demands = {0};
+    return run->head.batch.submitted && entry_fate(run, cluster, entry) == FATE_LANDED &&
+           (cluster->seen_at_ms - run->head.updated_ms >= LIST_TRIM_INTERVAL_MS || !is_listed(arena, run, entry));
+}
+
+static struct throttle_scope scope_of_batch(struct arena *arena, const struct run *run, const struct cluster *cluster)
+{
+    struct throttle_scope scope = {0};
     VEC_EACH (entry, &run->head.batch) {
         if (run->head.batch.kind != BATCH_DATA || !run_partition(run, cluster, entry->move))
             continue;
         const struct move *move = &run->body->plan.items[entry->move];
-        struct demand *topic = demand_for(arena, &demands, topic_entity(arena, move->topic));
-        topic->in_batch = true;
-        throttle_list_add(arena, &topic->leader_pairs, move->partition, entry->from);
-        throttle_list_add(arena, &topic->follower_pairs, move->partition,
-                          brokers_without(arena, entry->to, entry->from));
-        struct broker_list involved = brokers_union(arena, entry->from, entry->to);
-        VEC_EACH (id, &involved)
-            demand_for(arena, &demands, broker_entity(arena, *id))->in_batch = true;
+        if (!leaves_the_lists(arena, run, cluster, entry))
+            throttle_scope_add_copy(arena, &scope, move->topic, move->partition, entry->from, entry->to);
+        throttle_scope_add_brokers(arena, &scope, brokers_union(arena, entry->from, entry->to));
     }
-    VEC_EACH (override, &run->overrides)
-        demand_for(arena, &demands, override->entity);
-    return demands;
+    return scope;
 }
 
+/* One topic or broker, whose config is to be brought in line. */
 struct subject {
     struct arena *arena;
     const struct pacing *pacing;
     const struct cluster *cluster;
-    const struct demand *demand;
+    const struct throttled *throttled;
     const struct config *config;
+    bool in_batch;
 };
 
-static const char *wanted_retention(const struct subject *s, const char *topic, const char *theirs)
+static const char *wanted_retention(const struct subject *s, const char *theirs)
 {
-    const struct config *defaults = cluster_config(s->cluster, ENTITY_BROKER_DEFAULTS);
-    const char *cleanup = config_get(s->config, "cleanup.policy");
-    if (!cleanup)
-        cleanup = config_get(defaults, "log.cleanup.policy");
-    if (!s->pacing->retention_ms || !names_contain(&s->pacing->retention_topics, topic) ||
-        text_starts_with(topic, "__") || (cleanup && strstr(cleanup, "compact")))
+    const char *name = entity_topic(s->throttled->entity);
+    if (!s->in_batch || !name || !s->pacing->retention_ms || !names_contain(&s->pacing->retention_topics, name))
         return NULL;
-    int64_t present = KAFKA_DEFAULT_RETENTION_MS;
-    if (theirs)
-        present = strtoll(theirs, NULL, 10);
-    else
-        config_get_number(defaults, "log.retention.ms", &present);
-    bool shortens = present < 0 || s->pacing->retention_ms < present;
-    return shortens ? arena_printf(s->arena, "%" PRId64, s->pacing->retention_ms) : NULL;
+    const struct topic *topic = cluster_topic(s->cluster, name);
+    return retention_verdict(s->arena, s->cluster, topic, theirs, s->pacing->retention_ms) == RETENTION_SHORTENS
+               ? arena_printf(s->arena, "%" PRId64, s->pacing->retention_ms)
+               : NULL;
 }
 
 /* NULL if the batch needs nothing of this key. */
 static const char *wanted_value(const struct subject *s, const char *key, const char *theirs)
 {
-    const char *topic = entity_topic(s->demand->entity);
-    if (!s->demand->in_batch || is_throttle_rate_key(key) != !topic)
-        return NULL;
     if (strcmp(key, KEY_RETENTION) == 0)
-        return wanted_retention(s, topic, theirs);
-    if (s->pacing->throttle == THROTTLE_OFF)
+        return wanted_retention(s, theirs);
+    int64_t rate = s->pacing->throttle;
+    if (!s->in_batch || rate == THROTTLE_OFF)
         return NULL;
-    if (!topic)
-        return arena_printf(s->arena, "%" PRId64, s->pacing->throttle);
-    bool for_leaders = strcmp(key, KEY_LEADER_REPLICAS) == 0;
-    return throttle_list_joined(s->arena, theirs, for_leaders ? &s->demand->leader_pairs : &s->demand->follower_pairs);
+    if (s->pacing->throttle_is_default)
+        rate = throttle_within_limit(s->cluster, key, theirs, rate);
+    return throttle_value(s->arena, s->throttled, key, rate, theirs);
 }
 
 struct verdict {
@@ -119,7 +108,7 @@ static struct verdict judge_key(const struct subject *s, const char *key, const 
                                               : (struct config_edit){0}};
     if (!wanted)
         return (struct verdict){.value = intact ? theirs : present};
-    return (struct verdict){wanted, {s->demand->entity, key, theirs, wanted}};
+    return (struct verdict){wanted, {s->throttled->entity, key, theirs, wanted}};
 }
 
 static bool same_record(const struct config_edit *old, const struct config_edit *new)
@@ -132,7 +121,9 @@ static bool same_record(const struct config_edit *old, const struct config_edit 
 static struct config_write write_for(const struct cluster *cluster, const char *entity)
 {
     const struct config *config = cluster_config(cluster, entity);
-    return (struct config_write){.config = config ? *config : (struct config){.entity = entity}};
+    struct config_write write = {.config = config ? *config : (struct config){.entity = entity}};
+    write.config.without_notice = !cluster_takes_config_changes(cluster);
+    return write;
 }
 
 static void set_key(struct arena *arena, struct config_write *write, const char *key, const char *value)
@@ -140,15 +131,17 @@ static void set_key(struct arena *arena, struct config_write *write, const char 
     if (text_equal(config_get(&write->config, key), value))
         return;
     config_set(arena, &write->config, key, value);
-    text_printf(arena, &write->changes, "%s%s=%s", write->changes.count ? " " : "", key, value ? value : "(removed)");
+    text_printf(arena, &write->changes, "%s%s=%s", write->changes.count ? " " : "", key,
+                value ? config_shown_value(key, value) : "(removed)");
     write->config_action = WRITE_PUT;
+    write->beyond_lists |= !is_throttle_list_key(key);
 }
 
 static struct config_write reconcile(const struct subject *s, const struct override *old, struct policies policies)
 {
-    struct config_write write = write_for(s->cluster, s->demand->entity);
+    struct config_write write = write_for(s->cluster, s->throttled->entity);
     write.record = (struct override){
-        s->demand->entity, old ? old->version : 0, old ? old->created_znode : !write.config.exists, {0}};
+        s->throttled->entity, old ? old->version : 0, old ? old->created_znode : !write.config.exists, {0}};
     for (size_t i = 0; i < COUNT_OF(overridden_keys); i++) {
         const char *key = overridden_keys[i];
         const struct config_edit *ours = override_key(old, key);
@@ -191,17 +184,62 @@ static bool add_write(struct arena *arena, struct config_writes *writes, const s
     return true;
 }
 
+/* Whoever changes our retention, or makes the topic tiered, wants its messages kept in the later batches too. */
+static void review_retention(const struct subject *s, const struct override *old, struct config_writes *writes)
+{
+    const char *topic = entity_topic(s->throttled->entity);
+    if (!topic || !names_contain(&s->pacing->retention_topics, topic) || !s->config)
+        return;
+    const struct config_edit *ours = override_key(old, KEY_RETENTION);
+    const char *why = config_is_tiered(s->config) ? "it now uses tiered storage"
+                      : ours && !text_equal(config_get(s->config, KEY_RETENTION), ours->after)
+                          ? "someone else changed its retention.ms"
+                          : NULL;
+    if (!why)
+        return;
+    VEC_PUSH(s->arena, &writes->spared, topic);
+    text_printf(s->arena, &writes->note, "%s--retention is refused for %s from now on, because %s",
+                writes->note.count ? "; " : "", topic, why);
+}
+
+struct pacing pacing_after_writes(struct arena *arena, struct pacing pacing, const struct config_writes *writes)
+{
+    struct names named = pacing.retention_topics;
+    if (writes->spared.count > 0)
+        pacing.retention_topics = (struct names){0};
+    for (size_t i = 0; writes->spared.count > 0 && i < named.count; i++)
+        if (!names_contain(&writes->spared, named.items[i]))
+            VEC_PUSH(arena, &pacing.retention_topics, named.items[i]);
+    return pacing;
+}
+
 struct config_writes overrides_to_write(struct arena *arena, const struct run *run, const struct cluster *cluster,
                                         struct policies policies)
 {
+    /* An earlier zkadmin set overrides on the oldest Kafka too. They are put back, and no new ones are made. */
+    if (!cluster_takes_config_changes(cluster))
+        policies = (struct policies){POLICY_RESTORE, POLICY_RESTORE};
+    struct throttle_scope scope = {0};
+    if (policies.throttles != POLICY_RESTORE || policies.retention != POLICY_RESTORE)
+        scope = scope_of_batch(arena, run, cluster);
+    size_t in_batch = scope.count;
+    VEC_EACH (override, &run->overrides)
+        throttle_scope_add(arena, &scope, override->entity);
+
     struct config_writes writes = {0};
-    struct demands demands = gather_demands(arena, run, cluster);
-    VEC_EACH (demand, &demands) {
-        struct subject subject = {arena, &run->head.pacing, cluster, demand, cluster_config(cluster, demand->entity)};
-        struct config_write write = reconcile(&subject, run_override(run, demand->entity), policies);
+    for (size_t i = 0; i < scope.count; i++) {
+        const char *entity = scope.items[i].entity;
+        if (cluster_unreadable_config(cluster, entity))
+            continue;
+        struct subject subject = {
+            arena, &run->head.pacing, cluster, &scope.items[i], cluster_config(cluster, entity), i < in_batch};
+        struct config_write write = reconcile(&subject, run_override(run, entity), policies);
         if (!add_write(arena, &writes, &write))
             break;
+        if (write.record_action != WRITE_NOTHING)
+            review_retention(&subject, run_override(run, entity), &writes);
     }
+    names_sort_unique(&writes.spared);
     return writes;
 }
 
@@ -212,11 +250,12 @@ struct config_writes edits_to_write(struct arena *arena, const struct config_edi
     while (*next < edits->count) {
         const char *entity = edits->items[*next].entity, *topic = entity_topic(entity);
         struct config_write write = write_for(cluster, entity);
+        bool writable = !config_obstacle(arena, cluster, entity) &&
+                        (!topic || write.config.exists || cluster_topic(cluster, topic));
         size_t end = *next;
         for (; end < edits->count && strcmp(edits->items[end].entity, entity) == 0; end++) {
             const struct config_edit *edit = &edits->items[end];
-            if (text_equal(config_get(&write.config, edit->key), edit->before) &&
-                (!topic || cluster_topic(cluster, topic)))
+            if (writable && text_equal(config_get(&write.config, edit->key), edit->before))
                 set_key(arena, &write, edit->key, edit->after);
         }
         if (!add_write(arena, &writes, &write))
@@ -224,4 +263,11 @@ struct config_writes edits_to_write(struct arena *arena, const struct config_edi
         *next = end;
     }
     return writes;
+}
+
+const char *notices_wait_text(struct arena *arena, int64_t delay_ms)
+{
+    return arena_printf(
+        arena, "waiting about %s for the brokers to read the throttle, because /config/changes holds many notices",
+        duration_text(arena, delay_ms));
 }

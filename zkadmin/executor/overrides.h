@@ -21,6 +21,7 @@ struct config_write {
     struct config config;
     enum write_action config_action;
     struct text changes; /* for a dry run */
+    bool beyond_lists;   /* more changes than the lists of throttled replicas */
     struct override record;
     enum write_action record_action;
 };
@@ -28,12 +29,19 @@ struct config_write {
 struct config_writes {
     VEC_FIELDS(struct config_write);
     size_t bytes;
-    bool full; /* one more did not fit */
+    bool full;           /* one more did not fit */
+    struct names spared; /* topics that --retention must leave alone from now on */
+    struct text note;    /* why, for the log */
 };
 
-/* As many as fit in a transaction; none if all is as it should be. */
+/* As many as fit in a transaction; none if all is as it should be. An unreadable config keeps its record. */
 struct config_writes overrides_to_write(struct arena *arena, const struct run *run, const struct cluster *cluster,
                                         struct policies policies);
-/* Lasting edits from `*next` on, as many as fit; advances `*next`. A key that is no longer at `before` is left. */
+/* For the head that is written with `writes`. */
+struct pacing pacing_after_writes(struct arena *arena, struct pacing pacing, const struct config_writes *writes);
+/* Lasting edits from `*next` on, as many as fit; advances `*next`. A key that is no longer at `before` is left, and so
+ * is a config that has a config_obstacle. */
 struct config_writes edits_to_write(struct arena *arena, const struct config_edits *edits,
                                     const struct cluster *cluster, size_t *next);
+/* For the log, while a throttled batch waits for the brokers to work through many notices. */
+const char *notices_wait_text(struct arena *arena, int64_t delay_ms);

@@ -4,14 +4,42 @@
 #include "executor/transaction.h"
 #include "model/fate.h"
 #include "model/paths.h"
+#include "model/throttles.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "store/run_write.h"
 #include "store/write.h"
 
-#include <inttypes.h>
-
 enum { MOST_ROUNDS = 200 };
+
+static bool require_throttles(const struct cluster *cluster, int64_t rate, struct error *err)
+{
+    if (rate == THROTTLE_OFF || cluster_takes_config_changes(cluster))
+        return require_zookeeper_controller(cluster, err);
+    error_set(err, ERR_REFUSED, "every copy is unthrottled here: %s", OLDEST_KAFKA_TEXT);
+    return error_hint(err, "to copy less at a time, give --batch and --per-broker to the command that moves");
+}
+
+static void note_if_unreadable(struct arena *arena, const struct cluster *cluster, const char *entity,
+                               struct throttle_change *change)
+{
+    if (cluster_takes_config_changes(cluster) && cluster_unreadable_config(cluster, entity))
+        VEC_PUSH(arena, &change->obstacles, config_obstacle(arena, cluster, entity));
+}
+
+static void add_overrides(struct arena *arena, const struct cluster *cluster, const struct run *run,
+                          struct policies policies, struct rehearsed_write *write, struct throttle_change *change)
+{
+    struct config_writes writes = overrides_to_write(arena, run, cluster, policies);
+    struct run_head head = run->head;
+    head.pacing = pacing_after_writes(arena, head.pacing, &writes);
+    txn_put_head(arena, &write->txn, run, &head);
+    txn_add_config_writes(arena, &write->txn, run, &writes);
+    change->configs = writes.count;
+    change->has_more = writes.full;
+    VEC_EACH (override, &run->overrides)
+        note_if_unreadable(arena, cluster, override->entity, change);
+}
 
 /* The holder stays as it is: its next write fails on the version, and it reads the new rate. */
 static bool prepare_for_run(struct arena *arena, const struct source *source, struct run *run, int64_t rate,
@@ -21,112 +49,133 @@ static bool prepare_for_run(struct arena *arena, const struct source *source, st
     VEC_EACH (entry, &run->head.batch)
         VEC_PUSH(arena, &sight.moves, entry->move);
     const struct cluster *cluster = sight_load(arena, source, run, &sight, err);
-    if (!cluster || !require_zookeeper_controller(cluster, err))
+    if (!cluster || !require_throttles(cluster, rate, err))
         return false;
-    bool rate_changes = run->head.pacing.throttle != rate;
+    bool rate_changes = run->head.pacing.throttle != rate || run->head.pacing.throttle_is_default;
     run->head.pacing.throttle = rate;
+    run->head.pacing.throttle_is_default = false;
     bool copying = run->head.batch.kind == BATCH_DATA && batch_count(run, cluster, FATE_FLYING) > 0;
-    struct config_writes writes =
-        overrides_to_write(arena, run, cluster, (struct policies){copying ? POLICY_INSIST : POLICY_KEEP, POLICY_KEEP});
     struct rehearsed_write write = {0};
-    txn_put_head(arena, &write.txn, run, &run->head);
-    txn_add_config_writes(arena, &write.txn, run, &writes);
-    *change = (struct throttle_change){.run_id = run->head.id, .configs = writes.count, .has_more = writes.full};
-    if (rate_changes || writes.count > 0)
+    change->run_id = run->head.id;
+    add_overrides(arena, cluster, run, (struct policies){copying ? POLICY_INSIST : POLICY_KEEP, POLICY_KEEP}, &write,
+                  change);
+    if (rate_changes || change->configs > 0)
         VEC_PUSH(arena, &change->writes, write);
     return true;
 }
 
-static void want(struct arena *arena, const struct cluster *cluster, struct config_edits *edits,
-                 struct config_edit edit)
+/* The moves in flight, in which what is in sync sends and the rest fetches; and the brokers that have a rate. The
+ * cluster has the states of the moving partitions, and of no others. */
+static struct throttle_scope scope_of_others(struct arena *arena, const struct cluster *cluster)
 {
-    edit.before = config_get(cluster_config(cluster, edit.entity), edit.key);
-    if (!text_equal(edit.before, edit.after))
-        VEC_PUSH(arena, edits, edit);
-}
-
-/* Moves that were begun with no throttle get lists too: what is in sync sends, and the rest fetches. */
-static void want_lists(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
-                       struct config_edits *edits)
-{
-    const char *entity = topic_entity(arena, topic->name);
-    struct text senders = {0}, fetchers = {0};
-    VEC_EACH (partition, &topic->partitions) {
-        if (!partition->state)
-            continue;
-        throttle_list_add(arena, &senders, partition->id, partition->state->isr);
-        throttle_list_add(arena, &fetchers, partition->id,
-                          brokers_without(arena, partition->replicas, partition->state->isr));
-    }
-    const char *keys[] = {KEY_LEADER_REPLICAS, KEY_FOLLOWER_REPLICAS}, *lists[] = {senders.items, fetchers.items};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *present = config_get(cluster_config(cluster, entity), keys[i]);
-        if (lists[i] && (!present || !*present))
-            want(arena, cluster, edits, (struct config_edit){entity, keys[i], NULL, lists[i]});
-    }
-}
-
-/* The cluster has the states of the moving partitions, and of no others. */
-static struct config_edits edits_for_rate(struct arena *arena, const struct cluster *cluster, int64_t rate,
-                                          size_t *throttled)
-{
-    struct config_edits edits = {0};
-    struct names brokers = {0};
-    VEC_EACH (config, &cluster->configs) {
-        VEC_EACH (entry, &config->entries) {
-            if (rate == THROTTLE_OFF && (is_throttle_rate_key(entry->key) || is_throttle_list_key(entry->key)))
-                want(arena, cluster, &edits, (struct config_edit){config->entity, entry->key, NULL, NULL});
-            else if (is_throttle_rate_key(entry->key))
-                VEC_PUSH(arena, &brokers, config->entity);
+    struct throttle_scope scope = {0};
+    VEC_EACH (config, &cluster->configs)
+        if (config_get(config, KEY_LEADER_RATE) || config_get(config, KEY_FOLLOWER_RATE))
+            throttle_scope_add(arena, &scope, config->entity);
+    VEC_EACH (topic, &cluster->topics) {
+        VEC_EACH (partition, &topic->partitions) {
+            if (!partition->state)
+                continue;
+            throttle_scope_add_copy(arena, &scope, topic->name, partition->id, partition->state->isr,
+                                    partition->replicas);
+            throttle_scope_add_brokers(arena, &scope, partition->replicas);
         }
     }
-    for (size_t i = 0; rate != THROTTLE_OFF && i < cluster->topics.count; i++) {
-        want_lists(arena, cluster, &cluster->topics.items[i], &edits);
-        VEC_EACH (partition, &cluster->topics.items[i].partitions)
-            for (size_t j = 0; partition->state && j < partition->replicas.count; j++)
-                VEC_PUSH(arena, &brokers, broker_entity(arena, partition->replicas.items[j]));
+    return scope;
+}
+
+static bool prepare_rate(struct arena *arena, const struct source *source, struct cluster *cluster, int64_t rate,
+                         struct throttle_change *change, struct error *err)
+{
+    struct plan moving = cluster_moves_in_flight(arena, cluster);
+    if (!cluster_load_states(arena, source, cluster, &moving, err))
+        return false;
+    struct throttle_scope scope = scope_of_others(arena, cluster);
+    VEC_EACH (throttled, &scope)
+        note_if_unreadable(arena, cluster, throttled->entity, change);
+    VEC_EACH (move, &moving) {
+        const struct unreadable *znode = cluster_unreadable(cluster, TOPIC_PATH, move->topic);
+        if (!znode)
+            znode = cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition);
+        if (znode)
+            VEC_PUSH(arena, &change->obstacles, unreadable_znode_text(arena, znode));
     }
-    names_sort_unique(&brokers);
-    VEC_EACH (entity, &brokers) {
-        want(arena, cluster, &edits,
-             (struct config_edit){*entity, KEY_LEADER_RATE, NULL, arena_printf(arena, "%" PRId64, rate)});
-        want(arena, cluster, &edits,
-             (struct config_edit){*entity, KEY_FOLLOWER_RATE, NULL, arena_printf(arena, "%" PRId64, rate)});
+    if (scope.count == 0 && change->obstacles.count == 0) {
+        error_set(err, ERR_REFUSED,
+                  "there is nothing to throttle: no run is open, nothing is moving and no broker has a rate");
+        return error_hint(err, "give --throttle RATE to the command that starts the move");
     }
-    *throttled = brokers.count;
-    config_edits_settle(&edits);
-    return edits;
+    struct config_edits edits = {0};
+    throttles_want_on(arena, &edits, cluster, &scope, rate, OLD_LISTS_KEPT);
+    return throttle_prepare_edits(arena, source->zk, cluster, &edits, change, err);
+}
+
+static bool prepare_off(struct arena *arena, struct zk *zk, const struct cluster *cluster,
+                        struct throttle_change *change, struct error *err)
+{
+    struct config_edits edits = {0};
+    VEC_EACH (config, &cluster->configs)
+        throttles_want_off(arena, &edits, cluster, NULL, config->entity, false);
+    VEC_EACH (znode, &cluster->unreadable)
+        if (text_starts_with(znode->path, PATH_CONFIG "/"))
+            note_if_unreadable(arena, cluster, znode->path + sizeof PATH_CONFIG, change);
+    return throttle_prepare_edits(arena, zk, cluster, &edits, change, err);
 }
 
 static bool prepare_for_others(struct arena *arena, const struct source *source, const struct run *run, int64_t rate,
                                struct throttle_change *change, struct error *err)
 {
-    struct cluster *cluster = cluster_load(arena, source, NULL, err);
-    if (!cluster || !require_zookeeper_controller(cluster, err))
+    struct cluster *cluster = throttle_load(arena, source, err);
+    if (!cluster || !require_throttles(cluster, rate, err))
         return false;
-    struct plan moving = cluster_moves_in_flight(arena, cluster);
-    if (!cluster_load_states(arena, source, cluster, &moving, err) ||
-        !cluster_load_configs(arena, source, cluster, NULL, err))
-        return false;
-    size_t throttled;
-    struct config_edits edits = edits_for_rate(arena, cluster, rate, &throttled);
-    if (rate != THROTTLE_OFF && throttled == 0) {
-        error_set(err, ERR_REFUSED,
-                  "there is nothing to throttle: no run is open, nothing is moving and no broker has a rate");
-        return error_hint(err, "give --throttle RATE to the command that starts the move");
-    }
-    *change = (struct throttle_change){0};
-    for (size_t next = 0; next < edits.count;) {
-        struct config_writes writes = edits_to_write(arena, &edits, cluster, &next);
+    /* What an ended run could not put back goes first. Else the next run would take our edit for a stripped throttle.
+     */
+    if (run->overrides.count > 0) {
         struct rehearsed_write write = {0};
-        if (!txn_ensure_folder(arena, source->zk, &write.txn, PATH_BROKER_CONFIGS, err))
-            return false;
-        txn_add_config_writes(arena, &write.txn, run, &writes);
-        change->configs += writes.count;
-        if (writes.count > 0)
+        add_overrides(arena, cluster, run, (struct policies){POLICY_RESTORE, POLICY_RESTORE}, &write, change);
+        change->has_more = change->configs > 0;
+        if (change->has_more) {
             VEC_PUSH(arena, &change->writes, write);
+            return true;
+        }
+    }
+    return rate == THROTTLE_OFF ? prepare_off(arena, source->zk, cluster, change, err)
+                                : prepare_rate(arena, source, cluster, rate, change, err);
+}
+
+struct cluster *throttle_load(struct arena *arena, const struct source *source, struct error *err)
+{
+    struct znode configured;
+    struct cluster *cluster = cluster_load(arena, source, NULL, err);
+    bool loaded = cluster && source_read_one(arena, source, PATH_TOPIC_CONFIGS, READ_CHILDREN, &configured, err) &&
+                  cluster_load_configs(arena, source, cluster, &configured.children, err);
+    return loaded ? cluster : NULL;
+}
+
+bool throttle_prepare_edits(struct arena *arena, struct zk *zk, const struct cluster *cluster,
+                            struct config_edits *edits, struct throttle_change *change, struct error *err)
+{
+    config_edits_settle(edits);
+    for (size_t next = 0; next < edits->count;) {
+        struct config_writes writes = edits_to_write(arena, edits, cluster, &next);
+        struct rehearsed_write write = {0};
+        if (writes.count == 0)
+            continue;
+        if (change->writes.count == 0 && !txn_ensure_broker_configs(arena, zk, &write.txn, err))
+            return false;
+        txn_add_config_writes(arena, &write.txn, NULL, &writes);
+        change->configs += writes.count;
+        VEC_PUSH(arena, &change->writes, write);
     }
     return true;
+}
+
+enum commit throttle_commit(struct arena *arena, struct zk *zk, const struct throttle_change *change, struct error *err)
+{
+    enum commit result = COMMIT_APPLIED;
+    for (size_t i = 0; result == COMMIT_APPLIED && i < change->writes.count; i++)
+        result = store_commit(arena, zk, &change->writes.items[i].txn, err);
+    return result;
 }
 
 bool throttle_prepare(struct arena *arena, struct zk *zk, int64_t rate, struct throttle_change *change,
@@ -134,10 +183,11 @@ bool throttle_prepare(struct arena *arena, struct zk *zk, int64_t rate, struct t
 {
     struct source source = {.zk = zk};
     struct run *run = run_load_whole(arena, &source, err);
-    if (!run)
-        return false;
-    return run_is_open(run) ? prepare_for_run(arena, &source, run, rate, change, err)
-                            : prepare_for_others(arena, &source, run, rate, change, err);
+    *change = (struct throttle_change){0};
+    bool prepared = run && (run_is_open(run) ? prepare_for_run(arena, &source, run, rate, change, err)
+                                             : prepare_for_others(arena, &source, run, rate, change, err));
+    names_sort_unique(&change->obstacles);
+    return prepared;
 }
 
 bool throttle_apply(struct arena *arena, struct zk *zk, int64_t rate, const char *run_id, struct error *err)
@@ -150,10 +200,8 @@ bool throttle_apply(struct arena *arena, struct zk *zk, int64_t rate, const char
             return false;
         if (!text_equal(change.run_id, run_id))
             return error_set(err, ERR_REFUSED, "a run began or ended meanwhile; look at `zkadmin throttle` again");
-        if (change.writes.count == 0)
-            return true;
-        enum commit result = store_commit(scratch, zk, &change.writes.items[0].txn, &cause);
-        if (result == COMMIT_APPLIED && change.writes.count == 1 && !change.has_more)
+        enum commit result = throttle_commit(scratch, zk, &change, &cause);
+        if (result == COMMIT_APPLIED && !change.has_more)
             return true;
         if (result == COMMIT_FAILED)
             break;

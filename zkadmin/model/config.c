@@ -20,6 +20,12 @@ const char *entity_topic(const char *entity)
     return text_starts_with(entity, topic_prefix) ? entity + strlen(topic_prefix) : NULL;
 }
 
+const char *entity_name(const char *entity)
+{
+    const char *slash = strchr(entity, '/');
+    return slash ? slash + 1 : entity;
+}
+
 const char *config_get(const struct config *config, const char *key)
 {
     for (size_t i = 0; config && i < config->entries.count; i++)
@@ -30,7 +36,11 @@ const char *config_get(const struct config *config, const char *key)
 
 bool config_get_number(const struct config *config, const char *key, int64_t *number)
 {
-    const char *value = config_get(config, key);
+    return config_value_number(config_get(config, key), number);
+}
+
+bool config_value_number(const char *value, int64_t *number)
+{
     if (!value)
         return false;
     char *end;
@@ -62,17 +72,14 @@ void config_set(struct arena *arena, struct config *config, const char *key, con
     config->entries.capacity = 0;
 }
 
-void throttle_list_add(struct arena *arena, struct text *list, int32_t partition, struct broker_list brokers)
+static bool is_true(const char *value)
 {
-    VEC_EACH (id, &brokers)
-        text_printf(arena, list, "%s%d:%d", list->count ? "," : "", partition, *id);
+    return value && strcasestr(value, "true");
 }
 
-const char *throttle_list_joined(struct arena *arena, const char *theirs, const struct text *ours)
+bool config_is_tiered(const struct config *config)
 {
-    if (!theirs || theirs[strspn(theirs, " ")] == '\0')
-        return ours->items;
-    return ours->count == 0 || strchr(theirs, '*') ? theirs : arena_printf(arena, "%s,%s", theirs, ours->items);
+    return is_true(config_get(config, KEY_REMOTE_STORAGE)) || is_true(config_get(config, "confluent.tier.enable"));
 }
 
 bool is_throttle_rate_key(const char *key)

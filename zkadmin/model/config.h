@@ -9,6 +9,7 @@
 #define KEY_LEADER_REPLICAS "leader.replication.throttled.replicas"
 #define KEY_FOLLOWER_REPLICAS "follower.replication.throttled.replicas"
 #define KEY_RETENTION "retention.ms"
+#define KEY_REMOTE_STORAGE "remote.storage.enable"
 #define KEY_MIN_ISR "min.insync.replicas"
 #define ENTITY_BROKER_DEFAULTS "brokers/<default>"
 
@@ -17,8 +18,9 @@ struct config_entry {
 };
 
 struct config {
-    const char *entity; /* its path below /config: "topics/foo", "brokers/1" */
-    bool exists;        /* whether there is a znode */
+    const char *entity;  /* its path below /config: "topics/foo", "brokers/1" */
+    bool exists;         /* whether there is a znode */
+    bool without_notice; /* a write must not be announced: Kafka before 0.10.1 cannot read our notices */
     int32_t version;
     const char *stored; /* the znode's JSON or NULL, so that fields we do not know survive a rewrite */
     VEC(struct config_entry) entries;
@@ -27,15 +29,14 @@ struct config {
 const char *topic_entity(struct arena *arena, const char *topic);
 const char *broker_entity(struct arena *arena, int32_t broker);
 const char *entity_topic(const char *entity); /* NULL if it is not a topic's */
+const char *entity_name(const char *entity);  /* "foo", "1" */
 
 const char *config_get(const struct config *config, const char *key); /* NULL if unset, or if `config` is NULL */
 bool config_get_number(const struct config *config, const char *key, int64_t *number);
+bool config_value_number(const char *value, int64_t *number); /* false if `value` is NULL or no number */
 /* A NULL value removes the key. The entries are copied first, so other copies of the struct do not change. */
 void config_set(struct arena *arena, struct config *config, const char *key, const char *value);
 
-/* "0:1,0:2": what a throttle list says of one partition. */
-void throttle_list_add(struct arena *arena, struct text *list, int32_t partition, struct broker_list brokers);
-/* `theirs`, which may be NULL, stays in force. "*" covers all pairs already, and cannot be mixed with them. */
-const char *throttle_list_joined(struct arena *arena, const char *theirs, const struct text *ours);
+bool config_is_tiered(const struct config *config); /* of a topic; may be NULL */
 bool is_throttle_rate_key(const char *key);
 bool is_throttle_list_key(const char *key);

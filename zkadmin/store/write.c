@@ -3,10 +3,11 @@
 #include "format/znodes.h"
 #include "model/paths.h"
 
-static void add_notice(struct arena *arena, struct txn *txn, const char *entity)
+static void add_notice(struct arena *arena, struct txn *txn, const struct config *config)
 {
-    txn_create(arena, txn, OP_CREATE_SEQUENTIAL, PATH_CONFIG_CHANGES "/config_change_",
-               encode_config_notice(arena, entity));
+    if (!config->without_notice)
+        txn_create(arena, txn, OP_CREATE_SEQUENTIAL, PATH_CONFIG_CHANGES "/config_change_",
+                   encode_config_notice(arena, config->entity));
 }
 
 void txn_put_config(struct arena *arena, struct txn *txn, const struct config *config)
@@ -16,13 +17,13 @@ void txn_put_config(struct arena *arena, struct txn *txn, const struct config *c
         txn_set(arena, txn, path, config->version, encode_config(arena, config));
     else
         txn_create(arena, txn, OP_CREATE, path, encode_config(arena, config));
-    add_notice(arena, txn, config->entity);
+    add_notice(arena, txn, config);
 }
 
 void txn_delete_config(struct arena *arena, struct txn *txn, const struct config *config)
 {
     txn_delete(arena, txn, arena_printf(arena, CONFIG_PATH, config->entity), config->version);
-    add_notice(arena, txn, config->entity);
+    add_notice(arena, txn, config);
 }
 
 static void check_topics(struct arena *arena, struct txn *txn, const struct cluster *cluster, const struct plan *moves)
@@ -80,5 +81,15 @@ bool txn_ensure_folder(struct arena *arena, struct zk *zk, struct txn *txn, cons
         return false;
     if (folder.status == ZNODE_MISSING)
         txn_create(arena, txn, OP_CREATE, path, NULL);
+    return true;
+}
+
+bool txn_ensure_broker_configs(struct arena *arena, struct zk *zk, struct txn *txn, struct error *err)
+{
+    struct znode nodes[] = {{.path = PATH_CLUSTER_ID}, {.path = PATH_BROKER_CONFIGS}};
+    if (!zk_read(zk, arena, &(struct read){.nodes = nodes, .count = COUNT_OF(nodes)}, err))
+        return false;
+    if (nodes[0].status != ZNODE_MISSING && nodes[1].status == ZNODE_MISSING)
+        txn_create(arena, txn, OP_CREATE, PATH_BROKER_CONFIGS, NULL);
     return true;
 }
