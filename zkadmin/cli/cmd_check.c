@@ -54,7 +54,7 @@ static struct cluster *load_state(struct context *ctx, struct source source, con
         return NULL;
     if (!*run)
         VEC_PUSH(ctx->arena, &cluster->unreadable,
-                 (struct unreadable){PATH_RUN, arena_strdup(ctx->arena, run_err.message), false, NULL});
+                 (struct unreadable){.path = PATH_RUN, .cause = arena_strdup(ctx->arena, run_err.message)});
     return cluster;
 }
 

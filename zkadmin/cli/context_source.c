@@ -135,7 +135,7 @@ static void warn_of_unreadable(void *context, const struct unreadable *znodes, s
         if (names_contain(&ctx->warned, znode->path))
             continue;
         VEC_PUSH(ctx->arena, &fresh, arena_printf(ctx->arena, "%s (%s)", znode->path, znode->cause));
-        trap = znode->topic && !znode->denied ? znode : trap;
+        trap = znode->traps_controller ? znode : trap;
     }
     if (fresh.count == 0)
         return;
@@ -145,7 +145,7 @@ static void warn_of_unreadable(void *context, const struct unreadable *znodes, s
     context_warn(ctx, "%zu znode%s unreadable and left out: %s", fresh.count, fresh.count == 1 ? " is" : "s are",
                  names_text(ctx->arena, &fresh, 3));
     if (trap && ctx->source.zk)
-        context_warn(ctx, "a new controller cannot start beside such a topic; `%s` says how to remove it",
+        context_warn(ctx, "a new controller cannot start beside such a znode; `%s` says how to remove it",
                      context_suggest(ctx, "check"));
 }
 

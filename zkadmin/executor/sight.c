@@ -1,5 +1,6 @@
 #include "executor/sight.h"
 
+#include "model/edit_harm.h"
 #include "store/load.h"
 
 static void add_topic_of(struct arena *arena, struct names *topics, const char *entity)
@@ -8,41 +9,49 @@ static void add_topic_of(struct arena *arena, struct names *topics, const char *
         VEC_PUSH(arena, topics, entity_topic(entity));
 }
 
-static struct names topics_with_configs(struct arena *arena, const struct run *run, bool whole)
+static struct names topics_with_configs(struct arena *arena, const struct run *run, const struct sight *sight)
 {
     struct names topics = {0};
     VEC_EACH (entry, &run->head.batch)
         VEC_PUSH(arena, &topics, run->body->plan.items[entry->move].topic);
+    VEC_EACH (move, &sight->moves)
+        VEC_PUSH(arena, &topics, run->body->plan.items[*move].topic);
     VEC_EACH (override, &run->overrides)
         add_topic_of(arena, &topics, override->entity);
-    for (size_t i = run->head.edits_made; whole && i < run->body->edits.count; i++)
+    for (size_t i = 0; sight->whole && i < run->body->edits.count; i++)
         add_topic_of(arena, &topics, run->body->edits.items[i].entity);
+    for (size_t i = 0; sight->whole && i < run->body->others.count; i++)
+        VEC_PUSH(arena, &topics, run->body->others.items[i].topic);
     names_sort_unique(&topics);
     return topics;
+}
+
+static bool edits_need_states(const struct run *run)
+{
+    for (size_t i = run->head.edits_made; i < run->body->edits.count; i++)
+        if (edit_needs_states(&run->body->edits.items[i]))
+            return true;
+    return false;
 }
 
 struct cluster *sight_load(struct arena *arena, const struct source *source, const struct run *run,
                            const struct sight *sight, struct error *err)
 {
     struct plan moves = {0};
-    struct names configured = topics_with_configs(arena, run, sight->whole), topics = {0};
-    VEC_EACH (index, &sight->moves) {
+    struct names topics = topics_with_configs(arena, run, sight);
+    VEC_EACH (index, &sight->moves)
         VEC_PUSH(arena, &moves, run->body->plan.items[*index]);
-        VEC_PUSH(arena, &topics, run->body->plan.items[*index].topic);
-    }
-    VEC_EACH (topic, &configured)
-        VEC_PUSH(arena, &topics, *topic);
-    for (size_t i = 0; sight->whole && i < run->body->others.count; i++) {
+    for (size_t i = 0; sight->whole && i < run->body->others.count; i++)
         VEC_PUSH(arena, &moves, run->body->others.items[i]);
-        VEC_PUSH(arena, &topics, run->body->others.items[i].topic);
-    }
-    names_sort_unique(&topics);
+    plan_sort(&moves);
+    /* Any znode can trap a new controller, and an edit of a minimum ISR concerns partitions outside the run. */
+    bool everything = run->head.halt == HALT_NEEDED || (sight->whole && edits_need_states(run));
 
     /* Only a batch in flight is worth its watches; for the rest the requests and polling will do. */
     struct source details = *source;
     details.watching &= run->head.batch.submitted;
-    struct cluster *cluster = cluster_load(arena, sight->whole ? &details : source, &topics, err);
-    bool loaded = cluster && cluster_load_states(arena, &details, cluster, &moves, err) &&
-                  cluster_load_configs(arena, &details, cluster, &configured, err);
+    struct cluster *cluster = cluster_load(arena, sight->whole ? &details : source, everything ? NULL : &topics, err);
+    bool loaded = cluster && cluster_load_states(arena, &details, cluster, everything ? NULL : &moves, err) &&
+                  cluster_load_configs(arena, &details, cluster, everything ? NULL : &topics, err);
     return loaded ? cluster : NULL;
 }

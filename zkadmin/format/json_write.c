@@ -194,3 +194,11 @@ void json_put_brokers(struct json_writer *out, const char *key, struct broker_li
     }
     emit(out, "]", 1);
 }
+
+void json_put_names(struct json_writer *out, const char *key, const struct names *names)
+{
+    json_begin_array(out, key);
+    VEC_EACH (name, names)
+        json_put_string(out, NULL, *name);
+    json_end_array(out);
+}

@@ -33,3 +33,4 @@ void json_put_string(struct json_writer *out, const char *key, const char *value
 /* NULs are kept. It reads back byte for byte if utf8_is_valid (format/utf8.h). */
 void json_put_bytes(struct json_writer *out, const char *key, const char *bytes, size_t length);
 void json_put_brokers(struct json_writer *out, const char *key, struct broker_list list); /* on one line */
+void json_put_names(struct json_writer *out, const char *key, const struct names *names);

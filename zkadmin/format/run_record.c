@@ -129,7 +129,7 @@ static struct pacing get_pacing(struct arena *arena, struct json object)
 
 static void put_goal(struct json_writer *out, const struct run_goal *goal)
 {
-    if (goal->emptied.count == 0 && goal->demoted.count == 0 && goal->replication_factor == 0)
+    if (goal->emptied.count == 0 && goal->demoted.count == 0 && goal->replication_factor == 0 && !goal->planned)
         return;
     json_begin_object(out, "goal");
     json_put_brokers(out, "emptied", goal->emptied);
@@ -137,16 +137,22 @@ static void put_goal(struct json_writer *out, const struct run_goal *goal)
     json_put_int(out, "replication_factor", goal->replication_factor);
     json_put_bool(out, "named_topics", goal->named_topics);
     json_put_string(out, "exclude", goal->exclude);
+    json_put_names(out, "more_topics", &goal->more_topics);
+    json_put_bool(out, "planned", goal->planned);
     json_end_object(out);
 }
 
-static struct run_goal get_goal(struct json object)
+static struct run_goal get_goal(struct arena *arena, struct json object)
 {
     struct run_goal goal = {.emptied = json_as_brokers(json_find(object, "emptied"))};
     goal.demoted = json_as_brokers(json_find(object, "demoted"));
     goal.replication_factor = json_as_int32(json_find(object, "replication_factor"), 0);
     goal.named_topics = json_as_bool(json_find(object, "named_topics"));
     goal.exclude = json_as_string_or_null(json_find(object, "exclude"));
+    JSON_EACH (topic, json_find(object, "more_topics"))
+        VEC_PUSH(arena, &goal.more_topics, json_as_string(topic));
+    names_sort_unique(&goal.more_topics);
+    goal.planned = json_as_bool(json_find(object, "planned"));
     return goal;
 }
 
@@ -242,7 +248,7 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->partitions = get_count(root, "partitions");
     head->chunks = (size_t)json_as_int64(json_get(root, "chunks"), 0, MOST_CHUNKS);
     head->pacing = get_pacing(arena, json_get(root, "pacing"));
-    head->goal = get_goal(json_find(root, "goal"));
+    head->goal = get_goal(arena, json_find(root, "goal"));
     head->batch = get_batch(arena, json_get(root, "batch"), head->partitions);
     head->halt = (enum halt)json_as_choice(json_get(root, "halt"), halt_names, COUNT_OF(halt_names));
     head->halted_epoch = json_as_int32(json_get(root, "halted_epoch"), -1);

@@ -84,6 +84,13 @@ bool decode_state(struct arena *arena, const struct znode *node, struct partitio
     return json_ok(root);
 }
 
+bool state_traps_controller(const struct znode *node)
+{
+    struct error ignored;
+    struct json_document document = {.err = &ignored};
+    return node->length == 0 || json_ok(json_parse(&document, node->data, node->length));
+}
+
 bool decode_controller(const struct znode *node, struct controller *out, struct error *err)
 {
     struct json_document document = {.err = err};
@@ -91,6 +98,7 @@ bool decode_controller(const struct znode *node, struct controller *out, struct 
     struct json kraft_epoch = json_find(root, "kraftControllerEpoch");
     out->id = json_as_int32(json_get(root, "brokerid"), NO_BROKER);
     out->kraft = json_is_set(kraft_epoch) && json_as_int32(kraft_epoch, INT32_MIN) >= 0;
+    out->since_3_4 = json_is_set(kraft_epoch);
     out->elected_zxid = node->created_zxid;
     out->version = node->version;
     return json_ok(root);

@@ -11,7 +11,9 @@ bool decode_broker(struct arena *arena, const struct znode *node, struct broker 
 bool decode_topic(struct arena *arena, const struct znode *node, struct topic *out,
                   struct error *err); /* id, marks_moves, partitions (sorted) */
 bool decode_state(struct arena *arena, const struct znode *node, struct partition_state *out,
-                  struct error *err);                                                        /* all */
+                  struct error *err); /* all */
+/* Of a state that decode_state refuses: a starting controller ignores broken syntax, and throws on all else. */
+bool state_traps_controller(const struct znode *node);
 bool decode_controller(const struct znode *node, struct controller *out, struct error *err); /* id, kraft, version */
 bool decode_controller_epoch(const struct znode *node, int32_t *out, struct error *err);
 bool decode_cluster_id(struct arena *arena, const struct znode *node, const char **out, struct error *err);

@@ -120,7 +120,7 @@ const struct unreadable *cluster_unreadable_config(const struct cluster *cluster
 const struct unreadable *cluster_controller_trap(const struct cluster *cluster)
 {
     VEC_EACH (znode, &cluster->unreadable)
-        if (znode->topic && !znode->denied)
+        if (znode->traps_controller)
             return znode;
     return NULL;
 }
@@ -201,6 +201,7 @@ bool partition_is_moving(const struct cluster *cluster, const char *topic, const
 bool partition_is_starting(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
 {
     return !partition->state && cluster->seen_at_ms - topic->changed_ms < FIRST_ELECTION_MS &&
+           topic->changed_zxid > cluster->controller.elected_zxid &&
            !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
 }
 

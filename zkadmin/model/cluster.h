@@ -16,6 +16,7 @@ struct partition_state {
     int32_t leader_epoch, controller_epoch;
     int32_t version; /* of the state znode */
     struct broker_list isr;
+    const char *stored; /* the znode's text, kept only while the partition is marked as moving */
 };
 
 struct partition {
@@ -48,6 +49,7 @@ struct request {
 struct controller {
     broker_id id; /* NO_BROKER if there is none */
     bool kraft;
+    bool since_3_4; /* only Kafka 3.4 and later write kraftControllerEpoch */
     int32_t version;
     int64_t elected_zxid;
     int32_t epoch, epoch_version; /* /controller_epoch and that znode's version; -1 if it is missing */
@@ -60,8 +62,9 @@ struct deletion {
 
 struct unreadable {
     const char *path, *cause;
-    bool denied;       /* else malformed */
-    const char *topic; /* if this is the znode of that topic itself, which is then missing from `topics` */
+    bool denied;           /* else malformed */
+    const char *topic;     /* if this is the znode of that topic itself, which is then missing from `topics` */
+    bool traps_controller; /* a new controller fails to load it, and never starts to work */
 };
 
 struct cluster {
@@ -94,7 +97,7 @@ broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list l
 const struct unreadable *cluster_unreadable(const struct cluster *cluster, const char *path_format, ...)
     PRINTF_LIKE(2, 3);
 const struct unreadable *cluster_unreadable_config(const struct cluster *cluster, const char *entity);
-/* A topic znode that a new controller cannot load, so that it never starts to work. Needs all topics. */
+/* The first that traps a new controller. Needs all topics and states. */
 const struct unreadable *cluster_controller_trap(const struct cluster *cluster);
 /* Before Kafka 0.10.1, which brought the cluster id, there are no throttles, and our config notices keep a broker
  * from starting. */

@@ -34,6 +34,8 @@ struct run_goal {
     int32_t replication_factor; /* 0 if none was asked for */
     bool named_topics;          /* it holds only for the topics of the plan */
     const char *exclude;        /* the regular expression of --exclude, or NULL */
+    struct names more_topics;   /* with `named_topics`: chosen topics that the plan could not touch */
+    bool planned;               /* we made the plan, so a topic that is deleted meanwhile is no failure */
 };
 
 /* A process that holds the lock, or did. */
@@ -50,7 +52,7 @@ struct batch_entry {
     size_t move;             /* an index into the run's plan */
     struct broker_list from; /* the replicas before this batch */
     struct broker_list to;   /* what the controller is asked for */
-    int32_t leader_epoch;    /* before this batch */
+    int32_t leader_epoch;    /* before this batch, or when brokers were last told of it */
 };
 
 struct batch {

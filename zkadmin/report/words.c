@@ -29,14 +29,6 @@ void json_put_partitions(struct json_writer *out, const char *key, const struct 
     json_end_array(out);
 }
 
-void json_put_names(struct json_writer *out, const char *key, const struct names *names)
-{
-    json_begin_array(out, key);
-    VEC_EACH (name, names)
-        json_put_string(out, NULL, *name);
-    json_end_array(out);
-}
-
 void json_put_broker(struct json_writer *out, const char *key, broker_id id)
 {
     json_put_known(out, key, id != NO_BROKER, id);

@@ -8,8 +8,7 @@ const char *counted(struct arena *arena, int64_t count, const char *noun); /* 1 
 /* Begins a row of an array with its "topic" and "partition". */
 void json_begin_partition(struct json_writer *out, const char *topic, int32_t partition);
 void json_put_partitions(struct json_writer *out, const char *key, const struct plan *plan); /* without targets */
-void json_put_names(struct json_writer *out, const char *key, const struct names *names);
-void json_put_broker(struct json_writer *out, const char *key, broker_id id);             /* NO_BROKER gives null */
-void json_put_known(struct json_writer *out, const char *key, bool known, int64_t value); /* else null */
+void json_put_broker(struct json_writer *out, const char *key, broker_id id);                /* NO_BROKER gives null */
+void json_put_known(struct json_writer *out, const char *key, bool known, int64_t value);    /* else null */
 /* Cut short, as a list of throttled replicas can fill pages. */
 const char *config_value_text(struct arena *arena, const char *value);

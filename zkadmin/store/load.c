@@ -43,10 +43,15 @@ static void on_answer(void *context, size_t index)
     if (node->status == ZNODE_MISSING ||
         (!denied && loader->decode(loader, node, loader->subjects.items[index], &cause)))
         return;
-    const char *name = text_starts_with(node->path, PATH_TOPICS "/") ? node->path + strlen(PATH_TOPICS "/") : "/";
-    VEC_PUSH(loader->arena, &loader->cluster->unreadable,
-             (struct unreadable){node->path, denied ? "access denied" : arena_strdup(loader->arena, cause.message),
-                                 denied, strchr(name, '/') ? NULL : name});
+    struct unreadable entry = {.path = node->path,
+                               .cause = denied ? "access denied" : arena_strdup(loader->arena, cause.message),
+                               .denied = denied};
+    if (text_starts_with(node->path, PATH_TOPICS "/")) {
+        const char *name = node->path + strlen(PATH_TOPICS "/");
+        entry.topic = strchr(name, '/') ? NULL : name;
+        entry.traps_controller = !denied && (entry.topic || state_traps_controller(node));
+    }
+    VEC_PUSH(loader->arena, &loader->cluster->unreadable, entry);
 }
 
 /* Being denied everything, or what a secured Kafka hides, is a lack of credentials and no damage. */
@@ -174,6 +179,8 @@ static bool take_state(struct loader *loader, const struct znode *node, void *pa
     struct partition_state *state = ARENA_NEW(loader->arena, struct partition_state, 1);
     if (!decode_state(loader->arena, node, state, cause))
         return false;
+    if (partition_is_marked(partition))
+        state->stored = node->data; /* lives in the same arena */
     ((struct partition *)partition)->state = state;
     return true;
 }
