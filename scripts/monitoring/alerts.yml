@@ -3,12 +3,21 @@ groups:
   - name: zkadmin
     rules:
       - alert: KafkaClientsFailing
-        expr: zkadmin_finding{severity="critical", id!="missing-broker"} > 0
+        expr: zkadmin_finding{severity="critical", id!~"missing-broker|unreadable-znode|topic-id-lost"} > 0
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to mend it"
+          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to fix it"
+
+      # Clients still work, and may fail as soon as the controller changes.
+      - alert: KafkaControllerAtRisk
+        expr: zkadmin_finding{severity="critical", id=~"unreadable-znode|topic-id-lost"} > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; do not restart the controller, and run zkadmin check"
 
       # Long enough for a broker to restart.
       - alert: KafkaBrokerMissing
@@ -26,7 +35,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to mend it"
+          summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to fix it"
 
       - alert: ZkadminCannotTell
         expr: zkadmin_check_status == 3

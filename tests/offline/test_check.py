@@ -17,6 +17,11 @@ ELECTION = {"/admin/preferred_replica_election": {"version": 1, "partitions": [{
 RATE = {"brokers/1": {"leader.replication.throttled.rate": "1000"}}
 MIN_ISR = {"topics/t": {"min.insync.replicas": "2"}}
 BEHIND = {("t", 0): {"isr": [1]}}
+SINCE_3_4 = {"/controller": {"version": 2, "brokerid": 1, "timestamp": "17", "kraftControllerEpoch": -1}}
+SINGLES = {"t": ring(3, 1, [1, 2, 3])}
+CONSTRAINED = {"topics/t": {"confluent.placement.constraints": '{"version":1,"replicas":[{"count":2}]}'}}
+LOG_DIRS = {"version": 1, "partitions": [{"topic": "t", "partition": 0, "replicas": [3, 2], "log_dirs": ["any"] * 2}]}
+JUNK = {"/brokers/topics/junk": ""}
 
 
 def case(name, expected, *options, **cluster):
@@ -36,6 +41,41 @@ CASES = [
     case("given minimum", {"under-min-isr": 1, "under-replicated": 1}, "--min-isr", 2, states=BEHIND),
     case("at the minimum", {}, configs=MIN_ISR),
     case("topic overrides minimum", {}, "--min-isr", 3, configs=MIN_ISR),
+    case("factor below the minimum, before 3.4", {"under-min-isr": 3}, topics=SINGLES, configs=MIN_ISR),
+    case("factor below the minimum", {"too-few-replicas": 3}, topics=SINGLES, configs=MIN_ISR, znodes=SINCE_3_4),
+    case(
+        "factor below the minimum, and behind",
+        {"under-min-isr": 1, "under-replicated": 1, "too-few-replicas": 2},
+        *("--min-isr", 3),
+        states=BEHIND,
+        znodes=SINCE_3_4,
+    ),
+    case(
+        "the leader's own minimum",
+        {"under-min-isr": 1, "under-replicated": 1},
+        states=BEHIND,
+        configs={"brokers/1": {"min.insync.replicas": "2"}, "brokers/<default>": {"min.insync.replicas": "1"}},
+    ),
+    case(
+        "the leader's own minimum is lower",
+        {"under-replicated": 1},
+        states=BEHIND,
+        configs={"brokers/1": {"min.insync.replicas": "1"}, "brokers/<default>": {"min.insync.replicas": "2"}},
+    ),
+    case("a follower's minimum", {"under-replicated": 1}, states=BEHIND, configs={"brokers/2": MIN_ISR["topics/t"]}),
+    case("observer", {}, states=BEHIND, configs=CONSTRAINED),
+    case("observer and minimum", {"under-min-isr": 1}, "--min-isr", 2, states=BEHIND, configs=CONSTRAINED),
+    case("constrained racks", {}, brokers=RACKS, topics={"t": ring(4, 2, [1, 2, 3, 4])}, configs=CONSTRAINED),
+    case("constrained brokers", {}, topics={"t": ring(60, 2, [1, 2])}, configs=CONSTRAINED),
+    case("one broker three times", {"repeated-replica": 1}, topics={"t": EVEN, "u": {0: [1, 1, 1]}}),
+    case("request with log_dirs", {"ignored-request": 1}, znodes={REQUEST: LOG_DIRS}),
+    case(
+        "log_dirs that Kafka 1.1 has taken",
+        {},
+        states=moving([3, 2], marked=False)["states"],
+        znodes=moving([3, 2], marked=False)["znodes"] | {REQUEST: LOG_DIRS},
+    ),
+    case("malformed config", {"unreadable-znode": 1}, "--min-isr", 3, znodes={"/config/topics/t": "{"}),
     case("broker down", {"missing-broker": 1, "under-replicated": 2}, brokers=[1, 2]),
     case("stranger in ISR", {"isr-not-replica": 1}, states={("t", 0): {"isr": [1, 2, 3]}}),
     case("mixed factors", {"mixed-replication-factor": 1}, topics={"t": EVEN | {0: [1, 2, 3]}}),
@@ -74,7 +114,6 @@ CASES = [
     case("garbled request", {"garbled-request": 1}, znodes={REQUEST: '{"version'}),
     case("empty request", {"garbled-request": 1}, znodes=request({})),
     case("fresh election", {}, znodes=ELECTION),
-    case("garbled state", {"unreadable-znode": 1}, znodes={"/brokers/topics/t/partitions/0/state": "{"}),
     case("denied topic", {"unreadable-znode": 1}, denied=["/brokers/topics/t"]),
     case("garbled run", {"unreadable-znode": 1}, znodes={"/zkadmin/run": "{"}),
     case("skipped", {}, "--skip", "throttle-left,under-replicated", configs=RATE, states=BEHIND),
@@ -83,7 +122,7 @@ CASES = [
 
 def documented_severities():
     page = (ROOT / "docs/monitoring.md").read_text()
-    return dict(re.findall(r"^\| `([a-z-]+)` \| (warning|critical|unknown) \|", page, re.MULTILINE))
+    return re.findall(r"^\| `([a-z-]+)` \| (warning|critical|unknown) \|", page, re.MULTILINE)
 
 
 def counts(result):
@@ -95,7 +134,7 @@ def counts(result):
 def test_findings(zkadmin, tmp_path, cluster, options, expected):
     result = zkadmin("check", "--json", "--snapshot", snapshot(tmp_path, **cluster), *options)
     assert counts(result) == expected
-    severities = {documented_severities()[name] for name in expected} | {"ok"}
+    severities = {dict(documented_severities())[name] for name in expected} | {"ok"}
     assert result.json["status"] == next(s for s in ("critical", "unknown", "warning", "ok") if s in severities)
     assert all(finding["remedy"] for finding in result.json["findings"])
 
@@ -128,6 +167,78 @@ def test_drift_from_a_plan(zkadmin, tmp_path, target, expected):
 def test_an_outage_outranks_what_could_not_be_read(zkadmin, tmp_path):
     cluster = snapshot(tmp_path, denied=["/config/brokers"], without=["/controller"])
     zkadmin("check", "--snapshot", cluster).expect(2, "no-controller", "unreadable-znode")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/brokers/topics/junk",
+        "/brokers/topics/t/partitions/1/state",
+        "/brokers/ids/3",
+        "/controller",
+        "/controller_epoch",
+    ],
+)
+def test_a_malformed_znode_that_the_controller_reads_is_critical_and_hides_nothing(zkadmin, tmp_path, path):
+    racks = {1: "a", 2: "b", 3: "c"}
+    cluster = snapshot(tmp_path, racks, znodes={path: ""}, states=BEHIND, configs=RATE)
+    result = zkadmin("check", "--json", "--snapshot", cluster).expect(2, path)
+    assert counts(result) == {"unreadable-znode": 1, "under-replicated": 1, "throttle-left": 1}
+
+
+@pytest.mark.parametrize(
+    ("topics", "znodes", "other"), [({}, JUNK, "unreadable-znode"), ({"u": {0: [1, 1, 1]}}, {}, "repeated-replica")]
+)
+def test_skew_is_measured_beside_a_damaged_topic(zkadmin, tmp_path, topics, znodes, other):
+    cluster = snapshot(tmp_path, topics={"t": ring(60, 2, [1, 2])} | topics, znodes=znodes)
+    assert set(counts(zkadmin("check", "--json", "--snapshot", cluster))) == {other, "replica-skew", "leader-skew"}
+
+
+def test_what_is_not_judged_is_named(zkadmin, tmp_path):
+    down = snapshot(tmp_path, [1, 2])
+    zkadmin("check", "--snapshot", down).expect(2, "note: skew is not measured: broker 3 is down")
+    assert samples(zkadmin("check", "--prometheus", "--snapshot", down).out)["skew_measured", ""] == 0
+    (note,) = zkadmin("check", "--json", "--snapshot", snapshot(tmp_path, configs=CONSTRAINED)).expect(0).json["notes"]
+    assert note.endswith("1 topic with confluent.placement.constraints: t")
+
+
+WITHOUT_2 = {("t", p): {"leader": 1 + p % 2 * 2, "isr": [1, 3]} for p in range(27)}
+ON_ALL = {"t": ring(27, 3, [1, 2, 3])}
+FOLLOWER_RATE = {"brokers/2": {"follower.replication.throttled.rate": "1000"}}
+
+
+@pytest.mark.parametrize(
+    ("finding", "cluster", "words"),
+    [
+        ("under-replicated", {"topics": ON_ALL, "states": WITHOUT_2}, ["broker 2 (27 partitions)", "running", "disk"]),
+        ("under-replicated", {"topics": ON_ALL, "brokers": [1, 3]}, ["start broker 2 (27 partitions)"]),
+        ("under-replicated", {"states": BEHIND, "configs": FOLLOWER_RATE}, ["broker 2", "throttle"]),
+        ("under-replicated", {"topics": ON_ALL, "states": BEHIND}, ["look at broker 1 first", "broker 2", "broker 3"]),
+        ("under-replicated", moving([3, 2], marked=True, isr=[1]), ["of broker 2 (1 partition), which is"]),
+        ("under-min-isr", {"states": BEHIND, "configs": MIN_ISR}, ["broker 2"]),
+        ("offline-partition", {"states": {("t", 0): {"leader": -1, "isr": [2]}}}, ["broker 2", "failed disk"]),
+        ("offline-partition", {"topics": SINGLES, "brokers": [1, 3]}, ["start broker 2"]),
+        ("stuck-reassignment", moving([9, 2], marked=True), ["start broker 9"]),
+        (
+            "missing-broker",
+            {"brokers": [1, 2], "znodes": {"/admin/delete_topics/t": None}},
+            ["broker 3", "empty broker"],
+        ),
+        ("missing-broker", {"topics": SINGLES, "brokers": [1, 3]}, ["start broker 2", "lose their messages"]),
+        ("rack-violation", {"brokers": RACKS | {5: None}}, ["first fix missing-rack"]),
+        ("no-controller", {"without": ["/controller"], "znodes": JUNK}, ["/brokers/topics/junk"]),
+    ],
+)
+def test_the_remedy_names_the_culprit(zkadmin, tmp_path, finding, cluster, words):
+    findings = zkadmin("check", "--json", "--snapshot", snapshot(tmp_path, **cluster)).json["findings"]
+    (remedy,) = (each["remedy"] for each in findings if each["id"] == finding)
+    assert [word for word in words if word not in remedy] == []
+
+
+def test_the_short_options_of_a_monitoring_plugin(zkadmin, tmp_path):
+    assert zkadmin("check", "-V").expect(0).out == zkadmin("--version").out
+    zkadmin("check", "-t", 5, "--snapshot", snapshot(tmp_path)).expect(0, "ZKADMIN OK")
+    zkadmin("check", "-t", "soon", "--snapshot", snapshot(tmp_path)).expect(3, "ZKADMIN UNKNOWN", "soon")
 
 
 def test_the_status_line(zkadmin, tmp_path):
@@ -194,8 +305,8 @@ def test_metrics(zkadmin, tmp_path):
 
 def test_the_manual_and_the_alerts_agree_with_the_metrics(zkadmin, tmp_path):
     found = samples(zkadmin("check", "--prometheus", "--snapshot", snapshot(tmp_path)).expect(0).out)
-    rules = dict(re.findall(r'"([^"]+)"', labels) for name, labels in found if name == "finding")
-    assert rules | {"check-failed": "unknown"} == documented_severities()
+    rules = {tuple(re.findall(r'"([^"]+)"', labels)) for name, labels in found if name == "finding"}
+    assert rules | {("check-failed", "unknown")} == set(documented_severities())
     names = {name for name, _ in found}
     assert set(re.findall(r"^\| `zkadmin_(\w+)`", (ROOT / "docs/monitoring.md").read_text(), re.MULTILINE)) == names
     assert set(re.findall(r"zkadmin_(\w+)", (MONITORING / "alerts.yml").read_text())) <= names

@@ -72,6 +72,12 @@ static void require_three(struct scene *scene)
     scene->preflight.min_isr = 3;
 }
 
+static void require_three_of_new_kafka(struct scene *scene)
+{
+    require_three(scene);
+    scene->cluster.controller.since_3_4 = true;
+}
+
 static void leaders_only(struct scene *scene)
 {
     scene->preflight.phases = PHASE_LEADERS;
@@ -116,6 +122,21 @@ static void take_over(struct scene *scene)
     scene->preflight.takes_over = true;
 }
 
+/* The open run has given t-0 the third replica that it needs to take writes. */
+static void take_back_third_replica(struct scene *scene)
+{
+    take_over(scene);
+    require_three(scene);
+    scene->cluster.reassignment = (struct request){0};
+    scene->partition->replicas = scene->partition->state->isr = digits(scene->arena, "132");
+}
+
+static void allow_downtime(struct scene *scene)
+{
+    take_back_third_replica(scene);
+    scene->preflight.allows_downtime = true;
+}
+
 static void busy_and_forbidden(struct scene *scene)
 {
     held_run(scene);
@@ -138,6 +159,12 @@ static const struct {
     {"123", NULL, "replication-factor-changes", ERR_NONE},
     {"1", require_two, "target-below-min-isr, replication-factor-changes", ERR_REFUSED},
     {"24", require_three, "", ERR_NONE}, /* it is no worse than it was */
+    {"24", require_three_of_new_kafka, "copy-stops-writes", ERR_NONE},
+    {"31", require_three_of_new_kafka, "", ERR_NONE},
+    {"13", take_back_third_replica, "target-below-min-isr", ERR_REFUSED},
+    {"13", allow_downtime, "", ERR_NONE},
+    {"19", kill_follower, "", ERR_NONE}, /* at most an election, which waits for no follower */
+    {"91", kill_follower, "dead-target, already-out-of-sync", ERR_REFUSED},
     {"31", leaders_only, "", ERR_NONE},
     {"41", leaders_only, "leader-phase-copies", ERR_REFUSED},
     {"14", small_disks, "over-capacity", ERR_REFUSED},

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from rig import wait_until
-from support.cluster import ELECTION
+from support.cluster import ELECTION, OLD
 from support.runs import FOO1_0, LOCK, SHORT_RETENTION, both_eras, start_held, untouched
 
 pytestmark = pytest.mark.usefixtures("foo")
@@ -39,7 +39,7 @@ def test_a_run_paused_between_its_phases_raises_no_alarm(zkadmin, foo, plan):
         zkadmin("verify", plan).expect(4, "6 pending", "resume")
 
 
-def test_what_a_killed_run_leaves_and_that_resume_mends_it(zkadmin, foo, controller, plan):
+def test_what_a_killed_run_leaves_and_that_resume_fixes_it(zkadmin, foo, controller, plan):
     start_held(zkadmin, controller, "execute", plan, "--batch", 2, *SHORT_RETENTION).signal(signal.SIGKILL)
     wait_until(lambda: not foo.exists(LOCK), "the lock to go", 120)
     assert findings(zkadmin) == {"interrupted-run", "retention-left"}
@@ -68,7 +68,30 @@ def test_a_request_is_stuck_only_after_a_while(zkadmin, foo, path, finding):
     wait_until(lambda: findings(zkadmin, "--stuck-after", "1s") == {finding}, finding, 30)
 
 
-def test_a_frozen_zookeeper_is_unknown(zkadmin, proxy):
+@pytest.mark.parametrize("era", [OLD])
+def test_a_marker_that_old_kafka_ignores_hides_no_outage(zkadmin, foo):
+    foo.pose_as("0.10.1")
+    foo.add_topic("kept", {0: [5]})
+    foo.put("/admin/delete_topics/kept")
+    foo.fail_disk(5)
+    assert findings(zkadmin) == {"offline-partition"}
+
+
+@pytest.mark.parametrize("now", [None, "AAAAAAAAAAAAAAAAAAAAAg"], ids=["dropped", "invented anew"])
+def test_a_lost_topic_id_is_told_from_a_recreated_topic(zkadmin, foo, now):
+    zkadmin("snapshot", "-o", "before.json").expect(0)
+    znode = foo.get_json("/brokers/topics/foo1")
+    lost = znode.pop("topic_id")
+    foo.put("/brokers/topics/foo1", znode | ({"topic_id": now} if now else {}))
+    assert findings(zkadmin, "--baseline", "before.json") == {"topic-id-lost"}
+    zkadmin("check", "--baseline", "before.json").expect(2, f"foo1 (was {lost}")
+    foo.delete_topic("foo1")
+    foo.add_topic("foo1", {0: [1, 2]})
+    assert findings(zkadmin, "--baseline", "before.json") == {"topic-drift"}
+
+
+@pytest.mark.parametrize("option", ["--timeout", "-t"])
+def test_a_frozen_zookeeper_is_unknown(zkadmin, proxy, option):
     proxy.freeze()
-    result = zkadmin("check", "--quiet", "--zookeeper", proxy.address, "--timeout", 1).expect(3)
+    result = zkadmin("check", "--quiet", "--zookeeper", proxy.address, option, 1).expect(3, "1s")
     assert result.out.startswith("ZKADMIN UNKNOWN - ")

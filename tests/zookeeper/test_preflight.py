@@ -1,11 +1,12 @@
 """A plan that cannot work is refused with its cause, before anything is written."""
 
 import json
+import re
 
 import pytest
-from kazoo.security import READ_ACL_UNSAFE
+from kazoo.security import READ_ACL_UNSAFE, make_acl
 
-from support.cluster import REQUEST
+from support.cluster import NEW, REQUEST, round_robin
 from support.runs import FOO1_0, FOO1_1, FOO2_0, both_eras, untouched
 
 pytestmark = pytest.mark.usefixtures("foo")
@@ -103,6 +104,48 @@ def test_rebalance_does_not_drain_a_broker_that_is_merely_down(zkadmin, foo):
         zkadmin("rebalance", "--yes").expect(1, "broker 4", "--drain")
 
 
+@pytest.mark.parametrize("path", ["/brokers/topics/foo1", "/brokers/topics/foo1/partitions/0/state"])
+def test_an_unreadable_topic_is_not_called_unknown_and_stops_no_other(zkadmin, foo, path):
+    foo.put(path, "")
+    result = execute(zkadmin, row(), row("foo2", 0, [1, 99])).expect(1, path, "malformed", "broker 99")
+    assert "unknown" not in result.text
+    assert "no leader" not in result.text
+    zkadmin("execute", zkadmin.plan({FOO2_0: [5, 6]}), "--dry-run").expect(0)
+
+
+def test_a_topic_that_may_not_be_read_is_a_matter_of_access(zkadmin, foo):
+    foo.zk.set_acls("/brokers/topics/foo1", [make_acl("world", "anyone", admin=True)])
+    assert "unknown" not in execute(zkadmin, row()).expect(3, "/brokers/topics/foo1", "credentials").text
+
+
+def test_a_new_leader_that_demands_more_replicas_is_refused(zkadmin, foo):
+    foo.set_config("brokers/5", {"min.insync.replicas": "3"})
+    with untouched(foo):
+        execute(zkadmin, row()).expect(1, "foo1-0 (2 of 3, led by broker 5)")
+    zkadmin("execute", zkadmin.plan({FOO1_0: [6, 5]}), "--dry-run").expect(0)
+
+
+def test_a_change_of_leader_is_judged_by_what_is_in_sync_now(zkadmin, foo):
+    foo.add_topic("three", {0: [1, 2, 3]})
+    foo.set_config("brokers/2", {"min.insync.replicas": "3"})
+    foo.lag(3)
+    with untouched(foo):
+        execute(zkadmin, row("three", 0, [2, 1, 3])).expect(1, "three-0 (2 of 3")
+    foo.catch_up(3)
+    zkadmin("execute", zkadmin.plan({("three", 0): [2, 1, 3]}), "--dry-run").expect(0)
+
+
+def test_a_move_that_would_wait_for_a_follower_is_not_refused(zkadmin, foo, controller):
+    foo.add_topic("three", {0: [1, 2, 3]}, {"min.insync.replicas": "2"})
+    foo.lag(3)
+    run = zkadmin.start("execute", zkadmin.plan({("three", 0): [1, 3]}), "--yes")
+    run.wait_for("broker 3 is not in sync")
+    assert foo.is_writable(("three", 0))
+    with controller.acting():
+        foo.catch_up(3)
+    run.wait().expect(0, "already out of sync on broker 3")
+
+
 def warnings(zkadmin, moves, *options):
     result = zkadmin("execute", zkadmin.plan(moves), "--dry-run", *options).expect(0)
     return " ".join(line for line in result.text.lower().splitlines() if "warning" in line)
@@ -126,6 +169,40 @@ def test_warns_of_worse_rack_spread(zkadmin, foo):
     foo.add_topic("racked", {0: [11, 12]})
     assert "rack" in warnings(zkadmin, {("racked", 0): [11, 13]})
     assert warnings(zkadmin, {("racked", 0): [13, 14]}) == ""
+
+
+@both_eras
+def test_warns_that_a_copy_stops_writes_where_the_minimum_is_capped(zkadmin, foo, era):
+    foo.add_topic("single", {0: [1]}, {"min.insync.replicas": "2"})
+    assert ("acks=all will fail during the copy" in warnings(zkadmin, {("single", 0): [5]})) == (era == NEW)
+
+
+def test_warns_of_placement_constraints_and_not_of_observers(zkadmin, foo):
+    foo.set_config("topics/foo1", {"confluent.placement.constraints": '{"version":1,"replicas":[{"count":1}]}'})
+    foo.set_state(FOO1_0, isr=[3])
+    said = warnings(zkadmin, {FOO1_0: [3, 5]})
+    assert "confluent.placement.constraints" in said
+    assert "sync" not in said
+
+
+@pytest.mark.parametrize(
+    ("placement", "piled"),
+    [
+        (dict.fromkeys(range(18), (1, 2, 3)), ["replicas", "leaders"]),
+        (round_robin(18, 3, [1, 2, 3]), ["replicas"]),
+        ({p: [1, 2 + p % 5, 2 + (p + 1) % 5] for p in range(18)}, ["replicas", "leaders"]),
+        (round_robin(18, 3, [6, 5, 4, 3, 2, 1]), []),
+    ],
+)
+def test_warns_of_a_plan_that_piles_the_load_on_a_few_brokers(zkadmin, foo, placement, piled):
+    foo.add_topic("big", round_robin(18, 3, range(1, 7)))
+    said = warnings(zkadmin, {("big", p): replicas for p, replicas in placement.items()})
+    assert re.findall("far more (replicas|leaders)", said) == piled
+
+
+def test_a_drain_is_no_pile(zkadmin, foo):
+    foo.add_topic("big", round_robin(18, 3, range(1, 7)))
+    assert "far more" not in zkadmin("rebalance", "--drain", "4,5,6", "--dry-run").expect(0).text
 
 
 def test_warns_of_a_tiny_throttle(zkadmin):

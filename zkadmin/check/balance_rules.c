@@ -1,5 +1,5 @@
+#include "check/advice.h"
 #include "check/racks.h"
-#include "check/rules.h"
 
 #include <inttypes.h>
 
@@ -7,9 +7,9 @@ void find_missing_racks(struct inspection *in)
 {
     struct examples bare = {0};
     VEC_EACH (broker, &in->cluster->brokers)
-        if (!broker->rack)
+        if (!broker->rack && !cluster_unreadable(in->cluster, PATH_BROKERS "/%d", broker->id))
             ADD_EXAMPLE(in, &bare, "%d", broker->id);
-    if (bare.count < in->cluster->brokers.count)
+    if (racks_of(in->arena, in->cluster).racked > 0)
         add_examples(in, &bare, "broker", "with no rack, while others have one",
                      "set broker.rack in server.properties there, and restart the broker");
 }
@@ -21,9 +21,12 @@ void find_rack_violations(struct inspection *in)
     VEC_EACH (topic, &in->cluster->topics)
         VEC_EACH (partition, &topic->partitions)
             if (racks_crowding(&racks, partition->replicas) > 0 && !topic->deleting &&
-                !is_in_transit(in->cluster, in->run, topic->name, partition))
+                !is_in_transit(in->cluster, in->run, topic->name, partition) &&
+                brokers_repeated(partition->replicas) == NO_BROKER &&
+                !topic_has_placement_constraints(in->cluster, topic->name))
                 ADD_EXAMPLE(in, &crowded, "%s-%d", topic->name, partition->id);
-    add_examples(in, &crowded, "partition", "with more replicas in one rack than need be", suggest(in, "rebalance"));
+    add_examples(in, &crowded, "partition", "with more replicas in one rack than necessary",
+                 run_when_possible(in, suggest(in, "rebalance")));
 }
 
 /* Each broker is held to what the planner would leave on it, since uneven racks force uneven brokers. The tolerance is
@@ -44,9 +47,9 @@ static void find_skew(struct inspection *in, bool of_leaders, int32_t percent)
             ADD_EXAMPLE(in, &skewed, "%d (%" PRId64 ", not %" PRId64 ")", broker->id, has, share);
     }
     add_examples(in, &skewed, "broker",
-                 arena_printf(in->arena, "over %d%% off an even share of %s", percent,
+                 arena_printf(in->arena, "more than %d%% away from an even share of %s", percent,
                               of_leaders ? "preferred leaders" : "replicas"),
-                 suggest(in, "rebalance%s", even.copies == 0 ? " --leaders-only" : ""));
+                 run_when_possible(in, suggest(in, "rebalance%s", even.copies == 0 ? " --leaders-only" : "")));
 }
 
 void find_replica_skew(struct inspection *in)
@@ -65,7 +68,8 @@ static bool awaits_election(struct inspection *in, const char *topic, const stru
     broker_id leader = partition_leader(in->cluster, partition), preferred = brokers_first(partition->replicas);
     return leader != NO_BROKER && leader != preferred &&
            partition_all_in_sync(in->cluster, partition, (struct broker_list){&preferred, 1}) &&
-           !is_in_transit(in->cluster, in->run, topic, partition);
+           !is_in_transit(in->cluster, in->run, topic, partition) &&
+           !topic_has_placement_constraints(in->cluster, topic);
 }
 
 /* Judged for each broker, as Kafka's own balancing is: in a large cluster one idle broker is a tiny share of all. */
@@ -89,5 +93,6 @@ void find_non_preferred_leaders(struct inspection *in)
         if (tallies[i].waiting * 100 > tallies[i].preferring * in->checkup->thresholds.non_preferred)
             ADD_EXAMPLE(in, &idle, "%d (%" PRId64 " of %" PRId64 ")", cluster->brokers.items[i].id, tallies[i].waiting,
                         tallies[i].preferring);
-    add_examples(in, &idle, "broker", "not leading partitions that prefer it", suggest(in, "elect"));
+    add_examples(in, &idle, "broker", "not leading partitions that prefer it",
+                 arena_printf(in->arena, "run `%s`", suggest(in, "elect")));
 }

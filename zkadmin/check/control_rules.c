@@ -1,4 +1,4 @@
-#include "check/rules.h"
+#include "check/advice.h"
 
 void find_unwritable_znodes(struct inspection *in)
 {
@@ -6,14 +6,23 @@ void find_unwritable_znodes(struct inspection *in)
     VEC_EACH (path, &in->preflight->unwritable)
         ADD_EXAMPLE(in, &paths, "%s", *path);
     add_examples(in, &paths, "znode", "with write access denied",
-                 "give credentials that may write there in the file of --config");
+                 "put credentials that may write there into the file of --config");
 }
 
 void find_missing_controller(struct inspection *in)
 {
-    if (in->cluster->controller.id == NO_BROKER && !in->cluster->controller.kraft)
-        add_finding(in, 1, "an election takes seconds; if none comes, start the brokers or read their logs",
-                    "the cluster has no controller");
+    const struct cluster *cluster = in->cluster;
+    if (cluster->controller.id != NO_BROKER || cluster->controller.kraft ||
+        cluster_unreadable(cluster, PATH_CONTROLLER))
+        return;
+    const struct unreadable *trap = cluster_controller_trap(cluster);
+    const char *remedy = "an election takes seconds; if none comes, read the brokers' controller logs";
+    if (cluster->brokers.count == 0)
+        remedy = "start the brokers";
+    else if (trap)
+        remedy = arena_printf(in->arena, "repair or remove the malformed znode %s, which stops each new controller",
+                              trap->path);
+    add_finding(in, 1, remedy, "the cluster has no controller");
 }
 
 void find_kraft_controller(struct inspection *in)
@@ -27,8 +36,30 @@ void find_garbled_request(struct inspection *in)
 {
     const struct request *request = &in->cluster->reassignment;
     if (request->exists && request->moves.count == 0)
-        add_finding(in, 1, suggest(in, "cancel"), "a reassignment request that is %s blocks all others",
-                    request->garbled ? "garbled" : "empty");
+        add_finding(in, 1, arena_printf(in->arena, "remove it with `%s`", suggest(in, "cancel")),
+                    "an %s reassignment request blocks all others", request->garbled ? "unreadable" : "empty");
+}
+
+/* Before Kafka 2.0 the controller takes such a request, and then its moves show in the topics. */
+bool request_is_ignored(const struct cluster *cluster)
+{
+    if (!cluster->reassignment.has_log_dirs)
+        return false;
+    VEC_EACH (move, &cluster->reassignment.moves) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (partition && !cluster_topic(cluster, move->topic)->marks_moves &&
+            brokers_contain_all(partition->replicas, move->target) &&
+            !partition_all_in_sync(cluster, partition, move->target))
+            return false;
+    }
+    return cluster->reassignment.moves.count > 0;
+}
+
+void find_ignored_request(struct inspection *in)
+{
+    if (request_is_ignored(in->cluster))
+        add_finding(in, 1, arena_printf(in->arena, "remove it with `%s`", suggest(in, "cancel")),
+                    "the reassignment request has log_dirs, so the controller ignores it, and it blocks all others");
 }
 
 static bool continues_open_run(const struct inspection *in)
@@ -38,6 +69,8 @@ static bool continues_open_run(const struct inspection *in)
 
 void find_other_moves(struct inspection *in)
 {
+    if (request_is_ignored(in->cluster))
+        return;
     static const char remedy[] = "wait with `zkadmin watch`, or stop it with `zkadmin cancel`";
     struct plan in_flight = cluster_moves_in_flight(in->arena, in->cluster);
     bool continues = continues_open_run(in);
@@ -45,7 +78,7 @@ void find_other_moves(struct inspection *in)
     VEC_EACH (move, &in_flight)
         if (!continues || !plan_find(in->preflight->plan, move->topic, move->partition))
             ADD_EXAMPLE(in, &others, "%s-%d", move->topic, move->partition);
-    add_examples(in, &others, "partition", "in flight in another move", remedy);
+    add_examples(in, &others, "partition", "in another reassignment", remedy);
 }
 
 void find_other_run(struct inspection *in)

@@ -3,13 +3,28 @@
 /* What is known to be broken outranks what could not be read, and that outranks a warning. */
 static const enum severity worst_first[] = {SEVERITY_CRITICAL, SEVERITY_UNKNOWN, SEVERITY_WARNING};
 
+static struct names notes_on(struct arena *arena, const struct checkup *checkup)
+{
+    struct names notes = {0}, constrained = {0};
+    if (checkup->not_evened)
+        VEC_PUSH(arena, &notes, arena_printf(arena, "skew is not measured: %s", checkup->not_evened));
+    VEC_EACH (topic, &checkup->cluster->topics)
+        if (topic_has_placement_constraints(checkup->cluster, topic->name))
+            VEC_PUSH(arena, &constrained, topic->name);
+    if (constrained.count > 0)
+        VEC_PUSH(arena, &notes,
+                 arena_printf(arena,
+                              "racks, balance and under-replication are not judged for %zu topic%s with "
+                              "confluent.placement.constraints: %s",
+                              constrained.count, text_plural(constrained.count),
+                              names_text(arena, &constrained, MOST_EXAMPLES)));
+    return notes;
+}
+
 struct health health_of(struct arena *arena, const struct checkup *checkup)
 {
-    struct health health = {.status = SEVERITY_OK};
+    struct health health = {.status = SEVERITY_OK, .notes = notes_on(arena, checkup)};
     struct inspection in = {.arena = arena, .cluster = checkup->cluster, .run = checkup->run, .checkup = checkup};
-    VEC_EACH (znode, &checkup->cluster->unreadable)
-        VEC_PUSH(arena, &in.unreadable, znode->path);
-    names_sort_unique(&in.unreadable);
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++) {
         if (!(rule->scopes & IN_CHECK) || names_contain(&checkup->skip, rule->id))
             continue;

@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "check/rules.h"
+#include "check/advice.h"
 
 static bool is_overdue(const struct inspection *in, int64_t since_ms)
 {
@@ -28,38 +28,82 @@ static int64_t in_flight_since(const struct inspection *in, const struct move *m
 void find_stuck_reassignments(struct inspection *in)
 {
     const struct cluster *cluster = in->cluster;
+    if (request_is_ignored(cluster))
+        return;
     struct plan in_flight = cluster_moves_in_flight(in->arena, cluster);
     struct examples blocked = {0}, slow = {0};
+    struct suspects down = {0}, behind = {0};
+    bool originals_known = true;
     VEC_EACH (move, &in_flight) {
+        const struct topic *topic = cluster_topic(cluster, move->topic);
+        const struct partition *partition = topic ? topic_partition(topic, move->partition) : NULL;
         broker_id dead = cluster_first_dead(cluster, move->target);
-        if (dead != NO_BROKER)
+        if (dead != NO_BROKER) {
             ADD_EXAMPLE(in, &blocked, "%s-%d (broker %d)", move->topic, move->partition, dead);
-        else if (is_overdue(in, in_flight_since(in, move)))
+            VEC_PUSH(in->arena, &down, dead);
+        } else if (is_overdue(in, in_flight_since(in, move))) {
             ADD_EXAMPLE(in, &slow, "%s-%d", move->topic, move->partition);
+            if (partition)
+                suspect_absent(in, &behind, partition, move->target);
+        }
+        originals_known &= !partition || topic->marks_moves ||
+                           !brokers_contain_all(partition->replicas, move->target) ||
+                           open_run_record(in->run, move->topic, move->partition);
     }
+    const char *way_back = originals_known
+                               ? arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"))
+                               : "take the move back: give the current assignment that Kafka's tool printed "
+                                 "to zkadmin cancel --original";
     add_examples(in, &blocked, "partition", "moving to a broker that is down",
-                 arena_printf(in->arena, "start the broker, or `%s`", suggest(in, "cancel")));
-    add_examples(in, &slow, "partition", arena_printf(in->arena, "in flight %s", overdue_text(in)),
-                 arena_printf(in->arena, "`%s` names the likely cause; `%s` ends the move", suggest(in, "watch"),
-                              suggest(in, "cancel")));
+                 arena_printf(in->arena, "start %s, or %s", brokers_named(in, suspects_distinct(in, &down)), way_back));
+    add_examples(in, &slow, "partition",
+                 arena_printf(in->arena, "moving %s%s%s", overdue_text(in), behind.count ? ", waiting for " : "",
+                              behind.count ? brokers_named(in, suspects_distinct(in, &behind)) : ""),
+                 arena_printf(in->arena, "see the likely cause with `%s`, or %s", suggest(in, "watch"), way_back));
 }
 
 void find_stuck_election(struct inspection *in)
 {
     const struct request *election = &in->cluster->election;
     if (election->exists && is_overdue(in, election->created_ms))
-        add_finding(in, 1, suggest(in, "cancel"), "a request for a preferred leader election has waited %s",
-                    overdue_text(in));
+        add_finding(in, 1, arena_printf(in->arena, "remove it with `%s`", suggest(in, "cancel")),
+                    "a request for a preferred leader election has waited %s", overdue_text(in));
 }
 
 void find_stuck_deletions(struct inspection *in)
 {
-    struct examples stuck = {0};
-    VEC_EACH (deletion, &in->cluster->deletions)
-        if (is_overdue(in, deletion->asked_ms))
+    struct examples stuck = {0}, ignored = {0};
+    struct suspects down = {0};
+    struct text removals = {0};
+    VEC_EACH (deletion, &in->cluster->deletions) {
+        const struct topic *topic = cluster_topic(in->cluster, deletion->topic);
+        if (!is_overdue(in, deletion->asked_ms))
+            continue;
+        if (topic && topic->deleting) {
             ADD_EXAMPLE(in, &stuck, "%s", deletion->topic);
-    add_examples(in, &stuck, "topic", arena_printf(in->arena, "being deleted %s", overdue_text(in)),
-                 "a deletion waits for every broker that has a replica: start them, or restart the controller");
+            VEC_EACH (partition, &topic->partitions)
+                VEC_EACH (id, &partition->replicas)
+                    if (!cluster_broker(in->cluster, *id))
+                        VEC_PUSH(in->arena, &down, *id);
+            continue;
+        }
+        ADD_EXAMPLE(in, &ignored, "%s", deletion->topic);
+        if (ignored.count <= MOST_EXAMPLES)
+            text_printf(in->arena, &removals, "%s%s", removals.count ? "; " : "",
+                        suggest_deletion(in, arena_printf(in->arena, PATH_DELETIONS "/%s", deletion->topic)));
+    }
+    const char *remedy = "read the controller's log. A deletion waits for every replica, also for one on a failed disk";
+    if (down.count > 0)
+        remedy =
+            arena_printf(in->arena, "the deletion waits for %s: start it, or an empty broker with the same broker.id",
+                         brokers_named(in, suspects_distinct(in, &down)));
+    add_examples(in, &stuck, "topic", arena_printf(in->arena, "being deleted %s", overdue_text(in)), remedy);
+    add_examples(in, &ignored, "topic",
+                 arena_printf(in->arena, "marked for deletion %s, with no effect", overdue_text(in)),
+                 arena_printf(in->arena,
+                              "delete.topic.enable is probably off, and turning it on would delete these topics. To "
+                              "withdraw the request, run `%s`",
+                              text_string(&removals)));
 }
 
 void find_interrupted_run(struct inspection *in)
@@ -68,7 +112,7 @@ void find_interrupted_run(struct inspection *in)
         return;
     const struct run_head *head = &in->run->head;
     add_finding(in, 1,
-                arena_printf(in->arena, "`%s` finishes it; `%s` undoes it", suggest(in, "resume"),
+                arena_printf(in->arena, "finish it with `%s`, or undo it with `%s`", suggest(in, "resume"),
                              suggest(in, "rollback --run %s", text_shell_word(in->arena, head->id))),
                 "run %s, started by %s, was interrupted", head->id, head->started_by ? head->started_by : "someone");
 }
@@ -90,8 +134,10 @@ void find_leftover_throttles(struct inspection *in)
     VEC_EACH (config, &in->cluster->configs)
         if (holds_throttle(config))
             ADD_EXAMPLE(in, &throttled, "%s", config->entity);
-    add_examples(in, &throttled, "config", "throttling replication while nothing moves",
-                 suggest(in, run_is_open(in->run) && in->run->overrides.count > 0 ? "resume" : "throttle off"));
+    add_examples(
+        in, &throttled, "config", "throttling replication while nothing moves",
+        arena_printf(in->arena, "run `%s`",
+                     suggest(in, run_is_open(in->run) && in->run->overrides.count > 0 ? "resume" : "throttle off")));
 }
 
 void find_leftover_retention(struct inspection *in)
@@ -106,6 +152,8 @@ void find_leftover_retention(struct inspection *in)
         if (ours && topic && value && text_equal(value, ours->after))
             ADD_EXAMPLE(in, &shortened, "%s (%s ms)", topic, value);
     }
-    add_examples(in, &shortened, "topic", "still losing data to the short retention of a run that stopped",
-                 arena_printf(in->arena, "`%s` or `%s` puts it back", suggest(in, "resume"), suggest(in, "cancel")));
+    add_examples(in, &shortened, "topic",
+                 "still deleting messages early, because a run with --retention was interrupted",
+                 arena_printf(in->arena, "put the old retention back with `%s` or `%s`", suggest(in, "resume"),
+                              suggest(in, "cancel")));
 }

@@ -1,6 +1,8 @@
 #include "base/units.h"
+#include "check/advice.h"
 #include "check/racks.h"
-#include "check/rules.h"
+
+#include <inttypes.h>
 
 static const struct partition *partition_of(const struct inspection *in, const struct move *move)
 {
@@ -20,7 +22,7 @@ void find_unknown_topics(struct inspection *in)
     struct names topics = plan_topics(in->arena, in->preflight->plan);
     struct examples unknown = {0};
     VEC_EACH (name, &topics)
-        if (!cluster_topic(in->cluster, *name))
+        if (!cluster_topic(in->cluster, *name) && !cluster_unreadable(in->cluster, TOPIC_PATH, *name))
             ADD_EXAMPLE(in, &unknown, "%s", *name);
     add_examples(in, &unknown, "topic", "unknown to this cluster", "check the spelling and the chroot, or plan again");
 }
@@ -37,24 +39,37 @@ void find_unknown_partitions(struct inspection *in)
     add_examples(in, &unknown, "partition", "unknown to this cluster", "partitions count from 0; correct the plan");
 }
 
+/* An election needs only its winner, and so does a new order of the same replicas from Kafka 2.4. */
+static struct broker_list awaited_brokers(const struct inspection *in, const struct move *move)
+{
+    const struct partition *partition = partition_of(in, move);
+    bool only_leader =
+        partition && move->target.count > 0 &&
+        (brokers_equal(partition->replicas, move->target) ||
+         (cluster_topic(in->cluster, move->topic)->marks_moves && brokers_same_set(partition->replicas, move->target)));
+    return only_leader ? (struct broker_list){move->target.items, 1} : move->target;
+}
+
 static void add_dead_target(struct inspection *in, broker_id dead, const char *others)
 {
     struct examples moves = {0};
     VEC_EACH (move, in->preflight->plan)
-        if (brokers_contain(move->target, dead))
+        if (brokers_contain(awaited_brokers(in, move), dead))
             ADD_EXAMPLE(in, &moves, "%s-%d", move->topic, move->partition);
     add_finding(in, moves.count, arena_printf(in->arena, "start broker %d, or plan again without it", dead),
-                "broker %d is not registered, and the move would wait for it for ever: %s%s", dead,
-                examples_text(in, &moves), others);
+                "broker %d is not registered, and the move would never end: %s%s", dead, examples_text(in, &moves),
+                others);
 }
 
 void find_dead_targets(struct inspection *in)
 {
     VEC(broker_id) all = {0};
-    VEC_EACH (move, in->preflight->plan)
-        VEC_EACH (id, &move->target)
+    VEC_EACH (move, in->preflight->plan) {
+        struct broker_list awaited = awaited_brokers(in, move);
+        VEC_EACH (id, &awaited)
             if (!cluster_broker(in->cluster, *id))
                 VEC_PUSH(in->arena, &all, *id);
+    }
     struct broker_list dead = brokers_sorted_unique(in->arena, (struct broker_list){all.items, all.count});
     for (size_t i = 0; i < dead.count && i < MOST_EXAMPLES; i++) {
         size_t rest = i + 1 == MOST_EXAMPLES ? dead.count - MOST_EXAMPLES : 0;
@@ -71,37 +86,77 @@ void find_topics_being_deleted(struct inspection *in)
         if (topic && topic->deleting)
             ADD_EXAMPLE(in, &deleting, "%s", *name);
     }
-    add_examples(in, &deleting, "topic", "being deleted", "plan again without what is being deleted");
+    add_examples(in, &deleting, "topic", "being deleted", "plan again without these topics");
 }
 
 void find_leaderless_moves(struct inspection *in)
 {
     struct examples leaderless = {0};
+    struct suspects last_in_sync = {0};
     VEC_EACH (move, in->preflight->plan) {
         const struct partition *partition = partition_of(in, move);
-        if (partition && partition_leader(in->cluster, partition) == NO_BROKER)
+        if (partition && note_if_offline(in, cluster_topic(in->cluster, move->topic), partition, &last_in_sync))
             ADD_EXAMPLE(in, &leaderless, "%s-%d (on %s)", move->topic, move->partition,
                         brokers_text(in->arena, partition->replicas));
     }
-    add_examples(in, &leaderless, "partition", "with no leader to copy from",
-                 "start a broker that was last in sync, or plan again without these partitions");
+    add_examples(
+        in, &leaderless, "partition", "with no leader to copy from",
+        arena_printf(in->arena, "plan again without these partitions, or %s", advice_for_no_leader(in, &last_in_sync)));
 }
 
+static size_t min_isr_under(const struct inspection *in, const struct move *move, broker_id leader)
+{
+    return (size_t)cluster_min_isr_on(in->cluster, move->topic, (struct broker_list){&leader, 1},
+                                      in->preflight->min_isr);
+}
+
+/* A move that adds or drops a replica waits until all of its target is in sync. A change of leader alone does not, and
+ * the new leader may demand more. A partition that is below its minimum already may move, but not get shorter. */
 void find_targets_below_min_isr(struct inspection *in)
 {
     struct examples short_of_it = {0};
     VEC_EACH (move, in->preflight->plan) {
         const struct partition *partition = partition_of(in, move);
-        size_t factor = move->target.count;
-        /* A partition that is below the minimum already may still move. */
-        if (!partition || factor == 0 || factor >= starting_replicas(in, move, partition).count)
+        if (!partition || move->target.count == 0 || in->preflight->allows_downtime)
             continue;
-        int32_t minimum = cluster_min_isr(in->cluster, move->topic, in->preflight->min_isr);
-        if (factor < (size_t)minimum)
-            ADD_EXAMPLE(in, &short_of_it, "%s-%d (%zu of %d)", move->topic, move->partition, factor, minimum);
+        broker_id leader = partition_leader(in->cluster, partition);
+        size_t now = partition_count_in_sync(in->cluster, partition, partition->replicas);
+        size_t after = leader != NO_BROKER && brokers_same_set(partition->replicas, move->target) &&
+                               brokers_repeated(partition->replicas) == NO_BROKER
+                           ? now
+                           : move->target.count;
+        size_t minimum = min_isr_under(in, move, brokers_first(move->target));
+        if (after >= minimum)
+            continue;
+        bool writable = now > 0 && now >= min_isr_under(in, move, leader);
+        if (writable || move->target.count < starting_replicas(in, move, partition).count)
+            ADD_EXAMPLE(in, &short_of_it, "%s-%d (%zu of %zu, led by broker %d)", move->topic, move->partition, after,
+                        minimum, brokers_first(move->target));
     }
-    add_examples(in, &short_of_it, "partition", "left with fewer replicas than " KEY_MIN_ISR,
-                 "producers with acks=all would fail: keep more replicas, or lower " KEY_MIN_ISR " first");
+    add_examples(in, &short_of_it, "partition", "left with fewer replicas in sync than " KEY_MIN_ISR,
+                 in->preflight->takes_over
+                     ? "writes with acks=all would fail: lower " KEY_MIN_ISR
+                       " first, or accept it with --allow-downtime"
+                     : "writes with acks=all would fail: keep more replicas in sync, or lower " KEY_MIN_ISR " first");
+}
+
+/* The new replica raises the capped minimum at once, long before it is in sync. */
+void find_copies_that_stop_writes(struct inspection *in)
+{
+    struct examples stopped = {0};
+    VEC_EACH (move, in->preflight->plan) {
+        const struct partition *partition = partition_of(in, move);
+        if (!partition || !may_cap_min_isr(in->cluster) || brokers_contain_all(partition->replicas, move->target) ||
+            !partition_all_in_sync(in->cluster, partition, partition->replicas))
+            continue;
+        size_t minimum = min_isr_under(in, move, partition_leader(in->cluster, partition));
+        if (partition->replicas.count < minimum)
+            ADD_EXAMPLE(in, &stopped, "%s-%d (%zu of %zu)", move->topic, move->partition, partition->replicas.count,
+                        minimum);
+    }
+    add_examples(in, &stopped, "partition",
+                 "with fewer replicas than " KEY_MIN_ISR ", where writes with acks=all will fail during the copy",
+                 "from Kafka 3.7 these writes work now: to keep them working, lower " KEY_MIN_ISR " for the move");
 }
 
 void find_copies_in_leader_phase(struct inspection *in)
@@ -138,7 +193,7 @@ void find_overfilled_brokers(struct inspection *in)
         if (change_overfills(broker, in->preflight->capacity))
             ADD_EXAMPLE(in, &full, "broker %d (%s)", broker->id, bytes_text(in->arena, broker->peak.bytes));
     add_examples(in, &full, "broker",
-                 arena_printf(in->arena, "past the capacity of %s while old and new replicas coexist",
+                 arena_printf(in->arena, "past the capacity of %s while both old and new replicas exist",
                               bytes_text(in->arena, in->preflight->capacity)),
                  "move less at a time (--max-copies, --topics), or add brokers");
 }
@@ -163,7 +218,7 @@ void find_changed_factors(struct inspection *in)
             ADD_EXAMPLE(in, &changed, "%s-%d (%zu to %zu)", move->topic, move->partition, before, move->target.count);
     }
     add_examples(in, &changed, "partition", "whose replication factor changes",
-                 "if that is not meant, list as many replicas as there are now");
+                 "if you do not want that, list as many replicas as there are now");
 }
 
 void find_worse_rack_spread(struct inspection *in)
@@ -173,26 +228,90 @@ void find_worse_rack_spread(struct inspection *in)
     VEC_EACH (move, in->preflight->plan) {
         size_t crowding = racks_crowding(&racks, move->target);
         const struct partition *partition = crowding ? partition_of(in, move) : NULL;
-        if (partition && crowding > racks_crowding(&racks, starting_replicas(in, move, partition)))
+        if (partition && crowding > racks_crowding(&racks, starting_replicas(in, move, partition)) &&
+            !topic_has_placement_constraints(in->cluster, move->topic))
             ADD_EXAMPLE(in, &worse, "%s-%d", move->topic, move->partition);
     }
-    add_examples(in, &worse, "partition", "spread worse over racks than now",
+    add_examples(in, &worse, "partition", "with more replicas in one rack than now",
                  "choose brokers in different racks, as `zkadmin plan` does");
 }
 
 void find_moves_out_of_sync(struct inspection *in)
 {
     struct examples behind = {0};
+    struct suspects absent = {0};
     VEC_EACH (move, in->preflight->plan) {
         const struct partition *partition = partition_of(in, move);
         if (!partition || partition_leader(in->cluster, partition) == NO_BROKER ||
             partition_is_moving(in->cluster, move->topic, partition))
             continue;
         size_t in_sync = partition_count_in_sync(in->cluster, partition, partition->replicas);
-        if (in_sync < partition->replicas.count)
-            ADD_EXAMPLE(in, &behind, "%s-%d (%zu of %zu in sync)", move->topic, move->partition, in_sync,
-                        partition->replicas.count);
+        struct broker_list awaited = awaited_brokers(in, move);
+        bool waits_for_none =
+            awaited.count < move->target.count && partition_all_in_sync(in->cluster, partition, awaited);
+        if (in_sync == partition->replicas.count || waits_for_none ||
+            topic_has_placement_constraints(in->cluster, move->topic))
+            continue;
+        ADD_EXAMPLE(in, &behind, "%s-%d (%zu of %zu in sync)", move->topic, move->partition, in_sync,
+                    partition->replicas.count);
+        suspect_absent(in, &absent, partition, partition->replicas);
     }
-    add_examples(in, &behind, "partition", "already out of sync",
-                 "a move ends only when all of its target is in sync; `zkadmin check` shows who is behind");
+    add_examples(
+        in, &behind, "partition",
+        arena_printf(in->arena, "already out of sync on %s", brokers_named(in, suspects_distinct(in, &absent))),
+        "a move ends only when all replicas that the plan keeps are in sync; `zkadmin check` gives likely causes");
+}
+
+void find_constrained_topics(struct inspection *in)
+{
+    struct names topics = plan_topics(in->arena, in->preflight->plan);
+    struct examples constrained = {0};
+    VEC_EACH (name, &topics)
+        if (topic_has_placement_constraints(in->cluster, *name))
+            ADD_EXAMPLE(in, &constrained, "%s", *name);
+    add_examples(in, &constrained, "topic", "with confluent.placement.constraints, which this plan may break",
+                 "zkadmin does not know their racks and observers: move such topics with Confluent's own tools");
+}
+
+static int64_t load_of(struct usage usage, bool of_leaders)
+{
+    return of_leaders ? usage.leaders : usage.replicas;
+}
+
+/* A pile is half as much again as an even share, and more than any broker has now. On a tiny cluster that is a matter
+ * of one or two partitions, so there it counts only if a broker gets everything. */
+static void find_pile(struct inspection *in, const struct comparison *comparison, bool of_leaders)
+{
+    enum { SMALLEST_EXCESS = 5, SMALLEST_TOTAL = 3 };
+    int64_t total = 0, most_now = 0, brokers = (int64_t)in->cluster->brokers.count;
+    VEC_EACH (broker, &comparison->brokers) {
+        int64_t now = load_of(broker->before, of_leaders);
+        total += load_of(broker->after, of_leaders);
+        most_now = now > most_now ? now : most_now;
+    }
+    int64_t share = (total + brokers - 1) / brokers;
+    struct examples piles = {0};
+    VEC_EACH (broker, &comparison->brokers) {
+        int64_t load = load_of(broker->after, of_leaders);
+        if (load > most_now && 2 * load >= 3 * share &&
+            (load - share >= SMALLEST_EXCESS || (load == total && total >= SMALLEST_TOTAL)))
+            ADD_EXAMPLE(in, &piles, "broker %d (%" PRId64 ")", broker->id, load);
+    }
+    add_examples(in, &piles, "broker",
+                 arena_printf(in->arena, "left with far more %s than the even share of %" PRId64,
+                              of_leaders ? "leaders" : "replicas", share),
+                 of_leaders ? "the first replica of each partition leads: vary it, as `zkadmin plan` does"
+                            : "if you do not want this uneven load, use more brokers, as `zkadmin plan` does");
+}
+
+/* The planner's own result is as even as its goal allows. */
+void find_piles(struct inspection *in)
+{
+    const struct plan *plan = in->preflight->plan;
+    if (!plan->file || in->cluster->brokers.count == 0)
+        return;
+    struct comparison comparison =
+        comparison_of(in->arena, &(struct comparison_input){.cluster = in->cluster, .plan = plan, .run = in->run});
+    find_pile(in, &comparison, false);
+    find_pile(in, &comparison, true);
 }

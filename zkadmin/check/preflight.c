@@ -1,11 +1,17 @@
 #include "check/rules.h"
 
+/* A rollback deals with whatever is moving, and the placement that it brings back is not its choice. */
+static bool applies_to_takeover(const struct rule *rule)
+{
+    return rule->refusal == ERR_NONE ? rule->scopes & IN_TAKEOVER : rule->refusal != ERR_BUSY;
+}
+
 static struct findings findings_in(struct arena *arena, const struct preflight *preflight, enum rule_scope scope)
 {
     struct inspection in = {
         .arena = arena, .cluster = preflight->cluster, .run = preflight->run, .preflight = preflight};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
-        if ((rule->scopes & scope) && !(preflight->takes_over && rule->refusal == ERR_BUSY))
+        if ((rule->scopes & scope) && (!preflight->takes_over || applies_to_takeover(rule)))
             inspect_with(&in, rule);
     return in.findings;
 }

@@ -13,12 +13,13 @@ struct preflight {
     int32_t min_isr;           /* the brokers' default; 0 if unknown */
     const struct sizes *sizes; /* or NULL */
     int64_t capacity;          /* bytes of disk on each broker; 0 if unknown */
+    bool allows_downtime;      /* --allow-downtime */
     bool takes_over;           /* a rollback, which itself deals with an open run and with moves in flight */
 };
 
 struct findings preflight_findings(struct arena *arena, const struct preflight *preflight);
 /* NULL if the plan may go ahead. A fault of the file outranks no access, and that the cluster's state. Being busy
- * invites a retry, so it stands only if waiting would mend everything. */
+ * invites a retry, so it stands only if waiting would fix everything. */
 const struct finding *gravest_refusal(const struct findings *findings);
 
 /* For commands that do not carry the plan out: only the faults of its file, and only overfilled disks. */

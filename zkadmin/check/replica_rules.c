@@ -1,8 +1,7 @@
-#include "check/rules.h"
-#include "model/paths.h"
+#include "check/advice.h"
 
 /* States are read after the topics, so in a move they can name replicas that the topic did not have yet. */
-static bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition)
+bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition)
 {
     return partition_is_moving(in->cluster, topic, partition) ||
            (open_run_record(in->run, topic, partition->id) &&
@@ -22,36 +21,104 @@ static bool has_leader(const struct inspection *in, const struct partition *part
     return partition_leader(in->cluster, partition) != NO_BROKER;
 }
 
-static bool is_offline(struct inspection *in, const char *topic, const struct partition *partition)
+bool note_if_offline(struct inspection *in, const struct topic *topic, const struct partition *partition,
+                     struct suspects *last_in_sync)
 {
-    return !has_leader(in, partition) &&
-           !names_contain(&in->unreadable, arena_printf(in->arena, STATE_PATH, topic, partition->id));
+    const struct cluster *cluster = in->cluster;
+    if (topic->deleting || has_leader(in, partition) || partition_is_starting(cluster, topic, partition) ||
+        cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id))
+        return false;
+    if (partition->state && partition->state->isr.count > 0)
+        suspect_each(in, last_in_sync, partition->state->isr);
+    else
+        VEC_EACH (id, &partition->replicas)
+            if (!cluster_broker(cluster, *id))
+                VEC_PUSH(in->arena, last_in_sync, *id);
+    return true;
 }
 
 void find_offline_partitions(struct inspection *in)
 {
-    struct examples offline = partitions_where(in, is_offline);
-    add_examples(in, &offline, "partition", "with no leader",
-                 arena_printf(in->arena, "start a broker that was last in sync; `%s` names them",
-                              suggest(in, "describe --topics TOPIC")));
+    struct examples offline = {0};
+    struct suspects last_in_sync = {0};
+    VEC_EACH (topic, &in->cluster->topics)
+        VEC_EACH (partition, &topic->partitions)
+            if (note_if_offline(in, topic, partition, &last_in_sync))
+                ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
+    add_examples(in, &offline, "partition", "with no leader", advice_for_no_leader(in, &last_in_sync));
+}
+
+/* Partitions with fewer replicas in sync than their minimum ISR. */
+struct shortage {
+    struct examples partitions;
+    struct suspects absent;
+    struct new_factors factors; /* of the topics that have too few replicas even when all are in sync */
+    bool needs_brokers;
+};
+
+/* The leader enforces the minimum, so its own default counts. With `capped`, only the partitions that take writes from
+ * Kafka 3.7 on; else only the others. */
+static struct shortage shortage_of(struct inspection *in, bool capped)
+{
+    const struct cluster *cluster = in->cluster;
+    int32_t *defaults = ARENA_NEW(in->arena, int32_t, cluster->brokers.count);
+    for (size_t i = 0; i < cluster->brokers.count; i++)
+        defaults[i] = cluster_min_isr_on(cluster, "", (struct broker_list){&cluster->brokers.items[i].id, 1},
+                                         in->checkup->thresholds.min_isr);
+    struct shortage shortage = {0};
+    VEC_EACH (topic, &cluster->topics) {
+        if (topic->deleting || cluster_unreadable(cluster, PATH_TOPIC_CONFIGS "/%s", topic->name))
+            continue;
+        int32_t own = cluster_min_isr_on(cluster, topic->name, (struct broker_list){0}, 0);
+        VEC_EACH (partition, &topic->partitions) {
+            const struct broker *leader = cluster_broker(cluster, partition_leader(cluster, partition));
+            if (!leader)
+                continue;
+            size_t minimum = (size_t)(own ? own : defaults[leader - cluster->brokers.items]);
+            size_t in_sync = minimum > 1 ? count_in_sync(in, topic->name, partition) : minimum;
+            if (in_sync >= minimum || capped != (may_cap_min_isr(cluster) && in_sync >= partition->replicas.count))
+                continue;
+            ADD_EXAMPLE(in, &shortage.partitions, "%s-%d (%zu of %zu)", topic->name, partition->id, in_sync, minimum);
+            suspect_absent(in, &shortage.absent, partition, partition->replicas);
+            if (partition->replicas.count >= minimum)
+                continue;
+            if (minimum > cluster->brokers.count || topic_has_placement_constraints(cluster, topic->name))
+                shortage.needs_brokers = true;
+            else
+                new_factors_add(in, &shortage.factors, topic->name, minimum);
+        }
+    }
+    return shortage;
+}
+
+static const char *advice_for_shortage(struct inspection *in, const struct shortage *shortage)
+{
+    struct text advice = {0};
+    if (shortage->absent.count > 0)
+        text_printf(in->arena, &advice, "%s", advice_for_lag(in, &shortage->absent));
+    if (shortage->factors.groups.count > 0)
+        text_printf(in->arena, &advice, "%slower " KEY_MIN_ISR ", or to add replicas, %s", advice.count ? "; " : "",
+                    run_when_possible(in, suggest_factors(in, &shortage->factors)));
+    else if (shortage->needs_brokers)
+        text_printf(in->arena, &advice, "%slower " KEY_MIN_ISR ", or add brokers and replicas",
+                    advice.count ? "; " : "");
+    return text_string(&advice);
 }
 
 void find_under_min_isr(struct inspection *in)
 {
-    struct examples under = {0};
-    VEC_EACH (topic, &in->cluster->topics) {
-        int32_t minimum = cluster_min_isr(in->cluster, topic->name, in->checkup->thresholds.min_isr);
-        if (topic->deleting || minimum <= 1)
-            continue;
-        VEC_EACH (partition, &topic->partitions) {
-            size_t in_sync = has_leader(in, partition) ? count_in_sync(in, topic->name, partition) : SIZE_MAX;
-            if (in_sync < (size_t)minimum)
-                ADD_EXAMPLE(in, &under, "%s-%d (%zu of %d)", topic->name, partition->id, in_sync, minimum);
-        }
-    }
-    add_examples(in, &under, "partition", "below " KEY_MIN_ISR ", refusing producers with acks=all",
-                 arena_printf(in->arena, "bring the missing replicas back, or add some with `%s`",
-                              suggest(in, "rebalance --topics TOPIC --rf N")));
+    struct shortage shortage = shortage_of(in, false);
+    add_examples(in, &shortage.partitions, "partition", "below " KEY_MIN_ISR ", where writes with acks=all fail",
+                 advice_for_shortage(in, &shortage));
+}
+
+void find_too_few_replicas(struct inspection *in)
+{
+    struct shortage shortage = shortage_of(in, true);
+    add_examples(in, &shortage.partitions, "partition",
+                 "with fewer replicas than " KEY_MIN_ISR
+                 " (writes with acks=all fail before Kafka 3.7; from 3.7, only while a new replica is being copied)",
+                 advice_for_shortage(in, &shortage));
 }
 
 /* A move adds replicas that are behind by nature, so what counts is that as many are in sync as it set out with. */
@@ -66,80 +133,36 @@ static size_t count_expected(struct inspection *in, const char *topic, const str
     return record->original.count < target ? record->original.count : target;
 }
 
+/* Confluent's observers are replicas that stay out of the ISR on purpose. */
 static bool is_under_replicated(struct inspection *in, const char *topic, const struct partition *partition)
 {
     if (!has_leader(in, partition))
         return false;
     size_t in_sync = count_in_sync(in, topic, partition);
-    return in_sync < partition->replicas.count && in_sync < count_expected(in, topic, partition);
+    return in_sync < partition->replicas.count && in_sync < count_expected(in, topic, partition) &&
+           !topic_has_placement_constraints(in->cluster, topic);
 }
 
 void find_under_replicated(struct inspection *in)
 {
-    struct examples under = partitions_where(in, is_under_replicated);
-    add_examples(in, &under, "partition", "with a replica out of sync",
-                 arena_printf(in->arena, "start the broker or let it catch up; `%s` shows which",
-                              suggest(in, "describe --topics TOPIC")));
-}
-
-void find_missing_brokers(struct inspection *in)
-{
-    VEC(broker_id) all = {0};
-    VEC_EACH (topic, &in->cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            VEC_EACH (id, &partition->replicas)
-                if (!cluster_broker(in->cluster, *id))
-                    VEC_PUSH(in->arena, &all, *id);
-    struct broker_list missing = brokers_sorted_unique(in->arena, (struct broker_list){all.items, all.count});
-    if (missing.count == 0)
-        return;
-    struct examples brokers = {0};
-    VEC_EACH (id, &missing)
-        ADD_EXAMPLE(in, &brokers, "%d", *id);
-    const char *drained = missing.count <= MOST_EXAMPLES ? brokers_text(in->arena, missing) : "LIST";
-    add_examples(in, &brokers, "broker",
-                 arena_printf(in->arena, "not registered, with %zu replica%s", all.count, text_plural(all.count)),
-                 arena_printf(in->arena, "start what is down; for what is gone for good, `%s`",
-                              suggest(in, "rebalance --drain %s", drained)));
-}
-
-static bool has_stranger_in_sync(struct inspection *in, const char *topic, const struct partition *partition)
-{
-    return partition->state && !brokers_contain_all(partition->replicas, partition->state->isr) &&
-           !may_be_changing(in, topic, partition);
-}
-
-void find_strangers_in_sync(struct inspection *in)
-{
-    struct examples strange = partitions_where(in, has_stranger_in_sync);
-    add_examples(in, &strange, "partition", "with an ISR member that is no replica",
-                 arena_printf(in->arena, "with `%s`, add that broker to the replicas and then take it out again",
-                              suggest(in, "execute PLAN")));
-}
-
-void find_mixed_factors(struct inspection *in)
-{
-    struct examples mixed = {0};
+    struct examples under = {0};
+    struct suspects absent = {0}, leaders = {0};
     VEC_EACH (topic, &in->cluster->topics) {
-        struct factors factors = topic_factors(in->cluster, in->run, topic);
-        if (factors.least < factors.most && !topic->deleting)
-            ADD_EXAMPLE(in, &mixed, "%s (%zu to %zu)", topic->name, factors.least, factors.most);
+        VEC_EACH (partition, &topic->partitions) {
+            if (topic->deleting || !is_under_replicated(in, topic->name, partition))
+                continue;
+            ADD_EXAMPLE(in, &under, "%s-%d", topic->name, partition->id);
+            suspect_absent(in, &absent, partition,
+                           settled_replicas(in->arena, in->cluster, in->run, topic->name, partition));
+            VEC_PUSH(in->arena, &leaders, partition->state->leader);
+        }
     }
-    add_examples(in, &mixed, "topic", "with mixed replication factors", suggest(in, "rebalance --topics TOPIC --rf N"));
-}
-
-void find_unreadable_znodes(struct inspection *in)
-{
-    struct examples denied = {0}, malformed = {0};
-    VEC_EACH (znode, &in->cluster->unreadable) {
-        if (znode->denied)
-            ADD_EXAMPLE(in, &denied, "%s", znode->path);
-        else
-            ADD_EXAMPLE(in, &malformed, "%s (%s)", znode->path, znode->cause);
-    }
-    add_examples(in, &denied, "znode", "with access denied",
-                 "give credentials that may read there in the file of --config");
-    add_examples(in, &malformed, "znode", "that cannot be understood",
-                 "put back what a snapshot shows: with ZooKeeper's shell, or with the brokers stopped, with "
-                 "`zkadmin restore SNAPSHOT --overwrite`");
+    struct broker_list behind = suspects_distinct(in, &absent);
+    const char *advice = advice_for_lag(in, &absent);
+    if (behind.count > 1 && cluster_first_dead(in->cluster, behind) == NO_BROKER &&
+        suspects_distinct(in, &leaders).count == 1)
+        advice = arena_printf(in->arena, "look at broker %d first, since it leads all of them; then %s",
+                              leaders.items[0], advice);
+    add_examples(in, &under, "partition",
+                 arena_printf(in->arena, "with a replica out of sync on %s", brokers_named(in, behind)), advice);
 }

@@ -4,14 +4,18 @@
 #define WARNS SEVERITY_WARNING, ERR_NONE
 #define ALARMS SEVERITY_CRITICAL, ERR_NONE
 
+/* A finding that blocks planning comes before those whose remedy is a plan. */
 const struct rule rules[] = {
     {"empty-replicas", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_empty_replicas},
     {"repeated-broker", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_repeated_brokers},
     {"repeated-partition", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_repeated_partitions},
     {"log-dirs", REFUSES(ERR_INPUT), IN_PREFLIGHT | IN_FILE, find_log_dir_moves},
     {"no-write-access", REFUSES(ERR_UNREACHABLE), IN_PREFLIGHT, find_unwritable_znodes},
+    {"no-read-access", REFUSES(ERR_UNREACHABLE), IN_PREFLIGHT, find_denied_in_plan},
+    {"unreadable-znode", ALARMS, IN_CHECK, find_dangerous_znodes},
     {"no-controller", REFUSES(ERR_REFUSED), IN_PREFLIGHT | IN_CHECK, find_missing_controller},
     {"kraft-controller", SEVERITY_WARNING, ERR_REFUSED, IN_PREFLIGHT | IN_CHECK, find_kraft_controller},
+    {"unreadable-topic", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_malformed_in_plan},
     {"unknown-topic", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_unknown_topics},
     {"unknown-partition", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_unknown_partitions},
     {"dead-target", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_dead_targets},
@@ -21,20 +25,28 @@ const struct rule rules[] = {
     {"leader-phase-copies", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_copies_in_leader_phase},
     {"over-capacity", REFUSES(ERR_REFUSED), IN_PREFLIGHT | IN_CAPACITY, find_overfilled_brokers},
     {"garbled-request", SEVERITY_WARNING, ERR_BUSY, IN_PREFLIGHT | IN_CHECK, find_garbled_request},
+    {"ignored-request", SEVERITY_WARNING, ERR_BUSY, IN_PREFLIGHT | IN_CHECK, find_ignored_request},
     {"move-in-flight", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_other_moves},
     {"run-open", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_other_run},
     {"lock-held", REFUSES(ERR_BUSY), IN_PREFLIGHT, find_held_lock},
+    {"copy-stops-writes", WARNS, IN_PREFLIGHT | IN_TAKEOVER, find_copies_that_stop_writes},
+    {"placement-constraints", WARNS, IN_PREFLIGHT | IN_TAKEOVER, find_constrained_topics},
     {"replication-factor-changes", WARNS, IN_PREFLIGHT, find_changed_factors},
     {"rack-spread-worsens", WARNS, IN_PREFLIGHT, find_worse_rack_spread},
+    {"skew-worsens", WARNS, IN_PREFLIGHT, find_piles},
     {"already-out-of-sync", WARNS, IN_PREFLIGHT, find_moves_out_of_sync},
     {"size-unknown", WARNS, IN_PREFLIGHT, find_unsized_partitions},
 
     {"unreadable-znode", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK, find_unreadable_znodes},
     {"offline-partition", ALARMS, IN_CHECK, find_offline_partitions},
-    {"under-min-isr", ALARMS, IN_CHECK, find_under_min_isr},
+    {"missing-rack", WARNS, IN_CHECK, find_missing_racks},
     {"missing-broker", ALARMS, IN_CHECK, find_missing_brokers},
+    {"under-min-isr", ALARMS, IN_CHECK, find_under_min_isr},
+    {"topic-id-lost", ALARMS, IN_CHECK, find_lost_topic_ids},
     {"retention-left", ALARMS, IN_CHECK, find_leftover_retention},
     {"under-replicated", WARNS, IN_CHECK, find_under_replicated},
+    {"too-few-replicas", WARNS, IN_CHECK, find_too_few_replicas},
+    {"repeated-replica", WARNS, IN_CHECK, find_repeated_replicas},
     {"isr-not-replica", WARNS, IN_CHECK, find_strangers_in_sync},
     {"mixed-replication-factor", WARNS, IN_CHECK, find_mixed_factors},
     {"stuck-reassignment", WARNS, IN_CHECK, find_stuck_reassignments},
@@ -42,7 +54,6 @@ const struct rule rules[] = {
     {"stuck-deletion", WARNS, IN_CHECK, find_stuck_deletions},
     {"interrupted-run", WARNS, IN_CHECK, find_interrupted_run},
     {"throttle-left", WARNS, IN_CHECK, find_leftover_throttles},
-    {"missing-rack", WARNS, IN_CHECK, find_missing_racks},
     {"rack-violation", WARNS, IN_CHECK, find_rack_violations},
     {"replica-skew", WARNS, IN_CHECK, find_replica_skew},
     {"leader-skew", WARNS, IN_CHECK, find_leader_skew},
@@ -73,7 +84,7 @@ void add_finding(struct inspection *in, size_t count, const char *remedy, const 
              (struct finding){rule->id, rule->severity, rule->refusal, message, remedy, count});
 }
 
-const char *examples_text(struct inspection *in, const struct examples *examples)
+const char *examples_text(const struct inspection *in, const struct examples *examples)
 {
     const char *shown = names_text(in->arena, &examples->first, MOST_EXAMPLES);
     size_t rest = examples->count - examples->first.count;
@@ -88,22 +99,16 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
                     condition, examples_text(in, examples));
 }
 
-const char *suggest(const struct inspection *in, const char *format, ...)
+bool finding_blocks_planning(const struct finding *finding)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *words = arena_vprintf(in->arena, format, arguments);
-    va_end(arguments);
-    return arena_printf(in->arena, "zkadmin %s%s", words, in->checkup ? in->checkup->connection_words : "");
+    static const char *const ids[] = {"no-controller", "garbled-request", "missing-rack", "missing-broker"};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (text_equal(finding->id, ids[i]))
+            return true;
+    return false;
 }
 
-struct examples partitions_where(struct inspection *in, partition_test *test)
+bool may_cap_min_isr(const struct cluster *cluster)
 {
-    struct examples examples = {0};
-    VEC_EACH (topic, &in->cluster->topics)
-        if (!topic->deleting)
-            VEC_EACH (partition, &topic->partitions)
-                if (test(in, topic->name, partition))
-                    ADD_EXAMPLE(in, &examples, "%s-%d", topic->name, partition->id);
-    return examples;
+    return cluster->controller.since_3_4 || cluster->controller.id == NO_BROKER;
 }

@@ -4,11 +4,18 @@
 #include "check/health.h"
 #include "check/preflight.h"
 #include "model/comparison.h"
+#include "model/paths.h"
 
-/* The last two are the parts of preflight that commands which carry nothing out also need. */
-enum rule_scope { IN_PREFLIGHT = 1, IN_CHECK = 2, IN_FILE = 4, IN_CAPACITY = 8 };
+enum rule_scope {
+    IN_PREFLIGHT = 1,
+    IN_CHECK = 2,
+    IN_FILE = 4, /* this and the next: the parts of preflight that commands which carry nothing out also need */
+    IN_CAPACITY = 8,
+    IN_TAKEOVER = 16, /* a warning that a rollback gives too */
+};
 
 struct inspection;
+struct suspects;
 
 struct rule {
     const char *id;
@@ -25,8 +32,7 @@ struct inspection {
     const struct preflight *preflight; /* for the rules of preflight */
     const struct checkup *checkup;     /* for those of the health check */
     struct difference *drift;          /* from the baseline, once a rule has asked for it */
-    struct names unreadable;           /* paths, sorted */
-    const struct rule *rule;           /* the one at work */
+    const struct rule *rule;           /* the one that is running */
     struct findings findings;
 };
 
@@ -50,15 +56,20 @@ struct examples {
             VEC_PUSH((in)->arena, &(examples)->first, arena_printf((in)->arena, __VA_ARGS__));                         \
     } while (0)
 
-const char *examples_text(struct inspection *in, const struct examples *examples); /* a, b and 7 more */
+const char *examples_text(const struct inspection *in, const struct examples *examples); /* a, b and 7 more */
 /* Adds "3 NOUNs CONDITION: a, b, c", if there are any. */
 void add_examples(struct inspection *in, const struct examples *examples, const char *noun, const char *condition,
                   const char *remedy);
 
-/* "zkadmin WORDS", ready to be pasted. */
-const char *suggest(const struct inspection *in, const char *format, ...) PRINTF_LIKE(2, 3);
-typedef bool partition_test(struct inspection *in, const char *topic, const struct partition *partition);
-struct examples partitions_where(struct inspection *in, partition_test *test); /* but for topics being deleted */
+/* Whether `rebalance` refuses while this finding stands. */
+bool finding_blocks_planning(const struct finding *finding);
+/* From Kafka 3.7 the minimum ISR is at most the number of replicas. ZooKeeper can rule that out, but not confirm it. */
+bool may_cap_min_isr(const struct cluster *cluster);
+bool request_is_ignored(const struct cluster *cluster);
+bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition);
+/* No leader, though it is neither new, nor being deleted, nor unreadable. Notes the brokers that it waits for. */
+bool note_if_offline(struct inspection *in, const struct topic *topic, const struct partition *partition,
+                     struct suspects *last_in_sync);
 
 /* file_rules.c: faults of a plan that no cluster could put right */
 void find_empty_replicas(struct inspection *in);
@@ -73,6 +84,9 @@ void find_dead_targets(struct inspection *in);
 void find_topics_being_deleted(struct inspection *in);
 void find_leaderless_moves(struct inspection *in);
 void find_targets_below_min_isr(struct inspection *in);
+void find_copies_that_stop_writes(struct inspection *in);
+void find_constrained_topics(struct inspection *in);
+void find_piles(struct inspection *in);
 void find_copies_in_leader_phase(struct inspection *in);
 void find_overfilled_brokers(struct inspection *in);
 void find_unsized_partitions(struct inspection *in);
@@ -80,11 +94,12 @@ void find_changed_factors(struct inspection *in);
 void find_worse_rack_spread(struct inspection *in);
 void find_moves_out_of_sync(struct inspection *in);
 
-/* control_rules.c: the controller, and whoever else is at work */
+/* control_rules.c: the controller, and whoever else is moving partitions */
 void find_unwritable_znodes(struct inspection *in);
 void find_missing_controller(struct inspection *in);
 void find_kraft_controller(struct inspection *in);
 void find_garbled_request(struct inspection *in);
+void find_ignored_request(struct inspection *in);
 void find_other_moves(struct inspection *in);
 void find_other_run(struct inspection *in);
 void find_held_lock(struct inspection *in);
@@ -92,11 +107,20 @@ void find_held_lock(struct inspection *in);
 /* replica_rules.c: partitions that are short of replicas */
 void find_offline_partitions(struct inspection *in);
 void find_under_min_isr(struct inspection *in);
+void find_too_few_replicas(struct inspection *in);
 void find_under_replicated(struct inspection *in);
+
+/* assignment_rules.c: replica lists that are wrong */
 void find_missing_brokers(struct inspection *in);
+void find_repeated_replicas(struct inspection *in);
 void find_strangers_in_sync(struct inspection *in);
 void find_mixed_factors(struct inspection *in);
+
+/* znode_rules.c: what could not be read */
+void find_dangerous_znodes(struct inspection *in);
 void find_unreadable_znodes(struct inspection *in);
+void find_malformed_in_plan(struct inspection *in);
+void find_denied_in_plan(struct inspection *in);
 
 /* balance_rules.c: racks, skew and leaders */
 void find_missing_racks(struct inspection *in);
@@ -118,4 +142,5 @@ void find_plan_drift(struct inspection *in);
 void find_placement_drift(struct inspection *in);
 void find_config_drift(struct inspection *in);
 void find_topic_drift(struct inspection *in);
+void find_lost_topic_ids(struct inspection *in);
 void find_broker_drift(struct inspection *in);

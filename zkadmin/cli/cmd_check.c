@@ -27,12 +27,9 @@ static bool judge_skipped_ids(struct context *ctx)
 static bool essentials_are_readable(struct context *ctx, const struct cluster *cluster)
 {
     VEC_EACH (znode, &cluster->unreadable) {
-        if (!text_equal(znode->path, PATH_BROKERS) && !text_equal(znode->path, PATH_TOPICS) &&
-            !text_equal(znode->path, PATH_CONTROLLER))
-            continue;
-        return znode->denied
-                   ? source_denied(&ctx->source, znode->path, &ctx->err)
-                   : error_set(&ctx->err, ERR_REFUSED, "cannot understand the znode %s: %s", znode->path, znode->cause);
+        if (znode->denied && (text_equal(znode->path, PATH_BROKERS) || text_equal(znode->path, PATH_TOPICS) ||
+                              text_equal(znode->path, PATH_CONTROLLER)))
+            return source_denied(&ctx->source, znode->path, &ctx->err);
     }
     return true;
 }
@@ -55,6 +52,7 @@ static struct cluster *load_state(struct context *ctx, struct source source, con
     if (!*run)
         VEC_PUSH(ctx->arena, &cluster->unreadable,
                  (struct unreadable){.path = PATH_RUN, .cause = arena_strdup(ctx->arena, run_err.message)});
+    cluster_sort(cluster);
     return cluster;
 }
 
@@ -104,14 +102,17 @@ static bool read_cluster(struct context *ctx, struct checkup *checkup)
     return cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err);
 }
 
-/* The planner refuses a cluster with a broker down or racks half set, and each of those has a finding of its own. */
-static const struct plan *way_to_even(struct context *ctx, const struct checkup *checkup)
+/* The planner refuses some clusters, such as one with a broker down or racks half set. */
+static void find_way_to_even(struct context *ctx, struct checkup *checkup)
 {
+    if (!checkup_measures_skew(ctx->arena, checkup))
+        return;
     struct error refusal;
-    const struct planned *planned = checkup_measures_skew(ctx->arena, checkup)
-                                        ? plan_moves(ctx->arena, checkup->cluster, &(struct goal){0}, &refusal)
-                                        : NULL;
-    return planned ? &planned->plan : NULL;
+    const struct planned *planned = plan_moves(ctx->arena, checkup->cluster, &(struct goal){0}, &refusal);
+    if (planned)
+        checkup->evening = &planned->plan;
+    else
+        checkup->not_evened = arena_strdup(ctx->arena, refusal.message);
 }
 
 static bool publish(struct context *ctx, struct health_report *report)
@@ -144,10 +145,11 @@ int cmd_check(struct context *ctx)
                        options->stuck_after_ms},
         .skip = options->skip,
         .connection_words = context_connection_words(ctx),
+        .zookeeper = options->snapshot ? NULL : options->zookeeper,
     };
     if (!judge_skipped_ids(ctx) || !read_files(ctx, &checkup) || !read_cluster(ctx, &checkup))
         return SEVERITY_UNKNOWN;
-    checkup.evening = way_to_even(ctx, &checkup);
+    find_way_to_even(ctx, &checkup);
 
     struct overview overview = overview_of(ctx->arena, checkup.cluster, checkup.run, NULL);
     struct health_report report = {

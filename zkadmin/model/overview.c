@@ -1,16 +1,20 @@
 #include "model/overview.h"
 
-static void count_state(struct overview *overview, const char *topic, const struct partition *partition)
+#include "model/paths.h"
+
+static void count_state(struct overview *overview, const struct topic *topic, const struct partition *partition)
 {
     const struct cluster *cluster = overview->cluster;
     const struct broker_change *leader = comparison_broker(&overview->usage, partition_leader(cluster, partition));
     if (!leader) {
-        overview->offline++;
+        overview->offline += !topic->deleting && !partition_is_starting(cluster, topic, partition) &&
+                             !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
         return;
     }
     overview->leading[leader - overview->usage.brokers.items]++;
     overview->out_of_sync += !partition_all_in_sync(cluster, partition, partition->replicas) &&
-                             !partition_is_moving(cluster, topic, partition);
+                             !partition_is_moving(cluster, topic->name, partition) && !topic->deleting &&
+                             !topic_has_placement_constraints(cluster, topic->name);
 }
 
 struct overview overview_of(struct arena *arena, const struct cluster *cluster, const struct run *run,
@@ -26,6 +30,6 @@ struct overview overview_of(struct arena *arena, const struct cluster *cluster, 
         overview.replicas += broker->before.replicas;
     VEC_EACH (topic, &cluster->topics)
         VEC_EACH (partition, &topic->partitions)
-            count_state(&overview, topic->name, partition);
+            count_state(&overview, topic, partition);
     return overview;
 }

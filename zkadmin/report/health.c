@@ -61,10 +61,15 @@ void report_health(FILE *stream, struct arena *arena, const struct health_report
             fputc('\n', stream);
         }
         if (finding->remedy) {
-            fputs("  to mend: ", stream);
+            fputs("  to fix: ", stream);
             print_plugin_text(stream, arena, finding->remedy);
             fputc('\n', stream);
         }
+    }
+    VEC_EACH (note, &report->health.notes) {
+        fputs("note: ", stream);
+        print_plugin_text(stream, arena, *note);
+        fputc('\n', stream);
     }
 }
 
@@ -87,6 +92,10 @@ void report_health_json(FILE *stream, struct arena *arena, const struct health_r
         json_put_string(&out, "remedy", finding->remedy);
         json_end_object(&out);
     }
+    json_end_array(&out);
+    json_begin_array(&out, "notes");
+    VEC_EACH (note, &report->health.notes)
+        json_put_string(&out, NULL, *note);
     json_end_array(&out);
     json_end_object(&out);
 }
@@ -165,5 +174,6 @@ void report_health_metrics(FILE *stream, struct arena *arena, const struct healt
     put_gauge(&metrics, "partitions", "Partitions.", (double)overview->usage.partitions);
     put_gauge(&metrics, "moving_partitions", "Partitions in flight.", (double)overview->in_flight.count);
     put_gauge(&metrics, "run_open", "Whether a run is under way, paused or interrupted.", run_is_open(overview->run));
+    put_gauge(&metrics, "skew_measured", "Whether the balance of the brokers could be judged.", report->skew_measured);
     put_broker_metrics(&metrics, overview);
 }

@@ -1,0 +1,162 @@
+#include "check/advice.h"
+
+enum { MOST_TOPICS_IN_COMMAND = 100 };
+
+const char *suggest(const struct inspection *in, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *words = arena_vprintf(in->arena, format, arguments);
+    va_end(arguments);
+    return arena_printf(in->arena, "zkadmin %s%s", words, in->checkup ? in->checkup->connection_words : "");
+}
+
+/* A pipe would take the terminal away, on which `execute` asks. */
+const char *suggest_plan(const struct inspection *in, const struct plan *plan)
+{
+    struct text json = {0};
+    text_printf(in->arena, &json, "{\"version\":1,\"partitions\":[");
+    VEC_EACH (move, plan)
+        text_printf(in->arena, &json, "%s{\"topic\":\"%s\",\"partition\":%d,\"replicas\":[%s]}",
+                    move == plan->items ? "" : ",", move->topic, move->partition,
+                    brokers_text(in->arena, move->target));
+    text_printf(in->arena, &json, "]}");
+    return arena_printf(in->arena, "printf %%s %s > zkadmin-fix.json && %s", text_shell_word(in->arena, json.items),
+                        suggest(in, "execute zkadmin-fix.json"));
+}
+
+const char *suggest_deletion(const struct inspection *in, const char *path)
+{
+    const char *address = in->checkup->zookeeper;
+    return arena_printf(in->arena, "zookeeper-shell.sh %s delete %s",
+                        address ? text_shell_word(in->arena, address) : "ZOOKEEPER", text_shell_word(in->arena, path));
+}
+
+const char *run_when_possible(const struct inspection *in, const char *command)
+{
+    if (run_is_open(in->run) || cluster_moves_in_flight(in->arena, in->cluster).count > 0)
+        return arena_printf(in->arena, "when the present reassignment has ended, run `%s`", command);
+    VEC_EACH (earlier, &in->findings)
+        if (!text_equal(earlier->id, in->rule->id) && finding_blocks_planning(earlier))
+            return arena_printf(in->arena, "first fix %s, then run `%s`", earlier->id, command);
+    return arena_printf(in->arena, "run `%s`", command);
+}
+
+void new_factors_add(struct inspection *in, struct new_factors *factors, const char *topic, size_t factor)
+{
+    size_t i = 0;
+    while (i < factors->groups.count && factors->groups.items[i].factor != factor)
+        i++;
+    if (i == factors->groups.count)
+        VEC_PUSH(in->arena, &factors->groups, (struct new_factor){.factor = factor});
+    struct names *topics = &factors->groups.items[i].topics;
+    if (topics->count < MOST_TOPICS_IN_COMMAND && (topics->count == 0 || topics->items[topics->count - 1] != topic))
+        VEC_PUSH(in->arena, topics, topic);
+}
+
+const char *suggest_factors(const struct inspection *in, const struct new_factors *factors)
+{
+    struct text commands = {0};
+    VEC_EACH (group, &factors->groups) {
+        struct text list = {0};
+        VEC_EACH (topic, &group->topics)
+            text_printf(in->arena, &list, "%s%s", list.count ? "," : "", *topic);
+        text_printf(in->arena, &commands, "%s%s", commands.count ? " && " : "",
+                    suggest(in, "rebalance --topics %s --rf %zu", text_shell_word(in->arena, text_string(&list)),
+                            group->factor));
+    }
+    return text_string(&commands);
+}
+
+void suspect_each(struct inspection *in, struct suspects *suspects, struct broker_list brokers)
+{
+    VEC_EACH (id, &brokers)
+        VEC_PUSH(in->arena, suspects, *id);
+}
+
+void suspect_absent(struct inspection *in, struct suspects *suspects, const struct partition *partition,
+                    struct broker_list replicas)
+{
+    VEC_EACH (id, &replicas)
+        if (!partition_all_in_sync(in->cluster, partition, (struct broker_list){id, 1}))
+            VEC_PUSH(in->arena, suspects, *id);
+}
+
+struct broker_list suspects_distinct(const struct inspection *in, const struct suspects *suspects)
+{
+    return brokers_sorted_unique(in->arena, (struct broker_list){suspects->items, suspects->count});
+}
+
+const char *brokers_named(const struct inspection *in, struct broker_list brokers)
+{
+    size_t shown = brokers.count < MOST_EXAMPLES ? brokers.count : MOST_EXAMPLES;
+    return arena_printf(in->arena, "broker%s %s%s", text_plural(brokers.count),
+                        brokers_text(in->arena, (struct broker_list){brokers.items, shown}),
+                        shown < brokers.count ? arena_printf(in->arena, " and %zu more", brokers.count - shown) : "");
+}
+
+struct tally {
+    broker_id id;
+    size_t partitions;
+};
+
+static int most_first(const void *left, const void *right)
+{
+    const struct tally *a = left, *b = right;
+    return a->partitions != b->partitions ? COMPARE(b->partitions, a->partitions) : COMPARE(a->id, b->id);
+}
+
+/* "broker 2 (27 partitions), broker 5 (1 partition)", of the registered suspects or of the others. */
+static struct examples ranked(const struct inspection *in, const struct suspects *suspects, bool registered)
+{
+    VEC(struct tally) tallies = {0};
+    struct broker_list distinct = suspects_distinct(in, suspects);
+    VEC_EACH (id, &distinct) {
+        if ((cluster_broker(in->cluster, *id) != NULL) != registered)
+            continue;
+        struct tally tally = {*id, 0};
+        VEC_EACH (suspect, suspects)
+            tally.partitions += *suspect == *id;
+        VEC_PUSH(in->arena, &tallies, tally);
+    }
+    VEC_SORT(&tallies, most_first);
+    struct examples brokers = {0};
+    VEC_EACH (tally, &tallies)
+        ADD_EXAMPLE(in, &brokers, "broker %d (%zu partition%s)", tally->id, tally->partitions,
+                    text_plural(tally->partitions));
+    return brokers;
+}
+
+static const char *advice_for(const struct inspection *in, const struct suspects *suspects, const char *if_registered)
+{
+    struct examples down = ranked(in, suspects, false), up = ranked(in, suspects, true);
+    struct text advice = {0};
+    if (down.count > 0)
+        text_printf(in->arena, &advice, "start %s%s", examples_text(in, &down), up.count > 0 ? "; " : "");
+    if (up.count > 0)
+        text_printf(in->arena, &advice, "read the server log of %s, which %s %s", examples_text(in, &up),
+                    up.count == 1 ? "is" : "are", if_registered);
+    return text_string(&advice);
+}
+
+const char *advice_for_lag(const struct inspection *in, const struct suspects *absent)
+{
+    bool throttled = false;
+    struct broker_list brokers = suspects_distinct(in, absent);
+    VEC_EACH (id, &brokers)
+        throttled |= cluster_broker(in->cluster, *id) && cluster_broker_setting(in->cluster, *id, KEY_FOLLOWER_RATE);
+    return advice_for(in, absent,
+                      arena_printf(in->arena,
+                                   "running but behind. Likely causes: %sa recent restart, a full or failed disk, "
+                                   "overload, or no connection to the leaders",
+                                   throttled ? "the replication throttle that is set there, " : ""));
+}
+
+const char *advice_for_no_leader(const struct inspection *in, const struct suspects *last_in_sync)
+{
+    if (last_in_sync->count == 0)
+        return "the controller has never elected a leader there: read the controller's log";
+    return advice_for(in, last_in_sync,
+                      "running and last in sync, but not leading. The likely cause is a failed disk: repair it, and "
+                      "restart the broker");
+}

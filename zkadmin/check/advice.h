@@ -1,0 +1,38 @@
+/* Inside check/: the parts of remedies that several rules share. A command in a remedy is ready to be pasted. */
+#pragma once
+#include "check/rules.h"
+
+const char *suggest(const struct inspection *in, const char *format, ...) PRINTF_LIKE(2, 3); /* zkadmin WORDS */
+/* A command that saves a small plan and executes it. */
+const char *suggest_plan(const struct inspection *in, const struct plan *plan);
+/* A command of ZooKeeper's shell. It refuses a znode that has children. */
+const char *suggest_deletion(const struct inspection *in, const char *path);
+/* "run `COMMAND`" for a command that plans, after whatever would make it refuse. */
+const char *run_when_possible(const struct inspection *in, const char *command);
+
+/* Topics that need `rebalance --rf`. */
+struct new_factors {
+    VEC(struct new_factor {
+        size_t factor;
+        struct names topics;
+    }) groups;
+};
+
+void new_factors_add(struct inspection *in, struct new_factors *factors, const char *topic, size_t factor);
+const char *suggest_factors(const struct inspection *in, const struct new_factors *factors);
+
+/* A broker appears once for each partition that it holds up. */
+struct suspects {
+    VEC_FIELDS(broker_id);
+};
+
+void suspect_each(struct inspection *in, struct suspects *suspects, struct broker_list brokers);
+/* Those of `replicas` that are not in sync. */
+void suspect_absent(struct inspection *in, struct suspects *suspects, const struct partition *partition,
+                    struct broker_list replicas);
+struct broker_list suspects_distinct(const struct inspection *in, const struct suspects *suspects);
+const char *brokers_named(const struct inspection *in, struct broker_list brokers); /* "broker 2", "brokers 2,3" */
+
+/* Each names the brokers, and the likely causes. */
+const char *advice_for_lag(const struct inspection *in, const struct suspects *absent);
+const char *advice_for_no_leader(const struct inspection *in, const struct suspects *last_in_sync);

@@ -1,0 +1,180 @@
+#include "check/advice.h"
+#include "check/racks.h"
+
+enum { MOST_MOVES_IN_COMMAND = 20 };
+
+/* The replicas on brokers that are not registered. */
+struct stranded {
+    struct suspects brokers;
+    size_t leaderless, movable; /* partitions */
+    size_t largest_factor;
+    bool only_targets; /* all are new replicas of moves in flight */
+};
+
+static struct stranded stranded_in(struct inspection *in, bool deleting)
+{
+    const struct cluster *cluster = in->cluster;
+    struct stranded stranded = {.only_targets = true};
+    VEC_EACH (topic, &cluster->topics) {
+        VEC_EACH (partition, &topic->partitions) {
+            if (topic->deleting != deleting || cluster_first_dead(cluster, partition->replicas) == NO_BROKER)
+                continue;
+            VEC_EACH (id, &partition->replicas)
+                if (!cluster_broker(cluster, *id))
+                    VEC_PUSH(in->arena, &stranded.brokers, *id);
+            struct broker_list settled = settled_replicas(in->arena, cluster, in->run, topic->name, partition);
+            bool leaderless = partition_leader(cluster, partition) == NO_BROKER;
+            stranded.only_targets &= cluster_first_dead(cluster, settled) == NO_BROKER;
+            stranded.leaderless += leaderless;
+            stranded.movable += !leaderless && !topic_has_placement_constraints(cluster, topic->name);
+            if (settled.count > stranded.largest_factor)
+                stranded.largest_factor = settled.count;
+        }
+    }
+    return stranded;
+}
+
+static const char *advice_if_gone(struct inspection *in, const struct stranded *stranded, struct broker_list missing)
+{
+    if (stranded->only_targets)
+        return arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"));
+    if (stranded->movable == 0 || stranded->largest_factor > in->cluster->brokers.count)
+        return arena_printf(in->arena, "start a new broker with the same broker.id%s",
+                            stranded->leaderless ? "; the partitions with no leader then lose their messages" : "");
+    return arena_printf(in->arena, "%s%s",
+                        run_when_possible(in, suggest(in, "rebalance --drain %s", brokers_text(in->arena, missing))),
+                        stranded->leaderless ? ", which cannot repair the partitions with no leader" : "");
+}
+
+static void add_missing_brokers(struct inspection *in, struct broker_list missing, const char *held,
+                                const char *if_gone)
+{
+    const char *named = brokers_named(in, missing);
+    add_finding(in, missing.count,
+                arena_printf(in->arena, "start %s. If %s gone for good, %s", named,
+                             missing.count == 1 ? "it is" : "they are", if_gone),
+                "%s %s not registered, with %s", named, missing.count == 1 ? "is" : "are", held);
+}
+
+/* A drain leaves alone what is being deleted, and the deletion waits for an answer from that very broker id. */
+void find_missing_brokers(struct inspection *in)
+{
+    struct stranded in_use = stranded_in(in, false), deleting = stranded_in(in, true);
+    struct broker_list missing = suspects_distinct(in, &in_use.brokers);
+    if (missing.count > 0)
+        add_missing_brokers(
+            in, missing,
+            arena_printf(in->arena, "%zu replica%s", in_use.brokers.count, text_plural(in_use.brokers.count)),
+            advice_if_gone(in, &in_use, missing));
+    struct broker_list awaited = brokers_without(in->arena, suspects_distinct(in, &deleting.brokers), missing);
+    if (awaited.count > 0)
+        add_missing_brokers(in, awaited, "replicas only of topics that are being deleted",
+                            "start an empty broker with the same broker.id, and stop it when the deletion has ended");
+}
+
+/* The same number of replicas, each on a broker of its own. Partitions start their search at different brokers. */
+static struct broker_list without_repeats(struct inspection *in, const struct racks *racks,
+                                          const struct partition *partition)
+{
+    const struct cluster *cluster = in->cluster;
+    struct broker_list target = {0};
+    VEC_EACH (id, &partition->replicas)
+        target = brokers_union(in->arena, target, (struct broker_list){id, 1});
+    for (size_t lacking = partition->replicas.count - target.count; lacking > 0; lacking--) {
+        struct broker_list best = target;
+        for (size_t i = 0; i < cluster->brokers.count; i++) {
+            const broker_id *id = &cluster->brokers.items[(i + (size_t)partition->id) % cluster->brokers.count].id;
+            struct broker_list grown = brokers_union(in->arena, target, (struct broker_list){id, 1});
+            if (grown.count > target.count &&
+                (best.count == target.count || racks_crowding(racks, grown) < racks_crowding(racks, best)))
+                best = grown;
+        }
+        target = best;
+    }
+    return target;
+}
+
+static const char *advice_for_plan(struct inspection *in, const struct examples *all, const char *what,
+                                   const char *command)
+{
+    return arena_printf(in->arena, "to %s, %s%s", what, run_when_possible(in, command),
+                        all->count > MOST_MOVES_IN_COMMAND ? ". That fixes the first of them, so check again" : "");
+}
+
+void find_repeated_replicas(struct inspection *in)
+{
+    struct racks racks = racks_of(in->arena, in->cluster);
+    struct examples repeated = {0};
+    struct plan repair = {0};
+    VEC_EACH (topic, &in->cluster->topics) {
+        VEC_EACH (partition, &topic->partitions) {
+            if (topic->deleting || brokers_repeated(partition->replicas) == NO_BROKER)
+                continue;
+            ADD_EXAMPLE(in, &repeated, "%s-%d [%s]", topic->name, partition->id,
+                        brokers_text(in->arena, partition->replicas));
+            if (repair.count < MOST_MOVES_IN_COMMAND)
+                VEC_PUSH(in->arena, &repair,
+                         (struct move){topic->name, partition->id, .target = without_repeats(in, &racks, partition)});
+        }
+    }
+    add_examples(in, &repeated, "partition",
+                 "with the same broker listed twice, and so with fewer copies than it seems",
+                 advice_for_plan(in, &repeated, "give each replica its own broker", suggest_plan(in, &repair)));
+}
+
+/* The controller tells only a replica to stop fetching, so the stranger has to become one first. */
+void find_strangers_in_sync(struct inspection *in)
+{
+    struct examples strange = {0};
+    struct plan with = {0}, without = {0};
+    VEC_EACH (topic, &in->cluster->topics) {
+        VEC_EACH (partition, &topic->partitions) {
+            if (topic->deleting || !partition->state ||
+                brokers_contain_all(partition->replicas, partition->state->isr) ||
+                may_be_changing(in, topic->name, partition))
+                continue;
+            struct broker_list strangers = brokers_without(in->arena, partition->state->isr, partition->replicas);
+            ADD_EXAMPLE(in, &strange, "%s-%d (%s)", topic->name, partition->id, brokers_named(in, strangers));
+            if (with.count == MOST_MOVES_IN_COMMAND)
+                continue;
+            struct move move = {topic->name, partition->id, .target = partition->replicas};
+            VEC_PUSH(in->arena, &without, move);
+            move.target = brokers_union(in->arena, partition->replicas, strangers);
+            VEC_PUSH(in->arena, &with, move);
+        }
+    }
+    add_examples(
+        in, &strange, "partition", "with an ISR member that is not a replica",
+        advice_for_plan(in, &strange, "make that broker a replica and then remove it",
+                        arena_printf(in->arena, "%s && %s", suggest_plan(in, &with), suggest_plan(in, &without))));
+}
+
+/* The factor of most partitions, or of two such the higher; but not below the minimum ISR, which would be refused. */
+static size_t usual_factor(struct inspection *in, const struct topic *topic, size_t most)
+{
+    size_t *partitions = ARENA_NEW(in->arena, size_t, most + 1), usual = most;
+    VEC_EACH (partition, &topic->partitions)
+        if (partition->replicas.count <= most)
+            partitions[partition->replicas.count]++;
+    int32_t minimum = cluster_min_isr_on(in->cluster, topic->name, topic->partitions.items->replicas,
+                                         in->checkup->thresholds.min_isr);
+    for (size_t factor = most; factor > 0 && factor >= (size_t)minimum; factor--)
+        usual = partitions[factor] > partitions[usual] ? factor : usual;
+    return usual;
+}
+
+void find_mixed_factors(struct inspection *in)
+{
+    struct examples mixed = {0};
+    struct new_factors usual = {0};
+    VEC_EACH (topic, &in->cluster->topics) {
+        struct factors factors = topic_factors(in->cluster, in->run, topic);
+        if (factors.least >= factors.most || topic->deleting ||
+            topic_has_placement_constraints(in->cluster, topic->name))
+            continue;
+        ADD_EXAMPLE(in, &mixed, "%s (%zu to %zu)", topic->name, factors.least, factors.most);
+        new_factors_add(in, &usual, topic->name, usual_factor(in, topic, factors.most));
+    }
+    add_examples(in, &mixed, "topic", "with mixed replication factors",
+                 run_when_possible(in, suggest_factors(in, &usual)));
+}

@@ -1,0 +1,85 @@
+#include "check/advice.h"
+
+#define PUT_BACK "put back the data that a snapshot shows, with the set command of zookeeper-shell.sh"
+#define ADVICE_FOR_DENIED "put credentials that may read there into the file of --config"
+
+/* A controller reads these as it takes over, and a malformed one stops it or costs a partition its elections. */
+static bool endangers_controller(const struct unreadable *znode)
+{
+    return !znode->denied &&
+           (text_starts_with(znode->path, PATH_TOPICS "/") || text_starts_with(znode->path, PATH_BROKERS "/") ||
+            text_equal(znode->path, PATH_CONTROLLER) || text_equal(znode->path, PATH_CONTROLLER_EPOCH));
+}
+
+/* Never a state or the epoch: without its state, all replicas of a partition count as in sync; and the epoch must not
+ * fall. A real topic has children, and so is safe from the command. */
+static bool may_be_deleted(const struct unreadable *znode)
+{
+    return znode->topic || text_starts_with(znode->path, PATH_BROKERS "/") || text_equal(znode->path, PATH_CONTROLLER);
+}
+
+void find_dangerous_znodes(struct inspection *in)
+{
+    struct examples malformed = {0};
+    struct text deletions = {0};
+    size_t deletable = 0;
+    VEC_EACH (znode, &in->cluster->unreadable) {
+        if (!endangers_controller(znode))
+            continue;
+        ADD_EXAMPLE(in, &malformed, "%s (%s)", znode->path, znode->cause);
+        /* Deleting /controller brings an election, which has to wait for the rest. */
+        bool too_early = text_equal(znode->path, PATH_CONTROLLER) && malformed.count > 1;
+        if (may_be_deleted(znode) && !too_early && deletable++ < MOST_EXAMPLES)
+            text_printf(in->arena, &deletions, "%s%s", deletions.count ? "; " : "", suggest_deletion(in, znode->path));
+    }
+    const char *advice = deletable == 0 ? PUT_BACK
+                                        : arena_printf(in->arena,
+                                                       "remove it with `%s`. ZooKeeper refuses that for a topic that "
+                                                       "has partitions: in that case, and for other znodes, " PUT_BACK,
+                                                       deletions.items);
+    add_examples(in, &malformed, "znode", "with malformed data, on which the next controller can fail",
+                 arena_printf(in->arena, "do not restart the controller until this is fixed; %s", advice));
+}
+
+void find_unreadable_znodes(struct inspection *in)
+{
+    struct examples denied = {0}, malformed = {0};
+    VEC_EACH (znode, &in->cluster->unreadable) {
+        if (znode->denied)
+            ADD_EXAMPLE(in, &denied, "%s", znode->path);
+        else if (!endangers_controller(znode))
+            ADD_EXAMPLE(in, &malformed, "%s (%s)", znode->path, znode->cause);
+    }
+    add_examples(in, &denied, "znode", "with access denied", ADVICE_FOR_DENIED);
+    add_examples(in, &malformed, "znode", "with malformed data", PUT_BACK);
+}
+
+static struct examples unreadable_in_plan(struct inspection *in, bool denied)
+{
+    const struct cluster *cluster = in->cluster;
+    struct examples found = {0};
+    VEC_EACH (move, in->preflight->plan) {
+        bool first = move == in->preflight->plan->items || !text_equal(move[-1].topic, move->topic);
+        const struct unreadable *needed[] = {first ? cluster_unreadable(cluster, TOPIC_PATH, move->topic) : NULL,
+                                             first ? cluster_unreadable(cluster, PATH_TOPIC_CONFIGS "/%s", move->topic)
+                                                   : NULL,
+                                             cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition)};
+        for (size_t i = 0; i < COUNT_OF(needed); i++)
+            if (needed[i] && needed[i]->denied == denied)
+                ADD_EXAMPLE(in, &found, "%s (%s)", needed[i]->path, needed[i]->cause);
+    }
+    return found;
+}
+
+void find_malformed_in_plan(struct inspection *in)
+{
+    struct examples malformed = unreadable_in_plan(in, false);
+    add_examples(in, &malformed, "znode", "of the plan's topics with malformed data",
+                 "plan again without these topics, or repair them as `zkadmin check` says");
+}
+
+void find_denied_in_plan(struct inspection *in)
+{
+    struct examples denied = unreadable_in_plan(in, true);
+    add_examples(in, &denied, "znode", "of the plan's topics that may not be read", ADVICE_FOR_DENIED);
+}
