@@ -3,7 +3,8 @@
 import pytest
 
 from kafka.history import History
-from kafka.steps import preferred_leaders, replica_counts
+from kafka.steps import CRAWL, LARGE, copied, preferred_leaders, replica_counts, write_plan
+from rig import wait_until
 from rig.kafka import spread
 
 
@@ -76,3 +77,60 @@ def test_check_raises_an_alarm_while_a_broker_is_dead(zkadmin, kafka, topic):
     zkadmin("elect", "--yes").expect(0)
     assert kafka.leaders(topic) == preferred_leaders(assignment)
     zkadmin("check").expect(0, "OK")
+
+
+@pytest.mark.soak
+@pytest.mark.kafka("3.9.2", brokers=3)
+def test_a_broker_is_demoted_while_another_is_down(zkadmin, kafka, topic, ledger):
+    kafka.create_topic(topic, {0: [1, 2, 3], 1: [1, 2], 2: [2, 1, 3]})
+    ledger.fill(topic, 10)
+    kafka.kill_brokers(2)
+    wait_until(lambda: kafka.leaders(topic) == {0: 1, 1: 1, 2: 1}, "broker 1 to take over")
+
+    zkadmin("rebalance", "--topics", topic, "--demote", 1, "--yes", "--max-wait", "30s").expect(1, f"{topic}-1")
+    assert kafka.leaders(topic) == {0: 3, 1: 1, 2: 3}
+    ledger.read_back()
+
+
+@pytest.mark.soak
+@pytest.mark.kafka("3.9.2", brokers=3)
+def test_partitions_added_between_the_phases_are_named_with_a_cure(zkadmin, kafka, topic):
+    kafka.create_topic(topic, {0: [1]})
+    zkadmin("execute", write_plan(zkadmin, topic, {0: [2]}), "--phase", "data", "--yes").expect(0)
+    kafka.wait_for_placement(topic, {0: [1, 2]})
+    alter = ("--bootstrap-server", kafka.bootstrap, "--alter", "--topic", topic, "--partitions", 2)
+    kafka.release.run_tool("org.apache.kafka.tools.TopicCommand", *alter).check_returncode()
+    assert len(kafka.assignment(topic)[1]) == 2
+
+    zkadmin("resume", "--yes").expect(0, f"{topic}-1", f"rebalance --topics {topic} --rf 1")
+    rebalance(zkadmin, kafka, topic, "--rf", 1)
+    assert [len(replicas) for replicas in kafka.assignment(topic).values()] == [1, 1]
+
+
+@pytest.mark.soak
+@pytest.mark.kafka("2.8.2", brokers=3)
+def test_a_topic_created_during_a_drain_is_noticed(zkadmin, kafka, topic, ledger):
+    kafka.create_topic(topic, {0: [1, 3]})
+    ledger.fill(topic, LARGE)
+    run = zkadmin.start("rebalance", "--drain", 3, "--throttle", CRAWL, "--yes")
+    run.wait_until(lambda: copied(kafka, topic, 2), "the copy to begin")
+    kafka.create_topic(f"{topic}-late", {0: [3, 1]})
+    zkadmin("throttle", "100M", "--yes").expect(0)
+    run.wait().expect(1, "broker 3 still holds", f"{topic}-late-0")
+
+    zkadmin("rebalance", "--drain", 3, "--yes").expect(0, "broker 3 is empty")
+    kafka.kill_brokers(3)
+    ledger.read_back()
+
+
+@pytest.mark.soak
+@pytest.mark.kafka("0.10.1.1", brokers=2, settings={"delete.topic.enable": "false"}, reusable=False)
+def test_a_topic_with_a_stale_deletion_marker_is_drained(zkadmin, kafka, topic, ledger):
+    kafka.create_topic(topic, {0: [2]})
+    ledger.fill(topic, 10)
+    kafka.zk.create(f"/admin/delete_topics/{topic}", makepath=True)
+
+    zkadmin("rebalance", "--drain", 2, "--yes", "--max-wait", "30s").expect(0, "broker 2 is empty")
+    assert kafka.assignment(topic) == {0: [1]}
+    assert kafka.zk.exists(f"/admin/delete_topics/{topic}")
+    ledger.read_back()

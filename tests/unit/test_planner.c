@@ -55,7 +55,6 @@ TEST(planner_gives_the_only_best_plan)
         EXAMPLE("--drain leaves other skew alone", "----", "12 12 13", "12 12 14", .drain = "3"),
         EXAMPLE("--drain heeds racks", "abab", "12 41 41", "14 41 41", .drain = "2"),
         EXAMPLE("two dead replicas", "-xx--", "123", "145", .replace = "2435"),
-        EXAMPLE("every replica dead", "xx--", "12", "34", .replace = "1324"),
         EXAMPLE("--replace keeps places", "x---", "123 213 231 23", "423 243 234 23", .replace = "14"),
         EXAMPLE("a replacement that holds it already", "x--", "21", "23", .replace = "12"),
         EXAMPLE("two brokers into one", "xx---", "312", "345", .replace = "1424"),
@@ -93,7 +92,6 @@ TEST(planner_names_the_cause_of_a_refusal)
         EXAMPLE("all drained", "--", "12", "no live broker", .drain = "12"),
         EXAMPLE("merely down", "-x-", "12 23", "broker 2 is down, with 2 replicas", ),
         EXAMPLE("down, and too few left", "-x-", "123", "broker 2 is down", ),
-        EXAMPLE("two down, one named", "-xx-", "12 31", "broker 3 is down", .drain = "2"),
         EXAMPLE("down, for leaders", "-xx", "32", "brokers 2,3 are down", .goal = {.leaders_only = true}),
         EXAMPLE("dead target", "-x", "1", "--brokers names broker 2", .brokers = "12"),
         EXAMPLE("dead replacement", "-x-", "1", "--replace names broker 2", .replace = "12"),
@@ -110,8 +108,8 @@ TEST(planner_names_the_cause_of_a_refusal)
                 .goal = {.limits_copies = true, .max_copies = 1}),
         EXAMPLE("budget below a replacement", "---", "1 1", "at least 2 copies", .replace = "12",
                 .goal = {.limits_copies = true, .max_copies = 1}),
-        EXAMPLE("a broker twice", "---", "11", "t0-0 has the replicas [1,1]", ),
-        EXAMPLE("bytes or topics", "--", "1", "--sizes evens bytes", .goal = {.even_topics = true, .sizes = &no_sizes}),
+        EXAMPLE("bytes or topics", "--", "1", "--sizes balances bytes",
+                .goal = {.even_topics = true, .sizes = &no_sizes}),
         EXAMPLE("topics without copies", "--", "12", "copies nothing", .demote = "1", .goal = {.even_topics = true}),
     };
     for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++) {

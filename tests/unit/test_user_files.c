@@ -98,6 +98,7 @@ TEST(a_description_of_topics_is_a_way_back)
         {HEADING("2") DESCRIBED("0", "1,2"), "f: line 1, column 41: t has 2 partitions, but the file lists only 1"},
         {"\n\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1", "f: line 2, column 9: this line lacks \"Isr:\""},
         {DESCRIBED("0", "1") "\nt\tPartition: 1\tReplicas: 2\tIsr: 2", "f: line 2, column 3: this line lacks \"Topic:"},
+        {DESCRIBED("0", "1") "\n\xc2\xa0Topic:\xc2\xa0t\xc2\xa0Partition:", "f: line 2, column 1: the fields of this"},
         {DESCRIBED("0", "1.2"), "f: line 1, column 44: expected a whole number"},
         {DESCRIBED("0", "4294967301"), "f: line 1, column 44: expected a whole number"},
         {DESCRIBED("0", ""), "f: line 1, column 45: expected a whole number"},

@@ -1,6 +1,7 @@
 """The stand-ins for Kafka's scripts. tests/kafka/test_compat.py compares them with the real ones."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -94,9 +95,61 @@ def test_generate_refuses_in_kafkas_words(foo, generate):
     assert generate([], "5,6").expect(0).out.count('"partitions":[]') == 2
 
 
+@pytest.mark.parametrize(("partitions", "factor"), [(1, 1), (1, 2), (1, 3)])
+def test_generating_topic_by_topic_fills_new_brokers(foo, generate, partitions, factor):
+    for topic in ("foo1", "foo2"):
+        foo.delete_topic(topic)
+    for n in range(30):
+        foo.add_topic(f"t{n}", {p: [1 + (n + p + i) % 3 for i in range(factor)] for p in range(partitions)})
+    for n in range(30):
+        for partition, replicas in parse_reassignment(generate([f"t{n}"], "1,2,3,4,5,6").out.splitlines()[-1]).items():
+            foo.place(partition, replicas)
+    loads = Counter(broker for replicas in foo.assignment().values() for broker in replicas)
+    assert len(loads) == 6
+    assert max(loads.values()) - min(loads.values()) <= 1
+    assert {replicas[0] for replicas in foo.assignment().values()} == set(loads)
+
+
+def test_generate_proposes_what_execute_accepts_on_a_damaged_cluster(zkadmin, foo, controller, generate, execute):
+    foo.add_topic("lone", {0: [3]})
+    foo.add_topic("twice", {0: [1, 1]})
+    foo.add_topic("placed", {0: [3, 1]}, {"confluent.placement.constraints": '{"version":1}'})
+    foo.add_topic("broken", {0: [1]})
+    foo.damage_topic("broken")
+    with controller.acting():
+        foo.kill_broker(3)
+    result = generate(["foo1", "lone", "twice", "placed", "broken"], "1,2,4,5,6")
+    result.expect(0, "lone-0", "twice-0", "placed-0", "topics/broken")
+    assert "there is no topic" not in result.err
+    proposal = parse_reassignment(result.out.splitlines()[-1])
+    assert proposal.keys() == only("foo1", ORIGINAL).keys()
+    execute(zkadmin.plan(proposal)).expect(0)
+
+
+def test_an_unreadable_topic_stops_only_the_plans_that_name_it(zkadmin, foo, execute, verify, elect):
+    foo.damage_topic("foo2")
+    both = zkadmin.plan(TARGET)
+    with untouched(foo):
+        execute(both).expect(1, f"{FAILED}the znode of foo2 is unreadable")
+        assert verify(both).expect(1, "foo2 is unreadable").out.startswith(status("failed", only("foo1", TARGET)))
+    execute(zkadmin.plan(only("foo1", TARGET))).expect(0)
+    assert "foo2" not in elect(FOO1_0, ("foo2", 0)).expect(0, "topics/foo2").out
+    foo.delete(ELECTION)
+    elect().expect(0, "path with foo1-0,foo1-1,foo1-2\n")
+
+
+def test_execute_refuses_moves_that_do_harm(zkadmin, foo, execute):
+    foo.set_state(FOO1_0, leader=-1, isr=[3])
+    foo.set_min_isr("foo2", 2)
+    with untouched(foo):
+        execute(zkadmin.plan({FOO1_0: [3]})).expect(1, FAILED, "last copy: foo1-0")
+        execute(zkadmin.plan({("foo2", 0): [3]})).expect(1, FAILED, "min.insync.replicas: foo2-0")
+    execute(zkadmin.plan({FOO1_0: [5, 6]})).expect(0, "cannot finish", "foo1-0")
+
+
 def test_a_throttled_move_from_execute_to_verify(foo, plan, controller, execute, verify):
     set_configs(foo, OPERATORS_CONFIGS)
-    assert verify(plan).expect(1).out == status("failed")
+    assert verify(plan).expect(0).out == status("failed")
     controller.hold()
     lines = execute(plan, "--throttle", 2000, "--timeout", 1).expect(0).out.splitlines()
     assert parse_reassignment(lines[2]) == ORIGINAL

@@ -1,10 +1,15 @@
+#include "cli/command_table.h"
 #include "cli/commands.h"
 #include "cli/planning.h"
 #include "cli/running.h"
 #include "executor/start.h"
+#include "model/goal_status.h"
+#include "planner/targets.h"
 #include "report/comparison.h"
 #include "report/words.h"
 #include "store/load.h"
+
+enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes */
 
 struct vetted {
     struct run *run;
@@ -13,27 +18,41 @@ struct vetted {
     size_t changes; /* partitions that are not yet as the plan wants them */
 };
 
-static bool vet(struct running *running, const struct plan *plan, const struct sizes *sizes, bool silently,
+/* Topics come and go on a busy cluster. That is a fault in a file, but none in a plan that we made a moment ago. */
+static struct plan without_deleted_topics(struct arena *arena, const struct cluster *then, const struct cluster *now,
+                                          const struct plan *plan)
+{
+    struct plan rest = {0};
+    VEC_EACH (move, plan) {
+        const struct topic *topic = cluster_topic(now, move->topic);
+        if (topic && !topic->deleting && topic->created_zxid == cluster_topic(then, move->topic)->created_zxid)
+            VEC_PUSH(arena, &rest, *move);
+    }
+    return rest;
+}
+
+static bool vet(struct running *running, struct plan plan, const struct sizes *sizes, bool silently,
                 struct vetted *vetted)
 {
     struct context *ctx = running->ctx;
-    struct names topics = plan_topics(ctx->arena, plan);
-    struct source tolerant = {.zk = ctx->source.zk, .tolerant = true}; /* so that preflight can tell all at once */
+    struct names topics = plan_topics(ctx->arena, &plan);
     struct cluster *cluster = vetted->cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
-    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, plan, &ctx->err) ||
-        !cluster_load_configs(ctx->arena, &tolerant, cluster, &topics, &ctx->err) ||
-        !running_preflight(running,
-                           (struct preflight){.cluster = cluster, .plan = plan, .run = vetted->run, .sizes = sizes},
-                           silently) ||
-        (cluster->unreadable.count > 0 && !cluster_load_configs(ctx->arena, &ctx->source, cluster, &topics, &ctx->err)))
+    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, &plan, &ctx->err) ||
+        !cluster_load_configs(ctx->arena, &ctx->source, cluster, &topics, &ctx->err))
         return false;
-    vetted->body = (struct run_body){.plan = *plan, .records = ARENA_NEW(ctx->arena, struct move_record, plan->count)};
+    if (running->planning)
+        plan = without_deleted_topics(ctx->arena, running->planning->cluster, cluster, &plan);
+    if (!running_preflight(running,
+                           (struct preflight){.cluster = cluster, .plan = &plan, .run = vetted->run, .sizes = sizes},
+                           silently))
+        return false;
+    vetted->body = (struct run_body){.plan = plan, .records = ARENA_NEW(ctx->arena, struct move_record, plan.count)};
     vetted->changes = 0;
-    for (size_t i = 0; i < plan->count; i++) {
+    for (size_t i = 0; i < plan.count; i++) {
         const struct move_record *record = &vetted->body.records[i];
-        vetted->body.records[i] = move_record_of(cluster, &plan->items[i], sizes);
+        vetted->body.records[i] = move_record_of(cluster, &plan.items[i], sizes);
         vetted->changes +=
-            !brokers_equal(record->original, plan->items[i].target) || record->original_leader != record->leader;
+            !brokers_equal(record->original, plan.items[i].target) || record->original_leader != record->leader;
     }
     return true;
 }
@@ -52,32 +71,37 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
         report_comparison_summary(running_preview_stream(running), ctx->arena, comparison);
 }
 
-static int execute(struct running *running, const struct plan *plan, const struct sizes *sizes)
+static int execute(struct running *running, const struct plan *plan, const struct sizes *sizes,
+                   const struct run_goal *goal)
 {
     struct context *ctx = running->ctx;
     struct vetted vetted = {.run = running_load_run(running)};
     if (!vetted.run)
         return context_failure(ctx);
-    if (vetted.run->body && plan_equal(&vetted.run->body->plan, plan))
+    if (vetted.run->body && plan_equal(&vetted.run->body->plan, plan)) {
+        if (goal->planned)
+            vetted.run->head.goal = *goal;
         return running_resume(running, vetted.run);
-    if (!vet(running, plan, sizes, false, &vetted))
+    }
+    if (!vet(running, *plan, sizes, false, &vetted))
         return context_failure(ctx);
     if (vetted.changes == 0)
-        return running_nothing_to_do(running, "nothing to do: the cluster is as the plan wants it");
+        return running_nothing_to_do_for(running, goal, plan, "nothing to do: the cluster is as the plan wants it");
     if (!running->comparison)
         show_cost(running, &vetted, sizes);
     struct run_head head = run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing);
-    if (!running_set_pacing(running, plan, &head.pacing))
+    head.goal = *goal;
+    if (!running_set_pacing(running, &vetted.body.plan, &head.pacing))
         return context_failure(ctx);
-    if (!vetted.cluster->id && head.pacing.throttle != THROTTLE_OFF)
-        context_warn(ctx, "this cluster has no id, so its Kafka may be older than 0.10.1 and ignore the throttle");
     if (ctx->options.dry_run)
         return running_rehearse(running, *vetted.run, &head, &vetted.body);
 
     /* The answer may take minutes, and the way back must be that of the cluster as it is then. */
     bool agreed =
-        context_confirm(ctx, "Move %s?", counted(ctx->arena, (int64_t)vetted.changes, "partition")) &&
-        (ctx->options.yes || ((vetted.run = running_load_run(running)) && vet(running, plan, sizes, true, &vetted)));
+        running_confirm(
+            running, vetted.cluster,
+            arena_printf(ctx->arena, "Move %s", counted(ctx->arena, (int64_t)vetted.changes, "partition"))) &&
+        (ctx->options.yes || ((vetted.run = running_load_run(running)) && vet(running, *plan, sizes, true, &vetted)));
     if (!agreed || !(running->snapshot_before = running_save_snapshot(running, "before", head.id, &ctx->err)))
         return context_failure(ctx);
     running_start_clock(running);
@@ -93,19 +117,60 @@ int cmd_execute(struct context *ctx)
     if (!plan || !running_refuse_idle_topic_options(ctx) || !context_read_sizes(ctx, &sizes) ||
         !running_open(ctx, &running))
         return context_failure(ctx);
-    return execute(&running, plan, sizes);
+    return execute(&running, plan, sizes, &(struct run_goal){0});
+}
+
+static struct broker_list brokers_to_empty(struct arena *arena, const struct planning *planning,
+                                           const struct goal *goal)
+{
+    struct broker_list emptied = goal->drain;
+    VEC_EACH (pair, &goal->replacements)
+        emptied = brokers_union(arena, emptied, (struct broker_list){&pair->old_id, 1});
+    if (goal->brokers.count > 0 && !goal_copies_nothing(goal))
+        VEC_EACH (broker, &planning->comparison.brokers)
+            if (broker->before.replicas > 0 && !brokers_contain(goal->brokers, broker->id))
+                emptied = brokers_union(arena, emptied, (struct broker_list){&broker->id, 1});
+    return brokers_sorted_unique(arena, emptied);
+}
+
+/* The plan's own topics are known from the run's body. */
+static struct names topics_left_out(struct arena *arena, const struct planning *planning)
+{
+    struct names topics = unreadable_topics(arena, planning->cluster, planning->topics);
+    VEC_EACH (left, &planning->planned->left_out)
+        if (left->spoils_goal)
+            VEC_PUSH(arena, &topics, left->topic);
+    names_sort_unique(&topics);
+    topics.count = topics.count < MOST_TOPICS_IN_HEAD ? topics.count : MOST_TOPICS_IN_HEAD;
+    return topics;
+}
+
+static struct run_goal goal_to_record(const struct context *ctx, const struct planning *planning)
+{
+    const struct goal *goal = &ctx->options.goal;
+    bool named = ctx->options.given & TOPIC_CHOICE;
+    return (struct run_goal){.planned = true,
+                             .emptied = brokers_to_empty(ctx->arena, planning, goal),
+                             .demoted = goal->demote,
+                             .replication_factor = goal->replication_factor,
+                             .named_topics = named,
+                             .more_topics = named ? topics_left_out(ctx->arena, planning) : (struct names){0},
+                             .exclude = ctx->options.exclude};
 }
 
 int cmd_rebalance(struct context *ctx)
 {
     struct running running;
     struct planning planning;
-    if (!running_open(ctx, &running) || !planning_make(ctx, &planning))
+    if (!running_open(ctx, &running) || !planning_make(ctx, PLAN_FOR_NOW, &planning))
         return context_failure(ctx);
     running.comparison = &planning.comparison;
+    running.planning = &planning;
+    struct run_goal goal = goal_to_record(ctx, &planning);
     if (planning.planned->plan.count == 0)
-        return running_nothing_to_do(&running, "nothing to do: no change of replicas or preferred leaders would help");
+        return running_nothing_to_do_for(&running, &goal, &planning.planned->plan,
+                                         "nothing to do: no change of replicas or preferred leaders would help");
     if (running_preview_stream(&running))
         planning_report(running_preview_stream(&running), ctx, &planning, true);
-    return execute(&running, &planning.planned->plan, planning.sizes);
+    return execute(&running, &planning.planned->plan, planning.sizes, &goal);
 }

@@ -17,19 +17,25 @@ int cmd_plan(struct context *ctx)
 {
     const char *path = ctx->options.output ? ctx->options.output : "-";
     struct planning planning;
-    if (!context_open(ctx) || !planning_make(ctx, &planning) || !write_plan(ctx, &planning.planned->plan, path))
+    if (!context_open(ctx) || !planning_make(ctx, PLAN_FOR_LATER, &planning) ||
+        !write_plan(ctx, &planning.planned->plan, path))
         return context_failure(ctx);
 
     /* On standard output the plan is the one JSON document, and must stay one that can be carried out. */
     if (ctx->options.json && !text_equal(path, "-")) {
         struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
         json_begin_object(&out, NULL);
-        planning_report_json(&out, &planning);
+        planning_report_json(&out, ctx->arena, &planning);
         json_end_object(&out);
     } else if (ctx->options.quiet) {
         report_unsized(stderr, ctx->arena, &planning.comparison);
     } else {
         planning_report(stderr, ctx, &planning, false);
     }
-    return ERR_NONE;
+    const char *shortfall = planning_shortfall(ctx->arena, &planning);
+    if (shortfall) {
+        error_fill(&ctx->err, ERR_REFUSED, "the goal will not be reached: %s", shortfall);
+        error_fill_hint(&ctx->err, "the plan was written and does the rest; the warnings above say what to fix");
+    }
+    return context_failure(ctx);
 }

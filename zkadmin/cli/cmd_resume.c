@@ -3,6 +3,7 @@
 #include "cli/running.h"
 #include "executor/start.h"
 #include "model/fate.h"
+#include "model/goal_status.h"
 #include "model/progress.h"
 #include "report/progress.h"
 #include "store/load.h"
@@ -56,6 +57,7 @@ int running_resume(struct running *running, struct run *run)
 {
     struct context *ctx = running->ctx;
     const struct run_body *body = run->body;
+    running->conflicts = body->left;
     if (!lock_is_free(running, run))
         return context_failure(ctx);
     const struct cluster *cluster = cluster_load_for_plan(ctx->arena, &ctx->source, &body->plan, &ctx->err);
@@ -74,7 +76,7 @@ int running_resume(struct running *running, struct run *run)
         return context_failure(ctx);
     if (ctx->options.dry_run)
         return running_rehearse(running, *run, &reopened.head, body);
-    if (!context_confirm(ctx, "Resume it?"))
+    if (!running_confirm(running, cluster, "Resume it"))
         return context_failure(ctx);
 
     running_start_clock(running);
@@ -89,6 +91,12 @@ int cmd_resume(struct context *ctx)
         running_refuse_idle_topic_options(ctx) && running_open(ctx, &running) ? running_load_run(&running) : NULL;
     if (!run)
         return context_failure(ctx);
-    return run->body ? running_resume(&running, run)
-                     : running_nothing_to_do(&running, "nothing to resume: no run is open");
+    if (run->body)
+        return running_resume(&running, run);
+    const char *why = "nothing to resume: no run is open";
+    if (!run->head.id || run->head.state != RUN_DONE || !run_goal_is_set(&run->head.goal))
+        return running_nothing_to_do(&running, why);
+    /* The run's process may have died before it could say whether the goal holds. */
+    const struct run_body *body = run_load_body(ctx->arena, &ctx->source, &run->head, &ctx->err);
+    return body ? running_nothing_to_do_for(&running, &run->head.goal, &body->plan, why) : context_failure(ctx);
 }

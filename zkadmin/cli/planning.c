@@ -35,40 +35,25 @@ static bool no_run_is_open(struct context *ctx)
                    holder_text(ctx->arena, &run->lock));
         return error_hint(&ctx->err, "plan when it has ended; `%s` waits for that", context_suggest(ctx, "watch"));
     }
-    error_fill(&ctx->err, ERR_BUSY, "run %s is %s, so its partitions may be half-way", run->head.id,
+    error_fill(&ctx->err, ERR_BUSY, "run %s is %s, so its partitions may be only partly moved", run->head.id,
                run_condition(run));
     return error_hint(&ctx->err, "finish it with `%s`, or undo it with `%s`", context_suggest(ctx, "resume"),
                       context_suggest(ctx, "rollback --run %s", text_shell_word(ctx->arena, run->head.id)));
 }
 
-static struct cluster *load_for_goal(struct context *ctx, const struct goal *goal)
-{
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
-    if (!cluster || !goal_needs_states(goal))
-        return cluster;
-    struct plan chosen = {0};
-    if (goal->topics)
-        VEC_EACH (topic, &cluster->topics)
-            if (names_contain(goal->topics, topic->name))
-                VEC_EACH (partition, &topic->partitions)
-                    VEC_PUSH(ctx->arena, &chosen, (struct move){.topic = topic->name, .partition = partition->id});
-    bool loaded = cluster_load_states(ctx->arena, &ctx->source, cluster, goal->topics ? &chosen : NULL, &ctx->err) &&
-                  cluster_load_configs(ctx->arena, &ctx->source, cluster, goal->topics, &ctx->err);
-    return loaded ? cluster : NULL;
-}
-
-bool planning_make(struct context *ctx, struct planning *planning)
+bool planning_make(struct context *ctx, enum plan_use use, struct planning *planning)
 {
     struct goal goal = ctx->options.goal;
     if (!context_read_sizes(ctx, &goal.sizes) || !context_choose_topics(ctx, &goal.topics) || !no_run_is_open(ctx))
         return false;
-    *planning = (struct planning){.cluster = load_for_goal(ctx, &goal), .sizes = goal.sizes};
+    *planning = (struct planning){
+        .cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err), .topics = goal.topics, .sizes = goal.sizes};
     if (!planning->cluster)
         return false;
-    planning->planned = plan_moves(ctx->arena, planning->cluster, &goal, &ctx->err);
+    planning->planned = planning_solve(ctx, planning->cluster, &goal, use);
     if (!planning->planned)
         return false;
-    planning_warn(ctx, planning, &goal);
+    planning_warn(ctx, planning, &goal, use);
     struct comparison_input input = {.cluster = planning->cluster,
                                      .moves_ended = true,
                                      .plan = &planning->planned->plan,
@@ -84,6 +69,10 @@ void planning_report(FILE *stream, struct context *ctx, const struct planning *p
 {
     const struct comparison *comparison = &planning->comparison;
     (per_broker ? report_comparison : report_comparison_summary)(stream, ctx->arena, comparison);
+    size_t elections = planning->planned->plan.count - comparison->changed;
+    if (elections > 0)
+        fprintf(stream, "%s need%s only a leader election\n", counted(ctx->arena, (int64_t)elections, "partition"),
+                elections == 1 ? "s" : "");
     if (planning->planned->bytes_lower_bound > 0)
         fprintf(stream, "a perfectly even result would copy at least %s\n",
                 bytes_text(ctx->arena, planning->planned->bytes_lower_bound));
@@ -93,13 +82,14 @@ void planning_report(FILE *stream, struct context *ctx, const struct planning *p
               stream);
     const struct goal *goal = &ctx->options.goal;
     if (goal->limits_copies && (size_t)comparison->copies >= goal->max_copies)
-        fputs("--max-copies is used up; planning again afterwards may even things further\n", stream);
+        fputs("--max-copies is used up; planning again afterwards may improve the balance further\n", stream);
 }
 
-void planning_report_json(struct json_writer *out, const struct planning *planning)
+void planning_report_json(struct json_writer *out, struct arena *arena, const struct planning *planning)
 {
     report_comparison_json(out, &planning->comparison);
     json_put_bool(out, "racks_force_skew", planning->planned->racks_force_skew);
     json_put_partitions(out, "undemoted", &planning->planned->undemoted);
+    planning_left_out_json(out, arena, planning);
     json_put_known(out, "bytes_lower_bound", planning->sizes != NULL, planning->planned->bytes_lower_bound);
 }

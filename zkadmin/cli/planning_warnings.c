@@ -1,6 +1,7 @@
 /* What a plan leaves undone, though the operator may think it done. */
 #include "cli/planning.h"
 
+#include "check/racks.h"
 #include "planner/targets.h"
 #include "report/words.h"
 
@@ -17,10 +18,11 @@ static void warn_of_mixed_factors(struct context *ctx, const struct cluster *clu
                      arena_printf(ctx->arena, "%s (%zu to %zu)", topic->name, factors.least, factors.most));
     }
     if (mixed.count > 0)
-        context_warn(ctx,
-                     "this plan keeps the mixed replication factors of %s; if a run left them, `zkadmin resume` or "
-                     "`zkadmin rollback --run ID` mends that, as does planning with --topics and --rf N",
-                     names_text(ctx->arena, &mixed, 5));
+        context_warn(
+            ctx,
+            "this plan keeps the mixed replication factors of %s; if a run left them, fix that with `zkadmin resume`, "
+            "`zkadmin rollback --run ID`, or a plan with --topics and --rf N",
+            names_text(ctx->arena, &mixed, 5));
 }
 
 /* No error, since planning again after a dead broker was emptied must give an empty plan. */
@@ -60,13 +62,45 @@ static void warn_of_replicas_left(struct context *ctx, const struct cluster *clu
                      counted(ctx->arena, (int64_t)left.count, "topic"), names_text(ctx->arena, &left, 5));
 }
 
-void planning_warn(struct context *ctx, const struct planning *planning, const struct goal *goal)
+static void warn_of_changed_racks(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
+{
+    VEC_EACH (pair, &goal->replacements) {
+        const struct broker *old = cluster_broker(cluster, pair->old_id), *new = cluster_broker(cluster, pair->new_id);
+        if (old && old->rack && new->rack && !text_equal(old->rack, new->rack))
+            context_warn(ctx, "broker %d is in rack %s, but broker %d, which replaces it, is in rack %s", old->id,
+                         old->rack, new->id, new->rack);
+    }
+}
+
+static void warn_of_crowded_racks(struct context *ctx, const struct cluster *cluster, const struct plan *plan)
+{
+    struct racks racks = racks_of(ctx->arena, cluster);
+    struct plan worse = {0};
+    VEC_EACH (move, plan) {
+        size_t crowding = racks_crowding(&racks, move->target);
+        if (crowding > 0 &&
+            crowding > racks_crowding(&racks, cluster_partition(cluster, move->topic, move->partition)->replicas))
+            VEC_PUSH(ctx->arena, &worse, *move);
+    }
+    if (worse.count > 0)
+        context_warn(ctx,
+                     "this plan spreads %s over fewer racks than now: %s; to avoid that, choose brokers in other racks",
+                     counted(ctx->arena, (int64_t)worse.count, "partition"), plan_text(ctx->arena, &worse));
+}
+
+void planning_warn(struct context *ctx, const struct planning *planning, const struct goal *goal, enum plan_use use)
 {
     warn_of_mixed_factors(ctx, planning->cluster, goal);
     warn_of_unknown_brokers(ctx, planning->cluster, goal);
     warn_of_replicas_left(ctx, planning->cluster, goal);
+    if (!goal->ignore_racks)
+        warn_of_changed_racks(ctx, planning->cluster, goal);
+    if (!goal->ignore_racks && use == PLAN_FOR_LATER) /* else the checks before the run say it */
+        warn_of_crowded_racks(ctx, planning->cluster, &planning->planned->plan);
+    planning_warn_of_left_out(ctx, planning->planned);
     const struct plan *undemoted = &planning->planned->undemoted;
     if (undemoted->count > 0)
-        context_warn(ctx, "a demoted broker still leads %s, for want of another replica; --drain or --rf gives one",
+        context_warn(ctx,
+                     "a demoted broker still leads %s, because there is no other replica; --drain or --rf adds one",
                      plan_text(ctx->arena, undemoted));
 }

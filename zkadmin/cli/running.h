@@ -1,7 +1,7 @@
 /* The steps that the commands which write share: before the first write, and from the run's start to its report. */
 #pragma once
 #include "check/preflight.h"
-#include "cli/context.h"
+#include "cli/planning.h"
 #include "executor/executor.h"
 #include "model/comparison.h"
 #include "report/ticker.h"
@@ -13,6 +13,7 @@ struct running {
     struct ticker ticker;
     const char *snapshot_before, *snapshot_after; /* paths, or NULL */
     const struct comparison *comparison;          /* for the JSON report; or NULL */
+    const struct planning *planning;              /* if this process made the plan; or NULL */
     struct names conflicts;                       /* what is left undone; they make the exit code 1 */
 };
 
@@ -34,7 +35,25 @@ void running_warn_of_throttle(const struct context *ctx, int64_t rate);
 /* Its path, or NULL. If `err` is NULL, a failure is only a warning. `moment` is "before" or "after". */
 const char *running_save_snapshot(struct running *running, const char *moment, const char *run_id, struct error *err);
 
+/* Asks "ACTION on cluster X (PHASES)?", as context_confirm does. */
+bool running_confirm(struct running *running, const struct cluster *cluster, const char *action);
+
+struct verdict {
+    const char *shortfall; /* why the goal does not hold, or NULL */
+    struct names achieved; /* lines such as "broker 4 is empty" */
+    bool some_lag;         /* a partition that was only reordered has a replica that is not in sync */
+};
+
+/* Reads the cluster again. `plan` is that of the run which had this goal. */
+bool running_judge_goal(struct running *running, const struct run_goal *goal, const struct plan *plan,
+                        struct verdict *verdict);
+/* Reads the run's topics again: fills `some_lag`, and warns of partitions that were added with too many replicas. */
+bool running_review_moves(struct running *running, enum run_kind kind, const struct run_body *body,
+                          struct verdict *verdict);
+
 /* Each gives the exit code. */
+int running_nothing_to_do_for(struct running *running, const struct run_goal *goal, const struct plan *plan,
+                              const char *why);
 int running_nothing_to_do(struct running *running, const char *why);
 int running_show_rehearsal(struct running *running, const struct rehearsal *rehearsal);
 int running_rehearse(struct running *running, struct run run, const struct run_head *head, const struct run_body *body);

@@ -2,16 +2,31 @@
 #include "cli/running.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/units.h"
+#include "model/goal_status.h"
 #include "report/comparison.h"
 #include "report/runs.h"
 #include "report/words.h"
+
+bool running_confirm(struct running *running, const struct cluster *cluster, const char *action)
+{
+    struct context *ctx = running->ctx;
+    static const char *const phases[] = {[PHASES_BOTH] = "both phases: copy data, then change leaders",
+                                         [PHASE_DATA] = "the data phase only",
+                                         [PHASE_LEADERS] = "the leader phase only"};
+    const char *id = cluster->id ? arena_printf(ctx->arena, "%s ", cluster->id) : "";
+    return context_confirm(ctx, "%s on the cluster %sat %s (%s)?", action, id, ctx->options.zookeeper,
+                           phases[ctx->options.phases]);
+}
 
 static struct json_writer begin_report(const struct running *running)
 {
     struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
     json_begin_object(&out, NULL);
     json_put_names(&out, "not_undone", &running->conflicts);
+    if (running->planning)
+        planning_left_out_json(&out, running->ctx->arena, running->planning);
     if (running->comparison) {
         json_begin_object(&out, "cost");
         report_comparison_json(&out, running->comparison);
@@ -21,35 +36,63 @@ static struct json_writer begin_report(const struct running *running)
 }
 
 static void report_json(const struct running *running, const struct run_head *head, const struct ending *ending,
-                        size_t partitions)
+                        size_t partitions, const struct verdict *verdict)
 {
     struct json_writer out = begin_report(running);
     json_put_string(&out, "run", head ? head->id : NULL);
     json_put_string(&out, "state", run_state_names[ending->state]);
     json_put_string(&out, "note", ending->note);
+    json_put_string(&out, "goal_missed", verdict->shortfall);
     json_put_int(&out, "partitions", (int64_t)partitions);
     json_put_string(&out, "snapshot_before", running->snapshot_before);
     json_put_string(&out, "snapshot_after", running->snapshot_after);
     json_end_object(&out);
 }
 
-static int judge_conflicts(const struct running *running)
+/* `opening` leads up to the shortfall, if there is one. */
+static int conclude(const struct running *running, const char *opening, const struct verdict *verdict)
 {
     struct context *ctx = running->ctx;
-    if (running->conflicts.count > 0)
+    if (verdict->shortfall) {
+        error_fill(&ctx->err, ERR_REFUSED, "%s: %s", opening, verdict->shortfall);
+        error_fill_hint(&ctx->err,
+                        "do not stop a broker that is still needed; run the same `zkadmin rebalance` again: it "
+                        "moves what it can, and says why it cannot move the rest");
+    } else if (running->conflicts.count > 0) {
         error_fill(&ctx->err, ERR_REFUSED, "not everything could be undone: %s",
                    names_text(ctx->arena, &running->conflicts, 1));
+    } else if (!ctx->options.json && !ctx->options.quiet) {
+        VEC_EACH (line, &verdict->achieved)
+            printf("%s\n", text_printable(ctx->arena, *line));
+    }
     return context_failure(ctx);
+}
+
+int running_nothing_to_do_for(struct running *running, const struct run_goal *goal, const struct plan *plan,
+                              const char *why)
+{
+    const struct options *options = &running->ctx->options;
+    struct verdict verdict;
+    if (!running_judge_goal(running, goal, plan, &verdict))
+        return context_failure(running->ctx);
+    if (verdict.shortfall)
+        why = "nothing was moved, and the goal is not reached";
+    if (options->json)
+        report_json(running, NULL, &(struct ending){.state = RUN_DONE, .note = why}, 0, &verdict);
+    else if (!options->quiet && running->conflicts.count == 0 && !verdict.shortfall)
+        printf("%s\n", why);
+    return conclude(running, why, &verdict);
 }
 
 int running_nothing_to_do(struct running *running, const char *why)
 {
-    const struct options *options = &running->ctx->options;
-    if (options->json)
-        report_json(running, NULL, &(struct ending){.state = RUN_DONE, .note = why}, 0);
-    else if (!options->quiet && running->conflicts.count == 0)
-        printf("%s\n", why);
-    return judge_conflicts(running);
+    return running_nothing_to_do_for(running, &(struct run_goal){0}, &(struct plan){0}, why);
+}
+
+static struct verdict verdict_on_plan(const struct running *running)
+{
+    return (struct verdict){.shortfall =
+                                running->planning ? planning_shortfall(running->ctx->arena, running->planning) : NULL};
 }
 
 int running_show_rehearsal(struct running *running, const struct rehearsal *rehearsal)
@@ -61,7 +104,8 @@ int running_show_rehearsal(struct running *running, const struct rehearsal *rehe
     } else {
         report_rehearsal(stdout, running->ctx->arena, rehearsal);
     }
-    return ERR_NONE;
+    struct verdict verdict = verdict_on_plan(running);
+    return verdict.shortfall ? conclude(running, "the goal would not be reached", &verdict) : ERR_NONE;
 }
 
 int running_rehearse(struct running *running, struct run run, const struct run_head *head, const struct run_body *body)
@@ -79,18 +123,19 @@ static const char *ways_on(const struct context *ctx, const struct run_head *hea
 {
     const char *resume = context_suggest(ctx, "resume");
     if (head->kind == RUN_CANCEL)
-        return arena_printf(ctx->arena, "to go on: %s", resume);
-    return arena_printf(ctx->arena, "go on with `%s`, stop the moves in flight with `%s`, or undo it all with `%s`",
-                        resume, context_suggest(ctx, "cancel"), context_suggest(ctx, "rollback --run %s", head->id));
+        return arena_printf(ctx->arena, "continue with `%s`", resume);
+    return arena_printf(ctx->arena,
+                        "continue with `%s`, stop the moves in progress with `%s`, or undo it all with `%s`", resume,
+                        context_suggest(ctx, "cancel"), context_suggest(ctx, "rollback --run %s", head->id));
 }
 
 static void report_success(const struct running *running, const struct run_head *head, const struct run_body *body,
-                           const struct ending *ending)
+                           const struct ending *ending, const struct verdict *verdict)
 {
     const struct context *ctx = running->ctx;
-    static const char *const results[] = {[RUN_EXECUTE] = "in place and in sync",
-                                          [RUN_CANCEL] = "back on the original replicas",
-                                          [RUN_ROLLBACK] = "rolled back"};
+    const char *const results[] = {[RUN_EXECUTE] = verdict->some_lag ? "in place" : "in place and in sync",
+                                   [RUN_CANCEL] = "back on the original replicas",
+                                   [RUN_ROLLBACK] = "rolled back"};
     if (ending->state == RUN_PAUSED)
         printf("run %s is paused: %s; finish it with `%s`\n", head->id, ending->note,
                text_printable(ctx->arena, context_suggest(ctx, "resume")));
@@ -100,6 +145,44 @@ static void report_success(const struct running *running, const struct run_head 
         printf("run %s is done after %s: %s %s\n", head->id,
                duration_text(ctx->arena, clock_wall_ms() - head->started_ms),
                counted(ctx->arena, (int64_t)body->plan.count, "partition"), results[head->kind]);
+}
+
+/* With RUN_DONE, the only failure is that topics were deleted meanwhile. Those that a file named are missed; those that
+ * we chose ourselves are not. */
+static void excuse_deleted_topics(const struct context *ctx, const struct run_head *head, struct ending *ending)
+{
+    if (!head->goal.planned || ending->state != RUN_DONE || ending->outcome != ERR_REFUSED)
+        return;
+    context_warn(ctx, "%s", ending->note);
+    ending->outcome = ERR_NONE;
+}
+
+static bool look_again(struct running *running, const struct run_head *head, const struct run_body *body,
+                       const struct ending *ending, struct verdict *verdict)
+{
+    *verdict = ending->outcome == ERR_NONE ? verdict_on_plan(running) : (struct verdict){0};
+    if (ending->state != RUN_DONE)
+        return true;
+    if (running_judge_goal(running, &head->goal, &body->plan, verdict) &&
+        running_review_moves(running, head->kind, body, verdict))
+        return true;
+    return error_place(&running->ctx->err, "run %s is done, but its result could not be checked", head->id);
+}
+
+static int report_trouble(struct context *ctx, const struct run_head *head, const struct ending *ending)
+{
+    if (ending->state == RUN_PAUSED && ending->outcome == ERR_BUSY && interrupt_requested()) {
+        context_warn(ctx, "run %s is paused: %s; %s", head->id, ending->note, ways_on(ctx, head));
+        return (int)ending->outcome;
+    }
+    const char *verb = ending->state == RUN_PAUSED   ? "is paused"
+                       : ending->state == RUN_DONE   ? "is done, but"
+                       : ending->outcome == ERR_BUSY ? "stopped"
+                                                     : "failed";
+    error_fill(&ctx->err, ending->outcome, "run %s %s: %s", head->id, verb, ending->note);
+    if (ending->state != RUN_DONE)
+        error_fill_hint(&ctx->err, "%s", ways_on(ctx, head));
+    return context_failure(ctx);
 }
 
 int running_drive(struct running *running, enum commit start, const struct run_head *head, const struct run_body *body)
@@ -125,18 +208,19 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     if (ending.throttles_left)
         context_warn(
             ctx, "the batch in flight goes on by itself, and its throttle stays on until the run is taken up again");
+    excuse_deleted_topics(ctx, head, &ending);
+    struct verdict verdict;
+    if (!look_again(running, head, body, &ending, &verdict))
+        return context_failure(ctx);
     if (ctx->options.json)
-        report_json(running, head, &ending, body->plan.count);
-    else if (ending.outcome == ERR_NONE && !ctx->options.quiet)
-        report_success(running, head, body, &ending);
-    if (ending.outcome == ERR_NONE)
-        return judge_conflicts(running);
-    const char *verb = ending.state == RUN_PAUSED   ? "is paused"
-                       : ending.state == RUN_DONE   ? "is done, but"
-                       : ending.outcome == ERR_BUSY ? "stopped"
-                                                    : "failed";
-    error_fill(&ctx->err, ending.outcome, "run %s %s: %s", head->id, verb, ending.note);
-    if (ending.state != RUN_DONE)
-        error_fill_hint(&ctx->err, "%s", ways_on(ctx, head));
-    return context_failure(ctx);
+        report_json(running, head, &ending, body->plan.count, &verdict);
+    else if (ending.outcome == ERR_NONE && !ctx->options.quiet && !(verdict.shortfall && ending.state == RUN_DONE))
+        report_success(running, head, body, &ending, &verdict);
+    if (ending.outcome != ERR_NONE)
+        return report_trouble(ctx, head, &ending);
+    return conclude(running,
+                    ending.state == RUN_DONE
+                        ? arena_printf(ctx->arena, "run %s has made its moves, but the goal is not reached", head->id)
+                        : "the goal will not be reached",
+                    &verdict);
 }

@@ -48,6 +48,8 @@ static void sort_out(struct arena *arena, struct election *election, const struc
     election->known = election->unknown = (struct plan){0};
     if (election->asked) {
         VEC_EACH (move, election->asked) {
+            if (topic_is_unreadable(cluster, move->topic))
+                continue; /* the loader has warned of it */
             struct plan *list =
                 cluster_partition(cluster, move->topic, move->partition) ? &election->known : &election->unknown;
             VEC_PUSH(arena, list, *move);

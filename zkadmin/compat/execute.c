@@ -57,7 +57,47 @@ static struct cluster *load_checked(struct context *ctx, const struct plan *plan
 {
     struct names topics = plan_topics(ctx->arena, plan);
     struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err);
-    return cluster && check_against_cluster(ctx, plan, cluster) ? cluster : NULL;
+    return cluster && tool_require_readable_topics(ctx, cluster) && check_against_cluster(ctx, plan, cluster) ? cluster
+                                                                                                              : NULL;
+}
+
+/* Kafka's script looks at none of this. It submits the moves that do harm, and those that never end. */
+static bool check_for_harm(struct context *ctx, const struct plan *plan, struct cluster *cluster)
+{
+    if (!cluster_load_states(ctx->arena, &ctx->source, cluster, plan, &ctx->err) ||
+        !cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+        return false;
+    struct plan waiting = {0}, losing = {0}, too_few = {0};
+    VEC_EACH (move, plan) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (move->target.count < partition->replicas.count &&
+            (int64_t)move->target.count < cluster_min_isr_on(cluster, move->topic, move->target, 0))
+            VEC_PUSH(ctx->arena, &too_few, *move);
+        if (!partition->state || partition_leader(cluster, partition) != NO_BROKER ||
+            brokers_equal(partition->replicas, move->target))
+            continue;
+        /* The last member stays in the ISR when its disk fails, and the controller would trust it. */
+        bool drops_at_once = brokers_contain_all(partition->state->isr, move->target) &&
+                             !brokers_contain_all(move->target, partition->replicas);
+        struct plan *list = drops_at_once ? &losing : &waiting;
+        VEC_PUSH(ctx->arena, list, *move);
+    }
+    if (losing.count > 0) {
+        error_set(&ctx->err, ERR_REFUSED,
+                  "partitions with no leader would lose replicas that may be their last copy: %s",
+                  plan_text(ctx->arena, &losing));
+        return error_hint(&ctx->err, "take them out of the file until they have a leader again");
+    }
+    if (too_few.count > 0) {
+        error_set(&ctx->err, ERR_REFUSED, "partitions would have fewer replicas than " KEY_MIN_ISR ": %s",
+                  plan_text(ctx->arena, &too_few));
+        return error_hint(&ctx->err,
+                          "producers with acks=all would fail: keep more replicas, or lower " KEY_MIN_ISR " first");
+    }
+    if (waiting.count > 0)
+        context_warn(ctx, "the reassignment cannot finish while these partitions have no leader: %s",
+                     plan_text(ctx->arena, &waiting));
+    return true;
 }
 
 /* A request shrinks as its partitions finish. */
@@ -132,7 +172,7 @@ static bool submit(struct context *ctx, const struct plan *plan, struct txn *txn
         if (outcome == COMMIT_APPLIED || outcome == COMMIT_FAILED || attempt == MOST_ATTEMPTS)
             return outcome == COMMIT_APPLIED;
         ctx->err = (struct error){0};
-        const struct cluster *cluster = load_checked(ctx, plan);
+        struct cluster *cluster = load_checked(ctx, plan);
         if (!cluster)
             return false;
         if (is_request_for(cluster, plan) || (outcome == COMMIT_UNKNOWN && is_carried_out(cluster, plan)))
@@ -140,7 +180,8 @@ static bool submit(struct context *ctx, const struct plan *plan, struct txn *txn
         if (cluster->reassignment.exists)
             return error_set(&ctx->err, ERR_BUSY,
                              "Partition reassignment currently in progress for other partitions. Aborting operation");
-        if (!check_nothing_hidden_runs(ctx, plan, cluster) || !make_request(ctx, plan, cluster, txn))
+        if (!check_nothing_hidden_runs(ctx, plan, cluster) || !check_for_harm(ctx, plan, cluster) ||
+            !make_request(ctx, plan, cluster, txn))
             return false;
     }
 }
@@ -156,8 +197,10 @@ static bool print_way_back(struct context *ctx, const struct plan *plan, const s
            error_hint(&ctx->err, "nothing was submitted, since the way back could not be printed");
 }
 
-static bool throttle_plan(struct context *ctx, const struct plan *plan, int64_t throttle)
+static bool throttle_plan(struct context *ctx, const struct plan *plan, const struct cluster *cluster, int64_t throttle)
 {
+    if (!cluster_takes_config_changes(cluster)) /* so it only warns, and Kafka's two lines would be false */
+        return throttles_set(ctx, plan, throttle, true);
     puts("Warning: You must run Verify periodically, until the reassignment completes, to ensure the throttle is "
          "removed. You can also alter the throttle by rerunning the Execute command passing a new value.");
     if (!throttles_set(ctx, plan, throttle, true))
@@ -174,17 +217,17 @@ bool reassign_execute(struct context *ctx, const char *plan_file, int64_t thrott
     struct plan plan;
     if (!reassign_read_plan(ctx, plan_file, &plan) || !check_plan(ctx, &plan))
         return false;
-    const struct cluster *cluster = load_checked(ctx, &plan);
+    struct cluster *cluster = load_checked(ctx, &plan);
     if (!cluster)
         return false;
     if (cluster->reassignment.exists)
         return meet_running_move(ctx, &plan, cluster, throttle);
 
     struct txn txn;
-    if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !make_request(ctx, &plan, cluster, &txn) ||
-        !print_way_back(ctx, &plan, cluster))
+    if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !check_for_harm(ctx, &plan, cluster) ||
+        !make_request(ctx, &plan, cluster, &txn) || !print_way_back(ctx, &plan, cluster))
         return false;
-    if ((throttle != NO_THROTTLE && !throttle_plan(ctx, &plan, throttle)) || !submit(ctx, &plan, &txn))
+    if ((throttle != NO_THROTTLE && !throttle_plan(ctx, &plan, cluster, throttle)) || !submit(ctx, &plan, &txn))
         return false;
     puts("Successfully started reassignment of partitions.");
     return true;

@@ -1,9 +1,9 @@
 #include "compat/reassign.h"
 
 #include "base/file.h"
+#include "cli/planning.h"
 #include "format/plan_file.h"
 #include "format/values.h"
-#include "planner/planner.h"
 #include "store/load.h"
 
 #include <string.h>
@@ -45,14 +45,14 @@ static bool read_topics(struct context *ctx, const char *path, struct names *top
                      joined(ctx->arena, &repeated, ","));
 }
 
-/* Kafka passes over both unknown topics and brokers that are not live, and says nothing. */
+/* Kafka ignores both unknown topics and brokers that are not live, and says nothing. */
 static struct names known_topics(struct context *ctx, const struct cluster *cluster, const struct names *topics)
 {
     struct names known = {0};
     VEC_EACH (name, topics) {
         if (cluster_topic(cluster, *name))
             VEC_PUSH(ctx->arena, &known, *name);
-        else
+        else if (!topic_is_unreadable(cluster, *name)) /* of which the loader has warned */
             context_warn(ctx, "there is no topic %s, so it is left out", *name);
     }
     return known;
@@ -89,18 +89,22 @@ static bool check_goal(struct context *ctx, const struct cluster *cluster, const
     return goal->brokers.count > 0 || error_set(&ctx->err, ERR_REFUSED, "--broker-list names no live broker");
 }
 
-static bool propose(struct context *ctx, struct cluster *cluster, const struct goal *goal, struct plan *proposal)
+/* What the planner leaves out is not listed at all: --execute would refuse the whole file for it, or wait for it. */
+static bool propose(struct context *ctx, struct cluster *cluster, const struct goal *goal, const struct plan *current,
+                    struct plan *proposal)
 {
-    if (goal_needs_states(goal) && !(cluster_load_states(ctx->arena, &ctx->source, cluster, proposal, &ctx->err) &&
-                                     cluster_load_configs(ctx->arena, &ctx->source, cluster, goal->topics, &ctx->err)))
-        return false;
-    const struct planned *planned = plan_moves(ctx->arena, cluster, goal, &ctx->err);
+    const struct planned *planned = planning_solve(ctx, cluster, goal, PLAN_FOR_LATER);
     if (!planned)
         return false;
-    VEC_EACH (move, proposal) {
+    planning_warn_of_left_out(ctx, planned);
+    struct plan left_out = {0};
+    VEC_EACH (left, &planned->left_out)
+        VEC_PUSH(ctx->arena, &left_out, (struct move){.topic = left->topic, .partition = left->partition->id});
+    plan_sort(&left_out);
+    VEC_EACH (move, current) {
         const struct move *changed = plan_find(&planned->plan, move->topic, move->partition);
-        if (changed)
-            move->target = changed->target;
+        if (!plan_find(&left_out, move->topic, move->partition))
+            VEC_PUSH(ctx->arena, proposal, changed ? *changed : *move);
     }
     return true;
 }
@@ -108,7 +112,7 @@ static bool propose(struct context *ctx, struct cluster *cluster, const struct g
 bool reassign_generate(struct context *ctx, const char *topics_file, const char *broker_list, bool ignore_racks)
 {
     struct names topics;
-    struct goal goal = {.topics = &topics, .ignore_racks = ignore_racks};
+    struct goal goal = {.topics = &topics, .ignore_racks = ignore_racks, .weighs_other_topics = true};
     if (!read_brokers(ctx, broker_list, &goal.brokers) || !read_topics(ctx, topics_file, &topics))
         return false;
     struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
@@ -118,8 +122,9 @@ bool reassign_generate(struct context *ctx, const char *topics_file, const char 
     goal.brokers = live_brokers(ctx, cluster, goal.brokers);
 
     struct plan current = current_assignment(ctx->arena, cluster, &topics);
-    struct plan proposal = current_assignment(ctx->arena, cluster, &topics);
-    if (current.count > 0 && !(check_goal(ctx, cluster, &goal, &current) && propose(ctx, cluster, &goal, &proposal)))
+    struct plan proposal = {0};
+    if (current.count > 0 &&
+        !(check_goal(ctx, cluster, &goal, &current) && propose(ctx, cluster, &goal, &current, &proposal)))
         return false;
     puts("Current partition replica assignment");
     plan_write(stdout, &current, PLAN_AS_KAFKA_PRINTS);

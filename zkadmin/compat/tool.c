@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "cli/settings.h"
 #include "format/json_read.h"
+#include "model/goal_status.h"
+#include "model/paths.h"
 
 #include <stdio.h>
 
@@ -26,6 +28,20 @@ bool tool_fit_request(struct txn *txn)
     if (txn->bytes > TXN_BYTE_LIMIT)
         *txn = (struct txn){.items = request, .count = 1, .capacity = 1, .bytes = request->length};
     return request->length <= REQUEST_BYTE_LIMIT;
+}
+
+bool topic_is_unreadable(const struct cluster *cluster, const char *topic)
+{
+    return cluster_unreadable(cluster, TOPIC_PATH, topic) != NULL;
+}
+
+bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster)
+{
+    struct names topics = unreadable_topics(ctx->arena, cluster, NULL);
+    if (topics.count == 0)
+        return true;
+    error_set(&ctx->err, ERR_REFUSED, "the znode of %s is unreadable", names_text(ctx->arena, &topics, 5));
+    return error_hint(&ctx->err, "`zkadmin check` says how to fix it; or take the topic out of the file");
 }
 
 int tool_fail(struct context *ctx)

@@ -24,6 +24,10 @@ bool tool_read_file(struct context *ctx, const char *path, struct text *content)
 /* Whether a request that is one op of `txn`, its last, fits a znode. If so, checks that do not fit beside it go. */
 bool tool_fit_request(struct txn *txn);
 
+bool topic_is_unreadable(const struct cluster *cluster, const char *topic); /* and so missing from `cluster` */
+/* Refuses a cluster that was loaded for some topics, if the znode of one of them is unreadable. */
+bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster);
+
 int tool_fail(struct context *ctx); /* shows `err` on stderr, and gives the exit code */
 
 /* foo-0, for each of the sorted `moves` that is there more than once. */

@@ -36,17 +36,22 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
     if (!cluster)
         return false;
 
-    size_t counts[STATUS_COUNT] = {0};
+    bool all_completed = true;
     VEC_EACH (move, &plan) {
+        if (topic_is_unreadable(cluster, move->topic)) {
+            all_completed = false;
+            continue;
+        }
         enum status status = status_of(move, cluster, run);
         printf("Reassignment of partition %s-%d %s\n", text_printable(ctx->arena, move->topic), move->partition,
                status_words[status]);
-        counts[status]++;
+        all_completed &= status == COMPLETED;
     }
     bool removed = false;
-    if (counts[COMPLETED] == plan.count && !preserve_throttles && !throttles_remove(ctx, &plan, &removed))
+    if (all_completed && !preserve_throttles && !throttles_remove(ctx, &plan, &removed))
         return false;
     if (removed)
         puts("Throttle was removed.");
-    return counts[FAILED] == 0;
+    /* As with Kafka's script, the lines carry the answer, and "failed" is also what a plan shows before --execute. */
+    return tool_require_readable_topics(ctx, cluster);
 }

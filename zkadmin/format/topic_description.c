@@ -131,7 +131,10 @@ bool topic_description_parse(struct json_document *document, const char *text, s
     for (const char *word = text; *word && !document->failed; word += strspn(word, SPACE)) {
         enum label label = label_at(word);
         if (label == LABELS) {
-            word += strcspn(word, SPACE);
+            size_t length = strcspn(word, SPACE);
+            if (memmem(word, length, labels[PARTITION], strlen(labels[PARTITION])))
+                json_fail(place(&reader, word), "the fields of this line are not separated by tabs or plain spaces");
+            word += length;
             continue;
         }
         if (label == TOPIC) {

@@ -52,19 +52,31 @@ static bool level(struct graph *graph, struct group group, int32_t high, int32_t
     }
 }
 
-/* A tie in cost goes to the broker that other topics load least: `rank` fills the lowest bits of the labels. */
+/* What it gains that a broker does not hold one more. Mostly that is its `rank` by the load of other topics, in the
+ * lowest bits, to break ties. Where that load is weighed, one replica of difference is worth a copy to a broker that
+ * has none of the chosen topics, and three to one that has its share. */
+static int64_t burden(const struct layout *layout, int broker, int32_t low, const int *rank)
+{
+    if (!layout->weighs_other_load)
+        return rank[broker];
+    return layout->other_load[broker] * (low == 0 ? 2 * COPY_COST : 2 * COPY_COST / 5);
+}
+
 static void hand_on_extras(struct graph *graph, struct group group, int32_t low, const int *rank)
 {
     const int32_t *load = graph->layout->load;
     for (bool gains = true; gains;) {
-        for (int i = 0; i < group.count; i++)
-            graph->label[group.members[i]] = load[group.members[i]] > low ? -rank[group.members[i]] : UNREACHED;
+        for (int i = 0; i < group.count; i++) {
+            int b = group.members[i];
+            graph->label[b] = load[b] > low ? -burden(graph->layout, b, low, rank) : UNREACHED;
+        }
         label_distances(graph, group);
         gains = false;
         for (int i = 0; i < group.count; i++) {
             int b = group.members[i];
-            graph->give[b] = load[b] > low && graph->label[b] == -rank[b];
-            graph->take[b] = load[b] == low && graph->label[b] < -rank[b];
+            int64_t own = -burden(graph->layout, b, low, rank);
+            graph->give[b] = load[b] > low && graph->label[b] == own;
+            graph->take[b] = load[b] == low && graph->label[b] < own;
             gains |= graph->take[b];
         }
         if (gains)

@@ -30,8 +30,9 @@ struct layout {
     const int *rack_start; /* rack k is the brokers from rack_start[k] to before rack_start[k + 1] */
     int *topic_start;      /* likewise into `rows` */
     struct row *rows;
-    int32_t *load;       /* rows on each broker */
-    int32_t *other_load; /* the same of topics that are not being planned */
+    int32_t *load;          /* rows on each broker */
+    int32_t *other_load;    /* the same of topics that are not being planned */
+    bool weighs_other_load; /* else it only breaks ties */
     int64_t copies, most_copies;
     const int64_t *row_bytes; /* NULL unless bytes are evened */
     int64_t *bytes;           /* on each broker, with `row_bytes` */

@@ -1,24 +1,49 @@
 /* Choosing leaders is the same problem as placing replicas: each row occupies one broker, may choose only among its
  * replicas, and pays for leaving its former leader. So the same exact steps solve it. */
-#include "planner/problem.h"
+#include "planner/obstacles.h"
 #include "planner/steps.h"
 
-static struct row leader_row(struct arena *arena, const struct row *replicas, const bool *demoted, bool keeps_leader)
+static void add_candidates(const struct problem *p, int r, struct row *row, bool may_lag)
 {
+    const struct row *replicas = &p->layout.rows[r];
+    for (int i = 0; i < replicas->size; i++) {
+        broker_id id = p->targets.ids[replicas->at[i]];
+        if (!brokers_contain(p->goal->demote, id) && (may_lag || !replica_lags(p, &p->subjects[r], id)))
+            row_homes(row)[row->home_count++] = replicas->at[i];
+    }
+}
+
+/* A first replica that lags or is down is no reason to touch a partition, and nor is balance if the run would wait. */
+static bool keeps_order(const struct problem *p, int r)
+{
+    const struct subject *subject = &p->subjects[r];
+    if (subject->obstacle != OBSTACLE_NONE)
+        return true;
+    if (subject_is_in_sync(p, subject) || !problem_keeps_brokers(p, r))
+        return false;
+    return reorder_would_wait(p, subject) ||
+           (replica_lags(p, subject, subject->replicas.items[0]) && !subject_misses_goal(p, subject));
+}
+
+static struct row leader_row(struct arena *arena, const struct problem *p, int r)
+{
+    const struct row *replicas = &p->layout.rows[r];
     struct row row = {.at = ARENA_NEW(arena, broker_index, 1 + replicas->size),
                       .topic = replicas->topic,
                       .size = 1,
                       .leader = NOWHERE,
                       .stays_home = true};
-    for (int i = 0; i < replicas->size; i++) {
-        if (demoted[replicas->at[i]])
-            continue;
-        row_homes(&row)[row.home_count++] = replicas->at[i];
-        if (replicas->at[i] == replicas->leader)
-            row.leader = replicas->leader;
+    if (!keeps_order(p, r)) {
+        add_candidates(p, r, &row, false);
+        if (row.home_count == 0 && !problem_keeps_brokers(p, r))
+            add_candidates(p, r, &row, true);
+    } else if (replicas->leader != NOWHERE) {
+        row_homes(&row)[row.home_count++] = replicas->leader;
     }
+    if (find_broker(row_homes(&row), row.home_count, replicas->leader) != NOWHERE)
+        row.leader = replicas->leader;
     row.size = (int16_t)(row.home_count > 0);
-    if (keeps_leader && row.leader != NOWHERE)
+    if (goal_keeps_replicas(p->goal) && !p->goal->leaders_only && row.leader != NOWHERE)
         row.at[row.pinned++] = row.leader;
     return row;
 }
@@ -36,13 +61,10 @@ broker_index *problem_choose_leaders(const struct problem *p)
                             .topic_start = replicas->topic_start,
                             .rows = ARENA_NEW(arena, struct row, replicas->row_count),
                             .load = ARENA_NEW(arena, int32_t, replicas->brokers),
-                            .other_load = p->other_leaders};
-    bool *demoted = ARENA_NEW(arena, bool, layout.brokers);
-    for (int b = 0; b < layout.brokers; b++)
-        demoted[b] = brokers_contain(p->goal->demote, p->targets.ids[b]);
-    bool keeps_leaders = goal_keeps_replicas(p->goal) && !p->goal->leaders_only;
+                            .other_load = p->other_leaders,
+                            .weighs_other_load = replicas->weighs_other_load};
     for (int r = 0; r < layout.row_count; r++)
-        layout.rows[r] = leader_row(arena, &replicas->rows[r], demoted, keeps_leaders);
+        layout.rows[r] = leader_row(arena, p, r);
     fill_rows(arena, &layout, 0);
     balance_counts(arena, &layout);
     broker_index *leaders = ARENA_NEW(p->arena, broker_index, layout.row_count);

@@ -1,5 +1,5 @@
 /* Turns solved rows into ordered lists of replicas. A partition whose replicas and leader stay is left as it is. */
-#include "planner/problem.h"
+#include "planner/obstacles.h"
 
 #include <string.h>
 
@@ -8,18 +8,30 @@ struct ordering {
     int32_t *seconds; /* for each leader and broker: the partitions that would fail over there */
 };
 
-static bool is_unchanged(const struct problem *p, int r, broker_index leader)
+bool problem_keeps_brokers(const struct problem *p, int r)
 {
     const struct row *row = &p->layout.rows[r];
     struct broker_list before = p->subjects[r].replicas;
-    if (leader != NOWHERE && p->targets.ids[leader] != before.items[0])
-        return false;
-    if (goal_copies_nothing(p->goal))
+    if (goal_copies_nothing(p->goal) || p->subjects[r].obstacle != OBSTACLE_NONE)
         return true;
     for (int i = 0; i < row->size; i++)
         if (!brokers_contain(before, p->targets.ids[row->at[i]]))
             return false;
     return (size_t)row->size == before.count;
+}
+
+static bool keeps_list(const struct problem *p, int r, broker_index leader)
+{
+    return (leader == NOWHERE || p->targets.ids[leader] == p->subjects[r].replicas.items[0]) &&
+           problem_keeps_brokers(p, r);
+}
+
+/* A demoted broker can lead without being first. Listing the partition as it is makes the run elect the first. */
+static bool needs_election(const struct problem *p, const struct subject *subject)
+{
+    broker_id first = brokers_first(subject->replicas);
+    return subject->obstacle == OBSTACLE_NONE && subject_has_demoted_leader(p, subject) &&
+           !brokers_contain(p->goal->demote, first) && !replica_lags(p, subject, first);
 }
 
 static bool is_listed(const broker_id *list, size_t count, broker_id id)
@@ -92,6 +104,8 @@ static void vary_second(const struct ordering *o, broker_index leader, broker_id
 static struct broker_list ordered(struct arena *arena, const struct ordering *o, int r, broker_index leader)
 {
     const struct problem *p = o->problem;
+    if (keeps_list(p, r, leader))
+        return brokers_copy(arena, p->subjects[r].replicas);
     size_t size = (size_t)p->layout.rows[r].size, before = p->subjects[r].replicas.count;
     broker_id *list = ARENA_NEW(arena, broker_id, size > before ? size : before);
     size_t count = list_replicas(p, r, list), may_lead = put_demoted_last(p->goal, list, count);
@@ -110,7 +124,7 @@ struct plan problem_plan(struct arena *arena, const struct problem *p, const bro
     for (int r = 0; r < p->layout.row_count; r++) {
         struct broker_list before = p->subjects[r].replicas;
         int32_t *seconds = NULL;
-        if (!is_unchanged(p, r, leaders[r]))
+        if (!keeps_list(p, r, leaders[r]) || needs_election(p, &p->subjects[r]))
             VEC_PUSH(p->arena, &changed, r);
         else if (leaders[r] != NOWHERE && before.count > 1 && (seconds = seconds_of(&o, leaders[r], before.items[1])))
             ++*seconds;

@@ -1,11 +1,14 @@
 #include "planner/planner.h"
 
-#include "planner/problem.h"
+#include "planner/obstacles.h"
 #include "planner/steps.h"
 
-bool goal_needs_states(const struct goal *goal)
+bool goal_needs_state(const struct goal *goal, const struct partition *partition)
 {
-    return goal->replication_factor > 0;
+    VEC_EACH (id, &goal->demote)
+        if (brokers_contain(partition->replicas, *id))
+            return true;
+    return false;
 }
 
 static void even_topics(struct arena *arena, const struct goal *goal, struct layout *layout)
@@ -62,6 +65,64 @@ static void place_replicas(struct problem *p, struct planned *planned)
     arena_free(arena);
 }
 
+static bool racks_differ_in_size(const struct layout *layout)
+{
+    for (int rack = 1; rack < layout->racks; rack++)
+        if (rack_size(layout, rack) != rack_size(layout, 0))
+            return true;
+    return false;
+}
+
+static int leader_spread(const struct problem *p, const broker_index *leaders)
+{
+    struct layout counts = {.brokers = p->layout.brokers, .load = ARENA_NEW(p->arena, int32_t, p->layout.brokers)};
+    for (int r = 0; r < p->layout.row_count; r++)
+        if (leaders[r] != NOWHERE)
+            counts.load[leaders[r]]++;
+    return layout_spread(&counts);
+}
+
+/* Whether even counts were the goal and are not reached, though neither racks nor a limit explain that. */
+static bool ends_uneven(const struct problem *p, const broker_index *leaders)
+{
+    const struct layout *layout = &p->layout;
+    if (p->goal->leaders_only)
+        return leader_spread(p, leaders) > 1;
+    return !goal_keeps_replicas(p->goal) && !layout->row_bytes && layout->copies < layout->most_copies &&
+           !racks_differ_in_size(layout) && layout_spread(layout) > 1;
+}
+
+static void leave_out(struct arena *arena, const struct problem *p, struct planned *planned,
+                      const struct subject *subject, enum obstacle obstacle, bool spoils_balance)
+{
+    bool misses_goal = subject_misses_goal(p, subject);
+    if (!misses_goal && goal_keeps_replicas(p->goal) && !p->goal->leaders_only)
+        return;
+    VEC_PUSH(arena, &planned->left_out,
+             (struct left_out){subject->topic->name, subject->partition, obstacle, misses_goal || spoils_balance});
+    planned->racks_force_skew &= !spoils_balance;
+}
+
+/* Only now is it known which partitions keep a demoted leader. */
+static void list_what_is_left(struct arena *arena, const struct problem *p, const broker_index *leaders,
+                              struct planned *planned)
+{
+    bool uneven = ends_uneven(p, leaders);
+    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
+        struct move name = {.topic = subject->topic->name, .partition = subject->partition->id};
+        const struct move *move = p->goal->demote.count ? plan_find(&planned->plan, name.topic, name.partition) : NULL;
+        if (subject->obstacle != OBSTACLE_NONE)
+            leave_out(arena, p, planned, subject, subject->obstacle,
+                      uneven || subject->obstacle == OBSTACLE_ILLEGAL_REPLICAS);
+        else if (brokers_contain_all(p->goal->demote, move ? move->target : subject->replicas))
+            VEC_PUSH(arena, &planned->undemoted, name);
+        else if (p->goal->demote.count > 0 && !move && subject_misses_goal(p, subject))
+            leave_out(arena, p, planned, subject, demotion_obstacle(p, subject), false);
+    }
+    VEC_EACH (subject, &p->constrained)
+        leave_out(arena, p, planned, subject, OBSTACLE_CONSTRAINTS, false);
+}
+
 static struct planned *solve(struct arena *arena, struct problem *p)
 {
     struct planned *planned = ARENA_NEW(arena, struct planned, 1);
@@ -69,10 +130,7 @@ static struct planned *solve(struct arena *arena, struct problem *p)
     const broker_index *leaders = problem_choose_leaders(p);
     planned->plan = problem_plan(arena, p, leaders);
     planned->brokers = brokers_copy(arena, p->targets.sorted);
-    for (int r = 0; r < p->layout.row_count; r++)
-        if (leaders[r] == NOWHERE && brokers_contain(p->goal->demote, p->subjects[r].replicas.items[0]))
-            VEC_PUSH(arena, &planned->undemoted,
-                     (struct move){.topic = p->subjects[r].topic->name, .partition = p->subjects[r].partition->id});
+    list_what_is_left(arena, p, leaders, planned);
     return planned;
 }
 

@@ -1,14 +1,17 @@
 #include "planner/problem.h"
 
+#include "planner/obstacles.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 /* A partition in mid-move lists old and new replicas together, so it is taken as having arrived. */
-static struct broker_list replicas_at_rest(const struct plan *in_flight, const struct topic *topic,
-                                           const struct partition *partition)
+static struct subject subject_of(const struct plan *in_flight, const struct topic *topic,
+                                 const struct partition *partition)
 {
     const struct move *move = in_flight->count ? plan_find(in_flight, topic->name, partition->id) : NULL;
-    return move && brokers_are_legal_replicas(move->target) ? move->target : partition->replicas;
+    bool is_moving = move && brokers_are_legal_replicas(move->target);
+    return (struct subject){topic, partition, is_moving ? move->target : partition->replicas, is_moving, OBSTACLE_NONE};
 }
 
 static void count_other(struct problem *p, struct broker_list replicas)
@@ -33,15 +36,20 @@ static void list_subjects(struct problem *p)
     layout->topic_start = ARENA_NEW(p->arena, int, p->cluster->topics.count + 1);
     struct plan in_flight = cluster_moves_in_flight(p->arena, p->cluster);
     VEC_EACH (topic, &p->cluster->topics) {
-        bool planned = goal_covers(p->goal, topic);
+        bool chosen = goal_covers(p->goal, topic);
+        bool planned = chosen && !topic_has_placement_constraints(p->cluster, topic->name);
         VEC_EACH (partition, &topic->partitions) {
-            struct broker_list replicas = replicas_at_rest(&in_flight, topic, partition);
+            struct subject subject = subject_of(&in_flight, topic, partition);
             if (planned) {
+                subject.obstacle = subject_obstacle(p, &subject);
                 layout->rows[layout->row_count].topic = layout->topics;
-                p->subjects[layout->row_count++] = (struct subject){topic, partition, replicas};
-            } else if (!topic->deleting) {
-                count_other(p, replicas);
+                p->subjects[layout->row_count++] = subject;
+                continue;
             }
+            if (chosen)
+                VEC_PUSH(p->arena, &p->constrained, subject);
+            if (!topic->deleting)
+                count_other(p, subject.replicas);
         }
         if (planned)
             layout->topic_start[++layout->topics] = layout->row_count;
@@ -61,62 +69,6 @@ static bool demoted_brokers_exist(const struct problem *p, struct error *err)
     return true;
 }
 
-static bool is_merely_down(const struct problem *p, broker_id id)
-{
-    return p->goal->brokers.count == 0 && !cluster_broker(p->cluster, id) && !goal_retires(p->goal, id);
-}
-
-static bool no_broker_is_down(const struct problem *p, struct error *err)
-{
-    struct broker_list down = {0};
-    size_t held = 0;
-    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
-        for (const broker_id *id = subject->replicas.items; id < subject->replicas.items + subject->replicas.count;
-             id++) {
-            if (!is_merely_down(p, *id))
-                continue;
-            held++;
-            if (down.count < 100 && !brokers_contain(down, *id))
-                down = brokers_union(p->arena, down, (struct broker_list){id, 1});
-        }
-    }
-    if (held == 0)
-        return true;
-    down = brokers_sorted_unique(p->arena, down);
-    const char *ids = brokers_text(p->arena, down);
-    error_fill(err, ERR_REFUSED, "broker%s %s %s down, with %zu replica%s of these topics", text_plural(down.count),
-               ids, down.count == 1 ? "is" : "are", held, text_plural(held));
-    return error_hint(err, "start %s again; or, if that is for good, plan with --drain %s or --replace %d:NEW",
-                      down.count == 1 ? "it" : "them", ids, brokers_first(down));
-}
-
-static bool factor_is_possible(const struct problem *p, const struct subject *subject, size_t factor, struct error *err)
-{
-    const char *topic = subject->topic->name;
-    if (!brokers_are_legal_replicas(subject->replicas)) {
-        error_fill(err, ERR_REFUSED, "%s-%d has the replicas [%s]: none, or one broker twice", topic,
-                   subject->partition->id, brokers_text(p->arena, subject->replicas));
-        return error_hint(err, "mend it with a plan written by hand, or leave the topic out with --exclude");
-    }
-    if (factor > (size_t)p->targets.count && !goal_copies_nothing(p->goal)) {
-        if (!no_broker_is_down(p, err)) /* the likelier cause, and it has another cure */
-            return false;
-        error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %d (%s)",
-                   topic, subject->partition->id, factor, factor, p->targets.count == 1 ? "is" : "are",
-                   p->targets.count, brokers_text(p->arena, p->targets.sorted));
-        return error_hint(err, "add brokers, or lower the replication factor with --rf");
-    }
-    if (factor >= subject->replicas.count)
-        return true;
-    int32_t min_isr = cluster_min_isr(p->cluster, topic, p->goal->min_isr);
-    if ((int64_t)factor >= min_isr)
-        return true;
-    error_fill(err, ERR_REFUSED,
-               "%s: --rf %zu is below its min.insync.replicas of %d, so writes with acks=all would fail", topic, factor,
-               min_isr);
-    return error_hint(err, "lower min.insync.replicas first, or leave the topic out with --exclude");
-}
-
 static void add_home(struct row *row, broker_index broker, bool leads)
 {
     row_homes(row)[row->home_count++] = broker;
@@ -124,18 +76,21 @@ static void add_home(struct row *row, broker_index broker, bool leads)
         row->leader = broker;
 }
 
+static void find_homes(const struct problem *p, const struct subject *subject, struct row *row, bool in_sync_only)
+{
+    VEC_EACH (id, &subject->replicas) {
+        broker_index broker = targets_find(&p->targets, *id);
+        if (broker != NOWHERE && row_standing(row, broker) == WAS_STRANGER &&
+            !(in_sync_only && replica_lags(p, subject, *id)))
+            add_home(row, broker, id == subject->replicas.items);
+    }
+}
+
 /* A replacement counts as at home in the old broker's place. If it holds the partition already, the place stays open.
  */
-static bool find_homes(struct problem *p, const struct subject *subject, struct row *row, struct error *err)
+static void add_replacements(struct problem *p, const struct subject *subject, struct row *row)
 {
     struct broker_list replicas = subject->replicas;
-    for (size_t i = 0; i < replicas.count; i++) {
-        broker_index broker = targets_find(&p->targets, replicas.items[i]);
-        if (broker != NOWHERE)
-            add_home(row, broker, i == 0);
-        else if (is_merely_down(p, replicas.items[i]))
-            return no_broker_is_down(p, err);
-    }
     for (size_t i = 0; i < replicas.count && row->home_count < row->size; i++) {
         const struct replacement *pair = goal_replacement(p->goal, replicas.items[i]);
         broker_index broker = (broker_index)(pair ? targets_find(&p->targets, pair->new_id) : NOWHERE);
@@ -144,45 +99,64 @@ static bool find_homes(struct problem *p, const struct subject *subject, struct 
             p->replaced++;
         }
     }
+}
+
+static void pin_homes(struct row *row)
+{
+    row->pinned = row->home_count;
+    memcpy(row->at, row_homes(row), (size_t)row->pinned * sizeof *row->at);
+}
+
+/* Replicas on other brokers than the targets stay too, outside the layout. */
+static void pin_in_place(const struct problem *p, const struct subject *subject, struct row *row)
+{
+    find_homes(p, subject, row, false);
+    memmove(row->at + row->home_count, row_homes(row), (size_t)row->home_count * sizeof *row->at);
+    row->size = row->home_count;
+    pin_homes(row);
+}
+
+/* Being in sync outranks balance: one that lags stays only if those in sync are too few. */
+static void drop_lagging_first(const struct problem *p, const struct subject *subject, struct row *row)
+{
+    find_homes(p, subject, row, true);
+    if (row->home_count < row->size) {
+        pin_homes(row);
+        find_homes(p, subject, row, false);
+    }
+}
+
+/* A new replication factor also balances its topics, but not while replicas lag: that would copy to the very brokers
+ * that lose theirs for being behind. */
+static bool may_copy_for_balance(const struct problem *p)
+{
+    for (int r = 0; r < p->layout.row_count && p->goal->replication_factor > 0; r++)
+        if (p->subjects[r].obstacle == OBSTACLE_NONE && !subject_is_in_sync(p, &p->subjects[r]))
+            return false;
     return true;
 }
 
-/* When replicas are dropped and not all are in sync, one that is stays: the first of the list, so the leader if it can.
- */
-static void pin_one_in_sync(const struct problem *p, const struct subject *subject, struct row *row)
+static void pose_row(struct problem *p, const struct subject *subject, struct row *row, bool may_copy)
 {
-    const struct partition *partition = subject->partition;
-    if (!partition->state || partition_all_in_sync(p->cluster, partition, subject->replicas))
-        return;
-    for (int i = 0; i < row->home_count && row->pinned == 0; i++)
-        if (brokers_contain(partition->state->isr, p->targets.ids[row_homes(row)[i]]))
-            row->at[row->pinned++] = row_homes(row)[i];
-}
-
-static bool pose_row(struct problem *p, const struct subject *subject, struct row *row, struct error *err)
-{
-    size_t present = subject->replicas.count, targets = (size_t)p->targets.count;
-    size_t factor = p->goal->replication_factor > 0 ? (size_t)p->goal->replication_factor : present;
-    if (!factor_is_possible(p, subject, factor, err))
-        return false;
-    row->size = (int16_t)(factor < targets ? factor : targets);
+    size_t present = subject->replicas.count;
+    bool stays = subject->obstacle != OBSTACLE_NONE || goal_copies_nothing(p->goal);
+    row->size = (int16_t)(stays ? present : subject_factor(p, subject));
     row->leader = NOWHERE;
     row->at = ARENA_NEW(p->arena, broker_index, (size_t)row->size + present);
-    if (!find_homes(p, subject, row, err))
-        return false;
-    if (goal_copies_nothing(p->goal)) { /* replicas on other brokers than the targets stay, outside the layout */
-        memmove(row->at + row->home_count, row_homes(row), (size_t)row->home_count * sizeof *row->at);
-        row->size = row->home_count;
+    if (stays) {
+        pin_in_place(p, subject, row);
+        return;
     }
-    if (goal_keeps_replicas(p->goal) && row->home_count <= row->size) {
-        row->pinned = row->home_count;
-        memcpy(row->at, row_homes(row), (size_t)row->pinned * sizeof *row->at);
-    } else if (factor < present) {
-        row->stays_home = goal_keeps_replicas(p->goal);
-        pin_one_in_sync(p, subject, row);
-    }
+    if ((size_t)row->size < present && !subject_is_in_sync(p, subject))
+        drop_lagging_first(p, subject, row);
+    else
+        find_homes(p, subject, row, false);
+    add_replacements(p, subject, row);
+    if (goal_keeps_replicas(p->goal) && row->home_count <= row->size)
+        pin_homes(row);
+    else if (goal_keeps_replicas(p->goal) || !may_copy)
+        row->stays_home = row->home_count >= row->size;
     p->forced_copies += row->size > row->home_count ? row->size - row->home_count : 0;
-    return true;
 }
 
 static bool budget_suffices(struct problem *p, struct error *err)
@@ -221,12 +195,15 @@ bool problem_pose(struct problem *p, struct error *err)
                                 .rack_start = p->targets.rack_start,
                                 .load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .other_load = ARENA_NEW(p->arena, int32_t, p->targets.count),
+                                .weighs_other_load = p->goal->weighs_other_topics,
                                 .most_copies = INT64_MAX};
     p->other_leaders = ARENA_NEW(p->arena, int32_t, p->targets.count);
     list_subjects(p);
+    if (!obstacles_allow_a_plan(p, err))
+        return false;
+    bool may_copy = may_copy_for_balance(p);
     for (int r = 0; r < p->layout.row_count; r++)
-        if (!pose_row(p, &p->subjects[r], &p->layout.rows[r], err))
-            return false;
+        pose_row(p, &p->subjects[r], &p->layout.rows[r], may_copy);
     if (p->goal->sizes && !goal_copies_nothing(p->goal))
         weigh_rows(p);
     return budget_suffices(p, err);

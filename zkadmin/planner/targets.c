@@ -34,7 +34,7 @@ bool goal_copies_nothing(const struct goal *goal)
 static bool options_agree(const struct goal *goal, struct error *err)
 {
     if (goal->even_topics && goal->sizes) {
-        error_fill(err, ERR_INPUT, "--even-topics evens counts of replicas, and --sizes evens bytes instead");
+        error_fill(err, ERR_INPUT, "--even-topics balances counts of replicas, and --sizes balances bytes instead");
         return error_hint(err, "plan with one of them; `diff` and `execute` take --sizes for any plan");
     }
     if (goal->even_topics && goal_copies_nothing(goal)) {

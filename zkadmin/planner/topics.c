@@ -247,7 +247,8 @@ static void offer_load_swaps(struct search *s)
     const struct layout *layout = s->layout;
     for (int from = 0; from < layout->brokers; from++) {
         for (int to = 0; s->brokers[from].pending && to < layout->brokers; to++)
-            if (layout->load[to] == layout->load[from] + 1 && s->brokers[from].label < s->brokers[to].label)
+            if (layout->load[to] == layout->load[from] + 1 && s->brokers[from].label < s->brokers[to].label &&
+                !(layout->weighs_other_load && layout->other_load[from] > layout->other_load[to]))
                 lower(s, &s->brokers[to], s->brokers[from].label,
                       (struct mark){broker_trail(s, from), NONE, NONE, (broker_index)to});
         s->effort_left -= s->brokers[from].pending ? layout->brokers : 1;

@@ -1,0 +1,77 @@
+/* Naming the partitions that a plan leaves as they are: once for each cause, with the way out. */
+#include "cli/planning.h"
+
+#include "model/goal_status.h"
+#include "report/words.h"
+
+static const struct {
+    const char *id, *cause, *cure;
+} obstacles[OBSTACLES] = {
+    [OBSTACLE_ILLEGAL_REPLICAS] = {"illegal-replicas", "the list of replicas is empty or names a broker twice",
+                                   "write a plan with a correct list by hand, and give it to `zkadmin execute`"},
+    [OBSTACLE_UNREADABLE] = {"unreadable", "the partition's state or the topic's config is unreadable",
+                             "`zkadmin check` names the znode; fix it, then plan again"},
+    [OBSTACLE_NO_LEADER] = {"no-leader", "there is no leader to copy from",
+                            "start a broker that was last in sync, or fix its disk, then plan again"},
+    [OBSTACLE_BROKER_DOWN] = {"broker-down", "a replica is on a broker that is down",
+                              "start that broker, or add it to --drain if it will not come back"},
+    [OBSTACLE_TOO_FEW_BROKERS] = {"too-few-brokers", "the replication factor needs more brokers than are left",
+                                  "add brokers, or lower the replication factor of these topics with --rf"},
+    [OBSTACLE_MIN_ISR] = {"below-min-isr", "--rf is below min.insync.replicas, so writes with acks=all would fail",
+                          "lower min.insync.replicas first, or leave these topics out with --exclude"},
+    [OBSTACLE_NO_SUCCESSOR] = {"no-replica-in-sync", "no other replica that may lead is in sync",
+                               "plan again when the other replicas are in sync; `zkadmin check` shows which are not"},
+    [OBSTACLE_REORDER_WAITS] = {"reorder-would-wait",
+                                "a replica is down or not in sync, and Kafka before 2.4 cannot reorder replicas then",
+                                "plan again when all replicas are in sync; `zkadmin check` shows which are not"},
+    [OBSTACLE_CONSTRAINTS] = {"placement-constraints", "the topic has confluent.placement.constraints",
+                              "move such topics with Confluent's tools, which know their racks and observers"},
+};
+
+static void warn_of_obstacle(struct context *ctx, const struct planned *planned, enum obstacle obstacle)
+{
+    struct plan partitions = {0};
+    VEC_EACH (left, &planned->left_out)
+        if (left->obstacle == obstacle)
+            VEC_PUSH(ctx->arena, &partitions, (struct move){.topic = left->topic, .partition = left->partition->id});
+    if (partitions.count > 0)
+        context_warn(ctx, "%s left out because %s: %s; %s", counted(ctx->arena, (int64_t)partitions.count, "partition"),
+                     obstacles[obstacle].cause, plan_text(ctx->arena, &partitions), obstacles[obstacle].cure);
+}
+
+void planning_warn_of_left_out(struct context *ctx, const struct planned *planned)
+{
+    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++)
+        warn_of_obstacle(ctx, planned, obstacle);
+}
+
+const char *planning_shortfall(struct arena *arena, const struct planning *planning)
+{
+    struct plan partitions = {0};
+    VEC_EACH (left, &planning->planned->left_out)
+        if (left->spoils_goal)
+            VEC_PUSH(arena, &partitions, (struct move){.topic = left->topic, .partition = left->partition->id});
+    struct names causes = {0}, unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
+    if (partitions.count > 0)
+        VEC_PUSH(arena, &causes,
+                 arena_printf(arena, "%s (%s)", counted(arena, (int64_t)partitions.count, "partition"),
+                              plan_text(arena, &partitions)));
+    if (unreadable.count > 0)
+        VEC_PUSH(arena, &causes,
+                 arena_printf(arena, "%s (%s)", counted(arena, (int64_t)unreadable.count, "unreadable topic"),
+                              names_text(arena, &unreadable, 5)));
+    return causes.count ? arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2)) : NULL;
+}
+
+void planning_left_out_json(struct json_writer *out, struct arena *arena, const struct planning *planning)
+{
+    json_begin_array(out, "left_out");
+    VEC_EACH (left, &planning->planned->left_out) {
+        json_begin_partition(out, left->topic, left->partition->id);
+        json_put_string(out, "reason", obstacles[left->obstacle].id);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    struct names unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
+    json_put_names(out, "unreadable_topics", &unreadable);
+}

@@ -1,0 +1,162 @@
+/* Looking at the operator's goal again when a run has ended, or when there is nothing to do. */
+#include "cli/running.h"
+
+#include "model/goal_status.h"
+#include "planner/planner.h"
+#include "report/words.h"
+#include "store/load.h"
+
+static const char *brokers_named(struct arena *arena, struct broker_list brokers, const char *one, const char *many)
+{
+    return arena_printf(arena, "broker%s %s %s", text_plural(brokers.count), brokers_text(arena, brokers),
+                        brokers.count == 1 ? one : many);
+}
+
+static const char *partitions_named(struct arena *arena, const struct plan *partitions)
+{
+    return arena_printf(arena, "%s (%s)", counted(arena, (int64_t)partitions->count, "partition"),
+                        plan_text(arena, partitions));
+}
+
+/* NULL for all. */
+static const struct names *topics_of_goal(struct running *running, const struct cluster *cluster,
+                                          const struct run_goal *goal, const struct plan *plan)
+{
+    struct arena *arena = running->ctx->arena;
+    if (goal->named_topics && running->planning)
+        return running->planning->topics;
+    struct names *topics = ARENA_NEW(arena, struct names, 1);
+    if (goal->named_topics) {
+        *topics = plan_topics(arena, plan);
+        VEC_EACH (name, &goal->more_topics)
+            VEC_PUSH(arena, topics, *name);
+        names_sort_unique(topics);
+        return topics;
+    }
+    if (!goal->exclude)
+        return NULL;
+    *topics = unreadable_topics(arena, cluster, NULL);
+    VEC_EACH (topic, &cluster->topics)
+        VEC_PUSH(arena, topics, topic->name);
+    names_sort_unique(topics);
+    /* By now the pattern may match no topic, or all. That is no error here, and `chosen` is right in both cases. */
+    struct context excluding = {.arena = arena, .options = {.given = OPTION(EXCLUDE), .exclude = goal->exclude}};
+    const struct names *chosen;
+    context_choose_topics_among(&excluding, topics, &chosen);
+    return chosen;
+}
+
+static struct cluster *load_for_goal(struct context *ctx, const struct run_goal *goal)
+{
+    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
+    if (!cluster)
+        return NULL;
+    struct plan led = {0};
+    VEC_EACH (topic, &cluster->topics)
+        VEC_EACH (partition, &topic->partitions)
+            if (goal_needs_state(&(struct goal){.demote = goal->demoted}, partition))
+                VEC_PUSH(ctx->arena, &led, (struct move){.topic = topic->name, .partition = partition->id});
+    return cluster_load_states(ctx->arena, &ctx->source, cluster, &led, &ctx->err) ? cluster : NULL;
+}
+
+static const char *shortfall_text(struct arena *arena, const struct run_goal *goal, const struct goal_status *status)
+{
+    struct text text = {0};
+    if (status->held.count > 0)
+        text_printf(arena, &text, "; %s replicas of %s",
+                    brokers_named(arena, status->holders, "still holds", "still hold"),
+                    partitions_named(arena, &status->held));
+    if (status->led.count > 0)
+        text_printf(arena, &text, "; %s the leader or the preferred leader of %s",
+                    brokers_named(arena, goal->demoted, "is still", "are still"),
+                    partitions_named(arena, &status->led));
+    if (status->other_factor.count > 0)
+        text_printf(arena, &text, "; the replication factor is not %d for %s", goal->replication_factor,
+                    partitions_named(arena, &status->other_factor));
+    if (status->unknown_topics.count > 0)
+        text_printf(arena, &text, "; nothing is known of %s (%s)",
+                    counted(arena, (int64_t)status->unknown_topics.count, "unreadable topic"),
+                    names_text(arena, &status->unknown_topics, 5));
+    return text.items + strlen("; ");
+}
+
+static void note_what_holds(struct context *ctx, const struct cluster *cluster, const struct run_goal *goal,
+                            const struct goal_status *status, bool all_topics, struct names *lines)
+{
+    struct arena *arena = ctx->arena;
+    const char *scope = all_topics ? "" : " of the chosen topics";
+    struct names kept = unreadable_topics(arena, cluster, NULL);
+    VEC_EACH (name, &status->kept_topics)
+        VEC_PUSH(arena, &kept, *name);
+    if (goal->emptied.count > 0 && kept.count == 0)
+        VEC_PUSH(arena, lines, brokers_named(arena, goal->emptied, "is empty", "are empty"));
+    else if (goal->emptied.count > 0)
+        context_warn(ctx, "%s hold replicas of %s that this run did not move: %s",
+                     brokers_named(arena, goal->emptied, "may still", "may still"),
+                     counted(arena, (int64_t)kept.count, "topic"), names_text(arena, &kept, 5));
+    if (goal->demoted.count > 0)
+        VEC_PUSH(arena, lines,
+                 arena_printf(arena, "%s no partition%s%s%s", brokers_named(arena, goal->demoted, "leads", "lead"),
+                              scope, status->sole.count ? ", except where there is no other replica: " : "",
+                              status->sole.count ? plan_text(arena, &status->sole) : ""));
+    if (goal->replication_factor > 0)
+        VEC_PUSH(arena, lines,
+                 arena_printf(arena, "every partition%s has %s", scope,
+                              counted(arena, goal->replication_factor, "replica")));
+}
+
+bool running_judge_goal(struct running *running, const struct run_goal *goal, const struct plan *plan,
+                        struct verdict *verdict)
+{
+    struct context *ctx = running->ctx;
+    *verdict = (struct verdict){0};
+    if (!run_goal_is_set(goal)) {
+        verdict->shortfall = running->planning ? planning_shortfall(ctx->arena, running->planning) : NULL;
+        return true;
+    }
+    const struct cluster *cluster = load_for_goal(ctx, goal);
+    if (!cluster)
+        return false;
+    const struct names *topics = topics_of_goal(running, cluster, goal, plan);
+    struct goal_status status = goal_status_of(ctx->arena, cluster, goal, topics);
+    if (goal_holds(&status))
+        note_what_holds(ctx, cluster, goal, &status, !topics, &verdict->achieved);
+    else
+        verdict->shortfall = shortfall_text(ctx->arena, goal, &status);
+    return true;
+}
+
+static void warn_of_added_partitions(struct context *ctx, const struct cluster *cluster, enum run_kind kind,
+                                     const struct run_body *body)
+{
+    struct plan wide = partitions_added_too_wide(ctx->arena, cluster, kind, body);
+    if (wide.count == 0)
+        return;
+    context_warn(ctx,
+                 "too many replicas in %s: Kafka gives a new partition as many as partition 0 has, and that had extra "
+                 "ones during the run; fix it with `%s`%s",
+                 partitions_named(ctx->arena, &wide),
+                 context_suggest(ctx, "rebalance --topics %s --rf %zu", text_shell_word(ctx->arena, wide.items->topic),
+                                 wide.items->target.count),
+                 plan_topics(ctx->arena, &wide).count > 1 ? ", and likewise for the other topics" : "");
+}
+
+bool running_review_moves(struct running *running, enum run_kind kind, const struct run_body *body,
+                          struct verdict *verdict)
+{
+    struct context *ctx = running->ctx;
+    struct plan reordered = {0};
+    VEC_EACH (move, &body->plan)
+        if (kind == RUN_EXECUTE && brokers_same_set(move->target, body->records[move - body->plan.items].original))
+            VEC_PUSH(ctx->arena, &reordered, *move);
+    struct names topics = plan_topics(ctx->arena, &body->plan);
+    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err);
+    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, &reordered, &ctx->err))
+        return false;
+    VEC_EACH (move, &reordered) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        verdict->some_lag |= partition && !partition_all_in_sync(cluster, partition, move->target);
+    }
+    warn_of_added_partitions(ctx, cluster, kind, body);
+    return true;
+}

@@ -1,0 +1,166 @@
+#include "planner/obstacles.h"
+
+#include "model/paths.h"
+
+static bool is_merely_down(const struct problem *p, broker_id id)
+{
+    return p->goal->brokers.count == 0 && !cluster_broker(p->cluster, id) && !goal_retires(p->goal, id);
+}
+
+size_t subject_factor(const struct problem *p, const struct subject *subject)
+{
+    return p->goal->replication_factor > 0 ? (size_t)p->goal->replication_factor : subject->replicas.count;
+}
+
+/* The new replicas of a move in flight are taken as having arrived. */
+bool replica_lags(const struct problem *p, const struct subject *subject, broker_id id)
+{
+    const struct partition_state *state = subject->partition->state;
+    return brokers_contain(subject->replicas, id) &&
+           (!cluster_broker(p->cluster, id) || (state && !subject->is_moving && !brokers_contain(state->isr, id)));
+}
+
+bool subject_is_in_sync(const struct problem *p, const struct subject *subject)
+{
+    VEC_EACH (id, &subject->replicas)
+        if (replica_lags(p, subject, *id))
+            return false;
+    return true;
+}
+
+bool subject_has_demoted_leader(const struct problem *p, const struct subject *subject)
+{
+    return brokers_contain(p->goal->demote, partition_leader(p->cluster, subject->partition));
+}
+
+bool reorder_would_wait(const struct problem *p, const struct subject *subject)
+{
+    return !subject->topic->marks_moves && !subject_is_in_sync(p, subject);
+}
+
+bool subject_misses_goal(const struct problem *p, const struct subject *subject)
+{
+    const struct goal *goal = p->goal;
+    VEC_EACH (id, &subject->replicas)
+        if (goal_retires(goal, *id))
+            return true;
+    return subject_factor(p, subject) != subject->replicas.count ||
+           (goal->brokers.count > 0 && !goal_copies_nothing(goal) &&
+            !brokers_contain_all(goal->brokers, subject->replicas)) ||
+           brokers_contain(goal->demote, brokers_first(subject->replicas)) || subject_has_demoted_leader(p, subject);
+}
+
+static bool is_unreadable(const struct problem *p, const struct subject *subject)
+{
+    const char *topic = subject->topic->name;
+    return p->cluster->unreadable.count > 0 &&
+           (cluster_unreadable(p->cluster, STATE_PATH, topic, subject->partition->id) ||
+            cluster_unreadable(p->cluster, PATH_TOPIC_CONFIGS "/%s", topic));
+}
+
+static bool has_no_leader(const struct problem *p, const struct partition *partition)
+{
+    if (partition->state)
+        return partition_leader(p->cluster, partition) == NO_BROKER;
+    VEC_EACH (id, &partition->replicas)
+        if (cluster_broker(p->cluster, *id))
+            return false;
+    return true;
+}
+
+/* A broker that is down may be back in a minute, so its replica goes only if the goal drops one anyway. */
+static bool keeps_dead_replica(const struct problem *p, const struct subject *subject)
+{
+    size_t down = 0, usable = 0;
+    VEC_EACH (id, &subject->replicas) {
+        down += is_merely_down(p, *id);
+        usable += targets_find(&p->targets, *id) != NOWHERE;
+    }
+    return down > 0 && usable < subject_factor(p, subject);
+}
+
+static int32_t min_isr_of(const struct problem *p, const struct subject *subject)
+{
+    return cluster_min_isr_on(p->cluster, subject->topic->name, subject->replicas, p->goal->min_isr);
+}
+
+enum obstacle subject_obstacle(const struct problem *p, const struct subject *subject)
+{
+    size_t factor = subject_factor(p, subject);
+    if (!brokers_are_legal_replicas(subject->replicas))
+        return OBSTACLE_ILLEGAL_REPLICAS;
+    if (is_unreadable(p, subject))
+        return OBSTACLE_UNREADABLE;
+    if (has_no_leader(p, subject->partition))
+        return OBSTACLE_NO_LEADER;
+    if (goal_copies_nothing(p->goal))
+        return OBSTACLE_NONE;
+    if (keeps_dead_replica(p, subject))
+        return OBSTACLE_BROKER_DOWN;
+    if (factor > (size_t)p->targets.count)
+        return OBSTACLE_TOO_FEW_BROKERS;
+    bool too_few = factor < subject->replicas.count && (int64_t)factor < min_isr_of(p, subject);
+    return too_few ? OBSTACLE_MIN_ISR : OBSTACLE_NONE;
+}
+
+enum obstacle demotion_obstacle(const struct problem *p, const struct subject *subject)
+{
+    VEC_EACH (id, &subject->replicas)
+        if (!brokers_contain(p->goal->demote, *id) && targets_find(&p->targets, *id) != NOWHERE &&
+            !replica_lags(p, subject, *id))
+            return OBSTACLE_REORDER_WAITS;
+    return OBSTACLE_NO_SUCCESSOR;
+}
+
+static bool no_broker_is_down(const struct problem *p, struct error *err)
+{
+    struct broker_list down = {0};
+    size_t held = 0;
+    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
+        VEC_EACH (id, &subject->replicas) {
+            if (!is_merely_down(p, *id))
+                continue;
+            held++;
+            if (down.count < 100 && !brokers_contain(down, *id))
+                down = brokers_union(p->arena, down, (struct broker_list){id, 1});
+        }
+    }
+    if (held == 0)
+        return true;
+    down = brokers_sorted_unique(p->arena, down);
+    const char *ids = brokers_text(p->arena, down);
+    error_fill(err, ERR_REFUSED, "broker%s %s %s down, with %zu replica%s of these topics", text_plural(down.count),
+               ids, down.count == 1 ? "is" : "are", held, text_plural(held));
+    return error_hint(err, "start %s again; or, if %s will not come back, plan with --drain %s or --replace %d:NEW",
+                      down.count == 1 ? "it" : "them", down.count == 1 ? "it" : "they", ids, brokers_first(down));
+}
+
+static bool refuse_factor(const struct problem *p, const struct subject *subject, struct error *err)
+{
+    size_t factor = subject_factor(p, subject);
+    if (subject->obstacle == OBSTACLE_MIN_ISR) {
+        error_fill(err, ERR_REFUSED,
+                   "%s: --rf %zu is below its min.insync.replicas of %d, so writes with acks=all would fail",
+                   subject->topic->name, factor, min_isr_of(p, subject));
+        return error_hint(err, "lower min.insync.replicas first, or choose a higher --rf");
+    }
+    error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %d (%s)",
+               subject->topic->name, subject->partition->id, factor, factor, p->targets.count == 1 ? "is" : "are",
+               p->targets.count, brokers_text(p->arena, p->targets.sorted));
+    return error_hint(err, "add brokers, or lower the replication factor with --rf");
+}
+
+/* A balance that leaves out a broker which is merely down would have to be undone when it is back. */
+bool obstacles_allow_a_plan(const struct problem *p, struct error *err)
+{
+    const struct goal *goal = p->goal;
+    bool only_balances =
+        goal->drain.count + goal->replacements.count + goal->demote.count == 0 && goal->replication_factor == 0;
+    if (only_balances && !no_broker_is_down(p, err))
+        return false;
+    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++)
+        if (!subject_misses_goal(p, subject) ||
+            (subject->obstacle != OBSTACLE_TOO_FEW_BROKERS && subject->obstacle != OBSTACLE_MIN_ISR))
+            return true;
+    return p->layout.row_count == 0 || refuse_factor(p, p->subjects, err);
+}
