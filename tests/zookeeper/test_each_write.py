@@ -71,7 +71,7 @@ def at_each_write(zookeeper, era, tmp_path):
             zkadmin.env["ZKADMIN_ZOOKEEPER"] = cluster.address
             zkadmin.plan(MOVES)
             scenario(Scene(zkadmin, cluster, controller, proxy, write))
-            assert controller.lost == []
+            assert controller.lost == controller.downtime == []
             return [write.number for write in proxy.writes if write.applied]
 
     def play_all(scenario):

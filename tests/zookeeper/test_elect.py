@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.cluster import ELECTION, OLD
-from support.runs import FOO1_0, FOO1_1, FOO2_0, ORIGINAL, assert_at_rest, both_eras, untouched
+from support.cluster import ELECTION, OLD, state_path
+from support.runs import FOO1_0, FOO1_1, FOO2_0, ORIGINAL, assert_at_rest, both_eras, nth, untouched
 
 pytestmark = pytest.mark.usefixtures("controller")
 
@@ -61,3 +61,28 @@ def test_it_needs_a_controller(zkadmin, foo, controller):
     foo.delete("/controller")
     with untouched(foo):
         zkadmin("elect", "--yes").expect(1, "controller")
+
+
+def test_an_unreadable_state_is_named_and_the_others_are_elected(zkadmin, foo):
+    foo.zk.set(state_path(FOO1_0), b"?")
+    assert zkadmin("elect", "--yes", "--json").expect(1, "foo1-0").json["skipped_unreadable"] == ["foo1-0"]
+    assert foo.state(FOO1_1)["leader"] == 2
+
+
+def test_an_unreadable_topic_fails_it_only_if_it_was_chosen(zkadmin, foo):
+    foo.damage_topic("foo2")
+    zkadmin("elect", "--yes").expect(0, "warning", "foo2")
+    assert foo.state(FOO1_1)["leader"] == 2
+    zkadmin("elect", "--yes", "--topics", "foo2").expect(1, "foo2", "unreadable")
+
+
+def test_a_failed_disk_is_no_candidate(zkadmin, foo):
+    foo.set_state(FOO1_0, leader=3, isr=[3])
+    foo.fail_disk(3, FOO1_0)
+    zkadmin("elect", "--yes").expect(0, "warning", "foo1-0")
+    assert foo.leaders()[FOO1_1] == 2
+
+
+def test_a_leader_that_is_lost_again_is_no_success(zkadmin, foo, proxy):
+    proxy.before(nth(3, lambda write: write.does("create", ELECTION)), lambda: foo.set_state(FOO1_0, leader=4))
+    zkadmin("elect", "--yes", "--batch", 1, "--zookeeper", proxy.address).expect(1, "foo1-0")

@@ -30,18 +30,25 @@ static int report(struct context *ctx, const struct candidates *candidates, cons
         json_put_names(&out, "failed", &result->failed);
         json_put_names(&out, "skipped_moving", &candidates->moving);
         json_put_names(&out, "skipped_out_of_sync", &candidates->behind);
+        json_put_names(&out, "skipped_unreadable", &candidates->unreadable);
         json_end_object(&out);
     } else if (!ctx->options.quiet && candidates->ready.count == 0) {
-        puts("nothing to elect: every preferred replica that can lead does");
+        if (candidates->unreadable.count == 0)
+            puts("nothing to elect: every preferred replica that can lead is the leader already");
     } else if (!ctx->options.quiet) {
         printf("elected the preferred leader of %s\n", counted(ctx->arena, (int64_t)result->elected, "partition"));
     }
     if (result->stopped)
         error_fill(&ctx->err, ERR_BUSY, "stopped before the end");
     else if (result->failed.count > 0)
-        error_fill(&ctx->err, ERR_REFUSED, "the election failed for %s", names_text(ctx->arena, &result->failed, 5));
+        error_fill(&ctx->err, ERR_REFUSED, "the preferred replica does not lead %s", names_text(ctx->arena, &result->failed, 5));
     if (ctx->err.kind != ERR_NONE)
         error_fill_hint(&ctx->err, "it is safe to run this again; the controller's log tells why an election fails");
+    if (ctx->err.kind == ERR_NONE && candidates->unreadable.count > 0) {
+        error_fill(&ctx->err, ERR_REFUSED, "left out %s: a znode is unreadable, so the leader is unknown",
+                   names_text(ctx->arena, &candidates->unreadable, 5));
+        error_fill_hint(&ctx->err, "`%s` lists such znodes and says how to fix them", context_suggest(ctx, "check"));
+    }
     return context_failure(ctx);
 }
 
@@ -56,6 +63,10 @@ int cmd_elect(struct context *ctx)
         !cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
         return context_failure(ctx);
     struct candidates candidates = find_candidates(ctx->arena, cluster);
+    /* With no choice of topics, loading has warned of it, and that is enough. */
+    VEC_EACH (znode, &cluster->unreadable)
+        if (topics && znode->topic)
+            VEC_PUSH(ctx->arena, &candidates.unreadable, znode->topic);
     warn_of_skipped(ctx, &candidates.moving, "in mid-move");
     warn_of_skipped(ctx, &candidates.behind, "whose preferred leader is down or not in sync");
     struct election_result result = {0};

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "executor/limits.h"
 #include "executor/lookout.h"
+#include "model/progress.h"
 #include "store/load.h"
 #include "store/write.h"
 #include "watcher/diagnosis.h"
@@ -29,7 +30,9 @@ struct candidates find_candidates(struct arena *arena, const struct cluster *clu
         VEC_EACH (partition, &topic->partitions) {
             struct move move = {.topic = topic->name, .partition = partition->id};
             enum standing standing = topic->deleting ? STANDING_LEADS : standing_of(cluster, topic->name, partition);
-            if (standing == STANDING_READY)
+            if (!topic->deleting && move_unreadable(&move, cluster))
+                VEC_PUSH(arena, &candidates.unreadable, move_name(arena, &move));
+            else if (standing == STANDING_READY)
                 VEC_PUSH(arena, &candidates.ready, move);
             else if (standing == STANDING_MOVING)
                 VEC_PUSH(arena, &candidates.moving, move_name(arena, &move));
@@ -106,6 +109,7 @@ struct elector {
     const struct pacing *pacing;
     struct ballot ballot;
     struct watcher watcher;
+    struct plan elected;
     size_t in_flight;
     int64_t rest_until_ms;
     struct election_result *result;
@@ -122,7 +126,7 @@ static void count_votes(struct elector *e, const struct cluster *cluster, const 
             continue;
         *attempts = SETTLED;
         if (standing == STANDING_LEADS)
-            e->result->elected++;
+            VEC_PUSH(e->arena, &e->elected, *move);
         else
             VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
     }
@@ -152,12 +156,30 @@ static bool submit(struct elector *e, const struct cluster *cluster, const struc
 static void show_status(struct elector *e, const struct cluster *cluster)
 {
     struct status status = {
-        .activity = "leaders", .total = e->ballot.plan->count, .done = e->result->elected, .in_flight = e->in_flight};
+        .activity = "leaders", .total = e->ballot.plan->count, .done = e->elected.count, .in_flight = e->in_flight};
     status.obstacle =
         diagnose(e->scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
                  &(struct plan){0}, watcher_quiet_ms(&e->watcher, cluster), USUAL_PATIENCE_MS);
     watcher_estimate(&e->watcher, &status);
     e->job->observer.status(e->job->observer.context, &status);
+}
+
+/* Paced elections take long, and a leader of an early batch may have gone again. */
+static bool count_again(struct elector *e, struct error *err)
+{
+    plan_sort(&e->elected);
+    const struct cluster *cluster = cluster_load_for_plan(e->scratch, &(struct source){.zk = e->job->zk}, &e->elected, err);
+    if (!cluster)
+        return false;
+    VEC_EACH (move, &e->elected) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        bool gone = partition ? cluster_topic(cluster, move->topic)->deleting : !move_unreadable(move, cluster);
+        if (gone || (partition && standing_of(cluster, move->topic, partition) == STANDING_LEADS))
+            e->result->elected++;
+        else
+            VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
+    }
+    return true;
 }
 
 bool hold_elections(struct arena *arena, const struct job *job, const struct plan *ready, const struct pacing *pacing,
@@ -191,5 +213,5 @@ bool hold_elections(struct arena *arena, const struct job *job, const struct pla
         else if (!submit(&e, cluster, &batch, err))
             return false;
     }
-    return true;
+    return count_again(&e, err);
 }

@@ -7,6 +7,7 @@ struct candidates {
     struct plan ready;
     struct names moving; /* in flight, the first replica means nothing */
     struct names behind; /* the preferred leader is down or not in sync */
+    struct names unreadable; /* their znode cannot be read */
 };
 
 /* The partitions that are not led by their first replica. The cluster needs its states. */
@@ -16,7 +17,7 @@ struct rehearsal rehearse_elections(struct arena *arena, const struct cluster *c
 
 struct election_result {
     size_t elected;
-    struct names failed; /* the controller left them as they were, or they ceased to be ready */
+    struct names failed; /* the controller left them as they were, they ceased to be ready, or lost the leader again */
     bool stopped;        /* by a signal or the deadline */
 };
 

@@ -7,7 +7,6 @@ enum {
     IDLE_MS = 300,
     IDLE_WITH_WORK_MS = 2000,
     MOST_PATIENCE_MS = 10000,
-    MOST_HELD_STATES = 1000, /* fit in a transaction, with the longest topic names */
     /* Before 2.1 a deposed controller goes on writing for a while. */
     SETTLE_MS = 3000,
 };
@@ -29,19 +28,36 @@ static struct step note_halt(const struct situation *s, enum halt halt, const ch
     return step;
 }
 
+static bool is_to_start_or_finish(const struct cluster *cluster, const struct move *move)
+{
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    return partition && (!brokers_contain_all(partition->replicas, move->target) ||
+                         partition_all_in_sync(cluster, partition, move->target));
+}
+
 static bool controller_has_work(const struct cluster *cluster, const struct plan *in_flight)
 {
-    VEC_EACH (move, in_flight) {
-        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        bool to_start = partition && !brokers_contain_all(partition->replicas, move->target);
-        if (to_start || (partition && partition_all_in_sync(cluster, partition, move->target)))
+    VEC_EACH (move, in_flight)
+        if (is_to_start_or_finish(cluster, move))
             return true;
-    }
     return cluster->election.exists;
+}
+
+/* The moves in flight go on, so the run stays open and keeps their throttles. */
+static struct step refuse_to_depose(struct arena *arena, const struct situation *s, const struct unreadable *trap)
+{
+    struct step step = step_of(s, STEP_END, NULL);
+    step.head.state = RUN_PAUSED;
+    step.head.note = controller_trap_text(arena, trap);
+    step.outcome = ERR_REFUSED;
+    return step;
 }
 
 static struct step depose_when_idle(struct arena *arena, const struct situation *s)
 {
+    const struct unreadable *trap = cluster_controller_trap(s->cluster);
+    if (trap)
+        return refuse_to_depose(arena, s, trap);
     struct plan in_flight = cluster_moves_in_flight(arena, s->cluster);
     int64_t until_idle_ms = (controller_has_work(s->cluster, &in_flight) ? IDLE_WITH_WORK_MS : IDLE_MS) - s->quiet_ms;
     bool patient = s->since_write_ms < MOST_PATIENCE_MS;
@@ -79,10 +95,45 @@ struct step halt_step(struct arena *arena, const struct situation *s)
     if (controller->id == NO_BROKER || controller->epoch <= s->run->head.halted_epoch)
         return wait_for(s, 0, "waiting for a new controller");
     if (s->quiet_ms < SETTLE_MS)
-        return wait_for(s, SETTLE_MS - s->quiet_ms, "waiting for the old controller to fall silent");
+        return wait_for(s, SETTLE_MS - s->quiet_ms, "waiting until the old controller has stopped writing");
     if (s->cluster->reassignment.exists)
         return note_halt(s, HALT_NEEDED, "the old controller wrote the request again");
     if (controller_missed_a_write(s->cluster))
         return note_halt(s, HALT_NEEDED, "a topic changed after the new controller had read it");
     return note_halt(s, HALT_NONE, NULL);
+}
+
+/* After how much silence an entry of the request is taken to be stuck; INT64_MAX while it is being copied. */
+static int64_t stuck_after_ms(const struct cluster *cluster, const struct move *move)
+{
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    if (!partition || partition_leader(cluster, partition) == NO_BROKER ||
+        cluster_first_dead(cluster, move->target) != NO_BROKER)
+        return STUCK_REQUEST_MS;
+    /* The controller never acts on the entry of a topic that was deleted and created again. */
+    return is_to_start_or_finish(cluster, move) ? UNANSWERED_MS : INT64_MAX;
+}
+
+struct step halt_if_stuck(const struct situation *s, struct step wait)
+{
+    const struct plan *requested = &s->cluster->reassignment.moves;
+    if (s->run->head.kind == RUN_EXECUTE || s->cluster->controller.id == NO_BROKER || requested->count == 0)
+        return wait;
+    VEC_EACH (move, requested)
+        if (!plan_find(&s->run->body->others, move->topic, move->partition))
+            return wait;
+    if (!s->sight.whole)
+        return step_of(s, STEP_LOOK, NULL);
+    int64_t after_ms = 0;
+    VEC_EACH (move, requested) {
+        int64_t ms = stuck_after_ms(s->cluster, move);
+        after_ms = ms > after_ms ? ms : after_ms;
+    }
+    if (after_ms == INT64_MAX)
+        return wait;
+    if (s->quiet_ms < after_ms)
+        return wait_for(s, after_ms - s->quiet_ms, "waiting to see whether the request in flight is stuck");
+    struct step step = note_halt(s, HALT_NEEDED, "the request that was left in flight is stuck, so it is cleared");
+    step.head.handed_back = false;
+    return step;
 }

@@ -30,12 +30,16 @@ static size_t position(const struct limits *limits, broker_id live)
     return (size_t)(cluster_broker(limits->cluster, live) - limits->cluster->brokers.items);
 }
 
-/* Whether a broker is sent a copy by the leader, or is handed its leadership. */
-static bool receives(enum batch_kind kind, const struct partition *partition, struct broker_list to, broker_id id)
+/* Whether a live broker is sent a copy by the leader, or is handed its leadership. Kafka's own balancing may elect a
+ * replica as soon as it is first, so a new order counts as that election. */
+static bool receives(const struct cluster *cluster, enum batch_kind kind, const struct partition *partition,
+                     struct broker_list to, broker_id id)
 {
+    if (!cluster_broker(cluster, id))
+        return false;
     if (kind == BATCH_DATA)
         return !brokers_contain(partition->replicas, id);
-    return id == brokers_first(to) && (kind == BATCH_ELECTION || !brokers_contain(to, partition->state->leader));
+    return id == brokers_first(to) && id != partition_leader(cluster, partition);
 }
 
 static bool admit_on_brokers(struct limits *limits, enum batch_kind kind, const struct partition *partition,
@@ -43,7 +47,7 @@ static bool admit_on_brokers(struct limits *limits, enum batch_kind kind, const 
 {
     size_t sent = 0;
     VEC_EACH (id, &to) {
-        if (!receives(kind, partition, to, *id))
+        if (!receives(limits->cluster, kind, partition, to, *id))
             continue;
         if (limits->into[position(limits, *id)] >= limits->per_broker)
             return false;
@@ -57,7 +61,7 @@ static bool admit_on_brokers(struct limits *limits, enum batch_kind kind, const 
         return false;
     *out += sent;
     VEC_EACH (id, &to)
-        if (receives(kind, partition, to, *id))
+        if (receives(limits->cluster, kind, partition, to, *id))
             limits->into[position(limits, *id)]++;
     return true;
 }

@@ -1,9 +1,11 @@
 #include "executor/need.h"
 
 #include "model/fate.h"
+#include "model/progress.h"
 
 struct subject {
     struct arena *arena;
+    const struct run *run;
     const struct cluster *cluster;
     const struct topic *topic;
     const struct partition *partition;
@@ -21,6 +23,48 @@ static struct need blocked(enum batch_kind kind, const char *why)
     return (struct need){.readiness = NEED_BLOCKED, .kind = kind, .why = why};
 }
 
+static struct need unsafe(const char *why)
+{
+    return (struct need){.readiness = NEED_UNSAFE, .why = why};
+}
+
+static int32_t min_isr_of(const struct run *run, const struct cluster *cluster, const char *topic,
+                          struct broker_list kept)
+{
+    return cluster_min_isr_on(cluster, topic, kept, run->head.pacing.min_isr);
+}
+
+/* Only a marked move is turned back at once. Any other request waits until all of `to` is listed in the ISR, so it
+ * hurts only if that list is out of date, or if `to` is too short. */
+enum harm harm_of_request(const struct run *run, const struct cluster *cluster, const char *topic,
+                          const struct partition *partition, struct broker_list to)
+{
+    int32_t min_isr = min_isr_of(run, cluster, topic, to);
+    enum harm harm = harm_of_cut(cluster, partition, to, min_isr);
+    if (harm == HARM_NONE || partition_is_marked(partition) || !partition->state ||
+        brokers_contain_all(partition->state->isr, to))
+        return harm;
+    int64_t in_sync = (int64_t)partition_count_in_sync(cluster, partition, partition->replicas);
+    return in_sync >= min_isr && (int64_t)to.count < min_isr ? HARM_BELOW_MIN_ISR : HARM_NONE;
+}
+
+const char *reason_not_to_request(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                                  const char *topic, const struct partition *partition, struct broker_list to)
+{
+    enum harm harm = harm_of_request(run, cluster, topic, partition, to);
+    if (!harm_forbids(harm, run->head.pacing.allow_downtime))
+        return NULL;
+    int32_t min_isr = min_isr_of(run, cluster, topic, to);
+    if (harm == HARM_LAST_COPY)
+        return harm_text(arena, cluster, partition, to, min_isr);
+    bool too_few = (int64_t)to.count < min_isr;
+    const char *cause = too_few ? arena_printf(arena, "the replicas [%s] are fewer than " KEY_MIN_ISR ", which is %d, so "
+                                                      "writes with acks=all would fail", brokers_text(arena, to), min_isr)
+                                : harm_text(arena, cluster, partition, to, min_isr);
+    return arena_printf(arena, "%s; %s%s", cause, too_few ? "lower that minimum" : "bring those replicas back in sync",
+                        run->head.kind == RUN_EXECUTE ? "" : ", or accept the downtime with --allow-downtime");
+}
+
 /* NULL if all of `list` is alive, and in sync if that is asked for, under a live leader. */
 static const char *shortcoming(const struct subject *s, struct broker_list list, bool in_sync)
 {
@@ -35,9 +79,14 @@ static const char *shortcoming(const struct subject *s, struct broker_list list,
     return arena_printf(s->arena, "broker %d is not in sync", brokers_first(behind));
 }
 
-static struct need ready_unless(const char *why, enum batch_kind kind, struct broker_list to)
+/* A partition that set out with too few replicas may end with as many, though it had more on its way. */
+static struct need ready_unless(const struct subject *s, const char *why, enum batch_kind kind, struct broker_list to)
 {
-    return why ? blocked(kind, why) : ready(kind, to);
+    if (why)
+        return blocked(kind, why);
+    bool keeps_enough = kind != BATCH_REVERT && to.count >= s->record->original.count;
+    why = keeps_enough ? NULL : reason_not_to_request(s->arena, s->run, s->cluster, s->topic->name, s->partition, to);
+    return why ? unsafe(why) : ready(kind, to);
 }
 
 /* From 2.4 the controller goes back to the originals at once and without looking at the ISR, so we must.
@@ -45,12 +94,12 @@ static struct need ready_unless(const char *why, enum batch_kind kind, struct br
  * A live one that is out of sync may need the request, whose new leader epoch makes it fetch again. */
 static struct need need_to_revert(const struct subject *s, struct broker_list originals)
 {
-    if (partition_count_in_sync(s->cluster, s->partition, originals) == 0)
-        return (struct need){.readiness = NEED_UNSAFE, .why = "no original replica is alive and in sync"};
+    if (harm_of_cut(s->cluster, s->partition, originals, 0) == HARM_LAST_COPY)
+        return unsafe(harm_text(s->arena, s->cluster, s->partition, originals, 0));
     const char *why = partition_is_marked(s->partition) ? NULL : shortcoming(s, originals, false);
     if (why)
         why = arena_printf(s->arena, "%s, and this Kafka drops new replicas only when all originals are in sync", why);
-    return ready_unless(why, BATCH_REVERT, originals);
+    return ready_unless(s, s->partition->state ? why : "it has no leader", BATCH_REVERT, originals);
 }
 
 /* The present leader stays, and stays first, so that neither the controller nor its balancer moves it. */
@@ -59,24 +108,50 @@ static struct need need_to_copy(const struct subject *s)
     const char *why = shortcoming(s, s->target, false);
     if (why)
         return blocked(BATCH_DATA, why);
-    return ready(BATCH_DATA, brokers_led_by(s->arena, s->partition->state->leader, s->target));
+    return ready_unless(s, NULL, BATCH_DATA, brokers_led_by(s->arena, s->partition->state->leader, s->target));
 }
 
-/* An election can only pick the first replica, so another leader is put first, elected, and put back. */
+/* From 2.4 a new order does not wait for the ISR. A topic's znode can be older than that, but not a registration. */
+static bool reorders_at_once(const struct subject *s)
+{
+    enum { REGISTRATION_OF_2_7 = 5 };
+    size_t recent = 0;
+    VEC_EACH (broker, &s->cluster->brokers)
+        recent += broker->format >= REGISTRATION_OF_2_7;
+    return s->topic->marks_moves || recent == s->cluster->brokers.count;
+}
+
+/* Why a partition that keeps its replicas cannot get `order` and its leader by waiting a little, or NULL. */
+static const char *why_not_reordered(const struct subject *s, struct broker_list order, struct broker_list new_leader)
+{
+    const char *why = shortcoming(s, new_leader, false);
+    if (why || brokers_equal(s->partition->replicas, order) || reorders_at_once(s))
+        return why;
+    why = shortcoming(s, order, true);
+    return why ? arena_printf(s->arena, "%s, and before Kafka 2.4 a new order needs all replicas in sync", why) : NULL;
+}
+
+/* An election can only pick the first replica, so another leader is put first, elected, and put back. It is put first
+ * only when it can be elected: else Kafka's own balancing would move many such leaders together, later. */
 static struct need need_to_settle(const struct subject *s)
 {
     broker_id wanted = s->record->leader;
     bool led_well = wanted == NO_BROKER || wanted == partition_leader(s->cluster, s->partition);
+    struct broker_list new_leader = {&wanted, led_well ? 0 : 1};
     struct broker_list order = led_well ? s->target : brokers_led_by(s->arena, wanted, s->target);
-    if (!brokers_equal(s->partition->replicas, order)) {
-        bool reorders_freely = s->topic->marks_moves && brokers_same_set(s->partition->replicas, order);
-        return ready_unless(shortcoming(s, reorders_freely ? (struct broker_list){0} : order, true), BATCH_ORDER,
-                            order);
+    bool in_order = brokers_equal(s->partition->replicas, order);
+    bool keeps_replicas = brokers_same_set(s->record->original, s->target);
+    if (in_order && led_well) {
+        const char *why = wanted == NO_BROKER || keeps_replicas ? NULL : shortcoming(s, s->target, true);
+        return why ? blocked(BATCH_ORDER, why) : (struct need){.readiness = NEED_NOTHING};
     }
-    if (!led_well)
-        return ready_unless(shortcoming(s, (struct broker_list){&wanted, 1}, true), BATCH_ELECTION, order);
-    const char *why = wanted == NO_BROKER ? NULL : shortcoming(s, s->target, true);
-    return why ? blocked(BATCH_ORDER, why) : (struct need){.readiness = NEED_NOTHING};
+    bool drops_nothing = brokers_same_set(s->partition->replicas, order);
+    const char *why = keeps_replicas && drops_nothing ? why_not_reordered(s, order, new_leader) : NULL;
+    if (why)
+        return unsafe(why);
+    bool needs_all = !in_order && !(drops_nothing && reorders_at_once(s));
+    return ready_unless(s, shortcoming(s, needs_all ? order : new_leader, true), in_order ? BATCH_ELECTION : BATCH_ORDER,
+                        order);
 }
 
 static struct need judge(const struct subject *s)
@@ -101,12 +176,15 @@ static struct need judge(const struct subject *s)
 struct need need_of(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move)
 {
     const struct move *planned = &run->body->plan.items[move];
-    struct subject subject = {arena,
+    struct subject subject = {arena, run,
                               cluster,
                               cluster_topic(cluster, planned->topic),
                               run_partition(run, cluster, move),
                               planned->target,
                               &run->body->records[move]};
+    const struct unreadable *unreadable = run_unreadable(run, cluster, move);
+    if (unreadable)
+        return (struct need){.move = move, .readiness = NEED_UNSAFE, .why = unreadable_text(arena, unreadable)};
     if (!subject.partition || subject.topic->deleting) {
         bool recreated = subject.topic && !subject.partition;
         return (struct need){.move = move,
@@ -130,7 +208,7 @@ enum stage need_stage(const struct need *need)
     return need->kind == BATCH_DATA ? STAGE_DATA : STAGE_LEADERS;
 }
 
-/* Elections follow their reordering closely. Partitions at risk go first. Like sizes go together, since a batch
+/* Elections follow their reordering closely. Partitions at risk go first. Partitions of similar size share a batch, which
  * lasts as long as its slowest partition. */
 static int compare_urgency(const void *left, const void *right)
 {
@@ -142,34 +220,65 @@ static int compare_urgency(const void *left, const void *right)
     return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->move, b->move);
 }
 
+static void keep_if_earliest(struct arena *arena, struct needs *needs, enum stage *stage, struct need need)
+{
+    if (need_stage(&need) < *stage) {
+        *stage = need_stage(&need);
+        needs->count = 0;
+    }
+    if (need_stage(&need) == *stage)
+        VEC_PUSH(arena, needs, need);
+}
+
 struct survey survey_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,
                            const struct indexes *moves)
 {
-    struct survey survey = {.stage = STAGE_FINISHED};
+    struct survey survey = {0};
+    enum stage ready_stage = STAGE_FINISHED, blocked_stage = STAGE_FINISHED;
     VEC_EACH (move, moves) {
         struct need need = need_of(arena, run, cluster, *move);
-        enum stage stage = need_stage(&need);
-        if (stage < survey.stage) {
-            survey.stage = stage;
-            survey.ready.count = survey.blocked.count = 0;
-        }
         if (need.readiness == NEED_LEFT_OUT || need.readiness == NEED_UNSAFE)
             VEC_PUSH(arena, &survey.abandoned, need);
-        else if (stage == survey.stage && need.readiness == NEED_READY)
-            VEC_PUSH(arena, &survey.ready, need);
-        else if (stage == survey.stage && need.readiness == NEED_BLOCKED)
-            VEC_PUSH(arena, &survey.blocked, need);
+        else if (need.readiness == NEED_READY)
+            keep_if_earliest(arena, &survey.ready, &ready_stage, need);
+        else if (need.readiness == NEED_BLOCKED)
+            keep_if_earliest(arena, &survey.blocked, &blocked_stage, need);
     }
+    survey.earliest = ready_stage < blocked_stage ? ready_stage : blocked_stage;
+    survey.stage = survey.ready.count > 0 ? ready_stage : blocked_stage;
     VEC_SORT(&survey.ready, compare_urgency);
     return survey;
 }
 
 const char *needs_text(struct arena *arena, const struct run *run, const struct needs *needs)
 {
-    struct names others = {0};
-    for (size_t i = 1; i < needs->count; i++)
-        VEC_PUSH(arena, &others, move_name(arena, &run->body->plan.items[needs->items[i].move]));
-    const char *first = arena_printf(arena, "%s: %s", move_name(arena, &run->body->plan.items[needs->items[0].move]),
-                                     needs->items[0].why);
-    return others.count ? arena_printf(arena, "%s (also %s)", first, names_text(arena, &others, 5)) : first;
+    enum { MOST_CAUSES = 3 };
+    struct {
+        const char *why, *first;
+        struct names others;
+    } causes[MOST_CAUSES] = {0};
+    struct names rest = {0};
+    VEC_EACH (need, needs) {
+        const char *name = move_name(arena, &run->body->plan.items[need->move]);
+        size_t i = 0;
+        while (i < MOST_CAUSES && causes[i].why && !text_equal(causes[i].why, need->why))
+            i++;
+        if (i == MOST_CAUSES) {
+            VEC_PUSH(arena, &rest, name);
+        } else if (causes[i].why) {
+            VEC_PUSH(arena, &causes[i].others, name);
+        } else {
+            causes[i].why = need->why;
+            causes[i].first = name;
+        }
+    }
+    struct text text = {0};
+    for (size_t i = 0; i < MOST_CAUSES && causes[i].why; i++) {
+        text_printf(arena, &text, "%s%s: %s", i ? "; " : "", causes[i].first, causes[i].why);
+        if (causes[i].others.count > 0)
+            text_printf(arena, &text, " (also %s)", names_text(arena, &causes[i].others, 5));
+    }
+    if (rest.count > 0)
+        text_printf(arena, &text, "; and for other causes %s", names_text(arena, &rest, 5));
+    return text_string(&text);
 }

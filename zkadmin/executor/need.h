@@ -1,8 +1,9 @@
 /* What each partition of a run needs next, judged from the cluster alone. Pure. */
 #pragma once
+#include "model/harm.h"
 #include "model/run.h"
 
-/* A stage begins when the one before has nothing left. */
+/* A stage begins when the ones before have nothing left that is ready. */
 enum stage { STAGE_REVERT, STAGE_DATA, STAGE_LEADERS, STAGE_FINISHED };
 
 enum readiness {
@@ -10,7 +11,7 @@ enum readiness {
     NEED_READY,
     NEED_BLOCKED,  /* for now */
     NEED_LEFT_OUT, /* its topic is gone */
-    NEED_UNSAFE,   /* turning it back would delete the only good copies */
+    NEED_UNSAFE,   /* its step would do harm or cannot be done: the run ends without it, unless that changes first */
 };
 
 struct need {
@@ -27,6 +28,13 @@ struct need {
 struct need need_of(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move);
 enum stage need_stage(const struct need *need);
 
+/* The harm of asking the controller for `to`, whether it drops replicas at once or when all of `to` is in sync. */
+enum harm harm_of_request(const struct run *run, const struct cluster *cluster, const char *topic,
+                          const struct partition *partition, struct broker_list to);
+/* Why this run may not ask for `to`, or NULL. */
+const char *reason_not_to_request(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                                  const char *topic, const struct partition *partition, struct broker_list to);
+
 struct indexes {
     VEC_FIELDS(size_t);
 };
@@ -36,12 +44,14 @@ struct needs {
 };
 
 struct survey {
-    enum stage stage;            /* the earliest that any of the moves is in */
-    struct needs ready, blocked; /* those of that stage; the ready ones in the order that they should go */
+    enum stage stage;     /* the earliest in which a move is ready; if none is, `earliest` */
+    enum stage earliest;  /* that any of the moves is in */
+    struct needs ready;   /* those of `stage`, in the order that they should go */
+    struct needs blocked; /* those of the earliest stage that has any */
     struct needs abandoned;      /* left out or unsafe */
 };
 
 struct survey survey_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,
                            const struct indexes *moves);
-/* "foo-0: broker 5 is down (also foo-1, foo-2)"; `needs` is not empty. */
+/* "foo-0: broker 5 is down (also foo-1, foo-2); bar-0: it has no leader"; `needs` is not empty. */
 const char *needs_text(struct arena *arena, const struct run *run, const struct needs *needs);

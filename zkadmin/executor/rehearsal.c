@@ -40,6 +40,8 @@ bool rehearse_run(struct arena *arena, const struct job *job, struct run run, st
             VEC_PUSH(arena, rehearsal,
                      (struct rehearsed_write){step.reason, step_transaction(arena, &step, &run, cluster)});
             imagine_step(arena, &step, &run, cluster);
+            if (step.kind == STEP_REASSIGN)
+                imagine_controller(cluster); /* or it would seem not to answer */
             idle = false;
         }
         if (step.kind == STEP_END) {

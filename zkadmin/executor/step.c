@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "executor/epochs.h"
 #include "executor/halt.h"
+#include "executor/hand_back.h"
 #include "executor/limits.h"
+#include "model/edit_harm.h"
 #include "model/fate.h"
 
 enum {
@@ -11,7 +14,6 @@ enum {
     THROTTLE_GRACE_MS = 500,
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
     BATCH_GAP_MS = 150,
-    STUCK_REQUEST_MS = 5000,
 };
 
 static const struct policies restore_all = {POLICY_RESTORE, POLICY_RESTORE};
@@ -79,11 +81,74 @@ static const char *batch_text(struct arena *arena, const struct situation *s, co
     return plan_text(arena, &moves);
 }
 
+static struct batch fill_batch(struct arena *arena, const struct situation *s, const struct needs *ready,
+                               enum batch_kind kind)
+{
+    struct batch batch = {0};
+    struct limits limits = limits_new(arena, s->cluster, &s->run->head.pacing);
+    VEC_EACH (need, ready) {
+        if (need->kind != kind ||
+            !limits_admit(&limits, kind, s->run->body->plan.items[need->move].topic, need->partition, need->to))
+            continue;
+        batch.kind = kind;
+        VEC_PUSH(arena, &batch,
+                 (struct batch_entry){need->move, brokers_copy(arena, need->partition->replicas),
+                                      brokers_copy(arena, need->to), need->partition->state->leader_epoch});
+    }
+    return batch;
+}
+
+/* Kafka's own balancing may move a leader as soon as the order has changed, so the two are paced as one. */
+static struct batch elections_after(struct arena *arena, const struct situation *s, const struct batch *landed)
+{
+    struct needs ready = {0};
+    for (size_t i = 0; landed->kind == BATCH_ORDER && i < landed->count; i++) {
+        struct need need = need_of(arena, s->run, s->cluster, landed->items[i].move);
+        if (need.readiness == NEED_READY)
+            VEC_PUSH(arena, &ready, need);
+    }
+    return fill_batch(arena, s, &ready, BATCH_ELECTION);
+}
+
+/* From 2.4 a move is turned back at once. A controller whose last request was deleted by hand notices no new one. */
+static bool revert_is_unanswered(const struct situation *s, const struct batch *flying)
+{
+    VEC_EACH (entry, flying) {
+        const struct partition *partition = run_partition(s->run, s->cluster, entry->move);
+        if (!partition || partition->adding.count == 0 || !brokers_equal(partition->replicas, entry->from))
+            return false;
+    }
+    return flying->kind == BATCH_REVERT && s->cluster->reassignment.exists && s->cluster->controller.id != NO_BROKER;
+}
+
+static struct step await_batch(struct arena *arena, const struct situation *s, const struct batch *flying)
+{
+    struct needs unreadable = {0};
+    VEC_EACH (entry, flying)
+        if (run_unreadable(s->run, s->cluster, entry->move))
+            VEC_PUSH(arena, &unreadable, need_of(arena, s->run, s->cluster, entry->move));
+    if (unreadable.count == flying->count && s->quiet_ms >= STUCK_REQUEST_MS)
+        return after_configs(arena, s, keep_throttles,
+                             end(s, RUN_PAUSED, ERR_REFUSED,
+                                 arena_printf(arena, "the batch in flight cannot be followed: %s",
+                                              needs_text(arena, s->run, &unreadable))));
+    struct step step = wait_for(s, unreadable.count == flying->count ? STUCK_REQUEST_MS - s->quiet_ms : 0, NULL);
+    if (revert_is_unanswered(s, flying) && s->quiet_ms >= UNANSWERED_MS) {
+        step = step_of(s, STEP_NOTE, "the controller has not noticed the request, so another controller is elected");
+        step.head.halt = HALT_NEEDED;
+    }
+    return after_configs(arena, s, policies_for(flying->kind), step);
+}
+
 static struct step follow_batch(struct arena *arena, const struct situation *s)
 {
     const struct batch *batch = &s->run->head.batch;
-    if (batch_count(s->run, s->cluster, FATE_FLYING) > 0)
-        return after_configs(arena, s, policies_for(batch->kind), wait_for(s, 0, NULL));
+    struct step announcement = announce_new_epochs(arena, s);
+    if (announcement.announced.count > 0)
+        return announcement;
+    struct batch flying = entries_with_fate(arena, s, FATE_FLYING);
+    if (flying.count > 0)
+        return await_batch(arena, s, &flying);
     if (batch_left_request_stuck(s->run, s->cluster)) {
         if (s->quiet_ms < STUCK_REQUEST_MS)
             return wait_for(s, STUCK_REQUEST_MS - s->quiet_ms, NULL);
@@ -99,7 +164,7 @@ static struct step follow_batch(struct arena *arena, const struct situation *s)
             arena_printf(arena, "something else changed or took back the move of %s", batch_text(arena, s, &diverted)));
     struct batch dropped = entries_with_fate(arena, s, FATE_DROPPED);
     if (dropped.count == 0)
-        return note_batch(s, (struct batch){0}, NULL);
+        return note_batch(s, elections_after(arena, s, batch), NULL);
     const char *what =
         arena_printf(arena, "the controller dropped the %s for %s",
                      batch->kind == BATCH_ELECTION ? "election" : "request", batch_text(arena, s, &dropped));
@@ -123,23 +188,6 @@ static const char *closed_gate(struct arena *arena, const struct situation *s, e
     return NULL;
 }
 
-static struct batch fill_batch(struct arena *arena, const struct situation *s, const struct needs *ready,
-                               enum batch_kind kind)
-{
-    struct batch batch = {0};
-    struct limits limits = limits_new(arena, s->cluster, &s->run->head.pacing);
-    VEC_EACH (need, ready) {
-        if (need->kind != kind ||
-            !limits_admit(&limits, kind, s->run->body->plan.items[need->move].topic, need->partition, need->to))
-            continue;
-        batch.kind = kind;
-        VEC_PUSH(arena, &batch,
-                 (struct batch_entry){need->move, brokers_copy(arena, need->partition->replicas),
-                                      brokers_copy(arena, need->to), need->partition->state->leader_epoch});
-    }
-    return batch;
-}
-
 const char *submission_text(struct arena *arena, enum batch_kind kind, const struct plan *moves)
 {
     static const char *const verbs[] = {[BATCH_REVERT] = "turning back",
@@ -148,6 +196,20 @@ const char *submission_text(struct arena *arena, enum batch_kind kind, const str
                                         [BATCH_ELECTION] = "electing leaders of"};
     return arena_printf(arena, "%s %zu partition%s: %s", verbs[kind], moves->count, text_plural(moves->count),
                         plan_text(arena, moves));
+}
+
+static const char *with_warning(struct arena *arena, const struct situation *s, const struct step *step)
+{
+    struct plan weak = {0};
+    VEC_EACH (move, &step->request) {
+        const struct partition *partition = cluster_partition(s->cluster, move->topic, move->partition);
+        if (harm_of_request(s->run, s->cluster, move->topic, partition, move->target) == HARM_UNKNOWN_MIN_ISR)
+            VEC_PUSH(arena, &weak, *move);
+    }
+    if (weak.count == 0)
+        return step->reason;
+    return arena_printf(arena, "%s; only 1 replica stays in sync for %s, so writes with acks=all fail if the brokers' "
+                               KEY_MIN_ISR " is higher", step->reason, plan_text(arena, &weak));
 }
 
 /* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */
@@ -177,53 +239,57 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
     step.head.batch = batch;
     step.request = batch_plan(arena, s->run, &batch);
     step.reason = submission_text(arena, batch.kind, &step.request);
-    return after_configs(arena, s, policies_for(batch.kind), step);
-}
-
-/* From 2.4 a halted move carries on by its marks. Before, it would keep old and new replicas for good. */
-static struct plan moves_to_hand_back(struct arena *arena, const struct situation *s)
-{
-    struct plan moves = {0};
-    VEC_EACH (move, &s->run->body->others) {
-        const struct partition *partition = cluster_partition(s->cluster, move->topic, move->partition);
-        if (!s->run->head.handed_back && brokers_are_legal_replicas(move->target) && partition &&
-            !partition_is_moving(s->cluster, move->topic, partition) &&
-            !brokers_equal(partition->replicas, move->target))
-            VEC_PUSH(arena, &moves, *move);
+    if (step.kind == STEP_REASSIGN) {
+        step.reason = with_warning(arena, s, &step);
+        add_epoch_cures(arena, s->cluster, &step);
     }
-    return moves;
+    return after_configs(arena, s, policies_for(batch.kind), step);
 }
 
 static struct step close_run(struct arena *arena, const struct situation *s, const struct needs *abandoned)
 {
-    if (s->run->head.edits_made < s->run->body->edits.count) {
+    const struct pacing *pacing = &s->run->head.pacing;
+    struct edit_guard guard = {.cluster = s->cluster, .run = s->run, .min_isr = pacing->min_isr,
+                               .allow_data_loss = pacing->allow_data_loss, .allow_downtime = pacing->allow_downtime};
+    struct screened_edits screened = screen_edits(arena, &guard, &s->run->body->edits);
+    if (s->run->head.edits_made < screened.edits.count) {
         struct step step = step_of(s, STEP_CONFIGURE, NULL);
-        step.configs = edits_to_write(arena, &s->run->body->edits, s->cluster, &step.head.edits_made);
+        step.configs = edits_to_write(arena, &screened.edits, s->cluster, &step.head.edits_made);
         step.reason = arena_printf(arena, "changed %zu config%s", step.configs.count, text_plural(step.configs.count));
         return step;
     }
-    struct plan others = moves_to_hand_back(arena, s);
-    if (others.count > 0) {
+    struct hand_back others = plan_hand_back(arena, s->run, s->cluster);
+    if (others.moves.count > 0) {
         const char *gate = closed_gate(arena, s, BATCH_REVERT);
         struct step step = step_of(s, STEP_REASSIGN,
-                                   arena_printf(arena, "handed %zu other move%s back to the controller", others.count,
-                                                text_plural(others.count)));
-        step.request = others;
+                                   arena_printf(arena, "handed %zu other move%s back to the controller",
+                                                others.moves.count, text_plural(others.moves.count)));
+        step.request = others.moves;
         step.head.handed_back = true;
+        add_epoch_cures(arena, s->cluster, &step);
         return gate ? wait_for(s, 0, gate) : step;
     }
-    if (abandoned->count == 0)
+    struct names left = {0};
+    if (abandoned->count > 0)
+        VEC_PUSH(arena, &left, arena_printf(arena, "left out %s", needs_text(arena, s->run, abandoned)));
+    if (others.withheld)
+        VEC_PUSH(arena, &left, others.withheld);
+    if (screened.refusals.count > 0)
+        VEC_PUSH(arena, &left, names_text(arena, &screened.refusals, 3));
+    if (left.count == 0)
         return end(s, RUN_DONE, ERR_NONE, NULL);
-    bool may_heal = false;
+    bool may_heal = screened.refusals.count > 0 || (others.withheld && !s->run->head.handed_back);
     VEC_EACH (need, abandoned)
         may_heal |= need->readiness == NEED_UNSAFE;
-    return end(s, may_heal ? RUN_FAILED : RUN_DONE, ERR_REFUSED,
-               arena_printf(arena, "left out %s", needs_text(arena, s->run, abandoned)));
+    struct text note = {0};
+    VEC_EACH (part, &left)
+        text_printf(arena, &note, "%s%s", note.count ? "; " : "", *part);
+    return end(s, may_heal ? RUN_FAILED : RUN_DONE, ERR_REFUSED, text_string(&note));
 }
 
 static struct step stage_batch(struct arena *arena, const struct situation *s, const struct survey *survey)
 {
-    if (survey->ready.count == 0)
+    if (survey->ready.count == 0 || (survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA))
         return wait_for(s, 0, arena_printf(arena, "waiting for %s", needs_text(arena, s->run, &survey->blocked)));
     enum batch_kind kind = survey->ready.items[0].kind;
     const char *gate = closed_gate(arena, s, kind);
@@ -240,16 +306,30 @@ static struct step stage_batch(struct arena *arena, const struct situation *s, c
     return note_batch(s, fill_batch(arena, s, &survey->ready, kind), NULL);
 }
 
+static struct step end_data_phase(struct arena *arena, const struct situation *s, const struct needs *abandoned)
+{
+    struct needs uncopied = {0};
+    VEC_EACH (need, abandoned)
+        if (need->readiness == NEED_UNSAFE &&
+            (!need->partition ||
+             !brokers_contain_all(need->partition->replicas, s->run->body->plan.items[need->move].target)))
+            VEC_PUSH(arena, &uncopied, *need);
+    if (uncopied.count == 0)
+        return end(s, RUN_PAUSED, ERR_NONE, "the data phase is done; the leader phase is left");
+    return end(s, RUN_PAUSED, ERR_REFUSED,
+               arena_printf(arena, "the data phase left out %s", needs_text(arena, s->run, &uncopied)));
+}
+
 static struct step choose_next(struct arena *arena, const struct situation *s, const struct survey *survey)
 {
-    if (!s->sight.whole && (survey->stage != s->sight.stage || survey->ready.count == 0))
+    bool past_our_phase = survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA;
+    if (!s->sight.whole && (survey->stage != s->sight.stage || survey->ready.count == 0 || past_our_phase))
         return step_of(s, STEP_LOOK, NULL);
     if (survey->stage == STAGE_FINISHED)
         return after_configs(arena, s, restore_all, close_run(arena, s, &survey->abandoned));
-    if (survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA)
-        return after_configs(arena, s, restore_all,
-                             end(s, RUN_PAUSED, ERR_NONE, "the data phase is done; the leader phase is left"));
-    if (survey->stage == STAGE_DATA && s->phases == PHASE_LEADERS)
+    if (past_our_phase && survey->earliest == STAGE_LEADERS)
+        return after_configs(arena, s, restore_all, end_data_phase(arena, s, &survey->abandoned));
+    if ((survey->stage == STAGE_DATA || survey->earliest == STAGE_DATA) && s->phases == PHASE_LEADERS)
         return after_configs(
             arena, s, restore_all,
             end(s, RUN_PAUSED, ERR_REFUSED, "--phase leaders would have to copy replicas; run the data phase first"));
@@ -272,6 +352,7 @@ struct step next_step(struct arena *arena, const struct situation *situation)
     struct arena *scratch = arena_new();
     struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &situation->sight.moves);
     struct step step = choose_next(arena, situation, &survey);
+    bool has_work = survey.ready.count > 0 || survey.stage == STAGE_FINISHED;
     arena_free(scratch);
-    return step;
+    return step.kind == STEP_WAIT && has_work ? halt_if_stuck(situation, step) : step;
 }

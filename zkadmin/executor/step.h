@@ -43,11 +43,18 @@ struct step {
     struct run_head head; /* as the step leaves it */
     struct config_writes configs;
     struct plan request;
+    struct plan announced; /* partitions whose state the controller shall read again; see executor/epochs.h */
+    struct plan raised;    /* partitions whose leader epoch goes up with the request */
     int64_t wait_ms;         /* STEP_WAIT: look again after this long; 0 if only the cluster can end the wait */
     enum error_kind outcome; /* STEP_END */
 };
 
-enum { MOST_ATTEMPTS = 3 };
+enum {
+    MOST_ATTEMPTS = 3,
+    MOST_HELD_STATES = 1000, /* fit in a transaction, with the longest topic names */
+    STUCK_REQUEST_MS = 5000, /* of silence, after which a request that cannot end is taken to be stuck */
+    UNANSWERED_MS = 20000,   /* and one that the controller could act on at once */
+};
 
 static inline struct step step_of(const struct situation *s, enum step_kind kind, const char *reason)
 {

@@ -1,5 +1,8 @@
 #include "executor/transaction.h"
 
+#include "executor/epochs.h"
+#include "store/commit.h"
+#include "store/epoch_write.h"
 #include "store/run_write.h"
 #include "store/write.h"
 
@@ -27,10 +30,18 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     struct txn txn = {0};
     txn_put_head(arena, &txn, run, &step->head);
     txn_add_config_writes(arena, &txn, run, &step->configs);
-    if (step->kind == STEP_HALT || (step->kind == STEP_REASSIGN && step->head.batch.count > 0))
-        txn_check_states(arena, &txn, cluster, &step->request);
+    bool states_fit = step->head.batch.count > 0 || step->request.count <= MOST_HELD_STATES;
+    if (step->kind == STEP_HALT || (step->kind == STEP_REASSIGN && states_fit)) {
+        struct plan held = {0};
+        VEC_EACH (move, &step->request)
+            if (!plan_find(&step->raised, move->topic, move->partition))
+                VEC_PUSH(arena, &held, *move);
+        txn_check_states(arena, &txn, cluster, &held);
+    }
+    txn_raise_leader_epochs(arena, &txn, cluster, &step->raised);
     if (step->kind == STEP_REASSIGN)
         txn_request_reassignment(arena, &txn, cluster, &step->request);
+    txn_announce_states(arena, &txn, &step->announced); /* after the request: the controller takes them in order */
     if (step->kind == STEP_ELECT)
         txn_request_election(arena, &txn, cluster, &step->request);
     if (step->kind == STEP_HALT)
@@ -38,4 +49,27 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     if (step->kind == STEP_END)
         txn_release_lock(arena, &txn);
     return txn;
+}
+
+enum commit step_commit(struct arena *arena, const struct job *job, const struct step *step, const struct situation *s,
+                        bool *told, struct error *err)
+{
+    struct txn txn = step_transaction(arena, step, s->run, s->cluster);
+    enum commit result = store_commit(arena, job->zk, &txn, err);
+    if (result != COMMIT_FAILED || step->announced.count + step->raised.count == 0)
+        return result;
+    const char *cause = arena_strdup(arena, err->message);
+    struct step bare = *step;
+    bare.announced = bare.raised = (struct plan){0};
+    txn = step_transaction(arena, &bare, s->run, s->cluster);
+    result = store_commit(arena, job->zk, &txn, err);
+    if (result != COMMIT_APPLIED && result != COMMIT_UNKNOWN)
+        return result;
+    if (step->raised.count > 0)
+        job_say(job, arena_printf(arena, "%s; %s", cause, half_made_copies_text(arena, s->cluster, &step->raised)));
+    if (step->announced.count > 0 && !*told)
+        job_say(job, arena_printf(arena, "%s; on Kafka 2.1 to 2.3, consumers of the moved partitions may stall until "
+                                         "their next leader election (KAFKA-9212)", cause));
+    *told |= step->announced.count > 0;
+    return result;
 }

@@ -1,10 +1,18 @@
 #include "model/fate.h"
 
+#include "model/progress.h"
+#include "model/topic_identity.h"
+
+const struct unreadable *run_unreadable(const struct run *run, const struct cluster *cluster, size_t move)
+{
+    return move_unreadable(&run->body->plan.items[move], cluster);
+}
+
 const struct partition *run_partition(const struct run *run, const struct cluster *cluster, size_t move)
 {
     const struct move *planned = &run->body->plan.items[move];
     const struct topic *topic = cluster_topic(cluster, planned->topic);
-    if (!topic || topic->created_zxid != run->body->records[move].topic_zxid)
+    if (!topic || topic_was_recreated((struct topic_identity){.created_zxid = run->body->records[move].topic_zxid}, topic))
         return NULL;
     return topic_partition(topic, planned->partition);
 }
@@ -42,6 +50,11 @@ enum fate entry_fate(const struct run *run, const struct cluster *cluster, const
 {
     const struct move *move = &run->body->plan.items[entry->move];
     const struct partition *partition = run_partition(run, cluster, entry->move);
+    if (run_unreadable(run, cluster, entry->move)) {
+        const struct request *request =
+            run->head.batch.kind == BATCH_ELECTION ? &cluster->election : &cluster->reassignment;
+        return plan_find(&request->moves, move->topic, move->partition) ? FATE_FLYING : FATE_UNKNOWN;
+    }
     if (!partition)
         return FATE_GONE;
     if (run->head.batch.kind == BATCH_ELECTION) {
@@ -68,7 +81,7 @@ bool batch_left_request_stuck(const struct run *run, const struct cluster *clust
     size_t orphans = 0;
     VEC_EACH (entry, &run->head.batch) {
         const struct move *move = &run->body->plan.items[entry->move];
-        orphans += !run_partition(run, cluster, entry->move) && plan_find(requested, move->topic, move->partition);
+        orphans += entry_fate(run, cluster, entry) == FATE_GONE && plan_find(requested, move->topic, move->partition);
     }
     return run->head.batch.submitted && orphans > 0 && orphans == requested->count;
 }
@@ -94,6 +107,8 @@ struct run_head reopened_head(const struct run *run, const struct cluster *clust
     /* What made it fail is judged afresh. */
     if (nothing_flies && (head.state == RUN_FAILED || head.halt == HALT_NEEDED))
         head.batch = (struct batch){0};
+    if (head.state == RUN_FAILED)
+        head.edits_made = 0; /* some may have been held back; each is made only if its key is still as before */
     head.state = RUN_RUNNING;
     head.note = NULL;
     return head;

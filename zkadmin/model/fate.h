@@ -9,10 +9,13 @@ enum fate {
     FATE_DROPPED,  /* the request went without a trace */
     FATE_DIVERTED, /* someone else moved it, or took it back */
     FATE_GONE,     /* with its topic */
+    FATE_UNKNOWN,  /* its topic or state is unreadable */
     FATE_COUNT,
 };
 
-/* NULL if the move's topic was deleted, or deleted and created again. */
+/* The znode of the move's topic or state, if it is unreadable. */
+const struct unreadable *run_unreadable(const struct run *run, const struct cluster *cluster, size_t move);
+/* NULL if the move's topic was deleted, or deleted and created again, or is unreadable. */
 const struct partition *run_partition(const struct run *run, const struct cluster *cluster, size_t move);
 enum fate entry_fate(const struct run *run, const struct cluster *cluster, const struct batch_entry *entry);
 size_t batch_count(const struct run *run, const struct cluster *cluster, enum fate fate); /* 0 unless submitted */

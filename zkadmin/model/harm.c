@@ -1,5 +1,7 @@
 #include "model/harm.h"
 
+#include "model/progress.h"
+
 enum harm harm_of_cut(const struct cluster *cluster, const struct partition *partition, struct broker_list kept,
                       int32_t min_isr)
 {
@@ -46,4 +48,15 @@ const char *harm_text(struct arena *arena, const struct cluster *cluster, const 
                             replicas);
     }
     return NULL;
+}
+
+const char *controller_trap_text(struct arena *arena, const struct unreadable *trap)
+{
+    const char *removal = trap->topic ? "or, if that topic is not needed, remove it with `deleteall` in zookeeper-shell.sh "
+                                        "(`rmr` before Kafka 2.4)"
+                                      : "with `set` in zookeeper-shell.sh";
+    return arena_printf(arena,
+                        "the request can be stopped only by a controller election, and no new controller can start "
+                        "while %s. Put its content back from a snapshot, %s",
+                        unreadable_text(arena, trap), removal);
 }

@@ -1,4 +1,4 @@
-/* What it costs to take replicas from a partition. The executor and every preview ask here, so they agree. Pure. */
+/* The harm that a write would do. The executor and every preview ask here, so they agree. Pure. */
 #pragma once
 #include "model/cluster.h"
 
@@ -17,3 +17,6 @@ bool harm_forbids(enum harm harm, bool allow_downtime);
 /* The same judgement as a clause that can follow "orders-0: ". NULL for HARM_NONE. */
 const char *harm_text(struct arena *arena, const struct cluster *cluster, const struct partition *partition,
                       struct broker_list kept, int32_t min_isr);
+
+/* Why no controller election may be forced beside `trap`, which cluster_controller_trap gave, and the way out. */
+const char *controller_trap_text(struct arena *arena, const struct unreadable *trap);
