@@ -12,11 +12,12 @@ pytestmark = pytest.mark.soak
 
 def read_with_java(kafka, topic, count):
     """The release's own consumer, which from 2.1 sends the leader epoch that brokers hand out. Gives how many it got."""
-    options = ("--partition", 0, "--offset", 0, "--max-messages", count, "--timeout-ms", 8000)
+    options = ("--partition", 0, "--offset", "earliest", "--max-messages", count, "--timeout-ms", 8000)
     tool = kafka.release.run_tool(
         "kafka.tools.ConsoleConsumer", "--bootstrap-server", kafka.bootstrap, "--topic", topic, *options
     )
-    return tool.stdout.count("\n")
+    print(tool.stdout.replace("\0", ""), tool.stderr)
+    return tool.stdout.count("\0\n")
 
 
 @pytest.mark.kafka("2.3.1", brokers=3)

@@ -21,7 +21,7 @@ def deposes(write):
 
 
 def through(proxy):
-    return "--yes", "--zookeeper", proxy.address
+    return "--yes", "--max-wait", "30s", "--zookeeper", proxy.address
 
 
 @both_eras
@@ -94,7 +94,7 @@ def test_a_partition_that_must_wait_does_not_hold_the_leader_phase_of_others(zka
 def test_the_data_phase_is_not_done_while_a_copy_must_wait(zkadmin, foo, proxy):
     proxy.after(begins_a_run, lambda: foo.kill_broker(6))
     plan = zkadmin.plan({FOO1_0: [3, 6], FOO1_1: [5, 3]})
-    zkadmin("execute", plan, "--phase", "data", "--max-wait", "2s", *through(proxy)).expect(4)
+    zkadmin("execute", plan, "--phase", "data", *through(proxy), "--max-wait", "2s").expect(4)
     assert foo.leader_changes == []
 
 

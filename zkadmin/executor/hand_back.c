@@ -2,6 +2,7 @@
 
 #include "executor/need.h"
 #include "model/progress.h"
+#include "model/throttles.h"
 
 struct hand_back plan_hand_back(struct arena *arena, const struct run *run, const struct cluster *cluster)
 {
@@ -15,7 +16,7 @@ struct hand_back plan_hand_back(struct arena *arena, const struct run *run, cons
         if (needless || !brokers_are_legal_replicas(move->target) ||
             plan_find(&cluster->reassignment.moves, move->topic, move->partition))
             continue;
-        const char *why = unreadable ? unreadable_text(arena, unreadable)
+        const char *why = unreadable ? unreadable_znode_text(arena, unreadable)
                                      : reason_not_to_request(arena, run, cluster, move->topic, partition, move->target);
         if (why)
             VEC_PUSH(arena, &withheld,

@@ -1,7 +1,7 @@
 #include "executor/need.h"
 
 #include "model/fate.h"
-#include "model/progress.h"
+#include "model/throttles.h"
 
 struct subject {
     struct arena *arena;
@@ -108,7 +108,9 @@ static struct need need_to_copy(const struct subject *s)
     const char *why = shortcoming(s, s->target, false);
     if (why)
         return blocked(BATCH_DATA, why);
-    return ready_unless(s, NULL, BATCH_DATA, brokers_led_by(s->arena, s->partition->state->leader, s->target));
+    struct broker_list to = brokers_led_by(s->arena, s->partition->state->leader, s->target);
+    why = throttle_obstacle(s->arena, s->cluster, &s->run->head.pacing, s->topic->name, s->partition, to);
+    return why ? unsafe(why) : ready_unless(s, NULL, BATCH_DATA, to);
 }
 
 /* From 2.4 a new order does not wait for the ISR. A topic's znode can be older than that, but not a registration. */
@@ -184,7 +186,7 @@ struct need need_of(struct arena *arena, const struct run *run, const struct clu
                               &run->body->records[move]};
     const struct unreadable *unreadable = run_unreadable(run, cluster, move);
     if (unreadable)
-        return (struct need){.move = move, .readiness = NEED_UNSAFE, .why = unreadable_text(arena, unreadable)};
+        return (struct need){.move = move, .readiness = NEED_UNSAFE, .why = unreadable_znode_text(arena, unreadable)};
     if (!subject.partition || subject.topic->deleting) {
         bool recreated = subject.topic && !subject.partition;
         return (struct need){.move = move,

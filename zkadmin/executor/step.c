@@ -6,6 +6,7 @@
 #include "executor/halt.h"
 #include "executor/hand_back.h"
 #include "executor/limits.h"
+#include "executor/notices.h"
 #include "model/edit_harm.h"
 #include "model/fate.h"
 
@@ -32,6 +33,8 @@ static struct step after_configs(struct arena *arena, const struct situation *s,
 {
     struct step step = step_of(s, STEP_CONFIGURE, NULL);
     step.configs = overrides_to_write(arena, s->run, s->cluster, policies);
+    step.reason = step.configs.note.items;
+    step.head.pacing = pacing_after_writes(arena, step.head.pacing, &step.configs);
     return step.configs.count ? step : then;
 }
 
@@ -230,9 +233,12 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
         return note_batch(s, batch, NULL);
 
     bool throttled = batch.kind == BATCH_DATA && s->run->head.pacing.throttle != THROTTLE_OFF;
-    int64_t grace = (throttled ? THROTTLE_GRACE_MS : BATCH_GAP_MS) - s->since_write_ms;
-    if (grace > 0)
-        return after_configs(arena, s, policies_for(batch.kind), wait_for(s, grace, NULL));
+    int64_t throttle_ms = s->notice_delay_ms > THROTTLE_GRACE_MS ? s->notice_delay_ms : THROTTLE_GRACE_MS;
+    int64_t grace_ms = throttled ? throttle_ms : BATCH_GAP_MS;
+    if (grace_ms > s->since_write_ms)
+        return after_configs(arena, s, policies_for(batch.kind),
+                             wait_for(s, grace_ms - s->since_write_ms,
+                                      grace_ms >= 5 * SECOND_MS ? notices_wait_text(arena, grace_ms) : NULL));
     struct step step = step_of(s, batch.kind == BATCH_ELECTION ? STEP_ELECT : STEP_REASSIGN, NULL);
     batch.submitted = true;
     batch.attempts++;
@@ -276,9 +282,11 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
         VEC_PUSH(arena, &left, others.withheld);
     if (screened.refusals.count > 0)
         VEC_PUSH(arena, &left, names_text(arena, &screened.refusals, 3));
+    if (s->run->overrides.count > 0)
+        VEC_PUSH(arena, &left, "a config znode is unreadable, so our settings in it could not be removed");
     if (left.count == 0)
         return end(s, RUN_DONE, ERR_NONE, NULL);
-    bool may_heal = screened.refusals.count > 0 || (others.withheld && !s->run->head.handed_back);
+    bool may_heal = screened.refusals.count + s->run->overrides.count > 0 || (others.withheld && !s->run->head.handed_back);
     VEC_EACH (need, abandoned)
         may_heal |= need->readiness == NEED_UNSAFE;
     struct text note = {0};

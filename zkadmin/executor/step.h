@@ -24,6 +24,7 @@ struct situation {
     int64_t quiet_ms;       /* since the controller, the request or a topic in sight last changed */
     int64_t since_write_ms; /* since our last write */
     int64_t since_batch_ms; /* since the last batch ended */
+    int64_t notice_delay_ms; /* how long brokers may take to come to a new config notice */
 };
 
 enum step_kind {

@@ -1,6 +1,6 @@
 #include "model/harm.h"
 
-#include "model/progress.h"
+#include "model/throttles.h"
 
 enum harm harm_of_cut(const struct cluster *cluster, const struct partition *partition, struct broker_list kept,
                       int32_t min_isr)
@@ -58,5 +58,5 @@ const char *controller_trap_text(struct arena *arena, const struct unreadable *t
     return arena_printf(arena,
                         "the request can be stopped only by a controller election, and no new controller can start "
                         "while %s. Put its content back from a snapshot, %s",
-                        unreadable_text(arena, trap), removal);
+                        unreadable_znode_text(arena, trap), removal);
 }

@@ -1,6 +1,7 @@
 #include "model/progress.h"
 
 #include "model/paths.h"
+#include "model/throttles.h"
 
 const char *const move_status_names[] = {"pending", "in-progress", "done", "failed"};
 
@@ -16,11 +17,6 @@ const struct unreadable *move_unreadable(const struct move *move, const struct c
 {
     const struct unreadable *topic = cluster_unreadable(cluster, TOPIC_PATH, move->topic);
     return topic ? topic : cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition);
-}
-
-const char *unreadable_text(struct arena *arena, const struct unreadable *znode)
-{
-    return arena_printf(arena, "the znode %s is unreadable (%s)", znode->path, znode->cause);
 }
 
 enum move_status move_status_of(const struct move *move, const struct run *run, const struct cluster *cluster)
@@ -51,7 +47,7 @@ const char *move_detail(struct arena *arena, const struct move *move, const stru
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
     const struct unreadable *unreadable = move_unreadable(move, cluster);
     if (unreadable)
-        return unreadable_text(arena, unreadable);
+        return unreadable_znode_text(arena, unreadable);
     if (!partition)
         return cluster_topic(cluster, move->topic) ? "there is no such partition" : "there is no such topic";
     if (!partition_is_moving(cluster, move->topic, partition) && !brokers_equal(partition->replicas, move->target))

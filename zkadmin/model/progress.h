@@ -21,7 +21,6 @@ struct progress {
 
 /* The znode of its topic or state, if that is unreadable. */
 const struct unreadable *move_unreadable(const struct move *move, const struct cluster *cluster);
-const char *unreadable_text(struct arena *arena, const struct unreadable *znode);
 /* The cluster needs the states of the plan's partitions. `run` is NULL, or has its body if it is open. */
 enum move_status move_status_of(const struct move *move, const struct run *run, const struct cluster *cluster);
 struct progress progress_of(struct arena *arena, const struct plan *plan, const struct run *run,
