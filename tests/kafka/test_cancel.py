@@ -148,7 +148,9 @@ def test_a_partition_with_no_original_in_sync_is_left_alone(zkadmin, kafka, topi
 
 @pytest.mark.soak
 @pytest.mark.kafka("2.8.2")
-@pytest.mark.parametrize("scenario", [test_a_throttled_move, test_a_move_of_kafkas_tool_without_a_record], ids=["ours", "kafkas"])
+@pytest.mark.parametrize(
+    "scenario", [test_a_throttled_move, test_a_move_of_kafkas_tool_without_a_record], ids=["ours", "kafkas"]
+)
 def test_half_made_copies_go_where_kafka_would_keep_them(zkadmin, kafka, topic, ledger, configs, scenario):
     """KAFKA-13972, from 2.6.0 to 3.4.0."""
     scenario(zkadmin, kafka, topic, ledger, configs)

@@ -1,5 +1,6 @@
 """What Kafka's controller does wrong on some release, or beside damage, must not reach the clients."""
 
+import itertools
 import time
 
 import pytest
@@ -11,7 +12,7 @@ pytestmark = pytest.mark.soak
 
 
 def read_with_java(kafka, topic, count):
-    """The release's own consumer, which from 2.1 sends the leader epoch that brokers hand out. Gives how many it got."""
+    """The release's own consumer, which from 2.1 sends the leader epoch that brokers hand out."""
     options = ("--partition", 0, "--offset", "earliest", "--max-messages", count, "--timeout-ms", 8000)
     tool = kafka.release.run_tool(
         "kafka.tools.ConsoleConsumer", "--bootstrap-server", kafka.bootstrap, "--topic", topic, *options
@@ -62,7 +63,7 @@ def test_kafkas_own_balancing_does_not_outrun_the_pacing(zkadmin, kafka, topic):
     wait_until(all_moved, "broker 3 to lead nothing")
     run.wait().expect(0)
     times = sorted(moved_at.values())
-    assert min(later - earlier for earlier, later in zip(times, times[1:])) > 2
+    assert min(later - earlier for earlier, later in itertools.pairwise(times)) > 2
 
 
 @pytest.mark.kafka("1.1.1", "3.9.2", brokers=3)

@@ -20,8 +20,8 @@ def deposes(write):
     return write.does("delete", "/controller")
 
 
-def through(proxy):
-    return "--yes", "--max-wait", "30s", "--zookeeper", proxy.address
+def through(proxy, max_wait="30s"):
+    return "--yes", "--max-wait", max_wait, "--zookeeper", proxy.address
 
 
 @both_eras
@@ -34,7 +34,9 @@ def test_a_disk_that_fails_during_a_cancel_does_not_cost_the_last_copy(zkadmin, 
 
 
 @pytest.mark.parametrize("entity", ["topics/foo1", "brokers/<default>", "brokers/3"])
-def test_an_isr_that_shrinks_just_before_the_write_keeps_the_partition_writable(zkadmin, foo, controller, proxy, entity):
+def test_an_isr_that_shrinks_just_before_the_write_keeps_the_partition_writable(
+    zkadmin, foo, controller, proxy, entity
+):
     foo.set_config(entity, {"min.insync.replicas": "2"})
     start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [5, 6], FOO1_1: [2, 5]})).kill()
     proxy.before(submits, lambda: foo.set_state(FOO1_0, isr=[3, 5]))
@@ -94,7 +96,7 @@ def test_a_partition_that_must_wait_does_not_hold_the_leader_phase_of_others(zka
 def test_the_data_phase_is_not_done_while_a_copy_must_wait(zkadmin, foo, proxy):
     proxy.after(begins_a_run, lambda: foo.kill_broker(6))
     plan = zkadmin.plan({FOO1_0: [3, 6], FOO1_1: [5, 3]})
-    zkadmin("execute", plan, "--phase", "data", *through(proxy), "--max-wait", "2s").expect(4)
+    zkadmin("execute", plan, "--phase", "data", *through(proxy, "2s")).expect(4)
     assert foo.leader_changes == []
 
 
@@ -106,7 +108,7 @@ def test_a_rollback_ends_behind_a_move_that_it_left_in_flight(zkadmin, foo, cont
     controller.hold("solo")
     controller.submit({SOLO: [5, 6]})
     foo.set_state(SOLO, leader=5, isr=[5])
-    run = zkadmin.start("rollback", "before.json", "--yes")
+    run = zkadmin.start("rollback", "before.json", "--yes", "--max-wait", "30s")
     run.wait_for("waiting for another")
     if ending == "deleted":
         foo.delete_topic("solo")
@@ -154,7 +156,9 @@ def test_reorders_are_paced_with_their_elections(zkadmin, foo, controller, proxy
     foo.add_topic("t", {n: [1, 2] for n in range(3)})
     plan = zkadmin.plan({("t", n): [2, 1] for n in range(3)})
     zkadmin("execute", plan, "--per-broker", 1, "--pause", "1s", *through(proxy)).expect(0)
-    assert [list(batch.targets) for batch in controller.batches] == controller.elections == [[("t", n)] for n in range(3)]
+    assert (
+        [list(batch.targets) for batch in controller.batches] == controller.elections == [[("t", n)] for n in range(3)]
+    )
     assert controller.batches[1].time - controller.batches[0].time >= 0.95
 
 
@@ -208,7 +212,7 @@ def announcements(foo):
 @pytest.mark.parametrize("era", [OLD])
 def test_before_kafka_2_4_each_new_leader_epoch_is_announced(zkadmin, foo, controller):
     run = start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 4, 5], FOO1_1: [2, 3, 5]}))
-    run.wait_until(lambda: {FOO1_0, FOO1_1} <= set(sum(announcements(foo)[1:], [])), "the start to be announced")
+    run.wait_until(lambda: {FOO1_0, FOO1_1} <= set().union(*announcements(foo)[1:]), "the start to be announced")
     before = len(announcements(foo))
     with controller.acting():
         controller.hold(FOO1_1)

@@ -41,7 +41,8 @@ static int report(struct context *ctx, const struct candidates *candidates, cons
     if (result->stopped)
         error_fill(&ctx->err, ERR_BUSY, "stopped before the end");
     else if (result->failed.count > 0)
-        error_fill(&ctx->err, ERR_REFUSED, "the preferred replica does not lead %s", names_text(ctx->arena, &result->failed, 5));
+        error_fill(&ctx->err, ERR_REFUSED, "the preferred replica does not lead %s",
+                   names_text(ctx->arena, &result->failed, 5));
     if (ctx->err.kind != ERR_NONE)
         error_fill_hint(&ctx->err, "it is safe to run this again; the controller's log tells why an election fails");
     if (ctx->err.kind == ERR_NONE && candidates->unreadable.count > 0) {

@@ -168,7 +168,8 @@ static void show_status(struct elector *e, const struct cluster *cluster)
 static bool count_again(struct elector *e, struct error *err)
 {
     plan_sort(&e->elected);
-    const struct cluster *cluster = cluster_load_for_plan(e->scratch, &(struct source){.zk = e->job->zk}, &e->elected, err);
+    const struct cluster *cluster =
+        cluster_load_for_plan(e->scratch, &(struct source){.zk = e->job->zk}, &e->elected, err);
     if (!cluster)
         return false;
     VEC_EACH (move, &e->elected) {

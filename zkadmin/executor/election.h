@@ -5,8 +5,8 @@
 
 struct candidates {
     struct plan ready;
-    struct names moving; /* in flight, the first replica means nothing */
-    struct names behind; /* the preferred leader is down or not in sync */
+    struct names moving;     /* in flight, the first replica means nothing */
+    struct names behind;     /* the preferred leader is down or not in sync */
     struct names unreadable; /* their znode cannot be read */
 };
 

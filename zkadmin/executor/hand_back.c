@@ -19,12 +19,14 @@ struct hand_back plan_hand_back(struct arena *arena, const struct run *run, cons
         const char *why = unreadable ? unreadable_znode_text(arena, unreadable)
                                      : reason_not_to_request(arena, run, cluster, move->topic, partition, move->target);
         if (why)
-            VEC_PUSH(arena, &withheld,
-                     arena_printf(arena, "%s to [%s] (%s)", move_name(arena, move), brokers_text(arena, move->target), why));
+            VEC_PUSH(
+                arena, &withheld,
+                arena_printf(arena, "%s to [%s] (%s)", move_name(arena, move), brokers_text(arena, move->target), why));
         else if (!run->head.handed_back)
             VEC_PUSH(arena, &back.moves, *move);
     }
     if (withheld.count > 0)
-        back.withheld = arena_printf(arena, "stopped and did not start again the move of %s", names_text(arena, &withheld, 3));
+        back.withheld =
+            arena_printf(arena, "stopped and did not start again the move of %s", names_text(arena, &withheld, 3));
     return back;
 }

@@ -58,8 +58,10 @@ const char *reason_not_to_request(struct arena *arena, const struct run *run, co
     if (harm == HARM_LAST_COPY)
         return harm_text(arena, cluster, partition, to, min_isr);
     bool too_few = (int64_t)to.count < min_isr;
-    const char *cause = too_few ? arena_printf(arena, "the replicas [%s] are fewer than " KEY_MIN_ISR ", which is %d, so "
-                                                      "writes with acks=all would fail", brokers_text(arena, to), min_isr)
+    const char *cause = too_few ? arena_printf(arena,
+                                               "the replicas [%s] are fewer than " KEY_MIN_ISR ", which is %d, so "
+                                               "writes with acks=all would fail",
+                                               brokers_text(arena, to), min_isr)
                                 : harm_text(arena, cluster, partition, to, min_isr);
     return arena_printf(arena, "%s; %s%s", cause, too_few ? "lower that minimum" : "bring those replicas back in sync",
                         run->head.kind == RUN_EXECUTE ? "" : ", or accept the downtime with --allow-downtime");
@@ -152,8 +154,8 @@ static struct need need_to_settle(const struct subject *s)
     if (why)
         return unsafe(why);
     bool needs_all = !in_order && !(drops_nothing && reorders_at_once(s));
-    return ready_unless(s, shortcoming(s, needs_all ? order : new_leader, true), in_order ? BATCH_ELECTION : BATCH_ORDER,
-                        order);
+    return ready_unless(s, shortcoming(s, needs_all ? order : new_leader, true),
+                        in_order ? BATCH_ELECTION : BATCH_ORDER, order);
 }
 
 static struct need judge(const struct subject *s)
@@ -178,7 +180,8 @@ static struct need judge(const struct subject *s)
 struct need need_of(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move)
 {
     const struct move *planned = &run->body->plan.items[move];
-    struct subject subject = {arena, run,
+    struct subject subject = {arena,
+                              run,
                               cluster,
                               cluster_topic(cluster, planned->topic),
                               run_partition(run, cluster, move),
@@ -210,8 +213,8 @@ enum stage need_stage(const struct need *need)
     return need->kind == BATCH_DATA ? STAGE_DATA : STAGE_LEADERS;
 }
 
-/* Elections follow their reordering closely. Partitions at risk go first. Partitions of similar size share a batch, which
- * lasts as long as its slowest partition. */
+/* Elections follow their reordering closely. Partitions at risk go first. Partitions of similar size share a batch,
+ * which lasts as long as its slowest partition. */
 static int compare_urgency(const void *left, const void *right)
 {
     const struct need *a = left, *b = right;

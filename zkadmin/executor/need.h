@@ -44,11 +44,11 @@ struct needs {
 };
 
 struct survey {
-    enum stage stage;     /* the earliest in which a move is ready; if none is, `earliest` */
-    enum stage earliest;  /* that any of the moves is in */
-    struct needs ready;   /* those of `stage`, in the order that they should go */
-    struct needs blocked; /* those of the earliest stage that has any */
-    struct needs abandoned;      /* left out or unsafe */
+    enum stage stage;       /* the earliest in which a move is ready; if none is, `earliest` */
+    enum stage earliest;    /* that any of the moves is in */
+    struct needs ready;     /* those of `stage`, in the order that they should go */
+    struct needs blocked;   /* those of the earliest stage that has any */
+    struct needs abandoned; /* left out or unsafe */
 };
 
 struct survey survey_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,

@@ -211,8 +211,11 @@ static const char *with_warning(struct arena *arena, const struct situation *s, 
     }
     if (weak.count == 0)
         return step->reason;
-    return arena_printf(arena, "%s; only 1 replica stays in sync for %s, so writes with acks=all fail if the brokers' "
-                               KEY_MIN_ISR " is higher", step->reason, plan_text(arena, &weak));
+    return arena_printf(
+        arena,
+        "%s; only 1 replica stays in sync for %s, so writes with acks=all fail if the brokers' " KEY_MIN_ISR
+        " is higher",
+        step->reason, plan_text(arena, &weak));
 }
 
 /* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */
@@ -255,8 +258,11 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
 static struct step close_run(struct arena *arena, const struct situation *s, const struct needs *abandoned)
 {
     const struct pacing *pacing = &s->run->head.pacing;
-    struct edit_guard guard = {.cluster = s->cluster, .run = s->run, .min_isr = pacing->min_isr,
-                               .allow_data_loss = pacing->allow_data_loss, .allow_downtime = pacing->allow_downtime};
+    struct edit_guard guard = {.cluster = s->cluster,
+                               .run = s->run,
+                               .min_isr = pacing->min_isr,
+                               .allow_data_loss = pacing->allow_data_loss,
+                               .allow_downtime = pacing->allow_downtime};
     struct screened_edits screened = screen_edits(arena, &guard, &s->run->body->edits);
     if (s->run->head.edits_made < screened.edits.count) {
         struct step step = step_of(s, STEP_CONFIGURE, NULL);
@@ -286,7 +292,8 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
         VEC_PUSH(arena, &left, "a config znode is unreadable, so our settings in it could not be removed");
     if (left.count == 0)
         return end(s, RUN_DONE, ERR_NONE, NULL);
-    bool may_heal = screened.refusals.count + s->run->overrides.count > 0 || (others.withheld && !s->run->head.handed_back);
+    bool may_heal =
+        screened.refusals.count + s->run->overrides.count > 0 || (others.withheld && !s->run->head.handed_back);
     VEC_EACH (need, abandoned)
         may_heal |= need->readiness == NEED_UNSAFE;
     struct text note = {0};

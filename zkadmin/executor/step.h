@@ -21,9 +21,9 @@ struct situation {
     const char *stop;      /* why the run is to pause now, or NULL */
     const char *suffering; /* partitions outside the run that newly fell out of sync, or NULL */
     int32_t minute_of_day;
-    int64_t quiet_ms;       /* since the controller, the request or a topic in sight last changed */
-    int64_t since_write_ms; /* since our last write */
-    int64_t since_batch_ms; /* since the last batch ended */
+    int64_t quiet_ms;        /* since the controller, the request or a topic in sight last changed */
+    int64_t since_write_ms;  /* since our last write */
+    int64_t since_batch_ms;  /* since the last batch ended */
     int64_t notice_delay_ms; /* how long brokers may take to come to a new config notice */
 };
 
@@ -44,8 +44,8 @@ struct step {
     struct run_head head; /* as the step leaves it */
     struct config_writes configs;
     struct plan request;
-    struct plan announced; /* partitions whose state the controller shall read again; see executor/epochs.h */
-    struct plan raised;    /* partitions whose leader epoch goes up with the request */
+    struct plan announced;   /* partitions whose state the controller shall read again; see executor/epochs.h */
+    struct plan raised;      /* partitions whose leader epoch goes up with the request */
     int64_t wait_ms;         /* STEP_WAIT: look again after this long; 0 if only the cluster can end the wait */
     enum error_kind outcome; /* STEP_END */
 };

@@ -68,8 +68,10 @@ enum commit step_commit(struct arena *arena, const struct job *job, const struct
     if (step->raised.count > 0)
         job_say(job, arena_printf(arena, "%s; %s", cause, half_made_copies_text(arena, s->cluster, &step->raised)));
     if (step->announced.count > 0 && !*told)
-        job_say(job, arena_printf(arena, "%s; on Kafka 2.1 to 2.3, consumers of the moved partitions may stall until "
-                                         "their next leader election (KAFKA-9212)", cause));
+        job_say(job, arena_printf(arena,
+                                  "%s; on Kafka 2.1 to 2.3, consumers of the moved partitions may stall until "
+                                  "their next leader election (KAFKA-9212)",
+                                  cause));
     *told |= step->announced.count > 0;
     return result;
 }

@@ -12,7 +12,8 @@ const struct partition *run_partition(const struct run *run, const struct cluste
 {
     const struct move *planned = &run->body->plan.items[move];
     const struct topic *topic = cluster_topic(cluster, planned->topic);
-    if (!topic || topic_was_recreated((struct topic_identity){.created_zxid = run->body->records[move].topic_zxid}, topic))
+    if (!topic ||
+        topic_was_recreated((struct topic_identity){.created_zxid = run->body->records[move].topic_zxid}, topic))
         return NULL;
     return topic_partition(topic, planned->partition);
 }
