@@ -1,6 +1,9 @@
 """The scripted controller must be as unforgiving as Kafka's, or the tests that rely on it prove nothing."""
 
 import contextlib
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from kazoo.exceptions import ConnectionLoss
@@ -162,3 +165,19 @@ def test_the_proxy_cuts_on_either_side_of_a_write(cluster, proxy, moment, applie
         proxy.expire_sessions()
         assert not cluster.exists("/x")
         client.stop()
+
+
+def test_a_server_ends_with_a_process_that_is_killed(tmp_path):
+    server = ["sh", "-c", "echo $$; exec sleep 100"]
+    script = f"import rig, pathlib; rig.launch_server({server}, pathlib.Path('pid')).wait()"
+    (tmp_path / "pid").touch()
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as parent:
+        pid = int(wait_until((tmp_path / "pid").read_text, "the server to start"))
+        parent.kill()
+    wait_until(lambda: not is_running(pid), "the server to end")
+
+
+def is_running(pid):
+    with contextlib.suppress(OSError):
+        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
+    return False
