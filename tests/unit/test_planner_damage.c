@@ -111,6 +111,7 @@ static struct cluster *damaged_cluster(struct arena *arena, uint64_t *seed)
     }
     struct cluster *cluster = sketch_cluster(arena, racks, topics.items);
     set_states(arena, cluster, isrs.items, unit_random(seed, 2));
+    cluster_sort(cluster);
     return cluster;
 }
 
