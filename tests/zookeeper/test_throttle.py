@@ -30,7 +30,7 @@ pytestmark = pytest.mark.usefixtures("foo", "controller")
 
 HOUR, WEEK = "3600000", "604800000"
 TIERED = {"remote.storage.enable": "true"}
-GARBAGE = b'{"version":1,"config":{"retention.ms":'
+GARBAGE = b'{"version":1,"config":{"retention.ms":1000}}'  # Kafka reads only strings
 EDITS = {"brokers/5": {RATES[1]: "123456789"}, "topics/foo2": {"retention.ms": "5000000", "segment.ms": "60000"}}
 
 
