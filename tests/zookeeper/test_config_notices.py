@@ -76,7 +76,7 @@ def test_old_notices_of_lists_are_deleted_unless_a_broker_is_away(zkadmin, foo, 
 
 @pytest.mark.parametrize("program", ["zkadmin", "drop-in"])
 def test_the_request_waits_until_brokers_can_have_read_many_notices(zkadmin, foo, controller, program):
-    add_notices(foo, 2000, "clients/other")
+    add_notices(foo, 1000, "clients/other")
     plan = zkadmin.plan({FOO1_0: [3, 5]})
     if program == "zkadmin":
         start_held(zkadmin, controller, "execute", plan)

@@ -12,7 +12,7 @@ enum {
     /* Longer than a broker's ZooKeeper session: one that stayed registered for this long has heard of the notice. */
     EXPIRY_MS = 30 * 1000,
     FORGET_MS = 14 * 60 * 1000, /* then Kafka is about to delete it */
-    BROKER_MS_PER_NOTICE = 1,   /* beside the round trip */
+    BROKER_MS_PER_NOTICE = 2,   /* beside the round trip; twice what Kafka 3.9 takes on a busy machine */
     ROUND_TRIPS_TIMED = 3,
 };
 
