@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from support import ROOT
-from support.cluster import ELECTION, REQUEST, round_robin
+from support.cluster import ELECTION, NEW, OLD, REQUEST, round_robin
 from support.program import parse_reassignment
 from support.runs import (
     FOO1_0,
@@ -145,6 +145,13 @@ def test_execute_refuses_moves_that_do_harm(zkadmin, foo, execute):
         execute(zkadmin.plan({FOO1_0: [3]})).expect(1, FAILED, "last copy: foo1-0")
         execute(zkadmin.plan({("foo2", 0): [3]})).expect(1, FAILED, "min.insync.replicas: foo2-0")
     execute(zkadmin.plan({FOO1_0: [5, 6]})).expect(0, "cannot finish", "foo1-0")
+
+
+@pytest.mark.parametrize(("era", "announced"), [(OLD, [sorted(TARGET)]), (NEW, [])])
+def test_execute_has_an_old_controller_announce_the_leader_epochs(foo, plan, execute, announced):
+    execute(plan).expect(0)
+    notices = [foo.get_json(f"/isr_change_notification/{name}") for name in foo.children("/isr_change_notification")]
+    assert [[(row["topic"], row["partition"]) for row in notice["partitions"]] for notice in notices] == announced
 
 
 def test_a_throttled_move_from_execute_to_verify(foo, plan, controller, execute, verify):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.cluster import OLD
 from support.program import parse_reassignment, reassignment_json
 from support.runs import ORIGINAL, assert_at_rest, untouched
 
@@ -111,6 +112,19 @@ def test_rollback_takes_the_current_assignment(zkadmin, foo, controller, content
     for partition, replicas in MOVES.items():
         foo.place(partition, replicas)
     zkadmin("rollback", saved(zkadmin, content), "--yes").expect(0)
+    assert_at_rest(foo, ORIGINAL)
+
+
+def test_diff_compares_with_a_description_of_topics(zkadmin, foo):
+    foo.place(("foo1", 2), [1, 5])
+    assert zkadmin("diff", saved(zkadmin, DESCRIBED), "--json").expect(0).json["partitions_changed"] == 1
+
+
+@pytest.mark.parametrize("era", [OLD])
+def test_cancel_takes_its_originals_from_a_description_of_topics(zkadmin, foo, controller):
+    controller.hold()
+    controller.submit(MOVES)
+    zkadmin("cancel", "--original", saved(zkadmin, DESCRIBED), "--yes").expect(0)
     assert_at_rest(foo, ORIGINAL)
 
 

@@ -4,6 +4,7 @@
 #include "compat/throttles.h"
 #include "executor/job.h"
 #include "format/plan_file.h"
+#include "store/epoch_write.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "store/write.h"
@@ -186,6 +187,22 @@ static bool submit(struct context *ctx, const struct plan *plan, struct txn *txn
     }
 }
 
+/* Before Kafka 2.4 the controller does not tell brokers the leader epoch that a move raises, and consumers of 2.1 to
+ * 2.3 then stop reading. The move is already submitted, so a failure here is only a warning. */
+static void announce_leader_epochs(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
+{
+    struct plan unmarked = {0};
+    VEC_EACH (move, plan)
+        if (!cluster_topic(cluster, move->topic)->marks_moves)
+            VEC_PUSH(ctx->arena, &unmarked, *move);
+    struct txn txn = {0};
+    struct error err;
+    txn_announce_states(ctx->arena, &txn, &unmarked);
+    if (txn.count > 0 && store_commit(ctx->arena, ctx->source.zk, &txn, &err) != COMMIT_APPLIED)
+        context_warn(ctx, "consumers of Kafka 2.1 to 2.3 may stop reading the moving partitions (KAFKA-9212): %s",
+                     err.message);
+}
+
 static bool print_way_back(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
 {
     struct names topics = plan_topics(ctx->arena, plan);
@@ -229,6 +246,7 @@ bool reassign_execute(struct context *ctx, const char *plan_file, int64_t thrott
         return false;
     if ((throttle != NO_THROTTLE && !throttle_plan(ctx, &plan, cluster, throttle)) || !submit(ctx, &plan, &txn))
         return false;
+    announce_leader_epochs(ctx, &plan, cluster);
     puts("Successfully started reassignment of partitions.");
     return true;
 }

@@ -19,7 +19,7 @@ static bool keeps_order(const struct problem *p, int r)
     const struct subject *subject = &p->subjects[r];
     if (subject->obstacle != OBSTACLE_NONE)
         return true;
-    if (subject_is_in_sync(p, subject) || !problem_keeps_brokers(p, r))
+    if (subject->in_sync || !problem_keeps_brokers(p, r))
         return false;
     return reorder_would_wait(p, subject) ||
            (replica_lags(p, subject, subject->replicas.items[0]) && !subject_misses_goal(p, subject));
@@ -34,7 +34,7 @@ static struct row leader_row(struct arena *arena, const struct problem *p, int r
                       .leader = NOWHERE,
                       .stays_home = true};
     if (!keeps_order(p, r)) {
-        add_candidates(p, r, &row, false);
+        add_candidates(p, r, &row, p->subjects[r].in_sync);
         if (row.home_count == 0 && !problem_keeps_brokers(p, r))
             add_candidates(p, r, &row, true);
     } else if (replicas->leader != NOWHERE) {

@@ -1,6 +1,7 @@
 #include "planner/obstacles.h"
 
 #include "model/paths.h"
+#include "model/reorder.h"
 
 static bool is_merely_down(const struct problem *p, broker_id id)
 {
@@ -35,7 +36,7 @@ bool subject_has_demoted_leader(const struct problem *p, const struct subject *s
 
 bool reorder_would_wait(const struct problem *p, const struct subject *subject)
 {
-    return !subject->topic->marks_moves && !subject_is_in_sync(p, subject);
+    return !subject->in_sync && !topic_reorders_at_once(p->cluster, subject->topic);
 }
 
 bool subject_misses_goal(const struct problem *p, const struct subject *subject)
@@ -95,7 +96,7 @@ enum obstacle subject_obstacle(const struct problem *p, const struct subject *su
         return OBSTACLE_NO_LEADER;
     if (goal_copies_nothing(p->goal))
         return OBSTACLE_NONE;
-    if (keeps_dead_replica(p, subject))
+    if (!subject->in_sync && keeps_dead_replica(p, subject))
         return OBSTACLE_BROKER_DOWN;
     if (factor > (size_t)p->targets.count)
         return OBSTACLE_TOO_FEW_BROKERS;
@@ -118,7 +119,7 @@ static bool no_broker_is_down(const struct problem *p, struct error *err)
     size_t held = 0;
     for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
         VEC_EACH (id, &subject->replicas) {
-            if (!is_merely_down(p, *id))
+            if (subject->in_sync || !is_merely_down(p, *id))
                 continue;
             held++;
             if (down.count < 100 && !brokers_contain(down, *id))

@@ -14,7 +14,6 @@ size_t subject_factor(const struct problem *p, const struct subject *subject); /
 bool replica_lags(const struct problem *p, const struct subject *subject, broker_id id);
 bool subject_is_in_sync(const struct problem *p, const struct subject *subject);
 bool subject_has_demoted_leader(const struct problem *p, const struct subject *subject);
-/* Before Kafka 2.4 even a new order of the same replicas waits until all of them are in sync. */
 bool reorder_would_wait(const struct problem *p, const struct subject *subject);
 
 /* False, with `err` set, if the obstacles leave nothing that is worth planning. */

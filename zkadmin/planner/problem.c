@@ -11,7 +11,7 @@ static struct subject subject_of(const struct plan *in_flight, const struct topi
 {
     const struct move *move = in_flight->count ? plan_find(in_flight, topic->name, partition->id) : NULL;
     bool is_moving = move && brokers_are_legal_replicas(move->target);
-    return (struct subject){topic, partition, is_moving ? move->target : partition->replicas, is_moving, OBSTACLE_NONE};
+    return (struct subject){topic, partition, is_moving ? move->target : partition->replicas, .is_moving = is_moving};
 }
 
 static void count_other(struct problem *p, struct broker_list replicas)
@@ -41,6 +41,7 @@ static void list_subjects(struct problem *p)
         VEC_EACH (partition, &topic->partitions) {
             struct subject subject = subject_of(&in_flight, topic, partition);
             if (planned) {
+                subject.in_sync = subject_is_in_sync(p, &subject);
                 subject.obstacle = subject_obstacle(p, &subject);
                 layout->rows[layout->row_count].topic = layout->topics;
                 p->subjects[layout->row_count++] = subject;
@@ -131,7 +132,7 @@ static void drop_lagging_first(const struct problem *p, const struct subject *su
 static bool may_copy_for_balance(const struct problem *p)
 {
     for (int r = 0; r < p->layout.row_count && p->goal->replication_factor > 0; r++)
-        if (p->subjects[r].obstacle == OBSTACLE_NONE && !subject_is_in_sync(p, &p->subjects[r]))
+        if (p->subjects[r].obstacle == OBSTACLE_NONE && !p->subjects[r].in_sync)
             return false;
     return true;
 }
@@ -147,7 +148,7 @@ static void pose_row(struct problem *p, const struct subject *subject, struct ro
         pin_in_place(p, subject, row);
         return;
     }
-    if ((size_t)row->size < present && !subject_is_in_sync(p, subject))
+    if ((size_t)row->size < present && !subject->in_sync)
         drop_lagging_first(p, subject, row);
     else
         find_homes(p, subject, row, false);

@@ -6,7 +6,7 @@ struct subject {
     const struct topic *topic;
     const struct partition *partition;
     struct broker_list replicas; /* as they are, or as a move in flight will leave them */
-    bool is_moving;
+    bool is_moving, in_sync;
     enum obstacle obstacle; /* with one, its row is pinned where it is and only counts as load */
 };
 
