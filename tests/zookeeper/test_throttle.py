@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+from kazoo.security import make_digest_acl
 
 from support import ROOT
 from support.runs import (
@@ -160,6 +161,14 @@ def test_throttle_off_in_mid_run_stays_off(zkadmin, foo, controller, plan):
     run.wait().expect(0)
     assert [batch.configs for batch in controller.batches[1:] if batch.configs] == []
     assert_at_rest(foo, TARGET)
+
+
+def test_throttle_off_frees_a_batch_that_finished_while_nobody_watched(zkadmin, foo, controller, plan):
+    start_held(zkadmin, controller, "execute", plan).kill()
+    controller.release()
+    controller.wait_until_idle()
+    zkadmin("throttle", "off", "--yes").expect(0, "no throttles are set")
+    assert foo.configs() == {}
 
 
 def test_a_rate_set_while_paused_is_used_on_resuming(zkadmin, foo, controller, plan):
@@ -414,13 +423,30 @@ def test_finished_partitions_leave_the_lists_while_their_batch_goes_on(zkadmin, 
 
 @pytest.mark.parametrize("entity", ["topics/foo2", "brokers/6"])
 def test_an_unreadable_config_stops_only_the_copies_that_need_it(zkadmin, foo, controller, entity):
+    run = start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5], FOO2_0: [3, 6]}), "--batch", 1)
     foo.put(f"/config/{entity}", GARBAGE)
-    plan = zkadmin.plan({FOO1_0: [3, 5], FOO2_0: [3, 6]})
-    zkadmin("execute", plan, "--yes").expect(1, "foo2-0", f"/config/{entity}", "--throttle off")
+    controller.release()
+    run.wait().expect(1, "foo2-0", f"/config/{entity}", "--throttle off")
     assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 5]}
     zkadmin("resume", "--yes", "--throttle", "off").expect(0)
     assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 5], FOO2_0: [3, 6]}
     assert foo.get(f"/config/{entity}") == GARBAGE
+
+
+def test_a_drain_moves_the_other_topics_beside_an_unreadable_config(zkadmin, foo):
+    foo.put("/config/topics/foo2", GARBAGE)
+    zkadmin("rebalance", "--drain", 4, "--yes").expect(1, "/config/topics/foo2")
+    assert [partition for partition, replicas in foo.assignment().items() if 4 in replicas] == [FOO2_0]
+    assert foo.get("/config/topics/foo2") == GARBAGE
+
+
+def test_a_forbidden_config_stops_only_the_copies_that_need_it(zkadmin, foo, controller):
+    run = start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5], FOO2_0: [3, 6]}), "--batch", 1)
+    foo.zk.add_auth("digest", "someone:else")
+    foo.zk.set_acls("/config/topics/foo2", [make_digest_acl("someone", "else", all=True)])
+    controller.release()
+    run.wait().expect(1, "foo2-0", "access denied")
+    assert_at_rest(foo, ORIGINAL | {FOO1_0: [3, 5]})
 
 
 @pytest.mark.parametrize("cure", [("resume",), ("throttle", "off")])

@@ -55,10 +55,10 @@ static bool prepare_for_run(struct arena *arena, const struct source *source, st
     run->head.pacing.throttle = rate;
     run->head.pacing.throttle_is_default = false;
     bool copying = run->head.batch.kind == BATCH_DATA && batch_count(run, cluster, FATE_FLYING) > 0;
+    enum policy policy = rate == THROTTLE_OFF ? POLICY_RESTORE : copying ? POLICY_INSIST : POLICY_KEEP;
     struct rehearsed_write write = {0};
     change->run_id = run->head.id;
-    add_overrides(arena, cluster, run, (struct policies){copying ? POLICY_INSIST : POLICY_KEEP, POLICY_KEEP}, &write,
-                  change);
+    add_overrides(arena, cluster, run, (struct policies){policy, POLICY_KEEP}, &write, change);
     if (rate_changes || change->configs > 0)
         VEC_PUSH(arena, &change->writes, write);
     return true;
