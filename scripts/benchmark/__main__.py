@@ -13,9 +13,16 @@ from benchmark.growth import compare_growth
 from benchmark.measure import verdict
 from benchmark.peers import compare_plans, compare_speed
 from benchmark.reading import compare_reading
+from benchmark.running import compare_running
 from benchmark.stage import Stage
 
-PARTS = {"plans": compare_plans, "speed": compare_speed, "reading": compare_reading, "growth": compare_growth}
+PARTS = {
+    "plans": compare_plans,
+    "speed": compare_speed,
+    "reading": compare_reading,
+    "growth": compare_growth,
+    "running": compare_running,
+}
 
 
 def describe_machine() -> str:

@@ -1,7 +1,9 @@
 """Kafka or ZooKeeper fails in mid-run. The run reaches its target, or stops where `resume` and `rollback` can go on."""
 
 import contextlib
+import re
 import signal
+import time
 
 import pytest
 
@@ -44,6 +46,7 @@ def foo_on(servers, zkadmin):
             yield cluster, controller
         finally:
             controller.stop()
+        assert controller.lost == controller.downtime == []
 
 
 def test_the_zookeeper_leader_dies_in_each_batch(zkadmin, plan, tmp_path):
@@ -61,15 +64,47 @@ def test_the_zookeeper_leader_dies_in_each_batch(zkadmin, plan, tmp_path):
         assert [len(batch.targets) for batch in controller.batches] == [3, 3, 3, 3]
 
 
-def test_zookeeper_stays_away(zkadmin, foo, controller, proxy, plan):
-    run = start_held(
-        zkadmin, controller, "execute", plan, "--timeout", 5, "--zookeeper", proxy.address, *SHORT_RETENTION
-    )
+def test_zookeeper_stays_away_until_max_wait(zkadmin, foo, controller, proxy, plan):
+    options = ("--timeout", 2, "--max-wait", "5s", "--zookeeper", proxy.address, *SHORT_RETENTION)
+    run = start_held(zkadmin, controller, "execute", plan, *options)
     proxy.refuse()
-    run.wait().expect(3, "resume")
+    result = run.wait().expect(3, "resume")
+    assert re.search(r"warning: .*retention.ms.*foo1, foo2.*rate on brokers", result.text)
     controller.release()
     zkadmin("resume", "--yes").expect(0)
     assert_at_rest(foo, TARGET)
+
+
+def test_a_run_outwaits_zookeeper(zkadmin, foo, controller, proxy, plan):
+    options = ("--timeout", 2, "--batch", 3, "--zookeeper", proxy.address, *SHORT_RETENTION)
+    run = start_held(zkadmin, controller, "execute", plan, *options)
+    proxy.refuse()
+    run.wait_for("trying again for up to 30m.*retention")
+    controller.release()
+    proxy.restore()
+    run.wait().expect(0)
+    assert_at_rest(foo, TARGET)
+
+
+def test_a_run_outwaits_zookeeper_before_its_window(zkadmin, foo, proxy, plan):
+    hour = (time.gmtime().tm_hour + 3) % 24
+    options = ("--timeout", 2, "--window", f"{hour:02}:00-{hour:02}:30", "--zookeeper", proxy.address)
+    run = zkadmin.start("execute", plan, "--yes", *options, env={"TZ": "UTC"})
+    run.wait_for("waiting for the window")
+    proxy.refuse()
+    run.wait_for("trying again")
+    proxy.restore()
+    run.wait_for("answers again")
+    run.signal(signal.SIGTERM)
+    run.wait().expect(4, "paused")
+
+
+def test_a_signal_ends_the_wait_for_zookeeper(zkadmin, controller, proxy, plan):
+    run = start_held(zkadmin, controller, "execute", plan, "--timeout", 2, "--zookeeper", proxy.address)
+    proxy.refuse()
+    run.wait_for("trying again")
+    run.signal(signal.SIGTERM)
+    assert re.search(r"warning: .*rate on brokers", run.wait().expect(3, "resume").text)
 
 
 def test_a_dropped_connection_loses_neither_lock_nor_watch(zkadmin, foo, controller, proxy, plan):
@@ -81,27 +116,21 @@ def test_a_dropped_connection_loses_neither_lock_nor_watch(zkadmin, foo, control
     assert_at_rest(foo, TARGET)
 
 
-def finish_somehow(zkadmin, run):
-    """Either outcome is sound: carrying on, or stopping with the way to go on."""
-    if (result := run.wait()).code != 0:
-        result.expect(3, "resume")
-        zkadmin("resume", "--yes").expect(0)
-
-
 def test_the_session_expires(zkadmin, foo, controller, proxy, plan):
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--zookeeper", proxy.address)
     proxy.expire_sessions()
     controller.release()
-    finish_somehow(zkadmin, run)
+    run.wait().expect(0)
     assert_at_rest(foo, TARGET)
 
 
 def test_the_network_swallows_everything(zkadmin, foo, controller, proxy, plan):
-    run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--timeout", 5, "--zookeeper", proxy.address)
+    run = start_held(zkadmin, controller, "execute", plan, "--batch", 3, "--timeout", 3, "--zookeeper", proxy.address)
     proxy.black_hole()
     controller.release()
-    run.wait().expect(3, "resume")
-    zkadmin("resume", "--yes").expect(0)
+    run.wait_for("trying again")
+    proxy.restore()
+    run.wait().expect(0)
     assert_at_rest(foo, TARGET)
 
 
@@ -359,6 +388,5 @@ def test_someone_deletes_our_lock(zkadmin, foo, controller, plan):
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 3)
     foo.delete(LOCK)
     controller.release()
-    if run.wait().code != 0:
-        zkadmin("resume", "--yes").expect(0)
+    run.wait().expect(0)
     assert_at_rest(foo, TARGET)

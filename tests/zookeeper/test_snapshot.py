@@ -162,3 +162,11 @@ def test_it_goes_to_a_pipe_but_not_to_a_terminal(zkadmin, foo):
     text = zkadmin("snapshot").expect(0).out
     zkadmin("describe", "--snapshot", "-", stdin=text).expect(0)
     zkadmin("snapshot", terminal=True).expect(2, "-o FILE")
+
+
+def test_a_snapshot_is_private_even_if_the_file_that_it_replaces_was_not(zkadmin, foo, tmp_path):
+    (tmp_path / "old.json").touch(0o644)
+    (tmp_path / "link").symlink_to("old.json")
+    zkadmin("snapshot", "-o", "link").expect(0)
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "old.json").stat().st_mode & 0o777 == 0o600

@@ -1,5 +1,7 @@
 """`watch` follows any tool's moves, writes nothing, and names the likely cause of one that does not end."""
 
+import time
+
 import pytest
 
 from support.cluster import OLD, REQUEST
@@ -84,3 +86,34 @@ def test_it_names_a_request_that_nobody_acts_on(zkadmin, controller):
     controller.deaf = True
     controller.submit(MOVES)
     zkadmin.start("watch").wait_for("nobody acts on foo1-0.*cancel")
+
+
+def test_a_copy_that_has_just_caught_up_is_not_stuck(zkadmin, foo, controller):
+    """The replica joins the ISR a moment before the controller ends the move, however long the copy took."""
+    controller.hold()
+    controller.submit({FOO1_0: [3, 5]})
+    controller.stop()
+    watch = zkadmin.start("watch")
+    time.sleep(9)
+    foo.set_state(FOO1_0, isr=[3, 4, 5])
+    assert "stuck" not in zkadmin("watch", "--max-wait", "2s").expect(4).text + watch.text
+
+
+def test_it_does_not_advise_starting_a_broker_that_runs(zkadmin, foo, controller):
+    foo.add_topic("single", {0: [3]})
+    controller.hold()
+    controller.submit({("single", 0): [2]})
+    foo.fail_disk(3, "single")
+    zkadmin("watch", "--max-wait", "1s").expect(4, "failed disk", "broker 3")
+
+
+def test_it_goes_on_beside_an_unreadable_topic(zkadmin, foo, controller):
+    foo.add_topic("broken", {0: [1]})
+    foo.damage_topic("broken")
+    controller.hold()
+    controller.submit(MOVES)
+    watch = zkadmin.start("watch")
+    watch.wait_for("2 in flight")
+    controller.release()
+    assert watch.wait().expect(0).text.count("/brokers/topics/broken") == 1
+    assert zkadmin("describe", "--json").expect(0, "/brokers/topics/broken").json["partitions"] == 6

@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include <regex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -36,6 +38,28 @@ int32_t clock_minute_of_day(const char *time_zone)
     struct tm parts = {0};
     localtime_r(&(time_t){time(NULL)}, &parts);
     return parts.tm_hour * 60 + parts.tm_min;
+}
+
+bool clock_require_time_zone(struct arena *arena, const char *time_zone, struct error *err)
+{
+    const char *name = time_zone + (*time_zone == ':'), *folder = getenv("TZDIR");
+    folder = folder && *folder ? folder : "/usr/share/zoneinfo";
+    char magic[5] = "";
+    FILE *file = fopen(*name == '/' ? name : arena_printf(arena, "%s/%s", folder, name), "rbe");
+    bool known = file && fgets(magic, sizeof magic, file) && strcmp(magic, "TZif") == 0;
+    if (file)
+        fclose(file);
+    regex_t needs_no_file; /* UTC, or a rule such as CET-1CEST,M3.5.0,M10.5.0/3 */
+    if (!known &&
+        regcomp(&needs_no_file, "^((Etc/)?(UTC|GMT)$|([A-Za-z]{3,}|<[^>]{3,}>)[-+]?[0-9])", REG_EXTENDED) == 0) {
+        known = regexec(&needs_no_file, name, 0, NULL, 0) == 0;
+        regfree(&needs_no_file);
+    }
+    if (known)
+        return true;
+    error_set(err, ERR_INPUT, "the time zone \"%s\" of the window is unknown on this machine", time_zone);
+    return error_hint(err, "correct TZ (the names are in %s) or install tzdata; or give --window again with TZ=UTC",
+                      folder);
 }
 
 static struct tm utc(int64_t wall_ms)

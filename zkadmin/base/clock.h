@@ -1,6 +1,6 @@
 /* Time, always in milliseconds. */
 #pragma once
-#include "base/arena.h"
+#include "base/error.h"
 
 #include <stdint.h>
 
@@ -14,6 +14,8 @@ int64_t clock_steady_ms(void); /* never jumps: for deadlines */
 void clock_sleep(int64_t ms);  /* a signal ends it early */
 /* Minutes after midnight in `time_zone`, a value for TZ, which it sets; NULL keeps the present zone. */
 int32_t clock_minute_of_day(const char *time_zone);
+/* The C library takes a zone that it cannot find for UTC, and says nothing. */
+bool clock_require_time_zone(struct arena *arena, const char *time_zone, struct error *err);
 
 const char *clock_text(struct arena *arena, int64_t wall_ms);         /* 2031-05-04T03:02:01Z */
 const char *clock_compact_text(struct arena *arena, int64_t wall_ms); /* 20310504T030201Z, for names */

@@ -10,6 +10,7 @@ void error_fill(struct error *err, enum error_kind kind, const char *format, ...
     vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
     err->kind = kind;
+    err->may_pass = false;
     err->hint[0] = '\0';
 }
 

@@ -17,6 +17,7 @@ struct error {
     enum error_kind kind;
     char message[2048]; /* one line; may hold foreign text, which is made printable when it is shown */
     char hint[1024];
+    bool may_pass; /* nobody answered, so a later try can work */
 };
 
 void error_fill(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -69,25 +69,59 @@ static void new_file_discard(struct new_file *file)
     file->temporary = NULL;
 }
 
+/* As behind /dev/stderr: replacing it would lose what the log held, and what is written there later. */
+static bool is_open_in_this_process(const struct stat *file)
+{
+    struct stat stream;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == file->st_dev && stream.st_ino == file->st_ino)
+            return true;
+    return false;
+}
+
+/* Where the last link points, which need not exist. The caller's stat has ruled out a loop. */
+static const char *follow_links(struct arena *arena, const char *path)
+{
+    char target[PATH_MAX];
+    for (ssize_t length; (length = readlink(path, target, sizeof target)) > 0;) {
+        const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
+        path = arena_printf(arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)length, target);
+    }
+    return path;
+}
+
+static FILE *open_beside(struct arena *arena, struct new_file *file, mode_t mode, const struct stat *old)
+{
+    file->target = follow_links(arena, file->path);
+    char *temporary = arena_printf(arena, "%s.tmp-XXXXXX", file->target);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    file->temporary = temporary;
+    if (old) {
+        bool same_group =
+            fchown(descriptor, old->st_uid, old->st_gid) == 0 || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+        mode = old->st_mode & (mode & S_IROTH ? 0666 : mode);
+        mode &= same_group ? mode : ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    }
+    FILE *stream = fchmod(descriptor, mode) == 0 ? fdopen(descriptor, "w") : NULL;
+    if (!stream)
+        close(descriptor);
+    return stream;
+}
+
 bool new_file_open(struct arena *arena, struct new_file *file, const char *path, mode_t mode, struct error *err)
 {
     *file = (struct new_file){.path = path};
-    struct stat status;
-    if (text_equal(path, "-")) {
+    struct stat old;
+    if (text_equal(path, "-") || text_equal(path, "/dev/stdout"))
         file->stream = stdout;
-    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        file->stream = fopen(path, "we");
-    } else {
-        char *temporary = arena_printf(arena, "%s.tmp-XXXXXX", path);
-        int descriptor = mkostemp(temporary, O_CLOEXEC);
-        if (descriptor < 0)
-            return cannot_write(path, err);
-        file->temporary = temporary;
-        if (fchmod(descriptor, mode) == 0)
-            file->stream = fdopen(descriptor, "w");
-        if (!file->stream)
-            close(descriptor);
-    }
+    else if (stat(path, &old) != 0)
+        file->stream = errno == ENOENT ? open_beside(arena, file, mode, NULL) : NULL;
+    else if (!S_ISREG(old.st_mode) || is_open_in_this_process(&old))
+        file->stream = fopen(path, "ae");
+    else
+        file->stream = open_beside(arena, file, mode, &old);
     if (file->stream)
         return true;
     cannot_write(path, err);
@@ -111,11 +145,11 @@ bool new_file_commit(struct new_file *file, struct error *err)
 {
     bool ok = fflush(file->stream) == 0 && !ferror(file->stream);
     if (ok && file->temporary)
-        ok = fsync(fileno(file->stream)) == 0 && rename(file->temporary, file->path) == 0;
+        ok = fsync(fileno(file->stream)) == 0 && rename(file->temporary, file->target) == 0;
     if (!ok) {
         cannot_write(file->path, err);
     } else if (file->temporary) {
-        sync_directory_of(file->path);
+        sync_directory_of(file->target);
         file->temporary = NULL;
     }
     new_file_discard(file);

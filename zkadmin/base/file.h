@@ -11,10 +11,11 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct text 
 const char *file_display_name(const char *path);
 
 /* Written beside its place and renamed there on commit, so that a crash or a full disk leaves the old file whole.
- * "-" is standard output; a device or a pipe is written directly. */
+ * "-" is standard output; a device or a pipe is written directly. A link stays, and its target is replaced.
+ * A file that exists keeps its owner and mode, unless `mode` is private and the old one is not. */
 struct new_file {
     FILE *stream;
-    const char *path, *temporary;
+    const char *path, *target, *temporary;
 };
 
 bool new_file_open(struct arena *arena, struct new_file *file, const char *path, mode_t mode, struct error *err);

@@ -2,6 +2,6 @@
 #pragma once
 #include <stdbool.h>
 
-/* A second Ctrl-C or SIGTERM ends the process at once. */
+/* Only a second Ctrl-C ends the process at once. */
 void interrupt_catch(void);
 bool interrupt_requested(void);

@@ -1,9 +1,8 @@
 #include "base/text.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <wchar.h>
+#include <unistr.h>
 
 static char *reserve(struct arena *arena, struct text *text, size_t length)
 {
@@ -67,11 +66,11 @@ const char *text_shortened(struct arena *arena, const char *text)
     return strlen(text) <= MOST_BYTES ? text : arena_printf(arena, "%.*s...", MOST_BYTES - 3, text);
 }
 
-static bool shows_as_itself(wchar_t c)
+static bool shows_as_itself(ucs4_t c)
 {
     bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
     bool rearranges_lines = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-    return !control && !rearranges_lines && c <= 0x10ffff;
+    return !control && !rearranges_lines;
 }
 
 const char *text_printable(struct arena *arena, const char *text)
@@ -82,25 +81,19 @@ const char *text_printable(struct arena *arena, const char *text)
     if (!*rest)
         return text;
 
-    /* Our output is UTF-8 whatever the user's locale is. */
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t before = uselocale(utf8);
     struct text shown = {0};
     for (size_t left = strlen(text); left > 0;) {
-        wchar_t c = 0;
-        size_t length = mbrtowc(&c, text, left, &(mbstate_t){0});
-        if (length <= left && shows_as_itself(c)) {
-            text_append(arena, &shown, text, length);
+        ucs4_t c;
+        int length = u8_mbtoucr(&c, (const uint8_t *)text, left);
+        if (length > 0 && shows_as_itself(c)) {
+            text_append(arena, &shown, text, (size_t)length);
         } else {
             text_printf(arena, &shown, "\\x%02x", (unsigned char)*text);
             length = 1;
         }
         text += length;
-        left -= length;
+        left -= (size_t)length;
     }
-    uselocale(before);
-    if (utf8)
-        freelocale(utf8);
     return shown.items;
 }
 

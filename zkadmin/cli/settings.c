@@ -213,7 +213,10 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
     options->goal.min_isr = options->pacing.min_isr = options->min_isr;
     options->pacing.allow_data_loss = options->allow_data_loss;
     options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);
-    if (option_is_set(options, OPT_WINDOW))
+    if (option_is_set(options, OPT_WINDOW)) {
         options->pacing.time_zone = local_time_zone(ctx->arena);
+        if (!clock_require_time_zone(ctx->arena, options->pacing.time_zone, &ctx->err))
+            return false;
+    }
     return take_address_from_environment(ctx);
 }

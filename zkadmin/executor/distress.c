@@ -3,56 +3,97 @@
 #include "base/clock.h"
 #include "store/load.h"
 
-enum { COST_FACTOR = 10, CHEAP_MS = 2000 };
+enum {
+    WATCHED_BYTES = 700 * 1000, /* of paths: most of what a session can watch */
+    PATH_BYTES = 64,            /* beside the topic's name, with a usual chroot */
+    READS_PER_BATCH = 200,
+    READS_PER_SECOND = 100,
+    COST_FACTOR = 10, /* while a batch is held, ZooKeeper rests this many times as long as a survey takes */
+};
 
-static bool find_out_of_sync(struct arena *arena, struct zk *zk, const struct plan *run_plan, struct names *found,
-                             struct error *err)
+static void choose_watched(struct distress *distress, const struct cluster *cluster)
 {
-    struct source source = {.zk = zk, .tolerant = true};
-    struct cluster *cluster = cluster_load(arena, &source, NULL, err);
-    if (!cluster)
-        return false;
-    struct plan outside = {0};
+    size_t bytes = 0, seen = 0;
     VEC_EACH (topic, &cluster->topics)
+        bytes += (topic->partitions.count + 1) * (PATH_BYTES + strlen(topic->name));
+    VEC_EACH (topic, &cluster->topics) {
+        const char *name = arena_strdup(distress->arena, topic->name);
+        /* Runs of neighbours, since a stride could fall in step with the placement and miss a broker. */
         VEC_EACH (partition, &topic->partitions)
-            if (!topic->deleting && !plan_find(run_plan, topic->name, partition->id) &&
-                !partition_is_moving(cluster, topic->name, partition))
-                VEC_PUSH(arena, &outside, (struct move){.topic = topic->name, .partition = partition->id});
-    if (!cluster_load_states(arena, &source, cluster, &outside, err))
-        return false;
-    VEC_EACH (move, &outside) {
-        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        if (partition->state && !partition_all_in_sync(cluster, partition, partition->replicas))
-            VEC_PUSH(arena, found, move_name(arena, move));
+            if (seen++ / 61 % (bytes / WATCHED_BYTES + 1) == 0)
+                VEC_PUSH(distress->arena, &distress->watched, (struct move){.topic = name, .partition = partition->id});
     }
-    return true;
 }
 
-bool distress_update(struct distress *distress, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
-                     struct error *err)
+/* Of a partition that the run moves, only the replicas that it keeps count. */
+static void judge(struct distress *distress, const struct cluster *cluster, const struct plan *run_plan,
+                  const struct topic *topic, const struct partition *partition, struct names *newly)
+{
+    if (!partition->state || topic->deleting || partition_all_in_sync(cluster, partition, partition->replicas) ||
+        partition_is_moving(cluster, topic->name, partition))
+        return;
+    const struct move *planned = plan_find(run_plan, topic->name, partition->id);
+    VEC_EACH (id, &partition->replicas) {
+        if (partition_all_in_sync(cluster, partition, (struct broker_list){id, 1}) ||
+            (planned && !brokers_contain(planned->target, *id)))
+            continue;
+        const char *replica = arena_printf(distress->latest, "%s-%d:%d", topic->name, partition->id, *id);
+        if (!distress->surveyed_ms) {
+            VEC_PUSH(distress->arena, &distress->excused, arena_strdup(distress->arena, replica));
+        } else if (!names_contain(&distress->excused, replica)) {
+            VEC_PUSH(distress->latest, newly, arena_printf(distress->latest, "%s-%d", topic->name, partition->id));
+            distress->beyond_watched |= !plan_find(&distress->watched, topic->name, partition->id);
+            return;
+        }
+    }
+}
+
+static bool survey_is_due(const struct distress *distress, int64_t now_ms)
+{
+    int64_t waited_ms = now_ms - distress->surveyed_ms;
+    if (distress->beyond_watched)
+        return waited_ms >= COST_FACTOR * distress->cost_ms;
+    return !distress->surveyed_ms ||
+           distress->batches_since_survey * READS_PER_BATCH + (size_t)(waited_ms * READS_PER_SECOND / SECOND_MS) >=
+               distress->partitions;
+}
+
+bool distress_update(struct distress *distress, struct zk *zk, const struct plan *run_plan, struct error *err)
 {
     int64_t began = clock_steady_ms();
-    bool overtaken = distress->surveyed_ms <= batch_ended_ms && distress->cost_ms <= CHEAP_MS;
-    if (!overtaken && began < distress->surveyed_ms + COST_FACTOR * distress->cost_ms)
+    bool surveys = survey_is_due(distress, began);
+    if (!surveys && distress->beyond_watched)
         return true;
-    bool first = !distress->latest;
-    if (first)
+    if (!distress->latest)
         distress->latest = arena_child(distress->arena);
-    arena_reset(distress->latest);
+    struct arena *arena = distress->latest;
+    arena_reset(arena);
     distress->suffering = NULL;
-    struct names out_of_sync = {0}, newly = {0};
-    if (!find_out_of_sync(distress->latest, zk, run_plan, &out_of_sync, err))
+    distress->beyond_watched = false;
+
+    struct source source = {.zk = zk, .tolerant = true, .watching = !surveys};
+    struct cluster *cluster = surveys ? cluster_load(arena, &source, NULL, err)
+                                      : cluster_load_for_plan(arena, &source, &distress->watched, err);
+    if (!cluster || (surveys && !cluster_load_states(arena, &source, cluster, NULL, err)))
         return false;
-    VEC_EACH (name, &out_of_sync) {
-        if (first)
-            VEC_PUSH(distress->arena, &distress->excused, arena_strdup(distress->arena, *name));
-        else if (!names_contain(&distress->excused, *name))
-            VEC_PUSH(distress->latest, &newly, *name);
+    struct names newly = {0};
+    size_t partitions = 0;
+    VEC_EACH (topic, &cluster->topics) {
+        partitions += topic->partitions.count;
+        VEC_EACH (partition, &topic->partitions)
+            judge(distress, cluster, run_plan, topic, partition, &newly);
     }
-    names_sort_unique(&distress->excused);
     if (newly.count > 0)
-        distress->suffering = names_text(distress->latest, &newly, 5);
-    distress->surveyed_ms = began;
-    distress->cost_ms = clock_steady_ms() - began;
+        distress->suffering = names_text(arena, &newly, 5);
+    if (!distress->surveyed_ms) {
+        names_sort_unique(&distress->excused);
+        choose_watched(distress, cluster);
+    }
+    if (surveys) {
+        distress->partitions = partitions;
+        distress->batches_since_survey = 0;
+        distress->surveyed_ms = began;
+        distress->cost_ms = clock_steady_ms() - began;
+    }
     return true;
 }

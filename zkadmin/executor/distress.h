@@ -1,4 +1,4 @@
-/* Notices partitions outside the run that fall out of sync after we began: a sign that copying hurts. */
+/* Notices replicas that fall out of sync after we began: a sign that copying hurts. */
 #pragma once
 #include "model/plan.h"
 #include "zk/zk.h"
@@ -6,12 +6,14 @@
 struct distress {
     struct arena *arena;  /* set by the caller; the rest starts as zero */
     struct arena *latest; /* holds `suffering` */
-    struct names excused; /* were out of sync from the start */
+    struct names excused; /* replicas that were out of sync from the start, as foo-0:3 */
+    struct plan watched;  /* every partition, or on a large cluster an even sample */
+    size_t partitions, batches_since_survey;
     int64_t surveyed_ms, cost_ms;
+    bool beyond_watched;   /* some of `suffering` is */
     const char *suffering; /* or NULL */
 };
 
-/* All states are read for this, so the more it cost, the longer its result stands; a cheap one is renewed after each
- * batch. */
-bool distress_update(struct distress *distress, struct zk *zk, const struct plan *run_plan, int64_t batch_ended_ms,
-                     struct error *err);
+/* Watched partitions cost a read only when they change, so they are judged at each call. The others are surveyed as
+ * often as the batches and the time since the last survey pay for, which keeps the reads in step with the job. */
+bool distress_update(struct distress *distress, struct zk *zk, const struct plan *run_plan, struct error *err);

@@ -2,18 +2,22 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/units.h"
 #include "executor/distress.h"
 #include "executor/lookout.h"
+#include "executor/notices.h"
 #include "executor/sight.h"
 #include "executor/start.h"
 #include "executor/transaction.h"
 #include "model/fate.h"
+#include "model/throttles.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 #include "watcher/diagnosis.h"
 #include "watcher/watcher.h"
 
-enum { MOST_SETBACKS = 100, SETBACK_REST_MS = 10 };
+enum { MOST_SETBACKS = 100, SETBACK_REST_MS = 10, RECONNECT_REST_MS = 250 };
+#define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
 
 struct executor {
     struct arena *arena, *scratch;
@@ -22,10 +26,15 @@ struct executor {
     struct lookout lookout;
     struct watcher watcher;
     struct distress distress;
+    struct notices notices;
+    bool told_of_denial;
     int64_t wrote_ms, batch_ended_ms;
-    int setbacks;         /* writes in a row that were not applied */
-    struct error failure; /* of a write; the run then pauses, if it still can */
-    struct ending ending; /* of the last STEP_END that was sent */
+    int64_t outage_began_ms;        /* 0 while ZooKeeper answers */
+    struct arena *words;            /* holds the next two */
+    const char *set, *about_to_set; /* our overrides as last read; and those of a write since */
+    int setbacks;                   /* writes in a row that were not applied */
+    struct error failure;           /* of a write; the run then pauses, if it still can */
+    struct ending ending;           /* of the last STEP_END that was sent */
     struct error *err;
 };
 
@@ -46,7 +55,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     const char *stop = reason_to_stop(x);
     bool between_batches = head->batch.count == 0 && head->halt == HALT_NONE;
     if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->distress.latest) &&
-        !distress_update(&x->distress, x->job->zk, &x->body->plan, x->batch_ended_ms, x->err))
+        !distress_update(&x->distress, x->job->zk, &x->body->plan, x->err))
         return false;
     watcher_begin_look(&x->watcher);
     struct sight sight = lookout_sight(x->scratch, &x->lookout, head);
@@ -67,7 +76,8 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .since_write_ms = now - x->wrote_ms,
         .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
     };
-    return true;
+    return head->batch.kind != BATCH_DATA || head->batch.submitted ||
+           notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
 }
 
 /* With sizes, a batch is slow only after twice the time that its bytes take at the throttle. */
@@ -105,7 +115,7 @@ static void show_status(struct executor *x, const struct situation *s, const str
         struct plan moves = batch_plan(x->scratch, s->run, &s->run->head.batch);
         status.obstacle = dead_leader_text(x->scratch, s);
         if (!status.obstacle)
-            status.obstacle = diagnose(x->scratch, s->cluster, &moves, s->quiet_ms, patience_ms(s->run));
+            status.obstacle = diagnose(x->scratch, s->cluster, &moves, x->watcher.still_ms, patience_ms(s->run));
         status.obstacle_is_routine = false;
     }
     watcher_estimate(&x->watcher, &status);
@@ -127,6 +137,10 @@ static void name_strays(const struct executor *x, const struct situation *s, con
 
 static enum turn after_setback(struct executor *x, enum commit result, const struct error *cause)
 {
+    if (result == COMMIT_FAILED && cause->may_pass) {
+        *x->err = *cause;
+        return TURN_CUT_SHORT;
+    }
     if (result != COMMIT_FAILED && ++x->setbacks < MOST_SETBACKS) {
         clock_sleep(x->setbacks * SETBACK_REST_MS);
         return TURN_AGAIN;
@@ -140,19 +154,36 @@ static enum turn after_setback(struct executor *x, enum commit result, const str
     return TURN_AGAIN;
 }
 
+static enum commit commit_step(struct executor *x, const struct situation *s, const struct step *step,
+                               struct error *err)
+{
+    if (step->kind != STEP_CONFIGURE)
+        return step_commit(x->scratch, x->job, step, s, &x->told_of_denial, err);
+    struct run written = {0};
+    VEC_EACH (write, &step->configs)
+        if (write->record_action == WRITE_PUT)
+            VEC_PUSH(x->scratch, &written.overrides, write->record);
+    x->about_to_set = overrides_text(x->words, &written);
+    struct txn txn = step_transaction(x->scratch, step, s->run, s->cluster);
+    return notices_commit(&x->notices, x->scratch, x->job->zk, &txn, &step->configs, s->cluster, err);
+}
+
 static enum turn write_step(struct executor *x, const struct situation *s, struct step *step)
 {
     step->head.updated_ms = clock_wall_ms();
     if (step->kind == STEP_END)
-        x->ending = (struct ending){step->outcome, step->head.state, arena_strdup(x->arena, step->head.note),
-                                    s->run->overrides.count > 0};
-    struct txn txn = step_transaction(x->scratch, step, s->run, s->cluster);
-    struct error cause;
-    enum commit result = store_commit(x->scratch, x->job->zk, &txn, &cause);
+        x->ending = (struct ending){.outcome = step->outcome,
+                                    .state = step->head.state,
+                                    .note = arena_strdup(x->arena, step->head.note),
+                                    .throttles_left = s->run->overrides.count > 0};
+    struct error cause = {0};
+    enum commit result = commit_step(x, s, step, &cause);
     if (result != COMMIT_CONFLICT)
         x->wrote_ms = clock_steady_ms();
-    if (s->run->head.batch.submitted && step->head.batch.count == 0)
+    if (s->run->head.batch.submitted && !step->head.batch.submitted) {
         x->batch_ended_ms = clock_steady_ms();
+        x->distress.batches_since_survey++;
+    }
     if (step->kind == STEP_REASSIGN && (result == COMMIT_APPLIED || result == COMMIT_UNKNOWN))
         name_strays(x, s, &step->head.batch);
     if (result != COMMIT_APPLIED)
@@ -175,7 +206,7 @@ static enum turn overtaken(struct executor *x, const struct run *run)
 
 static enum turn take_lock_again(struct executor *x, struct run *run)
 {
-    struct error cause;
+    struct error cause = {0};
     enum commit result = run_seize(x->scratch, x->job, run, run->head, &cause);
     if (result != COMMIT_APPLIED)
         return after_setback(x, result, &cause);
@@ -188,7 +219,16 @@ static enum turn take_turn(struct executor *x)
     struct run *run = run_load(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, x->err);
     if (!run)
         return TURN_CUT_SHORT;
-    if (!text_equal(run->head.holder.token, x->job->me.token))
+    if (x->outage_began_ms)
+        job_say(x->job, "ZooKeeper answers again");
+    x->outage_began_ms = 0;
+    bool ours = text_equal(run->head.holder.token, x->job->me.token);
+    if (run->exists) {
+        arena_reset(x->words);
+        x->set = ours ? overrides_text(x->words, run) : NULL;
+        x->about_to_set = NULL;
+    }
+    if (!ours)
         return overtaken(x, run);
     if (run->head.state != RUN_RUNNING)
         return TURN_ENDED; /* our last write was applied, though its answer was lost */
@@ -212,6 +252,33 @@ static enum turn take_turn(struct executor *x)
     return TURN_AGAIN;
 }
 
+/* Nothing else would put the throttles and retention back, so a run that has begun outwaits ZooKeeper. */
+static bool outwaits_outage(struct executor *x)
+{
+    int64_t now = clock_steady_ms();
+    x->outage_began_ms = x->outage_began_ms ? x->outage_began_ms : now;
+    if (!x->err->may_pass || reason_to_stop(x) || now - x->outage_began_ms >= LONGEST_OUTAGE_MS)
+        return false;
+    if (now == x->outage_began_ms) {
+        int64_t left_ms = x->job->deadline_ms - now;
+        job_say(x->job,
+                arena_printf(x->scratch, "%s; trying again for up to %s%s%s", x->err->message,
+                             duration_text(x->scratch, left_ms < LONGEST_OUTAGE_MS ? left_ms : LONGEST_OUTAGE_MS),
+                             x->set ? "; still set: " : "", x->set ? x->set : ""));
+    }
+    *x->err = (struct error){0};
+    clock_sleep(RECONNECT_REST_MS);
+    return true;
+}
+
+static const char *still_set_text(const struct executor *x)
+{
+    if (!x->about_to_set || text_equal(x->set, x->about_to_set))
+        return arena_strdup(x->arena, x->set);
+    return arena_printf(x->arena, "%s%sif our last write arrived, %s", x->set ? x->set : "", x->set ? "; and " : "",
+                        x->about_to_set);
+}
+
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err)
 {
@@ -222,13 +289,16 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .body = body,
         .lookout = lookout_new(arena, body, USUAL_MOST_NEXT),
         .distress = {.arena = arena},
+        .notices = {.arena = arena},
+        .words = arena_child(arena),
         .wrote_ms = clock_steady_ms(),
         .err = err,
     };
     enum turn turn;
-    while ((turn = take_turn(&x)) == TURN_AGAIN)
+    while ((turn = take_turn(&x)) == TURN_AGAIN || (turn == TURN_CUT_SHORT && outwaits_outage(&x)))
         arena_reset(x.scratch);
     *ending = x.ending;
+    ending->still_set = still_set_text(&x);
     if (turn == TURN_ENDED && x.failure.kind != ERR_NONE)
         *err = x.failure;
     return turn == TURN_ENDED && x.failure.kind == ERR_NONE;

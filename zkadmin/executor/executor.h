@@ -7,12 +7,14 @@
 struct ending {
     enum error_kind outcome;
     enum run_state state;
-    const char *note;    /* or NULL */
-    bool throttles_left; /* on a batch that is still in flight */
+    const char *note;      /* or NULL */
+    bool throttles_left;   /* on a batch that is still in flight */
+    const char *still_set; /* our throttles and retention, in words, or NULL; also filled if the run was cut short */
 };
 
 /* Drives the run that this process has begun or seized until it ends or pauses. False if it was cut short, by
- * ZooKeeper or by a process that took over; the run is then still open. */
+ * ZooKeeper or by a process that took over; the run is then still open. It waits up to 30 minutes for a
+ * ZooKeeper that has gone away. */
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err);
 

@@ -5,11 +5,14 @@
 #include "model/status.h"
 
 struct lookout {
-    struct indexes all, next;
+    struct indexes all;
+    struct indexes next; /* the ready moves of `stage` at the last full look, batch after batch */
     enum stage stage;
     bool wants_full_look;
     enum stage *stages; /* one for each move */
-    size_t most_next;
+    bool *ready;        /* likewise: when last seen, it could take a step */
+    size_t first_next;  /* those before it in `next` have left the stage */
+    size_t most_next;   /* how far down the line a batch looks for moves that fit */
 };
 
 struct lookout lookout_new(struct arena *arena, const struct run_body *body, size_t most_next);

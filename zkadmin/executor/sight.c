@@ -47,10 +47,10 @@ struct cluster *sight_load(struct arena *arena, const struct source *source, con
     /* Any znode can trap a new controller, and an edit of a minimum ISR concerns partitions outside the run. */
     bool everything = run->head.halt == HALT_NEEDED || (sight->whole && edits_need_states(run));
 
-    /* Only a batch in flight is worth its watches; for the rest the requests and polling will do. */
+    /* Watches are few, and what they cover is read only once. A look at everything would use them up. */
     struct source details = *source;
-    details.watching &= run->head.batch.submitted;
-    struct cluster *cluster = cluster_load(arena, sight->whole ? &details : source, everything ? NULL : &topics, err);
+    details.watching &= !everything && (!sight->whole || run->head.batch.submitted);
+    struct cluster *cluster = cluster_load(arena, &details, everything ? NULL : &topics, err);
     bool loaded = cluster && cluster_load_states(arena, &details, cluster, everything ? NULL : &moves, err) &&
                   cluster_load_configs(arena, &details, cluster, everything ? NULL : &topics, err);
     return loaded ? cluster : NULL;

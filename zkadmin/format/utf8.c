@@ -1,43 +1,18 @@
 #include "format/utf8.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <string.h>
-#include <wchar.h>
-
-static locale_t utf8_locale;
-
-static void open_locale(void)
-{
-    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-}
+#include <unistr.h>
 
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
 {
-    *character = (unsigned char)*bytes;
-    if (*character < 0x80)
-        return 1;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_locale);
-    locale_t before = uselocale(utf8_locale);
-    wchar_t wide = 0;
-    size_t taken = mbrtowc(&wide, bytes, length, &(mbstate_t){0});
-    uselocale(before);
-    *character = (uint32_t)wide;
-    return taken <= length && *character <= 0x10ffff ? taken : 0;
+    int taken = u8_mbtoucr(character, (const uint8_t *)bytes, length);
+    return taken > 0 ? (size_t)taken : 0;
 }
 
 size_t utf8_valid_length(const char *bytes, size_t length)
 {
-    size_t valid = 0;
-    while (valid < length) {
-        uint32_t character;
-        size_t taken = (unsigned char)bytes[valid] < 0x80 ? 1 : utf8_decode(bytes + valid, length - valid, &character);
-        if (!taken)
-            break;
-        valid += taken;
-    }
-    return valid;
+    const uint8_t *broken = u8_check((const uint8_t *)bytes, length);
+    return broken ? (size_t)(broken - (const uint8_t *)bytes) : length;
 }
 
 bool utf8_is_valid(const char *bytes, size_t length)

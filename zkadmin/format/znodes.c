@@ -80,6 +80,7 @@ bool decode_state(struct arena *arena, const struct znode *node, struct partitio
     out->leader_epoch = json_as_int32(json_get(root, "leader_epoch"), -1);
     out->controller_epoch = json_as_int32(json_get(root, "controller_epoch"), -1);
     out->isr = json_as_brokers(json_get(root, "isr"));
+    out->changed_ms = node->changed_ms;
     out->version = node->version;
     return json_ok(root);
 }

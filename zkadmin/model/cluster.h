@@ -15,6 +15,7 @@ struct partition_state {
     broker_id leader; /* NO_BROKER if there is none */
     int32_t leader_epoch, controller_epoch;
     int32_t version; /* of the state znode */
+    int64_t changed_ms;
     struct broker_list isr;
     const char *stored; /* the znode's text, kept only while the partition is marked as moving */
 };

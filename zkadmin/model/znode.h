@@ -33,7 +33,8 @@ enum read_parts {
     READ_DATA = 1,
     READ_CHILDREN = 2,
     READ_ACL = 4,
-    READ_WATCH = 8, /* also wake zk_wait when what was read changes, or a missing znode appears */
+    READ_WATCH = 8,  /* also wake zk_wait when what was read changes, or a missing znode appears */
+    READ_FRESH = 16, /* ask ZooKeeper even if a watch says that nothing changed, which also proves that it is there */
 };
 
 /* Many znodes, read in one pipelined go and in this order. */

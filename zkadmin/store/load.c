@@ -268,8 +268,8 @@ static bool notice_deletions(struct loader *loader, const struct names *suspects
         nodes[2 * i].path = arena_printf(loader->arena, PATH_DELETIONS "/%s", suspects->items[i]);
         nodes[2 * i + 1].path = arena_printf(loader->arena, TOPIC_PATH, suspects->items[i]);
     }
-    if (!zk_read(loader->source->zk, loader->arena, &(struct read){.nodes = nodes, .count = 2 * suspects->count},
-                 loader->err))
+    struct read read = {.nodes = nodes, .count = 2 * suspects->count, .parts = READ_DATA};
+    if (!source_read(loader->arena, loader->source, &read, loader->err))
         return false;
     for (size_t i = 0; i < suspects->count; i++) {
         struct topic *topic = cluster_topic(loader->cluster, suspects->items[i]);

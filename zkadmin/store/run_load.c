@@ -6,9 +6,9 @@
 #include <string.h>
 
 static bool read_all(struct arena *arena, const struct source *source, struct znode *nodes, size_t count,
-                     struct error *err)
+                     unsigned parts, struct error *err)
 {
-    if (!source_read(arena, source, &(struct read){.nodes = nodes, .count = count, .parts = READ_DATA}, err))
+    if (!source_read(arena, source, &(struct read){.nodes = nodes, .count = count, .parts = parts}, err))
         return false;
     for (size_t i = 0; i < count; i++)
         if (nodes[i].status == ZNODE_DENIED)
@@ -27,7 +27,7 @@ static struct znode *read_children(struct arena *arena, const struct source *sou
     struct znode *nodes = ARENA_NEW(arena, struct znode, *count);
     for (size_t i = 0; i < *count; i++)
         nodes[i].path = arena_printf(arena, "%s/%s%s", parent, listing.children.items[i], suffix);
-    return read_all(arena, source, nodes, *count, err) ? nodes : NULL;
+    return read_all(arena, source, nodes, *count, READ_DATA, err) ? nodes : NULL;
 }
 
 static bool damaged(const char *path, struct error *err)
@@ -58,7 +58,7 @@ static bool load_overrides(struct arena *arena, const struct source *source, str
 static bool load_latest(struct arena *arena, const struct source *source, struct run *run, struct error *err)
 {
     struct znode nodes[] = {{.path = PATH_RUN}, {.path = PATH_LOCK}};
-    if (!read_all(arena, source, nodes, COUNT_OF(nodes), err))
+    if (!read_all(arena, source, nodes, COUNT_OF(nodes), READ_DATA | READ_FRESH, err))
         return false;
     run->exists = nodes[0].status == ZNODE_FOUND;
     run->version = nodes[0].version;
@@ -91,7 +91,7 @@ struct run_body *run_load_body(struct arena *arena, const struct source *source,
         chunks[i].path = arena_printf(arena, RUN_CHUNK_PATH, head->id, i);
     struct source unwatched = *source;
     unwatched.watching = false;
-    if (!read_all(arena, &unwatched, chunks, head->chunks, err))
+    if (!read_all(arena, &unwatched, chunks, head->chunks, READ_DATA, err))
         return NULL;
     struct run_body *body = ARENA_NEW(arena, struct run_body, 1);
     if (decode_run_body(arena, chunks, head->chunks, body, err)) {

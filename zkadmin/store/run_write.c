@@ -52,8 +52,7 @@ void txn_delete_override(struct arena *arena, struct txn *txn, const struct over
 bool txn_add_missing_folders(struct arena *arena, struct zk *zk, struct txn *txn, struct error *err)
 {
     return txn_ensure_folder(arena, zk, txn, PATH_ZKADMIN, err) && txn_ensure_folder(arena, zk, txn, PATH_RUNS, err) &&
-           txn_ensure_folder(arena, zk, txn, PATH_OVERRIDES, err) &&
-           txn_ensure_folder(arena, zk, txn, PATH_BROKER_CONFIGS, err);
+           txn_ensure_folder(arena, zk, txn, PATH_OVERRIDES, err) && txn_ensure_broker_configs(arena, zk, txn, err);
 }
 
 void txn_create_run_folder(struct arena *arena, struct txn *txn, const char *id)

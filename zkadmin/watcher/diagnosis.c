@@ -1,6 +1,7 @@
 #include "watcher/diagnosis.h"
 
 #include "base/units.h"
+#include "model/paths.h"
 
 enum { IGNORED_AFTER_MS = 8 * 1000 };
 
@@ -14,11 +15,14 @@ static const char *diagnose_move(struct arena *arena, const struct cluster *clus
         return arena_printf(
             arena, "%s is stuck: target broker %d is down; start it, or take the move back with `zkadmin cancel`",
             move_name(arena, move), dead);
-    if (partition_leader(cluster, partition) == NO_BROKER)
-        return arena_printf(arena, "%s is stuck: it has no leader to copy from; start one of brokers %s",
-                            move_name(arena, move),
-                            brokers_text(arena, partition->state ? partition->state->isr : partition->replicas));
-    return NULL;
+    if (partition_leader(cluster, partition) != NO_BROKER || cluster_topic(cluster, move->topic)->deleting ||
+        cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition))
+        return NULL;
+    struct broker_list last = partition->state ? partition->state->isr : partition->replicas;
+    bool running = last.count > 0 && cluster_first_dead(cluster, last) == NO_BROKER;
+    return arena_printf(arena, "%s is stuck: it has no leader to copy from; %s %s", move_name(arena, move),
+                        running ? "look for a failed disk in the log of broker" : "start one of brokers",
+                        brokers_text(arena, last));
 }
 
 /* A controller at work has added the new replicas, and finishes as soon as they are in sync. */
@@ -33,7 +37,7 @@ static const char *diagnose_request(struct arena *arena, const struct cluster *c
 {
     const struct request *request = &cluster->reassignment;
     if (request->moves.count == 0)
-        return "the request is stuck: it is garbled or empty, and nobody acts on it; `zkadmin cancel` clears it";
+        return "the request is stuck: it is unreadable or empty, and nobody acts on it; `zkadmin cancel` clears it";
     VEC_EACH (move, &request->moves)
         if (is_being_copied(cluster, move))
             return NULL;
@@ -58,7 +62,8 @@ static const char *diagnose_slowness(struct arena *arena, const struct cluster *
                             brokers_text(arena, move->target));
     return arena_printf(
         arena,
-        "%s; if the throttle of %s is below the produce rate it never will: raise it with `zkadmin throttle RATE`",
+        "%s; a move cannot finish while the throttle of %s is below the produce rate: if so, raise it with "
+        "`zkadmin throttle RATE`",
         slow, rate_text(arena, lowest));
 }
 

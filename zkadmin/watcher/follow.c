@@ -66,7 +66,8 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
         struct plan in_flight = cluster_moves_in_flight(scratch, cluster);
         adopt(scratch, follower, &in_flight, run->body ? &run->body->plan : NULL);
     }
-    struct source unwatched = {.zk = follower->source.zk, .snapshot = follower->source.snapshot};
+    struct source unwatched = follower->source;
+    unwatched.watching = false;
     if (!cluster_load_states(scratch, &unwatched, cluster, &follower->plan, err))
         return NULL;
     unwatched.tolerant = true; /* throttles only explain slowness, and a secured cluster hides them */
@@ -87,9 +88,9 @@ static void tell(struct arena *scratch, struct follower *follower, const struct 
                             .in_flight = in_flight.count};
     if (follower->looks++ == 0)
         watcher_backdate(&follower->watcher, seen->cluster, &in_flight);
-    int64_t quiet_ms = watcher_quiet_ms(&follower->watcher, seen->cluster);
+    watcher_quiet_ms(&follower->watcher, seen->cluster);
     if (in_flight.count > 0 || (follower->adopts && seen->cluster->reassignment.exists))
-        status.obstacle = diagnose(scratch, seen->cluster, &in_flight, quiet_ms, USUAL_PATIENCE_MS);
+        status.obstacle = diagnose(scratch, seen->cluster, &in_flight, follower->watcher.still_ms, USUAL_PATIENCE_MS);
     watcher_estimate(&follower->watcher, &status);
     if (status.total > 0 || status.obstacle)
         observer->status(observer->context, &status);

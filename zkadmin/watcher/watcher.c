@@ -15,18 +15,25 @@ static uint64_t mix(uint64_t hash, int64_t value)
     return (hash ^ (uint64_t)value) * UINT64_C(1099511628211);
 }
 
+/* Only up to the start of this look is it known that nothing changed. */
+static int64_t unchanged_ms(const struct watcher *watcher, struct last_change *last, uint64_t fingerprint)
+{
+    if (fingerprint != last->fingerprint)
+        *last = (struct last_change){fingerprint, clock_steady_ms()};
+    return watcher->look_began_ms > last->at_ms ? watcher->look_began_ms - last->at_ms : 0;
+}
+
 int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster)
 {
-    uint64_t fingerprint = mix(mix(1, cluster->controller.id), cluster->controller.epoch);
+    uint64_t fingerprint = mix(mix(1, cluster->controller.id), cluster->controller.epoch), states = 1;
     fingerprint = mix(mix(fingerprint, cluster->reassignment.changed_zxid), cluster->election.changed_zxid);
-    VEC_EACH (topic, &cluster->topics)
+    VEC_EACH (topic, &cluster->topics) {
         fingerprint = mix(fingerprint, topic->changed_zxid);
-    if (fingerprint != watcher->fingerprint) {
-        watcher->fingerprint = fingerprint;
-        watcher->changed_ms = clock_steady_ms();
+        VEC_EACH (partition, &topic->partitions)
+            states = partition->state ? mix(states, partition->state->version) : states;
     }
-    /* Only up to the start of this look is it known that nothing changed. */
-    return watcher->look_began_ms > watcher->changed_ms ? watcher->look_began_ms - watcher->changed_ms : 0;
+    watcher->still_ms = unchanged_ms(watcher, &watcher->of_anything, fingerprint ^ states);
+    return unchanged_ms(watcher, &watcher->of_controller, fingerprint);
 }
 
 void watcher_backdate(struct watcher *watcher, const struct cluster *cluster, const struct plan *in_flight)
@@ -34,12 +41,15 @@ void watcher_backdate(struct watcher *watcher, const struct cluster *cluster, co
     int64_t newest_ms = cluster->reassignment.created_ms;
     VEC_EACH (move, in_flight) {
         const struct topic *topic = cluster_topic(cluster, move->topic);
+        const struct partition *partition = topic ? topic_partition(topic, move->partition) : NULL;
         if (topic && topic->changed_ms > newest_ms)
             newest_ms = topic->changed_ms;
+        if (partition && partition->state && partition->state->changed_ms > newest_ms)
+            newest_ms = partition->state->changed_ms;
     }
     watcher_quiet_ms(watcher, cluster);
     if (newest_ms > 0 && newest_ms < cluster->seen_at_ms)
-        watcher->changed_ms -= cluster->seen_at_ms - newest_ms;
+        watcher->of_anything.at_ms -= cluster->seen_at_ms - newest_ms;
 }
 
 static double share_done(const struct status *status)

@@ -3,11 +3,8 @@
 #include "base/clock.h"
 #include "base/units.h"
 
-#include <search.h>
 #include <string.h>
 
-/* On reconnecting, all watched paths go in one request, which must stay under ZooKeeper's limit of 1 MB. */
-enum { WATCHED_BYTES_LIMIT = 500 * 1000 };
 enum { MOST_RIVALS = 9, LONGEST_HEAD_START_MS = 1000, LONGEST_GRACE_MS = 2000 };
 
 static int64_t smaller(int64_t a, int64_t b)
@@ -40,6 +37,7 @@ static bool give_up(struct zk *zk, struct error *err)
     zk->in_step = false;
     error_set(err, ERR_UNREACHABLE, "no answer from ZooKeeper at %s within %s", to->hosts,
               duration_text(zk->arena, to->timeout_ms));
+    err->may_pass = true;
     if (to->tls.ca)
         return error_hint(err, "check the address, that it is the TLS port, and the certificates on both sides");
     return error_hint(err, "check the address, that ZooKeeper runs and has a quorum, and that the port is not for TLS; "
@@ -55,6 +53,7 @@ static bool rejected(const struct zk *zk, struct error *err)
 static bool unresolved(const struct zk *zk, struct error *err)
 {
     error_set(err, ERR_UNREACHABLE, "cannot reach ZooKeeper at %s: no host name resolves", zk->connection.hosts);
+    err->may_pass = true;
     return error_hint(err, "check the spelling of the address");
 }
 
@@ -63,9 +62,7 @@ static void forget_session(struct zk *zk)
     if (zk->session)
         session_end(zk->session, 0);
     zk->session = NULL;
-    tdestroy(zk->watched, free);
-    zk->watched = NULL;
-    zk->watched_bytes = 0;
+    watches_free(&zk->watches);
 }
 
 static size_t count_hosts(const char *hosts)
@@ -247,25 +244,4 @@ const char *link_path(struct zk *zk, const char *path)
     if (!text_equal(path, "/"))
         text_append(zk->arena, &zk->path, path, strlen(path));
     return zk->path.items;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
-/* A path keeps its place after its watch has fired, so those that were watched first, the requests among them, can
- * always be watched again. Each may have two watches, on its data and on its children: the limit allows for that. */
-bool link_may_watch(struct zk *zk, const char *full_path)
-{
-    if (tfind(full_path, &zk->watched, compare_paths))
-        return true;
-    size_t bytes = strlen(full_path) + sizeof(int32_t);
-    if (zk->watched_bytes + bytes > WATCHED_BYTES_LIMIT)
-        return false;
-    char *copy = strdup(full_path);
-    if (!copy || !tsearch(copy, &zk->watched, compare_paths))
-        abort();
-    zk->watched_bytes += bytes;
-    return true; // NOLINT(clang-analyzer-unix.Malloc): the tree owns the copy
 }

@@ -1,6 +1,7 @@
 /* Inside zk/: keeping a session alive, and how long to wait for one. */
 #pragma once
 #include "zk/session.h"
+#include "zk/watches.h"
 #include "zk/zk.h"
 
 /* No wait is longer, so that a process that was suspended does not take its own absence for the server's silence. */
@@ -14,8 +15,7 @@ struct zk {
     bool renewed;            /* zk_wait has yet to report a new session */
     uint64_t next_number;    /* for a request; an answer with a number from before a retry is passed over */
     int64_t silent_ms;       /* spent waiting since the last real answer */
-    void *watched;           /* a tsearch tree of the session's watched paths */
-    size_t watched_bytes;
+    struct watches watches;
     struct text path; /* a buffer for link_path */
 };
 
@@ -30,4 +30,3 @@ bool link_was_lost(struct zk *zk, int code);
 bool link_refused(const struct zk *zk, int code, const char *path, struct error *err); /* fills `err`; false */
 
 const char *link_path(struct zk *zk, const char *path); /* with the chroot; lasts until the next call */
-bool link_may_watch(struct zk *zk, const char *full_path);

@@ -44,7 +44,7 @@ static enum attempt fill_window(struct reading *reading, size_t total, struct er
         const struct znode *node = &reading->read->nodes[reading->asked / reading->question_count];
         enum question question = reading->questions[reading->asked % reading->question_count];
         const char *path = link_path(zk, node->path);
-        bool watch = reading->read->parts & READ_WATCH && link_may_watch(zk, path);
+        bool watch = reading->read->parts & READ_WATCH && watches_admit(&zk->watches, path, reading->read->parts);
         int code = session_ask(zk->session, zk->next_number++, question, path, watch);
         if (code != ZOK)
             return judge_failure(reading, code, node->path, err);
@@ -141,7 +141,7 @@ static enum attempt read_rest(struct reading *reading, struct error *err)
     return attempt;
 }
 
-bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err)
+static bool ask_server(struct zk *zk, struct arena *arena, const struct read *read, struct error *err)
 {
     if (read->count == 0)
         return true;
@@ -151,4 +151,42 @@ bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct
     while (attempt == ATTEMPT_LOST)
         attempt = link_ready(zk, err) ? read_rest(&reading, err) : ATTEMPT_FAILED;
     return attempt != ATTEMPT_FAILED;
+}
+
+static void forget_what_changed(struct zk *zk, struct arena *arena)
+{
+    struct names changed = {0};
+    if (!zk->session || !session_take_fired(zk->session, arena, &changed))
+        watches_forget(&zk->watches, NULL);
+    VEC_EACH (path, &changed)
+        watches_forget(&zk->watches, *path);
+}
+
+static bool read_watched(struct zk *zk, struct arena *arena, const struct read *read, struct error *err)
+{
+    VEC(struct znode) unknown = {0};
+    VEC(size_t) places = {0};
+    forget_what_changed(zk, arena);
+    for (size_t i = 0; i < read->count; i++) {
+        if (watches_recall(&zk->watches, arena, link_path(zk, read->nodes[i].path), read->parts, &read->nodes[i]))
+            continue;
+        VEC_PUSH(arena, &unknown, read->nodes[i]);
+        VEC_PUSH(arena, &places, i);
+    }
+    if (!ask_server(zk, arena, &(struct read){.nodes = unknown.items, .count = unknown.count, .parts = read->parts},
+                    err))
+        return false;
+    for (size_t i = 0; i < unknown.count; i++) {
+        watches_keep(&zk->watches, link_path(zk, unknown.items[i].path), read->parts, &unknown.items[i]);
+        read->nodes[places.items[i]] = unknown.items[i];
+    }
+    for (size_t i = 0; read->on_answer && i < read->count; i++)
+        read->on_answer(read->context, i);
+    return true;
+}
+
+bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err)
+{
+    bool may_recall = read->parts == (READ_WATCH | READ_DATA) || read->parts == (READ_WATCH | READ_CHILDREN);
+    return (may_recall ? read_watched : ask_server)(zk, arena, read, err);
 }

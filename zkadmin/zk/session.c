@@ -30,7 +30,9 @@ struct session {
     /* Under `lock`. */
     zhandle_t *handle;
     enum session_state state;
-    bool changed, ending;
+    bool changed, ending, reconnected;
+    struct arena *fired_arena;
+    struct names fired;
     int owners;
     struct tray incoming;
     size_t wanted;
@@ -74,11 +76,14 @@ static enum session_state state_of(int library_state)
 
 static void on_event(zhandle_t *handle, int type, int state, const char *path, void *context)
 {
-    (void)handle, (void)path;
+    (void)handle;
     struct session *session = context;
     pthread_mutex_lock(&lock);
     if (type == ZOO_SESSION_EVENT)
         session->state = state_of(state);
+    else
+        VEC_PUSH(session->fired_arena, &session->fired, arena_strdup(session->fired_arena, path));
+    session->reconnected |= type == ZOO_SESSION_EVENT;
     announce(session);
     pthread_mutex_unlock(&lock);
 }
@@ -87,6 +92,7 @@ static void let_go(struct session *session)
 {
     pthread_mutex_lock(&lock);
     if (--session->owners == 0) {
+        arena_free(session->fired_arena);
         arena_free(session->incoming.arena);
         arena_free(session->collected.arena);
         arena_free(session->arena);
@@ -133,6 +139,7 @@ struct session *session_start(const struct connection *connection)
                                 .connection = copy_connection(arena, connection),
                                 .collected.arena = arena_new(),
                                 .incoming.arena = arena_new(),
+                                .fired_arena = arena_new(),
                                 .owners = 2};
 
     /* The library's threads inherit the keeper's mask, so signals reach only the caller. */
@@ -191,6 +198,19 @@ bool session_take_change(struct session *session)
     session->changed = false;
     pthread_mutex_unlock(&lock);
     return changed;
+}
+
+bool session_take_fired(struct session *session, struct arena *arena, struct names *paths)
+{
+    pthread_mutex_lock(&lock);
+    VEC_EACH (path, &session->fired)
+        VEC_PUSH(arena, paths, arena_strdup(arena, *path));
+    bool complete = !session->reconnected && session->state == SESSION_CONNECTED;
+    arena_reset(session->fired_arena);
+    session->fired = (struct names){0};
+    session->reconnected = false;
+    pthread_mutex_unlock(&lock);
+    return complete;
 }
 
 int64_t session_timeout_ms(const struct session *session)

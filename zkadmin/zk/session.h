@@ -25,6 +25,8 @@ enum session_state session_state(const struct session *session);
 void sessions_await_event(int64_t ms);
 /* Whether a watch fired or the state changed since the last call. */
 bool session_take_change(struct session *session);
+/* Adds the paths whose watches fired since the last call. False if the connection changed, so that some may be lost. */
+bool session_take_fired(struct session *session, struct arena *arena, struct names *paths);
 
 /* The rest needs a session that has been connected. */
 

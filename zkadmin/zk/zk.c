@@ -5,8 +5,6 @@
 #include "zk/handle.h"
 #include "zk/link.h"
 
-#include <search.h>
-
 enum { CLOSE_WAIT_MS = 1000 };
 
 struct zk *zk_connect(const struct connection *connection, struct error *err)
@@ -31,7 +29,7 @@ void zk_close(struct zk *zk)
         return;
     if (zk->session)
         session_end(zk->session, zk->in_step ? CLOSE_WAIT_MS : 0);
-    tdestroy(zk->watched, free);
+    watches_free(&zk->watches);
     arena_free(zk->arena);
 }
 

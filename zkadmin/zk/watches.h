@@ -1,0 +1,20 @@
+/* Inside zk/: the paths that a session watches, and what they held. Until its watch fires a znode is unchanged, and
+ * ZooKeeper reports a change before it answers any later request. So asking again would tell nothing new. */
+#pragma once
+#include "model/znode.h"
+
+struct watches {
+    void *tree; /* for tsearch */
+    size_t path_bytes, answer_bytes;
+    struct arena *answers;
+    uint64_t generation; /* answers of an earlier one are gone */
+};
+
+/* False once the session has as many watches as it can set again after a reconnection. */
+bool watches_admit(struct watches *watches, const char *full_path, unsigned parts);
+/* `parts` is READ_DATA or READ_CHILDREN. An answer is kept only if its path was admitted. */
+void watches_keep(struct watches *watches, const char *full_path, unsigned parts, const struct znode *node);
+bool watches_recall(struct watches *watches, struct arena *arena, const char *full_path, unsigned parts,
+                    struct znode *node);
+void watches_forget(struct watches *watches, const char *full_path); /* NULL for every answer */
+void watches_free(struct watches *watches);                          /* leaves them empty and ready */
