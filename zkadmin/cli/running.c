@@ -226,6 +226,9 @@ bool running_set_pacing(struct running *running, const struct plan *plan, struct
         pacing->window = options->pacing.window;
         pacing->time_zone = options->pacing.time_zone;
     }
+    if (pacing->time_zone && pacing->window.start != pacing->window.end &&
+        !clock_require_time_zone(ctx->arena, pacing->time_zone, &ctx->err))
+        return false;
     if ((option_given(options, OPT_RETENTION) && !name_retention_topics(ctx, plan, pacing)) || !fit_pacing(ctx, pacing))
         return false;
     FILE *stream = running_preview_stream(running);
