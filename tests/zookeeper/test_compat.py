@@ -141,7 +141,9 @@ def test_an_unreadable_topic_stops_only_the_plans_that_name_it(zkadmin, foo, exe
 def test_execute_refuses_moves_that_do_harm(zkadmin, foo, execute):
     foo.set_state(FOO1_0, leader=-1, isr=[3])
     foo.set_min_isr("foo2", 2)
+    foo.add_topic("twice", {0: [1, 1]})
     with untouched(foo):
+        execute(zkadmin.plan({("twice", 0): [1, 2]})).expect(1, FAILED, "twice-0 has the replicas [1,1]")
         execute(zkadmin.plan({FOO1_0: [3]})).expect(1, FAILED, "last copy: foo1-0")
         execute(zkadmin.plan({("foo2", 0): [3]})).expect(1, FAILED, "min.insync.replicas: foo2-0")
     execute(zkadmin.plan({FOO1_0: [5, 6]})).expect(0, "cannot finish", "foo1-0")

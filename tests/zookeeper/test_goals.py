@@ -225,7 +225,7 @@ def test_replacing_a_broker_by_one_of_another_rack_warns(zkadmin, cluster):
 def test_ctrl_c_is_no_error(zkadmin, plan, controller):
     run = start_held(zkadmin, controller, "execute", plan)
     run.signal(signal.SIGINT)
-    assert "error" not in run.wait().expect(4, "is paused", "throttle", "zkadmin resume").text.replace(
+    assert "error" not in run.wait().expect(4, "is paused", "still set", "zkadmin resume").text.replace(
         str(zkadmin.directory), ""
     )
 

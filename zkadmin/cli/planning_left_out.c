@@ -8,7 +8,7 @@ static const struct {
     const char *id, *cause, *cure;
 } obstacles[OBSTACLES] = {
     [OBSTACLE_ILLEGAL_REPLICAS] = {"illegal-replicas", "the list of replicas is empty or names a broker twice",
-                                   "write a plan with a correct list by hand, and give it to `zkadmin execute`"},
+                                   "do not reassign it, which can delete its data; `zkadmin check` says how to fix it"},
     [OBSTACLE_UNREADABLE] = {"unreadable", "the partition's state or the topic's config is unreadable",
                              "`zkadmin check` names the znode; fix it, then plan again"},
     [OBSTACLE_NO_LEADER] = {"no-leader", "there is no leader to copy from",

@@ -12,7 +12,7 @@
 bool running_confirm(struct running *running, const struct cluster *cluster, const char *action)
 {
     struct context *ctx = running->ctx;
-    static const char *const phases[] = {[PHASES_BOTH] = "both phases: copy data, then change leaders",
+    static const char *const phases[] = {[PHASES_BOTH] = "the data phase, then the leader phase",
                                          [PHASE_DATA] = "the data phase only",
                                          [PHASE_LEADERS] = "the leader phase only"};
     const char *id = cluster->id ? arena_printf(ctx->arena, "%s ", cluster->id) : "";
@@ -195,9 +195,12 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     }
     if (start != COMMIT_APPLIED)
         return context_failure(ctx);
-    struct ending ending;
+    struct ending ending = {0};
     bool ended = execute_run(ctx->arena, &running->job, body, &ending, &ctx->err);
     ticker_finish(&running->ticker);
+    if (ending.still_set)
+        context_warn(ctx, "still set: %s; `%s` puts the old values back when it finishes the run", ending.still_set,
+                     context_suggest(ctx, "resume"));
     if (!ended) {
         if (ctx->err.kind != ERR_BUSY)
             context_warn(ctx, "run %s is still open; %s", head->id, ways_on(ctx, head));
@@ -206,8 +209,7 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     if (ending.outcome != ERR_BUSY)
         running->snapshot_after = running_save_snapshot(running, "after", head->id, NULL);
     if (ending.throttles_left)
-        context_warn(
-            ctx, "the batch in flight goes on by itself, and its throttle stays on until the run is taken up again");
+        context_warn(ctx, "Kafka continues the batch in flight, and its throttle stays on until the run is resumed");
     excuse_deleted_topics(ctx, head, &ending);
     struct verdict verdict;
     if (!look_again(running, head, body, &ending, &verdict))

@@ -71,6 +71,13 @@ static bool check_for_harm(struct context *ctx, const struct plan *plan, struct 
     struct plan waiting = {0}, losing = {0}, too_few = {0};
     VEC_EACH (move, plan) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (brokers_repeated(partition->replicas) != NO_BROKER) {
+            error_set(&ctx->err, ERR_REFUSED,
+                      "%s has the replicas [%s], and Kafka deletes the data of a repeated broker when it moves such a "
+                      "partition",
+                      move_name(ctx->arena, move), brokers_text(ctx->arena, partition->replicas));
+            return error_hint(&ctx->err, "take it out of the file; `zkadmin check` says how to fix it");
+        }
         if (move->target.count < partition->replicas.count &&
             (int64_t)move->target.count < cluster_min_isr_on(cluster, move->topic, move->target, 0))
             VEC_PUSH(ctx->arena, &too_few, *move);
