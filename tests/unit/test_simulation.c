@@ -96,7 +96,7 @@ static void set_up(struct trial *t, struct arena *arena, uint64_t seed)
 
 static void go_back(struct trial *t, enum run_kind kind, struct tally *tally)
 {
-    struct present present = {&t->world.cluster, &t->run, NULL};
+    struct present present = {.cluster = &t->world.cluster, .run = &t->run};
     struct way_back way;
     struct error err;
     if (kind == RUN_ROLLBACK) {
