@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/clock.h"
+#include "cli/sentences.h"
 #include "format/snapshot_file.h"
 #include "model/paths.h"
 #include "report/restore_report.h"
@@ -30,7 +31,17 @@ static bool load_saved(struct context *ctx, struct restore_order *order)
 static struct restoration *read_and_plan(struct context *ctx, struct restore_order *order)
 {
     order->present = snapshot_capture(ctx->arena, ctx->source.zk, CAPTURE_EXHAUSTIVE, &ctx->err);
-    return order->present ? restore_plan(ctx->arena, order, &ctx->err) : NULL;
+    if (!order->present)
+        return NULL;
+    struct source source = {.snapshot = order->present, .tolerant = true};
+    struct names topics = {0};
+    VEC_EACH (topic, &order->saved_cluster->topics)
+        VEC_PUSH(ctx->arena, &topics, topic->name);
+    struct cluster *cluster = cluster_load(ctx->arena, &source, &topics, &ctx->err);
+    if (!cluster || !cluster_load_configs(ctx->arena, &source, cluster, &topics, &ctx->err))
+        return NULL;
+    order->present_cluster = cluster;
+    return restore_plan(ctx->arena, order, &ctx->err);
 }
 
 static bool allow_conflicts(struct context *ctx, const struct snapshot *saved, const struct restoration *restoration)
@@ -39,7 +50,7 @@ static bool allow_conflicts(struct context *ctx, const struct snapshot *saved, c
     if (ctx->options.overwrite || conflicts->count == 0)
         return true;
     if (restoration->other_cluster) {
-        error_set(&ctx->err, ERR_REFUSED, "%s is of cluster %s, but this ZooKeeper has the cluster id %s", saved->file,
+        error_set(&ctx->err, ERR_REFUSED, "%s is a snapshot of cluster %s, but this ZooKeeper has the cluster id %s", saved->file,
                   saved->cluster_id ? saved->cluster_id : "(no id)", restoration->other_cluster);
         return error_hint(&ctx->err,
                           "usually a broker was restarted on the empty ZooKeeper and made a new cluster id: then add "
@@ -88,7 +99,7 @@ static bool write_until_done(struct context *ctx, struct restore_order *order, s
         restoration = read_and_plan(ctx, order);
     }
     if (begun)
-        context_warn(ctx, "the restore is unfinished; run this command again, since no broker can start until then");
+        context_warn(ctx, "the restore is unfinished; run this command again, because no broker can start until it has finished");
     return false;
 }
 
@@ -96,7 +107,8 @@ static bool carry_out(struct context *ctx, struct restore_order *order, struct r
                       bool creates_chroot)
 {
     if (restoration->txns.count == 0) {
-        context_say(ctx, "nothing to restore");
+        if (restoration->not_restored.count == 0)
+ context_say(ctx, "nothing to restore");
         return true;
     }
     if (!context_confirm(ctx, "Brokers can be running without being registered. Is every broker process stopped?"))
@@ -112,7 +124,7 @@ static bool carry_out(struct context *ctx, struct restore_order *order, struct r
 int cmd_restore(struct context *ctx)
 {
     const struct options *options = &ctx->options;
-    struct restore_order order = {.stale_brokers = options->stale_brokers, .missing_only = options->missing_only};
+    struct restore_order order = {.stale_brokers = options->stale_brokers, .missing_only = options->missing_only, .overwrite = options->overwrite, .allow_data_loss = options->allow_data_loss};
     if (!load_saved(ctx, &order) || !context_open_bare(ctx))
         return context_failure(ctx);
     struct restoration *restoration = read_and_plan(ctx, &order);
@@ -131,11 +143,16 @@ int cmd_restore(struct context *ctx)
     fflush(stdout);
     VEC_EACH (warning, &report.risks.warnings)
         context_warn(ctx, "%s", *warning);
+    warn_grouped(ctx, &restoration->warnings);
+    warn_grouped(ctx, &restoration->not_restored);
 
     bool allowed = allow_conflicts(ctx, order.saved, restoration);
     if (allowed && !options->dry_run && !carry_out(ctx, &order, restoration, report.creates_chroot))
         return context_failure(ctx);
     if (options->json)
         report_restore_json(ctx->arena, stdout, &report, allowed && !options->dry_run);
-    return allowed ? 0 : context_failure(ctx);
+    if (allowed && restoration->not_restored.count > 0)
+        error_fill(&ctx->err, ERR_REFUSED, "not everything %s restored: %s", options->dry_run ? "would be" : "was",
+                   names_text(ctx->arena, &restoration->not_restored, 1));
+    return context_failure(ctx);
 }

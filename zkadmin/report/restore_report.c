@@ -35,10 +35,12 @@ static void print_risks(struct arena *arena, FILE *stream, const struct restore_
         "  - A broker that fell behind since then still counts as in sync. If it leads, the others drop what it\n"
         "    missed. Name such brokers in --stale-brokers, and start them last.\n"
         "  - A partition that moved since then comes back empty on its old brokers. Compare with the log directories.\n"
-        "  - Topics and partitions that were added since then do not come back, though their logs stay on disk.\n",
+        "  - Topics and partitions that were added since then do not come back, though their logs stay on disk.\n"
+        "  - A topic that was deleted and created again since then comes back with its old topic id. From Kafka 2.8,\n"
+        "    brokers refuse its partitions and log \"does not match the topic ID\". docs/snapshots.md has the cure.\n",
         stream);
     if (report->risks.start_last.count > 0)
-        fprintf(stream, "Start last, as stale, down or behind: broker%s %s\n",
+        fprintf(stream, "Start last, because they were stale, down or out of sync: broker%s %s\n",
                 text_plural(report->risks.start_last.count), brokers_text(arena, report->risks.start_last));
 }
 
@@ -81,6 +83,7 @@ void report_restore_json(struct arena *arena, FILE *stream, const struct restore
     json_put_int(&out, "replaced", (int64_t)restoration->replaced);
     json_put_int(&out, "unchanged", (int64_t)restoration->unchanged);
     json_put_names(&out, "conflicts", &restoration->conflicts);
+    json_put_names(&out, "not_restored", &restoration->not_restored);
     json_put_int(&out, "epoch_margin", EPOCH_MARGIN);
     json_put_int(&out, "producer_id_margin", PRODUCER_ID_MARGIN);
     json_put_int(&out, "broker_id_margin", BROKER_ID_MARGIN);

@@ -7,6 +7,7 @@
 #include "model/paths.h"
 #include "rollback/restore_content.h"
 #include "rollback/restore_guards.h"
+#include "rollback/restore_losses.h"
 
 #include <string.h>
 
@@ -112,6 +113,14 @@ static void restore_broker_counter(struct restorer *restorer, const struct judge
         txn_set(restorer->arena, &restorer->writes, PATH_BROKER_COUNTER, version, "");
 }
 
+static void restore_config(struct restorer *restorer, struct judged *znode)
+{
+    enum verdict verdict = judge_config(restorer->arena, restorer->order, znode);
+    if (verdict == VERDICT_CONFLICT && restorer->order->overwrite)
+        verdict = spare_config_keys(restorer->arena, restorer->order, znode, restorer->result);
+    act_on(restorer, znode, verdict);
+}
+
 static void restore_setting(struct restorer *restorer, struct judged *znode)
 {
     const char *path = znode->wanted.path;
@@ -122,14 +131,17 @@ static void restore_setting(struct restorer *restorer, struct judged *znode)
     else if (text_equal(path, PATH_PRODUCER_BLOCK))
         act_on(restorer, znode, judge_producer_block(restorer->arena, znode));
     else if (text_starts_with(path, PATH_CONFIG "/"))
-        act_on(restorer, znode, judge_config(restorer->arena, restorer->order, znode));
+        restore_config(restorer, znode);
     else
         act_on(restorer, znode, judge_verbatim(znode));
 }
 
 static void restore_topic(struct restorer *restorer, const char *name, const struct judged *znode)
 {
-    bool as_saved = act_on(restorer, znode, judge_verbatim(znode));
+    enum verdict verdict = judge_verbatim(znode);
+    bool spared = verdict == VERDICT_CONFLICT && restorer->order->overwrite &&
+                  spare_topic(restorer->arena, restorer->order, name, znode, restorer->result);
+    bool as_saved = !spared && act_on(restorer, znode, verdict);
     struct error ignored;
     restorer->topic = (struct topic){0};
     if (!decode_topic(restorer->arena, as_saved ? &znode->wanted : &znode->now, &restorer->topic, &ignored))

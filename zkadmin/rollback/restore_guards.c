@@ -18,13 +18,13 @@ bool restore_check_unregistered(struct arena *arena, const struct names *ids, st
         return true;
     error_set(err, ERR_REFUSED, "broker%s %s %s registered, and running brokers would not follow restored znodes",
               text_plural(ids->count), names_text(arena, ids, MOST_NAMED), ids->count == 1 ? "is" : "are");
-    return error_hint(err, "stop every broker process and wait for its session to expire; to take a running cluster "
-                           "back, use `zkadmin rollback`");
+    return error_hint(err, "stop every broker process and wait for its session to expire; to roll back a running "
+ "cluster, use `zkadmin rollback`");
 }
 
 static bool refuse_kraft(const char *place, struct error *err)
 {
-    error_set(err, ERR_REFUSED, "%s: the controller is a KRaft controller, whose metadata log outranks the znodes",
+    error_set(err, ERR_REFUSED, "%s: the controller is a KRaft controller, so the metadata is in its log and no longer in ZooKeeper",
               place);
     return error_hint(err, "recover the cluster with Kafka's KRaft tools");
 }
@@ -86,7 +86,7 @@ static bool guard_stale_brokers(const struct restore_order *order, struct error 
     for (size_t i = 0; i < order->stale_brokers.count; i++) {
         broker_id id = order->stale_brokers.items[i];
         if (!cluster_knows_broker(order->saved_cluster, id)) {
-            error_set(err, ERR_REFUSED, "--stale-brokers: %s knows no broker %d", order->saved->file, id);
+            error_set(err, ERR_REFUSED, "--stale-brokers: %s has no broker %d", order->saved->file, id);
             return error_hint(err, "`zkadmin describe --snapshot FILE` lists its brokers");
         }
     }
@@ -100,7 +100,7 @@ bool restore_guard(struct arena *arena, const struct restore_order *order, struc
     if (!leaves_room_for_margins(order)) {
         error_set(err, ERR_REFUSED, "%s: an epoch above %d, or a broker id counter above %d, cannot be raised",
                   order->saved->file, HIGHEST_EPOCH, HIGHEST_BROKER_COUNTER);
-        return error_hint(err, "no cluster counts that far by itself; use a snapshot from before it was set by hand");
+        return error_hint(err, "such a number was probably set by hand; use a snapshot from before that");
     }
     return guard_complete(order->saved, err) && guard_present(arena, order->present, err) &&
            guard_stale_brokers(order, err);

@@ -1,6 +1,7 @@
 #include "rollback/restore.h"
 
 #include "model/paths.h"
+#include "model/topic_identity.h"
 
 enum { MOST_NAMED = 10 };
 
@@ -73,14 +74,37 @@ static void warn_of_gaps(struct arena *arena, const struct restore_order *order,
     VEC_EACH (entry, &order->saved_cluster->unreadable)
         if (!entry->denied)
             VEC_PUSH(arena, &malformed, entry->path);
-    warn(arena, risks, "these could not be read when the snapshot was taken, and do not come back",
+    warn(arena, risks, "these znodes could not be read when the snapshot was taken, and do not come back",
          snapshot_denied(arena, order->saved));
-    warn(arena, risks, "the snapshot lacks the credentials, or the old consumers' offsets, of", order->saved->left_out);
-    warn(arena, risks, "these were malformed when they were saved", malformed);
+    warn(arena, risks, "the snapshot does not hold the credentials or old consumers' offsets of these znodes", order->saved->left_out);
+    warn(arena, risks, "these znodes were unreadable when they were saved", malformed);
     warn(arena, risks,
          "ZooKeeper hid the digests in these ACLs from the snapshot, so the znodes get their parent's ACL; secure them "
          "again",
          masked);
+}
+
+/* From 2.8 a broker keeps the topic's id beside each log, and serves the log under no other id. */
+static void warn_of_topic_ids(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
+{
+    struct names recreated = {0}, without_id = {0};
+    VEC_EACH (topic, &order->saved_cluster->topics) {
+        const struct topic *now = cluster_topic(order->present_cluster, topic->name);
+        if (now && order->missing_only)
+            continue;
+        if (now && topic_was_recreated((struct topic_identity){.id = topic->id}, now))
+            VEC_PUSH(arena, &recreated, topic->name);
+        else if (!topic->id)
+            VEC_PUSH(arena, &without_id, topic->name);
+    }
+    warn(arena, risks,
+         "these topics were created again since the snapshot; with the old topic id back, brokers refuse the logs of "
+         "the new topic (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
+         recreated);
+    warn(arena, risks,
+         "the snapshot has no topic id for these topics; if Kafka was upgraded to 2.8 or later since then, brokers "
+         "refuse their logs (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
+         without_id);
 }
 
 struct restore_risks restore_risks(struct arena *arena, const struct restore_order *order)
@@ -90,17 +114,18 @@ struct restore_risks restore_risks(struct arena *arena, const struct restore_ord
     VEC_EACH (deletion, &order->saved_cluster->deletions)
         VEC_PUSH(arena, &deletions, deletion->topic);
 
-    warn(arena, &risks, "only stale brokers were in sync for these, so they stay in the ISR",
+    warn(arena, &risks, "only stale brokers were in sync for these partitions, so they stay in the ISR",
          partitions_where(arena, order, has_only_stale_copies));
-    warn(arena, &risks, "the saved ISR of these lists brokers that are no replicas; see which brokers hold their logs",
+    warn(arena, &risks, "the saved ISR of these partitions lists brokers that are not replicas; check which brokers hold their logs",
          partitions_where(arena, order, moved_while_saved));
     warn(arena, &risks,
-         "these were moving, and go on without zkadmin's throttle; if the move ended after the snapshot, their old "
+         "these partitions were moving, and continue without zkadmin's throttle; if the move ended after the snapshot, their old "
          "replicas are empty now",
          order->saved->moving);
     warn(arena, &risks, "these topics were being deleted, and stay until you delete them again", deletions);
-    warn(arena, &risks, "ZooKeeper has topics that the snapshot lacks, and they are left as they are",
+    warn(arena, &risks, "ZooKeeper has topics that are not in the snapshot, and they are left as they are",
          topics_not_saved(arena, order));
+    warn_of_topic_ids(arena, order, &risks);
     warn_of_gaps(arena, order, &risks);
     if (order->saved->unsettled)
         VEC_PUSH(arena, &risks.warnings,
