@@ -6,7 +6,7 @@ import json
 import pytest
 from kazoo.security import make_acl, make_digest_acl
 
-from support.cluster import REQUEST, Cluster, round_robin, state_path
+from support.cluster import OLD, REQUEST, Cluster, round_robin, state_path
 from support.runs import (
     FOO1_0,
     FOO1_1,
@@ -151,7 +151,9 @@ def test_what_differs_is_kept_or_replaced_only_when_asked(foo, save, restore):
     assert foo.assignment() == ORIGINAL | {FOO1_0: [5, 6], ("newer", 0): [1]}
     assert (foo.state(FOO1_0)["isr"], foo.config("topics/foo1")) == ([5, 6], {"retention.ms": "5"})
 
-    restore("--overwrite").expect(0)
+    with untouched(foo):
+        restore("--overwrite").expect(1, "topic foo1", "moved", "retention.ms", "--allow-data-loss")
+    restore("--overwrite", "--allow-data-loss").expect(0)
     assert foo.assignment() == ORIGINAL | {("newer", 0): [1]}
     assert (foo.state(FOO1_0)["isr"], foo.config("topics/foo1")) == ([3, 4], {})
 
@@ -300,3 +302,65 @@ def test_a_bad_file_is_refused_and_nothing_written(zkadmin, foo, lost, restore, 
     path.write_text(damage(path.read_text()))
     with untouched(foo):
         restore("--overwrite").expect(2, "saved.json", cause)
+
+
+def test_overwrite_shortens_no_retention_without_its_flag(foo, save, restore):
+    set_configs(foo, {"topics/foo1": {"retention.ms": "20000", "flush.ms": "5"}, "brokers/<default>": {}})
+    save()
+    raised = {"topics/foo1": {"retention.ms": "-1"}, "brokers/<default>": {"log.retention.ms": "-1"}}
+    set_configs(foo, raised)
+    stop_brokers(foo)
+    with untouched(foo):
+        restore("--overwrite", "--dry-run").expect(1, "not everything would be restored")
+    assert len(restore("--overwrite", "--json").expect(1, "--allow-data-loss").json["not_restored"]) == 2
+    assert foo.configs() == raised | {"topics/foo1": {"retention.ms": "-1", "flush.ms": "5"}}
+    with untouched(foo):
+        restore("--overwrite").expect(1, "--allow-data-loss")
+    restore("--overwrite", "--allow-data-loss").expect(0, "can delete messages")
+    assert foo.configs() == {"topics/foo1": {"retention.ms": "20000", "flush.ms": "5"}}
+
+
+def test_overwrite_never_turns_tiered_storage_off(foo, save, restore):
+    save()
+    foo.set_config("topics/foo1", {"remote.storage.enable": "true"})
+    stop_brokers(foo)
+    with untouched(foo):
+        restore("--overwrite", "--allow-data-loss").expect(1, "tiered storage")
+
+
+def test_overwrite_brings_back_a_key_store_together_with_its_password(foo, save, restore):
+    def store(age):
+        return {f"listener.name.a.ssl.keystore.{key}": f"{age}-hunter2" for key in ("location", "password")}
+
+    foo.set_config("brokers/1", store("old"))
+    save()
+    foo.set_config("brokers/1", store("new"))
+    stop_brokers(foo)
+    assert "hunter2" not in restore("--overwrite").expect(0, "brokers/1", "still valid").text
+    assert foo.config("brokers/1") == store("old")
+
+
+def test_a_topic_that_a_broker_created_after_the_loss_gets_its_config_back(foo, save, restore):
+    foo.set_config("topics/foo1", {"cleanup.policy": "compact"})
+    save()
+    wipe(foo)
+    found_a_new_cluster(foo)
+    foo.put("/config/topics/foo1", {"version": 1, "config": {}})
+    restore("--overwrite").expect(0)
+    assert foo.config("topics/foo1") == {"cleanup.policy": "compact"}
+
+
+def test_the_preview_warns_of_a_recreated_topic(foo, save, restore):
+    save()
+    foo.delete_topic("foo2")
+    foo.add_topic("foo2", {0: [1]})
+    stop_brokers(foo)
+    [warning] = restore("--overwrite", "--dry-run", "--json").expect(0).json["warnings"]
+    assert ("created again" in warning, warning.endswith(": foo2")) == (True, True)
+    wipe(foo)
+    restore("--dry-run").expect(0, "created again", "does not match the topic ID")
+
+
+@pytest.mark.parametrize("era", [OLD])
+def test_the_preview_warns_of_a_snapshot_without_topic_ids(lost, restore):
+    restore("--dry-run", "--quiet").expect(0, "no topic id", "2.8", "foo1, foo2")

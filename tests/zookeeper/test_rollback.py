@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from support.cluster import REQUEST, Cluster
+from support.cluster import OLD, REQUEST, Cluster
 from support.program import reassignment_json
 from support.runs import (
     FOO1_0,
@@ -104,7 +104,7 @@ def test_a_snapshot_brings_back_placement_leaders_and_configs(zkadmin, foo, snap
 
 
 def test_configs_alone_are_rolled_back(zkadmin, foo, controller, snapshot):
-    foo.set_config("topics/foo1", {})
+    foo.set_config("topics/foo1", {"retention.ms": "1000"})
     zkadmin("rollback", snapshot, "--yes").expect(0)
     assert_at_rest(foo, ORIGINAL, OPERATORS_CONFIGS)
     assert controller.batches == []
@@ -133,7 +133,7 @@ def test_what_kafkas_tool_printed_cancels_its_move_and_undoes_the_rest(zkadmin, 
 
 def test_topic_options_narrow_it(zkadmin, foo, snapshot):
     place_all(foo, TARGET)
-    later = {"topics/foo1": {}, "topics/foo2": {"segment.ms": "1"}}
+    later = {"topics/foo1": {"retention.ms": "1000"}, "topics/foo2": {"segment.ms": "1"}}
     set_configs(foo, later)
     zkadmin("rollback", snapshot, "--topics", "foo1", "--yes").expect(0)
     assert_at_rest(foo, TARGET | only("foo1", ORIGINAL), OPERATORS_CONFIGS | {"topics/foo2": later["topics/foo2"]})
@@ -161,7 +161,7 @@ def test_a_topic_that_is_gone_is_reported_and_the_rest_rolled_back(zkadmin, foo,
 def test_added_partitions_are_reported_and_left(zkadmin, foo, snapshot):
     place_all(foo, TARGET)
     foo.add_partitions("foo2", {3: [5, 6]})
-    assert "foo2" in zkadmin("rollback", snapshot, "--yes").text
+    zkadmin("rollback", snapshot, "--yes").expect(0, "foo2", "grown")
     assert_at_rest(foo, ORIGINAL | {("foo2", 3): [5, 6]}, OPERATORS_CONFIGS)
 
 
@@ -173,7 +173,7 @@ def test_nothing_goes_back_to_a_broker_that_is_gone(zkadmin, foo, snapshot):
 
 
 @both_eras
-def test_never_back_to_a_union(zkadmin, foo, controller):
+def test_never_back_to_a_union(zkadmin, foo, controller, era):
     controller.hold()
     controller.submit({FOO1_0: [5, 6]})
     zkadmin("snapshot", "-o", "during.json").expect(0)
@@ -181,7 +181,8 @@ def test_never_back_to_a_union(zkadmin, foo, controller):
     foo.place(FOO1_1, [5, 6])
     result = zkadmin("rollback", "during.json", "--yes")
     assert foo.replicas(FOO1_1) == [2, 3]
-    assert foo.replicas(FOO1_0) == [3, 4] or (foo.replicas(FOO1_0) == [5, 6] and "foo1-0" in result.text)
+    result.expect(1 if era == OLD else 0, "foo1-0")
+    assert foo.replicas(FOO1_0) == ([5, 6] if era == OLD else [3, 4])
     assert_cleaned_up(foo)
 
 
