@@ -15,6 +15,17 @@ struct after_file {
     const struct snapshot *snapshot;
 };
 
+/* A file with only a current assignment is compared as what `rollback` would make of it. */
+static bool parse_plan(struct context *ctx, const char *name, const struct text *content, struct plan *plan)
+{
+    struct error as_proposal, as_way_back;
+    if (plan_parse(ctx->arena, name, content, PLAN_TO_COMPARE, plan, &as_proposal) ||
+        plan_parse(ctx->arena, name, content, PLAN_WAY_BACK, plan, &as_way_back))
+        return planning_file_is_sound(ctx, plan);
+    ctx->err = as_proposal;
+    return false;
+}
+
 static bool read_after(struct context *ctx, const char *path, struct after_file *after)
 {
     const char *name = file_display_name(path);
@@ -25,8 +36,7 @@ static bool read_after(struct context *ctx, const char *path, struct after_file 
         after->snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err);
         ok = after->snapshot != NULL;
     } else if (ok) {
-        ok = plan_parse(ctx->arena, name, &content, PLAN_TO_CARRY_OUT, &after->plan, &ctx->err) &&
-             planning_file_is_sound(ctx, &after->plan);
+        ok = parse_plan(ctx, name, &content, &after->plan);
     }
     arena_free(scratch);
     return ok;
@@ -56,13 +66,15 @@ static const char *source_text(struct context *ctx, const struct source *source)
 static bool load_state(struct context *ctx, const struct source *source, const struct names *topics, bool with_configs,
                        struct cluster_state *state)
 {
+    struct source quiet = *source; /* the warning below says it */
+    quiet.on_unreadable = NULL;
     state->run = run_load_whole(ctx->arena, source, &ctx->err);
-    struct cluster *cluster = state->run ? cluster_load(ctx->arena, source, topics, &ctx->err) : NULL;
+    struct cluster *cluster = state->run ? cluster_load(ctx->arena, &quiet, topics, &ctx->err) : NULL;
     if (!cluster)
         return false;
     state->cluster = cluster;
     struct plan in_flight = cluster_moves_in_flight(ctx->arena, cluster);
-    if (!cluster_load_states(ctx->arena, source, cluster, &in_flight, &ctx->err))
+    if (!cluster_load_states(ctx->arena, &quiet, cluster, &in_flight, &ctx->err))
         return false;
     struct source tolerant = *source;
     tolerant.tolerant = true;
@@ -72,8 +84,8 @@ static bool load_state(struct context *ctx, const struct source *source, const s
     VEC_EACH (znode, &cluster->unreadable)
         VEC_PUSH(ctx->arena, &left_out, znode->path);
     if (left_out.count > 0)
-        context_warn(ctx, "not compared, being unreadable in %s: %s", source_text(ctx, source),
-                     names_text(ctx->arena, &left_out, 5));
+        context_warn(ctx, "these znodes are not compared, because they are unreadable in %s: %s",
+                     source_text(ctx, source), names_text(ctx->arena, &left_out, 5));
     return true;
 }
 

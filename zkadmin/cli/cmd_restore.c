@@ -50,8 +50,8 @@ static bool allow_conflicts(struct context *ctx, const struct snapshot *saved, c
     if (ctx->options.overwrite || conflicts->count == 0)
         return true;
     if (restoration->other_cluster) {
-        error_set(&ctx->err, ERR_REFUSED, "%s is a snapshot of cluster %s, but this ZooKeeper has the cluster id %s", saved->file,
-                  saved->cluster_id ? saved->cluster_id : "(no id)", restoration->other_cluster);
+        error_set(&ctx->err, ERR_REFUSED, "%s is a snapshot of cluster %s, but this ZooKeeper has the cluster id %s",
+                  saved->file, saved->cluster_id ? saved->cluster_id : "(no id)", restoration->other_cluster);
         return error_hint(&ctx->err,
                           "usually a broker was restarted on the empty ZooKeeper and made a new cluster id: then add "
                           "--overwrite. If this is another cluster, check --zookeeper and the file");
@@ -99,7 +99,9 @@ static bool write_until_done(struct context *ctx, struct restore_order *order, s
         restoration = read_and_plan(ctx, order);
     }
     if (begun)
-        context_warn(ctx, "the restore is unfinished; run this command again, because no broker can start until it has finished");
+        context_warn(
+            ctx,
+            "the restore is unfinished; run this command again, because no broker can start until it has finished");
     return false;
 }
 
@@ -108,7 +110,7 @@ static bool carry_out(struct context *ctx, struct restore_order *order, struct r
 {
     if (restoration->txns.count == 0) {
         if (restoration->not_restored.count == 0)
- context_say(ctx, "nothing to restore");
+            context_say(ctx, "nothing to restore");
         return true;
     }
     if (!context_confirm(ctx, "Brokers can be running without being registered. Is every broker process stopped?"))
@@ -124,7 +126,10 @@ static bool carry_out(struct context *ctx, struct restore_order *order, struct r
 int cmd_restore(struct context *ctx)
 {
     const struct options *options = &ctx->options;
-    struct restore_order order = {.stale_brokers = options->stale_brokers, .missing_only = options->missing_only, .overwrite = options->overwrite, .allow_data_loss = options->allow_data_loss};
+    struct restore_order order = {.stale_brokers = options->stale_brokers,
+                                  .missing_only = options->missing_only,
+                                  .overwrite = options->overwrite,
+                                  .allow_data_loss = options->allow_data_loss};
     if (!load_saved(ctx, &order) || !context_open_bare(ctx))
         return context_failure(ctx);
     struct restoration *restoration = read_and_plan(ctx, &order);

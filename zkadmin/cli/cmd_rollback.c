@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/going_back.h"
+#include "model/edit_harm.h"
 #include "store/load.h"
 #include "store/run_load.h"
 
@@ -14,7 +15,7 @@ static const struct run_head *find_run(struct context *ctx, const struct run *la
         if (text_equal(head->id, ctx->options.run))
             return head;
     error_fill(&ctx->err, ERR_REFUSED, "no run %s is recorded", ctx->options.run);
-    error_fill_hint(&ctx->err, "`%s` lists the runs; for one that was pruned, roll back to the snapshot from before it",
+    error_fill_hint(&ctx->err, "`%s` lists the runs; for an older one, roll back to the snapshot from before it",
                     context_suggest(ctx, "runs"));
     return NULL;
 }
@@ -51,6 +52,14 @@ static bool find_saved_file(struct going_back *back, const struct present *prese
     return true;
 }
 
+static bool needs_all_states(const struct saved_state *saved)
+{
+    VEC_EACH (edit, &saved->edits)
+        if (edit_needs_states(edit))
+            return true;
+    return false;
+}
+
 static bool find_way(struct going_back *back, struct cluster *cluster, const struct present *present,
                      struct way_back *way)
 {
@@ -60,7 +69,8 @@ static bool find_way(struct going_back *back, struct cluster *cluster, const str
         !(back->earlier ? find_saved_file : find_saved_run)(back, present, &saved))
         return false;
     struct plan in_flight = partitions_to_take_back(ctx->arena, present, NULL);
-    if (!cluster_load_states(ctx->arena, &ctx->source, cluster, &saved.placement, &ctx->err) ||
+    if (!cluster_load_states(ctx->arena, &ctx->source, cluster, needs_all_states(&saved) ? NULL : &saved.placement,
+                             &ctx->err) ||
         !cluster_load_states(ctx->arena, &ctx->source, cluster, &in_flight, &ctx->err))
         return false;
     *way = way_back_by_rollback(ctx->arena, present, &saved);

@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "cli/planning.h"
+#include "cli/sentences.h"
 #include "executor/start.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
+#include "model/harm.h"
 #include "report/runs.h"
-#include "report/table.h"
+#include "report/words.h"
 #include "store/load.h"
 #include "store/run_load.h"
 
@@ -55,8 +57,7 @@ bool going_back_require_same_cluster(struct context *ctx, const struct earlier *
     error_set(&ctx->err, ERR_REFUSED,
               "%s: this is a snapshot of another cluster: its id is %s, and this cluster's is %s",
               earlier->snapshot->file, saved ? saved : "not set", cluster->id ? cluster->id : "not set");
-    return error_hint(&ctx->err,
-                      "check the file and --zookeeper; if ZooKeeper lost its data, `zkadmin restore` is the command");
+    return error_hint(&ctx->err, "check the file and --zookeeper; if ZooKeeper lost its data, use `zkadmin restore`");
 }
 
 struct found {
@@ -64,6 +65,16 @@ struct found {
     struct present present;
     struct way_back way;
 };
+
+static bool require_safe_election(struct context *ctx, const struct found *found)
+{
+    const struct unreadable *trap = found->way.halts ? cluster_controller_trap(found->present.cluster) : NULL;
+    if (!trap)
+        return true;
+    error_set(&ctx->err, ERR_REFUSED, "%s", controller_trap_text(ctx->arena, trap));
+    return error_hint(&ctx->err, "then run this command again; until then the moves go on, and `%s` slows them down",
+                      context_suggest(ctx, "throttle 1M"));
+}
 
 static bool find_way(struct going_back *back, struct found *found)
 {
@@ -73,7 +84,7 @@ static bool find_way(struct going_back *back, struct found *found)
     found->present.cluster = cluster;
     found->present.run = found->run;
     return cluster && require_zookeeper_controller(cluster, &ctx->err) &&
-           back->find_way(back, cluster, &found->present, &found->way);
+           back->find_way(back, cluster, &found->present, &found->way) && require_safe_election(ctx, found);
 }
 
 /* A run is closed even if nothing of it is in flight, but not if all that is in flight has to stay. */
@@ -84,7 +95,8 @@ static bool has_work(const struct going_back *back, const struct found *found)
     return way->body.plan.count > 0 || way->body.edits.count > 0 || way->halts || closes_run;
 }
 
-/* Partitions that are being turned back may have dead brokers and no leader; their guard is in the way itself. */
+/* Partitions that are being turned back may have dead brokers and no leader; their guard is in the way itself.
+ * So is that of the minimum ISR, which holds back one partition and not the whole. */
 static bool vet(struct going_back *back, const struct found *found)
 {
     struct context *ctx = back->running.ctx;
@@ -102,16 +114,9 @@ static bool vet(struct going_back *back, const struct found *found)
                                                 .plan = &ordinary,
                                                 .run = found->run,
                                                 .sizes = found->present.sizes,
-                                                .takes_over = true},
-                             true);
-}
-
-static void warn_of_each(const struct context *ctx, const struct names *sentences)
-{
-    for (size_t i = 0; i < sentences->count && i < MOST_LISTED; i++)
-        context_warn(ctx, "%s", sentences->items[i]);
-    if (sentences->count > MOST_LISTED)
-        context_warn(ctx, "and %zu more of that kind", sentences->count - MOST_LISTED);
+                                                .takes_over = true,
+                                                .allows_downtime = true},
+                             back->kind == RUN_CANCEL);
 }
 
 static size_t count_copies(const struct found *found)
@@ -139,7 +144,7 @@ static void preview(struct going_back *back, const struct found *found)
         fflush(stream);
     }
     if (found->way.halts)
-        context_warn(ctx, "this must force a controller election, as a controller does not notice an edited request; "
+        context_warn(ctx, "this forces a controller election, because a controller does not notice an edited request; "
                           "clients keep working");
 }
 
@@ -158,8 +163,10 @@ static bool take_over(struct going_back *back, struct found *found, struct run_h
         struct way_back shown = found->way;
         if (!find_way(back, found))
             return false;
-        if (!plan_equal(&shown.body.plan, &found->way.body.plan) || (found->way.halts && !shown.halts)) {
+        if (!plan_equal(&shown.body.plan, &found->way.body.plan) || (found->way.halts && !shown.halts) ||
+            shown.conflicts.count != found->way.conflicts.count) {
             context_say(ctx, "the moves in flight have changed meanwhile; this is what happens now:");
+            warn_grouped(ctx, &found->way.conflicts);
             preview(back, found);
         }
         head->halt = found->way.halts ? HALT_NEEDED : HALT_NONE;
@@ -168,20 +175,57 @@ static bool take_over(struct going_back *back, struct found *found, struct run_h
     return result == COMMIT_APPLIED;
 }
 
+static const char *idle_text(const struct going_back *back, const struct way_back *way)
+{
+    if (way->conflicts.count > 0)
+        return "nothing was changed";
+    if (back->kind == RUN_CANCEL)
+        return "nothing to cancel: no move is in flight";
+    return way->remarks.count > 0 || back->running.ctx->options.no_configs
+               ? "nothing to roll back"
+               : "nothing to roll back: the cluster is as it was then";
+}
+
+static const char *question(struct arena *arena, const struct found *found)
+{
+    const struct run_body *body = &found->way.body;
+    const char *partitions = counted(arena, (int64_t)body->plan.count, "partition"),
+               *keys = counted(arena, (int64_t)body->edits.count, "config key");
+    if (body->plan.count > 0)
+        return body->edits.count > 0 ? arena_printf(arena, "Move %s back and change %s", partitions, keys)
+                                     : arena_printf(arena, "Move %s back", partitions);
+    if (body->edits.count > 0)
+        return arena_printf(arena, "Change %s", keys);
+    return found->way.halts ? "Force a controller election" : arena_printf(arena, "End run %s", found->run->head.id);
+}
+
+static int rehearse(struct going_back *back, const struct found *found, const struct run_head *head)
+{
+    struct context *ctx = back->running.ctx;
+    int code = running_rehearse(&back->running, *found->run, head, &found->way.body);
+    if (code != ERR_NONE || found->way.conflicts.count == 0)
+        return code;
+    error_fill(&ctx->err, ERR_REFUSED, "not everything would be undone: %s",
+               names_text(ctx->arena, &found->way.conflicts, 1));
+    return context_failure(ctx);
+}
+
 int going_back_go(struct going_back *back)
 {
     struct running *running = &back->running;
     struct context *ctx = running->ctx;
-    struct found found = {0};
+    const struct options *options = &ctx->options;
+    struct found found = {.present = {.min_isr = options->min_isr,
+                                      .allow_downtime = options->pacing.allow_downtime,
+                                      .allow_data_loss = options->allow_data_loss,
+                                      .no_configs = options->no_configs}};
     if (!context_read_sizes(ctx, &found.present.sizes) || !find_way(back, &found))
         return context_failure(ctx);
     running->conflicts = found.way.conflicts;
-    warn_of_each(ctx, &found.way.conflicts);
-    warn_of_each(ctx, &found.way.remarks);
+    warn_grouped(ctx, &found.way.conflicts);
+    warn_grouped(ctx, &found.way.remarks);
     if (!has_work(back, &found))
-        return running_nothing_to_do(running, back->kind == RUN_CANCEL
-                                                  ? "nothing to cancel: no move is in flight"
-                                                  : "nothing to roll back: the cluster is as it was then");
+        return running_nothing_to_do(running, idle_text(back, &found.way));
     if (!vet(back, &found))
         return context_failure(ctx);
     preview(back, &found);
@@ -192,8 +236,8 @@ int going_back_go(struct going_back *back)
     if (paced && !running_set_pacing(running, &found.way.body.plan, &head.pacing))
         return context_failure(ctx);
     if (ctx->options.dry_run)
-        return running_rehearse(running, *found.run, &head, &found.way.body);
-    if (!context_confirm(ctx, back->kind == RUN_CANCEL ? "Cancel?" : "Roll back?"))
+        return rehearse(back, &found, &head);
+    if (!running_confirm(running, found.present.cluster, question(ctx->arena, &found)))
         return context_failure(ctx);
 
     running_start_clock(running);

@@ -47,21 +47,10 @@ static void compare_config(struct arena *arena, struct cluster_state before, str
     }
 }
 
-/* The znodes that a state lacks only because they could not be read: no difference is known there. */
-static struct names unreadable_paths(struct arena *arena, struct cluster_state before, struct cluster_state after)
+/* A state lacks such a topic only because it could not be read: no difference is known there. */
+static bool is_unreadable(struct cluster_state state, const char *topic)
 {
-    struct names paths = {0};
-    VEC_EACH (unreadable, &before.cluster->unreadable)
-        VEC_PUSH(arena, &paths, unreadable->path);
-    VEC_EACH (unreadable, &after.cluster->unreadable)
-        VEC_PUSH(arena, &paths, unreadable->path);
-    names_sort_unique(&paths);
-    return paths;
-}
-
-static bool is_unreadable(struct arena *arena, const struct names *paths, const char *parent, const char *name)
-{
-    return paths->count > 0 && names_contain(paths, arena_printf(arena, "%s/%s", parent, name));
+    return cluster_unreadable(state.cluster, TOPIC_PATH, topic) != NULL;
 }
 
 /* NULL if either lacks it, or has another topic of that name. */
@@ -72,7 +61,7 @@ static const struct topic *topic_in_both(struct cluster_state before, struct clu
 }
 
 static void compare_configs(struct arena *arena, struct cluster_state before, struct cluster_state after,
-                            const struct names *unreadable, struct difference *difference)
+                            struct difference *difference)
 {
     struct names entities = {0};
     VEC_EACH (config, &before.cluster->configs)
@@ -82,9 +71,8 @@ static void compare_configs(struct arena *arena, struct cluster_state before, st
     names_sort_unique(&entities);
     VEC_EACH (entity, &entities) {
         const char *topic = entity_topic(*entity);
-        bool in_both = topic ? topic_in_both(before, after, topic) != NULL
-                             : !is_unreadable(arena, unreadable, PATH_CONFIG, "brokers");
-        if (in_both && !is_unreadable(arena, unreadable, PATH_CONFIG, *entity))
+        if ((!topic || topic_in_both(before, after, topic)) && !cluster_unreadable_config(before.cluster, *entity) &&
+            !cluster_unreadable_config(after.cluster, *entity))
             compare_config(arena, before, after, *entity, difference);
     }
 }
@@ -126,15 +114,15 @@ struct difference difference_between(struct arena *arena, struct cluster_state b
 {
     struct difference difference = {.gone = registered_only_in(arena, before.cluster, after.cluster),
                                     .joined = registered_only_in(arena, after.cluster, before.cluster)};
-    struct names unreadable = unreadable_paths(arena, before, after);
+
     VEC_EACH (topic, &before.cluster->topics)
-        if (!is_unreadable(arena, &unreadable, PATH_TOPICS, topic->name))
+        if (!is_unreadable(after, topic->name))
             compare_topic(arena, before, after, topic, &difference);
     VEC_EACH (topic, &after.cluster->topics)
-        if (!cluster_topic(before.cluster, topic->name) && !is_unreadable(arena, &unreadable, PATH_TOPICS, topic->name))
+        if (!cluster_topic(before.cluster, topic->name) && !is_unreadable(before, topic->name))
             VEC_PUSH(arena, &difference.topics,
                      (struct topic_change){topic->name, TOPIC_ADDED, 0, topic->partitions.count});
-    compare_configs(arena, before, after, &unreadable, &difference);
+    compare_configs(arena, before, after, &difference);
     return difference;
 }
 
@@ -150,7 +138,7 @@ struct difference difference_to_plan(struct arena *arena, struct cluster_state b
                                                         replicas_in(arena, before, move->topic, partition),
                                                         move->target},
                               &difference);
-        else
+        else if (!is_unreadable(before, move->topic))
             VEC_PUSH(arena, unknown, *move);
     }
     return difference;

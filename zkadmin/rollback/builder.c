@@ -1,8 +1,13 @@
 #include "rollback/builder.h"
 
 #include "model/fate.h"
+#include "model/paths.h"
+#include "model/throttles.h"
 
-#include <string.h>
+void way_tell(struct way_builder *builder, struct names *list, const struct move *move, const char *text)
+{
+    VEC_PUSH(builder->arena, list, arena_printf(builder->arena, "%s: %s", move_name(builder->arena, move), text));
+}
 
 void way_add(struct way_builder *builder, struct move move, struct move_record record)
 {
@@ -26,51 +31,71 @@ void way_interrupt(struct way_builder *builder, const struct flight *flight, str
         VEC_PUSH(builder->arena, &builder->foreign_topics, move.topic);
 }
 
+static bool is_unreadable(const struct way_builder *builder, const struct flight *flight)
+{
+    return cluster_unreadable(builder->present->cluster, TOPIC_PATH, flight->move->topic) != NULL;
+}
+
 void way_leave(struct way_builder *builder, const struct flight *flight)
 {
     const struct move *entry = requested(builder, flight);
+    bool exists = flight->partition || is_unreadable(builder, flight);
     if (entry)
         VEC_PUSH(builder->arena, &builder->way.body.others,
                  (struct move){.topic = entry->topic,
                                .partition = entry->partition,
-                               .target = flight->partition ? entry->target : (struct broker_list){0}});
+                               .target = exists ? entry->target : (struct broker_list){0}});
     /* An entry for a partition that does not exist stays until the controller changes. */
-    builder->way.halts |= entry && !flight->partition;
-    builder->leaves_moves |= flight->partition != NULL;
+    builder->way.halts |= entry && !exists;
+    builder->leaves_moves |= exists;
 }
 
-void way_take_back(struct way_builder *builder, const struct flight *flight)
+static struct danger danger_of_taking_back(const struct way_builder *builder, const struct flight *flight)
 {
     struct arena *arena = builder->arena;
-    const struct cluster *cluster = builder->present->cluster;
-    const char *name = move_name(arena, flight->move), *danger = flight_danger(arena, cluster, flight);
-    broker_id dead = cluster_first_dead(cluster, flight->original);
-    if (!danger && !brokers_are_legal_replicas(flight->original))
-        danger =
-            arena_printf(arena, "its original replicas [%s] are no legal list", brokers_text(arena, flight->original));
-    if (!danger && dead != NO_BROKER && !brokers_contain_all(flight->partition->replicas, flight->original))
-        danger = arena_printf(arena, "it has moved already, and its original broker %d is down", dead);
-    if (danger && flight->ours && builder->present->run->head.kind == RUN_EXECUTE)
-        danger = arena_printf(arena, "%s; once that has changed, `zkadmin rollback --run %s` moves it back", danger,
-                              builder->present->run->head.id);
-    if (danger) {
-        VEC_PUSH(arena, &builder->way.conflicts, arena_printf(arena, "%s is left as it is: %s", name, danger));
-        way_leave(builder, flight);
-        return;
-    }
-    struct move back = {.topic = flight->move->topic, .partition = flight->move->partition, .target = flight->original};
-    way_interrupt(builder, flight, back, NO_BROKER);
+    if (!flight->partition)
+        return (struct danger){"the znode of its topic cannot be read", true};
+    if (!brokers_are_legal_replicas(flight->original))
+        return (struct danger){arena_printf(arena, "its original replicas [%s] are not a valid list",
+                                            brokers_text(arena, flight->original)),
+                               true};
+    broker_id dead = cluster_first_dead(builder->present->cluster, flight->original);
+    if (dead != NO_BROKER && !brokers_contain_all(flight->partition->replicas, flight->original))
+        return (struct danger){arena_printf(arena, "it has moved already, and its original broker %d is down", dead),
+                               true};
+    return flight_danger(arena, builder->present, flight);
 }
 
-static bool remove_key(struct way_builder *builder, const char *entity, const char *key)
+bool way_take_back(struct way_builder *builder, const struct flight *flight)
 {
-    const char *value =
-        run_lasting_value(builder->present->run, entity, cluster_config(builder->present->cluster, entity), key);
-    /* Kafka's tool never writes "*": that is the operator's own. */
-    if (!value || strchr(value, '*'))
+    struct arena *arena = builder->arena;
+    const struct run_head *run = &builder->present->run->head;
+    if (!flight->partition && !is_unreadable(builder, flight)) {
+        way_leave(builder, flight);
         return false;
-    VEC_PUSH(builder->arena, &builder->way.body.edits, (struct config_edit){entity, key, value, NULL});
+    }
+    struct danger danger = danger_of_taking_back(builder, flight);
+    if (danger.forbids) {
+        const char *later = flight->ours && run->kind == RUN_EXECUTE
+                                ? arena_printf(arena, "; later, `zkadmin rollback --run %s` can move it back",
+                                               text_shell_word(arena, run->id))
+                                : "";
+        way_tell(builder, &builder->way.conflicts, flight->move,
+                 arena_printf(arena, "not moved back, because %s%s", danger.text, later));
+        way_leave(builder, flight);
+        return false;
+    }
+    if (danger.text)
+        way_tell(builder, &builder->way.remarks, flight->move, danger.text);
+    struct move back = {.topic = flight->move->topic, .partition = flight->move->partition, .target = flight->original};
+    way_interrupt(builder, flight, back, NO_BROKER);
     return true;
+}
+
+static bool remove_throttle(struct way_builder *builder, const char *entity)
+{
+    const struct present *present = builder->present;
+    return throttles_want_off(builder->arena, &builder->way.body.edits, present->cluster, present->run, entity, true);
 }
 
 /* Kafka's tool lists the replicas in their topics, and sets rates on every broker that holds any part of those. */
@@ -83,8 +108,7 @@ void way_remove_foreign_throttles(struct way_builder *builder)
         const struct topic *topic = cluster_topic(builder->present->cluster, *name);
         if (!topic || builder->leaves_moves)
             continue;
-        bool listed = remove_key(builder, topic_entity(arena, *name), KEY_LEADER_REPLICAS);
-        listed |= remove_key(builder, topic_entity(arena, *name), KEY_FOLLOWER_REPLICAS);
+        bool listed = remove_throttle(builder, topic_entity(arena, *name));
         for (size_t i = 0; listed && i < topic->partitions.count; i++)
             VEC_EACH (id, &topic->partitions.items[i].replicas)
                 VEC_PUSH(arena, &involved, *id);
@@ -94,10 +118,8 @@ void way_remove_foreign_throttles(struct way_builder *builder)
             VEC_EACH (id, &move->target)
                 VEC_PUSH(arena, &involved, *id);
     struct broker_list brokers = brokers_sorted_unique(arena, (struct broker_list){involved.items, involved.count});
-    VEC_EACH (id, &brokers) {
-        remove_key(builder, broker_entity(arena, *id), KEY_LEADER_RATE);
-        remove_key(builder, broker_entity(arena, *id), KEY_FOLLOWER_RATE);
-    }
+    VEC_EACH (id, &brokers)
+        remove_throttle(builder, broker_entity(arena, *id));
 }
 
 /* What an unfinished cancel still owed passes to its successor. */

@@ -16,11 +16,14 @@ struct way_builder {
     bool leaves_moves;
 };
 
+/* Adds "foo-0: TEXT" to `list`, which is the way's conflicts or remarks. */
+void way_tell(struct way_builder *builder, struct names *list, const struct move *move, const char *text);
 void way_add(struct way_builder *builder, struct move move, struct move_record record);
 /* Stops the flight, and sends the partition where `move` says. */
 void way_interrupt(struct way_builder *builder, const struct flight *flight, struct move move, broker_id leader);
-/* Back to its originals, or left as a conflict. */
-void way_take_back(struct way_builder *builder, const struct flight *flight);
+/* Back to its originals; false if it is left. */
+bool way_take_back(struct way_builder *builder, const struct flight *flight);
+/* Lets the move go on. */
 void way_leave(struct way_builder *builder, const struct flight *flight);
 void way_remove_foreign_throttles(struct way_builder *builder);
 struct way_back way_finish(struct way_builder *builder);

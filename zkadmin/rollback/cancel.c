@@ -15,17 +15,21 @@ static bool require_originals(struct arena *arena, const struct flights *flights
             VEC_PUSH(arena, &unknown, move_name(arena, flight->move));
         struct broker_list old = brokers_without(arena, flight->partition->replicas, flight->partition->adding);
         if (originals && !brokers_contain_all(old, flight->original)) {
-            error_set(err, ERR_REFUSED, "%s: %s cannot have set out from [%s], as it is on [%s]", originals->file,
-                      move_name(arena, flight->move), brokers_text(arena, flight->original), brokers_text(arena, old));
+            error_set(err, ERR_REFUSED,
+                      "%s: the move of %s cannot have started from [%s], because its old replicas are [%s]",
+                      originals->file, move_name(arena, flight->move), brokers_text(arena, flight->original),
+                      brokers_text(arena, old));
             return error_hint(
                 err, "give the assignment from just before this move, or go back to this one with `zkadmin rollback`");
         }
     }
     if (unknown.count == 0)
         return true;
-    error_set(err, ERR_REFUSED, "the original replicas of %s cannot be known: this Kafka does not record them",
+    error_set(err, ERR_REFUSED,
+              "the original replicas of %s are not known: Kafka records them only if a controller of 2.4 or later "
+              "started the move",
               names_text(arena, &unknown, 5));
-    return error_hint(err, "give --original FILE with them: the \"current assignment\" that Kafka's tool printed, or a "
+    return error_hint(err, "add --original FILE, with the \"current assignment\" that Kafka's tool printed, or a "
                            "snapshot from before the move");
 }
 
@@ -70,7 +74,8 @@ static void remark_on_earlier_batches(struct way_builder *builder, const struct 
               arena_printf(builder->arena, "moved already and will stay; `zkadmin rollback --run %s` moves that back",
                            run->head.id ? run->head.id : ""));
     remark_on(builder, &half_way,
-              "left with one replica too many, until a rollback, the same plan again, or `zkadmin rebalance --rf N`");
+              "left with one replica too many; to fix that, roll back, execute the same plan again, or run `zkadmin "
+              "rebalance --rf N`");
 }
 
 bool way_back_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
@@ -82,16 +87,12 @@ bool way_back_by_cancel(struct arena *arena, const struct present *present, cons
     struct way_builder builder = {.arena = arena, .present = present};
     struct names unordered = {0};
     VEC_EACH (flight, &flights) {
-        if (flight->partition)
-            way_take_back(&builder, flight);
-        else
-            way_leave(&builder, flight);
-        if (flight->order_is_lost && flight->original.count > 1)
+        if (way_take_back(&builder, flight) && flight->order_is_lost && flight->original.count > 1)
             VEC_PUSH(arena, &unordered, move_name(arena, flight->move));
     }
     remark_on(&builder, &unordered,
-              "only the set of original replicas is known, so the preferred leader may differ; --original FILE gives "
-              "their order");
+              "the order of the original replicas is not known, so the preferred leader may change; --original FILE "
+              "gives the order");
     remark_on_earlier_batches(&builder, &flights);
     if (originals)
         remark_on_finished(&builder, &flights, originals);

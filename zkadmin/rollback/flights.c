@@ -1,6 +1,8 @@
 #include "rollback/flights.h"
 
 #include "model/fate.h"
+#include "model/harm.h"
+#include "model/paths.h"
 
 bool run_is_unfinished(const struct run *run)
 {
@@ -21,6 +23,8 @@ static struct plan our_flights(struct arena *arena, const struct present *presen
         const struct move *move = &run->body->plan.items[i];
         const struct move_record *record = &run->body->records[i];
         const struct partition *partition = run_partition(run, present->cluster, i);
+        if (in_batch[i] && cluster_unreadable(present->cluster, TOPIC_PATH, move->topic))
+            VEC_PUSH(arena, &ours, *move);
         if (!partition)
             continue;
         bool arrived =
@@ -65,15 +69,26 @@ struct plan partitions_to_take_back(struct arena *arena, const struct present *p
     return plan;
 }
 
-/* What the znodes alone tell. From 2.4 they mark the new replicas, but lose the order of the old. */
-static void read_originals(struct arena *arena, const struct cluster *cluster, struct flight *flight)
+/* A controller of 2.4 or later that inherits a move from an older one takes old and new replicas for the originals,
+ * and marks none as new. That looks like a move that only drops replicas, unless we know that it saw the request come.
+ */
+static bool may_be_inherited(const struct cluster *cluster, const struct partition *partition)
 {
-    const struct partition *partition = flight->partition;
-    bool not_begun = !brokers_are_legal_replicas(flight->move->target) ||
-                     !brokers_contain_all(partition->replicas, flight->move->target);
-    flight->order_is_lost = partition_is_marked(partition);
-    if (not_begun || cluster_topic(cluster, flight->move->topic)->marks_moves)
-        flight->original = brokers_without(arena, partition->replicas, partition->adding);
+    const struct request *request = &cluster->reassignment;
+    bool seen_to_come = request->version == 0 && request->changed_zxid > cluster->controller.elected_zxid;
+    return partition->adding.count == 0 && !seen_to_come;
+}
+
+/* From 2.4 the znodes mark the new replicas, but lose the order of the old. */
+struct broker_list originals_in_znodes(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
+                                       const struct partition *partition)
+{
+    const struct move *request = plan_find(&cluster->reassignment.moves, topic->name, partition->id);
+    bool not_begun = request && (!brokers_are_legal_replicas(request->target) ||
+                                 !brokers_contain_all(partition->replicas, request->target));
+    if (not_begun || (topic->marks_moves && !(request && may_be_inherited(cluster, partition))))
+        return brokers_without(arena, partition->replicas, partition->adding);
+    return (struct broker_list){0};
 }
 
 /* What we asked for a topic that has since been deleted says nothing of a new topic of that name. */
@@ -112,7 +127,9 @@ struct flights find_flights(struct arena *arena, const struct present *present, 
         } else if (given) {
             flight.original = given->target;
         } else if (flight.partition) {
-            read_originals(arena, cluster, &flight);
+            flight.original =
+                originals_in_znodes(arena, cluster, cluster_topic(cluster, move->topic), flight.partition);
+            flight.order_is_lost = partition_is_marked(flight.partition);
         }
         VEC_PUSH(arena, &flights, flight);
         VEC_PUSH(arena, &flights.plan, *move);
@@ -120,17 +137,36 @@ struct flights find_flights(struct arena *arena, const struct present *present, 
     return flights;
 }
 
-const char *flight_danger(struct arena *arena, const struct cluster *cluster, const struct flight *flight)
+const char *leaderless_text(const struct cluster *cluster, const struct move *move)
+{
+    return cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition) ? "its state cannot be read"
+                                                                                 : "it has no leader";
+}
+
+static struct danger danger_of_cut(struct arena *arena, const struct present *present, const struct flight *flight,
+                                   struct broker_list kept, bool waits_for_kept)
+{
+    const struct cluster *cluster = present->cluster;
+    int32_t min_isr = cluster_min_isr_on(cluster, flight->move->topic, kept, present->min_isr);
+    enum harm harm = harm_of_cut(cluster, flight->partition, kept, min_isr);
+    if (harm == HARM_NONE || (waits_for_kept && harm != HARM_LAST_COPY && (int64_t)kept.count >= min_isr))
+        return (struct danger){0};
+    struct danger danger = {harm_text(arena, cluster, flight->partition, kept, min_isr),
+                            harm_forbids(harm, present->allow_downtime)};
+    if (danger.forbids && harm == HARM_BELOW_MIN_ISR)
+        danger.text = arena_printf(arena, "%s; to move it back anyway, add --allow-downtime", danger.text);
+    return danger;
+}
+
+/* Replicas that are marked as new go at once. For any others the controller waits until all that stay are in sync. */
+struct danger flight_danger(struct arena *arena, const struct present *present, const struct flight *flight)
 {
     const struct partition *partition = flight->partition;
-    bool marked = partition_is_marked(partition);
-    struct broker_list kept =
-        marked ? brokers_without(arena, partition->replicas, partition->adding) : flight->original;
-    bool drops_at_once =
-        marked || (brokers_contain_all(partition->replicas, kept) && partition->replicas.count > kept.count);
-    if (!drops_at_once || partition_count_in_sync(cluster, partition, kept) > 0)
-        return NULL;
-    return arena_printf(
-        arena, "no original replica [%s] is alive and in sync, so going back would delete its only good copies",
-        brokers_text(arena, kept));
+    if (cluster_unreadable(present->cluster, STATE_PATH, flight->move->topic, partition->id))
+        return (struct danger){leaderless_text(present->cluster, flight->move), true};
+    struct broker_list unmarked = brokers_without(arena, partition->replicas, partition->adding);
+    struct danger danger = danger_of_cut(arena, present, flight, unmarked, false);
+    if (!danger.text && brokers_contain_all(unmarked, flight->original))
+        danger = danger_of_cut(arena, present, flight, flight->original, true);
+    return danger;
 }

@@ -4,7 +4,7 @@
 
 struct flight {
     const struct move *move;           /* its target is not always known */
-    const struct partition *partition; /* NULL if it does not exist */
+    const struct partition *partition; /* NULL if it does not exist, or its topic cannot be read */
     bool ours;
     struct broker_list original; /* empty if it cannot be known */
     bool order_is_lost;
@@ -17,5 +17,16 @@ struct flights {
 
 /* Those of the unfinished run's batch count as under way even if they have just landed. */
 struct flights find_flights(struct arena *arena, const struct present *present, const struct plan *originals);
-/* Why it would be unsafe to stop this move, or NULL. */
-const char *flight_danger(struct arena *arena, const struct cluster *cluster, const struct flight *flight);
+/* What the znodes alone tell of where a moving partition came from; empty if they do not. */
+struct broker_list originals_in_znodes(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
+                                       const struct partition *partition);
+
+/* What stopping a move would cost. */
+struct danger {
+    const char *text; /* a clause; NULL if there is none */
+    bool forbids;     /* else it is only a warning */
+};
+
+struct danger flight_danger(struct arena *arena, const struct present *present, const struct flight *flight);
+/* Why nothing can be done for a partition that has no leader. */
+const char *leaderless_text(const struct cluster *cluster, const struct move *move);

@@ -10,9 +10,9 @@ enum { EPOCH_MARGIN = 100000, PRODUCER_ID_MARGIN = 1000 * 1000 * 1000, BROKER_ID
 
 struct restore_order {
     const struct snapshot *saved;
-    const struct cluster *saved_cluster; /* loaded from it, with states */
-    const struct run *saved_run;         /* likewise, or NULL */
-    const struct snapshot *present;      /* exhaustive */
+    const struct cluster *saved_cluster;   /* loaded from it, with states */
+    const struct run *saved_run;           /* likewise, or NULL */
+    const struct snapshot *present;        /* exhaustive */
     const struct cluster *present_cluster; /* loaded from that, with the configs of the saved topics */
     struct broker_list stale_brokers;
     bool missing_only; /* else the writes replace what differs; whether they may is the caller's question */
@@ -24,7 +24,7 @@ struct restoration {
     size_t created, replaced, unchanged;
     struct names conflicts;    /* paths of znodes that hold something else */
     struct names not_restored; /* what --overwrite leaves for its harm, a sentence each */
-    struct names warnings; /* of what it replaces */
+    struct names warnings;     /* of what it replaces */
     const char *other_cluster; /* what /cluster/id says instead, or NULL */
     bool unfinished;           /* an earlier restore stopped half-way */
 };

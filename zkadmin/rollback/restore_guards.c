@@ -19,12 +19,13 @@ bool restore_check_unregistered(struct arena *arena, const struct names *ids, st
     error_set(err, ERR_REFUSED, "broker%s %s %s registered, and running brokers would not follow restored znodes",
               text_plural(ids->count), names_text(arena, ids, MOST_NAMED), ids->count == 1 ? "is" : "are");
     return error_hint(err, "stop every broker process and wait for its session to expire; to roll back a running "
- "cluster, use `zkadmin rollback`");
+                           "cluster, use `zkadmin rollback`");
 }
 
 static bool refuse_kraft(const char *place, struct error *err)
 {
-    error_set(err, ERR_REFUSED, "%s: the controller is a KRaft controller, so the metadata is in its log and no longer in ZooKeeper",
+    error_set(err, ERR_REFUSED,
+              "%s: the controller is a KRaft controller, so the metadata is in its log and no longer in ZooKeeper",
               place);
     return error_hint(err, "recover the cluster with Kafka's KRaft tools");
 }

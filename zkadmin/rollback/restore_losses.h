@@ -1,4 +1,5 @@
-/* What --overwrite must not replace without --allow-data-loss. Each adds what it holds back to `result->not_restored`. */
+/* What --overwrite must not replace without --allow-data-loss. Each adds what it holds back to `result->not_restored`.
+ */
 #pragma once
 #include "rollback/restore_content.h"
 

@@ -76,7 +76,8 @@ static void warn_of_gaps(struct arena *arena, const struct restore_order *order,
             VEC_PUSH(arena, &malformed, entry->path);
     warn(arena, risks, "these znodes could not be read when the snapshot was taken, and do not come back",
          snapshot_denied(arena, order->saved));
-    warn(arena, risks, "the snapshot does not hold the credentials or old consumers' offsets of these znodes", order->saved->left_out);
+    warn(arena, risks, "the snapshot does not hold the credentials or old consumers' offsets of these znodes",
+         order->saved->left_out);
     warn(arena, risks, "these znodes were unreadable when they were saved", malformed);
     warn(arena, risks,
          "ZooKeeper hid the digests in these ACLs from the snapshot, so the znodes get their parent's ACL; secure them "
@@ -116,10 +117,12 @@ struct restore_risks restore_risks(struct arena *arena, const struct restore_ord
 
     warn(arena, &risks, "only stale brokers were in sync for these partitions, so they stay in the ISR",
          partitions_where(arena, order, has_only_stale_copies));
-    warn(arena, &risks, "the saved ISR of these partitions lists brokers that are not replicas; check which brokers hold their logs",
+    warn(arena, &risks,
+         "the saved ISR of these partitions lists brokers that are not replicas; check which brokers hold their logs",
          partitions_where(arena, order, moved_while_saved));
     warn(arena, &risks,
-         "these partitions were moving, and continue without zkadmin's throttle; if the move ended after the snapshot, their old "
+         "these partitions were moving, and continue without zkadmin's throttle; if the move ended after the snapshot, "
+         "their old "
          "replicas are empty now",
          order->saved->moving);
     warn(arena, &risks, "these topics were being deleted, and stay until you delete them again", deletions);

@@ -1,15 +1,34 @@
 #include "rollback/builder.h"
 
-/* Why a partition cannot be sent to `target` now, or NULL. */
-static const char *hindrance(struct arena *arena, const struct cluster *cluster, const struct partition *partition,
-                             struct broker_list target)
+#include "model/edit_harm.h"
+#include "model/throttles.h"
+
+/* Why a partition cannot be sent where `move` says, or NULL. */
+static const char *hindrance(const struct way_builder *builder, const struct move *move, broker_id leader,
+                             const struct flight *flight)
 {
-    if (!brokers_are_legal_replicas(target))
-        return arena_printf(arena, "its saved replicas [%s] are no legal list", brokers_text(arena, target));
-    broker_id dead = cluster_first_dead(cluster, target);
+    struct arena *arena = builder->arena;
+    const struct present *present = builder->present;
+    const struct cluster *cluster = present->cluster;
+    const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    if (!brokers_are_legal_replicas(move->target))
+        return arena_printf(arena, "its saved replicas [%s] are not a valid list", brokers_text(arena, move->target));
+    broker_id dead = cluster_first_dead(cluster, move->target);
     if (dead != NO_BROKER)
-        return arena_printf(arena, "broker %d is gone", dead);
-    return partition_leader(cluster, partition) == NO_BROKER ? "it has no leader" : NULL;
+        return arena_printf(arena, "broker %d is down", dead);
+    if (partition_leader(cluster, partition) == NO_BROKER)
+        return leaderless_text(cluster, move);
+    if (!flight && brokers_same_set(partition->replicas, move->target) &&
+        !partition_all_in_sync(cluster, partition, (struct broker_list){&leader, 1}))
+        return arena_printf(arena, "its saved leader, broker %d, is not in sync", leader);
+    int32_t min_isr = cluster_min_isr_on(cluster, move->topic, move->target, present->min_isr);
+    size_t factor = flight ? flight->original.count : partition->replicas.count;
+    if (move->target.count < factor && (int64_t)move->target.count < min_isr && !present->allow_downtime)
+        return arena_printf(arena,
+                            "it would have fewer replicas than its min.insync.replicas of %d, so writes with acks=all "
+                            "would fail; lower that first and roll back again, or add --allow-downtime",
+                            min_isr);
+    return NULL;
 }
 
 static void send_back(struct way_builder *builder, const struct move *move, broker_id leader,
@@ -18,21 +37,26 @@ static void send_back(struct way_builder *builder, const struct move *move, brok
     struct arena *arena = builder->arena;
     const struct cluster *cluster = builder->present->cluster;
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-    if (!flight && brokers_equal(partition->replicas, move->target) && partition_leader(cluster, partition) == leader)
+    bool well_led = partition_leader(cluster, partition) == leader;
+    if (!flight && brokers_equal(partition->replicas, move->target) && well_led)
         return;
-    const char *why = hindrance(arena, cluster, partition, move->target);
+    const char *why = hindrance(builder, move, leader, flight);
     if (why && flight && brokers_equal(flight->original, move->target)) {
-        way_take_back(builder, flight); /* which needs fewer of the brokers */
+        /* Turning back needs fewer of the brokers. */
+        if (way_take_back(builder, flight) && !well_led)
+            way_tell(builder, &builder->way.conflicts, move,
+                     arena_printf(arena, "gets its replicas back but not its leader, because %s", why));
         return;
     }
-    const char *danger = flight && !why ? flight_danger(arena, cluster, flight) : NULL;
-    if (why || danger)
-        VEC_PUSH(arena, &builder->way.conflicts,
-                 arena_printf(arena, "%s cannot go back to [%s]: %s", move_name(arena, move),
-                              brokers_text(arena, move->target), why ? why : danger));
+    struct danger danger = flight && !why ? flight_danger(arena, builder->present, flight) : (struct danger){0};
+    if (why || danger.forbids)
+        way_tell(builder, &builder->way.conflicts, move,
+                 arena_printf(arena, "not rolled back, because %s", why ? why : danger.text));
+    else if (danger.text)
+        way_tell(builder, &builder->way.remarks, move, danger.text);
     if (flight && why && flight->ours) {
         way_take_back(builder, flight);
-    } else if (flight && (why || danger)) {
+    } else if (flight && (why || danger.forbids)) {
         way_leave(builder, flight);
     } else if (flight) {
         way_interrupt(builder, flight, *move, leader);
@@ -43,14 +67,61 @@ static void send_back(struct way_builder *builder, const struct move *move, brok
     }
 }
 
+static void add_all(struct arena *arena, struct names *list, const struct names *more)
+{
+    VEC_EACH (sentence, more)
+        VEC_PUSH(arena, list, *sentence);
+}
+
+/* The edits are made after the moves, and so are judged by the replicas that those leave. */
+static void add_edits(struct way_builder *builder, const struct config_edits *wanted)
+{
+    struct arena *arena = builder->arena;
+    const struct present *present = builder->present;
+    struct way_back *way = &builder->way;
+    struct config_edits writable = {0};
+    VEC_EACH (edit, wanted) {
+        const char *obstacle = config_obstacle(arena, present->cluster, edit->entity);
+        if (obstacle)
+            VEC_PUSH(arena, &way->conflicts,
+                     arena_printf(arena, "%s of %s: not changed, because %s; use kafka-configs.sh, or add --no-configs",
+                                  edit->key, edit->entity, obstacle));
+        else
+            VEC_PUSH(arena, &writable, *edit);
+    }
+    config_edits_settle(&writable);
+    struct plan planned = {0};
+    VEC_EACH (entry, &builder->entries)
+        VEC_PUSH(arena, &planned, entry->move);
+    plan_sort(&planned);
+    struct edit_guard guard = {.cluster = present->cluster,
+                               .run = present->run,
+                               .planned = &planned,
+                               .min_isr = present->min_isr,
+                               .allow_data_loss = present->allow_data_loss,
+                               .allow_downtime = present->allow_downtime};
+    struct screened_edits screened = screen_edits(arena, &guard, &writable);
+    add_all(arena, &way->conflicts, &screened.refusals);
+    add_all(arena, &way->remarks, &screened.secrets);
+    add_all(arena, &way->remarks, &screened.warnings);
+    VEC_EACH (edit, &screened.edits) {
+        if (text_equal(edit->before, edit->after))
+            continue;
+        VEC_PUSH(arena, &way->body.edits, *edit);
+        if (text_starts_with(edit->key, "retention.") || text_equal(edit->key, "cleanup.policy"))
+            VEC_PUSH(arena, &way->remarks,
+                     arena_printf(arena,
+                                  "%s of %s: messages that were deleted under the present value do not come back",
+                                  edit->key, edit->entity));
+    }
+}
+
 struct way_back way_back_by_rollback(struct arena *arena, const struct present *present,
                                      const struct saved_state *saved)
 {
     struct way_builder builder = {
         .arena = arena, .present = present, .way = {.conflicts = saved->conflicts, .remarks = saved->remarks}};
     builder.way.conflicts.capacity = builder.way.remarks.capacity = 0; /* borrowed */
-    VEC_EACH (edit, &saved->edits)
-        VEC_PUSH(arena, &builder.way.body.edits, *edit);
 
     struct flights flights = find_flights(arena, present, NULL);
     for (size_t i = 0; i < saved->placement.count; i++) {
@@ -75,7 +146,8 @@ struct way_back way_back_by_rollback(struct arena *arena, const struct present *
         else
             way_leave(&builder, flight);
     }
-    if (!saved->covers_throttles)
+    add_edits(&builder, &saved->edits);
+    if (!saved->covers_throttles && !present->no_configs)
         way_remove_foreign_throttles(&builder);
     return way_finish(&builder);
 }

@@ -1,7 +1,9 @@
 /* Plans, recorded runs and snapshots as states to go back to. */
-#include "rollback/way_back.h"
+#include "rollback/flights.h"
 
 #include "model/comparison.h"
+#include "model/paths.h"
+#include "model/topic_identity.h"
 
 #include <string.h>
 
@@ -22,19 +24,21 @@ static bool is_chosen(const struct gatherer *g, const char *topic)
     return !g->topics || names_contain(g->topics, topic);
 }
 
-/* The live topic, if it is chosen and is still the one that was saved. A zxid of 0 and a NULL id are unknown. */
-static const struct topic *same_topic(struct gatherer *g, const char *name, int64_t created_zxid, const char *id)
+/* The live topic, if it is chosen and is still the one that was saved. */
+static const struct topic *same_topic(struct gatherer *g, const char *name, struct topic_identity identity)
 {
     if (!is_chosen(g, name))
         return NULL;
     const struct topic *topic = cluster_topic(g->present->cluster, name);
-    bool recreated =
-        topic && (id && topic->id ? strcmp(id, topic->id) != 0 : created_zxid && created_zxid != topic->created_zxid);
-    if (topic && !topic->deleting && !recreated)
+    const char *why = "it was deleted, or never existed";
+    if (cluster_unreadable(g->present->cluster, TOPIC_PATH, name))
+        why = "its znode cannot be read";
+    else if (topic && topic_was_recreated(identity, topic))
+        why = "it was deleted and created again";
+    else if (topic && !topic->deleting)
         return topic;
     if (!text_equal(g->lost_topic, name))
-        TELL(g, conflicts, "topic %s %s", name,
-             recreated ? "was deleted and created again, and is left as it is" : "was deleted, or never existed");
+        TELL(g, conflicts, "topic %s: not rolled back, because %s", name, why);
     g->lost_topic = name;
     return NULL;
 }
@@ -43,7 +47,7 @@ static void keep(struct gatherer *g, const struct topic *topic, int32_t partitio
                  broker_id leader)
 {
     if (!topic_partition(topic, partition)) {
-        TELL(g, conflicts, "%s-%d does not exist", topic->name, partition);
+        TELL(g, conflicts, "%s-%d: not rolled back, because the partition does not exist", topic->name, partition);
         return;
     }
     VEC_PUSH(g->arena, &g->saved.placement,
@@ -62,7 +66,7 @@ struct saved_state saved_from_plan(struct arena *arena, const struct present *pr
 {
     struct gatherer g = {.arena = arena, .present = present, .topics = topics};
     VEC_EACH (move, plan) {
-        const struct topic *topic = same_topic(&g, move->topic, 0, NULL);
+        const struct topic *topic = same_topic(&g, move->topic, (struct topic_identity){0});
         if (topic)
             keep(&g, topic, move->partition, move->target, NO_BROKER);
     }
@@ -74,25 +78,58 @@ static const char *value_now(const struct gatherer *g, const char *entity, const
     return run_lasting_value(g->present->run, entity, cluster_config(g->present->cluster, entity), key);
 }
 
+static bool config_is_readable(struct gatherer *g, const struct cluster *cluster, const char *entity)
+{
+    if (!cluster_unreadable_config(cluster, entity))
+        return true;
+    const char *sentence = arena_printf(
+        g->arena, "the config of %s: not rolled back, because its znode %s", entity,
+        cluster == g->present->cluster ? "cannot be read" : "could not be read when the snapshot was taken");
+    const struct names *told = &g->saved.conflicts;
+    if (told->count == 0 || !text_equal(told->items[told->count - 1], sentence))
+        VEC_PUSH(g->arena, &g->saved.conflicts, sentence);
+    return false;
+}
+
+/* Of a topic that the run did not move, only the name is known. */
+static struct topic_identity identity_in_run(const struct run_body *body, const char *topic)
+{
+    VEC_EACH (move, &body->plan)
+        if (text_equal(move->topic, topic))
+            return (struct topic_identity){.created_zxid = body->records[move - body->plan.items].topic_zxid};
+    return (struct topic_identity){0};
+}
+
+static void undo_edit(struct gatherer *g, const struct run_body *body, const struct config_edit *edit)
+{
+    const char *name = entity_topic(edit->entity);
+    const struct topic *topic = name ? cluster_topic(g->present->cluster, name) : NULL;
+    if (name ? !is_chosen(g, name) : g->topics != NULL)
+        return;
+    if (name && (!topic || topic_was_recreated(identity_in_run(body, name), topic)))
+        return;
+    if (config_is_readable(g, g->present->cluster, edit->entity) &&
+        text_equal(value_now(g, edit->entity, edit->key), edit->after))
+        VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});
+}
+
 struct saved_state saved_from_run(struct arena *arena, const struct present *present, const struct run_head *head,
                                   const struct run_body *body, const struct names *topics)
 {
     struct gatherer g = {.arena = arena, .present = present, .topics = topics};
     for (size_t i = 0; i < body->plan.count; i++) {
         const struct move_record *record = &body->records[i];
-        const struct topic *topic = same_topic(&g, body->plan.items[i].topic, record->topic_zxid, NULL);
+        const struct topic *topic =
+            same_topic(&g, body->plan.items[i].topic, (struct topic_identity){.created_zxid = record->topic_zxid});
         if (topic)
             keep(&g, topic, body->plan.items[i].partition, record->original, record->original_leader);
     }
     /* A cancel's edits only removed the throttles of a move that is over. */
-    for (size_t i = 0; head->kind != RUN_CANCEL && i < head->edits_made && i < body->edits.count; i++) {
-        const struct config_edit *edit = &body->edits.items[i];
-        bool chosen = entity_topic(edit->entity) ? is_chosen(&g, entity_topic(edit->entity)) : !topics;
-        if (chosen && text_equal(value_now(&g, edit->entity, edit->key), edit->after))
-            VEC_PUSH(arena, &g.saved.edits, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});
-    }
+    bool with_configs = head->kind != RUN_CANCEL && !present->no_configs;
+    for (size_t i = 0; with_configs && i < head->edits_made && i < body->edits.count; i++)
+        undo_edit(&g, body, &body->edits.items[i]);
     if (head->pacing.retention_ms > 0)
-        TELL(&g, remarks, "run %s shortened retention; the data that expired then does not come back", head->id);
+        TELL(&g, remarks, "run %s shortened retention; the messages that were deleted then do not come back", head->id);
     return finish(&g);
 }
 
@@ -101,28 +138,25 @@ static void keep_partition(struct gatherer *g, const struct present *then, const
                            const struct topic *topic, const struct partition *partition)
 {
     const struct move_record *record = open_run_record(then->run, topic->name, partition->id);
-    const struct move *request = plan_find(&then->cluster->reassignment.moves, topic->name, partition->id);
+
     bool in_flight =
         partition_is_moving(then->cluster, topic->name, partition) ||
         (moving->count > 0 && names_contain(moving, arena_printf(g->arena, "%s-%d", topic->name, partition->id)));
     broker_id leader = partition->state ? partition->state->leader : NO_BROKER;
     bool arrived = record && brokers_equal(partition->replicas,
                                            plan_find(&then->run->body->plan, topic->name, partition->id)->target);
-    bool not_begun = request && !brokers_contain_all(partition->replicas, request->target);
+    struct broker_list settled =
+        in_flight ? originals_in_znodes(g->arena, then->cluster, cluster_topic(then->cluster, topic->name), partition)
+                  : partition->replicas;
     if (record && (in_flight || !arrived))
         keep(g, topic, partition->id, record->original, record->original_leader);
-    else if (!in_flight || not_begun || cluster_topic(then->cluster, topic->name)->marks_moves)
-        keep(g, topic, partition->id, brokers_without(g->arena, partition->replicas, partition->adding), leader);
+    else if (!in_flight || settled.count > 0)
+        keep(g, topic, partition->id, settled, leader);
     else
         TELL(g, conflicts,
-             "%s-%d was in mid-move in the snapshot, which holds only its old and new replicas together; it is left as "
-             "it is",
+             "%s-%d: not rolled back, because it was moving when the snapshot was taken, and the snapshot does not "
+             "tell its old replicas from its new ones",
              topic->name, partition->id);
-}
-
-static bool is_encrypted(const char *value)
-{
-    return value && strstr(value, "encryptedPassword:");
 }
 
 static void compare_key(struct gatherer *g, const struct present *then, const char *entity, const char *key)
@@ -132,32 +166,16 @@ static void compare_key(struct gatherer *g, const struct present *then, const ch
     if (text_equal(now, saved) ||
         (!g->saved.covers_throttles && (is_throttle_rate_key(key) || is_throttle_list_key(key))))
         return;
-    /* The record of a run is readable by all, so no password may pass through it. */
-    if (is_encrypted(now) || is_encrypted(saved)) {
-        TELL(g, remarks, "%s: %s is a password, and is left as it is", entity, key);
-        return;
-    }
     VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){entity, key, now, saved});
-    if (text_starts_with(key, "retention.") || strcmp(key, "cleanup.policy") == 0)
-        TELL(g, remarks, "%s: %s was changed; data that expired meanwhile does not come back", entity, key);
-}
-
-static bool was_unreadable(const struct cluster *cluster, const char *entity)
-{
-    VEC_EACH (znode, &cluster->unreadable)
-        if (text_starts_with(znode->path, "/config/") &&
-            (strcmp(znode->path + strlen("/config/"), entity) == 0 ||
-             (strcmp(znode->path, "/config/brokers") == 0 && !entity_topic(entity))))
-            return true;
-    return false;
 }
 
 static void compare_config(struct gatherer *g, const struct present *then, const char *entity)
 {
-    if (was_unreadable(then->cluster, entity)) {
-        TELL(g, conflicts, "the config of %s could not be read when the snapshot was taken", entity);
+    /* What was unreadable then and still is has not changed, as far as anyone can tell. */
+    if (g->present->no_configs ||
+        (cluster_unreadable_config(then->cluster, entity) && cluster_unreadable_config(g->present->cluster, entity)) ||
+        !config_is_readable(g, then->cluster, entity) || !config_is_readable(g, g->present->cluster, entity))
         return;
-    }
     const struct config *sides[] = {cluster_config(then->cluster, entity), cluster_config(g->present->cluster, entity)};
     struct names keys = {0};
     for (size_t side = 0; side < COUNT_OF(sides); side++)
@@ -187,24 +205,28 @@ struct saved_state saved_from_snapshot(struct arena *arena, const struct present
     struct gatherer g = {.arena = arena, .present = present, .topics = topics};
     /* The throttles of another tool's move cannot be told from the operator's, and must not come back for good. */
     g.saved.covers_throttles = moving->count == 0 || run_is_open(then->run);
-    bool same_zookeeper = then->cluster->id_zxid == present->cluster->id_zxid; /* else zxids say nothing */
+
     VEC_EACH (old, &then->cluster->topics) {
         const struct topic *topic =
-            old->deleting ? NULL : same_topic(&g, old->name, same_zookeeper ? old->created_zxid : 0, old->id);
+            old->deleting ? NULL : same_topic(&g, old->name, topic_identity_in(then->cluster, old, present->cluster));
         if (!topic)
             continue;
         VEC_EACH (partition, &old->partitions)
             keep_partition(&g, then, moving, topic, partition);
         if (topic->partitions.count > old->partitions.count)
-            TELL(&g, remarks,
-                 "topic %s has grown from %zu to %zu partitions; those that were added stay where they are", old->name,
-                 old->partitions.count, topic->partitions.count);
+            TELL(&g, remarks, "topic %s: it has grown from %zu to %zu partitions; the new ones stay where they are",
+                 old->name, old->partitions.count, topic->partitions.count);
         compare_config(&g, then, topic_entity(arena, old->name));
     }
     if (!topics)
         compare_broker_configs(&g, then);
-    VEC_EACH (znode, &then->cluster->unreadable)
-        if (!text_starts_with(znode->path, "/config/"))
-            TELL(&g, conflicts, "%s is unreadable in the snapshot: %s", znode->path, znode->cause);
+    VEC_EACH (znode, &then->cluster->unreadable) {
+        if (znode->topic && is_chosen(&g, znode->topic) && cluster_topic(present->cluster, znode->topic))
+            TELL(&g, conflicts,
+                 "topic %s: not rolled back, because its znode could not be read when the snapshot was taken",
+                 znode->topic);
+        else if (!text_starts_with(znode->path, PATH_CONFIG "/"))
+            TELL(&g, remarks, "%s: ignored, because it is unreadable in the snapshot", znode->path);
+    }
     return finish(&g);
 }

@@ -5,8 +5,9 @@
 
 struct way_back {
     struct run_body body;
-    bool halts;             /* the request has to be taken from the controller, by forcing an election */
-    struct names conflicts; /* what cannot be undone and is left as it is, a sentence each */
+    bool halts; /* the request has to be taken from the controller, by forcing an election */
+    /* Sentences of the form "SUBJECT: what about it". */
+    struct names conflicts; /* what cannot be undone and is left as it is */
     struct names remarks;   /* what else the operator should know */
 };
 
@@ -16,6 +17,9 @@ struct present {
     const struct cluster *cluster;
     const struct run *run;
     const struct sizes *sizes; /* or NULL */
+    /* From the operator's options. */
+    int32_t min_isr;
+    bool allow_downtime, allow_data_loss, no_configs;
 };
 
 /* `originals`, which may be NULL, is the operator's word on where the moves of another tool set out from. */
@@ -25,9 +29,9 @@ bool way_back_by_cancel(struct arena *arena, const struct present *present, cons
 /* A state to go back to. */
 struct saved_state {
     struct plan placement;
-    broker_id *leaders; /* one for each of those */
-    struct config_edits edits;
-    bool covers_throttles; /* the edits also remove what another tool's move left */
+    broker_id *leaders;        /* one for each of those */
+    struct config_edits edits; /* not yet screened: they can be harmful, or hold secrets */
+    bool covers_throttles;     /* the edits also remove what another tool's move left */
     struct names conflicts, remarks;
 };
 
