@@ -92,7 +92,10 @@ static bool has_work(const struct going_back *back, const struct found *found)
 {
     const struct way_back *way = &found->way;
     bool closes_run = run_is_open(found->run) && (back->kind == RUN_ROLLBACK || way->conflicts.count == 0);
-    return way->body.plan.count > 0 || way->body.edits.count > 0 || way->halts || closes_run;
+    /* Moves that an earlier run took from the controller must be handed back. */
+    bool owes_moves = run_is_open(found->run) && !found->run->head.handed_back && found->run->body->others.count > 0 &&
+                      !found->present.cluster->reassignment.exists;
+    return way->body.plan.count > 0 || way->body.edits.count > 0 || way->halts || closes_run || owes_moves;
 }
 
 /* Partitions that are being turned back may have dead brokers and no leader; their guard is in the way itself.

@@ -160,5 +160,6 @@ struct way_back way_finish(struct way_builder *builder)
     }
     plan_sort(&way->body.others);
     config_edits_settle(&way->body.edits);
+    way->body.left = way->conflicts;
     return *way;
 }

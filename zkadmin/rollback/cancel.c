@@ -78,6 +78,24 @@ static void remark_on_earlier_batches(struct way_builder *builder, const struct 
               "rebalance --rf N`");
 }
 
+/* An earlier cancel took these from the controller, could not turn them back, and has yet to hand them back. */
+static void name_inherited_moves(struct way_builder *builder, const struct flights *flights)
+{
+    const struct run *run = builder->present->run;
+    if (!run_is_unfinished(run) || run->head.handed_back)
+        return;
+    VEC_EACH (move, &run->body->others) {
+        const struct partition *partition = cluster_partition(builder->present->cluster, move->topic, move->partition);
+        if (partition && move->target.count > 0 && !brokers_equal(partition->replicas, move->target) &&
+            !plan_find(&flights->plan, move->topic, move->partition))
+            way_tell(builder, &builder->way.conflicts, move,
+                     arena_printf(builder->arena,
+                                  "not moved back, because run %s had to leave it; its move goes on, and "
+                                  "another `zkadmin cancel` judges it again",
+                                  run->head.id));
+    }
+}
+
 bool way_back_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
                         struct way_back *way, struct error *err)
 {
@@ -93,6 +111,7 @@ bool way_back_by_cancel(struct arena *arena, const struct present *present, cons
     remark_on(&builder, &unordered,
               "the order of the original replicas is not known, so the preferred leader may change; --original FILE "
               "gives the order");
+    name_inherited_moves(&builder, &flights);
     remark_on_earlier_batches(&builder, &flights);
     if (originals)
         remark_on_finished(&builder, &flights, originals);
