@@ -86,6 +86,9 @@ struct broker_list originals_in_znodes(struct arena *arena, const struct cluster
     const struct move *request = plan_find(&cluster->reassignment.moves, topic->name, partition->id);
     bool not_begun = request && (!brokers_are_legal_replicas(request->target) ||
                                  !brokers_contain_all(partition->replicas, request->target));
+    /* A controller that had read such a request would have finished this move. */
+    not_begun |=
+        request && cluster->reassignment.has_log_dirs && partition_all_in_sync(cluster, partition, request->target);
     if (not_begun || (topic->marks_moves && !(request && may_be_inherited(cluster, partition))))
         return brokers_without(arena, partition->replicas, partition->adding);
     return (struct broker_list){0};
