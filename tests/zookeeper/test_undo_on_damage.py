@@ -149,10 +149,10 @@ def test_an_unreadable_config_is_not_taken_for_an_empty_one(zkadmin, foo, save):
     foo.set_config("topics/foo2", {"flush.ms": "5000"})
     save()
     foo.place(FOO1_0, [5, 6])
-    foo.put("/config/topics/foo2", "{")
+    foo.put("/config/topics/foo2", '{"config":7}')
     assert zkadmin("diff", "before.json", "--json").expect(0, "/config/topics/foo2").json["configs"] == []
     zkadmin("rollback", "before.json", "--yes").expect(1, "topics/foo2", "cannot be read")
-    assert (foo.assignment(), foo.get("/config/topics/foo2")) == (ORIGINAL, b"{")
+    assert (foo.assignment(), foo.get("/config/topics/foo2")) == (ORIGINAL, b'{"config":7}')
     zkadmin("rollback", "before.json", "--yes", "--no-configs").expect(0)
 
 

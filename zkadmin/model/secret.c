@@ -7,9 +7,9 @@
 static const char *const signs[] = {"password", "passwd", "passphrase", "secret", "jaas", "credential", "private key"};
 /* Too common to count in the middle of a key, as in sasl.oauthbearer.token.endpoint.url. */
 static const char *const key_endings[] = {
-    ".key",         "_key",  "-key", "apikey",       "accesskey",         "privatekey",
-    "token",        ".pass", ".pwd", "certificates", "certificate.chain", "user.info",
-    "authorization"};
+    "api.key",    "api_key",        "apikey",       "access.key",        "accesskey",   "account.key",  "auth.key",
+    "client.key", "encryption.key", "keystore.key", "license.key",       "private.key", "signing.key",  "token",
+    ".pass",      ".pwd",           "certificates", "certificate.chain", "user.info",   "authorization"};
 
 static bool ends_with(const char *text, const char *ending)
 {
