@@ -226,12 +226,12 @@ def unscreened_run(zkadmin, foo, controller, change):
     foo.place(FOO1_0, TARGET[FOO1_0])
     start_held(zkadmin, controller, "rollback", "before.json").kill()
     run = latest_run(zkadmin)["id"]
-    body = foo.get_json(f"/zkadmin/runs/{run}/body-0")
+    body = foo.get_json(f"/zkadmin/runs/{run}/body-1")
     body["edits"][:0] = [
         {"entity": BROKER, "key": "my.reporter.password", "before": "new-hunter2", "after": "old-hunter2"},
         {"entity": TOPIC, "key": "retention.ms", "before": "-1", "after": "20000"},
     ]
-    foo.put(f"/zkadmin/runs/{run}/body-0", json.dumps(body))
+    foo.put(f"/zkadmin/runs/{run}/body-1", json.dumps(body))
     controller.release()
     return run
 
