@@ -305,7 +305,10 @@ struct screened_edits screen_edits(struct arena *arena, const struct edit_guard 
     s.cluster.configs.capacity = 0;
     VEC_EACH (edit, edits) {
         struct config_edit screened = *edit;
-        if (is_pending(&s, edit) && pass(&s, edit))
+        bool readable = !cluster_unreadable_config(guard->cluster, edit->entity);
+        if (!readable)
+            tell(&s, &s.result.refusals, edit, "not changed, because the znode of that config cannot be read");
+        if (readable && is_pending(&s, edit) && pass(&s, edit))
             apply_to_copy(&s, edit);
         else
             screened.after = screened.before;
