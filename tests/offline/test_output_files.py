@@ -54,7 +54,10 @@ def test_a_loop_of_links_is_refused(zkadmin, tmp_path):
 def test_text_is_read_without_any_locale(zkadmin, tmp_path):
     """As on a host that has no C.UTF-8."""
     source = tmp_path / "no_locale.c"
-    source.write_text("void *newlocale(int mask, const char *name, void *base) { return 0; }")
+    source.write_text(
+        "void *__newlocale(int, const char *, void *);"
+        "void *newlocale(int mask, const char *name, void *base) { return name[1] ? 0 : __newlocale(mask, name, base); }"
+    )
     subprocess.run(["cc", "-shared", "-o", tmp_path / "no_locale.so", source], check=True)
     (tmp_path / "é.json").write_text('\ufeff{"partitions":[{"topic":"foo1","partition":0,"replicas":[5,6]}]}')
     env = {"LD_PRELOAD": str(tmp_path / "no_locale.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}

@@ -248,14 +248,15 @@ def test_a_broker_dies_in_mid_batch_and_returns(zkadmin, foo, controller, plan, 
 
 
 @both_eras
-def test_a_source_dies_for_good(zkadmin, foo, controller, plan):
+def test_a_source_dies_for_good(zkadmin, foo, controller, plan, era):
     """The data phase keeps the leader among its targets, so the controller waits for it until the batch is redone."""
     run = start_held(zkadmin, controller, "execute", plan)
     foo.kill_broker(3)
     controller.release()
     run.wait_for("broker 3")
     run.kill()
-    zkadmin("cancel", "--yes", "--max-wait", "8s")
+    # Before 2.4 the way back waits for the dead broker.
+    zkadmin("cancel", "--yes", *(("--max-wait", "8s") if era == OLD else ())).expect(4 if era == OLD else 1)
     zkadmin("execute", plan, "--yes").expect(0)
     assert_at_rest(foo, TARGET)
 

@@ -91,9 +91,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
         return add_block(arena, bytes);
     size_t taken = (bytes + GAP + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena->spare || taken > arena->spare_size) {
-        arena->spare = add_block(arena, BLOCK_SIZE);
-        arena->spare_size = BLOCK_SIZE;
-        ASAN_POISON_MEMORY_REGION(arena->spare, BLOCK_SIZE);
+        arena->spare_size = arena->spare ? BLOCK_SIZE : LARGE + GAP; /* most arenas stay small */
+        arena->spare = add_block(arena, arena->spare_size);
+        ASAN_POISON_MEMORY_REGION(arena->spare, arena->spare_size);
     }
     char *memory = arena->spare;
     arena->spare += taken;

@@ -28,7 +28,7 @@ static struct names topics_with_configs(struct arena *arena, const struct run *r
 
 static bool edits_need_states(const struct run *run)
 {
-    for (size_t i = run->head.edits_made; i < run->body->edits.count; i++)
+    for (size_t i = 0; i < run->body->edits.count; i++)
         if (edit_needs_states(&run->body->edits.items[i]))
             return true;
     return false;

@@ -341,6 +341,9 @@ bool cluster_load_configs(struct arena *arena, const struct source *source, stru
     } else {
         VEC_EACH (topic, &cluster->topics)
             want_config(&loader, topic_entity(arena, topic->name));
+        VEC_EACH (znode, &cluster->unreadable)
+            if (znode->topic)
+                want_config(&loader, topic_entity(arena, znode->topic));
     }
     loader.local = true;
     loader.decode = take_config;
