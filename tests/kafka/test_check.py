@@ -95,6 +95,42 @@ def test_a_repeated_replica_is_repaired(kafka, zkadmin, topic, ledger):
     ledger.read_back()
 
 
+def change_the_controller(kafka):
+    epoch = kafka.zk.get("/controller_epoch")[0]
+    kafka.zk.delete("/controller")
+    wait_until(lambda: kafka.zk.get("/controller_epoch")[0] != epoch, "a new controller", 60)
+
+
+@pytest.mark.kafka("3.9.2", brokers=3)
+def test_a_lost_topic_id_is_found_and_can_be_written_back(kafka, zkadmin, topic, ledger):
+    kafka.create_topic(topic, {0: [1, 2]})
+    ledger.fill(topic, 10)
+    zkadmin("snapshot", "-o", "before.json").expect(0)
+    path = f"/brokers/topics/{topic}"
+    znode = kafka.read(path)
+    kafka.zk.set(path, json.dumps({"version": 1, "partitions": znode["partitions"]}).encode())
+    zkadmin("check", "--baseline", "before.json").expect(2, "topic-id-lost", "is missing")
+    change_the_controller(kafka)
+    invented = wait_until(lambda: kafka.read(path).get("topic_id"), "a new id", 60)
+    zkadmin("check", "--baseline", "before.json").expect(2, f"was {znode['topic_id']}, is {invented}")
+
+    kafka.zk.set(path, json.dumps(znode).encode())
+    change_the_controller(kafka)
+    zkadmin("execute", zkadmin.plan({(topic, 0): [2, 3]}), "--yes").expect(0)
+    assert "topic-id-lost" not in remedies(zkadmin, "--baseline", "before.json")
+    ledger.fill(topic, 10)
+    ledger.read_back()
+
+
+@pytest.mark.kafka("1.1.1", "3.9.2", brokers=3)
+def test_a_stranger_leaves_the_isr(kafka, zkadmin, topic):
+    kafka.create_topic(topic, {0: [1, 2]})
+    path = f"/brokers/topics/{topic}/partitions/0/state"
+    kafka.zk.set(path, json.dumps(kafka.read(path) | {"isr": [1, 2, 3]}).encode())
+    follow_advice(zkadmin, "isr-not-replica")
+    kafka.wait_for_placement(topic, {0: [1, 2]})
+
+
 @pytest.mark.kafka("3.9.2", brokers=4)
 def test_an_empty_broker_ends_a_deletion_that_waits_for_its_id(kafka, zkadmin, topic):
     kafka.create_topic(topic, {0: [1, 4]})
@@ -113,7 +149,7 @@ def test_the_controller_can_change_once_an_empty_topic_znode_is_removed(kafka, z
     kafka.zk.create("/brokers/topics/junk", b"")
     zkadmin("check").expect(2, "CRITICAL unreadable-znode", "/brokers/topics/junk")
     follow_advice(zkadmin, "unreadable-znode")
-    kafka.zk.delete("/controller")
+    change_the_controller(kafka)
     create_through_zookeeper(kafka, topic, {0: [1, 2]})
     zkadmin("check", *NO_SKEW).expect(0)
 

@@ -63,7 +63,7 @@ def test_a_move_is_stuck_only_after_a_while(zkadmin, controller, way):
     ("path", "finding"), [("/admin/delete_topics/foo1", "stuck-deletion"), (ELECTION, "stuck-election")]
 )
 def test_a_request_is_stuck_only_after_a_while(zkadmin, foo, path, finding):
-    foo.put(path)
+    foo.put(path, {"version": 1, "partitions": [{"topic": "foo1", "partition": 0}]})
     assert findings(zkadmin) == set()
     wait_until(lambda: findings(zkadmin, "--stuck-after", "1s") == {finding}, finding, 30)
 

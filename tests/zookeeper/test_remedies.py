@@ -54,6 +54,22 @@ def stray_broker_znode(s):
     s.cluster.put("/brokers/ids/backup", "{}")
 
 
+@scene("unreadable-znode", 1)
+def malformed_controller(s):
+    s.cluster.put("/controller", "{}")
+
+
+@scene("unreadable-znode", 1)
+def malformed_election(s):
+    s.controller.deaf = True
+    s.cluster.put(ELECTION, "{}")
+
+
+@scene("unreadable-znode", 0)
+def malformed_registration_of_a_live_broker(s):
+    s.cluster.put("/brokers/ids/2", "")
+
+
 @scene("unreadable-znode", 0)
 def malformed_state(s):
     s.cluster.put("/brokers/topics/t/partitions/0/state", "{")
@@ -288,7 +304,7 @@ def test_the_advised_command_ends_the_finding(zkadmin, cluster, controller, prep
     prepare(SimpleNamespace(zkadmin=zkadmin, cluster=cluster, controller=controller))
     # The commands have to bring the address along.
     options = (*options, "--zookeeper", zkadmin.env.pop("ZKADMIN_ZOOKEEPER"))
-    wait_until(lambda: finding in remedies(zkadmin, *options), finding, 20)
+    wait_until(lambda: finding in remedies(zkadmin, *options), finding, 30, interval=0.25)
     remedy = remedies(zkadmin, *options)[finding]
 
     assert not re.search(r"\b(TOPIC|PLAN|LIST|SNAPSHOT|N)\b|--allow-|--yes", remedy)

@@ -11,6 +11,15 @@ const char *suggest(const struct inspection *in, const char *format, ...)
     return arena_printf(in->arena, "zkadmin %s%s", words, in->checkup ? in->checkup->connection_words : "");
 }
 
+/* Kafka allows no quote in the name of a topic, but a znode can have one. */
+static const char *json_escaped(struct arena *arena, const char *name)
+{
+    struct text escaped = {0};
+    for (const char *c = name; *c; c++)
+        text_printf(arena, &escaped, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+    return text_string(&escaped);
+}
+
 /* A pipe would take the terminal away, on which `execute` asks. */
 const char *suggest_plan(const struct inspection *in, const struct plan *plan)
 {
@@ -18,7 +27,7 @@ const char *suggest_plan(const struct inspection *in, const struct plan *plan)
     text_printf(in->arena, &json, "{\"version\":1,\"partitions\":[");
     VEC_EACH (move, plan)
         text_printf(in->arena, &json, "%s{\"topic\":\"%s\",\"partition\":%d,\"replicas\":[%s]}",
-                    move == plan->items ? "" : ",", move->topic, move->partition,
+                    move == plan->items ? "" : ",", json_escaped(in->arena, move->topic), move->partition,
                     brokers_text(in->arena, move->target));
     text_printf(in->arena, &json, "]}");
     return arena_printf(in->arena, "printf %%s %s > zkadmin-fix.json && %s", text_shell_word(in->arena, json.items),

@@ -73,18 +73,19 @@ void find_stuck_election(struct inspection *in)
 void find_stuck_deletions(struct inspection *in)
 {
     struct examples stuck = {0}, ignored = {0};
-    struct suspects down = {0};
+    struct suspects down = {0}, perhaps_awaited = {0};
     struct text removals = {0};
     VEC_EACH (deletion, &in->cluster->deletions) {
         const struct topic *topic = cluster_topic(in->cluster, deletion->topic);
         if (!is_overdue(in, deletion->asked_ms))
             continue;
-        if (topic && topic->deleting) {
+        bool begun = topic && topic->deleting;
+        for (size_t i = 0; topic && i < topic->partitions.count; i++)
+            VEC_EACH (id, &topic->partitions.items[i].replicas)
+                if (!cluster_broker(in->cluster, *id))
+                    VEC_PUSH(in->arena, begun ? &down : &perhaps_awaited, *id);
+        if (begun) {
             ADD_EXAMPLE(in, &stuck, "%s", deletion->topic);
-            VEC_EACH (partition, &topic->partitions)
-                VEC_EACH (id, &partition->replicas)
-                    if (!cluster_broker(in->cluster, *id))
-                        VEC_PUSH(in->arena, &down, *id);
             continue;
         }
         ADD_EXAMPLE(in, &ignored, "%s", deletion->topic);
@@ -98,12 +99,14 @@ void find_stuck_deletions(struct inspection *in)
             arena_printf(in->arena, "the deletion waits for %s: start it, or an empty broker with the same broker.id",
                          brokers_named(in, suspects_distinct(in, &down)));
     add_examples(in, &stuck, "topic", arena_printf(in->arena, "being deleted %s", overdue_text(in)), remedy);
+    const char *other_cause = perhaps_awaited.count == 0
+                                  ? ""
+                                  : arena_printf(in->arena, ". If it is on, the deletion waits for %s",
+                                                 brokers_named(in, suspects_distinct(in, &perhaps_awaited)));
     add_examples(in, &ignored, "topic",
                  arena_printf(in->arena, "marked for deletion %s, with no effect", overdue_text(in)),
-                 arena_printf(in->arena,
-                              "delete.topic.enable is probably off, and turning it on would delete these topics. To "
-                              "withdraw the request, run `%s`",
-                              text_string(&removals)));
+                 arena_printf(in->arena, "if delete.topic.enable is off, withdraw the request with `%s`%s",
+                              text_string(&removals), other_cause));
 }
 
 void find_interrupted_run(struct inspection *in)

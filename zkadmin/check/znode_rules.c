@@ -11,34 +11,68 @@ static bool endangers_controller(const struct unreadable *znode)
             text_equal(znode->path, PATH_CONTROLLER) || text_equal(znode->path, PATH_CONTROLLER_EPOCH));
 }
 
-/* Never a state or the epoch: without its state, all replicas of a partition count as in sync; and the epoch must not
- * fall. A real topic has children, and so is safe from the command. */
-static bool may_be_deleted(const struct unreadable *znode)
+static bool registers_a_broker(struct inspection *in, const struct unreadable *znode)
 {
-    return znode->topic || text_starts_with(znode->path, PATH_BROKERS "/") || text_equal(znode->path, PATH_CONTROLLER);
+    VEC_EACH (broker, &in->cluster->brokers)
+        if (text_equal(znode->path, arena_printf(in->arena, PATH_BROKERS "/%d", broker->id)))
+            return true;
+    return false;
+}
+
+/* Never a state or the epoch: without its state, all replicas of a partition count as in sync; and the epoch must not
+ * fall. A real topic has children, and so is safe from the command. Deleting /controller brings an election, which has
+ * to wait for all other repairs. */
+static bool may_be_deleted(struct inspection *in, const struct unreadable *znode, size_t malformed)
+{
+    if (text_starts_with(znode->path, PATH_BROKERS "/"))
+        return !registers_a_broker(in, znode);
+    return znode->topic || (text_equal(znode->path, PATH_CONTROLLER) && malformed == 1);
+}
+
+static const char *advice_for_dangerous(struct inspection *in, size_t malformed)
+{
+    struct text deletions = {0};
+    size_t deletable = 0;
+    bool of_broker = false;
+    VEC_EACH (znode, &in->cluster->unreadable) {
+        if (!endangers_controller(znode))
+            continue;
+        of_broker |= text_starts_with(znode->path, PATH_BROKERS "/") && registers_a_broker(in, znode);
+        if (may_be_deleted(in, znode, malformed) && deletable++ < MOST_EXAMPLES)
+            text_printf(in->arena, &deletions, "%s%s", deletions.count ? "; " : "", suggest_deletion(in, znode->path));
+    }
+    struct text advice = {0};
+    text_printf(in->arena, &advice, "do not restart the controller until this is fixed; ");
+    if (deletable > 0)
+        text_printf(
+            in->arena, &advice,
+            "remove it with `%s`. ZooKeeper refuses that for a real topic, and for other znodes it is not safe: "
+            "there, ",
+            deletions.items);
+    text_printf(in->arena, &advice, PUT_BACK "%s",
+                of_broker ? ". Delete a broker's znode only if no broker with that id is running" : "");
+    return advice.items;
+}
+
+/* The controller removes an election request at once, unless reading it throws, as it will for the next controller. */
+static void find_dangerous_election(struct inspection *in)
+{
+    enum { SURELY_SEEN_MS = 10 * 1000 };
+    const struct request *election = &in->cluster->election;
+    if (election->garbled && in->cluster->seen_at_ms - election->created_ms > SURELY_SEEN_MS)
+        add_finding(in, 1, arena_printf(in->arena, "remove it with `%s`", suggest(in, "cancel")),
+                    PATH_ELECTION " has malformed data, on which the next controller can fail");
 }
 
 void find_dangerous_znodes(struct inspection *in)
 {
     struct examples malformed = {0};
-    struct text deletions = {0};
-    size_t deletable = 0;
-    VEC_EACH (znode, &in->cluster->unreadable) {
-        if (!endangers_controller(znode))
-            continue;
-        ADD_EXAMPLE(in, &malformed, "%s (%s)", znode->path, znode->cause);
-        /* Deleting /controller brings an election, which has to wait for the rest. */
-        bool too_early = text_equal(znode->path, PATH_CONTROLLER) && malformed.count > 1;
-        if (may_be_deleted(znode) && !too_early && deletable++ < MOST_EXAMPLES)
-            text_printf(in->arena, &deletions, "%s%s", deletions.count ? "; " : "", suggest_deletion(in, znode->path));
-    }
-    const char *advice = deletable == 0 ? PUT_BACK
-                                        : arena_printf(in->arena,
-                                                       "remove it with `%s`. ZooKeeper refuses that for a topic that "
-                                                       "has partitions: in that case, and for other znodes, " PUT_BACK,
-                                                       deletions.items);
+    VEC_EACH (znode, &in->cluster->unreadable)
+        if (endangers_controller(znode))
+            ADD_EXAMPLE(in, &malformed, "%s (%s)", znode->path, znode->cause);
     add_examples(in, &malformed, "znode", "with malformed data, on which the next controller can fail",
-                 arena_printf(in->arena, "do not restart the controller until this is fixed; %s", advice));
+                 advice_for_dangerous(in, malformed.count));
+    find_dangerous_election(in);
 }
 
 void find_unreadable_znodes(struct inspection *in)
