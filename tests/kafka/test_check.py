@@ -31,6 +31,12 @@ def follow_advice(zkadmin, finding, *options):
     assert finding not in remedies(zkadmin, *options)
 
 
+def change_the_controller(kafka):
+    epoch = kafka.zk.get("/controller_epoch")[0]
+    kafka.zk.delete("/controller")
+    wait_until(lambda: kafka.zk.get("/controller_epoch")[0] != epoch, "a new controller", 60)
+
+
 def create_through_zookeeper(kafka, topic, assignment):
     kafka.zk.create(f"/config/topics/{topic}", b'{"version":1,"config":{}}')
     kafka.zk.create(f"/brokers/topics/{topic}", json.dumps({"version": 1, "partitions": assignment}).encode())
@@ -90,15 +96,15 @@ def test_a_request_with_log_dirs_is_ignored_until_it_is_removed(kafka, zkadmin, 
 def test_a_repeated_replica_is_repaired(kafka, zkadmin, topic, ledger):
     create_through_zookeeper(kafka, topic, {0: [1, 1, 1]})
     ledger.fill(topic, 10)
-    follow_advice(zkadmin, "repeated-replica")
-    kafka.wait_for_placement(topic, {0: [1, 2, 3]})
+    zkadmin("execute", zkadmin.plan({(topic, 0): [1, 2, 3]}), "--yes").expect(1, "would delete")
+    (command,) = fixes_in(remedies(zkadmin)["repeated-replica"])
+    path = f"/brokers/topics/{topic}"
+    kafka.zk.set(path, json.dumps(kafka.read(path) | {"partitions": {"0": [1]}}).encode())
+    change_the_controller(kafka)
+    paste(zkadmin, command).expect(0)
+    assert kafka.states(topic)[0].isr == {1, 2, 3}
+    assert "repeated-replica" not in remedies(zkadmin)
     ledger.read_back()
-
-
-def change_the_controller(kafka):
-    epoch = kafka.zk.get("/controller_epoch")[0]
-    kafka.zk.delete("/controller")
-    wait_until(lambda: kafka.zk.get("/controller_epoch")[0] != epoch, "a new controller", 60)
 
 
 @pytest.mark.kafka("3.9.2", brokers=3)

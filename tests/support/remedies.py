@@ -36,4 +36,4 @@ def paste(zkadmin, command):
         (tools / "zookeeper-shell.sh").chmod(0o755)
     shell = zkadmin.start("-c", command, program="sh", terminal=True, env={"PATH": f"{tools}:{zkadmin.env['PATH']}"})
     shell.type("y\n" * command.count("zkadmin "))
-    return shell.wait()
+    return shell.wait(60)

@@ -52,6 +52,7 @@ def hand_over_to_kraft(cluster):
     [
         pytest.param(lambda c: c.kill_broker(6), 1, ["broker 6"], id="dead target"),
         pytest.param(lambda c: c.put("/admin/delete_topics/foo1"), 1, ["foo1", "delet"], id="topic being deleted"),
+        pytest.param(lambda c: c.place(FOO1_0, [3, 3]), 1, ["foo1-0 [3,3]", "would delete"], id="repeated replica"),
         pytest.param(lose_the_leader, 1, ["foo1-0", "leader"], id="no leader"),
         pytest.param(lambda c: c.delete("/controller"), 1, ["controller"], id="no controller"),
         pytest.param(hand_over_to_kraft, 1, ["KRaft"], id="KRaft"),

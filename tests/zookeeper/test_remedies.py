@@ -170,6 +170,12 @@ def follower_behind(s):
 def one_broker_three_times(s):
     s.cluster.add_topic("thrice", {0: [1, 1, 1], 1: [2, 3, 2]})
 
+    def correct_the_znode():
+        s.cluster.place(("thrice", 0), [1])
+        s.cluster.place(("thrice", 1), [2, 3])
+
+    return correct_the_znode
+
 
 @scene("isr-not-replica", 1)
 def stranger_in_sync(s):
@@ -301,7 +307,7 @@ def test_the_advised_command_ends_the_finding(zkadmin, cluster, controller, prep
     cluster.add_brokers([1, 2, 3, 4])
     cluster.add_topic("t", EVEN)
     assert remedies(zkadmin) == {}
-    prepare(SimpleNamespace(zkadmin=zkadmin, cluster=cluster, controller=controller))
+    manual_step = prepare(SimpleNamespace(zkadmin=zkadmin, cluster=cluster, controller=controller))
     # The commands have to bring the address along.
     options = (*options, "--zookeeper", zkadmin.env.pop("ZKADMIN_ZOOKEEPER"))
     wait_until(lambda: finding in remedies(zkadmin, *options), finding, 30, interval=0.25)
@@ -314,6 +320,8 @@ def test_the_advised_command_ends_the_finding(zkadmin, cluster, controller, prep
             paste(zkadmin, f"{look} --max-wait 1s").expect(4)
         else:
             paste(zkadmin, look).expect(0)
+    if manual_step:
+        manual_step()
     if fixes:
         paste(zkadmin, fixes_in(remedy)[way]).expect(0)
         assert finding not in remedies(zkadmin, *options)

@@ -1,5 +1,4 @@
 #include "check/advice.h"
-#include "check/racks.h"
 
 enum { MOST_MOVES_IN_COMMAND = 20 };
 
@@ -72,54 +71,30 @@ void find_missing_brokers(struct inspection *in)
                             "start an empty broker with the same broker.id, and stop it when the deletion has ended");
 }
 
-/* The same number of replicas, each on a broker of its own. Partitions start their search at different brokers. */
-static struct broker_list without_repeats(struct inspection *in, const struct racks *racks,
-                                          const struct partition *partition)
-{
-    const struct cluster *cluster = in->cluster;
-    struct broker_list target = {0};
-    VEC_EACH (id, &partition->replicas)
-        target = brokers_union(in->arena, target, (struct broker_list){id, 1});
-    for (size_t lacking = partition->replicas.count - target.count; lacking > 0; lacking--) {
-        struct broker_list best = target;
-        for (size_t i = 0; i < cluster->brokers.count; i++) {
-            const broker_id *id = &cluster->brokers.items[(i + (size_t)partition->id) % cluster->brokers.count].id;
-            struct broker_list grown = brokers_union(in->arena, target, (struct broker_list){id, 1});
-            if (grown.count > target.count &&
-                (best.count == target.count || racks_crowding(racks, grown) < racks_crowding(racks, best)))
-                best = grown;
-        }
-        target = best;
-    }
-    return target;
-}
-
-static const char *advice_for_plan(struct inspection *in, const struct examples *all, const char *what,
-                                   const char *command)
-{
-    return arena_printf(in->arena, "to %s, %s%s", what, run_when_possible(in, command),
-                        all->count > MOST_MOVES_IN_COMMAND ? ". That fixes the first of them, so check again" : "");
-}
-
 void find_repeated_replicas(struct inspection *in)
 {
-    struct racks racks = racks_of(in->arena, in->cluster);
     struct examples repeated = {0};
-    struct plan repair = {0};
+    struct new_factors factors = {0};
     VEC_EACH (topic, &in->cluster->topics) {
+        size_t factor = 0;
         VEC_EACH (partition, &topic->partitions) {
             if (topic->deleting || brokers_repeated(partition->replicas) == NO_BROKER)
                 continue;
             ADD_EXAMPLE(in, &repeated, "%s-%d [%s]", topic->name, partition->id,
                         brokers_text(in->arena, partition->replicas));
-            if (repair.count < MOST_MOVES_IN_COMMAND)
-                VEC_PUSH(in->arena, &repair,
-                         (struct move){topic->name, partition->id, .target = without_repeats(in, &racks, partition)});
+            factor = partition->replicas.count > factor ? partition->replicas.count : factor;
         }
+        size_t brokers = in->cluster->brokers.count;
+        if (factor > 0)
+            new_factors_add(in, &factors, topic->name, factor < brokers ? factor : brokers);
     }
-    add_examples(in, &repeated, "partition",
-                 "with the same broker listed twice, and so with fewer copies than it seems",
-                 advice_for_plan(in, &repeated, "give each replica its own broker", suggest_plan(in, &repair)));
+    add_examples(
+        in, &repeated, "partition", "with the same broker listed twice, and so with fewer copies than it seems",
+        arena_printf(in->arena,
+                     "do not reassign it like this: from Kafka 2.4 that deletes the copy on that broker. First "
+                     "list each broker only once in the topic's znode, with the set command of "
+                     "zookeeper-shell.sh, and restart the controller. Then, to add replicas, %s",
+                     run_when_possible(in, suggest_factors(in, &factors))));
 }
 
 /* The controller tells only a replica to stop fetching, so the stranger has to become one first. */
@@ -143,10 +118,11 @@ void find_strangers_in_sync(struct inspection *in)
             VEC_PUSH(in->arena, &with, move);
         }
     }
-    add_examples(
-        in, &strange, "partition", "with an ISR member that is not a replica",
-        advice_for_plan(in, &strange, "make that broker a replica and then remove it",
-                        arena_printf(in->arena, "%s && %s", suggest_plan(in, &with), suggest_plan(in, &without))));
+    const char *both = arena_printf(in->arena, "%s && %s", suggest_plan(in, &with), suggest_plan(in, &without));
+    add_examples(in, &strange, "partition", "with an ISR member that is not a replica",
+                 arena_printf(in->arena, "to make that broker a replica and then remove it, %s%s",
+                              run_when_possible(in, both),
+                              strange.count > with.count ? ". That fixes the first of them, so check again" : ""));
 }
 
 /* The factor of most partitions, or of two such the higher; but not below the minimum ISR, which would be refused. */

@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/racks.h"
+#include "model/reorder.h"
 
 #include <inttypes.h>
 
@@ -43,10 +44,10 @@ void find_unknown_partitions(struct inspection *in)
 static struct broker_list awaited_brokers(const struct inspection *in, const struct move *move)
 {
     const struct partition *partition = partition_of(in, move);
-    bool only_leader =
-        partition && move->target.count > 0 &&
-        (brokers_equal(partition->replicas, move->target) ||
-         (cluster_topic(in->cluster, move->topic)->marks_moves && brokers_same_set(partition->replicas, move->target)));
+    bool only_leader = partition && move->target.count > 0 &&
+                       (brokers_equal(partition->replicas, move->target) ||
+                        (topic_reorders_at_once(in->cluster, cluster_topic(in->cluster, move->topic)) &&
+                         brokers_same_set(partition->replicas, move->target)));
     return only_leader ? (struct broker_list){move->target.items, 1} : move->target;
 }
 
@@ -89,6 +90,21 @@ void find_topics_being_deleted(struct inspection *in)
     add_examples(in, &deleting, "topic", "being deleted", "plan again without these topics");
 }
 
+/* From Kafka 2.4 the controller subtracts one list from the other, and deletes the replica of the entry that is left.
+ */
+void find_repeats_in_sources(struct inspection *in)
+{
+    struct examples repeated = {0};
+    VEC_EACH (move, in->preflight->plan) {
+        const struct partition *partition = partition_of(in, move);
+        if (partition && brokers_repeated(partition->replicas) != NO_BROKER)
+            ADD_EXAMPLE(in, &repeated, "%s-%d [%s]", move->topic, move->partition,
+                        brokers_text(in->arena, partition->replicas));
+    }
+    add_examples(in, &repeated, "partition", "with a broker listed twice now, whose copy a reassignment would delete",
+                 "plan again without these partitions; `zkadmin check` says how to repair them");
+}
+
 void find_leaderless_moves(struct inspection *in)
 {
     struct examples leaderless = {0};
@@ -121,10 +137,8 @@ void find_targets_below_min_isr(struct inspection *in)
             continue;
         broker_id leader = partition_leader(in->cluster, partition);
         size_t now = partition_count_in_sync(in->cluster, partition, partition->replicas);
-        size_t after = leader != NO_BROKER && brokers_same_set(partition->replicas, move->target) &&
-                               brokers_repeated(partition->replicas) == NO_BROKER
-                           ? now
-                           : move->target.count;
+        size_t after =
+            leader != NO_BROKER && brokers_same_set(partition->replicas, move->target) ? now : move->target.count;
         size_t minimum = min_isr_under(in, move, brokers_first(move->target));
         if (after >= minimum)
             continue;

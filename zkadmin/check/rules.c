@@ -20,6 +20,7 @@ const struct rule rules[] = {
     {"unknown-partition", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_unknown_partitions},
     {"dead-target", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_dead_targets},
     {"topic-being-deleted", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_topics_being_deleted},
+    {"source-repeats-broker", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_repeats_in_sources},
     {"no-leader", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_leaderless_moves},
     {"target-below-min-isr", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_targets_below_min_isr},
     {"leader-phase-copies", REFUSES(ERR_REFUSED), IN_PREFLIGHT, find_copies_in_leader_phase},

@@ -82,6 +82,7 @@ void find_unknown_topics(struct inspection *in);
 void find_unknown_partitions(struct inspection *in);
 void find_dead_targets(struct inspection *in);
 void find_topics_being_deleted(struct inspection *in);
+void find_repeats_in_sources(struct inspection *in);
 void find_leaderless_moves(struct inspection *in);
 void find_targets_below_min_isr(struct inspection *in);
 void find_copies_that_stop_writes(struct inspection *in);
