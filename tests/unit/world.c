@@ -1,243 +1,369 @@
 #include "world.h"
 
+#include "sim_scan.h"
 #include "unit.h"
 
-#include <string.h>
-
-#define EACH_PARTITION(world, topic, partition)                                                                        \
-    VEC_EACH (topic, &(world)->cluster.topics)                                                                         \
-        VEC_EACH (partition, &topic->partitions)
+#define START_MS INT64_C(1800000000000)
 
 uint32_t world_roll(struct world *world, uint32_t bound)
 {
     return unit_random(&world->seed, bound);
 }
 
-struct broker_list world_random_replicas(struct world *world)
+struct replicas world_random_replicas(struct world *world, int least)
 {
-    struct broker_list list = {0};
-    uint32_t wanted = 1 + world_roll(world, 3);
-    do
-        list = brokers_led_by(world->arena, (broker_id)(1 + world_roll(world, WORLD_BROKERS)), list);
-    while (list.count < wanted);
+    struct replicas list = {0};
+    for (int wanted = least + (int)world_roll(world, (uint32_t)(4 - least)); list.count < wanted;)
+        replicas_append(&list, 1 + (int)world_roll(world, WORLD_BROKERS));
     return list;
 }
 
-static struct broker_list *target_of(struct world *world, const char *topic, int32_t partition)
+struct world_partition *world_next_partition(struct world *world, struct world_partition *partition)
 {
-    return &world->targets[topic[1] - '0'][partition];
+    if (partition->id + 1 < partition->topic->count)
+        return partition + 1;
+    return partition->topic + 1 < world->topics + WORLD_TOPICS ? partition->topic[1].partitions : NULL;
 }
 
-static struct broker_list only(struct world *world, broker_id id)
+struct world_partition *world_find_partition(struct world *world, const char *row)
 {
-    return brokers_led_by(world->arena, id, (struct broker_list){0});
+    const char *topic = scan_member(row, "topic");
+    int64_t id = scan_number(scan_member(row, "partition"), NOBODY);
+    EACH_PARTITION (world, partition)
+        if (partition->id == id && scan_is(topic, partition->topic->name))
+            return partition;
+    return NULL;
 }
 
-static struct broker_list common(struct world *world, struct broker_list list, struct broker_list other)
+broker_set world_online(const struct world *world, const struct world_partition *partition)
 {
-    return brokers_without(world->arena, list, brokers_without(world->arena, list, other));
+    return partition->replicas.set & world->alive & ~partition->failed;
 }
 
-static void elect_if_leaderless(struct world *world, struct partition *partition, struct broker_list among)
+broker_set world_in_sync(const struct world *world, const struct world_partition *partition)
 {
-    struct partition_state *state = partition->state;
-    if (brokers_contain(among, state->leader) && cluster_broker(&world->cluster, state->leader))
+    return partition->isr & world_online(world, partition);
+}
+
+static void remove_from_request(struct world *world, struct world_partition *partition)
+{
+    if (partition->entry.target.count == 0)
         return;
-    state->leader = NO_BROKER;
-    state->leader_epoch++;
-    VEC_EACH (id, &among)
-        if (state->leader == NO_BROKER && brokers_contain(state->isr, *id) && cluster_broker(&world->cluster, *id))
-            state->leader = *id;
+    partition->entry = (struct entry){0};
+    world_publish_request(world);
 }
 
-static void create_topic(struct world *world, const char *name)
+static void elect_if_leaderless(struct world *world, struct world_partition *partition)
 {
-    struct topic topic = {.name = name, .marks_moves = world->marks_moves, .created_zxid = ++world->zxid};
-    for (int32_t id = 0; id < WORLD_PARTITIONS; id++) {
-        struct partition partition = {.id = id,
-                                      .replicas = world_random_replicas(world),
-                                      .state = ARENA_NEW(world->arena, struct partition_state, 1)};
-        *partition.state = (struct partition_state){
-            .leader = partition.replicas.items[world_roll(world, (uint32_t)partition.replicas.count)],
-            .isr = partition.replicas};
-        elect_if_leaderless(world, &partition, partition.replicas);
-        VEC_PUSH(world->arena, &topic.partitions, partition);
+    broker_set fit = world_in_sync(world, partition);
+    if (fit & ONLY(partition->leader))
+        return;
+    int leader = fit ? replicas_joined((struct replicas){0}, partition->replicas, fit).at[0] : NOBODY;
+    partition->leader_epoch += leader != partition->leader;
+    partition->leader = leader;
+}
+
+void world_disturb(struct world *world, struct world_partition *partition)
+{
+    if (!partition->topic->has_states)
+        return;
+    struct world_partition before = *partition;
+    broker_set staying = world_in_sync(world, partition) & ~(partition->lagging & ~ONLY(partition->leader));
+    partition->isr = staying ? staying : partition->leader == NOBODY ? partition->isr : ONLY(partition->leader);
+    elect_if_leaderless(world, partition);
+    if (partition->isr != before.isr || partition->leader != before.leader)
+        world_publish_state(world, partition);
+    partition->disturbed_zxid = ++world->tree.zxid;
+}
+
+static void elect_first_leaders(struct world *world, struct world_topic *topic)
+{
+    topic->has_states = true;
+    for (struct world_partition *p = topic->partitions; p < topic->partitions + topic->count; p++) {
+        p->isr = world_online(world, p) ? world_online(world, p) : ONLY(p->replicas.at[0]);
+        p->leader = p->replicas.at[world_roll(world, (uint32_t)p->replicas.count)];
+        elect_if_leaderless(world, p);
+        world_publish_state(world, p);
     }
-    VEC_PUSH(world->arena, &world->cluster.topics, topic);
-    cluster_sort(&world->cluster);
 }
 
-void world_init(struct world *world, struct arena *arena, uint64_t seed)
+void world_create_topic(struct world *world, struct world_topic *topic)
 {
-    *world = (struct world){
-        .arena = arena, .seed = seed, .marks_moves = seed % 2, .cluster.controller = {.id = 1, .epoch = 1}};
-    for (broker_id id = 1; id <= WORLD_BROKERS; id++)
-        VEC_PUSH(arena, &world->cluster.brokers, (struct broker){.id = id});
-    for (int i = 0; i < WORLD_TOPICS; i++)
-        create_topic(world, arena_printf(arena, "t%d", i));
+    topic->exists = true;
+    world_set_config(world, topic->config, "min.insync.replicas", world_roll(world, 2) ? NULL : "2");
+    for (struct world_partition *p = topic->partitions; p < topic->partitions + topic->count; p++) {
+        int least = world_roll(world, 8) ? world_min_isr(world, topic) : 1;
+        *p = (struct world_partition){.topic = topic,
+                                      .id = p->id,
+                                      .replicas = world_random_replicas(world, least),
+                                      .leader = NOBODY,
+                                      .entry = p->entry,
+                                      .disturbed_zxid = world->tree.zxid,
+                                      .state = p->state};
+    }
+    world_publish_topic(world, topic);
+    topic->created_zxid = world->tree.zxid;
+}
+
+static struct node *deletion_marker(struct world *world, const struct world_topic *topic)
+{
+    return tree_node(&world->tree, arena_printf(world->arena, "/admin/delete_topics/%s", topic->name));
+}
+
+/* Its entries stay in the request, which the controller then never clears. */
+void world_delete_topic(struct world *world, struct world_topic *topic)
+{
+    topic->exists = topic->has_states = topic->deleting = false;
+    tree_remove(&world->tree, topic->node);
+    tree_remove(&world->tree, topic->config);
+    tree_remove(&world->tree, deletion_marker(world, topic));
+    for (struct world_partition *p = topic->partitions; p < topic->partitions + topic->count; p++) {
+        p->replicas = p->target = (struct replicas){0};
+        p->adding = p->removing = p->isr = 0;
+        p->leader = NOBODY;
+        p->disturbed_zxid = world->tree.zxid;
+    }
 }
 
 /* The controller deletes whatever is not in the new list, and asks no questions. */
-static void set_replicas(struct world *world, struct partition *partition, struct broker_list replicas)
+static void set_replicas(struct world *world, struct world_partition *partition, struct replicas replicas)
 {
+    bool loses_last_copy = partition->replicas.set & ~replicas.set && !(world_in_sync(world, partition) & replicas.set);
+    world->last_copies_lost += loses_last_copy && partition->disturbed_zxid < partition->entry.written_zxid;
     partition->replicas = replicas;
-    partition->state->isr = common(world, partition->state->isr, replicas);
-    partition->state->leader_epoch++;
-    world->last_copies_lost += partition->state->isr.count == 0;
-    elect_if_leaderless(world, partition, replicas);
-    world->zxid++;
+    /* Stands for the unclean election by which an operator would bring it back. */
+    partition->isr = partition->isr & replicas.set ? partition->isr & replicas.set : ONLY(replicas.at[0]);
+    partition->failed &= replicas.set;
+    partition->leader_epoch++;
+    elect_if_leaderless(world, partition);
+    world_publish_state(world, partition);
+    world_publish_topic(world, partition->topic);
 }
 
-static void remove_from_request(struct world *world, const char *topic, int32_t partition)
+static void finish(struct world *world, struct world_partition *partition)
 {
-    struct request *request = &world->cluster.reassignment;
-    struct plan rest = {0};
-    VEC_EACH (move, &request->moves)
-        if (strcmp(move->topic, topic) != 0 || move->partition != partition)
-            VEC_PUSH(world->arena, &rest, *move);
-    request->moves = rest;
-    request->exists = rest.count > 0;
+    partition->adding = partition->removing = 0;
+    set_replicas(world, partition, partition->target);
+    partition->target = (struct replicas){0};
+    remove_from_request(world, partition);
 }
 
-static void finish(struct world *world, const char *topic, struct partition *partition)
+broker_set world_kept_at_once(const struct world *world, const struct world_partition *partition,
+                              struct replicas target)
 {
-    struct broker_list *target = target_of(world, topic, partition->id);
-    set_replicas(world, partition, *target);
-    partition->adding = partition->removing = *target = (struct broker_list){0};
-    remove_from_request(world, topic, partition->id);
+    return partition->replicas.set & (target.set | (world->marks_moves ? ~partition->adding : ~0U));
 }
 
-static void start(struct world *world, const struct move *move)
+static void start(struct world *world, struct world_partition *partition)
 {
-    struct partition *partition = cluster_partition(&world->cluster, move->topic, move->partition);
-    if (!partition || (!world->marks_moves && brokers_equal(partition->replicas, move->target))) {
-        remove_from_request(world, move->topic, move->partition);
+    struct replicas target = partition->entry.target;
+    if (!partition->topic->has_states || partition->topic->deleting ||
+        (!world->marks_moves && replicas_equal(partition->replicas, target))) {
+        remove_from_request(world, partition);
         return;
     }
-    struct broker_list originals = brokers_without(world->arena, partition->replicas, partition->adding);
-    struct broker_list all = brokers_union(world->arena, move->target, originals);
-    *target_of(world, move->topic, move->partition) = move->target;
-    set_replicas(world, partition,
-                 !world->marks_moves && all.count >= 5 ? brokers_sorted_unique(world->arena, all) : all);
-    if (!world->marks_moves)
+    broker_set originals = partition->replicas.set & ~partition->adding;
+    struct replicas all = replicas_joined(target, partition->replicas, originals);
+    partition->target = target;
+    if (!world->marks_moves) {
+        set_replicas(world, partition, all.count >= 5 ? replicas_in_order(all.set) : all);
+    } else if (target.set == originals) {
+        finish(world, partition); /* with no look at the ISR */
+    } else {
+        partition->adding = target.set & ~originals;
+        partition->removing = originals & ~target.set;
+        set_replicas(world, partition, all);
+    }
+}
+
+static void forget_request(struct world *world)
+{
+    EACH_PARTITION (world, partition)
+        partition->entry = (struct entry){0};
+}
+
+void world_read_request(struct world *world)
+{
+    if (!world->request_unread || world->controller == NOBODY)
         return;
-    partition->adding = brokers_without(world->arena, move->target, originals);
-    partition->removing = brokers_without(world->arena, originals, move->target);
-    if (!partition_is_marked(partition))
-        finish(world, move->topic, partition); /* with no look at the ISR */
-}
-
-static void start_all(struct world *world)
-{
-    struct plan moves = world->cluster.reassignment.moves;
-    VEC_EACH (move, &moves)
-        start(world, move);
-}
-
-void world_notice_request(struct world *world)
-{
+    world->request_unread = false;
     if (world->requests_to_drop > 0) {
         world->requests_to_drop--;
-        world->cluster.reassignment = (struct request){0};
+        forget_request(world);
+        world_publish_request(world);
     }
-    start_all(world);
+    EACH_PARTITION (world, partition)
+        if (partition->entry.target.count > 0)
+            start(world, partition);
 }
 
-void world_fail_over(struct world *world)
+void world_submit(struct world *world, struct world_partition *partition, struct replicas target)
 {
-    memset(world->targets, 0, sizeof world->targets);
-    world->cluster.controller.id = world->cluster.brokers.items[0].id;
-    world->cluster.controller.epoch++;
-    world->zxid++;
-    EACH_PARTITION (world, topic, partition)
-        if (partition_is_marked(partition))
-            *target_of(world, topic->name, partition->id) =
-                brokers_without(world->arena, partition->replicas, partition->removing);
-    start_all(world);
+    partition->entry = (struct entry){target, world->tree.zxid};
+    world_publish_request(world);
+    partition->disturbed_zxid = world->tree.zxid;
+    world->request_unread = true;
+}
+
+void world_depose(struct world *world)
+{
+    tree_remove(&world->tree, tree_node(&world->tree, "/controller"));
+    world->controller = NOBODY;
+    EACH_PARTITION (world, partition)
+        partition->target = (struct replicas){0};
+}
+
+void world_see_writes(struct world *world, const struct txn *txn)
+{
+    VEC_EACH (op, txn) {
+        const struct node *node = tree_node(&world->tree, op->path);
+        if (op->kind == OP_DELETE && text_equal(op->path, "/controller"))
+            world_depose(world);
+        if (op->kind == OP_DELETE && node == world->request)
+            forget_request(world);
+        if (op->kind != OP_CREATE || (node != world->request && node != world->election))
+            continue;
+        SCAN_EACH(row, scan_member(node->data, "partitions"))
+        {
+            struct world_partition *partition = world_find_partition(world, row);
+            if (partition && node == world->election)
+                partition->to_elect = true;
+            else if (partition)
+                partition->entry = (struct entry){replicas_from_json(scan_member(row, "replicas")), world->tree.zxid};
+        }
+        world->request_unread |= node == world->request;
+    }
+}
+
+bool world_has_unreadable_topic(const struct world *world)
+{
+    bool found = world->junk_topic->exists;
+    for (const struct world_topic *topic = world->topics; topic < world->topics + WORLD_TOPICS; topic++)
+        found |= topic->exists && !*topic->node->data;
+    return found;
+}
+
+static void elect_controller(struct world *world)
+{
+    world->controller = replicas_in_order(world->alive).at[0];
+    tree_put(&world->tree, tree_node(&world->tree, "/controller"),
+             arena_printf(world->arena, "{\"version\":1,\"brokerid\":%d}", world->controller));
+    tree_put(&world->tree, tree_node(&world->tree, "/controller_epoch"),
+             arena_printf(world->arena, "%d", ++world->controller_epoch));
+    world->request_unread = false;
+    EACH_PARTITION (world, partition) {
+        if (partition->adding || partition->removing)
+            partition->target = replicas_joined((struct replicas){0}, partition->replicas, ~partition->removing);
+        if (partition->entry.target.count > 0)
+            start(world, partition);
+    }
 }
 
 static void hold_election(struct world *world)
 {
-    VEC_EACH (move, &world->cluster.election.moves) {
-        struct partition *partition = cluster_partition(&world->cluster, move->topic, move->partition);
-        if (partition && partition_all_in_sync(&world->cluster, partition, only(world, partition->replicas.items[0])))
-            partition->state->leader = partition->replicas.items[0];
+    EACH_PARTITION (world, partition) {
+        if (partition->to_elect && world_in_sync(world, partition) & ONLY(partition->replicas.at[0])) {
+            partition->leader = partition->replicas.at[0];
+            partition->leader_epoch++;
+            world_publish_state(world, partition);
+        }
+        partition->to_elect = false;
     }
-    world->cluster.election = (struct request){0};
+    tree_remove(&world->tree, world->election);
+}
+
+static void catch_up(struct world *world, struct world_partition *partition)
+{
+    broker_set behind = world_online(world, partition) & ~partition->isr & ~partition->lagging, before = partition->isr;
+    for (int id = 1; partition->leader != NOBODY && id <= WORLD_BROKERS; id++)
+        if (behind & ONLY(id) && world_roll(world, 3) == 0)
+            partition->isr |= ONLY(id);
+    if (partition->isr != before)
+        world_publish_state(world, partition);
+}
+
+static void do_controller_work(struct world *world)
+{
+    for (struct world_topic *topic = world->topics; topic < world->topics + WORLD_TOPICS; topic++) {
+        if (topic->deleting && world_roll(world, 2))
+            world_delete_topic(world, topic);
+        else if (topic->exists && !topic->has_states)
+            elect_first_leaders(world, topic);
+    }
+    world_read_request(world);
+    if (world->election->exists)
+        hold_election(world);
+    EACH_PARTITION (world, partition)
+        if (partition->target.count > 0 && !(partition->target.set & ~world_in_sync(world, partition)) &&
+            world_roll(world, 4))
+            finish(world, partition);
 }
 
 void world_tick(struct world *world)
 {
-    if (world->cluster.controller.id == NO_BROKER) {
-        if (world_roll(world, 2))
-            world_fail_over(world);
-        return;
-    }
-    hold_election(world);
-    EACH_PARTITION (world, topic, partition) {
-        struct partition_state *state = partition->state;
-        VEC_EACH (id, &partition->replicas)
-            if (state->leader != NO_BROKER && cluster_broker(&world->cluster, *id) &&
-                !brokers_contain(state->isr, *id) && world_roll(world, 4) == 0)
-                state->isr = brokers_led_by(world->arena, *id, state->isr);
-        struct broker_list target = *target_of(world, topic->name, partition->id);
-        if (target.count > 0 && partition_all_in_sync(&world->cluster, partition, target) && world_roll(world, 2))
-            finish(world, topic->name, partition);
-    }
+    EACH_PARTITION (world, partition)
+        catch_up(world, partition);
+    if (world->controller != NOBODY)
+        do_controller_work(world);
+    else if (!world_has_unreadable_topic(world) && world_roll(world, 2))
+        elect_controller(world);
 }
 
-void world_kill(struct world *world, broker_id id)
+void world_set_alive(struct world *world, int broker, bool alive)
 {
-    struct broker *broker = (struct broker *)cluster_broker(&world->cluster, id);
-    if (!broker || world->cluster.brokers.count <= 3)
-        return;
-    VEC_REMOVE(&world->cluster.brokers, broker);
-    world->deaths++;
-    EACH_PARTITION (world, topic, partition) {
-        if (partition->state->isr.count > 1) /* the last member stays listed */
-            partition->state->isr = brokers_without(world->arena, partition->state->isr, only(world, id));
-        elect_if_leaderless(world, partition, partition->replicas);
-    }
-    if (world->cluster.controller.id == id)
-        world->cluster.controller.id = NO_BROKER;
+    struct node *node = tree_node(&world->tree, arena_printf(world->arena, "/brokers/ids/%d", broker));
+    world->alive = alive ? world->alive | ONLY(broker) : world->alive & ~ONLY(broker);
+    if (alive)
+        tree_put(&world->tree, node, "{\"version\":4}");
+    else
+        tree_remove(&world->tree, node);
+    EACH_PARTITION (world, partition)
+        if (partition->replicas.set & ONLY(broker))
+            world_disturb(world, partition);
+    if (!alive && world->controller == broker)
+        world_depose(world);
 }
 
-void world_revive(struct world *world, broker_id id)
+static void name_topic(struct world *world, struct world_topic *topic, int count)
 {
-    if (cluster_broker(&world->cluster, id))
-        return;
-    VEC_PUSH(world->arena, &world->cluster.brokers, (struct broker){.id = id});
-    cluster_sort(&world->cluster);
-    EACH_PARTITION (world, topic, partition)
-        elect_if_leaderless(world, partition, partition->replicas);
+    struct arena *arena = world->arena;
+    topic->name = arena_printf(arena, "t%td", topic - world->topics);
+    topic->node = tree_node(&world->tree, arena_printf(arena, "/brokers/topics/%s", topic->name));
+    topic->config = tree_node(&world->tree, arena_printf(arena, "/config/topics/%s", topic->name));
+    topic->count = count;
+    for (int id = 0; id < count; id++)
+        topic->partitions[id] = (struct world_partition){
+            .topic = topic,
+            .id = id,
+            .leader = NOBODY,
+            .state = tree_node(&world->tree, arena_printf(arena, "%s/partitions/%d/state", topic->node->path, id))};
 }
 
-void world_make_lag(struct world *world)
+void world_init(struct world *world, struct arena *arena, uint64_t seed)
 {
-    EACH_PARTITION (world, topic, partition)
-        if (partition->state->leader != NO_BROKER && world_roll(world, 3) == 0)
-            partition->state->isr = only(world, partition->state->leader);
-}
-
-/* Its entries stay in the request, which the controller then never clears. */
-void world_delete_topic(struct world *world, const char *name, bool create_again)
-{
-    struct topic *topic = cluster_topic(&world->cluster, name);
-    struct config *config = cluster_config(&world->cluster, topic_entity(world->arena, name));
-    if (topic)
-        VEC_REMOVE(&world->cluster.topics, topic);
-    if (config)
-        VEC_REMOVE(&world->cluster.configs, config);
-    memset(target_of(world, name, 0), 0, sizeof world->targets[0]);
-    if (create_again)
-        create_topic(world, name);
-}
-
-void world_set_config(struct world *world, const char *entity, const char *key, const char *value)
-{
-    if (!cluster_config(&world->cluster, entity)) {
-        VEC_PUSH(world->arena, &world->cluster.configs, (struct config){.entity = entity, .exists = true});
-        cluster_sort(&world->cluster);
-    }
-    config_set(world->arena, cluster_config(&world->cluster, entity), key, value);
+    static const char *const folders[] = {"/admin/delete_topics", "/config/changes", "/config/brokers",
+                                          "/isr_change_notification", "/log_dir_event_notification"};
+    *world = (struct world){.arena = arena,
+                            .seed = seed * UINT64_C(0x9e3779b97f4a7c15), /* else near seeds begin alike */
+                            .marks_moves = seed % 2,
+                            .tree = {.arena = arena, .now_ms = START_MS}};
+    struct tree *tree = &world->tree;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        tree_put(tree, tree_node(tree, folders[i]), NULL);
+    tree_put(tree, tree_node(tree, "/cluster/id"), "{\"version\":\"1\",\"id\":\"simulated\"}");
+    world->request = tree_node(tree, "/admin/reassign_partitions");
+    world->election = tree_node(tree, "/admin/preferred_replica_election");
+    world->junk_topic = tree_node(tree, "/brokers/topics/junk");
+    world->broker_defaults = tree_node(tree, "/config/brokers/<default>");
+    if (world_roll(world, 6) == 0)
+        world_set_config(world, world->broker_defaults, "min.insync.replicas", "2");
+    for (int i = 0; i < WORLD_TOPICS; i++)
+        name_topic(world, &world->topics[i], i < FOREIGN_TOPIC ? 1 + (int)world_roll(world, WORLD_PARTITIONS) : 1);
+    for (int id = 1; id <= WORLD_BROKERS; id++)
+        world_set_alive(world, id, true);
+    for (int i = 0; i < LATE_TOPIC; i++)
+        world_create_topic(world, &world->topics[i]);
+    elect_controller(world);
+    do_controller_work(world);
+    tree->now_ms += 3600 * 1000;
 }

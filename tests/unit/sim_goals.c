@@ -1,0 +1,92 @@
+#include "sim.h"
+
+static bool is_same_topic(const struct goal_of_partition *goal, const struct world_partition *partition)
+{
+    return partition->topic->exists && !partition->topic->deleting &&
+           partition->topic->created_zxid == goal->topic_zxid;
+}
+
+/* What happened after `seen_zxid` may have escaped zkadmin's last look. */
+static bool is_in_place(struct trial *t, const struct goal_of_partition *goal, const struct world_partition *partition,
+                        int64_t seen_zxid)
+{
+    if (goal->replicas.count == 0 || partition->disturbed_zxid > seen_zxid)
+        return true;
+    bool holds = is_same_topic(goal, partition) && replicas_equal(partition->replicas, goal->replicas) &&
+                 (goal->leader == NOBODY || goal->leader == partition->leader);
+    if (!holds)
+        trial_trace(t, "%s-%d should be [%s] under %d", partition->topic->name, partition->id,
+                    replicas_text(t->arena, goal->replicas), goal->leader);
+    return holds;
+}
+
+void goals_judge_done(struct trial *t)
+{
+    EACH_PARTITION (&t->world, partition) {
+        const struct goal_of_partition *goal = GOAL_OF(t, &t->run.targets, partition);
+        PROMISE(t, !is_same_topic(goal, partition) || is_in_place(t, goal, partition, t->process->write_before_zxid),
+                "a run that is recorded as done has moved its partitions");
+        broker_set copies = GOAL_OF(t, &t->run.copies, partition)->replicas.set;
+        PROMISE(t,
+                !is_same_topic(goal, partition) || goal->leader == NOBODY ||
+                    partition->disturbed_zxid > t->process->write_before_zxid ||
+                    !(copies & ~world_in_sync(&t->world, partition)),
+                "a run that is recorded as done has its new replicas in sync");
+    }
+}
+
+static bool has_reached_goal(struct trial *t, const struct order *order, const struct process *process,
+                             struct world_partition *partition)
+{
+    const struct goal_of_partition *own = GOAL_OF(t, &t->run.targets, partition);
+    bool moved = process->wrote && own->replicas.count > 0;
+    int64_t last_look = process->wrote ? process->write_before_zxid : order->given_zxid;
+    int64_t seen_zxid = moved ? last_look : order->given_zxid;
+    switch (order->verb) {
+    case DO_EXECUTE: {
+        struct goal_of_partition goal = *GOAL_OF(t, &t->planned, partition);
+        goal.topic_zxid = moved ? own->topic_zxid : partition->topic->created_zxid;
+        return is_in_place(t, &goal, partition, seen_zxid);
+    }
+    case DO_DRAIN:
+        return !(partition->replicas.set & ONLY(t->drained)) || partition->topic == &t->world.topics[FOREIGN_TOPIC] ||
+               partition->topic->deleting || partition->topic->created_zxid > last_look;
+    case DO_CANCEL:
+        return !(partition->target.count || partition->entry.target.count || partition->adding ||
+                 partition->removing) ||
+               (partition->topic == &t->world.topics[FOREIGN_TOPIC] && partition->disturbed_zxid > order->given_zxid);
+    case DO_ROLL_BACK_RUN:
+        return is_in_place(t, GOAL_OF(t, &t->originals, partition), partition, seen_zxid);
+    case DO_ROLL_BACK_SNAPSHOT:
+        return is_in_place(t, GOAL_OF(t, &t->saved, partition), partition, seen_zxid);
+    default:
+        return true;
+    }
+}
+
+void goals_judge_exit(struct trial *t, const struct process *process, int code)
+{
+    static const char *const promises[] = {[DO_EXECUTE] = "exit 0 of a plan means that it is carried out",
+                                           [DO_DRAIN] = "exit 0 of --drain means that the broker is empty",
+                                           [DO_CANCEL] = "exit 0 of a cancel means that no move is in flight",
+                                           [DO_ROLL_BACK_RUN] = "exit 0 of a rollback means that the run is undone",
+                                           [DO_ROLL_BACK_SNAPSHOT] =
+                                               "exit 0 of a rollback means that the cluster is as in the snapshot"};
+    PROMISE(t, code != 2, "the command line is understood");
+    const struct order *order = process->wrote ? &t->run.order : &process->order;
+    if (code != 0 || process->killed || t->sessions != process->session || !promises[order->verb])
+        return;
+    trial_count(t, promises[order->verb]);
+    const char *promise =
+        arena_printf(t->arena, "%s%s", process->order.verb == DO_RESUME ? "after resume: " : "", promises[order->verb]);
+    EACH_PARTITION (&t->world, partition)
+        PROMISE(t, has_reached_goal(t, order, process, partition), promise);
+    PROMISE(t, order->verb != DO_ROLL_BACK_SNAPSHOT || settings_are_as_saved(t, order->given_zxid), promise);
+}
+
+void goals_judge_end(struct trial *t)
+{
+    PROMISE(t, !t->run.id || text_equal(t->run.state, "done"), "on a healthy cluster, resume finishes the run");
+    PROMISE(t, tree_node(&t->world.tree, "/zkadmin/configs")->child_count == 0, "no override is left in the end");
+    settings_judge(t);
+}

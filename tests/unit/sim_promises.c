@@ -1,0 +1,304 @@
+#include "sim.h"
+#include "sim_scan.h"
+
+void promise_broken(struct trial *t, const char *text)
+{
+    if (t->broken)
+        return;
+    trial_trace(t, "BROKEN: %s", text);
+    t->broken = text;
+}
+
+/* No write can be made conditional on a topic being the one that was read. */
+static bool was_raced(struct trial *t, const struct world_topic *topic)
+{
+    return t->raced[topic - t->world.topics];
+}
+
+static void note_races(struct trial *t)
+{
+    for (int i = 0; i < WORLD_TOPICS; i++) {
+        int64_t read = t->process->topics_read[i];
+        const struct world_topic *topic = &t->world.topics[i];
+        t->raced[i] = read && read != topic->created_zxid && topic->created_zxid > t->process->last_write_zxid;
+    }
+}
+
+static void see_body(struct trial *t, const char *body)
+{
+    struct world *world = &t->world;
+    int64_t topic_zxid = 0;
+    SCAN_EACH(row, scan_member(body, "moves"))
+    {
+        struct world_partition *partition = world_find_partition(world, row);
+        struct replicas target = replicas_from_json(scan_member(row, "target"));
+        struct replicas original = replicas_from_json(scan_member(row, "original"));
+        topic_zxid = scan_number(scan_member(row, "topic_zxid"), topic_zxid);
+        *GOAL_OF(t, &t->run.targets, partition) =
+            (struct goal_of_partition){target, (int)scan_number(scan_member(row, "leader"), target.at[0]), topic_zxid};
+        GOAL_OF(t, &t->run.starts, partition)->replicas = partition->replicas;
+        GOAL_OF(t, &t->run.copies, partition)->replicas = replicas_in_order(target.set & ~original.set);
+        if (t->first_run)
+            continue;
+        int leader = (int)scan_number(scan_member(row, "original_leader"), original.at[0]);
+        *GOAL_OF(t, &t->originals, partition) = (struct goal_of_partition){original, leader, topic_zxid};
+        PROMISE(t,
+                topic_zxid != partition->topic->created_zxid || !partition->topic->exists ||
+                    replicas_equal(original, partition->replicas),
+                "the way back is recorded first");
+    }
+    settings_see_edits(t, scan_member(body, "edits"));
+}
+
+static void see_run_begin(struct trial *t, const char *id)
+{
+    t->run = (struct recorded_run){.id = id, .order = t->process->order};
+    const struct node *folder = tree_node(&t->world.tree, arena_printf(t->arena, "/zkadmin/runs/%s", id));
+    for (const struct node *chunk = folder->children; chunk; chunk = chunk->sibling)
+        see_body(t, chunk->data);
+    t->first_run = t->first_run ? t->first_run : id;
+}
+
+static void judge_harm(struct trial *t, struct world_partition *partition, struct replicas target)
+{
+    struct world *world = &t->world;
+    broker_set in_sync = world_in_sync(world, partition), kept = world_kept_at_once(world, partition, target);
+    if (kept != partition->replicas.set) {
+        trial_count(t, "a request drops replicas at once");
+        PROMISE(t, in_sync & kept, "no write deletes the last copy");
+    }
+    int minimum = world_min_isr(world, partition->topic);
+    bool ends_below = SIZE_OF(in_sync & kept) < minimum || target.count < minimum;
+    if (SIZE_OF(in_sync) < minimum || !ends_below)
+        return;
+    /* It took no writes when the run began, and only the extra replica on its way made it look writable. */
+    if (kept == partition->replicas.set && GOAL_OF(t, &t->run.starts, partition)->replicas.count <= target.count) {
+        trial_count(t, "a partition with too few replicas is moved and keeps as many");
+        return;
+    }
+    trial_count(t, "--allow-downtime takes a partition below its minimum ISR");
+    PROMISE(t, t->run.order.allows_downtime, "no request takes a writable partition below its minimum ISR");
+}
+
+struct traffic {
+    int into[WORLD_BROKERS + 1], out_of[WORLD_BROKERS + 1], led[WORLD_BROKERS + 1];
+};
+
+static void judge_copy(struct trial *t, struct world_partition *partition, struct replicas target, int per_broker,
+                       struct traffic *traffic)
+{
+    int leader = target.at[0];
+    struct node *leader_config = tree_node(&t->world.tree, arena_printf(t->arena, "/config/brokers/%d", leader));
+    PROMISE(t, leader == partition->leader, "a copy keeps the present leader first");
+    PROMISE(t,
+            world_config(leader_config, "leader.replication.throttled.rate") &&
+                world_config(partition->topic->config, "follower.replication.throttled.replicas"),
+            "the throttle is on before the copy");
+    traffic->led[leader]++;
+    for (int id = 1; id <= WORLD_BROKERS; id++) {
+        if (!(target.set & ~partition->replicas.set & ONLY(id)))
+            continue;
+        traffic->into[id]++;
+        traffic->out_of[leader]++;
+        PROMISE(t,
+                traffic->into[id] <= per_broker && (traffic->out_of[leader] <= per_broker || traffic->led[leader] == 1),
+                "a batch keeps to --per-broker");
+    }
+    *GOAL_OF(t, &t->run.copying, partition) =
+        (struct goal_of_partition){target, leader, partition->topic->created_zxid};
+}
+
+static void judge_request(struct trial *t, const char *head, const struct node *request)
+{
+    const char *batch = scan_member(head, "batch"), *kind = scan_member(batch, "kind");
+    const char *pacing = scan_member(head, "pacing");
+    bool hands_back = !scan_first(scan_member(batch, "entries")), elects = request == t->world.election;
+    struct traffic traffic = {0};
+    int64_t count = 0;
+    t->run.copying = (struct placement){0};
+    t->run.copying_since_zxid = t->world.tree.zxid;
+    SCAN_EACH(row, scan_member(request->data, "partitions"))
+    {
+        struct world_partition *partition = world_find_partition(&t->world, row);
+        struct replicas target = replicas_from_json(scan_member(row, "replicas"));
+        count++;
+        PROMISE(t, partition && (elects || target.count > 0), "a request names real partitions and legal replicas");
+        if (t->broken)
+            return;
+        if (hands_back) {
+            if (world_kept_at_once(&t->world, partition, target) != partition->replicas.set)
+                judge_harm(t, partition, target);
+            continue;
+        }
+        if (was_raced(t, partition->topic)) {
+            trial_count(t, "race: a topic is created again between our read and our write");
+            continue;
+        }
+        const struct goal_of_partition *goal = GOAL_OF(t, &t->run.targets, partition);
+        PROMISE(t,
+                goal->replicas.count > 0 && partition->topic->exists &&
+                    goal->topic_zxid == partition->topic->created_zxid,
+                "a request names only partitions of the run");
+        if (elects)
+            continue;
+        judge_harm(t, partition, target);
+        if (scan_is(kind, "data"))
+            judge_copy(t, partition, target, (int)scan_number(scan_member(pacing, "per_broker"), 0), &traffic);
+        else
+            PROMISE(t, !(target.set & ~partition->replicas.set), "only a batch of copies adds replicas");
+    }
+    PROMISE(t, count > 0, "a request is not empty");
+    PROMISE(t, hands_back || scan_is(kind, "revert") || count <= scan_number(scan_member(pacing, "batch"), 0),
+            "a batch keeps to --batch");
+    if (hands_back)
+        trial_count(t, "a move is handed back");
+    if (scan_is(kind, "revert"))
+        trial_count(t, "a move is turned back");
+    if (scan_number(scan_member(batch, "attempts"), 0) > 1)
+        trial_count(t, "a batch is tried again");
+}
+
+struct topic_limits {
+    struct retention retention;
+    int min_isr;
+    bool shortened; /* by --retention */
+};
+
+static struct topic_limits limits_of(const struct world *world, const struct world_topic *topic)
+{
+    return (struct topic_limits){world_retention(world, topic), world_min_isr(world, topic),
+                                 scan_is(world_config(topic->config, "retention.ms"), SHORT_RETENTION)};
+}
+
+static void judge_configs(struct trial *t, const struct world_topic *topic, struct topic_limits before)
+{
+    struct topic_limits now = limits_of(&t->world, topic);
+    /* When --retention ends, the operator's own value is in force again, whatever it has become. */
+    if ((now.retention.ms < before.retention.ms && !before.shortened) || now.retention.bytes < before.retention.bytes ||
+        now.retention.compacts > before.retention.compacts) {
+        trial_count(t, now.shortened ? "--retention deletes messages"
+                                     : "--allow-data-loss lets a rollback delete messages");
+        PROMISE(t, t->run.order.allows_data_loss, "no config change deletes messages");
+    }
+    for (int i = 0; i < topic->count; i++) {
+        int in_sync = SIZE_OF(world_in_sync(&t->world, &topic->partitions[i]));
+        PROMISE(t, in_sync < before.min_isr || in_sync >= now.min_isr || t->run.order.allows_downtime,
+                "no config change takes a writable partition below its minimum ISR");
+    }
+}
+
+static void judge_head(struct trial *t, const char *head)
+{
+    const char *id = scan_member(head, "id"), *state = scan_member(head, "state");
+    if (!scan_is(id, t->run.id))
+        see_run_begin(t, scan_string(t->arena, id));
+    if (t->process->order.verb == DO_RESUME) {
+        t->run.order.allows_downtime |= t->process->order.allows_downtime;
+        t->run.order.allows_data_loss |= t->process->order.allows_data_loss;
+    }
+    if (scan_is(state, t->run.state))
+        return;
+    t->run.state = scan_string(t->arena, state);
+    if (scan_is(state, "done"))
+        goals_judge_done(t);
+    /* The one config that may stay short is one that we cannot write. */
+    const struct node *config = t->world.topics[STEADY_TOPIC].config;
+    PROMISE(t,
+            scan_is(state, "running") || config->denied ||
+                !scan_is(world_config(config, "retention.ms"), SHORT_RETENTION),
+            "retention is short only while the run is at work");
+}
+
+static bool touches_configs(const struct txn *txn)
+{
+    VEC_EACH (op, txn)
+        if (op->kind != OP_CHECK && text_starts_with(op->path, "/config/"))
+            return true;
+    return false;
+}
+
+static void judge_op(struct trial *t, const struct op *op, const char *head)
+{
+    struct world *world = &t->world;
+    const struct node *node = tree_node(&world->tree, op->path);
+    if (op->kind != OP_CHECK && op->kind != OP_CREATE_SEQUENTIAL)
+        trial_trace(t, "  %s %s %s", op->kind == OP_DELETE ? "deletes" : "writes", op->path, op->data ? op->data : "");
+    if (op->kind == OP_CREATE && (node == world->request || node == world->election))
+        judge_request(t, head, node);
+    if (op->kind == OP_DELETE && text_equal(op->path, "/controller")) {
+        trial_count(t, "the controller is deposed");
+        PROMISE(t, !world_has_unreadable_topic(world), "we never depose the controller beside an unreadable topic");
+    }
+}
+
+static void count_conflicts(struct trial *t, const struct txn *txn)
+{
+    VEC_EACH (op, txn) {
+        const struct node *node = tree_node(&t->world.tree, op->path);
+        if (op->kind > OP_DELETE || (node->exists && node->version == op->version))
+            continue;
+        if (text_equal(op->path, "/zkadmin/run"))
+            trial_count(t, "the fence refuses a write");
+        else if (text_starts_with(op->path, "/config/"))
+            trial_count(t, "a changed config refuses a write");
+        else if (text_starts_with(op->path, "/brokers/topics/"))
+            trial_count(t, strstr(op->path, "/state") ? "a changed state refuses a write"
+                                                      : "a changed topic refuses a write");
+    }
+}
+
+const struct op *promises_commit(struct trial *t, const struct txn *txn)
+{
+    struct world *world = &t->world;
+    struct process *process = t->process;
+    bool configures = touches_configs(txn);
+    struct topic_limits before[WORLD_TOPICS] = {0};
+    for (int i = 0; configures && i < WORLD_TOPICS; i++)
+        before[i] = limits_of(world, &world->topics[i]);
+    const struct node *head = tree_node(&world->tree, "/zkadmin/run");
+    const char *holder = scan_string(t->arena, scan_member(scan_member(head->data, "holder"), "token"));
+
+    const struct op *obstacle = tree_commit(&world->tree, txn, process->session);
+    if (obstacle) {
+        trial_trace(t, "  conflict on %s", obstacle->path);
+        count_conflicts(t, txn);
+        return obstacle;
+    }
+    note_races(t);
+    process->write_before_zxid = process->last_write_zxid;
+    process->last_write_zxid = world->tree.zxid;
+    bool same_holder = scan_is(scan_member(scan_member(head->data, "holder"), "token"), holder);
+    bool drives = process->wrote && process->session == t->holder_session;
+    bool takes_over = !process->wrote || process->order.verb >= DO_CANCEL;
+    PROMISE(t, drives || (takes_over && !same_holder) || head->changed_zxid != world->tree.zxid,
+            "a process that lost the run writes nothing more");
+    if (head->changed_zxid == world->tree.zxid) {
+        process->wrote = true;
+        t->holder_session = process->session;
+        judge_head(t, head->data);
+    }
+    VEC_EACH (op, txn)
+        judge_op(t, op, head->data);
+    for (int i = 0; configures && i < WORLD_TOPICS; i++)
+        if (world->topics[i].exists && !t->raced[i])
+            judge_configs(t, &world->topics[i], before[i]);
+    if (configures)
+        settings_judge(t);
+
+    world_see_writes(world, txn);
+    if (world->request_unread && world_roll(world, 2))
+        world_read_request(world);
+    return NULL;
+}
+
+void promises_after_tick(struct trial *t)
+{
+    PROMISE(t, t->world.last_copies_lost == 0, "the controller never deletes the last copy for us");
+    EACH_PARTITION (&t->world, partition) {
+        const struct goal_of_partition *copy = GOAL_OF(t, &t->run.copying, partition);
+        PROMISE(t,
+                copy->replicas.count == 0 || partition->disturbed_zxid > t->run.copying_since_zxid ||
+                    partition->leader == copy->leader,
+                "copying moves no leader");
+    }
+}
