@@ -74,27 +74,3 @@ def test_a_stale_broker_that_starts_first_costs_no_message(zkadmin, zookeeper, k
     ledger.fill(topic, 10)
     kafka.kill_brokers(2, 3)
     ledger.read_back()
-
-
-@pytest.mark.soak
-@pytest.mark.kafka("3.9.2")
-def test_a_recreated_topic_is_warned_of_and_the_manuals_cure_works(zkadmin, zookeeper, kafka, topic, ledger):
-    kafka.create_topic(topic, {0: [1]})
-    zkadmin("snapshot", "-o", "older.json").expect(0)
-    kafka.delete_topics(topic)
-    kafka.create_topic(topic, {0: [1]})
-    ledger.fill(topic, 10)
-    broker = kafka.brokers[1]
-    id_file = broker.directories_of(topic)[0] / "partition.metadata"
-    wait_until(id_file.exists, "the broker to store the topic id")
-
-    lose_everything(zookeeper, kafka)
-    zkadmin("restore", "older.json", "--yes").expect(0, "created again", "does not match the topic ID")
-    kafka.start_brokers(1)
-    wait_until(lambda: "does not match the topic ID" in broker.log.read_text(), "the broker to refuse the partition")
-
-    kafka.kill_brokers(1)
-    id_file.unlink()
-    kafka.start_brokers(1)
-    ledger.fill(topic, 10)
-    ledger.read_back()

@@ -1,4 +1,4 @@
-"""`cancel` and `rollback` where going back blindly would destroy something."""
+"""`cancel`, `rollback` and `restore` where going back blindly would destroy something."""
 
 import json
 import subprocess
@@ -124,3 +124,28 @@ def test_a_broker_without_a_cluster_id_starts_after_a_rollback(zkadmin, kafka, t
     kafka.kill_brokers(1)
     kafka.start_brokers(1)
     result.expect(1, "flush.ms", "0.10.1")
+
+
+@pytest.mark.kafka("3.9.2", brokers=1, reusable=False)
+def test_restore_warns_of_a_recreated_topic_and_the_manuals_cure_works(zkadmin, kafka, topic, ledger):
+    kafka.create_topic(topic, {0: [1]})
+    zkadmin("snapshot", "-o", "older.json").expect(0)
+    kafka.delete_topics(topic)
+    kafka.create_topic(topic, {0: [1]})
+    ledger.fill(topic, 10)
+    broker = kafka.brokers[1]
+    id_file = broker.directories_of(topic)[0] / "partition.metadata"
+    wait_until(id_file.exists, "the broker to store the topic id")
+    kafka.kill_brokers(1)
+    for child in kafka.zk.get_children("/"):
+        kafka.zk.delete(f"/{child}", recursive=True)
+
+    zkadmin("restore", "older.json", "--yes").expect(0, "created again", "does not match the topic ID")
+    kafka.start_brokers(1)
+    wait_until(lambda: "does not match the topic ID" in broker.log.read_text(), "the broker to refuse the partition")
+
+    kafka.kill_brokers(1)
+    id_file.unlink()
+    kafka.start_brokers(1)
+    ledger.fill(topic, 10)
+    ledger.read_back()

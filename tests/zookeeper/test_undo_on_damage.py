@@ -75,6 +75,14 @@ def test_a_leader_that_is_out_of_sync_does_not_hold_up_a_rollback(zkadmin, foo, 
     assert foo.assignment() == ORIGINAL
 
 
+def test_a_partition_that_lists_a_broker_twice_is_left_out(zkadmin, foo, save):
+    save()
+    foo.place(FOO1_0, [3, 3])
+    foo.place(FOO1_1, [5, 6])
+    zkadmin("rollback", "before.json", "--yes").expect(1, "foo1-0", "broker 3 twice")
+    assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 3]}
+
+
 def test_partitions_that_are_left_for_one_reason_share_a_warning(zkadmin, foo, save):
     foo.add_topic("many", {number: [4] for number in range(30)})
     save()

@@ -146,6 +146,16 @@ const char *leaderless_text(const struct cluster *cluster, const struct move *mo
                                                                                  : "it has no leader";
 }
 
+const char *repeated_replica_text(struct arena *arena, const struct partition *partition)
+{
+    broker_id repeated = brokers_repeated(partition->replicas);
+    if (repeated == NO_BROKER)
+        return NULL;
+    return arena_printf(
+        arena, "it lists broker %d twice, so a reassignment can delete that replica; `zkadmin check` says what to do",
+        repeated);
+}
+
 static struct danger danger_of_cut(struct arena *arena, const struct present *present, const struct flight *flight,
                                    struct broker_list kept, bool waits_for_kept)
 {
@@ -167,6 +177,9 @@ struct danger flight_danger(struct arena *arena, const struct present *present, 
     const struct partition *partition = flight->partition;
     if (cluster_unreadable(present->cluster, STATE_PATH, flight->move->topic, partition->id))
         return (struct danger){leaderless_text(present->cluster, flight->move), true};
+    const char *repeated = repeated_replica_text(arena, partition);
+    if (repeated)
+        return (struct danger){repeated, true};
     struct broker_list unmarked = brokers_without(arena, partition->replicas, partition->adding);
     struct danger danger = danger_of_cut(arena, present, flight, unmarked, false);
     if (!danger.text && brokers_contain_all(unmarked, flight->original))

@@ -30,3 +30,5 @@ struct danger {
 struct danger flight_danger(struct arena *arena, const struct present *present, const struct flight *flight);
 /* Why nothing can be done for a partition that has no leader. */
 const char *leaderless_text(const struct cluster *cluster, const struct move *move);
+/* Why the controller must not be asked to reassign this partition at all, or NULL. */
+const char *repeated_replica_text(struct arena *arena, const struct partition *partition);

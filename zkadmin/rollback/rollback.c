@@ -13,6 +13,9 @@ static const char *hindrance(const struct way_builder *builder, const struct mov
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
     if (!brokers_are_legal_replicas(move->target))
         return arena_printf(arena, "its saved replicas [%s] are not a valid list", brokers_text(arena, move->target));
+    const char *repeated = repeated_replica_text(arena, partition);
+    if (repeated)
+        return repeated;
     broker_id dead = cluster_first_dead(cluster, move->target);
     if (dead != NO_BROKER)
         return arena_printf(arena, "broker %d is down", dead);
@@ -43,7 +46,11 @@ static void send_back(struct way_builder *builder, const struct move *move, brok
     const char *why = hindrance(builder, move, leader, flight);
     if (why && flight && brokers_equal(flight->original, move->target)) {
         /* Turning back needs fewer of the brokers. */
-        if (way_take_back(builder, flight) && !well_led)
+        if (!way_take_back(builder, flight))
+            return;
+        if (well_led)
+            builder->entries.items[builder->entries.count - 1].record.leader = leader;
+        else
             way_tell(builder, &builder->way.conflicts, move,
                      arena_printf(arena, "gets its replicas back but not its leader, because %s", why));
         return;
