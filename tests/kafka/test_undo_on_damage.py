@@ -54,6 +54,7 @@ def test_rollback_brings_a_short_retention_back_only_with_its_flag(zkadmin, kafk
     ledger.fill(topic, 1000)
 
     zkadmin("rollback", "before.json", "--yes").expect(1, "retention.ms", "--allow-data-loss")
+    assert kafka.configs()[f"topics/{topic}"] == {"retention.ms": "-1"}
     time.sleep(3)  # the old retention, and two checks of it
     ledger.read_back()
     zkadmin("rollback", "before.json", "--yes", "--allow-data-loss").expect(0)

@@ -35,10 +35,17 @@ def assert_a_new_move_works(zkadmin, cluster, controller):
     assert cluster.replicas(("foo2", 2)) == [1, 4]
 
 
+def all_epochs_are_announced(cluster):
+    batch = cluster.get_json("/zkadmin/run")["batch"]
+    return all(entry["epoch"] > 0 for entry in batch["entries"])
+
+
 @both_eras
-def test_our_own_run_is_taken_over_and_undone(zkadmin, foo, controller, plan):
+def test_our_own_run_is_taken_over_and_undone(zkadmin, foo, controller, plan, era):
     set_configs(foo, OPERATORS_CONFIGS)
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 4, *SHORT_RETENTION)
+    if era == OLD:
+        run.wait_until(lambda: all_epochs_are_announced(foo), "the run's last write")
     with untouched(foo):
         zkadmin("cancel", "--dry-run").expect(0, "controller")
         zkadmin("cancel").expect(2, "--yes")
@@ -50,6 +57,16 @@ def test_our_own_run_is_taken_over_and_undone(zkadmin, foo, controller, plan):
     with untouched(foo):
         zkadmin("cancel", "--yes").expect(0, "nothing")
     assert_a_new_move_works(zkadmin, foo, controller)
+
+
+def test_the_question_says_what_will_happen_and_where(zkadmin, foo, controller):
+    controller.hold()
+    controller.submit_through_api({FOO1_0: [3, 5]})
+    with untouched(foo):
+        cancel = zkadmin.start("cancel", terminal=True)
+        cancel.wait_for(f"Move 1 partition back .*{foo.id}")
+        cancel.type("n\n")
+        cancel.wait().expect(1)
 
 
 def test_earlier_batches_stay_where_they_arrived(zkadmin, foo, controller):

@@ -364,3 +364,16 @@ def test_the_preview_warns_of_a_recreated_topic(foo, save, restore):
 @pytest.mark.parametrize("era", [OLD])
 def test_the_preview_warns_of_a_snapshot_without_topic_ids(lost, restore):
     restore("--dry-run", "--quiet").expect(0, "no topic id", "2.8", "foo1, foo2")
+
+
+def test_what_was_unreadable_in_the_snapshot_does_not_come_back(foo, save, restore):
+    foo.damage_topic("foo2")
+    foo.put("/config/topics/foo1", '{"config":7}')
+    save()
+    foo.set_config("topics/foo1", {"retention.ms": "-1"})
+    stop_brokers(foo)
+    restore("--overwrite").expect(0, "no controller can start", "/brokers/topics/foo2")
+    assert foo.config("topics/foo1") == {"retention.ms": "-1"}
+    wipe(foo)
+    restore().expect(0, "do not come back", "/brokers/topics/foo2")
+    assert foo.children("/brokers/topics") == ["foo1"]

@@ -37,7 +37,7 @@ static struct restoration *read_and_plan(struct context *ctx, struct restore_ord
     struct names topics = {0};
     VEC_EACH (topic, &order->saved_cluster->topics)
         VEC_PUSH(ctx->arena, &topics, topic->name);
-    struct cluster *cluster = cluster_load(ctx->arena, &source, &topics, &ctx->err);
+    struct cluster *cluster = cluster_load(ctx->arena, &source, NULL, &ctx->err);
     if (!cluster || !cluster_load_configs(ctx->arena, &source, cluster, &topics, &ctx->err))
         return NULL;
     order->present_cluster = cluster;

@@ -177,9 +177,18 @@ static void restore_request(struct restorer *restorer, const struct judged *znod
         act_on(restorer, znode, judge_verbatim(znode));
 }
 
+/* No controller can start beside an unreadable topic, so neither it nor its states come back. */
+static bool is_of_unreadable_topic(const struct cluster *saved, const char *path)
+{
+    const char *name = path + strlen(PATH_TOPICS "/");
+    return cluster_unreadable(saved, PATH_TOPICS "/%.*s", (int)strcspn(name, "/"), name) != NULL;
+}
+
 static bool restore_znode(struct restorer *restorer, const struct znode *saved, enum stage stage)
 {
     if (stage_of(saved) != stage || saved->status == ZNODE_DENIED)
+        return true;
+    if (stage == STAGE_TOPICS && is_of_unreadable_topic(restorer->order->saved_cluster, saved->path))
         return true;
     struct judged znode = {*saved, look_up(restorer->arena, restorer->order->present, saved->path)};
     if (znode.now.status == ZNODE_DENIED)

@@ -28,9 +28,14 @@ enum verdict spare_config_keys(struct arena *arena, const struct restore_order *
     struct config wanted = {0};
     struct error ignored;
     /* An empty config that a broker made after the loss is nobody's choice. */
-    if (!now || (now->entries.count == 0 && !znode_survived(&znode->wanted, &znode->now)) ||
-        !decode_config(arena, &znode->wanted, &wanted, &ignored))
+    if (!now || (now->entries.count == 0 && !znode_survived(&znode->wanted, &znode->now)))
         return VERDICT_CONFLICT;
+    if (!decode_config(arena, &znode->wanted, &wanted, &ignored)) {
+        VEC_PUSH(
+            arena, &result->warnings,
+            arena_printf(arena, "%s: not changed, because this config is unreadable in the snapshot", now->entity));
+        return VERDICT_KEEP;
+    }
 
     /* Here a secret comes back together with its keys, as nothing passes through a run's record. */
     struct config_edits all = edits_between(arena, now, &wanted), plain = {0};

@@ -67,13 +67,24 @@ static void warn(struct arena *arena, struct restore_risks *risks, const char *t
 
 static void warn_of_gaps(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
 {
-    struct names masked = {0}, malformed = {0};
+    struct names masked = {0}, malformed = {0}, left_out = {0}, traps = {0};
     VEC_EACH (node, &order->saved->znodes)
         if (acl_is_masked(node->acl))
             VEC_PUSH(arena, &masked, node->path);
     VEC_EACH (entry, &order->saved_cluster->unreadable)
         if (!entry->denied)
-            VEC_PUSH(arena, &malformed, entry->path);
+            VEC_PUSH(arena, entry->topic ? &left_out : &malformed, entry->path);
+    VEC_EACH (entry, &order->present_cluster->unreadable)
+        if (entry->topic && !entry->denied && !(order->overwrite && cluster_topic(order->saved_cluster, entry->topic)))
+            VEC_PUSH(arena, &traps, entry->path);
+    warn(arena, risks,
+         "these topics were unreadable when they were saved, and do not come back, because no controller could start "
+         "beside them",
+         left_out);
+    warn(
+        arena, risks,
+        "no controller can start while these znodes are unreadable; repair or remove them before you start the brokers",
+        traps);
     warn(arena, risks, "these znodes could not be read when the snapshot was taken, and do not come back",
          snapshot_denied(arena, order->saved));
     warn(arena, risks, "the snapshot does not hold the credentials or old consumers' offsets of these znodes",
