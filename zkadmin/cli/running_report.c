@@ -16,8 +16,9 @@ bool running_confirm(struct running *running, const struct cluster *cluster, con
                                          [PHASE_DATA] = "the data phase only",
                                          [PHASE_LEADERS] = "the leader phase only"};
     const char *id = cluster->id ? arena_printf(ctx->arena, "%s ", cluster->id) : "";
-    return context_confirm(ctx, "%s on the cluster %sat %s (%s)?", action, id, ctx->options.zookeeper,
-                           phases[ctx->options.phases]);
+    const char *phase =
+        text_equal(ctx->command, "cancel") ? "" : arena_printf(ctx->arena, " (%s)", phases[ctx->options.phases]);
+    return context_confirm(ctx, "%s on the cluster %sat %s%s?", action, id, ctx->options.zookeeper, phase);
 }
 
 static struct json_writer begin_report(const struct running *running)
