@@ -217,6 +217,24 @@ static bool touches_configs(const struct txn *txn)
     return false;
 }
 
+/* Topics and states are Kafka's. All that zkadmin may do there is to raise a leader epoch. */
+static void judge_write_to_topic(struct trial *t, const struct node *node)
+{
+    bool harmless = false;
+    EACH_PARTITION (&t->world, partition) {
+        if (node != partition->state || !node->exists)
+            continue;
+        int epoch = (int)scan_number(scan_member(node->data, "leader_epoch"), 0);
+        harmless = was_raced(t, partition->topic) ||
+                   (epoch > partition->leader_epoch &&
+                    scan_number(scan_member(node->data, "leader"), 0) == partition->leader &&
+                    replicas_from_json(scan_member(node->data, "isr")).set == partition->isr);
+        partition->leader_epoch = epoch;
+    }
+    trial_count(t, "a leader epoch is raised");
+    PROMISE(t, harmless, "no write changes a topic, a leader or an ISR behind the controller's back");
+}
+
 static void judge_op(struct trial *t, const struct op *op, const char *head)
 {
     struct world *world = &t->world;
@@ -225,6 +243,8 @@ static void judge_op(struct trial *t, const struct op *op, const char *head)
         trial_trace(t, "  %s %s %s", op->kind == OP_DELETE ? "deletes" : "writes", op->path, op->data ? op->data : "");
     if (op->kind == OP_CREATE && (node == world->request || node == world->election))
         judge_request(t, head, node);
+    if (op->kind != OP_CHECK && text_starts_with(op->path, "/brokers/"))
+        judge_write_to_topic(t, node);
     if (op->kind == OP_DELETE && text_equal(op->path, "/controller")) {
         trial_count(t, "the controller is deposed");
         PROMISE(t, !world_has_unreadable_topic(world), "we never depose the controller beside an unreadable topic");

@@ -188,6 +188,7 @@ static void expect_all_paths_taken(struct arena *arena, struct tally *tally)
     static const char *const paths[] = {
         "a topic is deleted whose move a rollback left in flight",
         "a move is turned back",
+        "a leader epoch is raised",
         "a move is handed back",
         "a batch is tried again",
         "a request drops replicas at once",
