@@ -131,6 +131,18 @@ def test_what_kafkas_tool_printed_cancels_its_move_and_undoes_the_rest(zkadmin, 
     assert_at_rest(foo, ORIGINAL)
 
 
+def test_diff_shows_what_a_rollback_to_a_printed_assignment_would_do(zkadmin, foo):
+    printed = zkadmin.directory / "execute.log"
+    printed.write_text(
+        f"Current partition replica assignment\n\n{reassignment_json({FOO1_0: [3, 4]})}\n\n"
+        "Save this to use as the --reassignment-json-file option during rollback\n"
+        f"Successfully started reassignment of partitions {reassignment_json({FOO1_0: [5, 6]})}\n"
+    )
+    foo.place(FOO1_0, [5, 6])
+    [move] = zkadmin("diff", printed, "--json").expect(0).json["moves"]
+    assert (move["before"], move["after"]) == ([5, 6], [3, 4])
+
+
 def test_topic_options_narrow_it(zkadmin, foo, snapshot):
     place_all(foo, TARGET)
     later = {"topics/foo1": {"retention.ms": "1000"}, "topics/foo2": {"segment.ms": "1"}}

@@ -135,7 +135,8 @@ def test_no_configs_brings_back_only_placement_and_leaders(foo, change, rollback
 def test_tiered_storage_is_never_turned_off(foo, change, rollback):
     tiered = {"remote.storage.enable": "true", "local.retention.ms": "1000"}
     change({TOPIC: {"cleanup.policy": "compact"} | HARMLESS}, {TOPIC: tiered})
-    rollback("--allow-data-loss", "--allow-downtime").expect(1, "remote.storage.enable", "tiered storage")
+    for flags in ((), ("--allow-data-loss", "--allow-downtime")):
+        rollback(*flags).expect(1, "remote.storage.enable", "tiered storage")
     assert foo.config(TOPIC) == tiered | HARMLESS
 
 
@@ -143,7 +144,7 @@ def test_tiered_storage_is_never_turned_off(foo, change, rollback):
 def test_a_minimum_isr_above_the_isr_needs_allow_downtime(foo, change, rollback, entity):
     change({entity: {MIN_ISR: "2"}}, {entity: {MIN_ISR: "1"}})
     foo.set_state(FOO1_0, isr=[3])
-    rollback("--allow-data-loss").expect(1, "foo1-0", "--allow-downtime")
+    rollback().expect(1, "foo1-0", "--allow-downtime")
     assert foo.is_writable(FOO1_0)
     rollback("--allow-downtime").expect(0, "foo1-0")
     assert foo.config(entity) == {MIN_ISR: "2"}
@@ -204,10 +205,10 @@ def test_a_secret_and_its_keys_stay_and_it_is_never_shown_or_stored(zkadmin, foo
     change({BROKER: old | unrelated}, {BROKER: new})
     results = [zkadmin("diff", "before.json", *options).expect(0) for options in ((), ("--json",))]
     results += [zkadmin("check", "--baseline", "before.json", "--json"), rollback("--dry-run", "--json").expect(0)]
-    results += [rollback("--allow-data-loss").expect(0, *new, "kafka-configs.sh")]
+    results += [rollback().expect(0)]
     assert foo.config(BROKER) == new | unrelated
     assert "hunter2" not in "".join(result.text for result in results) + stored_by_zkadmin(foo)
-    assert "as it was" not in rollback().expect(0).text
+    assert "as it was" not in rollback().expect(0, *new, "kafka-configs.sh").text
 
 
 def test_listeners_go_back_if_no_secret_changed(foo, change, rollback):

@@ -134,6 +134,7 @@ def test_an_unreadable_topic_that_the_way_back_does_not_name_is_a_warning(zkadmi
     controller.hold()
     controller.submit_through_api({FOO1_0: [3, 5]})
     zkadmin("cancel", "--yes", "--original", "before.json").expect(0, "/brokers/topics/junk")
+    zkadmin("cancel", "--yes").expect(0, "nothing to cancel in the topics that can be read")
     zkadmin("rollback", "before.json", "--yes").expect(0)
     assert (foo.assignment(), foo.controller_epoch()) == (ORIGINAL, 1)
 

@@ -178,12 +178,14 @@ static bool take_over(struct going_back *back, struct found *found, struct run_h
     return result == COMMIT_APPLIED;
 }
 
-static const char *idle_text(const struct going_back *back, const struct way_back *way)
+static const char *idle_text(const struct going_back *back, const struct found *found)
 {
+    const struct way_back *way = &found->way;
     if (way->conflicts.count > 0)
         return "nothing was changed";
     if (back->kind == RUN_CANCEL)
-        return "nothing to cancel: no move is in flight";
+        return cluster_controller_trap(found->present.cluster) ? "nothing to cancel in the topics that can be read"
+                                                               : "nothing to cancel: no move is in flight";
     return way->remarks.count > 0 || back->running.ctx->options.no_configs
                ? "nothing to roll back"
                : "nothing to roll back: the cluster is as it was then";
@@ -228,7 +230,7 @@ int going_back_go(struct going_back *back)
     warn_grouped(ctx, &found.way.conflicts);
     warn_grouped(ctx, &found.way.remarks);
     if (!has_work(back, &found))
-        return running_nothing_to_do(running, idle_text(back, &found.way));
+        return running_nothing_to_do(running, idle_text(back, &found));
     if (!vet(back, &found))
         return context_failure(ctx);
     preview(back, &found);
