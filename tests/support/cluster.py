@@ -503,6 +503,13 @@ class Cluster:
         """{entity: config}, without the empty ones: to Kafka those are the same as none."""
         return {entity: config for entity in self._entities() if (config := self.config(entity))}
 
+    def readable_configs(self):
+        configs = {}
+        for entity in self._entities():
+            with contextlib.suppress(ValueError, AttributeError):
+                configs[entity] = self.config(entity)
+        return {entity: config for entity, config in configs.items() if config}
+
     def unannounced_configs(self):
         """Entities whose last change no notification followed, so that running brokers would never see it."""
         known = dict(self._own_writes)

@@ -191,7 +191,8 @@ class Controller:
         targets = read_request(data)
         before = {partition: self._reign.replicas(partition) for partition in targets}
         leaders = {partition: (self.cluster.known_state(partition) or {}).get("leader") for partition in targets}
-        self.batches.append(Batch(targets, before, leaders, self.cluster.configs(), len(data or ""), time.monotonic()))
+        configs = self.cluster.readable_configs()
+        self.batches.append(Batch(targets, before, leaders, configs, len(data or ""), time.monotonic()))
         self._behind |= dict.fromkeys(targets, time.monotonic())
         self._reign.accept(targets)
         if self.deletes_twice and not self._reign.moving:
