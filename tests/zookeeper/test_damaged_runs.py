@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.cluster import NEW, OLD, REQUEST, state_path
+from support.cluster import ELECTION, NEW, OLD, REQUEST, state_path
 from support.runs import FOO1_0, FOO1_1, FOO2_0, ORIGINAL, both_eras, latest_run, start_held, submits
 
 pytestmark = pytest.mark.usefixtures("foo", "controller")
@@ -13,7 +13,7 @@ SOLO = ("solo", 0)
 
 
 def begins_a_run(write):
-    return write.does("create", "/zkadmin/lock")
+    return any(op.kind == "create" and "/zkadmin/runs/" in op.path for op in write.operations)
 
 
 def deposes(write):
@@ -175,7 +175,7 @@ def test_the_controller_stays_if_a_znode_turns_unreadable_in_mid_run(zkadmin, fo
     zkadmin("cancel", *through(proxy)).expect(1, path, "zookeeper-shell")
     assert (foo.controller_epoch(), foo.configs()) == (1, throttles)
     assert foo.exists(REQUEST) and foo.exists("/controller")
-    zkadmin("resume", "--yes").expect(1, path)
+    zkadmin("resume", "--yes", "--max-wait", "30s").expect(1, path)
     assert foo.controller_epoch() == 1
 
     foo.put(path, content)
@@ -264,3 +264,17 @@ def test_a_cancel_replaces_a_controller_that_notices_no_request(zkadmin, foo, co
     foo.delete(REQUEST)
     zkadmin("cancel", "--yes", timeout=60).expect(0, "has not noticed")
     assert sorted(foo.replicas(FOO1_0)) == [3, 4]
+
+
+def test_a_partition_that_comes_to_list_a_broker_twice_is_left(zkadmin, foo, proxy):
+    proxy.after(begins_a_run, lambda: foo.place(FOO1_0, [3, 3]))
+    zkadmin("execute", zkadmin.plan({FOO1_0: [3, 5], FOO2_0: [3, 5]}), *through(proxy)).expect(1, "foo1-0", "twice")
+    assert (foo.replicas(FOO1_0), foo.replicas(FOO2_0)) == ([3, 3], [3, 5])
+
+
+def test_the_next_controller_finds_no_malformed_election_request(zkadmin, foo, controller, proxy):
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
+    controller.deaf = True
+    foo.put(ELECTION, b"{}")
+    zkadmin("cancel", *through(proxy)).expect(0)
+    assert [write.does("delete", ELECTION) for write in proxy.writes if deposes(write) and write.applied] == [True]

@@ -157,9 +157,10 @@ static void show_status(struct elector *e, const struct cluster *cluster)
 {
     struct status status = {
         .activity = "leaders", .total = e->ballot.plan->count, .done = e->elected.count, .in_flight = e->in_flight};
+    watcher_quiet_ms(&e->watcher, cluster);
     status.obstacle =
         diagnose(e->scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
-                 &(struct plan){0}, watcher_quiet_ms(&e->watcher, cluster), USUAL_PATIENCE_MS);
+                 &(struct plan){0}, e->watcher.still_ms, USUAL_PATIENCE_MS);
     watcher_estimate(&e->watcher, &status);
     e->job->observer.status(e->job->observer.context, &status);
 }

@@ -1,6 +1,7 @@
 #include "executor/need.h"
 
 #include "model/fate.h"
+#include "model/reorder.h"
 #include "model/throttles.h"
 
 struct subject {
@@ -86,6 +87,8 @@ static struct need ready_unless(const struct subject *s, const char *why, enum b
 {
     if (why)
         return blocked(kind, why);
+    if (kind != BATCH_ELECTION && brokers_repeated(s->partition->replicas) != NO_BROKER)
+        return unsafe("its replicas list a broker twice, so Kafka would delete that broker's copy");
     bool keeps_enough = kind != BATCH_REVERT && to.count >= s->record->original.count;
     why = keeps_enough ? NULL : reason_not_to_request(s->arena, s->run, s->cluster, s->topic->name, s->partition, to);
     return why ? unsafe(why) : ready(kind, to);
@@ -115,21 +118,11 @@ static struct need need_to_copy(const struct subject *s)
     return why ? unsafe(why) : ready_unless(s, NULL, BATCH_DATA, to);
 }
 
-/* From 2.4 a new order does not wait for the ISR. A topic's znode can be older than that, but not a registration. */
-static bool reorders_at_once(const struct subject *s)
-{
-    enum { REGISTRATION_OF_2_7 = 5 };
-    size_t recent = 0;
-    VEC_EACH (broker, &s->cluster->brokers)
-        recent += broker->format >= REGISTRATION_OF_2_7;
-    return s->topic->marks_moves || recent == s->cluster->brokers.count;
-}
-
 /* Why a partition that keeps its replicas cannot get `order` and its leader by waiting a little, or NULL. */
 static const char *why_not_reordered(const struct subject *s, struct broker_list order, struct broker_list new_leader)
 {
     const char *why = shortcoming(s, new_leader, false);
-    if (why || brokers_equal(s->partition->replicas, order) || reorders_at_once(s))
+    if (why || brokers_equal(s->partition->replicas, order) || topic_reorders_at_once(s->cluster, s->topic))
         return why;
     why = shortcoming(s, order, true);
     return why ? arena_printf(s->arena, "%s, and before Kafka 2.4 a new order needs all replicas in sync", why) : NULL;
@@ -153,7 +146,7 @@ static struct need need_to_settle(const struct subject *s)
     const char *why = keeps_replicas && drops_nothing ? why_not_reordered(s, order, new_leader) : NULL;
     if (why)
         return unsafe(why);
-    bool needs_all = !in_order && !(drops_nothing && reorders_at_once(s));
+    bool needs_all = !in_order && !(drops_nothing && topic_reorders_at_once(s->cluster, s->topic));
     return ready_unless(s, shortcoming(s, needs_all ? order : new_leader, true),
                         in_order ? BATCH_ELECTION : BATCH_ORDER, order);
 }

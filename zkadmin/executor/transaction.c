@@ -1,6 +1,7 @@
 #include "executor/transaction.h"
 
 #include "executor/epochs.h"
+#include "model/paths.h"
 #include "store/commit.h"
 #include "store/epoch_write.h"
 #include "store/run_write.h"
@@ -44,6 +45,8 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     txn_announce_states(arena, &txn, &step->announced); /* after the request: the controller takes them in order */
     if (step->kind == STEP_ELECT)
         txn_request_election(arena, &txn, cluster, &step->request);
+    if (step->kind == STEP_HALT && cluster->election.garbled) /* it would keep the next controller from starting */
+        txn_delete(arena, &txn, PATH_ELECTION, cluster->election.version);
     if (step->kind == STEP_HALT)
         txn_halt_controller(arena, &txn, cluster);
     if (step->kind == STEP_END)
