@@ -157,12 +157,11 @@ void find_under_replicated(struct inspection *in)
             VEC_PUSH(in->arena, &leaders, partition->state->leader);
         }
     }
-    struct broker_list behind = suspects_distinct(in, &absent);
+    struct broker_list behind = suspects_distinct(in, &absent), leading = suspects_distinct(in, &leaders);
     const char *advice = advice_for_lag(in, &absent);
-    if (behind.count > 1 && cluster_first_dead(in->cluster, behind) == NO_BROKER &&
-        suspects_distinct(in, &leaders).count == 1)
+    if (behind.count > 1 && cluster_first_dead(in->cluster, behind) == NO_BROKER && leading.count == 1)
         advice = arena_printf(in->arena, "look at broker %d first, since it leads all of them; then %s",
-                              leaders.items[0], advice);
+                              brokers_first(leading), advice);
     add_examples(in, &under, "partition",
                  arena_printf(in->arena, "with a replica out of sync on %s", brokers_named(in, behind)), advice);
 }
