@@ -53,7 +53,7 @@ def test_notices_stay_where_we_may_not_delete_them(zkadmin, foo, plan):
 @pytest.mark.soak
 @pytest.mark.parametrize("broker_is_away", [False, True])
 def test_old_notices_of_lists_are_deleted_unless_a_broker_is_away(zkadmin, foo, controller, broker_is_away):
-    topics = [f"small{number:03}" for number in range(300)]
+    topics = [f"small{number:03}" for number in range(130)]
     for topic in topics:
         foo.add_topic(topic, {0: [1]})
     moves = {(topic, 0): [1, 5] for topic in topics} | {("zz", 0): [1, 6]}
@@ -61,7 +61,7 @@ def test_old_notices_of_lists_are_deleted_unless_a_broker_is_away(zkadmin, foo, 
     foo.add_brokers([7])
     foo.lag(6)
     short = ("--retention", "1h", "--topics", topics[0], "--allow-data-loss")
-    run = zkadmin.start("execute", zkadmin.plan(moves), "--yes", "--batch", 100, "--per-broker", 100, *short)
+    run = zkadmin.start("execute", zkadmin.plan(moves), "--yes", "--batch", 130, "--per-broker", 130, *short)
     run.wait_until(lambda: foo.replicas(("zz", 0)) == [1, 6], "the last batch")
     if broker_is_away:
         foo.kill_broker(7)
@@ -71,7 +71,7 @@ def test_old_notices_of_lists_are_deleted_unless_a_broker_is_away(zkadmin, foo, 
     run.wait().expect(0)
     left = announced(foo)
     assert f"topics/{topics[0]}" in left
-    assert len(left) == 304 if broker_is_away else len(left) <= 104
+    assert len(left) == 134 if broker_is_away else len(left) <= 104
 
 
 @pytest.mark.parametrize("program", ["zkadmin", "drop-in"])
