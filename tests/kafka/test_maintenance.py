@@ -7,6 +7,8 @@ from kafka.steps import CRAWL, LARGE, copied, preferred_leaders, replica_counts,
 from rig import wait_until
 from rig.kafka import spread
 
+BUT_OFFSETS = ("--exclude", "__consumer_offsets")  # on a cluster this small it needs every broker
+
 
 def rebalance(zkadmin, kafka, topic, *options):
     """Returns the history of the rebalance, once every broker knows the result."""
@@ -82,13 +84,15 @@ def test_check_raises_an_alarm_while_a_broker_is_dead(zkadmin, kafka, topic):
 @pytest.mark.soak
 @pytest.mark.kafka("3.9.2", brokers=3)
 def test_a_broker_is_demoted_while_another_is_down(zkadmin, kafka, topic, ledger):
-    kafka.create_topic(topic, {0: [1, 2, 3], 1: [1, 2], 2: [2, 1, 3]})
+    kafka.create_topic(topic, {0: [1, 2, 3], 1: [2, 1, 3]})
+    kafka.create_topic(f"{topic}-pair", {0: [1, 2]})
     ledger.fill(topic, 10)
     kafka.kill_brokers(2)
-    wait_until(lambda: kafka.leaders(topic) == {0: 1, 1: 1, 2: 1}, "broker 1 to take over")
+    wait_until(lambda: kafka.leaders(topic) == {0: 1, 1: 1}, "broker 1 to take over")
 
-    zkadmin("rebalance", "--topics", topic, "--demote", 1, "--yes", "--max-wait", "30s").expect(1, f"{topic}-1")
-    assert kafka.leaders(topic) == {0: 3, 1: 1, 2: 3}
+    demote = ("rebalance", "--topics", f"{topic},{topic}-pair", "--demote", 1, "--yes", "--max-wait", "30s")
+    zkadmin(*demote).expect(1, f"preferred leader of 1 partition ({topic}-pair-0)")
+    assert kafka.leaders(topic) == {0: 3, 1: 3}
     ledger.read_back()
 
 
@@ -112,14 +116,14 @@ def test_partitions_added_between_the_phases_are_named_with_a_cure(zkadmin, kafk
 def test_a_topic_created_during_a_drain_is_noticed(zkadmin, kafka, topic, ledger):
     kafka.create_topic(topic, {0: [1, 3]})
     ledger.fill(topic, LARGE)
-    run = zkadmin.start("rebalance", "--drain", 3, "--throttle", CRAWL, "--yes")
+    run = zkadmin.start("rebalance", "--drain", 3, *BUT_OFFSETS, "--throttle", CRAWL, "--yes")
     run.wait_until(lambda: copied(kafka, topic, 2), "the copy to begin")
     kafka.create_topic(f"{topic}-late", {0: [3, 1]})
     zkadmin("throttle", "100M", "--yes").expect(0)
-    run.wait().expect(1, "broker 3 still holds", f"{topic}-late-0")
+    run.wait().expect(1, f"broker 3 still holds replicas of 1 partition ({topic}-late-0)")
 
-    zkadmin("rebalance", "--drain", 3, "--yes").expect(0, "broker 3 is empty")
-    kafka.kill_brokers(3)
+    zkadmin("rebalance", "--drain", 3, *BUT_OFFSETS, "--yes").expect(0)
+    assert 3 not in kafka.assignment(topic)[0] + kafka.assignment(f"{topic}-late")[0]
     ledger.read_back()
 
 
@@ -130,7 +134,7 @@ def test_a_topic_with_a_stale_deletion_marker_is_drained(zkadmin, kafka, topic, 
     ledger.fill(topic, 10)
     kafka.zk.create(f"/admin/delete_topics/{topic}", makepath=True)
 
-    zkadmin("rebalance", "--drain", 2, "--yes", "--max-wait", "30s").expect(0, "broker 2 is empty")
+    zkadmin("rebalance", "--drain", 2, *BUT_OFFSETS, "--yes", "--max-wait", "30s").expect(0)
     assert kafka.assignment(topic) == {0: [1]}
     assert kafka.zk.exists(f"/admin/delete_topics/{topic}")
     ledger.read_back()
