@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 enum { SCHEDULES = 1500, MOST_SEEDS_SHOWN = 4, MOST_RESUMES = 4 };
-enum { SHORTEST_STORM_MS = 1000, LONGEST_STORM_MS = 12000, LONGEST_CALM_MS = 3600000 };
+enum { SHORTEST_STORM_MS = 1000, LONGEST_STORM_MS = 12000, CATCH_UP_MS = 15000, LONGEST_CALM_MS = 3600000 };
 
 static struct count *count_named(struct tally *tally, const char *name)
 {
@@ -171,7 +171,7 @@ static void run_schedule(struct trial *t)
         bool goes_back = t->goes_back && !t->calm && world_roll(world, 3) == 0;
         if (done && !goes_back)
             break;
-        faults_pass_time(t, world_roll(world, 2000), false);
+        faults_pass_time(t, resumes >= MOST_RESUMES / 2 ? CATCH_UP_MS : world_roll(world, 2000), false);
         /* What was left for want of a flag stays until the operator gives in. */
         bool gives_in = resumes >= MOST_RESUMES / 2 || world_roll(world, 10) == 0;
         if (goes_back)
