@@ -134,6 +134,9 @@ def test_a_stranger_leaves_the_isr(kafka, zkadmin, topic):
     path = f"/brokers/topics/{topic}/partitions/0/state"
     kafka.zk.set(path, json.dumps(kafka.read(path) | {"isr": [1, 2, 3]}).encode())
     follow_advice(zkadmin, "isr-not-replica")
+    change_the_controller(kafka)
+    zkadmin("execute", zkadmin.plan({(topic, 0): [1, 2]}), "--yes").expect(0)
+    assert kafka.states(topic)[0].isr == {1, 2}
     kafka.wait_for_placement(topic, {0: [1, 2]})
 
 

@@ -97,11 +97,12 @@ void find_repeated_replicas(struct inspection *in)
                      run_when_possible(in, suggest_factors(in, &factors))));
 }
 
-/* The controller tells only a replica to stop fetching, so the stranger has to become one first. */
+/* The controller takes only a replica out of the ISR, so the stranger has to become one. As it is in sync already, the
+ * controller in office does not start to track it, and could not remove it. */
 void find_strangers_in_sync(struct inspection *in)
 {
     struct examples strange = {0};
-    struct plan with = {0}, without = {0};
+    struct plan adoption = {0};
     VEC_EACH (topic, &in->cluster->topics) {
         VEC_EACH (partition, &topic->partitions) {
             if (topic->deleting || !partition->state ||
@@ -110,19 +111,18 @@ void find_strangers_in_sync(struct inspection *in)
                 continue;
             struct broker_list strangers = brokers_without(in->arena, partition->state->isr, partition->replicas);
             ADD_EXAMPLE(in, &strange, "%s-%d (%s)", topic->name, partition->id, brokers_named(in, strangers));
-            if (with.count == MOST_MOVES_IN_COMMAND)
-                continue;
-            struct move move = {topic->name, partition->id, .target = partition->replicas};
-            VEC_PUSH(in->arena, &without, move);
-            move.target = brokers_union(in->arena, partition->replicas, strangers);
-            VEC_PUSH(in->arena, &with, move);
+            struct broker_list target = brokers_union(in->arena, partition->replicas, strangers);
+            if (adoption.count < MOST_MOVES_IN_COMMAND)
+                VEC_PUSH(in->arena, &adoption,
+                         (struct move){.topic = topic->name, .partition = partition->id, .target = target});
         }
     }
-    const char *both = arena_printf(in->arena, "%s && %s", suggest_plan(in, &with), suggest_plan(in, &without));
     add_examples(in, &strange, "partition", "with an ISR member that is not a replica",
-                 arena_printf(in->arena, "to make that broker a replica and then remove it, %s%s",
-                              run_when_possible(in, both),
-                              strange.count > with.count ? ". That fixes the first of them, so check again" : ""));
+                 arena_printf(in->arena,
+                              "to make that broker a replica, %s%s. Then restart the controller, and only after that "
+                              "move the partition back to its old replicas",
+                              run_when_possible(in, suggest_plan(in, &adoption)),
+                              strange.count > adoption.count ? ", and check again for the rest" : ""));
 }
 
 /* The factor of most partitions, or of two such the higher; but not below the minimum ISR, which would be refused. */
