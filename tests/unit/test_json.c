@@ -31,7 +31,7 @@ TEST(a_syntax_error_names_line_column_and_cause)
         {"{'a':1}", "line 1, column 2", "straight double quotes"},
         {"{\xe2\x80\x9c"
          "a\xe2\x80\x9d:1}",
-         "line 1, column 2", "straight double quotes"},
+         "line 1, column 2", "found the character U+201C"},
         {"[1, // one\n2]", "line 1, column 5", "comments"},
         {"[1,\xc2\xa0"
          "2]",

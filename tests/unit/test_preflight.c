@@ -42,7 +42,7 @@ static struct scene *new_scene(struct arena *arena, const char *target)
     VEC_PUSH(arena, &scene->cluster.topics, topic);
     scene->partition = topic.partitions.items;
     VEC_PUSH(arena, &scene->plan, move_of(scene, "t", 0, target));
-    scene->preflight = (struct preflight){.cluster = &scene->cluster, .plan = &scene->plan, .run = &scene->run};
+    scene->preflight = (struct preflight){.scope = IN_EXECUTE, .cluster = &scene->cluster, .plan = &scene->plan, .run = &scene->run};
     return scene;
 }
 
@@ -119,7 +119,7 @@ static void held_run(struct scene *scene)
 static void take_over(struct scene *scene)
 {
     held_run(scene);
-    scene->preflight.takes_over = true;
+    scene->preflight.scope = IN_TAKEOVER;
 }
 
 /* The open run has given t-0 the third replica that it needs to take writes. */

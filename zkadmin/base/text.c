@@ -1,8 +1,9 @@
 #include "base/text.h"
 
+#include "base/utf8.h"
+
 #include <stdio.h>
 #include <string.h>
-#include <unistr.h>
 
 static char *reserve(struct arena *arena, struct text *text, size_t length)
 {
@@ -66,13 +67,6 @@ const char *text_shortened(struct arena *arena, const char *text)
     return strlen(text) <= MOST_BYTES ? text : arena_printf(arena, "%.*s...", MOST_BYTES - 3, text);
 }
 
-static bool shows_as_itself(ucs4_t c)
-{
-    bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-    bool rearranges_lines = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-    return !control && !rearranges_lines;
-}
-
 const char *text_printable(struct arena *arena, const char *text)
 {
     const char *rest = text;
@@ -83,16 +77,16 @@ const char *text_printable(struct arena *arena, const char *text)
 
     struct text shown = {0};
     for (size_t left = strlen(text); left > 0;) {
-        ucs4_t c;
-        int length = u8_mbtoucr(&c, (const uint8_t *)text, left);
-        if (length > 0 && shows_as_itself(c)) {
-            text_append(arena, &shown, text, (size_t)length);
+        uint32_t c;
+        size_t length = utf8_decode(text, left, &c);
+        if (length > 0 && !character_steers_terminal(c)) {
+            text_append(arena, &shown, text, length);
         } else {
             text_printf(arena, &shown, "\\x%02x", (unsigned char)*text);
             length = 1;
         }
         text += length;
-        left -= (size_t)length;
+        left -= length;
     }
     return shown.items;
 }

@@ -8,7 +8,8 @@ const char *suggest(const struct inspection *in, const char *format, ...)
     va_start(arguments, format);
     const char *words = arena_vprintf(in->arena, format, arguments);
     va_end(arguments);
-    return arena_printf(in->arena, "zkadmin %s%s", words, in->checkup ? in->checkup->connection_words : "");
+    const char *connection = in->checkup ? in->checkup->connection_words : in->preflight->connection_words;
+    return arena_printf(in->arena, "zkadmin %s%s", words, connection ? connection : "");
 }
 
 /* Kafka allows no quote in the name of a topic, but a znode can have one. */

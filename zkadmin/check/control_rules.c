@@ -25,6 +25,13 @@ void find_missing_controller(struct inspection *in)
     add_finding(in, 1, remedy, "the cluster has no controller");
 }
 
+/* A cancel that was killed half-way leaves an election going on, and the next one waits for it. */
+void find_no_broker_to_elect(struct inspection *in)
+{
+    if (in->cluster->brokers.count == 0)
+        find_missing_controller(in);
+}
+
 void find_kraft_controller(struct inspection *in)
 {
     if (in->cluster->controller.kraft)
@@ -64,7 +71,8 @@ void find_ignored_request(struct inspection *in)
 
 static bool continues_open_run(const struct inspection *in)
 {
-    return run_is_open(in->run) && in->run->body && plan_equal(&in->run->body->plan, in->preflight->plan);
+    return run_is_open(in->run) && in->run->body && in->preflight->plan &&
+           plan_equal(&in->run->body->plan, in->preflight->plan);
 }
 
 void find_other_moves(struct inspection *in)
@@ -86,12 +94,14 @@ void find_other_run(struct inspection *in)
     if (!run_is_open(in->run) || continues_open_run(in))
         return;
     const struct run_head *head = &in->run->head;
-    const char *remedy =
-        arena_printf(in->arena, "%s, stop it with `zkadmin cancel`, or undo it with `zkadmin rollback --run %s`",
-                     in->run->lock.token ? "wait with `zkadmin watch`" : "finish it with `zkadmin resume`",
-                     text_shell_word(in->arena, head->id));
-    add_finding(in, 1, remedy, "run %s of another plan, started by %s, is %s", head->id,
-                head->started_by ? head->started_by : "someone", run_condition(in->run));
+    const char *remedy = arena_printf(in->arena, "%s `%s`, stop it with `%s`, or undo it with `%s`",
+                                      in->run->lock.token ? "wait with" : "finish it with",
+                                      suggest(in, in->run->lock.token ? "watch" : "resume"), suggest(in, "cancel"),
+                                      suggest(in, "rollback --run %s", text_shell_word(in->arena, head->id)));
+    add_finding(in, 1, remedy, "run %s of another plan, started by %s, is %s%s", head->id,
+                head->started_by ? head->started_by : "someone",
+                in->run->lock.token ? "under way, held by " : run_condition(in->run),
+                in->run->lock.token ? holder_text(in->arena, &in->run->lock) : "");
 }
 
 void find_held_lock(struct inspection *in)

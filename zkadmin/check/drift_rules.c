@@ -1,6 +1,7 @@
 #include "check/advice.h"
 #include "model/edit_harm.h"
 #include "model/progress.h"
+#include "model/topic_identity.h"
 
 void find_plan_drift(struct inspection *in)
 {
@@ -89,11 +90,7 @@ static const char *lost_id(const struct inspection *in, const struct topic *topi
     const struct topic *then = baseline && topic && !topic->deleting ? cluster_topic(baseline, topic->name) : NULL;
     if (!then || !then->id || text_equal(then->id, topic->id))
         return NULL;
-    bool same_zookeeper = baseline->id_zxid == in->cluster->id_zxid,
-         same_znode = then->created_zxid == topic->created_zxid;
-    if (!topic->id)
-        return same_znode || !same_zookeeper ? then->id : NULL;
-    return same_zookeeper && same_znode && topic->changed_zxid > then->changed_zxid ? then->id : NULL;
+    return topic_lost_its_id(baseline, then, in->cluster, topic) ? then->id : NULL;
 }
 
 void find_lost_topic_ids(struct inspection *in)

@@ -1,3 +1,5 @@
+#include "check/health.h"
+
 #include "check/rules.h"
 
 /* What is known to be broken outranks what could not be read, and that outranks a warning. */

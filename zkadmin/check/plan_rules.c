@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/racks.h"
+#include "model/fate.h"
 #include "model/reorder.h"
 
 #include <inttypes.h>
@@ -8,14 +9,6 @@
 static const struct partition *partition_of(const struct inspection *in, const struct move *move)
 {
     return cluster_partition(in->cluster, move->topic, move->partition);
-}
-
-/* Where a partition stood before the open run, which may have left it one replica too many for now. */
-static struct broker_list starting_replicas(const struct inspection *in, const struct move *move,
-                                            const struct partition *partition)
-{
-    const struct move_record *record = open_run_record(in->run, move->topic, move->partition);
-    return record ? record->original : settled_replicas(in->arena, in->cluster, in->run, move->topic, partition);
 }
 
 void find_unknown_topics(struct inspection *in)
@@ -133,7 +126,7 @@ void find_targets_below_min_isr(struct inspection *in)
     struct examples short_of_it = {0};
     VEC_EACH (move, in->preflight->plan) {
         const struct partition *partition = partition_of(in, move);
-        if (!partition || move->target.count == 0 || in->preflight->allows_downtime)
+        if (!partition || move->target.count == 0)
             continue;
         broker_id leader = partition_leader(in->cluster, partition);
         size_t now = partition_count_in_sync(in->cluster, partition, partition->replicas);
@@ -143,15 +136,13 @@ void find_targets_below_min_isr(struct inspection *in)
         if (after >= minimum)
             continue;
         bool writable = now > 0 && now >= min_isr_under(in, move, leader);
-        if (writable || move->target.count < starting_replicas(in, move, partition).count)
+        if (writable ||
+            move->target.count < transit_origin_of_run(in->arena, in->cluster, in->run, move->topic, partition).count)
             ADD_EXAMPLE(in, &short_of_it, "%s-%d (%zu of %zu, led by broker %d)", move->topic, move->partition, after,
                         minimum, brokers_first(move->target));
     }
     add_examples(in, &short_of_it, "partition", "left with fewer replicas in sync than " KEY_MIN_ISR,
-                 in->preflight->takes_over
-                     ? "writes with acks=all would fail: lower " KEY_MIN_ISR
-                       " first, or accept it with --allow-downtime"
-                     : "writes with acks=all would fail: keep more replicas in sync, or lower " KEY_MIN_ISR " first");
+                 "writes with acks=all would fail: keep more replicas in sync, or lower " KEY_MIN_ISR " first");
 }
 
 /* The new replica raises the capped minimum at once, long before it is in sync. */
@@ -179,9 +170,13 @@ void find_copies_in_leader_phase(struct inspection *in)
         return;
     struct examples copying = {0};
     VEC_EACH (move, in->preflight->plan) {
-        const struct partition *partition = partition_of(in, move);
+        /* A run that is resumed waits for the copies of its batch in flight. */
+        bool resumes = in->preflight->scope == IN_RESUME;
+        const struct partition *partition =
+            resumes ? run_partition(in->run, in->cluster, (size_t)(move - in->preflight->plan->items))
+                    : partition_of(in, move);
         if (partition &&
-            !brokers_contain_all(brokers_without(in->arena, partition->replicas, partition->adding), move->target))
+            !brokers_contain_all(resumes ? partition->replicas : transit_unmarked(in->arena, partition), move->target))
             ADD_EXAMPLE(in, &copying, "%s-%d", move->topic, move->partition);
     }
     add_examples(in, &copying, "partition", "that --phase leaders would have to copy",
@@ -227,7 +222,8 @@ void find_changed_factors(struct inspection *in)
     struct examples changed = {0};
     VEC_EACH (move, in->preflight->plan) {
         const struct partition *partition = partition_of(in, move);
-        size_t before = partition ? starting_replicas(in, move, partition).count : 0;
+        size_t before =
+            partition ? transit_origin_of_run(in->arena, in->cluster, in->run, move->topic, partition).count : 0;
         if (before > 0 && move->target.count > 0 && before != move->target.count)
             ADD_EXAMPLE(in, &changed, "%s-%d (%zu to %zu)", move->topic, move->partition, before, move->target.count);
     }
@@ -242,7 +238,9 @@ void find_worse_rack_spread(struct inspection *in)
     VEC_EACH (move, in->preflight->plan) {
         size_t crowding = racks_crowding(&racks, move->target);
         const struct partition *partition = crowding ? partition_of(in, move) : NULL;
-        if (partition && crowding > racks_crowding(&racks, starting_replicas(in, move, partition)) &&
+        if (partition &&
+            crowding > racks_crowding(&racks,
+                                      transit_origin_of_run(in->arena, in->cluster, in->run, move->topic, partition)) &&
             !topic_has_placement_constraints(in->cluster, move->topic))
             ADD_EXAMPLE(in, &worse, "%s-%d", move->topic, move->partition);
     }

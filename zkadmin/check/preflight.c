@@ -1,34 +1,38 @@
+#include "check/preflight.h"
+
 #include "check/rules.h"
 
-/* A rollback deals with whatever is moving, and the placement that it brings back is not its choice. */
-static bool applies_to_takeover(const struct rule *rule)
-{
-    return rule->refusal == ERR_NONE ? rule->scopes & IN_TAKEOVER : rule->refusal != ERR_BUSY;
-}
-
-static struct findings findings_in(struct arena *arena, const struct preflight *preflight, enum rule_scope scope)
+struct findings preflight_findings(struct arena *arena, const struct preflight *preflight)
 {
     struct inspection in = {
         .arena = arena, .cluster = preflight->cluster, .run = preflight->run, .preflight = preflight};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
-        if ((rule->scopes & scope) && (!preflight->takes_over || applies_to_takeover(rule)))
+        if (rule->scopes & preflight->scope)
             inspect_with(&in, rule);
     return in.findings;
 }
 
-struct findings preflight_findings(struct arena *arena, const struct preflight *preflight)
-{
-    return findings_in(arena, preflight, IN_PREFLIGHT);
-}
-
 struct findings plan_file_findings(struct arena *arena, const struct plan *plan)
 {
-    return findings_in(arena, &(struct preflight){.plan = plan}, IN_FILE);
+    return preflight_findings(arena, &(struct preflight){.scope = IN_FILE, .plan = plan});
 }
 
-struct findings capacity_findings(struct arena *arena, const struct preflight *preflight)
+bool require_rules(const struct preflight *preflight, struct error *err)
 {
-    return findings_in(arena, preflight, IN_CAPACITY);
+    struct arena *scratch = arena_new();
+    struct findings findings = preflight_findings(scratch, preflight);
+    const struct finding *refusal = gravest_refusal(&findings);
+    if (refusal) {
+        error_fill(err, refusal->refusal, "%s", refusal->message);
+        error_fill_hint(err, "%s", refusal->remedy);
+    }
+    arena_free(scratch);
+    return !refusal;
+}
+
+bool require_zookeeper_controller(const struct cluster *cluster, struct error *err)
+{
+    return require_rules(&(struct preflight){.scope = IN_EACH_WRITE, .cluster = cluster}, err);
 }
 
 const struct finding *gravest_refusal(const struct findings *findings)

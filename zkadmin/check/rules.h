@@ -1,18 +1,9 @@
 /* Inside check/: the table of rules behind preflight and the health check, and what the rules share.
  * A rule adds findings and never stops the others, so the operator sees every problem at once. */
 #pragma once
-#include "check/health.h"
-#include "check/preflight.h"
+#include "check/inputs.h"
 #include "model/comparison.h"
 #include "model/paths.h"
-
-enum rule_scope {
-    IN_PREFLIGHT = 1,
-    IN_CHECK = 2,
-    IN_FILE = 4, /* this and the next: the parts of preflight that commands which carry nothing out also need */
-    IN_CAPACITY = 8,
-    IN_TAKEOVER = 16, /* a warning that a rollback gives too */
-};
 
 struct inspection;
 struct suspects;
@@ -98,6 +89,7 @@ void find_moves_out_of_sync(struct inspection *in);
 /* control_rules.c: the controller, and whoever else is moving partitions */
 void find_unwritable_znodes(struct inspection *in);
 void find_missing_controller(struct inspection *in);
+void find_no_broker_to_elect(struct inspection *in);
 void find_kraft_controller(struct inspection *in);
 void find_garbled_request(struct inspection *in);
 void find_ignored_request(struct inspection *in);

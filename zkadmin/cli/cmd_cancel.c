@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/going_back.h"
-#include "store/load.h"
 
 static bool find_originals(struct going_back *back, const struct present *present, const struct plan **originals)
 {
@@ -26,11 +25,10 @@ static bool find_way(struct going_back *back, struct cluster *cluster, const str
     if (!find_originals(back, present, &originals))
         return false;
     struct plan concerned = partitions_to_take_back(ctx->arena, present, originals);
-    struct names topics = plan_topics(ctx->arena, originals ? originals : &concerned),
-                 also = plan_topics(ctx->arena, &concerned);
-    return cluster_load_states(ctx->arena, &ctx->source, cluster, &concerned, &ctx->err) &&
-           cluster_load_configs(ctx->arena, &ctx->source, cluster, &topics, &ctx->err) &&
-           cluster_load_configs(ctx->arena, &ctx->source, cluster, &also, &ctx->err) &&
+    return context_load_more(ctx, cluster,
+                             (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = &concerned}) &&
+           (!originals ||
+            context_load_more(ctx, cluster, (struct load){.parts = LOAD_CONFIGS, .partitions = originals})) &&
            way_back_by_cancel(ctx->arena, present, originals, way, &ctx->err);
 }
 

@@ -5,8 +5,8 @@
 #include "format/snapshot_file.h"
 #include "format/spelling.h"
 #include "model/paths.h"
+#include "model/transit.h"
 #include "report/health.h"
-#include "store/load.h"
 #include "store/run_load.h"
 
 static bool judge_skipped_ids(struct context *ctx)
@@ -34,9 +34,8 @@ static bool essentials_are_readable(struct context *ctx, const struct cluster *c
     return true;
 }
 
-/* The order keeps a run that starts or ends meanwhile from looking like trouble: it is read first, and the slow
- * partition states last. A run record that cannot be understood must not hide an outage. */
-static struct cluster *load_state(struct context *ctx, struct source source, const struct run **run)
+/* A run record that cannot be understood must not hide an outage. */
+static struct cluster *load_state(struct context *ctx, struct source source, unsigned states, const struct run **run)
 {
     struct error run_err = {0};
     *run = run_load_whole(ctx->arena, &source, &run_err);
@@ -45,9 +44,9 @@ static struct cluster *load_state(struct context *ctx, struct source source, con
         return NULL;
     }
     source.tolerant = true;
-    struct cluster *cluster = cluster_load(ctx->arena, &source, NULL, &ctx->err);
-    if (!cluster || !essentials_are_readable(ctx, cluster) ||
-        !cluster_load_configs(ctx->arena, &source, cluster, NULL, &ctx->err))
+    struct cluster *cluster =
+        cluster_load(ctx->arena, &source, (struct load){.parts = LOAD_CONFIGS | states}, &ctx->err);
+    if (!cluster || !essentials_are_readable(ctx, cluster))
         return NULL;
     if (!*run)
         VEC_PUSH(ctx->arena, &cluster->unreadable,
@@ -59,25 +58,15 @@ static struct cluster *load_state(struct context *ctx, struct source source, con
 static bool read_baseline(struct context *ctx, struct checkup *checkup)
 {
     struct source source = {.snapshot = read_snapshot(ctx->arena, checkup->baseline_file, &ctx->err)};
-    struct cluster *cluster = source.snapshot ? load_state(ctx, source, &checkup->baseline.run) : NULL;
-    if (!cluster)
-        return false;
-    checkup->baseline.cluster = cluster;
-    struct plan in_flight = cluster_moves_in_flight(ctx->arena, cluster);
-    return cluster_load_states(ctx->arena, &source, cluster, &in_flight, &ctx->err);
+    return source.snapshot &&
+           (checkup->baseline.cluster = load_state(ctx, source, LOAD_MOVING_STATES, &checkup->baseline.run));
 }
 
 /* The status line has room for one fault of the file. */
 static bool read_plan(struct context *ctx, struct checkup *checkup)
 {
     checkup->plan = context_read_plan(ctx, ctx->arguments.items[0]);
-    if (!checkup->plan)
-        return false;
-    struct findings faults = plan_file_findings(ctx->arena, checkup->plan);
-    if (faults.count == 0)
-        return true;
-    error_fill(&ctx->err, ERR_INPUT, "%s", faults.items[0].message);
-    return error_hint(&ctx->err, "%s", faults.items[0].remedy);
+    return checkup->plan && require_rules(&(struct preflight){.scope = IN_FILE, .plan = checkup->plan}, &ctx->err);
 }
 
 static bool read_files(struct context *ctx, struct checkup *checkup)
@@ -88,7 +77,7 @@ static bool read_files(struct context *ctx, struct checkup *checkup)
 
 static bool read_cluster(struct context *ctx, struct checkup *checkup)
 {
-    struct cluster *cluster = context_open(ctx) ? load_state(ctx, ctx->source, &checkup->run) : NULL;
+    struct cluster *cluster = context_open(ctx) ? load_state(ctx, ctx->source, LOAD_STATES, &checkup->run) : NULL;
     if (!cluster)
         return false;
     checkup->cluster = cluster;
@@ -98,8 +87,7 @@ static bool read_cluster(struct context *ctx, struct checkup *checkup)
                    checkup->baseline_file, baseline->id, cluster->id);
         return error_hint(&ctx->err, "check the address, or take a new baseline with `zkadmin snapshot`");
     }
-    ctx->source.tolerant = true;
-    return cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err);
+    return true;
 }
 
 /* The planner refuses some clusters, such as one with a broker down or racks half set. */

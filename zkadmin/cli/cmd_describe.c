@@ -1,7 +1,5 @@
 #include "cli/commands.h"
 #include "report/overview.h"
-#include "store/load.h"
-#include "store/run_load.h"
 
 int cmd_describe(struct context *ctx)
 {
@@ -9,9 +7,10 @@ int cmd_describe(struct context *ctx)
     const struct names *topics;
     if (!context_read_sizes(ctx, &sizes) || !context_open(ctx) || !context_choose_topics(ctx, &topics))
         return context_failure(ctx);
-    const struct run *run = run_load_whole(ctx->arena, &ctx->source, &ctx->err);
-    struct cluster *cluster = run ? cluster_load(ctx->arena, &ctx->source, topics, &ctx->err) : NULL;
-    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+    const struct run *run;
+    const struct cluster *cluster =
+        context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = topics, .run = &run});
+    if (!cluster)
         return context_failure(ctx);
 
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);

@@ -5,9 +5,8 @@
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
+#include "model/transit.h"
 #include "report/difference.h"
-#include "store/load.h"
-#include "store/run_load.h"
 
 /* A plan, unless there is a snapshot. */
 struct after_file {
@@ -68,17 +67,11 @@ static bool load_state(struct context *ctx, const struct source *source, const s
 {
     struct source quiet = *source; /* the warning below says it */
     quiet.on_unreadable = NULL;
-    state->run = run_load_whole(ctx->arena, source, &ctx->err);
-    struct cluster *cluster = state->run ? cluster_load(ctx->arena, &quiet, topics, &ctx->err) : NULL;
+    struct load load = {.parts = LOAD_MOVING_STATES | (with_configs ? LOAD_CONFIGS_IF_ALLOWED : 0),
+                        .topics = topics,
+                        .run = &state->run};
+    const struct cluster *cluster = state->cluster = cluster_load(ctx->arena, &quiet, load, &ctx->err);
     if (!cluster)
-        return false;
-    state->cluster = cluster;
-    struct plan in_flight = cluster_moves_in_flight(ctx->arena, cluster);
-    if (!cluster_load_states(ctx->arena, &quiet, cluster, &in_flight, &ctx->err))
-        return false;
-    struct source tolerant = *source;
-    tolerant.tolerant = true;
-    if (with_configs && !cluster_load_configs(ctx->arena, &tolerant, cluster, NULL, &ctx->err))
         return false;
     struct names left_out = {0};
     VEC_EACH (znode, &cluster->unreadable)
@@ -148,7 +141,8 @@ int cmd_diff(struct context *ctx)
     else
         report_diff(stdout, ctx->arena, &diff);
     /* A disk holds every topic, whichever were chosen. */
-    if (topics && ctx->options.capacity && !(input.cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err)))
+    if (topics && ctx->options.capacity &&
+        !(input.cluster = context_load(ctx, (struct load){.parts = LOAD_MOVING_STATES})))
         return context_failure(ctx);
     return planning_fits_capacity(ctx, &input) ? ERR_NONE : context_failure(ctx);
 }

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/running.h"
 #include "executor/election.h"
+#include "report/results.h"
 #include "report/words.h"
-#include "store/load.h"
 
 static void warn_of_skipped(const struct context *ctx, const struct names *partitions, const char *why)
 {
@@ -11,27 +11,10 @@ static void warn_of_skipped(const struct context *ctx, const struct names *parti
                      names_text(ctx->arena, partitions, 5));
 }
 
-static bool require_controller(struct context *ctx, const struct cluster *cluster)
-{
-    if (!require_zookeeper_controller(cluster, &ctx->err))
-        return false;
-    if (cluster->controller.id != NO_BROKER)
-        return true;
-    error_set(&ctx->err, ERR_REFUSED, "the cluster has no controller");
-    return error_hint(&ctx->err, "an election takes seconds; if none comes, start the brokers or read their logs");
-}
-
 static int report(struct context *ctx, const struct candidates *candidates, const struct election_result *result)
 {
     if (ctx->options.json) {
-        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-        json_begin_object(&out, NULL);
-        json_put_int(&out, "elected", (int64_t)result->elected);
-        json_put_names(&out, "failed", &result->failed);
-        json_put_names(&out, "skipped_moving", &candidates->moving);
-        json_put_names(&out, "skipped_out_of_sync", &candidates->behind);
-        json_put_names(&out, "skipped_unreadable", &candidates->unreadable);
-        json_end_object(&out);
+        report_election_json(stdout, candidates, result);
     } else if (!ctx->options.quiet && candidates->ready.count == 0) {
         if (candidates->unreadable.count == 0)
             puts("nothing to elect: every preferred replica that can lead is the leader already");
@@ -59,9 +42,8 @@ int cmd_elect(struct context *ctx)
     const struct names *topics;
     if (!running_open(ctx, &running) || !context_choose_topics(ctx, &topics))
         return context_failure(ctx);
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, topics, &ctx->err);
-    if (!cluster || !require_controller(ctx, cluster) ||
-        !cluster_load_states(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+    const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = topics});
+    if (!cluster || !require_rules(&(struct preflight){.scope = IN_ELECT, .cluster = cluster}, &ctx->err))
         return context_failure(ctx);
     struct candidates candidates = find_candidates(ctx->arena, cluster);
     /* With no choice of topics, loading has warned of it, and that is enough. */

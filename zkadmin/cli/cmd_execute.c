@@ -4,10 +4,10 @@
 #include "cli/running.h"
 #include "executor/start.h"
 #include "model/goal_status.h"
+#include "model/topic_identity.h"
 #include "planner/targets.h"
 #include "report/comparison.h"
 #include "report/words.h"
-#include "store/load.h"
 
 enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes */
 
@@ -25,7 +25,8 @@ static struct plan without_deleted_topics(struct arena *arena, const struct clus
     struct plan rest = {0};
     VEC_EACH (move, plan) {
         const struct topic *topic = cluster_topic(now, move->topic);
-        if (topic && !topic->deleting && topic->created_zxid == cluster_topic(then, move->topic)->created_zxid)
+        if (topic && !topic->deleting &&
+            !topic_was_recreated(topic_identity_in(then, cluster_topic(then, move->topic), now), topic))
             VEC_PUSH(arena, &rest, *move);
     }
     return rest;
@@ -35,16 +36,17 @@ static bool vet(struct running *running, struct plan plan, const struct sizes *s
                 struct vetted *vetted)
 {
     struct context *ctx = running->ctx;
-    struct names topics = plan_topics(ctx->arena, &plan);
-    struct cluster *cluster = vetted->cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
-    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, &plan, &ctx->err) ||
-        !cluster_load_configs(ctx->arena, &ctx->source, cluster, &topics, &ctx->err))
+    struct cluster *cluster = vetted->cluster =
+        context_load(ctx, (struct load){.parts = LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = &plan});
+    if (!cluster)
         return false;
-    if (running->planning)
-        plan = without_deleted_topics(ctx->arena, running->planning->cluster, cluster, &plan);
-    if (!running_preflight(running,
-                           (struct preflight){.cluster = cluster, .plan = &plan, .run = vetted->run, .sizes = sizes},
-                           silently))
+    if (running->report.planning)
+        plan = without_deleted_topics(ctx->arena, running->report.planning->cluster, cluster, &plan);
+    if (!running_preflight(
+            running,
+            (struct preflight){
+                .scope = IN_EXECUTE, .cluster = cluster, .plan = &plan, .run = vetted->run, .sizes = sizes},
+            silently))
         return false;
     vetted->body = (struct run_body){.plan = plan, .records = ARENA_NEW(ctx->arena, struct move_record, plan.count)};
     vetted->changes = 0;
@@ -66,7 +68,7 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
                                      .throttle = ctx->options.pacing.throttle};
     struct comparison *comparison = ARENA_NEW(ctx->arena, struct comparison, 1);
     *comparison = comparison_of(ctx->arena, &input);
-    running->comparison = comparison;
+    running->report.comparison = comparison;
     if (running_preview_stream(running))
         report_comparison_summary(running_preview_stream(running), ctx->arena, comparison);
 }
@@ -87,7 +89,7 @@ static int execute(struct running *running, const struct plan *plan, const struc
         return context_failure(ctx);
     if (vetted.changes == 0)
         return running_nothing_to_do_for(running, goal, plan, "nothing to do: the cluster is as the plan wants it");
-    if (!running->comparison)
+    if (!running->report.comparison)
         show_cost(running, &vetted, sizes);
     struct run_head head = run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing);
     head.goal = *goal;
@@ -102,7 +104,7 @@ static int execute(struct running *running, const struct plan *plan, const struc
             running, vetted.cluster,
             arena_printf(ctx->arena, "Move %s", counted(ctx->arena, (int64_t)vetted.changes, "partition"))) &&
         (ctx->options.yes || ((vetted.run = running_load_run(running)) && vet(running, *plan, sizes, true, &vetted)));
-    if (!agreed || !(running->snapshot_before = running_save_snapshot(running, "before", head.id, &ctx->err)))
+    if (!agreed || !(running->report.snapshot_before = running_save_snapshot(running, "before", head.id, &ctx->err)))
         return context_failure(ctx);
     running_start_clock(running);
     return running_drive(running, run_begin(ctx->arena, &running->job, vetted.run, head, &vetted.body, &ctx->err),
@@ -164,8 +166,8 @@ int cmd_rebalance(struct context *ctx)
     struct planning planning;
     if (!running_open(ctx, &running) || !planning_make(ctx, PLAN_FOR_NOW, &planning))
         return context_failure(ctx);
-    running.comparison = &planning.comparison;
-    running.planning = &planning;
+    running.report.comparison = &planning.comparison;
+    running.report.planning = &planning;
     struct run_goal goal = goal_to_record(ctx, &planning);
     if (planning.planned->plan.count == 0)
         return running_nothing_to_do_for(&running, &goal, &planning.planned->plan,

@@ -23,10 +23,7 @@ int cmd_plan(struct context *ctx)
 
     /* On standard output the plan is the one JSON document, and must stay one that can be carried out. */
     if (ctx->options.json && !text_equal(path, "-")) {
-        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-        json_begin_object(&out, NULL);
-        planning_report_json(&out, ctx->arena, &planning);
-        json_end_object(&out);
+        report_planning_json(stdout, ctx->arena, &planning);
     } else if (ctx->options.quiet) {
         report_unsized(stderr, ctx->arena, &planning.comparison);
     } else {

@@ -1,67 +1,28 @@
-#include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/running.h"
 #include "executor/start.h"
 #include "model/fate.h"
 #include "model/goal_status.h"
 #include "model/progress.h"
+#include "ops/takeover.h"
 #include "report/progress.h"
-#include "store/load.h"
 #include "store/run_load.h"
-
-enum { LOCK_POLL_MS = 250, EXPIRY_SLACK_MS = 3000 };
-
-/* The lock of a machine that went down stays until its ZooKeeper session expires, so that long is worth waiting. */
-static bool lock_is_free(struct running *running, struct run *run)
-{
-    struct context *ctx = running->ctx;
-    const struct holder *me = &running->job.me;
-    if (!run->lock.token || holder_has_died(&run->lock, me))
-        return true;
-    const char *holder = holder_text(ctx->arena, &run->lock);
-    if (!text_equal(run->lock.host, me->host)) {
-        context_say(ctx, "the lock is held by %s; waiting to see whether that process is alive", holder);
-        int64_t deadline = clock_steady_ms() + zk_session_timeout_ms(running->job.zk) + EXPIRY_SLACK_MS;
-        for (; clock_steady_ms() < deadline; clock_sleep(LOCK_POLL_MS)) {
-            const struct run *now = run_load(ctx->arena, &ctx->source, &ctx->err);
-            if (!now)
-                return false;
-            if (now->version != run->version)
-                break;
-            if (!now->lock.token) {
-                run->lock = now->lock;
-                return true;
-            }
-        }
-    }
-    error_set(&ctx->err, ERR_BUSY, "run %s is under way: the lock is held by %s", run->head.id, holder);
-    return error_hint(&ctx->err, "follow it with `%s`, or stop it with `%s`", context_suggest(ctx, "watch"),
-                      context_suggest(ctx, "cancel"));
-}
-
-static bool require_copies_made(struct context *ctx, const struct run *run, const struct cluster *cluster)
-{
-    for (size_t i = 0; ctx->options.phases == PHASE_LEADERS && i < run->body->plan.count; i++) {
-        const struct move *move = &run->body->plan.items[i];
-        const struct partition *partition = run_partition(run, cluster, i);
-        if (!partition || brokers_contain_all(partition->replicas, move->target))
-            continue;
-        error_set(&ctx->err, ERR_REFUSED, "--phase leaders would have to copy %s", move_name(ctx->arena, move));
-        return error_hint(&ctx->err, "finish the data phase first, with `%s`",
-                          context_suggest(ctx, "resume --phase data"));
-    }
-    return true;
-}
 
 int running_resume(struct running *running, struct run *run)
 {
     struct context *ctx = running->ctx;
     const struct run_body *body = run->body;
-    running->conflicts = body->left;
-    if (!lock_is_free(running, run))
+    running->report.conflicts = body->left;
+    if (!run_await_lock(ctx->arena, &running->job, run, &ctx->err)) {
+        if (ctx->err.kind == ERR_BUSY)
+            error_fill_hint(&ctx->err, "follow it with `%s`, or stop it with `%s`", context_suggest(ctx, "watch"),
+                            context_suggest(ctx, "cancel"));
         return context_failure(ctx);
-    const struct cluster *cluster = cluster_load_for_plan(ctx->arena, &ctx->source, &body->plan, &ctx->err);
-    if (!cluster || !require_zookeeper_controller(cluster, &ctx->err) || !require_copies_made(ctx, run, cluster))
+    }
+    const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .partitions = &body->plan});
+    struct preflight preflight = {
+        .scope = IN_RESUME, .cluster = cluster, .plan = &body->plan, .run = run, .phases = ctx->options.phases};
+    if (!cluster || !require_rules(&preflight, &ctx->err))
         return context_failure(ctx);
     struct run reopened = *run;
     reopened.head = reopened_head(run, cluster);

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/going_back.h"
 #include "model/edit_harm.h"
-#include "store/load.h"
 #include "store/run_load.h"
 
 static const struct run_head *find_run(struct context *ctx, const struct run *latest)
@@ -65,13 +64,14 @@ static bool find_way(struct going_back *back, struct cluster *cluster, const str
 {
     struct context *ctx = back->running.ctx;
     struct saved_state saved;
-    if (!cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err) ||
+    if (!context_load_more(ctx, cluster, (struct load){.parts = LOAD_CONFIGS}) ||
         !(back->earlier ? find_saved_file : find_saved_run)(back, present, &saved))
         return false;
     struct plan in_flight = partitions_to_take_back(ctx->arena, present, NULL);
-    if (!cluster_load_states(ctx->arena, &ctx->source, cluster, needs_all_states(&saved) ? NULL : &saved.placement,
-                             &ctx->err) ||
-        !cluster_load_states(ctx->arena, &ctx->source, cluster, &in_flight, &ctx->err))
+    if (!context_load_more(
+            ctx, cluster,
+            (struct load){.parts = LOAD_STATES, .partitions = needs_all_states(&saved) ? NULL : &saved.placement}) ||
+        !context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES, .partitions = &in_flight}))
         return false;
     *way = way_back_by_rollback(ctx->arena, present, &saved);
     return true;

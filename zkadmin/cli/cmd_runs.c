@@ -9,10 +9,7 @@ int cmd_runs(struct context *ctx)
     if (!latest || !run_load_history(ctx->arena, &ctx->source, latest, &history, &ctx->err))
         return context_failure(ctx);
     if (ctx->options.json) {
-        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-        json_begin_object(&out, NULL);
-        report_runs_json(&out, ctx->arena, history.items, history.count, latest);
-        json_end_object(&out);
+        report_runs_json(stdout, ctx->arena, history.items, history.count, latest);
     } else if (!ctx->options.quiet || run_is_open(latest)) {
         report_runs(stdout, ctx->arena, history.items, history.count, latest);
     }

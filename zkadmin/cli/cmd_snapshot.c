@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
-#include "format/json_write.h"
 #include "model/paths.h"
+#include "report/results.h"
 #include "report/words.h"
 #include "store/capture.h"
 
@@ -31,36 +31,6 @@ static bool lacks_what_was_asked(const struct options *options, const struct nam
     return false;
 }
 
-static size_t count_at_depth(const struct snapshot *snapshot, const char *root, size_t depth)
-{
-    size_t count = 0;
-    VEC_EACH (node, &snapshot->znodes) {
-        if (!path_within(node->path, root))
-            continue;
-        size_t slashes = 0;
-        for (const char *c = node->path + strlen(root); *c; c++)
-            slashes += *c == '/';
-        count += slashes == depth;
-    }
-    return count;
-}
-
-static void print_json(const struct snapshot *snapshot, const char *path, const struct names *denied)
-{
-    struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-    json_begin_object(&out, NULL);
-    json_put_string(&out, "file", path);
-    json_put_string(&out, "cluster_id", snapshot->cluster_id);
-    json_put_int(&out, "taken_ms", snapshot->taken_ms);
-    json_put_int(&out, "znodes", (int64_t)(snapshot->znodes.count - denied->count));
-    json_put_int(&out, "topics", (int64_t)count_at_depth(snapshot, PATH_TOPICS, 1));
-    json_put_bool(&out, "unsettled", snapshot->unsettled);
-    json_put_names(&out, "moving", &snapshot->moving);
-    json_put_names(&out, "left_out", &snapshot->left_out);
-    json_put_names(&out, "unreadable", denied);
-    json_end_object(&out);
-}
-
 static void say_what_is_left_out(struct context *ctx, const struct snapshot *snapshot)
 {
     struct names secrets = {0};
@@ -77,9 +47,9 @@ static void say_what_is_left_out(struct context *ctx, const struct snapshot *sna
 
 static void report(struct context *ctx, const struct snapshot *snapshot, const char *path, const struct names *denied)
 {
-    size_t topics = count_at_depth(snapshot, PATH_TOPICS, 1);
+    size_t topics = snapshot_count_topics(snapshot);
     if (ctx->options.json && !goes_to_stdout(&ctx->options))
-        print_json(snapshot, path, denied);
+        report_snapshot_json(stdout, snapshot, path, denied);
     else if (ctx->options.dir && !ctx->options.output && !ctx->options.quiet)
         puts(text_printable(ctx->arena, path));
     context_say(ctx, "saved %zu znodes with %zu topic%s to %s", snapshot->znodes.count - denied->count, topics,

@@ -17,10 +17,7 @@ static int show(struct context *ctx)
     if (!cluster_takes_config_changes(cluster))
         context_warn(ctx, "every copy is unthrottled here: %s", OLDEST_KAFKA_TEXT);
     if (ctx->options.json) {
-        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-        json_begin_object(&out, NULL);
-        report_throttles_json(&out, cluster, run);
-        json_end_object(&out);
+        report_throttles_json(stdout, cluster, run);
     } else if (!ctx->options.quiet) {
         report_throttles(stdout, ctx->arena, cluster, run);
     }

@@ -24,10 +24,7 @@ int cmd_watch(struct context *ctx)
 
     enum error_kind verdict = followed.unfinished ? ERR_BUSY : progress_verdict(&followed.progress);
     if (ctx->options.json) {
-        struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-        json_begin_object(&out, NULL);
-        report_progress_json(&out, ctx->arena, &followed.progress, followed.cluster);
-        json_end_object(&out);
+        report_progress_json(stdout, ctx->arena, &followed.progress, followed.cluster);
     } else if (followed.progress.plan->count > 0 && !(ctx->options.quiet && verdict == ERR_NONE)) {
         report_progress(stdout, ctx->arena, &followed.progress, followed.cluster);
     } else if (!ctx->options.quiet && verdict == ERR_NONE) {

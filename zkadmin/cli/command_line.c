@@ -85,7 +85,8 @@ static struct words read_words(struct arena *arena, int argc, const char **argv)
 
 static enum option_id first_of(option_set set)
 {
-    return (enum option_id)__builtin_ctzll(set);
+    return (enum option_id)((uint64_t)set ? __builtin_ctzll((uint64_t)set)
+                                          : 64 + __builtin_ctzll((uint64_t)(set >> 64)));
 }
 
 static const char *option_list(struct arena *arena, option_set set)

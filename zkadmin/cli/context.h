@@ -3,7 +3,7 @@
 #pragma once
 #include "check/finding.h"
 #include "cli/options.h"
-#include "store/source.h"
+#include "store/load.h"
 
 #include <stdio.h>
 
@@ -26,10 +26,18 @@ static inline int context_failure(const struct context *ctx)
 /* Opens --snapshot or else ZooKeeper as `ctx->source`. Refuses a place with no Kafka, and another --cluster-id. */
 bool context_open(struct context *ctx);
 /* For `restore`: connects whatever ZooKeeper holds, and leaves --cluster-id to the caller. The chroot may be missing:
- * "/" then reads as ZNODE_MISSING, and context_create_chroot makes it. */
+ * "/" then reads as ZNODE_MISSING. */
 bool context_open_bare(struct context *ctx);
-/* Creates the chroot and what is missing above it, with `acl`, or open to all if that is NULL. */
-bool context_create_chroot(struct context *ctx, const struct acl *acl);
+static inline struct cluster *context_load(struct context *ctx, struct load load)
+{
+    return cluster_load(ctx->arena, &ctx->source, load, &ctx->err);
+}
+
+static inline bool context_load_more(struct context *ctx, struct cluster *cluster, struct load load)
+{
+    return cluster_load_more(ctx->arena, &ctx->source, cluster, load, &ctx->err);
+}
+
 /* Refuses `id`, which may be NULL, if --cluster-id names another. `place` is where it was found. */
 bool context_check_cluster_id(struct context *ctx, const char *id, const char *place);
 
@@ -52,6 +60,7 @@ bool context_confirm(struct context *ctx, const char *format, ...) PRINTF_LIKE(2
 /* One line on stderr, made printable; give no newline. Neither takes memory from the arena. */
 void context_say(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);  /* not with --quiet */
 void context_warn(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3); /* "warning: ...", always */
+void context_warn_of_each(const struct context *ctx, struct names sentences);
 /* On stderr, each with its remedy: "error: " for a refusal, else "warning: ". If any refuses, fills `ctx->err` with a
  * summary and the exit code, and gives false. */
 bool context_show_findings(struct context *ctx, const struct findings *findings);

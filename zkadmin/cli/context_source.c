@@ -20,27 +20,6 @@ bool context_open_bare(struct context *ctx)
     return ctx->source.zk != NULL;
 }
 
-static bool create_if_missing(struct context *ctx, const char *path, const struct acl *acl)
-{
-    struct znode node = {.path = path};
-    struct txn txn = {0};
-    txn_add(ctx->arena, &txn, (struct op){.kind = OP_CREATE, .path = path, .acl = acl});
-    return zk_read(ctx->source.zk, ctx->arena, &(struct read){.nodes = &node, .count = 1}, &ctx->err) &&
-           (node.status != ZNODE_MISSING || zk_commit(ctx->source.zk, &txn, &ctx->err) == COMMIT_APPLIED);
-}
-
-bool context_create_chroot(struct context *ctx, const struct acl *acl)
-{
-    const char *chroot = ctx->options.connection.chroot;
-    bool ok = true;
-    zk_change_root(ctx->source.zk, "");
-    for (size_t end = 1, length = strlen(chroot); ok && end <= length; end++)
-        if (end == length || chroot[end] == '/')
-            ok = create_if_missing(ctx, arena_strndup(ctx->arena, chroot, end), acl);
-    zk_change_root(ctx->source.zk, chroot);
-    return ok;
-}
-
 /* Adds `parent`, which is "" for the root, and each of its children, if Kafka is there. Only a help: errors pass. */
 static void find_chroots_at(struct context *ctx, const char *parent, struct names *found)
 {

@@ -69,6 +69,12 @@ void context_warn(const struct context *ctx, const char *format, ...)
     va_end(arguments);
 }
 
+void context_warn_of_each(const struct context *ctx, struct names sentences)
+{
+    VEC_EACH (sentence, &sentences)
+        context_warn(ctx, "%s", *sentence);
+}
+
 bool context_show_findings(struct context *ctx, const struct findings *findings)
 {
     const struct finding *gravest = gravest_refusal(findings);

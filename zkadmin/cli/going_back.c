@@ -7,28 +7,22 @@
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
 #include "model/harm.h"
+#include "ops/takeover.h"
 #include "report/runs.h"
 #include "report/words.h"
-#include "store/load.h"
-#include "store/run_load.h"
-
-enum { MOST_TAKEOVER_TRIES = 200 };
 
 static bool load_snapshot(struct context *ctx, struct earlier *earlier)
 {
     struct source source = {.snapshot = earlier->snapshot, .tolerant = true};
-    struct cluster *cluster = cluster_load(ctx->arena, &source, NULL, &ctx->err);
-    if (!cluster || !cluster_load_states(ctx->arena, &source, cluster, NULL, &ctx->err) ||
-        !cluster_load_configs(ctx->arena, &source, cluster, NULL, &ctx->err))
-        return false;
-    earlier->then = (struct present){.cluster = cluster, .run = run_load_whole(ctx->arena, &source, &ctx->err)};
+    earlier->then.cluster = cluster_load(
+        ctx->arena, &source, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .run = &earlier->then.run}, &ctx->err);
     VEC_EACH (name, &earlier->snapshot->moving)
         VEC_PUSH(ctx->arena, &earlier->moving, *name);
     names_sort_unique(&earlier->moving);
     if (earlier->snapshot->unsettled)
         context_warn(ctx, "moves kept starting while this snapshot was taken; look for partitions with too many "
                           "replicas in what follows");
-    return earlier->then.run != NULL;
+    return earlier->then.cluster != NULL;
 }
 
 struct earlier *going_back_read(struct context *ctx, const char *path)
@@ -61,6 +55,7 @@ bool going_back_require_same_cluster(struct context *ctx, const struct earlier *
 }
 
 struct found {
+    struct going_back *back;
     struct run *run;
     struct present present;
     struct way_back way;
@@ -80,7 +75,7 @@ static bool find_way(struct going_back *back, struct found *found)
 {
     struct context *ctx = back->running.ctx;
     found->run = running_load_run(&back->running);
-    struct cluster *cluster = found->run ? cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err) : NULL;
+    struct cluster *cluster = found->run ? context_load(ctx, (struct load){0}) : NULL;
     found->present.cluster = cluster;
     found->present.run = found->run;
     return cluster && require_zookeeper_controller(cluster, &ctx->err) &&
@@ -108,17 +103,12 @@ static bool vet(struct going_back *back, const struct found *found)
     for (size_t i = 0; i < body->plan.count; i++)
         if (!body->records[i].interrupted)
             VEC_PUSH(ctx->arena, &ordinary, body->plan.items[i]);
-    struct cluster cluster = *found->present.cluster;
-    if (cluster.controller.id == NO_BROKER && cluster.brokers.count > 0)
-        cluster.controller.id =
-            cluster.brokers.items[0].id; /* a cancel that was killed half-way leaves an election going on */
     return running_preflight(&back->running,
-                             (struct preflight){.cluster = &cluster,
+                             (struct preflight){.scope = IN_TAKEOVER,
+                                                .cluster = found->present.cluster,
                                                 .plan = &ordinary,
                                                 .run = found->run,
-                                                .sizes = found->present.sizes,
-                                                .takes_over = true,
-                                                .allows_downtime = true},
+                                                .sizes = found->present.sizes},
                              back->kind == RUN_CANCEL);
 }
 
@@ -151,31 +141,22 @@ static void preview(struct going_back *back, const struct found *found)
                           "clients keep working");
 }
 
-/* First the lock, which fences off the run's holder; only then does the cluster hold still enough to be judged. */
-static bool take_over(struct going_back *back, struct found *found, struct run_head *head)
+static const struct run_body *find_way_again(void *context, struct run_head *head, struct run **latest)
 {
-    struct context *ctx = back->running.ctx;
-    struct job *job = &back->running.job;
-    enum commit result = COMMIT_CONFLICT;
-    for (int tries = 0; result == COMMIT_CONFLICT && tries < MOST_TAKEOVER_TRIES; tries++) {
-        struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
-        result = run ? run_seize(ctx->arena, job, run, run->head, &ctx->err) : COMMIT_FAILED;
-        if (result != COMMIT_APPLIED)
-            continue;
-        ctx->err = (struct error){0};
-        struct way_back shown = found->way;
-        if (!find_way(back, found))
-            return false;
-        if (!plan_equal(&shown.body.plan, &found->way.body.plan) || (found->way.halts && !shown.halts) ||
-            shown.conflicts.count != found->way.conflicts.count) {
-            context_say(ctx, "the moves in flight have changed meanwhile; this is what happens now:");
-            warn_grouped(ctx, &found->way.conflicts);
-            preview(back, found);
-        }
-        head->halt = found->way.halts ? HALT_NEEDED : HALT_NONE;
-        result = run_begin(ctx->arena, job, found->run, *head, &found->way.body, &ctx->err);
+    struct found *found = context;
+    struct going_back *back = found->back;
+    struct way_back shown = found->way;
+    if (!find_way(back, found))
+        return NULL;
+    if (!plan_equal(&shown.body.plan, &found->way.body.plan) || (found->way.halts && !shown.halts) ||
+        shown.conflicts.count != found->way.conflicts.count) {
+        context_say(back->running.ctx, "the moves in flight have changed meanwhile; this is what happens now:");
+        warn_grouped(back->running.ctx, &found->way.conflicts);
+        preview(back, found);
     }
-    return result == COMMIT_APPLIED;
+    head->halt = found->way.halts ? HALT_NEEDED : HALT_NONE;
+    *latest = found->run;
+    return &found->way.body;
 }
 
 static const char *idle_text(const struct going_back *back, const struct found *found)
@@ -220,13 +201,14 @@ int going_back_go(struct going_back *back)
     struct running *running = &back->running;
     struct context *ctx = running->ctx;
     const struct options *options = &ctx->options;
-    struct found found = {.present = {.min_isr = options->min_isr,
+    struct found found = {.back = back,
+                          .present = {.min_isr = options->min_isr,
                                       .allow_downtime = options->pacing.allow_downtime,
                                       .allow_data_loss = options->allow_data_loss,
                                       .no_configs = options->no_configs}};
     if (!context_read_sizes(ctx, &found.present.sizes) || !find_way(back, &found))
         return context_failure(ctx);
-    running->conflicts = found.way.conflicts;
+    running->report.conflicts = found.way.conflicts;
     warn_grouped(ctx, &found.way.conflicts);
     warn_grouped(ctx, &found.way.remarks);
     if (!has_work(back, &found))
@@ -246,11 +228,11 @@ int going_back_go(struct going_back *back)
         return context_failure(ctx);
 
     running_start_clock(running);
-    if (!take_over(back, &found, &head))
+    if (!run_take_over(ctx->arena, &running->job, &head, find_way_again, &found, &ctx->err))
         return context_failure(ctx);
-    running->conflicts = found.way.conflicts;
+    running->report.conflicts = found.way.conflicts;
     /* In an emergency a full disk is no reason to stop, and a cancel has no time for this. */
     if (back->kind == RUN_ROLLBACK)
-        running->snapshot_before = running_save_snapshot(running, "before", head.id, NULL);
+        running->report.snapshot_before = running_save_snapshot(running, "before", head.id, NULL);
     return running_drive(running, COMMIT_APPLIED, &head, &found.way.body);
 }

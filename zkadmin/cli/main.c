@@ -1,6 +1,6 @@
 #include "cli/command_line.h"
 #include "cli/help.h"
-#include "format/json_write.h"
+#include "report/results.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,25 +23,13 @@ static bool stdout_is_untouched(void)
     return fwide(stdout, 0) == 0; /* the first output gives a stream its orientation */
 }
 
-static void print_json_error(const struct error *err)
-{
-    struct json_writer out = json_to_stream(stdout, JSON_ALL_LINES);
-    json_begin_object(&out, NULL);
-    json_begin_object(&out, "error");
-    json_put_int(&out, "exit_code", err->kind);
-    json_put_string(&out, "message", err->message);
-    json_put_string(&out, "hint", err->hint[0] ? err->hint : NULL);
-    json_end_object(&out);
-    json_end_object(&out);
-}
-
 static int report_failure(struct context *ctx, const struct command *command, int code)
 {
     if (command && command->report_failure)
         return command->report_failure(ctx);
     print_error(&ctx->err);
     if (ctx->options.json && stdout_is_untouched())
-        print_json_error(&ctx->err);
+        report_error_json(stdout, &ctx->err);
     return code ? code : context_failure(ctx);
 }
 

@@ -29,5 +29,5 @@ bool option_parse(struct arena *arena, enum option_id id, const char *text, stru
 
 static inline option_set option_bit(enum option_id id)
 {
-    return UINT64_C(1) << id;
+    return (option_set)1 << id;
 }

@@ -63,8 +63,9 @@ enum option_id {
     OPTION_COUNT,
 };
 
-typedef uint64_t option_set;
-#define OPTION(name) (UINT64_C(1) << OPT_##name)
+typedef unsigned __int128 option_set;
+_Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "each option needs a bit");
+#define OPTION(name) ((option_set)1 << OPT_##name)
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 10,

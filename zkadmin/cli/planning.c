@@ -4,17 +4,17 @@
 #include "check/preflight.h"
 #include "report/comparison.h"
 #include "report/words.h"
-#include "store/load.h"
 #include "store/run_load.h"
 
 bool planning_fits_capacity(struct context *ctx, const struct comparison_input *input)
 {
-    struct preflight preflight = {.cluster = input->cluster,
+    struct preflight preflight = {.scope = IN_CAPACITY,
+                                  .cluster = input->cluster,
                                   .plan = input->plan,
                                   .run = input->run,
                                   .sizes = input->sizes,
                                   .capacity = ctx->options.capacity};
-    struct findings findings = capacity_findings(ctx->arena, &preflight);
+    struct findings findings = preflight_findings(ctx->arena, &preflight);
     return context_show_findings(ctx, &findings);
 }
 
@@ -24,33 +24,25 @@ bool planning_file_is_sound(struct context *ctx, const struct plan *plan)
     return context_show_findings(ctx, &findings);
 }
 
-/* Between its phases a run leaves partitions with one replica too many, which a new plan would make permanent. */
-static bool no_run_is_open(struct context *ctx)
+bool planning_require_no_run(struct context *ctx)
 {
-    const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
-    if (!run || !run_is_open(run))
-        return run != NULL;
-    if (run->lock.token) {
-        error_fill(&ctx->err, ERR_BUSY, "run %s is under way, held by %s", run->head.id,
-                   holder_text(ctx->arena, &run->lock));
-        return error_hint(&ctx->err, "plan when it has ended; `%s` waits for that", context_suggest(ctx, "watch"));
-    }
-    error_fill(&ctx->err, ERR_BUSY, "run %s is %s, so its partitions may be only partly moved", run->head.id,
-               run_condition(run));
-    return error_hint(&ctx->err, "finish it with `%s`, or undo it with `%s`", context_suggest(ctx, "resume"),
-                      context_suggest(ctx, "rollback --run %s", text_shell_word(ctx->arena, run->head.id)));
+    struct preflight preflight = {.scope = IN_PLANNING,
+                                  .run = run_load(ctx->arena, &ctx->source, &ctx->err),
+                                  .connection_words = context_connection_words(ctx)};
+    return preflight.run && require_rules(&preflight, &ctx->err);
 }
 
 bool planning_make(struct context *ctx, enum plan_use use, struct planning *planning)
 {
     struct goal goal = ctx->options.goal;
-    if (!context_read_sizes(ctx, &goal.sizes) || !context_choose_topics(ctx, &goal.topics) || !no_run_is_open(ctx))
+    if (!context_read_sizes(ctx, &goal.sizes) || !context_choose_topics(ctx, &goal.topics) ||
+        !planning_require_no_run(ctx))
         return false;
-    *planning = (struct planning){
-        .cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err), .topics = goal.topics, .sizes = goal.sizes};
+    *planning =
+        (struct planning){.cluster = context_load(ctx, (struct load){0}), .topics = goal.topics, .sizes = goal.sizes};
     if (!planning->cluster)
         return false;
-    planning->planned = planning_solve(ctx, planning->cluster, &goal, use);
+    planning->planned = planning_solve(ctx->arena, &ctx->source, planning->cluster, &goal, use, &ctx->err);
     if (!planning->planned)
         return false;
     planning_warn(ctx, planning, &goal, use);
@@ -83,13 +75,4 @@ void planning_report(FILE *stream, struct context *ctx, const struct planning *p
     const struct goal *goal = &ctx->options.goal;
     if (goal->limits_copies && (size_t)comparison->copies >= goal->max_copies)
         fputs("--max-copies is used up; planning again afterwards may improve the balance further\n", stream);
-}
-
-void planning_report_json(struct json_writer *out, struct arena *arena, const struct planning *planning)
-{
-    report_comparison_json(out, &planning->comparison);
-    json_put_bool(out, "racks_force_skew", planning->planned->racks_force_skew);
-    json_put_partitions(out, "undemoted", &planning->planned->undemoted);
-    planning_left_out_json(out, arena, planning);
-    json_put_known(out, "bytes_lower_bound", planning->sizes != NULL, planning->planned->bytes_lower_bound);
 }

@@ -97,7 +97,7 @@ void planning_warn(struct context *ctx, const struct planning *planning, const s
         warn_of_changed_racks(ctx, planning->cluster, goal);
     if (!goal->ignore_racks && use == PLAN_FOR_LATER) /* else the checks before the run say it */
         warn_of_crowded_racks(ctx, planning->cluster, &planning->planned->plan);
-    planning_warn_of_left_out(ctx, planning->planned);
+    context_warn_of_each(ctx, left_out_texts(ctx->arena, planning->planned));
     const struct plan *undemoted = &planning->planned->undemoted;
     if (undemoted->count > 0)
         context_warn(ctx,

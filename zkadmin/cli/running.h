@@ -3,7 +3,7 @@
 #include "check/preflight.h"
 #include "cli/planning.h"
 #include "executor/executor.h"
-#include "model/comparison.h"
+#include "report/results.h"
 #include "report/ticker.h"
 
 /* Must not be moved once it is opened. */
@@ -11,10 +11,7 @@ struct running {
     struct context *ctx;
     struct job job;
     struct ticker ticker;
-    const char *snapshot_before, *snapshot_after; /* paths, or NULL */
-    const struct comparison *comparison;          /* for the JSON report; or NULL */
-    const struct planning *planning;              /* if this process made the plan; or NULL */
-    struct names conflicts;                       /* what is left undone; they make the exit code 1 */
+    struct run_report report;
 };
 
 /* context_open, and a job that reports to stderr. */

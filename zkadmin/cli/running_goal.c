@@ -4,7 +4,6 @@
 #include "model/goal_status.h"
 #include "planner/planner.h"
 #include "report/words.h"
-#include "store/load.h"
 
 static const char *brokers_named(struct arena *arena, struct broker_list brokers, const char *one, const char *many)
 {
@@ -23,8 +22,8 @@ static const struct names *topics_of_goal(struct running *running, const struct 
                                           const struct run_goal *goal, const struct plan *plan)
 {
     struct arena *arena = running->ctx->arena;
-    if (goal->named_topics && running->planning)
-        return running->planning->topics;
+    if (goal->named_topics && running->report.planning)
+        return running->report.planning->topics;
     struct names *topics = ARENA_NEW(arena, struct names, 1);
     if (goal->named_topics) {
         *topics = plan_topics(arena, plan);
@@ -48,7 +47,7 @@ static const struct names *topics_of_goal(struct running *running, const struct 
 
 static struct cluster *load_for_goal(struct context *ctx, const struct run_goal *goal)
 {
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
+    struct cluster *cluster = context_load(ctx, (struct load){0});
     if (!cluster)
         return NULL;
     struct plan led = {0};
@@ -56,7 +55,7 @@ static struct cluster *load_for_goal(struct context *ctx, const struct run_goal 
         VEC_EACH (partition, &topic->partitions)
             if (goal_needs_state(&(struct goal){.demote = goal->demoted}, partition))
                 VEC_PUSH(ctx->arena, &led, (struct move){.topic = topic->name, .partition = partition->id});
-    return cluster_load_states(ctx->arena, &ctx->source, cluster, &led, &ctx->err) ? cluster : NULL;
+    return context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES, .partitions = &led}) ? cluster : NULL;
 }
 
 static const char *shortfall_text(struct arena *arena, const struct run_goal *goal, const struct goal_status *status)
@@ -111,7 +110,7 @@ bool running_judge_goal(struct running *running, const struct run_goal *goal, co
     struct context *ctx = running->ctx;
     *verdict = (struct verdict){0};
     if (!run_goal_is_set(goal)) {
-        verdict->shortfall = running->planning ? planning_shortfall(ctx->arena, running->planning) : NULL;
+        verdict->shortfall = running->report.planning ? planning_shortfall(ctx->arena, running->report.planning) : NULL;
         return true;
     }
     const struct cluster *cluster = load_for_goal(ctx, goal);
@@ -150,8 +149,9 @@ bool running_review_moves(struct running *running, enum run_kind kind, const str
         if (kind == RUN_EXECUTE && brokers_same_set(move->target, body->records[move - body->plan.items].original))
             VEC_PUSH(ctx->arena, &reordered, *move);
     struct names topics = plan_topics(ctx->arena, &body->plan);
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err);
-    if (!cluster || !cluster_load_states(ctx->arena, &ctx->source, cluster, &reordered, &ctx->err))
+    const struct cluster *cluster =
+        context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = &topics, .partitions = &reordered});
+    if (!cluster)
         return false;
     VEC_EACH (move, &reordered) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);

@@ -21,35 +21,6 @@ bool running_confirm(struct running *running, const struct cluster *cluster, con
     return context_confirm(ctx, "%s on the cluster %sat %s%s?", action, id, ctx->options.zookeeper, phase);
 }
 
-static struct json_writer begin_report(const struct running *running)
-{
-    struct json_writer out = json_to_stream(stdout, JSON_ROW_LINES);
-    json_begin_object(&out, NULL);
-    json_put_names(&out, "not_undone", &running->conflicts);
-    if (running->planning)
-        planning_left_out_json(&out, running->ctx->arena, running->planning);
-    if (running->comparison) {
-        json_begin_object(&out, "cost");
-        report_comparison_json(&out, running->comparison);
-        json_end_object(&out);
-    }
-    return out;
-}
-
-static void report_json(const struct running *running, const struct run_head *head, const struct ending *ending,
-                        size_t partitions, const struct verdict *verdict)
-{
-    struct json_writer out = begin_report(running);
-    json_put_string(&out, "run", head ? head->id : NULL);
-    json_put_string(&out, "state", run_state_names[ending->state]);
-    json_put_string(&out, "note", ending->note);
-    json_put_string(&out, "goal_missed", verdict->shortfall);
-    json_put_int(&out, "partitions", (int64_t)partitions);
-    json_put_string(&out, "snapshot_before", running->snapshot_before);
-    json_put_string(&out, "snapshot_after", running->snapshot_after);
-    json_end_object(&out);
-}
-
 /* `opening` leads up to the shortfall, if there is one. */
 static int conclude(const struct running *running, const char *opening, const struct verdict *verdict)
 {
@@ -59,9 +30,9 @@ static int conclude(const struct running *running, const char *opening, const st
         error_fill_hint(&ctx->err,
                         "do not stop a broker that is still needed; run the same `zkadmin rebalance` again: it "
                         "moves what it can, and says why it cannot move the rest");
-    } else if (running->conflicts.count > 0) {
+    } else if (running->report.conflicts.count > 0) {
         error_fill(&ctx->err, ERR_REFUSED, "not everything could be undone: %s",
-                   names_text(ctx->arena, &running->conflicts, 1));
+                   names_text(ctx->arena, &running->report.conflicts, 1));
     } else if (!ctx->options.json && !ctx->options.quiet) {
         VEC_EACH (line, &verdict->achieved)
             printf("%s\n", text_printable(ctx->arena, *line));
@@ -79,8 +50,9 @@ int running_nothing_to_do_for(struct running *running, const struct run_goal *go
     if (verdict.shortfall)
         why = "nothing was moved, and the goal is not reached";
     if (options->json)
-        report_json(running, NULL, &(struct ending){.state = RUN_DONE, .note = why}, 0, &verdict);
-    else if (!options->quiet && running->conflicts.count == 0 && !verdict.shortfall)
+        report_run_json(stdout, running->ctx->arena, &running->report,
+                        &(struct run_result){.state = RUN_DONE, .note = why, .goal_missed = verdict.shortfall});
+    else if (!options->quiet && running->report.conflicts.count == 0 && !verdict.shortfall)
         printf("%s\n", why);
     return conclude(running, why, &verdict);
 }
@@ -92,19 +64,17 @@ int running_nothing_to_do(struct running *running, const char *why)
 
 static struct verdict verdict_on_plan(const struct running *running)
 {
-    return (struct verdict){.shortfall =
-                                running->planning ? planning_shortfall(running->ctx->arena, running->planning) : NULL};
+    return (struct verdict){.shortfall = running->report.planning
+                                             ? planning_shortfall(running->ctx->arena, running->report.planning)
+                                             : NULL};
 }
 
 int running_show_rehearsal(struct running *running, const struct rehearsal *rehearsal)
 {
-    if (running->ctx->options.json) {
-        struct json_writer out = begin_report(running);
-        report_rehearsal_json(&out, rehearsal);
-        json_end_object(&out);
-    } else {
+    if (running->ctx->options.json)
+        report_dry_run_json(stdout, running->ctx->arena, &running->report, rehearsal);
+    else
         report_rehearsal(stdout, running->ctx->arena, rehearsal);
-    }
     struct verdict verdict = verdict_on_plan(running);
     return verdict.shortfall ? conclude(running, "the goal would not be reached", &verdict) : ERR_NONE;
 }
@@ -208,7 +178,7 @@ int running_drive(struct running *running, enum commit start, const struct run_h
         return context_failure(ctx);
     }
     if (ending.outcome != ERR_BUSY)
-        running->snapshot_after = running_save_snapshot(running, "after", head->id, NULL);
+        running->report.snapshot_after = running_save_snapshot(running, "after", head->id, NULL);
     if (ending.throttles_left)
         context_warn(ctx, "Kafka continues the batch in flight, and its throttle stays on until the run is resumed");
     excuse_deleted_topics(ctx, head, &ending);
@@ -216,7 +186,8 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     if (!look_again(running, head, body, &ending, &verdict))
         return context_failure(ctx);
     if (ctx->options.json)
-        report_json(running, head, &ending, body->plan.count, &verdict);
+        report_run_json(stdout, ctx->arena, &running->report,
+                        &(struct run_result){head->id, ending.state, ending.note, verdict.shortfall, body->plan.count});
     else if (ending.outcome == ERR_NONE && !ctx->options.quiet && !(verdict.shortfall && ending.state == RUN_DONE))
         report_success(running, head, body, &ending, &verdict);
     if (ending.outcome != ERR_NONE)

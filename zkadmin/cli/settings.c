@@ -6,11 +6,11 @@
 #include "format/config_file.h"
 #include "format/spelling.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static const struct credential {
@@ -164,20 +164,17 @@ static bool take_address_from_environment(struct context *ctx)
            error_place(&ctx->err, "ZKADMIN_ZOOKEEPER");
 }
 
-/* A value for TZ that means the same on another machine. */
+/* A value for TZ that means the same on another machine, or NULL if this machine's zone has no name. */
 static const char *local_time_zone(struct arena *arena)
 {
     const char *named = environment("TZ");
     if (named && !strstr(named, "/etc/localtime"))
         return named;
     char link[PATH_MAX] = "";
-    const char *zone = readlink("/etc/localtime", link, sizeof link - 1) > 0 ? strstr(link, "zoneinfo/") : NULL;
-    if (zone)
-        return arena_strdup(arena, zone + strlen("zoneinfo/"));
-    struct tm local = {0};
-    localtime_r(&(time_t){time(NULL)}, &local);
-    long minutes = labs(local.tm_gmtoff) / 60;
-    return arena_printf(arena, "LOCAL%c%ld:%02ld", local.tm_gmtoff > 0 ? '-' : '+', minutes / 60, minutes % 60);
+    if (readlink("/etc/localtime", link, sizeof link - 1) < 0 && errno == ENOENT)
+        return "UTC";
+    const char *zone = strstr(link, "zoneinfo/");
+    return zone ? arena_strdup(arena, zone + strlen("zoneinfo/")) : NULL;
 }
 
 static void set_defaults(struct options *options)
@@ -214,7 +211,10 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
     options->pacing.allow_data_loss = options->allow_data_loss;
     options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);
     if (option_is_set(options, OPT_WINDOW)) {
-        options->pacing.time_zone = local_time_zone(ctx->arena);
+        if (!(options->pacing.time_zone = local_time_zone(ctx->arena))) {
+            error_set(&ctx->err, ERR_INPUT, "--window: /etc/localtime does not name this machine's time zone");
+            return error_hint(&ctx->err, "set TZ, for example to Europe/Oslo or UTC");
+        }
         if (!clock_require_time_zone(ctx->arena, options->pacing.time_zone, &ctx->err))
             return false;
     }

@@ -1,9 +1,8 @@
 #include "compat/tool.h"
 
 #include "base/file.h"
-#include "executor/job.h"
+#include "check/preflight.h"
 #include "format/plan_file.h"
-#include "store/load.h"
 #include "store/write.h"
 
 enum { ZOOKEEPER, PARTITIONS_FILE };
@@ -64,8 +63,7 @@ static void sort_out(struct arena *arena, struct election *election, const struc
 /* Electing twice does no harm, so after a lost connection it is enough to see whether a request is there. */
 static enum commit try_to_submit(struct context *ctx, struct election *election, bool perhaps_submitted)
 {
-    struct names topics = election->asked ? plan_topics(ctx->arena, election->asked) : (struct names){0};
-    const struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, election->asked ? &topics : NULL, &ctx->err);
+    const struct cluster *cluster = context_load(ctx, (struct load){.partitions = election->asked});
     if (!cluster || !require_zookeeper_controller(cluster, &ctx->err))
         return COMMIT_FAILED;
     sort_out(ctx->arena, election, cluster);
@@ -96,9 +94,8 @@ static bool elect(struct context *ctx, const struct tool_option *options)
          "Use --bootstrap-server instead to specify a broker to connect to.");
     if (!tool_connect(ctx, options[ZOOKEEPER].value))
         return false;
-    enum commit outcome = COMMIT_CONFLICT;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS && (outcome == COMMIT_CONFLICT || outcome == COMMIT_UNKNOWN);
-         attempt++)
+    enum commit outcome = try_to_submit(ctx, &election, false);
+    for (int setbacks = 0; commit_again(&setbacks, outcome, &ctx->err);)
         outcome = try_to_submit(ctx, &election, outcome == COMMIT_UNKNOWN);
     if (outcome != COMMIT_APPLIED)
         return false;

@@ -1,12 +1,11 @@
 #include "compat/reassign.h"
 
 #include "base/units.h"
+#include "check/preflight.h"
+#include "cli/planning.h"
 #include "compat/throttles.h"
-#include "executor/job.h"
 #include "format/plan_file.h"
 #include "store/epoch_write.h"
-#include "store/load.h"
-#include "store/run_load.h"
 #include "store/write.h"
 
 #include <inttypes.h>
@@ -56,17 +55,15 @@ static bool check_against_cluster(struct context *ctx, const struct plan *plan, 
 
 static struct cluster *load_checked(struct context *ctx, const struct plan *plan)
 {
-    struct names topics = plan_topics(ctx->arena, plan);
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err);
-    return cluster && tool_require_readable_topics(ctx, cluster) && check_against_cluster(ctx, plan, cluster) ? cluster
-                                                                                                              : NULL;
+    struct cluster *cluster = context_load(ctx, (struct load){.partitions = plan});
+    bool sound = cluster && tool_require_readable_topics(ctx, cluster) && check_against_cluster(ctx, plan, cluster);
+    return sound ? cluster : NULL;
 }
 
 /* Kafka's script looks at none of this. It submits the moves that do harm, and those that never end. */
 static bool check_for_harm(struct context *ctx, const struct plan *plan, struct cluster *cluster)
 {
-    if (!cluster_load_states(ctx->arena, &ctx->source, cluster, plan, &ctx->err) ||
-        !cluster_load_configs(ctx->arena, &ctx->source, cluster, NULL, &ctx->err))
+    if (!context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}))
         return false;
     struct plan waiting = {0}, losing = {0}, too_few = {0};
     VEC_EACH (move, plan) {
@@ -142,15 +139,8 @@ static bool meet_running_move(struct context *ctx, const struct plan *plan, cons
 /* Neither a zkadmin run between two batches nor a move begun through the admin API shows as a request. */
 static bool check_nothing_hidden_runs(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
 {
-    const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
-    if (!run)
+    if (!planning_require_no_run(ctx))
         return false;
-    if (run_is_open(run)) {
-        error_set(&ctx->err, ERR_BUSY, "zkadmin's run %s is still open", run->head.id);
-        return error_hint(
-            &ctx->err,
-            "wait for it with `zkadmin watch`, finish it with `zkadmin resume`, or stop it with `zkadmin cancel`");
-    }
     VEC_EACH (move, plan) {
         if (partition_is_marked(cluster_partition(cluster, move->topic, move->partition))) {
             error_set(&ctx->err, ERR_BUSY, "%s is in a move that was begun through the admin API",
@@ -175,11 +165,10 @@ static bool make_request(struct context *ctx, const struct plan *plan, const str
 
 static bool submit(struct context *ctx, const struct plan *plan, struct txn *txn)
 {
-    for (int attempt = 1;; attempt++) {
+    for (int setbacks = 0;;) {
         enum commit outcome = store_commit(ctx->arena, ctx->source.zk, txn, &ctx->err);
-        if (outcome == COMMIT_APPLIED || outcome == COMMIT_FAILED || attempt == MOST_ATTEMPTS)
+        if (!commit_again(&setbacks, outcome, &ctx->err))
             return outcome == COMMIT_APPLIED;
-        ctx->err = (struct error){0};
         struct cluster *cluster = load_checked(ctx, plan);
         if (!cluster)
             return false;

@@ -4,7 +4,6 @@
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "format/values.h"
-#include "store/load.h"
 
 #include <string.h>
 
@@ -93,10 +92,10 @@ static bool check_goal(struct context *ctx, const struct cluster *cluster, const
 static bool propose(struct context *ctx, struct cluster *cluster, const struct goal *goal, const struct plan *current,
                     struct plan *proposal)
 {
-    const struct planned *planned = planning_solve(ctx, cluster, goal, PLAN_FOR_LATER);
+    const struct planned *planned = planning_solve(ctx->arena, &ctx->source, cluster, goal, PLAN_FOR_LATER, &ctx->err);
     if (!planned)
         return false;
-    planning_warn_of_left_out(ctx, planned);
+    context_warn_of_each(ctx, left_out_texts(ctx->arena, planned));
     struct plan left_out = {0};
     VEC_EACH (left, &planned->left_out)
         VEC_PUSH(ctx->arena, &left_out, (struct move){.topic = left->topic, .partition = left->partition->id});
@@ -115,7 +114,7 @@ bool reassign_generate(struct context *ctx, const char *topics_file, const char 
     struct goal goal = {.topics = &topics, .ignore_racks = ignore_racks, .weighs_other_topics = true};
     if (!read_brokers(ctx, broker_list, &goal.brokers) || !read_topics(ctx, topics_file, &topics))
         return false;
-    struct cluster *cluster = cluster_load(ctx->arena, &ctx->source, NULL, &ctx->err);
+    struct cluster *cluster = context_load(ctx, (struct load){0});
     if (!cluster)
         return false;
     topics = known_topics(ctx, cluster, &topics);

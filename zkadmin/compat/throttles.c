@@ -1,10 +1,11 @@
 #include "compat/throttles.h"
 
 #include "base/clock.h"
+#include "check/preflight.h"
 #include "executor/notices.h"
 #include "executor/throttle.h"
 #include "model/throttles.h"
-#include "store/load.h"
+#include "store/commit.h"
 #include "store/run_load.h"
 
 #define KEY_LOG_DIR_RATE "replica.alter.log.dirs.io.max.bytes.per.second"
@@ -87,11 +88,9 @@ static bool refuse_obstacles(struct context *ctx, const struct order *order, con
 static enum commit try_order(struct context *ctx, const struct order *order, bool *changed)
 {
     struct arena *arena = ctx->arena;
-    struct names topics = plan_topics(arena, order->plan), obstacles = {0};
-    struct cluster *cluster = cluster_load(arena, &ctx->source, &topics, &ctx->err);
-    const struct run *run = cluster && cluster_load_configs(arena, &ctx->source, cluster, NULL, &ctx->err)
-                                ? run_load(arena, &ctx->source, &ctx->err)
-                                : NULL;
+    struct names obstacles = {0};
+    const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_CONFIGS, .partitions = order->plan});
+    const struct run *run = cluster ? run_load(arena, &ctx->source, &ctx->err) : NULL;
     if (!run)
         return COMMIT_FAILED;
     if (!cluster_takes_config_changes(cluster)) {
@@ -121,11 +120,10 @@ static enum commit try_order(struct context *ctx, const struct order *order, boo
 static bool carry_out(struct context *ctx, const struct order *order, bool *changed)
 {
     *changed = false;
-    for (int attempt = 1;; attempt++) {
+    for (int setbacks = 0;;) {
         enum commit outcome = try_order(ctx, order, changed);
-        if (outcome == COMMIT_APPLIED || outcome == COMMIT_FAILED || attempt == MOST_ATTEMPTS)
+        if (!commit_again(&setbacks, outcome, &ctx->err))
             return outcome == COMMIT_APPLIED;
-        ctx->err = (struct error){0};
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/settings.h"
 #include "format/json_read.h"
+#include "format/plan_file.h"
 #include "model/goal_status.h"
 #include "model/paths.h"
 
@@ -72,4 +73,35 @@ const char *joined(struct arena *arena, const struct names *names, const char *s
     VEC_EACH (name, names)
         text_printf(arena, &text, "%s%s", name == names->items ? "" : separator, *name);
     return text_printable(arena, text_string(&text));
+}
+
+bool reassign_read_plan(struct context *ctx, const char *path, struct plan *plan)
+{
+    struct text content;
+    if (!tool_read_file(ctx, path, &content) ||
+        !plan_parse(ctx->arena, file_display_name(path), &content, PLAN_TO_CARRY_OUT, plan, &ctx->err))
+        return false;
+    if (plan->count == 0)
+        return error_set(&ctx->err, ERR_INPUT, "Partition reassignment data file is empty");
+    VEC_EACH (move, plan) {
+        if (move->names_log_dir) {
+            error_set(&ctx->err, ERR_INPUT, "%s, line %u: a move to a log directory needs a broker connection",
+                      plan->file, move->line);
+            return error_hint(&ctx->err,
+                              "write \"any\" in log_dirs, or use Kafka's own script with --bootstrap-server");
+        }
+    }
+    return true;
+}
+
+struct plan current_assignment(struct arena *arena, const struct cluster *cluster, const struct names *topics)
+{
+    struct plan plan = {0};
+    VEC_EACH (topic, &cluster->topics)
+        if (names_contain(topics, topic->name))
+            VEC_EACH (partition, &topic->partitions)
+                VEC_PUSH(
+                    arena, &plan,
+                    (struct move){.topic = topic->name, .partition = partition->id, .target = partition->replicas});
+    return plan;
 }

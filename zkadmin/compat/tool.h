@@ -3,8 +3,6 @@
 #pragma once
 #include "cli/context.h"
 
-enum { MOST_ATTEMPTS = 5 }; /* of a write whose znodes changed meanwhile, or whose outcome is unknown */
-
 struct tool_option {
     const char *name;
     const char *value_name; /* NULL for a flag */
@@ -27,6 +25,11 @@ bool tool_fit_request(struct txn *txn);
 bool topic_is_unreadable(const struct cluster *cluster, const char *topic); /* and so missing from `cluster` */
 /* Refuses a cluster that was loaded for some topics, if the znode of one of them is unreadable. */
 bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster);
+
+/* Refuses a plan with no partitions, and one that names a log directory. */
+bool reassign_read_plan(struct context *ctx, const char *path, struct plan *plan);
+/* Every partition of those of the sorted `topics` that exist. */
+struct plan current_assignment(struct arena *arena, const struct cluster *cluster, const struct names *topics);
 
 int tool_fail(struct context *ctx); /* shows `err` on stderr, and gives the exit code */
 

@@ -1,8 +1,6 @@
 #include "compat/reassign.h"
 
 #include "compat/throttles.h"
-#include "store/load.h"
-#include "store/run_load.h"
 
 #include <stdio.h>
 
@@ -30,9 +28,8 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
     struct plan plan;
     if (!reassign_read_plan(ctx, plan_file, &plan))
         return false;
-    struct names topics = plan_topics(ctx->arena, &plan);
-    const struct run *run = run_load_whole(ctx->arena, &ctx->source, &ctx->err);
-    const struct cluster *cluster = run ? cluster_load(ctx->arena, &ctx->source, &topics, &ctx->err) : NULL;
+    const struct run *run;
+    const struct cluster *cluster = context_load(ctx, (struct load){.partitions = &plan, .run = &run});
     if (!cluster)
         return false;
 

@@ -72,9 +72,9 @@ bool distress_update(struct distress *distress, struct zk *zk, const struct plan
     distress->beyond_watched = false;
 
     struct source source = {.zk = zk, .tolerant = true, .watching = !surveys};
-    struct cluster *cluster = surveys ? cluster_load(arena, &source, NULL, err)
-                                      : cluster_load_for_plan(arena, &source, &distress->watched, err);
-    if (!cluster || (surveys && !cluster_load_states(arena, &source, cluster, NULL, err)))
+    const struct cluster *cluster = cluster_load(
+        arena, &source, (struct load){.parts = LOAD_STATES, .partitions = surveys ? NULL : &distress->watched}, err);
+    if (!cluster)
         return false;
     struct names newly = {0};
     size_t partitions = 0;

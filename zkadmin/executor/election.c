@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "check/preflight.h"
 #include "executor/limits.h"
 #include "executor/lookout.h"
 #include "model/progress.h"
@@ -9,39 +10,6 @@
 #include "store/write.h"
 #include "watcher/diagnosis.h"
 #include "watcher/watcher.h"
-
-enum standing { STANDING_LEADS, STANDING_READY, STANDING_MOVING, STANDING_BEHIND };
-
-static enum standing standing_of(const struct cluster *cluster, const char *topic, const struct partition *partition)
-{
-    if (partition_leader(cluster, partition) == brokers_first(partition->replicas))
-        return STANDING_LEADS;
-    if (partition_is_moving(cluster, topic, partition))
-        return STANDING_MOVING;
-    broker_id preferred = brokers_first(partition->replicas);
-    return partition_all_in_sync(cluster, partition, (struct broker_list){&preferred, 1}) ? STANDING_READY
-                                                                                          : STANDING_BEHIND;
-}
-
-struct candidates find_candidates(struct arena *arena, const struct cluster *cluster)
-{
-    struct candidates candidates = {0};
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            struct move move = {.topic = topic->name, .partition = partition->id};
-            enum standing standing = topic->deleting ? STANDING_LEADS : standing_of(cluster, topic->name, partition);
-            if (!topic->deleting && move_unreadable(&move, cluster))
-                VEC_PUSH(arena, &candidates.unreadable, move_name(arena, &move));
-            else if (standing == STANDING_READY)
-                VEC_PUSH(arena, &candidates.ready, move);
-            else if (standing == STANDING_MOVING)
-                VEC_PUSH(arena, &candidates.moving, move_name(arena, &move));
-            else if (standing == STANDING_BEHIND)
-                VEC_PUSH(arena, &candidates.behind, move_name(arena, &move));
-        }
-    }
-    return candidates;
-}
 
 struct ballot {
     const struct plan *plan;
@@ -111,6 +79,7 @@ struct elector {
     struct watcher watcher;
     struct plan elected;
     size_t in_flight;
+    int setbacks;
     int64_t rest_until_ms;
     struct election_result *result;
 };
@@ -120,12 +89,12 @@ static void count_votes(struct elector *e, const struct cluster *cluster, const 
 {
     VEC_EACH (move, line) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        enum standing standing = partition ? standing_of(cluster, move->topic, partition) : STANDING_BEHIND;
+        enum candidacy candidacy = partition ? candidacy_of(cluster, move->topic, partition) : CANDIDATE_BEHIND;
         int *attempts = attempts_of(&e->ballot, move);
-        if (standing == STANDING_READY && *attempts < MOST_ATTEMPTS)
+        if (candidacy == CANDIDATE_READY && *attempts < MOST_ATTEMPTS)
             continue;
         *attempts = SETTLED;
-        if (standing == STANDING_LEADS)
+        if (candidacy == CANDIDATE_LEADS)
             VEC_PUSH(e->arena, &e->elected, *move);
         else
             VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
@@ -138,12 +107,9 @@ static void count_votes(struct elector *e, const struct cluster *cluster, const 
 static bool submit(struct elector *e, const struct cluster *cluster, const struct plan *batch, struct error *err)
 {
     struct rehearsed_write write = election_write(e->scratch, cluster, batch);
-    struct error cause;
-    enum commit result = store_commit(e->scratch, e->job->zk, &write.txn, &cause);
-    if (result == COMMIT_FAILED) {
-        *err = cause;
+    enum commit result = store_commit(e->scratch, e->job->zk, &write.txn, err);
+    if (!commit_again(&e->setbacks, result, err) && result != COMMIT_APPLIED)
         return false;
-    }
     if (result == COMMIT_CONFLICT)
         return true;
     job_say(e->job, write.reason);
@@ -169,14 +135,14 @@ static void show_status(struct elector *e, const struct cluster *cluster)
 static bool count_again(struct elector *e, struct error *err)
 {
     plan_sort(&e->elected);
-    const struct cluster *cluster =
-        cluster_load_for_plan(e->scratch, &(struct source){.zk = e->job->zk}, &e->elected, err);
+    const struct cluster *cluster = cluster_load(e->scratch, &(struct source){.zk = e->job->zk},
+                                                 (struct load){.parts = LOAD_STATES, .partitions = &e->elected}, err);
     if (!cluster)
         return false;
     VEC_EACH (move, &e->elected) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         bool gone = partition ? cluster_topic(cluster, move->topic)->deleting : !move_unreadable(move, cluster);
-        if (gone || (partition && standing_of(cluster, move->topic, partition) == STANDING_LEADS))
+        if (gone || (partition && candidacy_of(cluster, move->topic, partition) == CANDIDATE_LEADS))
             e->result->elected++;
         else
             VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
@@ -198,8 +164,8 @@ bool hold_elections(struct arena *arena, const struct job *job, const struct pla
         if ((result->stopped = interrupt_requested() || clock_steady_ms() >= job->deadline_ms))
             break;
         watcher_begin_look(&e.watcher);
-        const struct cluster *cluster =
-            cluster_load_for_plan(e.scratch, &(struct source){.zk = job->zk, .watching = true}, &line, err);
+        const struct cluster *cluster = cluster_load(e.scratch, &(struct source){.zk = job->zk, .watching = true},
+                                                     (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
         if (!cluster || !require_zookeeper_controller(cluster, err))
             return false;
         bool controller_is_free = !cluster->election.exists && cluster->controller.id != NO_BROKER;

@@ -7,7 +7,7 @@
  * turning back a move raises none for a copy that is not in the ISR. The controller takes the epoch from the state
  * znode, so we raise it there in the transaction that makes the request. No znode tells these releases from others. */
 #pragma once
-#include "executor/step.h"
+#include "executor/situation.h"
 
 /* Fills `announced` and `raised` of a STEP_REASSIGN. */
 void add_epoch_cures(struct arena *arena, const struct cluster *cluster, struct step *step);

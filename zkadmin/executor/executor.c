@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "check/preflight.h"
 #include "executor/distress.h"
 #include "executor/lookout.h"
 #include "executor/notices.h"
@@ -16,7 +17,7 @@
 #include "watcher/diagnosis.h"
 #include "watcher/watcher.h"
 
-enum { MOST_SETBACKS = 100, SETBACK_REST_MS = 10, RECONNECT_REST_MS = 250 };
+enum { RECONNECT_REST_MS = 250 };
 #define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
 
 struct executor {
@@ -135,22 +136,19 @@ static void name_strays(const struct executor *x, const struct situation *s, con
     }
 }
 
-static enum turn after_setback(struct executor *x, enum commit result, const struct error *cause)
+static enum turn after_setback(struct executor *x, enum commit result, struct error *cause)
 {
     if (result == COMMIT_FAILED && cause->may_pass) {
         *x->err = *cause;
         return TURN_CUT_SHORT;
     }
-    if (result != COMMIT_FAILED && ++x->setbacks < MOST_SETBACKS) {
-        clock_sleep(x->setbacks * SETBACK_REST_MS);
+    if (commit_again(&x->setbacks, result, cause))
         return TURN_AGAIN;
-    }
     if (x->failure.kind != ERR_NONE) {
         *x->err = x->failure;
         return TURN_CUT_SHORT;
     }
     x->failure = *cause;
-    x->setbacks = 0;
     return TURN_AGAIN;
 }
 

@@ -1,5 +1,7 @@
 #include "executor/halt.h"
 
+#include "model/transit.h"
+
 enum {
     /* A controller that is deposed in mid-task can keep a half-built batch of broker requests. If it is elected again,
      * it deletes no replica until it restarts. So we wait for silence: longer if it has work that it may be about to

@@ -36,13 +36,3 @@ void job_say(const struct job *job, const char *text)
     if (text)
         job->observer.event(job->observer.context, text);
 }
-
-bool require_zookeeper_controller(const struct cluster *cluster, struct error *err)
-{
-    if (!cluster->controller.kraft)
-        return true;
-    error_set(err, ERR_REFUSED,
-              "a KRaft controller runs this cluster: it only copies its state to ZooKeeper, and ignores what is "
-              "written there");
-    return error_hint(err, "use Kafka's own tools with --bootstrap-server");
-}

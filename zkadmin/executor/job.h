@@ -18,5 +18,3 @@ struct holder holder_for_this_process(struct arena *arena);
 bool holder_has_died(const struct holder *holder, const struct holder *me);
 
 void job_say(const struct job *job, const char *text);
-/* Under a KRaft controller the znodes are only a copy. False, with `err` set, if so. */
-bool require_zookeeper_controller(const struct cluster *cluster, struct error *err);

@@ -3,6 +3,7 @@
 #include "model/fate.h"
 #include "model/reorder.h"
 #include "model/throttles.h"
+#include "model/transit.h"
 
 struct subject {
     struct arena *arena;
@@ -160,7 +161,7 @@ static struct need judge(const struct subject *s)
     if (partition_is_marked(partition)) {
         if (!s->record->interrupted)
             return blocked(BATCH_DATA, "another tool is moving it");
-        struct broker_list marked_originals = brokers_without(s->arena, partition->replicas, partition->adding);
+        struct broker_list marked_originals = transit_unmarked(s->arena, partition);
         return need_to_revert(s, brokers_same_set(marked_originals, original) ? original : marked_originals);
     }
     if (!brokers_contain_all(partition->replicas, s->target))

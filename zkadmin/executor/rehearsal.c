@@ -3,7 +3,6 @@
 #include "executor/lookout.h"
 #include "executor/sight.h"
 #include "executor/transaction.h"
-#include "store/load.h"
 
 bool rehearse_run(struct arena *arena, const struct job *job, struct run run, struct rehearsal *rehearsal,
                   struct error *err)
@@ -12,8 +11,7 @@ bool rehearse_run(struct arena *arena, const struct job *job, struct run run, st
     struct lookout lookout = lookout_new(arena, run.body, USUAL_MOST_NEXT);
     struct cluster *cluster =
         sight_load(arena, &source, &run, &(struct sight){.moves = lookout.all, .whole = true}, err);
-    struct names topics = plan_topics(arena, &run.body->plan);
-    if (!cluster || !cluster_load_configs(arena, &source, cluster, &topics, err))
+    if (!cluster)
         return false;
     run.exists = true;
     *rehearsal = (struct rehearsal){0};

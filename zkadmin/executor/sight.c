@@ -50,8 +50,8 @@ struct cluster *sight_load(struct arena *arena, const struct source *source, con
     /* Watches are few, and what they cover is read only once. A look at everything would use them up. */
     struct source details = *source;
     details.watching &= !everything && (!sight->whole || run->head.batch.submitted);
-    struct cluster *cluster = cluster_load(arena, &details, everything ? NULL : &topics, err);
-    bool loaded = cluster && cluster_load_states(arena, &details, cluster, everything ? NULL : &moves, err) &&
-                  cluster_load_configs(arena, &details, cluster, everything ? NULL : &topics, err);
-    return loaded ? cluster : NULL;
+    struct load load = {.parts = LOAD_STATES | LOAD_CONFIGS,
+                        .topics = everything ? NULL : &topics,
+                        .partitions = everything ? NULL : &moves};
+    return cluster_load(arena, &details, load, err);
 }

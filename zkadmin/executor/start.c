@@ -6,7 +6,7 @@
 #include "store/run_load.h"
 #include "store/run_write.h"
 
-enum { RUNS_KEPT = 20, MOST_TRIES = 5 };
+enum { RUNS_KEPT = 20 };
 
 /* `txn` holds the fence, so sending it again is harmless, and the version tells whether it was applied. */
 static enum commit commit_fenced(struct arena *arena, const struct job *job, struct run *run, struct txn *txn,
@@ -14,18 +14,19 @@ static enum commit commit_fenced(struct arena *arena, const struct job *job, str
 {
     int32_t version_after = run->exists ? run->version + 1 : 0;
     struct error cause;
-    enum commit result = COMMIT_UNKNOWN;
-    for (int tries = 0; result == COMMIT_UNKNOWN && tries < MOST_TRIES; tries++) {
+    enum commit result;
+    int setbacks = 0;
+    do {
         result = store_commit(arena, job->zk, txn, &cause);
         const struct run *now = result == COMMIT_FAILED ? run : run_load(arena, &(struct source){.zk = job->zk}, err);
         if (!now)
             return COMMIT_FAILED;
         bool ours = now->exists && now->version >= version_after && text_equal(now->head.holder.token, job->me.token);
-        if (result == COMMIT_APPLIED || (ours && (result == COMMIT_UNKNOWN || tries > 0))) {
+        if (result == COMMIT_APPLIED || (ours && (result == COMMIT_UNKNOWN || setbacks > 0))) {
             *run = *now;
             return COMMIT_APPLIED;
         }
-    }
+    } while (result == COMMIT_UNKNOWN && commit_again(&setbacks, result, &cause));
     *err = cause;
     return result == COMMIT_UNKNOWN ? COMMIT_FAILED : result;
 }

@@ -6,7 +6,6 @@
 #include "executor/halt.h"
 #include "executor/hand_back.h"
 #include "executor/limits.h"
-#include "executor/notices.h"
 #include "model/edit_harm.h"
 #include "model/fate.h"
 

@@ -1,16 +1,16 @@
 #include "executor/throttle.h"
 
+#include "check/preflight.h"
 #include "executor/sight.h"
 #include "executor/transaction.h"
 #include "model/fate.h"
 #include "model/paths.h"
 #include "model/throttles.h"
+#include "model/transit.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "store/run_write.h"
 #include "store/write.h"
-
-enum { MOST_ROUNDS = 200 };
 
 static bool require_throttles(const struct cluster *cluster, int64_t rate, struct error *err)
 {
@@ -88,7 +88,7 @@ static bool prepare_rate(struct arena *arena, const struct source *source, struc
                          struct throttle_change *change, struct error *err)
 {
     struct plan moving = cluster_moves_in_flight(arena, cluster);
-    if (!cluster_load_states(arena, source, cluster, &moving, err))
+    if (!cluster_load_more(arena, source, cluster, (struct load){.parts = LOAD_MOVING_STATES}, err))
         return false;
     struct throttle_scope scope = scope_of_others(arena, cluster);
     VEC_EACH (throttled, &scope)
@@ -146,10 +146,11 @@ static bool prepare_for_others(struct arena *arena, const struct source *source,
 struct cluster *throttle_load(struct arena *arena, const struct source *source, struct error *err)
 {
     struct znode configured;
-    struct cluster *cluster = cluster_load(arena, source, NULL, err);
-    bool loaded = cluster && source_read_one(arena, source, PATH_TOPIC_CONFIGS, READ_CHILDREN, &configured, err) &&
-                  cluster_load_configs(arena, source, cluster, &configured.children, err);
-    return loaded ? cluster : NULL;
+    return source_read_one(arena, source, PATH_TOPIC_CONFIGS, READ_CHILDREN, &configured, err)
+               ? cluster_load(arena, source,
+                              (struct load){.parts = LOAD_ALL_TOPICS | LOAD_CONFIGS, .topics = &configured.children},
+                              err)
+               : NULL;
 }
 
 bool throttle_prepare_edits(struct arena *arena, struct zk *zk, const struct cluster *cluster,
@@ -193,19 +194,14 @@ bool throttle_prepare(struct arena *arena, struct zk *zk, int64_t rate, struct t
 bool throttle_apply(struct arena *arena, struct zk *zk, int64_t rate, const char *run_id, struct error *err)
 {
     struct arena *scratch = arena_child(arena);
-    struct error cause = {.kind = ERR_BUSY, .message = "something else keeps changing the throttles"};
-    for (int round = 0; round < MOST_ROUNDS; round++, arena_reset(scratch)) {
+    for (int setbacks = 0;; arena_reset(scratch)) {
         struct throttle_change change;
         if (!throttle_prepare(scratch, zk, rate, &change, err))
             return false;
         if (!text_equal(change.run_id, run_id))
             return error_set(err, ERR_REFUSED, "a run began or ended meanwhile; look at `zkadmin throttle` again");
-        enum commit result = throttle_commit(scratch, zk, &change, &cause);
-        if (result == COMMIT_APPLIED && !change.has_more)
-            return true;
-        if (result == COMMIT_FAILED)
-            break;
+        enum commit result = throttle_commit(scratch, zk, &change, err);
+        if (!commit_again(&setbacks, result, err) && (result != COMMIT_APPLIED || !change.has_more))
+            return result == COMMIT_APPLIED;
     }
-    *err = cause;
-    return false;
 }

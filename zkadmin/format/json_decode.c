@@ -46,19 +46,6 @@ int32_t json_key_as_index(struct json member)
     return member.name ? (int32_t)whole_number(json_key_of(member), 0, INT32_MAX) : 0;
 }
 
-/* The caller releases it. */
-static json_object *unescape(struct json string)
-{
-    json_tokener *tokener = json_tokener_new_ex(1);
-    json_object *object =
-        tokener ? json_tokener_parse_ex(tokener, string.at, (int)(json_end(string) - string.at)) : NULL;
-    if (tokener)
-        json_tokener_free(tokener);
-    if (!object)
-        json_fail(string, "this string cannot be decoded");
-    return object;
-}
-
 const char *json_as_bytes(struct json value, size_t *length)
 {
     *length = 0;
@@ -68,7 +55,7 @@ const char *json_as_bytes(struct json value, size_t *length)
     *length = strcspn(first, "\"\\");
     if (first[*length] == '"')
         return arena_strndup(value.document->arena, first, *length);
-    json_object *object = unescape(value);
+    json_object *object = json_unescape(value);
     *length = (size_t)json_object_get_string_len(object);
     const char *bytes = arena_strndup(value.document->arena, json_object_get_string(object), *length);
     json_object_put(object);
@@ -88,24 +75,6 @@ const char *json_as_string(struct json value)
 {
     const char *text = json_expect(value, JSON_STRING, "a string") ? json_as_string_or_null(value) : NULL;
     return text ? text : "";
-}
-
-bool json_is_string(struct json value, const char *text)
-{
-    if (!value.at || *value.at != '"' || value.document->failed)
-        return false;
-    const char *at = value.at + 1, *rest = text;
-    for (; *at != '\\'; at++, rest++) {
-        if (*at == '"')
-            return !*rest;
-        if (*at != *rest)
-            return false;
-    }
-    json_object *object = unescape(value);
-    bool equal =
-        (size_t)json_object_get_string_len(object) == strlen(text) && text_equal(json_object_get_string(object), text);
-    json_object_put(object);
-    return equal;
 }
 
 size_t json_as_choice(struct json value, const char *const *names, size_t count)

@@ -42,27 +42,3 @@ bool json_hint_fail(struct json value, const char *hint, const char *format, ...
     va_end(arguments);
     return false;
 }
-
-const char *json_excerpt(struct json value, char excerpt[JSON_EXCERPT_SIZE])
-{
-    size_t length = (size_t)(json_end(value) - value.at), room = JSON_EXCERPT_SIZE - sizeof "...";
-    size_t shown = length > room ? utf8_valid_length(value.at, room) : length;
-    snprintf(excerpt, JSON_EXCERPT_SIZE, "%.*s%s", (int)shown, value.at, shown < length ? "..." : "");
-    return excerpt;
-}
-
-bool json_expect(struct json value, enum json_kind kind, const char *wanted)
-{
-    enum json_kind found = json_kind_of(value);
-    if (found == kind || found == JSON_ABSENT)
-        return found == kind;
-    /* A string where an object belongs may be anything, even a secret. */
-    char excerpt[JSON_EXCERPT_SIZE], name[JSON_EXCERPT_SIZE];
-    const char *shown = found == JSON_OBJECT                          ? "an object"
-                        : found == JSON_ARRAY                         ? "an array"
-                        : found == JSON_STRING && kind == JSON_OBJECT ? "a string"
-                                                                      : json_excerpt(value, excerpt);
-    if (!value.name)
-        return json_fail(value, "expected %s, found %s", wanted, shown);
-    return json_fail(value, "expected %s in %s, found %s", wanted, json_excerpt(json_key_of(value), name), shown);
-}

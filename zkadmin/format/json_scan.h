@@ -22,3 +22,4 @@ const char *json_excerpt(struct json value, char excerpt[JSON_EXCERPT_SIZE]);
 bool json_expect(struct json value, enum json_kind kind, const char *wanted);
 /* Anything but white space from `cursor` on is an error. */
 void json_expect_end(struct json_document *document, const char *cursor);
+struct json_object *json_unescape(struct json string); /* the caller releases it */

@@ -22,7 +22,7 @@ static const char *unexpected(struct json_document *document, const char *at, co
         json_fail(place, "not valid JSON: it ends where %s should follow", wanted);
     else if (found == '#' || found == '/')
         refuse(document, at, "comments are not allowed");
-    else if (found == '\'' || (found >= 0x2018 && found <= 0x201e))
+    else if (found == '\'')
         refuse(document, at, "only straight double quotes (\") are allowed");
     else if (found > ' ' && found <= '~')
         json_fail(place, "not valid JSON: expected %s, found '%c'", wanted, *at);

@@ -1,7 +1,10 @@
 /* Moving about in a text whose syntax has been checked. */
+#include "base/utf8.h"
 #include "format/json_scan.h"
 #include "format/spelling.h"
 
+#include <json-c/json_object.h>
+#include <json-c/json_tokener.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -175,4 +178,59 @@ bool json_only_keys(struct json object, const char *const *keys)
         seen |= UINT64_C(1) << i;
     }
     return json_ok(object);
+}
+
+const char *json_excerpt(struct json value, char excerpt[JSON_EXCERPT_SIZE])
+{
+    size_t length = (size_t)(json_end(value) - value.at), room = JSON_EXCERPT_SIZE - sizeof "...";
+    size_t shown = length > room ? utf8_valid_length(value.at, room) : length;
+    snprintf(excerpt, JSON_EXCERPT_SIZE, "%.*s%s", (int)shown, value.at, shown < length ? "..." : "");
+    return excerpt;
+}
+
+bool json_expect(struct json value, enum json_kind kind, const char *wanted)
+{
+    enum json_kind found = json_kind_of(value);
+    if (found == kind || found == JSON_ABSENT)
+        return found == kind;
+    /* A string where an object belongs may be anything, even a secret. */
+    char excerpt[JSON_EXCERPT_SIZE], name[JSON_EXCERPT_SIZE];
+    const char *shown = found == JSON_OBJECT                          ? "an object"
+                        : found == JSON_ARRAY                         ? "an array"
+                        : found == JSON_STRING && kind == JSON_OBJECT ? "a string"
+                                                                      : json_excerpt(value, excerpt);
+    if (!value.name)
+        return json_fail(value, "expected %s, found %s", wanted, shown);
+    return json_fail(value, "expected %s in %s, found %s", wanted, json_excerpt(json_key_of(value), name), shown);
+}
+
+/* The caller releases it. */
+json_object *json_unescape(struct json string)
+{
+    json_tokener *tokener = json_tokener_new_ex(1);
+    json_object *object =
+        tokener ? json_tokener_parse_ex(tokener, string.at, (int)(json_end(string) - string.at)) : NULL;
+    if (tokener)
+        json_tokener_free(tokener);
+    if (!object)
+        json_fail(string, "this string cannot be decoded");
+    return object;
+}
+
+bool json_is_string(struct json value, const char *text)
+{
+    if (!value.at || *value.at != '"' || value.document->failed)
+        return false;
+    const char *at = value.at + 1, *rest = text;
+    for (; *at != '\\'; at++, rest++) {
+        if (*at == '"')
+            return !*rest;
+        if (*at != *rest)
+            return false;
+    }
+    json_object *object = json_unescape(value);
+    bool equal =
+        (size_t)json_object_get_string_len(object) == strlen(text) && text_equal(json_object_get_string(object), text);
+    json_object_put(object);
+    return equal;
 }

@@ -1,6 +1,6 @@
 #include "format/json_write.h"
 
-#include "format/utf8.h"
+#include "base/utf8.h"
 
 #include <json-c/json_object.h>
 #include <string.h>
@@ -28,12 +28,6 @@ static void emit_text(struct json_writer *out, const char *text)
     emit(out, text, strlen(text));
 }
 
-/* JSON allows these in a string, but a terminal would obey them. */
-static bool steers_terminal(uint32_t c)
-{
-    return (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-}
-
 /* json-c passes on every byte from 0x7f up as it is. */
 static void emit_harmless(struct json_writer *out, const char *json, size_t length)
 {
@@ -41,7 +35,7 @@ static void emit_harmless(struct json_writer *out, const char *json, size_t leng
     for (size_t at = 0, taken; at < length; at += taken) {
         uint32_t c = (unsigned char)json[at];
         taken = c < 0x80 ? 1 : utf8_decode(json + at, length - at, &c);
-        if (taken && !steers_terminal(c))
+        if (taken && !character_steers_terminal(c))
             continue;
         char escape[sizeof "\\uffffffff"];
         snprintf(escape, sizeof escape, "\\u%04x", taken ? c : 0xfffd);

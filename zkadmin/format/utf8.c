@@ -1,24 +1,6 @@
 #include "format/utf8.h"
 
 #include <string.h>
-#include <unistr.h>
-
-size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
-{
-    int taken = u8_mbtoucr(character, (const uint8_t *)bytes, length);
-    return taken > 0 ? (size_t)taken : 0;
-}
-
-size_t utf8_valid_length(const char *bytes, size_t length)
-{
-    const uint8_t *broken = u8_check((const uint8_t *)bytes, length);
-    return broken ? (size_t)(broken - (const uint8_t *)bytes) : length;
-}
-
-bool utf8_is_valid(const char *bytes, size_t length)
-{
-    return utf8_valid_length(bytes, length) == length;
-}
 
 const char *utf8_text_start(const char *file, const char *bytes, size_t length, struct error *err)
 {

@@ -1,13 +1,7 @@
-/* Files and znodes are UTF-8, whatever the user's locale is. */
+/* Where the text of a file begins, and where in it an error is. */
 #pragma once
 #include "base/error.h"
-
-#include <stdint.h>
-
-/* The length of the character at `bytes`, or 0 if it is broken. */
-size_t utf8_decode(const char *bytes, size_t length, uint32_t *character);
-size_t utf8_valid_length(const char *bytes, size_t length); /* up to the first broken character */
-bool utf8_is_valid(const char *bytes, size_t length);
+#include "base/utf8.h"
 
 /* Where the text of a file begins, past a byte-order mark. NULL, with `err` set, unless it is UTF-8 with no NUL.
  * `file` may be NULL. */

@@ -7,6 +7,12 @@
 
 enum { LONGEST_PATH = 512 /* Kafka's topic names end at 249 characters */, FIRST_ELECTION_MS = 15 * 1000 };
 
+/* What was not loaded would read as deleted, leaderless or unset. The builds that the tests run refuse to be asked. */
+#ifndef CHECK_LOADS
+#define NDEBUG
+#endif
+#include <assert.h>
+
 static int compare_brokers(const void *a, const void *b)
 {
     return COMPARE(((const struct broker *)a)->id, ((const struct broker *)b)->id);
@@ -50,8 +56,14 @@ const struct broker *cluster_broker(const struct cluster *cluster, broker_id id)
     return VEC_SEARCH(&cluster->brokers, &(struct broker){.id = id}, compare_brokers);
 }
 
+bool cluster_has_loaded(const struct cluster *cluster, const char *topic)
+{
+    return !cluster->only_topics || names_contain(cluster->only_topics, topic);
+}
+
 struct topic *cluster_topic(const struct cluster *cluster, const char *name)
 {
+    assert(cluster_has_loaded(cluster, name));
     return VEC_SEARCH(&cluster->topics, &(struct topic){.name = name}, compare_topics);
 }
 
@@ -68,9 +80,18 @@ struct partition *cluster_partition(const struct cluster *cluster, const char *t
     return found ? topic_partition(found, id) : NULL;
 }
 
-struct config *cluster_config(const struct cluster *cluster, const char *entity)
+struct config *cluster_loaded_config(const struct cluster *cluster, const char *entity)
 {
     return VEC_SEARCH(&cluster->configs, &(struct config){.entity = entity}, compare_configs);
+}
+
+struct config *cluster_config(const struct cluster *cluster, const char *entity)
+{
+    const char *name = entity_topic(entity);
+    const struct topic *topic = name && cluster_has_loaded(cluster, name) ? cluster_topic(cluster, name) : NULL;
+    assert(!cluster->configs_unread && !(topic && topic->config_unread));
+    (void)topic;
+    return cluster_loaded_config(cluster, entity);
 }
 
 const struct config *cluster_topic_config(const struct cluster *cluster, const char *topic)
@@ -171,23 +192,6 @@ int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_
     return set && minimum > 0 && minimum <= INT32_MAX ? (int32_t)minimum : fallback;
 }
 
-struct plan cluster_moves_in_flight(struct arena *arena, const struct cluster *cluster)
-{
-    const struct plan *requested = &cluster->reassignment.moves;
-    struct plan moves = {.items = arena_copy(arena, requested->items, requested->count, sizeof(struct move)),
-                         .count = requested->count};
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            if (!partition_is_marked(partition) || plan_find(requested, topic->name, partition->id))
-                continue;
-            struct broker_list target = brokers_without(arena, partition->replicas, partition->removing);
-            VEC_PUSH(arena, &moves, (struct move){.topic = topic->name, .partition = partition->id, .target = target});
-        }
-    }
-    plan_sort(&moves);
-    return moves;
-}
-
 bool partition_is_marked(const struct partition *partition)
 {
     return partition->adding.count > 0 || partition->removing.count > 0;
@@ -207,6 +211,7 @@ bool partition_is_starting(const struct cluster *cluster, const struct topic *to
 
 broker_id partition_leader(const struct cluster *cluster, const struct partition *partition)
 {
+    assert(!partition->state_unread);
     return partition->state && cluster_broker(cluster, partition->state->leader) ? partition->state->leader : NO_BROKER;
 }
 

@@ -22,6 +22,7 @@ struct partition_state {
 
 struct partition {
     int32_t id;
+    bool state_unread;                   /* only the loader sets this, and the like below */
     struct broker_list replicas;         /* in mid-move, old and new ones together */
     struct broker_list adding, removing; /* Kafka 2.4 and later mark a move with these */
     struct partition_state *state;       /* NULL if it was not loaded, or there has been no election yet */
@@ -29,7 +30,8 @@ struct partition {
 
 struct topic {
     const char *name;
-    const char *id;   /* Kafka 2.8 and later, else NULL */
+    const char *id; /* Kafka 2.8 and later, else NULL */
+    bool config_unread;
     bool marks_moves; /* the znode has the shape of 2.4 and later */
     bool deleting;    /* or gone by the time that its states were read */
     int32_t version;  /* of the znode */
@@ -79,9 +81,13 @@ struct cluster {
     struct request reassignment, election;
     VEC(struct deletion) deletions;
     VEC(struct unreadable) unreadable; /* sorted by path. What these describe is unknown, not missing */
+    const struct names *only_topics;   /* that were asked for; NULL for all */
+    bool configs_unread;
 };
 
-/* Each gives NULL if there is none. */
+bool cluster_has_loaded(const struct cluster *cluster, const char *topic); /* whether or not it exists */
+/* Each gives NULL if there is none. Only what was loaded may be asked for, except of cluster_loaded_config. */
+struct config *cluster_loaded_config(const struct cluster *cluster, const char *entity);
 const struct broker *cluster_broker(const struct cluster *cluster, broker_id id);
 struct topic *cluster_topic(const struct cluster *cluster, const char *name);
 struct partition *topic_partition(const struct topic *topic, int32_t id);
@@ -114,9 +120,6 @@ int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, str
                            int32_t fallback);
 /* Confluent's brokers place the replicas of such a topic themselves, and some of them are observers. */
 bool topic_has_placement_constraints(const struct cluster *cluster, const char *topic);
-
-/* Every partition in flight, with its target: those of the request, and those that only the topic znode marks. */
-struct plan cluster_moves_in_flight(struct arena *arena, const struct cluster *cluster);
 
 bool partition_is_marked(const struct partition *partition);
 bool partition_is_moving(const struct cluster *cluster, const char *topic, const struct partition *partition);

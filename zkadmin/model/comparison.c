@@ -4,68 +4,6 @@
 
 #include <string.h>
 
-const char *run_condition(const struct run *run)
-{
-    return run_is_interrupted(run) ? "interrupted" : run_state_names[run->head.state];
-}
-
-const struct move_record *open_run_record(const struct run *run, const char *topic, int32_t partition)
-{
-    const struct move *move = run_is_open(run) && run->body ? plan_find(&run->body->plan, topic, partition) : NULL;
-    return move ? &run->body->records[move - run->body->plan.items] : NULL;
-}
-
-/* Before Kafka 2.4 nothing marks the new replicas. Those outside the target are old for certain; the rest is made up to
- * the size of the target from its members, first those in sync. That serves for counting, never for going back. */
-static struct broker_list likely_originals(struct arena *arena, const struct partition *partition,
-                                           struct broker_list target)
-{
-    struct broker_list leaving = brokers_without(arena, partition->replicas, target);
-    struct broker_list isr = partition->state ? partition->state->isr : target;
-    struct broker_list in_sync = brokers_without(arena, target, brokers_without(arena, target, isr));
-    struct broker_list likely = brokers_union(arena, leaving, in_sync);
-    size_t most = leaving.count > target.count ? leaving.count : target.count;
-    likely.count = likely.count < most ? likely.count : most;
-    return likely;
-}
-
-struct broker_list settled_replicas(struct arena *arena, const struct cluster *cluster, const struct run *run,
-                                    const char *topic, const struct partition *partition)
-{
-    const struct move *requested = plan_find(&cluster->reassignment.moves, topic, partition->id);
-    bool begun = requested && brokers_contain_all(partition->replicas, requested->target);
-    bool marked = partition_is_marked(partition);
-    if (!begun && !marked)
-        return partition->replicas;
-    const struct move_record *record = open_run_record(run, topic, partition->id);
-    if (record && brokers_contain_all(partition->replicas, record->original))
-        return record->original;
-    struct broker_list settled = marked ? brokers_without(arena, partition->replicas, partition->adding)
-                                        : likely_originals(arena, partition, requested->target);
-    /* The order is lost in flight, and the leader is the best sign of who came first. */
-    broker_id leader = partition_leader(cluster, partition);
-    return brokers_contain(settled, leader) ? brokers_led_by(arena, leader, settled) : settled;
-}
-
-bool is_in_transit(const struct cluster *cluster, const struct run *run, const char *topic,
-                   const struct partition *partition)
-{
-    return partition_is_moving(cluster, topic, partition) || open_run_record(run, topic, partition->id);
-}
-
-struct factors topic_factors(const struct cluster *cluster, const struct run *run, const struct topic *topic)
-{
-    struct factors factors = {SIZE_MAX, 0};
-    VEC_EACH (partition, &topic->partitions) {
-        if (is_in_transit(cluster, run, topic->name, partition))
-            continue;
-        size_t factor = partition->replicas.count;
-        factors.least = factor < factors.least ? factor : factors.least;
-        factors.most = factor > factors.most ? factor : factors.most;
-    }
-    return factors;
-}
-
 static int compare_id_to_change(const void *id, const void *change)
 {
     return COMPARE(*(const broker_id *)id, ((const struct broker_change *)change)->id);
@@ -161,13 +99,6 @@ static void count_on_broker(struct comparison *comparison, const struct partitio
         add_bytes(&source->bytes_out, change->bytes);
 }
 
-static struct broker_list heading_for(struct arena *arena, const struct cluster *cluster, const char *topic,
-                                      const struct partition *partition)
-{
-    const struct move *requested = plan_find(&cluster->reassignment.moves, topic, partition->id);
-    return requested ? requested->target : brokers_without(arena, partition->replicas, partition->removing);
-}
-
 static void count_partition(struct arena *arena, const struct comparison_input *input, struct comparison *comparison,
                             const char *topic, const struct partition *partition, const struct move *move)
 {
@@ -179,7 +110,7 @@ static void count_partition(struct arena *arena, const struct comparison_input *
     };
     bool moving = partition_is_moving(input->cluster, topic, partition);
     if (moving && input->moves_ended)
-        change.held = change.before = heading_for(arena, input->cluster, topic, partition);
+        change.held = change.before = transit_target(arena, input->cluster, topic, partition);
     change.after = move ? move->target : change.before;
     if (change.source == NO_BROKER)
         change.source = brokers_first(change.before);

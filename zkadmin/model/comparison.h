@@ -1,7 +1,6 @@
 /* What a plan does to a cluster: each broker before, at the peak and after, and what that costs. */
 #pragma once
-#include "model/run.h"
-#include "model/sizes.h"
+#include "model/transit.h"
 
 /* Leaders are the preferred ones, since those are what a plan decides. */
 struct usage {
@@ -46,20 +45,3 @@ struct comparison comparison_of(struct arena *arena, const struct comparison_inp
 struct broker_change *comparison_broker(const struct comparison *comparison, broker_id id); /* or NULL */
 /* Whether the plan adds to a broker and takes it past `capacity` bytes, which is 0 if unknown. */
 bool change_overfills(const struct broker_change *change, int64_t capacity);
-
-const char *run_condition(const struct run *run); /* the name of its state, or "interrupted" */
-/* What the open run has recorded of a partition, or NULL. `run` may be NULL. */
-const struct move_record *open_run_record(const struct run *run, const char *topic, int32_t partition);
-/* Moving, or part of the open run, which between its phases leaves one replica too many and the old leader. */
-bool is_in_transit(const struct cluster *cluster, const struct run *run, const char *topic,
-                   const struct partition *partition);
-/* A partition's replicas, or in mid-move those that it set out from: never the union of old and new. */
-struct broker_list settled_replicas(struct arena *arena, const struct cluster *cluster, const struct run *run,
-                                    const char *topic, const struct partition *partition);
-
-/* Among the partitions that are not in transit. `least` < `most` if they are mixed. */
-struct factors {
-    size_t least, most;
-};
-
-struct factors topic_factors(const struct cluster *cluster, const struct run *run, const struct topic *topic);

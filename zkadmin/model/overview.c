@@ -1,6 +1,7 @@
 #include "model/overview.h"
 
 #include "model/paths.h"
+#include "model/transit.h"
 
 static void count_state(struct overview *overview, const struct topic *topic, const struct partition *partition)
 {

@@ -95,3 +95,8 @@ const char *window_text(struct arena *arena, const struct pacing *pacing)
     return arena_printf(arena, "%02d:%02d-%02d:%02d (%s)", window.start / 60, window.start % 60, window.end / 60,
                         window.end % 60, pacing->time_zone ? pacing->time_zone : "local time");
 }
+
+const char *run_condition(const struct run *run)
+{
+    return run_is_interrupted(run) ? "interrupted" : run_state_names[run->head.state];
+}

@@ -149,3 +149,4 @@ extern const char *const run_state_names[RUN_ROLLED_BACK + 1];
 const char *holder_text(struct arena *arena, const struct holder *holder); /* ana@host (pid 12, since ...) */
 bool window_contains(struct window window, int32_t minute_of_day);
 const char *window_text(struct arena *arena, const struct pacing *pacing); /* 22:00-06:00 (Europe/Oslo) */
+const char *run_condition(const struct run *run);                          /* the name of its state, or "interrupted" */

@@ -146,3 +146,11 @@ void snapshot_answer(struct arena *arena, const struct snapshot *snapshot, struc
     node->acl = parts & READ_ACL ? snapshot_acl(arena, snapshot, path) : NULL;
     find_children(arena, snapshot, index, node, parts & READ_CHILDREN);
 }
+
+size_t snapshot_count_topics(const struct snapshot *snapshot)
+{
+    struct znode topics = {.path = PATH_TOPICS};
+    size_t index = first_not_before(snapshot, topics.path);
+    find_children(NULL, snapshot, index + (snapshot_find(snapshot, topics.path) != NULL), &topics, false);
+    return (size_t)topics.child_count;
+}

@@ -36,6 +36,7 @@ const struct znode *snapshot_find(const struct snapshot *snapshot, const char *p
 const struct acl *snapshot_acl(struct arena *arena, const struct snapshot *snapshot, const char *path);
 /* Without ADMIN permission ZooKeeper shows digests as user:x. Writing that back would lock the real user out. */
 bool acl_is_masked(const struct acl *acl);
+size_t snapshot_count_topics(const struct snapshot *snapshot);
 struct names snapshot_denied(struct arena *arena, const struct snapshot *snapshot);
 
 /* Answers a read as ZooKeeper would have. What could not be read when it was taken is ZNODE_DENIED. */

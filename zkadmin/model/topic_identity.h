@@ -12,3 +12,6 @@ struct topic_identity {
 struct topic_identity topic_identity_in(const struct cluster *then, const struct topic *topic,
                                         const struct cluster *now);
 bool topic_was_recreated(struct topic_identity then, const struct topic *now);
+/* For two topics whose ids differ: whether it is still the same topic, whose znode was rewritten. */
+bool topic_lost_its_id(const struct cluster *then, const struct topic *old, const struct cluster *now,
+                       const struct topic *topic);

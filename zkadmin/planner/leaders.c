@@ -1,6 +1,7 @@
 /* Choosing leaders is the same problem as placing replicas: each row occupies one broker, may choose only among its
  * replicas, and pays for leaving its former leader. So the same exact steps solve it. */
 #include "planner/obstacles.h"
+#include "planner/problem.h"
 #include "planner/steps.h"
 
 static void add_candidates(const struct problem *p, int r, struct row *row, bool may_lag)

@@ -1,6 +1,6 @@
 /* What a goal asks of one partition, and what can stand in the way of that. */
 #pragma once
-#include "planner/problem.h"
+#include "planner/subject.h"
 
 /* Whether the partition must change for the goal to hold, whatever the balance. */
 bool subject_misses_goal(const struct problem *p, const struct subject *subject);

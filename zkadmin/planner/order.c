@@ -1,5 +1,6 @@
 /* Turns solved rows into ordered lists of replicas. A partition whose replicas and leader stay is left as it is. */
 #include "planner/obstacles.h"
+#include "planner/problem.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "planner/planner.h"
 
 #include "planner/obstacles.h"
+#include "planner/problem.h"
 #include "planner/steps.h"
 
 bool goal_needs_state(const struct goal *goal, const struct partition *partition)

@@ -1,5 +1,6 @@
 #include "planner/problem.h"
 
+#include "model/transit.h"
 #include "planner/obstacles.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The brokers that a goal places replicas on, numbered rack by rack. */
 #pragma once
+#include "planner/goal.h"
 #include "planner/layout.h"
-#include "planner/planner.h"
 
 struct targets {
     struct broker_list sorted;

@@ -130,8 +130,7 @@ static void put_configs(struct json_writer *out, const struct config_edits *edit
 
 void report_diff_json(FILE *stream, const struct diff *diff)
 {
-    struct json_writer out = json_to_stream(stream, JSON_ROW_LINES);
-    json_begin_object(&out, NULL);
+    struct json_writer out = json_document(stream);
     report_comparison_json(&out, &diff->comparison);
     put_partitions(&out, diff);
     put_topics(&out, &diff->difference);

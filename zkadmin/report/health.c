@@ -75,8 +75,7 @@ void report_health(FILE *stream, struct arena *arena, const struct health_report
 
 void report_health_json(FILE *stream, struct arena *arena, const struct health_report *report)
 {
-    struct json_writer out = json_to_stream(stream, JSON_ROW_LINES);
-    json_begin_object(&out, NULL);
+    struct json_writer out = json_document(stream);
     json_put_string(&out, "status", severity_names[report->health.status]);
     json_put_string(&out, "summary", summary_of(arena, report));
     json_put_string(&out, "cluster_id", report->overview ? report->overview->cluster->id : NULL);

@@ -180,8 +180,7 @@ static void put_activity(struct json_writer *out, const struct overview *overvie
 void report_overview_json(FILE *stream, const struct overview *overview, struct overview_style style)
 {
     const struct cluster *cluster = overview->cluster;
-    struct json_writer out = json_to_stream(stream, JSON_ROW_LINES);
-    json_begin_object(&out, NULL);
+    struct json_writer out = json_document(stream);
     json_put_string(&out, "cluster_id", cluster->id);
     json_put_broker(&out, "controller", cluster->controller.id);
     json_put_bool(&out, "kraft", cluster->controller.kraft);

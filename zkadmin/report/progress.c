@@ -48,23 +48,25 @@ void report_progress(FILE *stream, struct arena *arena, const struct progress *p
     fprintf(stream, "%s\n", progress_text(arena, progress));
 }
 
-void report_progress_json(struct json_writer *out, struct arena *arena, const struct progress *progress,
+void report_progress_json(FILE *stream, struct arena *arena, const struct progress *progress,
                           const struct cluster *cluster)
 {
+    struct json_writer out = json_document(stream);
     enum error_kind verdict = progress_verdict(progress);
     enum move_status overall = verdict == ERR_NONE ? MOVE_DONE : verdict == ERR_BUSY ? MOVE_IN_PROGRESS : MOVE_FAILED;
-    json_put_string(out, "status", move_status_names[overall]);
-    json_put_int(out, "total", (int64_t)progress->plan->count);
+    json_put_string(&out, "status", move_status_names[overall]);
+    json_put_int(&out, "total", (int64_t)progress->plan->count);
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)
-        json_put_int(out, worst_first[i].key, (int64_t)progress->counts[worst_first[i].status]);
-    json_begin_array(out, "partitions");
+        json_put_int(&out, worst_first[i].key, (int64_t)progress->counts[worst_first[i].status]);
+    json_begin_array(&out, "partitions");
     for (size_t i = 0; i < progress->plan->count; i++) {
         const struct move *move = &progress->plan->items[i];
-        json_begin_partition(out, move->topic, move->partition);
-        json_put_brokers(out, "target", move->target);
-        json_put_string(out, "status", move_status_names[progress->statuses[i]]);
-        json_put_string(out, "detail", detail_of(arena, progress, i, cluster));
-        json_end_object(out);
+        json_begin_partition(&out, move->topic, move->partition);
+        json_put_brokers(&out, "target", move->target);
+        json_put_string(&out, "status", move_status_names[progress->statuses[i]]);
+        json_put_string(&out, "detail", detail_of(arena, progress, i, cluster));
+        json_end_object(&out);
     }
-    json_end_array(out);
+    json_end_array(&out);
+    json_end_object(&out);
 }

@@ -6,6 +6,5 @@
 const char *progress_text(struct arena *arena, const struct progress *progress); /* 3 of 6 done, 3 in progress */
 /* A row for each partition, the worst first and cut short if there are many; then the line above. */
 void report_progress(FILE *stream, struct arena *arena, const struct progress *progress, const struct cluster *cluster);
-/* Adds its members to the object that is open. */
-void report_progress_json(struct json_writer *out, struct arena *arena, const struct progress *progress,
+void report_progress_json(FILE *stream, struct arena *arena, const struct progress *progress,
                           const struct cluster *cluster);

@@ -71,8 +71,7 @@ void report_restore_text(struct arena *arena, FILE *stream, const struct restore
 void report_restore_json(struct arena *arena, FILE *stream, const struct restore_report *report, bool restored)
 {
     const struct restoration *restoration = report->restoration;
-    struct json_writer out = json_to_stream(stream, JSON_ROW_LINES);
-    json_begin_object(&out, NULL);
+    struct json_writer out = json_document(stream);
     json_put_bool(&out, "restored", restored);
     json_put_bool(&out, "dry_run", report->dry_run);
     json_put_string(&out, "cluster_id", report->saved->cluster_id);

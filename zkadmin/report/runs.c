@@ -38,28 +38,30 @@ void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads
         fputs("no runs are recorded\n", stream);
 }
 
-void report_runs_json(struct json_writer *out, struct arena *arena, const struct run_head *heads, size_t count,
+void report_runs_json(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
                       const struct run *latest)
 {
-    json_begin_array(out, "runs");
+    struct json_writer out = json_document(stream);
+    json_begin_array(&out, "runs");
     for (const struct run_head *head = heads; head && head < heads + count; head++) {
-        json_begin_object(out, NULL);
-        json_put_string(out, "id", head->id);
-        json_put_string(out, "kind", run_kind_names[head->kind]);
-        json_put_string(out, "state", run_state_names[head->state]);
-        json_put_bool(out, "interrupted", is_latest(head, latest) && run_is_interrupted(latest));
-        json_put_string(out, "holder",
+        json_begin_object(&out, NULL);
+        json_put_string(&out, "id", head->id);
+        json_put_string(&out, "kind", run_kind_names[head->kind]);
+        json_put_string(&out, "state", run_state_names[head->state]);
+        json_put_bool(&out, "interrupted", is_latest(head, latest) && run_is_interrupted(latest));
+        json_put_string(&out, "holder",
                         is_latest(head, latest) && latest->lock.token ? holder_text(arena, &latest->lock) : NULL);
-        json_put_string(out, "started_by", head->started_by);
-        json_put_string(out, "started_at", clock_text(arena, head->started_ms));
-        json_put_string(out, "updated_at", clock_text(arena, head->updated_ms));
-        json_put_int(out, "partitions", (int64_t)head->partitions);
-        json_put_known(out, "throttle", head->pacing.throttle != THROTTLE_OFF, head->pacing.throttle);
-        json_put_string(out, "undoes", head->undoes);
-        json_put_string(out, "note", head->note);
-        json_end_object(out);
+        json_put_string(&out, "started_by", head->started_by);
+        json_put_string(&out, "started_at", clock_text(arena, head->started_ms));
+        json_put_string(&out, "updated_at", clock_text(arena, head->updated_ms));
+        json_put_int(&out, "partitions", (int64_t)head->partitions);
+        json_put_known(&out, "throttle", head->pacing.throttle != THROTTLE_OFF, head->pacing.throttle);
+        json_put_string(&out, "undoes", head->undoes);
+        json_put_string(&out, "note", head->note);
+        json_end_object(&out);
     }
-    json_end_array(out);
+    json_end_array(&out);
+    json_end_object(&out);
 }
 
 const char *pacing_text(struct arena *arena, const struct pacing *pacing)

@@ -7,7 +7,7 @@
 /* The first head may be that of `latest`, whose lock then counts. */
 void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
                  const struct run *latest);
-void report_runs_json(struct json_writer *out, struct arena *arena, const struct run_head *heads, size_t count,
+void report_runs_json(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
                       const struct run *latest);
 
 /* "throttle 50 MB/s, batches of up to 50 partitions and 10 for each broker" */

@@ -46,21 +46,23 @@ void report_throttles(FILE *stream, struct arena *arena, const struct cluster *c
         fputs("no throttles are set\n", stream);
 }
 
-void report_throttles_json(struct json_writer *out, const struct cluster *cluster, const struct run *run)
+void report_throttles_json(FILE *stream, const struct cluster *cluster, const struct run *run)
 {
-    json_put_string(out, "run", run_is_open(run) ? run->head.id : NULL);
-    json_put_known(out, "throttle", run_is_open(run) && run->head.pacing.throttle != THROTTLE_OFF,
+    struct json_writer out = json_document(stream);
+    json_put_string(&out, "run", run_is_open(run) ? run->head.id : NULL);
+    json_put_known(&out, "throttle", run_is_open(run) && run->head.pacing.throttle != THROTTLE_OFF,
                    run->head.pacing.throttle);
-    json_begin_array(out, "configs");
+    json_begin_array(&out, "configs");
     VEC_EACH (config, &cluster->configs) {
         if (!is_throttled(config))
             continue;
-        json_begin_object(out, NULL);
-        json_put_string(out, "entity", config->entity);
-        json_put_string(out, "leader", config_get(config, key_for(config, true)));
-        json_put_string(out, "follower", config_get(config, key_for(config, false)));
-        json_put_bool(out, "set_by_run", run_override(run, config->entity) != NULL);
-        json_end_object(out);
+        json_begin_object(&out, NULL);
+        json_put_string(&out, "entity", config->entity);
+        json_put_string(&out, "leader", config_get(config, key_for(config, true)));
+        json_put_string(&out, "follower", config_get(config, key_for(config, false)));
+        json_put_bool(&out, "set_by_run", run_override(run, config->entity) != NULL);
+        json_end_object(&out);
     }
-    json_end_array(out);
+    json_end_array(&out);
+    json_end_object(&out);
 }

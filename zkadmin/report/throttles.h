@@ -4,5 +4,4 @@
 #include "model/run.h"
 
 void report_throttles(FILE *stream, struct arena *arena, const struct cluster *cluster, const struct run *run);
-/* Adds its members to the object that is open. */
-void report_throttles_json(struct json_writer *out, const struct cluster *cluster, const struct run *run);
+void report_throttles_json(FILE *stream, const struct cluster *cluster, const struct run *run);

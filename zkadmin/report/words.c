@@ -12,6 +12,13 @@ const char *counted(struct arena *arena, int64_t count, const char *noun)
     return arena_printf(arena, "%" PRId64 " %s%s", count, noun, text_plural((size_t)count));
 }
 
+struct json_writer json_document(FILE *stream)
+{
+    struct json_writer out = json_to_stream(stream, JSON_ROW_LINES);
+    json_begin_object(&out, NULL);
+    return out;
+}
+
 void json_begin_partition(struct json_writer *out, const char *topic, int32_t partition)
 {
     json_begin_object(out, NULL);

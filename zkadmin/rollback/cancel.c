@@ -1,6 +1,7 @@
 #include "rollback/builder.h"
 
 #include "model/fate.h"
+#include "model/transit.h"
 
 enum { ELECTION_STUCK_MS = 5000 };
 
@@ -13,7 +14,7 @@ static bool require_originals(struct arena *arena, const struct flights *flights
             continue;
         if (flight->original.count == 0 && flight->partition->replicas.count > 0)
             VEC_PUSH(arena, &unknown, move_name(arena, flight->move));
-        struct broker_list old = brokers_without(arena, flight->partition->replicas, flight->partition->adding);
+        struct broker_list old = transit_unmarked(arena, flight->partition);
         if (originals && !brokers_contain_all(old, flight->original)) {
             error_set(err, ERR_REFUSED,
                       "%s: the move of %s cannot have started from [%s], because its old replicas are [%s]",

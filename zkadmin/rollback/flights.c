@@ -3,6 +3,7 @@
 #include "model/fate.h"
 #include "model/harm.h"
 #include "model/paths.h"
+#include "model/transit.h"
 
 bool run_is_unfinished(const struct run *run)
 {
@@ -67,31 +68,6 @@ struct plan partitions_to_take_back(struct arena *arena, const struct present *p
     add_missing(arena, &plan, &ours);
     add_missing(arena, &plan, &grown);
     return plan;
-}
-
-/* A controller of 2.4 or later that inherits a move from an older one takes old and new replicas for the originals,
- * and marks none as new. That looks like a move that only drops replicas, unless we know that it saw the request come.
- */
-static bool may_be_inherited(const struct cluster *cluster, const struct partition *partition)
-{
-    const struct request *request = &cluster->reassignment;
-    bool seen_to_come = request->version == 0 && request->changed_zxid > cluster->controller.elected_zxid;
-    return partition->adding.count == 0 && !seen_to_come;
-}
-
-/* From 2.4 the znodes mark the new replicas, but lose the order of the old. */
-struct broker_list originals_in_znodes(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
-                                       const struct partition *partition)
-{
-    const struct move *request = plan_find(&cluster->reassignment.moves, topic->name, partition->id);
-    bool not_begun = request && (!brokers_are_legal_replicas(request->target) ||
-                                 !brokers_contain_all(partition->replicas, request->target));
-    /* A controller that had read such a request would have finished this move. */
-    not_begun |=
-        request && cluster->reassignment.has_log_dirs && partition_all_in_sync(cluster, partition, request->target);
-    if (not_begun || (topic->marks_moves && !(request && may_be_inherited(cluster, partition))))
-        return brokers_without(arena, partition->replicas, partition->adding);
-    return (struct broker_list){0};
 }
 
 /* What we asked for a topic that has since been deleted says nothing of a new topic of that name. */
@@ -180,7 +156,7 @@ struct danger flight_danger(struct arena *arena, const struct present *present, 
     const char *repeated = repeated_replica_text(arena, partition);
     if (repeated)
         return (struct danger){repeated, true};
-    struct broker_list unmarked = brokers_without(arena, partition->replicas, partition->adding);
+    struct broker_list unmarked = transit_unmarked(arena, partition);
     struct danger danger = danger_of_cut(arena, present, flight, unmarked, false);
     if (!danger.text && brokers_contain_all(unmarked, flight->original))
         danger = danger_of_cut(arena, present, flight, flight->original, true);

@@ -17,9 +17,6 @@ struct flights {
 
 /* Those of the unfinished run's batch count as under way even if they have just landed. */
 struct flights find_flights(struct arena *arena, const struct present *present, const struct plan *originals);
-/* What the znodes alone tell of where a moving partition came from; empty if they do not. */
-struct broker_list originals_in_znodes(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
-                                       const struct partition *partition);
 
 /* What stopping a move would cost. */
 struct danger {

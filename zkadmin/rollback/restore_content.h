@@ -1,6 +1,6 @@
 /* What each kind of znode shall hold after a restore. */
 #pragma once
-#include "rollback/restore.h"
+#include "rollback/restore_order.h"
 
 enum verdict {
     VERDICT_KEEP,    /* what is there, or its absence, is right */

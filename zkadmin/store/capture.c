@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "format/credentials.h"
 #include "model/paths.h"
+#include "model/transit.h"
 #include "store/load.h"
 #include "store/run_load.h"
 
@@ -224,7 +225,7 @@ struct snapshot *snapshot_capture(struct arena *arena, struct zk *zk, enum captu
         return NULL;
 
     struct source source = read_so_far(&capture);
-    const struct cluster *cluster = cluster_load(arena, &source, NULL, err);
+    const struct cluster *cluster = cluster_load(arena, &source, (struct load){0}, err);
     if (!cluster || (scope != CAPTURE_EXHAUSTIVE && !read_states(&capture, cluster)))
         return NULL;
     snapshot->cluster_id = cluster->id;

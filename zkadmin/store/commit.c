@@ -1,5 +1,6 @@
 #include "store/commit.h"
 
+#include "base/clock.h"
 #include "model/paths.h"
 #include "store/source.h"
 
@@ -62,6 +63,18 @@ enum commit store_commit(struct arena *arena, struct zk *zk, struct txn *txn, st
             VEC_PUSH(arena, &known, (struct znode){.path = op->path, .acl = op->acl});
     }
     return zk_commit(zk, txn, err);
+}
+
+bool commit_again(int *setbacks, enum commit result, struct error *err)
+{
+    enum { MOST_SETBACKS = 100, SETBACK_REST_MS = 10 };
+    if (result == COMMIT_APPLIED || result == COMMIT_FAILED || ++*setbacks >= MOST_SETBACKS) {
+        *setbacks = 0;
+        return false;
+    }
+    *err = (struct error){0};
+    clock_sleep(*setbacks * SETBACK_REST_MS);
+    return true;
 }
 
 static bool open_to_all(const struct acl *acl, int32_t permission)

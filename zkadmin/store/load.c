@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "format/znodes.h"
 #include "model/paths.h"
+#include "model/topic_identity.h"
+#include "model/transit.h"
+#include "store/run_load.h"
 
 #include <errno.h>
 #include <string.h>
@@ -148,6 +151,9 @@ static bool take_topic(struct loader *loader, const struct znode *node, void *na
     if (!decode_topic(loader->arena, node, &topic, cause))
         return false;
     topic.name = name;
+    topic.config_unread = true;
+    VEC_EACH (partition, &topic.partitions)
+        partition->state_unread = true;
     topic.version = node->version;
     topic.created_zxid = node->created_zxid;
     topic.changed_ms = node->changed_ms;
@@ -168,7 +174,7 @@ static bool take_deletion(struct loader *loader, const struct znode *node, void 
 {
     (void)cause;
     VEC_PUSH(loader->arena, &loader->cluster->deletions, (struct deletion){name, node->created_ms});
-    struct topic *topic = cluster_topic(loader->cluster, name);
+    struct topic *topic = cluster_has_loaded(loader->cluster, name) ? cluster_topic(loader->cluster, name) : NULL;
     if (topic)
         topic->deleting = !markers_can_be_stale(loader->cluster);
     return true;
@@ -215,11 +221,13 @@ static bool load_control_znodes(struct loader *loader)
     return read_wanted(loader, READ_DATA);
 }
 
-struct cluster *cluster_load(struct arena *arena, const struct source *source, const struct names *topics,
-                             struct error *err)
+static struct cluster *load_topics(struct arena *arena, const struct source *source, const struct names *topics,
+                                   struct error *err)
 {
     struct cluster *cluster = ARENA_NEW(arena, struct cluster, 1);
     cluster->seen_at_ms = source->zk ? clock_wall_ms() : source->snapshot->taken_ms;
+    cluster->only_topics = topics ? arena_copy(arena, topics, 1, sizeof *topics) : NULL;
+    cluster->configs_unread = true;
     cluster->controller = (struct controller){.id = NO_BROKER, .epoch = -1, .epoch_version = -1};
     struct loader loader = {.arena = arena, .source = source, .cluster = cluster, .err = err};
     if (!load_control_znodes(&loader))
@@ -255,6 +263,8 @@ struct cluster *cluster_load(struct arena *arena, const struct source *source, c
 
 static void want_state(struct loader *loader, const char *topic, struct partition *partition)
 {
+    if (partition)
+        partition->state_unread = false;
     if (partition && !cluster_unreadable(loader->cluster, STATE_PATH, topic, partition->id))
         want(loader, arena_printf(loader->arena, STATE_PATH, topic, partition->id), partition);
 }
@@ -276,7 +286,8 @@ static bool notice_deletions(struct loader *loader, const struct names *suspects
         const struct znode *marker = &nodes[2 * i], *now = &nodes[2 * i + 1];
         topic->deleting = (marker->status == ZNODE_FOUND && !markers_can_be_stale(loader->cluster)) ||
                           now->status == ZNODE_MISSING ||
-                          (now->status == ZNODE_FOUND && now->created_zxid != topic->created_zxid);
+                          (now->status == ZNODE_FOUND &&
+                           topic_was_recreated((struct topic_identity){.created_zxid = now->created_zxid}, topic));
     }
     return true;
 }
@@ -300,14 +311,15 @@ static bool read_suspects_again(struct loader *loader, const struct plan *only)
     return suspects.count == 0 || notice_deletions(loader, &suspects);
 }
 
-bool cluster_load_states(struct arena *arena, const struct source *source, struct cluster *cluster,
-                         const struct plan *only, struct error *err)
+static bool load_states(struct arena *arena, const struct source *source, struct cluster *cluster,
+                        const struct plan *only, struct error *err)
 {
     struct loader loader = {
         .arena = arena, .source = source, .cluster = cluster, .err = err, .local = true, .decode = take_state};
     if (only) {
         VEC_EACH (move, only)
-            want_state(&loader, move->topic, cluster_partition(cluster, move->topic, move->partition));
+            if (cluster_has_loaded(cluster, move->topic))
+                want_state(&loader, move->topic, cluster_partition(cluster, move->topic, move->partition));
     } else {
         VEC_EACH (topic, &cluster->topics)
             VEC_EACH (partition, &topic->partitions)
@@ -318,13 +330,13 @@ bool cluster_load_states(struct arena *arena, const struct source *source, struc
 
 static void want_config(struct loader *loader, const char *entity)
 {
-    if (!cluster_config(loader->cluster, entity) &&
+    if (!cluster_loaded_config(loader->cluster, entity) &&
         !(loader->source->tolerant && cluster_unreadable_config(loader->cluster, entity)))
         want(loader, arena_printf(loader->arena, CONFIG_PATH, entity), entity);
 }
 
-bool cluster_load_configs(struct arena *arena, const struct source *source, struct cluster *cluster,
-                          const struct names *topics, struct error *err)
+static bool load_configs(struct arena *arena, const struct source *source, struct cluster *cluster,
+                         const struct names *topics, struct error *err)
 {
     struct loader loader = {.arena = arena, .source = source, .cluster = cluster, .err = err, .decode = take_children};
     struct names brokers = {0};
@@ -332,6 +344,9 @@ bool cluster_load_configs(struct arena *arena, const struct source *source, stru
     if (!read_wanted(&loader, READ_CHILDREN))
         return false;
 
+    cluster->configs_unread = false;
+    VEC_EACH (topic, &cluster->topics)
+        topic->config_unread &= topics && !names_contain(topics, topic->name);
     VEC_EACH (name, &brokers)
         want_config(&loader, arena_printf(arena, "brokers/%s", *name));
     if (topics) {
@@ -352,10 +367,29 @@ bool cluster_load_configs(struct arena *arena, const struct source *source, stru
     return ok;
 }
 
-struct cluster *cluster_load_for_plan(struct arena *arena, const struct source *source, const struct plan *plan,
-                                      struct error *err)
+static const struct names *chosen_topics(struct arena *arena, struct load load)
 {
-    struct names topics = plan_topics(arena, plan);
-    struct cluster *cluster = cluster_load(arena, source, &topics, err);
-    return cluster && cluster_load_states(arena, source, cluster, plan, err) ? cluster : NULL;
+    struct names planned = load.partitions ? plan_topics(arena, load.partitions) : (struct names){0};
+    return load.topics || !load.partitions ? load.topics : arena_copy(arena, &planned, 1, sizeof planned);
+}
+
+bool cluster_load_more(struct arena *arena, const struct source *source, struct cluster *cluster, struct load load,
+                       struct error *err)
+{
+    struct source for_configs = *source;
+    for_configs.tolerant |= load.parts & LOAD_CONFIGS_IF_ALLOWED;
+    struct plan moving = load.parts & LOAD_MOVING_STATES ? cluster_moves_in_flight(arena, cluster) : (struct plan){0};
+    return (!(load.parts & (LOAD_CONFIGS | LOAD_CONFIGS_IF_ALLOWED)) ||
+            load_configs(arena, &for_configs, cluster, chosen_topics(arena, load), err)) &&
+           (!(load.parts & LOAD_STATES) || load_states(arena, source, cluster, load.partitions, err)) &&
+           (moving.count == 0 || load_states(arena, source, cluster, &moving, err));
+}
+
+struct cluster *cluster_load(struct arena *arena, const struct source *source, struct load load, struct error *err)
+{
+    if (load.run && !(*load.run = run_load_whole(arena, source, err)))
+        return NULL;
+    struct cluster *cluster =
+        load_topics(arena, source, load.parts & LOAD_ALL_TOPICS ? NULL : chosen_topics(arena, load), err);
+    return cluster && cluster_load_more(arena, source, cluster, load, err) ? cluster : NULL;
 }

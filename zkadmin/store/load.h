@@ -1,18 +1,29 @@
-/* Znodes to a cluster, in parts, since a command reads only what it needs: states cost 25 times the rest. */
+/* Znodes to a cluster. The caller says what it needs, since states cost 25 times the rest; the order is decided here.
+ */
 #pragma once
-#include "model/cluster.h"
+#include "model/run.h"
 #include "store/source.h"
 
-/* The controller, requests, brokers and topics. `topics` is sorted, or NULL for all; those that do not exist are left
- * out. Requests are read before topics, so if a request is gone, the topics show what became of it. */
-struct cluster *cluster_load(struct arena *arena, const struct source *source, const struct names *topics,
-                             struct error *err);
-/* The states of the partitions in `only`, or of all that were loaded if it is NULL. */
-bool cluster_load_states(struct arena *arena, const struct source *source, struct cluster *cluster,
-                         const struct plan *only, struct error *err);
-/* The configs of all brokers, and of `topics`, or of all that were loaded if it is NULL. */
-bool cluster_load_configs(struct arena *arena, const struct source *source, struct cluster *cluster,
-                          const struct names *topics, struct error *err);
-/* The topics of a plan, with the states of its partitions. */
-struct cluster *cluster_load_for_plan(struct arena *arena, const struct source *source, const struct plan *plan,
-                                      struct error *err);
+enum load_parts {
+    LOAD_CONFIGS = 1,            /* of all brokers, and of the chosen topics */
+    LOAD_CONFIGS_IF_ALLOWED = 2, /* the same, but a lack of credentials is no error */
+    LOAD_STATES = 4,             /* of `partitions`, or else of all that are loaded */
+    LOAD_MOVING_STATES = 8,      /* of the partitions in flight */
+    LOAD_ALL_TOPICS = 16,        /* the znodes of the topics that are not chosen too */
+};
+
+/* The controller, the requests, the brokers and the chosen topics always come. Topics that do not exist are left out.
+ */
+struct load {
+    unsigned parts;
+    const struct names *topics;    /* the chosen ones, sorted; NULL for those of `partitions`, or else for all */
+    const struct plan *partitions; /* sorted */
+    const struct run **run;        /* where to put the latest run, with its body if it is open; or NULL */
+};
+
+/* The run is read first, so one that ends meanwhile looks like no trouble. Requests are read before topics, so if a
+ * request is gone, the topics show what became of it. The slow states come last. */
+struct cluster *cluster_load(struct arena *arena, const struct source *source, struct load load, struct error *err);
+/* Adds configs and states, for a caller that must see the topics to know which it needs. */
+bool cluster_load_more(struct arena *arena, const struct source *source, struct cluster *cluster, struct load load,
+                       struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "model/transit.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "watcher/diagnosis.h"
@@ -58,8 +59,8 @@ static struct run *look_at_run(struct arena *scratch, struct follower *follower,
 static struct cluster *look_at_cluster(struct arena *scratch, struct follower *follower, const struct run *run,
                                        struct error *err)
 {
-    struct names topics = plan_topics(scratch, &follower->plan);
-    struct cluster *cluster = cluster_load(scratch, &follower->source, follower->adopts ? NULL : &topics, err);
+    struct cluster *cluster = cluster_load(scratch, &follower->source,
+                                           (struct load){.partitions = follower->adopts ? NULL : &follower->plan}, err);
     if (!cluster)
         return NULL;
     if (follower->adopts) {
@@ -68,10 +69,10 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
     }
     struct source unwatched = follower->source;
     unwatched.watching = false;
-    if (!cluster_load_states(scratch, &unwatched, cluster, &follower->plan, err))
-        return NULL;
-    unwatched.tolerant = true; /* throttles only explain slowness, and a secured cluster hides them */
-    return cluster_load_configs(scratch, &unwatched, cluster, &(struct names){0}, err) ? cluster : NULL;
+    /* Throttles only explain slowness, and a secured cluster hides them. */
+    struct load details = {
+        .parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED, .topics = &(struct names){0}, .partitions = &follower->plan};
+    return cluster_load_more(scratch, &unwatched, cluster, details, err) ? cluster : NULL;
 }
 
 static void tell(struct arena *scratch, struct follower *follower, const struct observer *observer,

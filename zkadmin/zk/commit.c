@@ -1,5 +1,6 @@
 /* A transaction as one multi request, and what its answer means. */
 #include "zk/link.h"
+#include "zk/zk.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "zk/handle.h"
 
-#include "zk/zk.h"
+#include "zk/features.h"
 
 #include <errno.h>
 #include <stdlib.h>

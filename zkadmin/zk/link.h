@@ -1,8 +1,8 @@
 /* Inside zk/: keeping a session alive, and how long to wait for one. */
 #pragma once
+#include "base/error.h"
 #include "zk/session.h"
 #include "zk/watches.h"
-#include "zk/zk.h"
 
 /* No wait is longer, so that a process that was suspended does not take its own absence for the server's silence. */
 enum { WAIT_SLICE_MS = 100 };

@@ -1,5 +1,6 @@
 /* Pipelined reads: a window of requests stays in flight while earlier answers are handed to the caller. */
 #include "zk/link.h"
+#include "zk/zk.h"
 
 /* More than this many would reach ZooKeeper's globalOutstandingLimit, and slow the brokers' requests too. */
 enum { WINDOW = 1000, REFILL_AFTER = WINDOW / 4 };

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "model/connection.h"
 #include "model/txn.h"
+#include "zk/features.h"
 
 struct zk;
 
@@ -31,6 +32,3 @@ enum commit {
 enum commit zk_commit(struct zk *zk, const struct txn *txn, struct error *err);
 
 int64_t zk_session_timeout_ms(const struct zk *zk);
-
-/* What the client library that we were built with can do. */
-extern const bool zk_has_sasl, zk_has_tls;

@@ -1,7 +1,7 @@
-/* Naming the partitions that a plan leaves as they are: once for each cause, with the way out. */
-#include "cli/planning.h"
+#include "report/planning.h"
 
 #include "model/goal_status.h"
+#include "report/comparison.h"
 #include "report/words.h"
 
 static const struct {
@@ -28,21 +28,21 @@ static const struct {
                               "move such topics with Confluent's tools, which know their racks and observers"},
 };
 
-static void warn_of_obstacle(struct context *ctx, const struct planned *planned, enum obstacle obstacle)
+struct names left_out_texts(struct arena *arena, const struct planned *planned)
 {
-    struct plan partitions = {0};
-    VEC_EACH (left, &planned->left_out)
-        if (left->obstacle == obstacle)
-            VEC_PUSH(ctx->arena, &partitions, (struct move){.topic = left->topic, .partition = left->partition->id});
-    if (partitions.count > 0)
-        context_warn(ctx, "%s left out because %s: %s; %s", counted(ctx->arena, (int64_t)partitions.count, "partition"),
-                     obstacles[obstacle].cause, plan_text(ctx->arena, &partitions), obstacles[obstacle].cure);
-}
-
-void planning_warn_of_left_out(struct context *ctx, const struct planned *planned)
-{
-    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++)
-        warn_of_obstacle(ctx, planned, obstacle);
+    struct names texts = {0};
+    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++) {
+        struct plan partitions = {0};
+        VEC_EACH (left, &planned->left_out)
+            if (left->obstacle == obstacle)
+                VEC_PUSH(arena, &partitions, (struct move){.topic = left->topic, .partition = left->partition->id});
+        if (partitions.count > 0)
+            VEC_PUSH(arena, &texts,
+                     arena_printf(arena, "%s left out because %s: %s; %s",
+                                  counted(arena, (int64_t)partitions.count, "partition"), obstacles[obstacle].cause,
+                                  plan_text(arena, &partitions), obstacles[obstacle].cure));
+    }
+    return texts;
 }
 
 const char *planning_shortfall(struct arena *arena, const struct planning *planning)
@@ -63,7 +63,7 @@ const char *planning_shortfall(struct arena *arena, const struct planning *plann
     return causes.count ? arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2)) : NULL;
 }
 
-void planning_left_out_json(struct json_writer *out, struct arena *arena, const struct planning *planning)
+void put_left_out(struct json_writer *out, struct arena *arena, const struct planning *planning)
 {
     json_begin_array(out, "left_out");
     VEC_EACH (left, &planning->planned->left_out) {
@@ -74,4 +74,15 @@ void planning_left_out_json(struct json_writer *out, struct arena *arena, const 
     json_end_array(out);
     struct names unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
     json_put_names(out, "unreadable_topics", &unreadable);
+}
+
+void report_planning_json(FILE *stream, struct arena *arena, const struct planning *planning)
+{
+    struct json_writer out = json_document(stream);
+    report_comparison_json(&out, &planning->comparison);
+    json_put_bool(&out, "racks_force_skew", planning->planned->racks_force_skew);
+    json_put_partitions(&out, "undemoted", &planning->planned->undemoted);
+    put_left_out(&out, arena, planning);
+    json_put_known(&out, "bytes_lower_bound", planning->sizes != NULL, planning->planned->bytes_lower_bound);
+    json_end_object(&out);
 }

@@ -1,12 +1,18 @@
 /* Planning with no more partition states than it takes, since they cost 25 times the rest. A plan that is made without
  * them is right if all of its own partitions turn out to be in sync. */
-#include "cli/planning.h"
+#include "ops/plan.h"
 
 #include "base/clock.h"
 #include "planner/targets.h"
 #include "store/load.h"
 
 enum { MOST_STATES_FOR_BALANCE = 2000, FIRST_LEADER_POLLS = 10, FIRST_LEADER_POLL_MS = 200 };
+
+struct reader {
+    struct arena *arena;
+    const struct source *source;
+    struct error *err;
+};
 
 static bool any_partition(const struct goal *goal, const struct partition *partition)
 {
@@ -46,16 +52,17 @@ static bool any_is_starting(const struct cluster *cluster, const struct plan *pa
 }
 
 /* A new partition has no state until its first election. A file can count on that; a run that begins now cannot. */
-static bool settle_new_partitions(struct context *ctx, struct cluster *cluster, const struct plan *partitions)
+static bool settle_new_partitions(const struct reader *reader, struct cluster *cluster, const struct plan *partitions)
 {
-    struct plan missing = without_state(ctx->arena, cluster, partitions);
+    struct plan missing = without_state(reader->arena, cluster, partitions);
     for (int poll = 0; poll < FIRST_LEADER_POLLS && any_is_starting(cluster, &missing); poll++) {
         clock_sleep(FIRST_LEADER_POLL_MS);
-        if (!cluster_load_states(ctx->arena, &ctx->source, cluster, &missing, &ctx->err))
+        if (!cluster_load_more(reader->arena, reader->source, cluster,
+                               (struct load){.parts = LOAD_STATES, .partitions = &missing}, reader->err))
             return false;
-        missing = without_state(ctx->arena, cluster, &missing);
+        missing = without_state(reader->arena, cluster, &missing);
     }
-    struct partition_state *leaderless = ARENA_NEW(ctx->arena, struct partition_state, 1);
+    struct partition_state *leaderless = ARENA_NEW(reader->arena, struct partition_state, 1);
     leaderless->leader = NO_BROKER;
     VEC_EACH (move, &missing)
         cluster_partition(cluster, move->topic, move->partition)->state = leaderless;
@@ -75,36 +82,39 @@ static bool are_as_guessed(const struct cluster *cluster, const struct plan *par
 }
 
 /* `*surprised` tells whether the planner would have guessed any of them wrong. */
-static bool read_states(struct context *ctx, struct cluster *cluster, const struct plan *partitions, enum plan_use use,
-                        bool *surprised)
+static bool read_states(const struct reader *reader, struct cluster *cluster, const struct plan *partitions,
+                        enum plan_use use, bool *surprised)
 {
-    struct plan unread = without_state(ctx->arena, cluster, partitions);
-    if (unread.count > 0 && !(cluster_load_states(ctx->arena, &ctx->source, cluster, &unread, &ctx->err) &&
-                              (use == PLAN_FOR_LATER || settle_new_partitions(ctx, cluster, &unread))))
+    struct plan unread = without_state(reader->arena, cluster, partitions);
+    if (unread.count > 0 &&
+        !(cluster_load_more(reader->arena, reader->source, cluster,
+                            (struct load){.parts = LOAD_STATES, .partitions = &unread}, reader->err) &&
+          (use == PLAN_FOR_LATER || settle_new_partitions(reader, cluster, &unread))))
         return false;
     *surprised = !are_as_guessed(cluster, &unread);
     return true;
 }
 
-struct planned *planning_solve(struct context *ctx, struct cluster *cluster, const struct goal *goal, enum plan_use use)
+struct planned *planning_solve(struct arena *arena, const struct source *source, struct cluster *cluster,
+                               const struct goal *goal, enum plan_use use, struct error *err)
 {
+    struct reader *reader = &(struct reader){arena, source, err};
     bool surprised;
-    struct plan needed = chosen_partitions(ctx->arena, cluster, goal, goal_needs_state);
-    if (!cluster_load_configs(ctx->arena, &ctx->source, cluster, goal->topics, &ctx->err) ||
-        !read_states(ctx, cluster, &needed, use, &surprised))
+    struct plan needed = chosen_partitions(arena, cluster, goal, goal_needs_state);
+    if (!cluster_load_more(arena, source, cluster, (struct load){.parts = LOAD_CONFIGS, .topics = goal->topics}, err) ||
+        !read_states(reader, cluster, &needed, use, &surprised))
         return NULL;
     for (int round = 0; round < 2; round++) {
-        struct planned *planned = plan_moves(ctx->arena, cluster, goal, &ctx->err);
+        struct planned *planned = plan_moves(arena, cluster, goal, err);
         if (!planned ||
             (use == PLAN_FOR_LATER && round == 0 && !goal_keeps_replicas(goal) && goal->replication_factor == 0 &&
              planned->left_out.count == 0 && planned->plan.count > MOST_STATES_FOR_BALANCE))
             return planned;
-        if (!read_states(ctx, cluster, &planned->plan, use, &surprised))
+        if (!read_states(reader, cluster, &planned->plan, use, &surprised))
             return NULL;
         if (!surprised)
             return planned;
     }
-    needed = chosen_partitions(ctx->arena, cluster, goal, any_partition);
-    return read_states(ctx, cluster, &needed, use, &surprised) ? plan_moves(ctx->arena, cluster, goal, &ctx->err)
-                                                               : NULL;
+    needed = chosen_partitions(arena, cluster, goal, any_partition);
+    return read_states(reader, cluster, &needed, use, &surprised) ? plan_moves(arena, cluster, goal, err) : NULL;
 }

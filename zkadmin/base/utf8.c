@@ -1,0 +1,25 @@
+#include "base/utf8.h"
+
+#include <unistr.h>
+
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
+{
+    int taken = u8_mbtoucr(character, (const uint8_t *)bytes, length);
+    return taken > 0 ? (size_t)taken : 0;
+}
+
+size_t utf8_valid_length(const char *bytes, size_t length)
+{
+    const uint8_t *broken = u8_check((const uint8_t *)bytes, length);
+    return broken ? (size_t)(broken - (const uint8_t *)bytes) : length;
+}
+
+bool utf8_is_valid(const char *bytes, size_t length)
+{
+    return utf8_valid_length(bytes, length) == length;
+}
+
+bool character_steers_terminal(uint32_t c)
+{
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}

@@ -1,0 +1,11 @@
+/* Files, znodes and our output are UTF-8, whatever the user's locale is. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The length of the character at `bytes`, or 0 if it is broken. */
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *character);
+size_t utf8_valid_length(const char *bytes, size_t length); /* up to the first broken character */
+bool utf8_is_valid(const char *bytes, size_t length);
+bool character_steers_terminal(uint32_t character); /* a control character, or one that rearranges lines */

@@ -1,0 +1,55 @@
+/* What the planner is asked for, and what it answers. */
+#pragma once
+#include "base/error.h"
+#include "model/cluster.h"
+#include "model/sizes.h"
+
+struct replacement {
+    broker_id old_id, new_id;
+};
+
+/* A zeroed goal evens all topics over all live brokers. */
+struct goal {
+    const struct names *topics; /* sorted; NULL for all */
+    struct broker_list brokers; /* empty for all that are live */
+    struct broker_list drain, demote;
+    VEC(struct replacement) replacements;
+    int32_t replication_factor; /* 0 keeps each partition's */
+    int32_t min_isr;            /* the brokers' default; 0 if unknown */
+    bool leaders_only, even_topics, ignore_racks;
+    bool weighs_other_topics; /* their load is worth a copy, where the chosen topics stay as even */
+    bool limits_copies;
+    size_t max_copies;
+    const struct sizes *sizes; /* NULL evens counts */
+};
+
+/* Why a partition is left as it is. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_ILLEGAL_REPLICAS, /* none, or one broker twice */
+    OBSTACLE_UNREADABLE,       /* its state, or the config of its topic */
+    OBSTACLE_NO_LEADER,
+    OBSTACLE_BROKER_DOWN, /* it would keep a replica there, and the move would wait for that */
+    OBSTACLE_TOO_FEW_BROKERS,
+    OBSTACLE_MIN_ISR,
+    OBSTACLE_NO_SUCCESSOR,  /* for a demoted leader: no other replica is in sync */
+    OBSTACLE_REORDER_WAITS, /* before Kafka 2.4, for a replica that is not in sync */
+    OBSTACLE_CONSTRAINTS,   /* Confluent's brokers place its topic */
+    OBSTACLES
+};
+
+struct left_out {
+    const char *topic;
+    const struct partition *partition;
+    enum obstacle obstacle;
+    bool spoils_goal; /* so the goal will not hold after the plan */
+};
+
+struct planned {
+    struct plan plan;              /* partitions that change, if only their leader; borrows names from the cluster */
+    VEC(struct left_out) left_out; /* but for those of which the goal asks nothing */
+    struct broker_list brokers;    /* those that the replicas were spread over */
+    bool racks_force_skew;         /* racks are the reason that the result is still uneven */
+    int64_t bytes_lower_bound;     /* with sizes: no even plan copies less */
+    struct plan undemoted;         /* partitions that a demoted broker still leads, as they have no other; no targets */
+};
