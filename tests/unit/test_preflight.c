@@ -42,7 +42,8 @@ static struct scene *new_scene(struct arena *arena, const char *target)
     VEC_PUSH(arena, &scene->cluster.topics, topic);
     scene->partition = topic.partitions.items;
     VEC_PUSH(arena, &scene->plan, move_of(scene, "t", 0, target));
-    scene->preflight = (struct preflight){.scope = IN_EXECUTE, .cluster = &scene->cluster, .plan = &scene->plan, .run = &scene->run};
+    scene->preflight =
+        (struct preflight){.scope = IN_EXECUTE, .cluster = &scene->cluster, .plan = &scene->plan, .run = &scene->run};
     return scene;
 }
 
@@ -131,12 +132,6 @@ static void take_back_third_replica(struct scene *scene)
     scene->partition->replicas = scene->partition->state->isr = digits(scene->arena, "132");
 }
 
-static void allow_downtime(struct scene *scene)
-{
-    take_back_third_replica(scene);
-    scene->preflight.allows_downtime = true;
-}
-
 static void busy_and_forbidden(struct scene *scene)
 {
     held_run(scene);
@@ -161,9 +156,8 @@ static const struct {
     {"24", require_three, "", ERR_NONE}, /* it is no worse than it was */
     {"24", require_three_of_new_kafka, "copy-stops-writes", ERR_NONE},
     {"31", require_three_of_new_kafka, "", ERR_NONE},
-    {"13", take_back_third_replica, "target-below-min-isr", ERR_REFUSED},
-    {"13", allow_downtime, "", ERR_NONE},
-    {"19", kill_follower, "", ERR_NONE}, /* at most an election, which waits for no follower */
+    {"13", take_back_third_replica, "", ERR_NONE}, /* the way back holds that one partition, and does the rest */
+    {"19", kill_follower, "", ERR_NONE},           /* at most an election, which waits for no follower */
     {"91", kill_follower, "dead-target, already-out-of-sync", ERR_REFUSED},
     {"31", leaders_only, "", ERR_NONE},
     {"41", leaders_only, "leader-phase-copies", ERR_REFUSED},

@@ -62,23 +62,21 @@ bool clock_require_time_zone(struct arena *arena, const char *time_zone, struct 
                       folder);
 }
 
-static struct tm utc(int64_t wall_ms)
+static const char *utc_text(struct arena *arena, int64_t wall_ms, bool compact)
 {
+    char text[64];
     struct tm parts = {0};
     gmtime_r(&(time_t){wall_ms / SECOND_MS}, &parts);
-    return parts;
+    return arena_strndup(arena, text,
+                         strftime(text, sizeof text, compact ? "%Y%m%dT%H%M%SZ" : "%Y-%m-%dT%H:%M:%SZ", &parts));
 }
 
 const char *clock_text(struct arena *arena, int64_t wall_ms)
 {
-    char text[64];
-    struct tm parts = utc(wall_ms);
-    return arena_strndup(arena, text, strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts));
+    return utc_text(arena, wall_ms, false);
 }
 
 const char *clock_compact_text(struct arena *arena, int64_t wall_ms)
 {
-    char text[64];
-    struct tm parts = utc(wall_ms);
-    return arena_strndup(arena, text, strftime(text, sizeof text, "%Y%m%dT%H%M%SZ", &parts));
+    return utc_text(arena, wall_ms, true);
 }

@@ -88,7 +88,7 @@ void suspect_absent(struct inspection *in, struct suspects *suspects, const stru
                     struct broker_list replicas)
 {
     VEC_EACH (id, &replicas)
-        if (!partition_all_in_sync(in->cluster, partition, (struct broker_list){id, 1}))
+        if (!replica_is_in_sync(in->cluster, partition, *id))
             VEC_PUSH(in->arena, suspects, *id);
 }
 

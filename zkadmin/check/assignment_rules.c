@@ -14,21 +14,19 @@ static struct stranded stranded_in(struct inspection *in, bool deleting)
 {
     const struct cluster *cluster = in->cluster;
     struct stranded stranded = {.only_targets = true};
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            if (topic->deleting != deleting || cluster_first_dead(cluster, partition->replicas) == NO_BROKER)
-                continue;
-            VEC_EACH (id, &partition->replicas)
-                if (!cluster_broker(cluster, *id))
-                    VEC_PUSH(in->arena, &stranded.brokers, *id);
-            struct broker_list settled = settled_replicas(in->arena, cluster, in->run, topic->name, partition);
-            bool leaderless = partition_leader(cluster, partition) == NO_BROKER;
-            stranded.only_targets &= cluster_first_dead(cluster, settled) == NO_BROKER;
-            stranded.leaderless += leaderless;
-            stranded.movable += !leaderless && !topic_has_placement_constraints(cluster, topic->name);
-            if (settled.count > stranded.largest_factor)
-                stranded.largest_factor = settled.count;
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        if (topic->deleting != deleting || cluster_first_dead(cluster, partition->replicas) == NO_BROKER)
+            continue;
+        VEC_EACH (id, &partition->replicas)
+            if (!cluster_broker(cluster, *id))
+                VEC_PUSH(in->arena, &stranded.brokers, *id);
+        struct broker_list settled = settled_replicas(in->arena, cluster, in->run, topic->name, partition);
+        bool leaderless = partition_leader(cluster, partition) == NO_BROKER;
+        stranded.only_targets &= cluster_first_dead(cluster, settled) == NO_BROKER;
+        stranded.leaderless += leaderless;
+        stranded.movable += !leaderless && !topic_has_placement_constraints(cluster, topic->name);
+        if (settled.count > stranded.largest_factor)
+            stranded.largest_factor = settled.count;
     }
     return stranded;
 }
@@ -103,19 +101,15 @@ void find_strangers_in_sync(struct inspection *in)
 {
     struct examples strange = {0};
     struct plan adoption = {0};
-    VEC_EACH (topic, &in->cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            if (topic->deleting || !partition->state ||
-                brokers_contain_all(partition->replicas, partition->state->isr) ||
-                may_be_changing(in, topic->name, partition))
-                continue;
-            struct broker_list strangers = brokers_without(in->arena, partition->state->isr, partition->replicas);
-            ADD_EXAMPLE(in, &strange, "%s-%d (%s)", topic->name, partition->id, brokers_named(in, strangers));
-            struct broker_list target = brokers_union(in->arena, partition->replicas, strangers);
-            if (adoption.count < MOST_MOVES_IN_COMMAND)
-                VEC_PUSH(in->arena, &adoption,
-                         (struct move){.topic = topic->name, .partition = partition->id, .target = target});
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster) {
+        if (topic->deleting || !partition->state || brokers_contain_all(partition->replicas, partition->state->isr) ||
+            may_be_changing(in, topic->name, partition))
+            continue;
+        struct broker_list strangers = brokers_without(in->arena, partition->state->isr, partition->replicas);
+        ADD_EXAMPLE(in, &strange, "%s-%d (%s)", topic->name, partition->id, brokers_named(in, strangers));
+        struct broker_list target = brokers_union(in->arena, partition->replicas, strangers);
+        if (adoption.count < MOST_MOVES_IN_COMMAND)
+            VEC_PUSH(in->arena, &adoption, (struct move){topic->name, partition->id, .target = target});
     }
     add_examples(in, &strange, "partition", "with an ISR member that is not a replica",
                  arena_printf(in->arena,

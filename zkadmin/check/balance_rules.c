@@ -18,13 +18,12 @@ void find_rack_violations(struct inspection *in)
 {
     struct racks racks = racks_of(in->arena, in->cluster);
     struct examples crowded = {0};
-    VEC_EACH (topic, &in->cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (racks_crowding(&racks, partition->replicas) > 0 && !topic->deleting &&
-                !is_in_transit(in->cluster, in->run, topic->name, partition) &&
-                brokers_repeated(partition->replicas) == NO_BROKER &&
-                !topic_has_placement_constraints(in->cluster, topic->name))
-                ADD_EXAMPLE(in, &crowded, "%s-%d", topic->name, partition->id);
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
+        if (racks_crowding(&racks, partition->replicas) > 0 && !topic->deleting &&
+            !is_in_transit(in->cluster, in->run, topic->name, partition) &&
+            brokers_repeated(partition->replicas) == NO_BROKER &&
+            !topic_has_placement_constraints(in->cluster, topic->name))
+            ADD_EXAMPLE(in, &crowded, "%s-%d", topic->name, partition->id);
     add_examples(in, &crowded, "partition", "with more replicas in one rack than necessary",
                  run_when_possible(in, suggest(in, "rebalance")));
 }
@@ -66,8 +65,7 @@ void find_leader_skew(struct inspection *in)
 static bool awaits_election(struct inspection *in, const char *topic, const struct partition *partition)
 {
     broker_id leader = partition_leader(in->cluster, partition), preferred = brokers_first(partition->replicas);
-    return leader != NO_BROKER && leader != preferred &&
-           partition_all_in_sync(in->cluster, partition, (struct broker_list){&preferred, 1}) &&
+    return leader != NO_BROKER && leader != preferred && replica_is_in_sync(in->cluster, partition, preferred) &&
            !is_in_transit(in->cluster, in->run, topic, partition) &&
            !topic_has_placement_constraints(in->cluster, topic);
 }
@@ -79,14 +77,12 @@ void find_non_preferred_leaders(struct inspection *in)
     struct tally {
         int64_t preferring, waiting;
     } *tallies = ARENA_NEW(in->arena, struct tally, cluster->brokers.count);
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            const struct broker *preferred = cluster_broker(cluster, brokers_first(partition->replicas));
-            if (!preferred || topic->deleting)
-                continue;
-            tallies[preferred - cluster->brokers.items].preferring++;
-            tallies[preferred - cluster->brokers.items].waiting += awaits_election(in, topic->name, partition);
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        const struct broker *preferred = cluster_broker(cluster, brokers_first(partition->replicas));
+        if (!preferred || topic->deleting)
+            continue;
+        tallies[preferred - cluster->brokers.items].preferring++;
+        tallies[preferred - cluster->brokers.items].waiting += awaits_election(in, topic->name, partition);
     }
     struct examples idle = {0};
     for (size_t i = 0; i < cluster->brokers.count; i++)

@@ -41,10 +41,9 @@ void find_offline_partitions(struct inspection *in)
 {
     struct examples offline = {0};
     struct suspects last_in_sync = {0};
-    VEC_EACH (topic, &in->cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (note_if_offline(in, topic, partition, &last_in_sync))
-                ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
+        if (note_if_offline(in, topic, partition, &last_in_sync))
+            ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
     add_examples(in, &offline, "partition", "with no leader", advice_for_no_leader(in, &last_in_sync));
 }
 
@@ -147,15 +146,13 @@ void find_under_replicated(struct inspection *in)
 {
     struct examples under = {0};
     struct suspects absent = {0}, leaders = {0};
-    VEC_EACH (topic, &in->cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            if (topic->deleting || !is_under_replicated(in, topic->name, partition))
-                continue;
-            ADD_EXAMPLE(in, &under, "%s-%d", topic->name, partition->id);
-            suspect_absent(in, &absent, partition,
-                           settled_replicas(in->arena, in->cluster, in->run, topic->name, partition));
-            VEC_PUSH(in->arena, &leaders, partition->state->leader);
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster) {
+        if (topic->deleting || !is_under_replicated(in, topic->name, partition))
+            continue;
+        ADD_EXAMPLE(in, &under, "%s-%d", topic->name, partition->id);
+        suspect_absent(in, &absent, partition,
+                       settled_replicas(in->arena, in->cluster, in->run, topic->name, partition));
+        VEC_PUSH(in->arena, &leaders, partition->state->leader);
     }
     struct broker_list behind = suspects_distinct(in, &absent), leading = suspects_distinct(in, &leaders);
     const char *advice = advice_for_lag(in, &absent);

@@ -5,7 +5,6 @@
 #include "format/snapshot_file.h"
 #include "format/spelling.h"
 #include "model/paths.h"
-#include "model/transit.h"
 #include "report/health.h"
 #include "store/run_load.h"
 

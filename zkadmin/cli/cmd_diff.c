@@ -5,41 +5,7 @@
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
-#include "model/transit.h"
 #include "report/difference.h"
-
-/* A plan, unless there is a snapshot. */
-struct after_file {
-    struct plan plan;
-    const struct snapshot *snapshot;
-};
-
-/* A file with only a current assignment is compared as what `rollback` would make of it. */
-static bool parse_plan(struct context *ctx, const char *name, const struct text *content, struct plan *plan)
-{
-    struct error as_proposal, as_way_back;
-    if (plan_parse(ctx->arena, name, content, PLAN_TO_COMPARE, plan, &as_proposal) ||
-        plan_parse(ctx->arena, name, content, PLAN_WAY_BACK, plan, &as_way_back))
-        return planning_file_is_sound(ctx, plan);
-    ctx->err = as_proposal;
-    return false;
-}
-
-static bool read_after(struct context *ctx, const char *path, struct after_file *after)
-{
-    const char *name = file_display_name(path);
-    struct arena *scratch = arena_new();
-    struct text content = {0};
-    bool ok = file_read(scratch, path, SNAPSHOT_FILE_LIMIT, &content, &ctx->err);
-    if (ok && is_snapshot_text(&content)) {
-        after->snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err);
-        ok = after->snapshot != NULL;
-    } else if (ok) {
-        ok = parse_plan(ctx, name, &content, &after->plan);
-    }
-    arena_free(scratch);
-    return ok;
-}
 
 static bool open_before(struct context *ctx)
 {
@@ -114,16 +80,18 @@ static bool compare_with_plan(struct context *ctx, const struct plan *plan, cons
 
 int cmd_diff(struct context *ctx)
 {
-    struct after_file after = {0};
+    struct plan plan;
+    const struct snapshot *snapshot = NULL;
     const struct sizes *sizes;
     const struct names *topics;
-    if (!read_after(ctx, ctx->arguments.items[ctx->arguments.count - 1], &after) || !context_read_sizes(ctx, &sizes) ||
-        !open_before(ctx) || !context_choose_topics(ctx, &topics))
+    if (!context_read_plan_or_snapshot(ctx, ctx->arguments.items[ctx->arguments.count - 1], PLAN_TO_COMPARE, &plan,
+                                       &snapshot) ||
+        !context_read_sizes(ctx, &sizes) || !open_before(ctx) || !context_choose_topics(ctx, &topics))
         return context_failure(ctx);
     struct diff diff = {.before = source_text(ctx, &ctx->source)};
     struct cluster_state before;
-    if (after.snapshot ? !compare_with_snapshot(ctx, after.snapshot, topics, &before, &diff)
-                       : !compare_with_plan(ctx, &after.plan, topics, &before, &diff))
+    if (snapshot ? !compare_with_snapshot(ctx, snapshot, topics, &before, &diff)
+                 : !compare_with_plan(ctx, &plan, topics, &before, &diff))
         return context_failure(ctx);
 
     struct plan changes = difference_as_plan(ctx->arena, &diff.difference);

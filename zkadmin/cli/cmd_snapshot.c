@@ -2,10 +2,8 @@
 
 #include "model/paths.h"
 #include "report/results.h"
-#include "report/words.h"
 #include "store/capture.h"
 
-#include <string.h>
 #include <unistd.h>
 
 enum { MOST_NAMED = 10 };

@@ -16,11 +16,10 @@ static int show(struct context *ctx)
         return context_failure(ctx);
     if (!cluster_takes_config_changes(cluster))
         context_warn(ctx, "every copy is unthrottled here: %s", OLDEST_KAFKA_TEXT);
-    if (ctx->options.json) {
+    if (ctx->options.json)
         report_throttles_json(stdout, cluster, run);
-    } else if (!ctx->options.quiet) {
+    else if (!ctx->options.quiet)
         report_throttles(stdout, ctx->arena, cluster, run);
-    }
     return ERR_NONE;
 }
 

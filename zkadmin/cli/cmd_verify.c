@@ -1,11 +1,10 @@
 #include "cli/commands.h"
-#include "cli/planning.h"
 #include "report/progress.h"
 
 int cmd_verify(struct context *ctx)
 {
     const struct plan *plan = context_read_plan(ctx, ctx->arguments.items[0]);
-    if (!plan || !planning_file_is_sound(ctx, plan) || !context_open(ctx))
+    if (!plan || !context_plan_is_sound(ctx, plan) || !context_open(ctx))
         return context_failure(ctx);
     const struct run *run;
     const struct cluster *cluster =
@@ -17,11 +16,10 @@ int cmd_verify(struct context *ctx)
     enum error_kind verdict = progress_verdict(&progress);
     if (ctx->options.quiet && verdict == ERR_NONE)
         return ERR_NONE;
-    if (ctx->options.json) {
+    if (ctx->options.json)
         report_progress_json(stdout, ctx->arena, &progress, cluster);
-    } else {
+    else
         report_progress(stdout, ctx->arena, &progress, cluster);
-    }
     if (progress.counts[MOVE_PENDING] > 0 && !run->lock.token)
         context_say(ctx, "nobody is at work on run %s; `%s` continues it", run->head.id,
                     context_suggest(ctx, "resume"));

@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "cli/planning.h"
 #include "cli/running.h"
 #include "report/progress.h"
 #include "watcher/follow.h"
@@ -8,7 +7,7 @@ int cmd_watch(struct context *ctx)
 {
     const struct plan *plan = NULL;
     if (ctx->arguments.count > 0 &&
-        (!(plan = context_read_plan(ctx, ctx->arguments.items[0])) || !planning_file_is_sound(ctx, plan)))
+        (!(plan = context_read_plan(ctx, ctx->arguments.items[0])) || !context_plan_is_sound(ctx, plan)))
         return context_failure(ctx);
     struct running running;
     if (!running_open(ctx, &running))

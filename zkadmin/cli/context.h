@@ -3,6 +3,7 @@
 #pragma once
 #include "check/finding.h"
 #include "cli/options.h"
+#include "format/plan_file.h"
 #include "store/load.h"
 
 #include <stdio.h>
@@ -49,6 +50,11 @@ bool context_choose_topics_among(struct context *ctx, const struct names *known,
 
 /* A plan to carry out, or to compare with. */
 struct plan *context_read_plan(struct context *ctx, const char *path);
+bool context_plan_is_sound(struct context *ctx, const struct plan *plan); /* shows the faults of its file */
+/* A file that holds a snapshot or else a plan, whose faults are shown. To compare, a file with only a current
+ * assignment is taken as what `rollback` would make of it. */
+bool context_read_plan_or_snapshot(struct context *ctx, const char *path, enum plan_role use, struct plan *plan,
+                                   const struct snapshot **snapshot);
 /* `*sizes` is NULL without --sizes. */
 bool context_read_sizes(struct context *ctx, const struct sizes **sizes);
 /* Where automatic snapshots go; it is created if need be. */

@@ -2,6 +2,7 @@
 #include "cli/context.h"
 
 #include "base/file.h"
+#include "check/preflight.h"
 #include "format/plan_file.h"
 #include "format/sizes_file.h"
 #include "format/snapshot_file.h"
@@ -23,6 +24,33 @@ struct plan *context_read_plan(struct context *ctx, const char *path)
               parse_plan(ctx, file_display_name(path), &content, plan);
     arena_free(scratch);
     return ok ? plan : NULL;
+}
+
+bool context_read_plan_or_snapshot(struct context *ctx, const char *path, enum plan_role use, struct plan *plan,
+                                   const struct snapshot **snapshot)
+{
+    const char *name = file_display_name(path);
+    struct arena *scratch = arena_new();
+    struct text content = {0};
+    struct error ignored;
+    bool ok = file_read(scratch, path, SNAPSHOT_FILE_LIMIT, &content, &ctx->err);
+    if (ok && is_snapshot_text(&content)) {
+        ok = (*snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err));
+    } else if (ok) {
+        ok = plan_parse(ctx->arena, name, &content, use, plan, &ctx->err) ||
+             (use == PLAN_TO_COMPARE && plan_parse(ctx->arena, name, &content, PLAN_WAY_BACK, plan, &ignored));
+        if (ok)
+            ctx->err = (struct error){0};
+        ok = ok && context_plan_is_sound(ctx, plan);
+    }
+    arena_free(scratch);
+    return ok;
+}
+
+bool context_plan_is_sound(struct context *ctx, const struct plan *plan)
+{
+    struct findings findings = plan_file_findings(ctx->arena, plan);
+    return context_show_findings(ctx, &findings);
 }
 
 bool context_read_sizes(struct context *ctx, const struct sizes **sizes)

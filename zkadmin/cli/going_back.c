@@ -1,7 +1,6 @@
 #include "cli/going_back.h"
 
 #include "base/file.h"
-#include "cli/planning.h"
 #include "cli/sentences.h"
 #include "executor/start.h"
 #include "format/plan_file.h"
@@ -28,19 +27,8 @@ static bool load_snapshot(struct context *ctx, struct earlier *earlier)
 struct earlier *going_back_read(struct context *ctx, const char *path)
 {
     struct earlier *earlier = ARENA_NEW(ctx->arena, struct earlier, 1);
-    struct text content;
-    const char *name = file_display_name(path);
-    if (!file_read(ctx->arena, path, SNAPSHOT_FILE_LIMIT, &content, &ctx->err))
-        return NULL;
-    if (is_snapshot_text(&content))
-        return (earlier->snapshot = parse_snapshot(ctx->arena, name, &content, &ctx->err)) &&
-                       load_snapshot(ctx, earlier)
-                   ? earlier
-                   : NULL;
-    return plan_parse(ctx->arena, name, &content, PLAN_WAY_BACK, &earlier->plan, &ctx->err) &&
-                   planning_file_is_sound(ctx, &earlier->plan)
-               ? earlier
-               : NULL;
+    bool ok = context_read_plan_or_snapshot(ctx, path, PLAN_WAY_BACK, &earlier->plan, &earlier->snapshot);
+    return ok && (!earlier->snapshot || load_snapshot(ctx, earlier)) ? earlier : NULL;
 }
 
 bool going_back_require_same_cluster(struct context *ctx, const struct earlier *earlier, const struct cluster *cluster)

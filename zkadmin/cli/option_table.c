@@ -5,6 +5,22 @@
 #include <stddef.h>
 #include <string.h>
 
+/* Gives a parser of format/values.h the shape of a value_parser. */
+#define PARSER(name, call)                                                                                             \
+    static bool name(struct arena *arena, const char *text, void *field, struct error *err)                            \
+    {                                                                                                                  \
+        return (void)arena, (call);                                                                                    \
+    }
+
+PARSER(as_positive, parse_count(text, 1, INT32_MAX, field, err))
+PARSER(as_seconds, parse_seconds(text, field, err))
+PARSER(as_duration, parse_duration(text, field, err))
+PARSER(as_bytes, parse_bytes(text, field, err))
+PARSER(as_rate, parse_rate(text, field, err))
+PARSER(as_window, parse_window(text, field, err))
+PARSER(as_brokers, parse_broker_list(arena, text, field, err))
+PARSER(as_topics, parse_topic_list(arena, text, field, err))
+
 static bool as_flag(struct arena *arena, const char *text, void *field, struct error *err)
 {
     (void)arena, (void)text, (void)err;
@@ -26,12 +42,6 @@ static bool as_address(struct arena *arena, const char *text, void *field, struc
     return parse_connect(arena, text, &options->connection, err);
 }
 
-static bool as_positive(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    (void)arena;
-    return parse_count(text, 1, INT32_MAX, field, err);
-}
-
 static bool as_percent(struct arena *arena, const char *text, void *field, struct error *err)
 {
     size_t length = strlen(text);
@@ -49,18 +59,6 @@ static bool as_copy_limit(struct arena *arena, const char *text, void *field, st
     return goal->limits_copies;
 }
 
-static bool as_seconds(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    (void)arena;
-    return parse_seconds(text, field, err);
-}
-
-static bool as_duration(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    (void)arena;
-    return parse_duration(text, field, err);
-}
-
 static bool as_retention(struct arena *arena, const char *text, void *field, struct error *err)
 {
     if (!as_duration(arena, text, field, err))
@@ -69,24 +67,6 @@ static bool as_retention(struct arena *arena, const char *text, void *field, str
         return true;
     error_set(err, ERR_INPUT, "a retention of zero would delete every message");
     return error_hint(err, "give how much to keep, such as 6h");
-}
-
-static bool as_bytes(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    (void)arena;
-    return parse_bytes(text, field, err);
-}
-
-static bool as_rate(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    (void)arena;
-    return parse_rate(text, field, err);
-}
-
-static bool as_window(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    (void)arena;
-    return parse_window(text, field, err);
 }
 
 static bool as_phase(struct arena *arena, const char *text, void *field, struct error *err)
@@ -99,11 +79,6 @@ static bool as_phase(struct arena *arena, const char *text, void *field, struct 
     return error_hint(err, "give data or leaders, or leave the option out for both");
 }
 
-static bool as_brokers(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    return parse_broker_list(arena, text, field, err);
-}
-
 static bool as_replacements(struct arena *arena, const char *text, void *field, struct error *err)
 {
     struct goal *goal = field;
@@ -113,11 +88,6 @@ static bool as_replacements(struct arena *arena, const char *text, void *field, 
     for (size_t i = 0; i < old.count; i++)
         VEC_PUSH(arena, &goal->replacements, (struct replacement){old.items[i], replacing.items[i]});
     return true;
-}
-
-static bool as_topics(struct arena *arena, const char *text, void *field, struct error *err)
-{
-    return parse_topic_list(arena, text, field, err);
 }
 
 static bool as_words(struct arena *arena, const char *text, void *field, struct error *err)

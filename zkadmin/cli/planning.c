@@ -18,12 +18,6 @@ bool planning_fits_capacity(struct context *ctx, const struct comparison_input *
     return context_show_findings(ctx, &findings);
 }
 
-bool planning_file_is_sound(struct context *ctx, const struct plan *plan)
-{
-    struct findings findings = plan_file_findings(ctx->arena, plan);
-    return context_show_findings(ctx, &findings);
-}
-
 bool planning_require_no_run(struct context *ctx)
 {
     struct preflight preflight = {.scope = IN_PLANNING,

@@ -14,5 +14,3 @@ void planning_report(FILE *stream, struct context *ctx, const struct planning *p
 
 /* Shows the findings and gives false if the plan of `input` would take a broker past --capacity. */
 bool planning_fits_capacity(struct context *ctx, const struct comparison_input *input);
-/* The same for the faults of a file that is only read, such as a repeated partition. */
-bool planning_file_is_sound(struct context *ctx, const struct plan *plan);

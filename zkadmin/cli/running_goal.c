@@ -51,10 +51,9 @@ static struct cluster *load_for_goal(struct context *ctx, const struct run_goal 
     if (!cluster)
         return NULL;
     struct plan led = {0};
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (goal_needs_state(&(struct goal){.demote = goal->demoted}, partition))
-                VEC_PUSH(ctx->arena, &led, (struct move){.topic = topic->name, .partition = partition->id});
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (goal_needs_state(&(struct goal){.demote = goal->demoted}, partition))
+            plan_add(ctx->arena, &led, topic->name, partition->id);
     return context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES, .partitions = &led}) ? cluster : NULL;
 }
 

@@ -4,8 +4,6 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
-#include "model/goal_status.h"
-#include "report/comparison.h"
 #include "report/runs.h"
 #include "report/words.h"
 

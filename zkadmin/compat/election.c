@@ -55,9 +55,8 @@ static void sort_out(struct arena *arena, struct election *election, const struc
         }
         return;
     }
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            VEC_PUSH(arena, &election->known, (struct move){.topic = topic->name, .partition = partition->id});
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        plan_add(arena, &election->known, topic->name, partition->id);
 }
 
 /* Electing twice does no harm, so after a lost connection it is enough to see whether a request is there. */

@@ -98,7 +98,7 @@ static bool propose(struct context *ctx, struct cluster *cluster, const struct g
     context_warn_of_each(ctx, left_out_texts(ctx->arena, planned));
     struct plan left_out = {0};
     VEC_EACH (left, &planned->left_out)
-        VEC_PUSH(ctx->arena, &left_out, (struct move){.topic = left->topic, .partition = left->partition->id});
+        plan_add(ctx->arena, &left_out, left->topic, left->partition->id);
     plan_sort(&left_out);
     VEC_EACH (move, current) {
         const struct move *changed = plan_find(&planned->plan, move->topic, move->partition);

@@ -20,9 +20,8 @@ struct order {
 static struct throttle_scope scope_of(struct arena *arena, const struct cluster *cluster, const struct order *order)
 {
     struct throttle_scope scope = {0};
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            throttle_scope_add_brokers(arena, &scope, partition->replicas);
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        throttle_scope_add_brokers(arena, &scope, partition->replicas);
     VEC_EACH (move, order->plan) {
         throttle_scope_add_brokers(arena, &scope, move->target);
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);

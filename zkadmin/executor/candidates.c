@@ -9,27 +9,23 @@ enum candidacy candidacy_of(const struct cluster *cluster, const char *topic, co
     if (partition_is_moving(cluster, topic, partition))
         return CANDIDATE_MOVING;
     broker_id preferred = brokers_first(partition->replicas);
-    return partition_all_in_sync(cluster, partition, (struct broker_list){&preferred, 1}) ? CANDIDATE_READY
-                                                                                          : CANDIDATE_BEHIND;
+    return replica_is_in_sync(cluster, partition, preferred) ? CANDIDATE_READY : CANDIDATE_BEHIND;
 }
 
 struct candidates find_candidates(struct arena *arena, const struct cluster *cluster)
 {
     struct candidates candidates = {0};
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            struct move move = {.topic = topic->name, .partition = partition->id};
-            enum candidacy candidacy =
-                topic->deleting ? CANDIDATE_LEADS : candidacy_of(cluster, topic->name, partition);
-            if (!topic->deleting && move_unreadable(&move, cluster))
-                VEC_PUSH(arena, &candidates.unreadable, move_name(arena, &move));
-            else if (candidacy == CANDIDATE_READY)
-                VEC_PUSH(arena, &candidates.ready, move);
-            else if (candidacy == CANDIDATE_MOVING)
-                VEC_PUSH(arena, &candidates.moving, move_name(arena, &move));
-            else if (candidacy == CANDIDATE_BEHIND)
-                VEC_PUSH(arena, &candidates.behind, move_name(arena, &move));
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        struct move move = {.topic = topic->name, .partition = partition->id};
+        enum candidacy candidacy = topic->deleting ? CANDIDATE_LEADS : candidacy_of(cluster, topic->name, partition);
+        if (!topic->deleting && move_unreadable(&move, cluster))
+            VEC_PUSH(arena, &candidates.unreadable, move_name(arena, &move));
+        else if (candidacy == CANDIDATE_READY)
+            VEC_PUSH(arena, &candidates.ready, move);
+        else if (candidacy == CANDIDATE_MOVING)
+            VEC_PUSH(arena, &candidates.moving, move_name(arena, &move));
+        else if (candidacy == CANDIDATE_BEHIND)
+            VEC_PUSH(arena, &candidates.behind, move_name(arena, &move));
     }
     return candidates;
 }

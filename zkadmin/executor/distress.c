@@ -21,7 +21,7 @@ static void choose_watched(struct distress *distress, const struct cluster *clus
         /* Runs of neighbours, since a stride could fall in step with the placement and miss a broker. */
         VEC_EACH (partition, &topic->partitions)
             if (seen++ / 61 % (bytes / WATCHED_BYTES + 1) == 0)
-                VEC_PUSH(distress->arena, &distress->watched, (struct move){.topic = name, .partition = partition->id});
+                plan_add(distress->arena, &distress->watched, name, partition->id);
     }
 }
 
@@ -34,8 +34,7 @@ static void judge(struct distress *distress, const struct cluster *cluster, cons
         return;
     const struct move *planned = plan_find(run_plan, topic->name, partition->id);
     VEC_EACH (id, &partition->replicas) {
-        if (partition_all_in_sync(cluster, partition, (struct broker_list){id, 1}) ||
-            (planned && !brokers_contain(planned->target, *id)))
+        if (replica_is_in_sync(cluster, partition, *id) || (planned && !brokers_contain(planned->target, *id)))
             continue;
         const char *replica = arena_printf(distress->latest, "%s-%d:%d", topic->name, partition->id, *id);
         if (!distress->surveyed_ms) {

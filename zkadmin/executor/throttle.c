@@ -72,14 +72,11 @@ static struct throttle_scope scope_of_others(struct arena *arena, const struct c
     VEC_EACH (config, &cluster->configs)
         if (config_get(config, KEY_LEADER_RATE) || config_get(config, KEY_FOLLOWER_RATE))
             throttle_scope_add(arena, &scope, config->entity);
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            if (!partition->state)
-                continue;
-            throttle_scope_add_copy(arena, &scope, topic->name, partition->id, partition->state->isr,
-                                    partition->replicas);
-            throttle_scope_add_brokers(arena, &scope, partition->replicas);
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        if (!partition->state)
+            continue;
+        throttle_scope_add_copy(arena, &scope, topic->name, partition->id, partition->state->isr, partition->replicas);
+        throttle_scope_add_brokers(arena, &scope, partition->replicas);
     }
     return scope;
 }

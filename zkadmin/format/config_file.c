@@ -2,8 +2,6 @@
 
 #include "format/utf8.h"
 
-#include <string.h>
-
 #define BLANKS " \t"
 
 static const char key_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";

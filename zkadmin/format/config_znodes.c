@@ -5,7 +5,6 @@
 #include "format/znodes.h"
 
 #include <json-c/json.h>
-#include <string.h>
 
 /* The caller releases it. */
 static json_object *tree_of(const char *json)

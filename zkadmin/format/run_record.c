@@ -92,10 +92,7 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
     json_put_int(out, "window_end", pacing->window.end);
     json_put_string(out, "time_zone", pacing->time_zone);
     json_put_int(out, "retention_ms", pacing->retention_ms);
-    json_begin_array(out, "retention_topics");
-    VEC_EACH (topic, &pacing->retention_topics)
-        json_put_string(out, NULL, *topic);
-    json_end_array(out);
+    json_put_names(out, "retention_topics", &pacing->retention_topics);
     if (pacing->throttle_is_default)
         json_put_bool(out, "throttle_is_default", true);
     if (pacing->allow_downtime)

@@ -174,14 +174,6 @@ struct snapshot *read_snapshot(struct arena *arena, const char *path, struct err
     return snapshot;
 }
 
-static void put_names(struct json_writer *out, const char *key, const struct names *names)
-{
-    json_begin_array(out, key);
-    VEC_EACH (name, names)
-        json_put_string(out, NULL, *name);
-    json_end_array(out);
-}
-
 static void put_data(struct json_writer *out, const struct znode *node)
 {
     if (!node->data) {
@@ -244,8 +236,8 @@ void write_snapshot(FILE *stream, const struct snapshot *snapshot)
     json_put_int(&out, "taken_ms", snapshot->taken_ms);
     json_put_string(&out, "cluster_id", snapshot->cluster_id);
     json_put_bool(&out, "unsettled", snapshot->unsettled);
-    put_names(&out, "moving", &snapshot->moving);
-    put_names(&out, "left_out", &snapshot->left_out);
+    json_put_names(&out, "moving", &snapshot->moving);
+    json_put_names(&out, "left_out", &snapshot->left_out);
     json_begin_array(&out, "znodes");
     VEC_EACH (node, &snapshot->znodes)
         put_znode(&out, node);

@@ -105,10 +105,9 @@ bool cluster_knows_broker(const struct cluster *cluster, broker_id id)
 {
     if (cluster_broker(cluster, id))
         return true;
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (brokers_contain(partition->replicas, id))
-                return true;
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (brokers_contain(partition->replicas, id))
+            return true;
     return false;
 }
 
@@ -161,8 +160,8 @@ const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, 
 
 static int32_t min_isr_from(const char *value, int32_t fallback)
 {
-    long long minimum = value ? strtoll(value, NULL, 10) : 0;
-    return minimum > 0 && minimum <= INT32_MAX ? (int32_t)minimum : fallback;
+    int64_t minimum;
+    return config_value_number(value, &minimum) && minimum > 0 && minimum <= INT32_MAX ? (int32_t)minimum : fallback;
 }
 
 int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, struct broker_list leaders,
@@ -182,14 +181,6 @@ bool topic_has_placement_constraints(const struct cluster *cluster, const char *
 {
     const char *value = config_get(cluster_topic_config(cluster, topic), "confluent.placement.constraints");
     return value && strchr(value, '"'); /* "" and "{}" constrain nothing */
-}
-
-int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_t fallback)
-{
-    int64_t minimum;
-    bool set = config_get_number(cluster_topic_config(cluster, topic), KEY_MIN_ISR, &minimum) ||
-               config_get_number(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), KEY_MIN_ISR, &minimum);
-    return set && minimum > 0 && minimum <= INT32_MAX ? (int32_t)minimum : fallback;
 }
 
 bool partition_is_marked(const struct partition *partition)
@@ -228,4 +219,9 @@ size_t partition_count_in_sync(const struct cluster *cluster, const struct parti
 bool partition_all_in_sync(const struct cluster *cluster, const struct partition *partition, struct broker_list list)
 {
     return partition_count_in_sync(cluster, partition, list) == list.count;
+}
+
+bool replica_is_in_sync(const struct cluster *cluster, const struct partition *partition, broker_id id)
+{
+    return partition_all_in_sync(cluster, partition, (struct broker_list){&id, 1});
 }

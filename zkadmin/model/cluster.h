@@ -85,6 +85,10 @@ struct cluster {
     bool configs_unread;
 };
 
+#define CLUSTER_EACH_PARTITION(topic, partition, cluster)                                                              \
+    VEC_EACH (topic, &(cluster)->topics)                                                                               \
+        VEC_EACH (partition, &(topic)->partitions)
+
 bool cluster_has_loaded(const struct cluster *cluster, const char *topic); /* whether or not it exists */
 /* Each gives NULL if there is none. Only what was loaded may be asked for, except of cluster_loaded_config. */
 struct config *cluster_loaded_config(const struct cluster *cluster, const char *entity);
@@ -113,8 +117,6 @@ bool cluster_takes_config_changes(const struct cluster *cluster);
 /* These need the configs. */
 /* The broker's own dynamic value, else the dynamic default of all brokers, else NULL. */
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key);
-/* The topic's own, else the brokers' dynamic default, else `fallback`. */
-int32_t cluster_min_isr(const struct cluster *cluster, const char *topic, int32_t fallback);
 /* The topic's own, else the highest that one of `leaders` would demand. `fallback` stands for server.properties. */
 int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, struct broker_list leaders,
                            int32_t fallback);
@@ -131,3 +133,4 @@ broker_id partition_leader(const struct cluster *cluster, const struct partition
 size_t partition_count_in_sync(const struct cluster *cluster, const struct partition *partition,
                                struct broker_list list);
 bool partition_all_in_sync(const struct cluster *cluster, const struct partition *partition, struct broker_list list);
+bool replica_is_in_sync(const struct cluster *cluster, const struct partition *partition, broker_id id);

@@ -115,7 +115,7 @@ static void count_partition(struct arena *arena, const struct comparison_input *
     if (change.source == NO_BROKER)
         change.source = brokers_first(change.before);
     if (change.bytes == SIZE_UNKNOWN) {
-        VEC_PUSH(arena, &comparison->unsized, (struct move){.topic = topic, .partition = partition->id});
+        plan_add(arena, &comparison->unsized, topic, partition->id);
         change.bytes = 0;
     }
     comparison->partitions++;

@@ -4,8 +4,6 @@
 #include "model/paths.h"
 #include "model/topic_identity.h"
 
-#include <string.h>
-
 const char *const topic_change_names[] = {"added", "removed", "recreated", "resized"};
 
 static struct broker_list replicas_in(struct arena *arena, struct cluster_state state, const char *topic,

@@ -4,7 +4,6 @@
 
 #include "model/secret.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,13 +12,10 @@ typedef bool worsens(const char *before, const char *after);
 
 static bool parse_limit(const char *value, int64_t *limit)
 {
-    if (!value)
-        return false;
-    char *end;
-    errno = 0;
-    int64_t number = strtoll(value, &end, 10);
-    *limit = number < 0 ? INT64_MAX : number;
-    return !errno && end != value && end[strspn(end, " ")] == '\0';
+    bool is_number = config_value_number(value, limit);
+    if (is_number && *limit < 0)
+        *limit = INT64_MAX;
+    return is_number;
 }
 
 /* A negative limit is none. */

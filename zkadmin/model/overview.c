@@ -29,8 +29,7 @@ struct overview overview_of(struct arena *arena, const struct cluster *cluster, 
     overview.leading = ARENA_NEW(arena, int64_t, overview.usage.brokers.count);
     VEC_EACH (broker, &overview.usage.brokers)
         overview.replicas += broker->before.replicas;
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            count_state(&overview, topic, partition);
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        count_state(&overview, topic, partition);
     return overview;
 }

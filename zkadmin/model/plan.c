@@ -16,6 +16,11 @@ static int compare_moves(const void *left, const void *right)
     return by_partition ? by_partition : COMPARE(a->line, b->line);
 }
 
+void plan_add(struct arena *arena, struct plan *plan, const char *topic, int32_t partition)
+{
+    VEC_PUSH(arena, plan, (struct move){.topic = topic, .partition = partition});
+}
+
 void plan_sort(struct plan *plan)
 {
     for (size_t i = 1; i < plan->count; i++) {

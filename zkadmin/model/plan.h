@@ -18,6 +18,7 @@ struct plan {
 };
 
 int move_compare(const void *left, const void *right); /* by topic and partition */
+void plan_add(struct arena *arena, struct plan *plan, const char *topic, int32_t partition); /* with no target */
 void plan_sort(struct plan *plan);
 const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition);
 bool plan_equal(const struct plan *a, const struct plan *b);

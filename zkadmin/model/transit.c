@@ -74,13 +74,11 @@ struct plan cluster_moves_in_flight(struct arena *arena, const struct cluster *c
     const struct plan *requested = &cluster->reassignment.moves;
     struct plan moves = {.items = arena_copy(arena, requested->items, requested->count, sizeof(struct move)),
                          .count = requested->count};
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            if (!partition_is_marked(partition) || plan_find(requested, topic->name, partition->id))
-                continue;
-            struct broker_list target = transit_target(arena, cluster, topic->name, partition);
-            VEC_PUSH(arena, &moves, (struct move){.topic = topic->name, .partition = partition->id, .target = target});
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        if (!partition_is_marked(partition) || plan_find(requested, topic->name, partition->id))
+            continue;
+        struct broker_list target = transit_target(arena, cluster, topic->name, partition);
+        VEC_PUSH(arena, &moves, (struct move){.topic = topic->name, .partition = partition->id, .target = target});
     }
     plan_sort(&moves);
     return moves;

@@ -28,7 +28,7 @@ static struct plan chosen_partitions(struct arena *arena, const struct cluster *
         if (goal_covers(goal, topic))
             VEC_EACH (partition, &topic->partitions)
                 if (wanted(goal, partition))
-                    VEC_PUSH(arena, &partitions, (struct move){.topic = topic->name, .partition = partition->id});
+                    plan_add(arena, &partitions, topic->name, partition->id);
     return partitions;
 }
 

@@ -92,10 +92,7 @@ void report_health_json(FILE *stream, struct arena *arena, const struct health_r
         json_end_object(&out);
     }
     json_end_array(&out);
-    json_begin_array(&out, "notes");
-    VEC_EACH (note, &report->health.notes)
-        json_put_string(&out, NULL, *note);
-    json_end_array(&out);
+    json_put_names(&out, "notes", &report->health.notes);
     json_end_object(&out);
 }
 

@@ -82,15 +82,13 @@ static void report_partitions(FILE *stream, struct arena *arena, const struct cl
 {
     struct table table = {.arena = arena, .layout = "lrlll"};
     TABLE_CELLS(&table, "partition", "leader", "replicas", "in sync", NULL);
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            broker_id leader = partition_leader(cluster, partition);
-            table_cell(&table, "%s-%d", topic->name, partition->id);
-            TABLE_CELLS(&table, leader == NO_BROKER ? "none" : number_text(arena, leader),
-                        brokers_text(arena, partition->replicas),
-                        partition->state ? brokers_text(arena, partition->state->isr) : NULL,
-                        partition_is_moving(cluster, topic->name, partition) ? "moving" : NULL);
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        broker_id leader = partition_leader(cluster, partition);
+        table_cell(&table, "%s-%d", topic->name, partition->id);
+        TABLE_CELLS(&table, leader == NO_BROKER ? "none" : number_text(arena, leader),
+                    brokers_text(arena, partition->replicas),
+                    partition->state ? brokers_text(arena, partition->state->isr) : NULL,
+                    partition_is_moving(cluster, topic->name, partition) ? "moving" : NULL);
     }
     table_print(stream, &table);
 }
@@ -151,14 +149,12 @@ static void put_brokers(struct json_writer *out, const struct overview *overview
 static void put_placement(struct json_writer *out, const struct cluster *cluster)
 {
     json_begin_array(out, "placement");
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            json_begin_partition(out, topic->name, partition->id);
-            json_put_broker(out, "leader", partition_leader(cluster, partition));
-            json_put_brokers(out, "replicas", partition->replicas);
-            json_put_brokers(out, "isr", partition->state ? partition->state->isr : (struct broker_list){0});
-            json_end_object(out);
-        }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        json_begin_partition(out, topic->name, partition->id);
+        json_put_broker(out, "leader", partition_leader(cluster, partition));
+        json_put_brokers(out, "replicas", partition->replicas);
+        json_put_brokers(out, "isr", partition->state ? partition->state->isr : (struct broker_list){0});
+        json_end_object(out);
     }
     json_end_array(out);
 }

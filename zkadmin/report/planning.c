@@ -35,7 +35,7 @@ struct names left_out_texts(struct arena *arena, const struct planned *planned)
         struct plan partitions = {0};
         VEC_EACH (left, &planned->left_out)
             if (left->obstacle == obstacle)
-                VEC_PUSH(arena, &partitions, (struct move){.topic = left->topic, .partition = left->partition->id});
+                plan_add(arena, &partitions, left->topic, left->partition->id);
         if (partitions.count > 0)
             VEC_PUSH(arena, &texts,
                      arena_printf(arena, "%s left out because %s: %s; %s",
@@ -50,7 +50,7 @@ const char *planning_shortfall(struct arena *arena, const struct planning *plann
     struct plan partitions = {0};
     VEC_EACH (left, &planning->planned->left_out)
         if (left->spoils_goal)
-            VEC_PUSH(arena, &partitions, (struct move){.topic = left->topic, .partition = left->partition->id});
+            plan_add(arena, &partitions, left->topic, left->partition->id);
     struct names causes = {0}, unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
     if (partitions.count > 0)
         VEC_PUSH(arena, &causes,

@@ -127,10 +127,9 @@ enum verdict judge_state(struct arena *arena, const struct restore_order *order,
 int32_t highest_controller_epoch(const struct cluster *cluster)
 {
     int32_t highest = cluster->controller.epoch > 0 ? cluster->controller.epoch : 0;
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (partition->state && partition->state->controller_epoch > highest)
-                highest = partition->state->controller_epoch;
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (partition->state && partition->state->controller_epoch > highest)
+            highest = partition->state->controller_epoch;
     return highest;
 }
 

@@ -72,10 +72,9 @@ static bool guard_complete(const struct snapshot *saved, struct error *err)
 
 static bool leaves_room_for_margins(const struct restore_order *order)
 {
-    VEC_EACH (topic, &order->saved_cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (partition->state && partition->state->leader_epoch > HIGHEST_EPOCH)
-                return false;
+    CLUSTER_EACH_PARTITION (topic, partition, order->saved_cluster)
+        if (partition->state && partition->state->leader_epoch > HIGHEST_EPOCH)
+            return false;
     const struct znode *counter = snapshot_find(order->saved, PATH_BROKER_COUNTER);
     return highest_controller_epoch(order->saved_cluster) <= HIGHEST_EPOCH &&
            (!counter || (counter->version >= 0 && counter->version <= HIGHEST_BROKER_COUNTER));

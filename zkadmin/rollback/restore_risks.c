@@ -22,10 +22,9 @@ static bool moved_while_saved(const struct restore_order *order, const struct pa
 static struct names partitions_where(struct arena *arena, const struct restore_order *order, partition_test *test)
 {
     struct names names = {0};
-    VEC_EACH (topic, &order->saved_cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (partition->state && test(order, partition))
-                VEC_PUSH(arena, &names, arena_printf(arena, "%s-%d", topic->name, partition->id));
+    CLUSTER_EACH_PARTITION (topic, partition, order->saved_cluster)
+        if (partition->state && test(order, partition))
+            VEC_PUSH(arena, &names, arena_printf(arena, "%s-%d", topic->name, partition->id));
     return names;
 }
 
@@ -33,14 +32,12 @@ static struct broker_list brokers_to_start_last(struct arena *arena, const struc
 {
     const struct cluster *cluster = order->saved_cluster;
     VEC(broker_id) ids = {0};
-    VEC_EACH (topic, &cluster->topics) {
-        VEC_EACH (partition, &topic->partitions) {
-            for (size_t i = 0; i < partition->replicas.count; i++) {
-                broker_id id = partition->replicas.items[i];
-                bool down = cluster->brokers.count > 0 && !cluster_broker(cluster, id);
-                if (down || (partition->state && !brokers_contain(partition->state->isr, id)))
-                    VEC_PUSH(arena, &ids, id);
-            }
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        for (size_t i = 0; i < partition->replicas.count; i++) {
+            broker_id id = partition->replicas.items[i];
+            bool down = cluster->brokers.count > 0 && !cluster_broker(cluster, id);
+            if (down || (partition->state && !brokers_contain(partition->state->isr, id)))
+                VEC_PUSH(arena, &ids, id);
         }
     }
     struct broker_list behind = brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});

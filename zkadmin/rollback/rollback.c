@@ -22,7 +22,7 @@ static const char *hindrance(const struct way_builder *builder, const struct mov
     if (partition_leader(cluster, partition) == NO_BROKER)
         return leaderless_text(cluster, move);
     if (!flight && brokers_same_set(partition->replicas, move->target) &&
-        !partition_all_in_sync(cluster, partition, (struct broker_list){&leader, 1}))
+        !replica_is_in_sync(cluster, partition, leader))
         return arena_printf(arena, "its saved leader, broker %d, is not in sync", leader);
     int32_t min_isr = cluster_min_isr_on(cluster, move->topic, move->target, present->min_isr);
     size_t factor = flight ? flight->original.count : partition->replicas.count;

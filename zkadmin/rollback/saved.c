@@ -5,8 +5,6 @@
 #include "model/paths.h"
 #include "model/topic_identity.h"
 
-#include <string.h>
-
 struct gatherer {
     struct arena *arena;
     const struct present *present;

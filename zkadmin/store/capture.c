@@ -188,9 +188,8 @@ static bool read_open_run(struct capture *capture)
 /* The topic znodes say which states there are, which spares listing them. Not so for a malformed topic. */
 static bool read_states(struct capture *capture, const struct cluster *cluster)
 {
-    VEC_EACH (topic, &cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            want(capture, arena_printf(capture->arena, STATE_PATH, topic->name, partition->id));
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        want(capture, arena_printf(capture->arena, STATE_PATH, topic->name, partition->id));
     if (!read_wanted(capture, READ_DATA))
         return false;
     VEC_EACH (entry, &cluster->unreadable) {

@@ -304,10 +304,9 @@ static void suspect_if_unwell(struct loader *loader, const struct topic *topic, 
 static bool read_suspects_again(struct loader *loader, const struct plan *only)
 {
     struct names suspects = {0};
-    VEC_EACH (topic, &loader->cluster->topics)
-        VEC_EACH (partition, &topic->partitions)
-            if (!only || plan_find(only, topic->name, partition->id))
-                suspect_if_unwell(loader, topic, partition, &suspects);
+    CLUSTER_EACH_PARTITION (topic, partition, loader->cluster)
+        if (!only || plan_find(only, topic->name, partition->id))
+            suspect_if_unwell(loader, topic, partition, &suspects);
     return suspects.count == 0 || notice_deletions(loader, &suspects);
 }
 
@@ -321,9 +320,8 @@ static bool load_states(struct arena *arena, const struct source *source, struct
             if (cluster_has_loaded(cluster, move->topic))
                 want_state(&loader, move->topic, cluster_partition(cluster, move->topic, move->partition));
     } else {
-        VEC_EACH (topic, &cluster->topics)
-            VEC_EACH (partition, &topic->partitions)
-                want_state(&loader, topic->name, partition);
+        CLUSTER_EACH_PARTITION (topic, partition, cluster)
+            want_state(&loader, topic->name, partition);
     }
     return read_wanted(&loader, READ_DATA) && (!source->zk || read_suspects_again(&loader, only));
 }
