@@ -5,7 +5,7 @@ CFLAGS ?= -O2 -g
 PYTHON := scripts/python
 
 # `make SANITIZE=address,undefined BUILD=build/asan` and the like.
-SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer -DCHECK_LOADS)
 # gcc and clang announce ASan differently, and its headers may be missing from a machine that does not use it.
 SANITIZER_FLAGS += $(if $(findstring address,$(SANITIZE)),-DADDRESS_SANITIZER)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)

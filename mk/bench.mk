@@ -4,7 +4,7 @@
 bench:
 	@scripts/setup bench
 	@$(SUBMAKE) -s all $(BUILD)/bare-read
-	@scripts/bench --build $(BUILD) $(if $(UPDATE),--update docs/performance.md) $(ONLY)
+	@scripts/dev/bench --build $(BUILD) $(if $(UPDATE),--update docs/performance.md) $(ONLY)
 
-$(BUILD)/bare-read: $(call objects,scripts/benchmark/bare_read.c)
+$(BUILD)/bare-read: $(call objects,scripts/dev/benchmark/bare_read.c)
 	$(LINK) -o $@ $^ -lzookeeper_mt $(LDLIBS)

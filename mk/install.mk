@@ -23,7 +23,7 @@ install: all
 	    $(link_is_ours) || ln -s ../lib/zkadmin/$$name "$(INSTALLED)/bin/" 2>/dev/null || \
 	        echo "kept the $$name that is in $(PREFIX)/bin; ours is in $(PREFIX)/lib/zkadmin"; \
 	done
-	page=$$(scripts/man-page $(BUILD)/zkadmin) && printf '%s\n' "$$page" | install -D -m 644 /dev/stdin "$(MAN_PAGE)"
+	page=$$(scripts/dev/man-page $(BUILD)/zkadmin) && printf '%s\n' "$$page" | install -D -m 644 /dev/stdin "$(MAN_PAGE)"
 	install -D -m 644 scripts/completion.bash "$(COMPLETION)"
 	install -D -m 644 -t "$(DOC_DIR)" README.md LICENSE
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
@@ -40,7 +40,7 @@ deb: all
 	$(RM) -r $(PACKAGE_DIR)/zkadmin-deb
 	$(MAKE) --no-print-directory --assume-old=all install DESTDIR=$(PACKAGE_DIR)/zkadmin-deb/debian/zkadmin PREFIX=/usr \
 	    DROP_INS_ON_PATH='$(filter %.sh,$(DROP_INS))'
-	scripts/package/make-deb $(PACKAGE_DIR)/zkadmin-deb $(VERSION) '$(MAINTAINER)' $(PACKAGE_DIR)
+	scripts/dev/package/make-deb $(PACKAGE_DIR)/zkadmin-deb $(VERSION) '$(MAINTAINER)' $(PACKAGE_DIR)
 
 dist:
 	@mkdir -p $(PACKAGE_DIR)

@@ -18,7 +18,7 @@ FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
 demo:
 	@scripts/setup demo
 	@$(SUBMAKE) -s all
-	@ZKADMIN=$(abspath $(BUILD))/zkadmin scripts/demo
+	@ZKADMIN=$(abspath $(BUILD))/zkadmin scripts/dev/demo
 
 test:
 	@scripts/setup test

@@ -46,7 +46,7 @@ def demonstrate(kafka: Cluster) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser = argparse.ArgumentParser(prog="scripts/dev/demo", description=__doc__)
     parser.add_argument("--kafka", metavar="VERSION", default=NEWEST, help="default: %(default)s")
     version = parser.parse_args().kafka
     if not PROGRAM.exists():

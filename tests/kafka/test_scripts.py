@@ -36,7 +36,7 @@ def servers_under(directory):
 
 
 def test_the_demo_rebalances_and_leaves_nothing_behind(run_script, tmp_path):
-    run_script("demo").expect(0, "$ zkadmin rebalance", COPIES, "All 32,000 messages were read back")
+    run_script("dev/demo").expect(0, "$ zkadmin rebalance", COPIES, "All 32,000 messages were read back")
     assert servers_under(tmp_path) == 0
     assert not list(tmp_path.glob("zkadmin-demo-*"))
 

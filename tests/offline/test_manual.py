@@ -47,7 +47,7 @@ def test_the_version_is_the_makefiles(zkadmin):
 
 
 def test_the_man_page_has_every_command_and_option(helps):
-    source = output_of(ROOT / "scripts" / "man-page", PROGRAM)
+    source = output_of(ROOT / "scripts/dev/man-page", PROGRAM)
     shown = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou"], input=source, capture_output=True, text=True)
     assert (shown.returncode, shown.stderr) == (0, "")
     common, *sections = re.split(r"^   (?=\w)", shown.stdout, flags=re.MULTILINE)

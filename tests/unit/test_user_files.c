@@ -83,7 +83,7 @@ TEST(the_headings_of_kafkas_tool_choose_the_plan)
 #define HEADING(count) "Topic: t\tTopicId: a-b_c\tPartitionCount: " count "\tReplicationFactor: 2\tConfigs: a=1,b=2\n"
 #define DESCRIBED(number, replicas) "\tTopic: t\tPartition: " number "\tLeader: 1\tReplicas: " replicas "\tIsr: 1"
 
-TEST(a_description_of_topics_is_a_way_back)
+TEST(a_description_of_topics_is_a_undo_plan)
 {
     static const struct {
         const char *text, *back;

@@ -104,14 +104,14 @@ const char *text_shell_word(struct arena *arena, const char *text)
     return word.items;
 }
 
-static int compare_names(const void *a, const void *b)
+int compare_by_name(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 void names_sort_unique(struct names *names)
 {
-    VEC_SORT(names, compare_names);
+    VEC_SORT(names, compare_by_name);
     size_t kept = 0;
     for (size_t i = 0; i < names->count; i++)
         if (kept == 0 || strcmp(names->items[kept - 1], names->items[i]) != 0)
@@ -121,7 +121,7 @@ void names_sort_unique(struct names *names)
 
 bool names_contain(const struct names *sorted, const char *name)
 {
-    return VEC_SEARCH(sorted, &name, compare_names) != NULL;
+    return VEC_SEARCH(sorted, &name, compare_by_name) != NULL;
 }
 
 const char *names_text(struct arena *arena, const struct names *names, size_t most_shown)

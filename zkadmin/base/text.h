@@ -28,6 +28,7 @@ struct names {
     VEC_FIELDS(const char *);
 };
 
+int compare_by_name(const void *a, const void *b); /* names, or structs that begin with theirs */
 void names_sort_unique(struct names *names);
 bool names_contain(const struct names *sorted, const char *name);
 /* "a, b, c and 7 more" */

@@ -35,8 +35,7 @@ static void find_skew(struct inspection *in, bool of_leaders, int32_t percent)
     const struct plan *evening = in->checkup->evening;
     if (!evening || evening->count == 0)
         return;
-    struct comparison even =
-        comparison_of(in->arena, &(struct comparison_input){.cluster = in->cluster, .plan = evening});
+    struct plan_cost even = plan_cost_of(in->arena, &(struct plan_cost_input){.cluster = in->cluster, .plan = evening});
     struct examples skewed = {0};
     VEC_EACH (broker, &even.brokers) {
         int64_t has = of_leaders ? broker->before.leaders : broker->before.replicas;

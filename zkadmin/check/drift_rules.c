@@ -17,13 +17,12 @@ void find_plan_drift(struct inspection *in)
         run_when_possible(in, suggest(in, "execute %s", text_shell_word(in->arena, plan->file ? plan->file : "PLAN"))));
 }
 
-static const struct difference *drift_of(struct inspection *in)
+static const struct diff *drift_of(struct inspection *in)
 {
     if (!in->drift) {
-        in->drift = ARENA_NEW(in->arena, struct difference, 1);
+        in->drift = ARENA_NEW(in->arena, struct diff, 1);
         if (in->checkup->baseline.cluster)
-            *in->drift =
-                difference_between(in->arena, in->checkup->baseline, (struct cluster_state){in->cluster, in->run});
+            *in->drift = diff_between(in->arena, in->checkup->baseline, (struct cluster_state){in->cluster, in->run});
     }
     return in->drift;
 }
@@ -54,10 +53,10 @@ void find_placement_drift(struct inspection *in)
 }
 
 /* A rollback is advised only if it would bring back every setting, and with no flag that allows harm. */
-static const char *advice_for_configs(struct inspection *in, const struct config_edits *way_back)
+static const char *advice_for_configs(struct inspection *in, const struct config_edits *undo_plan)
 {
     struct edit_guard guard = {.cluster = in->cluster, .run = in->run, .min_isr = in->checkup->thresholds.min_isr};
-    struct screened_edits screened = screen_edits(in->arena, &guard, way_back);
+    struct screened_edits screened = screen_edits(in->arena, &guard, undo_plan);
     const struct names *held = screened.refusals.count > 0 ? &screened.refusals : &screened.secrets;
     if (held->count == 0)
         return use_baseline(in, "go back to the baseline's settings and placement", "rollback");
@@ -71,15 +70,15 @@ static const char *advice_for_configs(struct inspection *in, const struct config
 void find_config_drift(struct inspection *in)
 {
     struct examples edited = {0};
-    struct config_edits way_back = {0};
+    struct config_edits undo_plan = {0};
     VEC_EACH (edit, &drift_of(in)->configs) {
         if (is_throttle_rate_key(edit->key) || is_throttle_list_key(edit->key))
             continue;
         ADD_EXAMPLE(in, &edited, "%s of %s", edit->key, edit->entity);
-        VEC_PUSH(in->arena, &way_back, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});
+        VEC_PUSH(in->arena, &undo_plan, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});
     }
     if (edited.count > 0)
-        add_drift(in, &edited, "setting", advice_for_configs(in, &way_back));
+        add_drift(in, &edited, "setting", advice_for_configs(in, &undo_plan));
 }
 
 /* An older controller drops the id when it rewrites the znode, and so does a restore from before topic ids. A newer one

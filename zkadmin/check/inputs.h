@@ -1,7 +1,7 @@
 /* What the rules are given. */
 #pragma once
 #include "check/finding.h"
-#include "model/difference.h"
+#include "model/diff.h"
 
 /* Where a rule applies. Each scope fills only those inputs that its rules read. */
 enum rule_scope {

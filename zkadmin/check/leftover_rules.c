@@ -50,16 +50,17 @@ void find_stuck_reassignments(struct inspection *in)
                            !brokers_contain_all(partition->replicas, move->target) ||
                            open_run_record(in->run, move->topic, move->partition);
     }
-    const char *way_back = originals_known
-                               ? arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"))
-                               : "take the move back: give the current assignment that Kafka's tool printed "
-                                 "to zkadmin cancel --original";
-    add_examples(in, &blocked, "partition", "moving to a broker that is down",
-                 arena_printf(in->arena, "start %s, or %s", brokers_named(in, suspects_distinct(in, &down)), way_back));
+    const char *undo_plan = originals_known
+                                ? arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"))
+                                : "take the move back: give the current assignment that Kafka's tool printed "
+                                  "to zkadmin cancel --original";
+    add_examples(
+        in, &blocked, "partition", "moving to a broker that is down",
+        arena_printf(in->arena, "start %s, or %s", brokers_named(in, suspects_distinct(in, &down)), undo_plan));
     add_examples(in, &slow, "partition",
                  arena_printf(in->arena, "moving %s%s%s", overdue_text(in), behind.count ? ", waiting for " : "",
                               behind.count ? brokers_named(in, suspects_distinct(in, &behind)) : ""),
-                 arena_printf(in->arena, "see the likely cause with `%s`, or %s", suggest(in, "watch"), way_back));
+                 arena_printf(in->arena, "see the likely cause with `%s`, or %s", suggest(in, "watch"), undo_plan));
 }
 
 void find_stuck_election(struct inspection *in)

@@ -1,7 +1,7 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/racks.h"
-#include "model/fate.h"
+#include "model/batch_status.h"
 #include "model/reorder.h"
 
 #include <inttypes.h>
@@ -184,21 +184,21 @@ void find_copies_in_leader_phase(struct inspection *in)
 }
 
 /* Without a capacity the sizes decide nothing here, and the summary of the plan names what they lack. */
-static struct comparison disk_use(const struct inspection *in)
+static struct plan_cost disk_use(const struct inspection *in)
 {
     const struct preflight *preflight = in->preflight;
     if (!preflight->sizes || preflight->capacity == 0)
-        return (struct comparison){0};
-    struct comparison_input input = {
+        return (struct plan_cost){0};
+    struct plan_cost_input input = {
         .cluster = in->cluster, .plan = preflight->plan, .run = in->run, .sizes = preflight->sizes};
-    return comparison_of(in->arena, &input);
+    return plan_cost_of(in->arena, &input);
 }
 
 void find_overfilled_brokers(struct inspection *in)
 {
-    struct comparison comparison = disk_use(in);
+    struct plan_cost plan_cost = disk_use(in);
     struct examples full = {0};
-    VEC_EACH (broker, &comparison.brokers)
+    VEC_EACH (broker, &plan_cost.brokers)
         if (change_overfills(broker, in->preflight->capacity))
             ADD_EXAMPLE(in, &full, "broker %d (%s)", broker->id, bytes_text(in->arena, broker->peak.bytes));
     add_examples(in, &full, "broker",
@@ -209,9 +209,9 @@ void find_overfilled_brokers(struct inspection *in)
 
 void find_unsized_partitions(struct inspection *in)
 {
-    struct comparison comparison = disk_use(in);
+    struct plan_cost plan_cost = disk_use(in);
     struct examples unsized = {0};
-    VEC_EACH (move, &comparison.unsized)
+    VEC_EACH (move, &plan_cost.unsized)
         ADD_EXAMPLE(in, &unsized, "%s-%d", move->topic, move->partition);
     add_examples(in, &unsized, "partition", "of unknown size, not counted against --capacity",
                  "make the sizes file again with kafka-log-dirs.sh --describe, for all topics");
@@ -292,18 +292,18 @@ static int64_t load_of(struct usage usage, bool of_leaders)
 
 /* A pile is half as much again as an even share, and more than any broker has now. On a tiny cluster that is a matter
  * of one or two partitions, so there it counts only if a broker gets everything. */
-static void find_pile(struct inspection *in, const struct comparison *comparison, bool of_leaders)
+static void find_pile(struct inspection *in, const struct plan_cost *plan_cost, bool of_leaders)
 {
     enum { SMALLEST_EXCESS = 5, SMALLEST_TOTAL = 3 };
     int64_t total = 0, most_now = 0, brokers = (int64_t)in->cluster->brokers.count;
-    VEC_EACH (broker, &comparison->brokers) {
+    VEC_EACH (broker, &plan_cost->brokers) {
         int64_t now = load_of(broker->before, of_leaders);
         total += load_of(broker->after, of_leaders);
         most_now = now > most_now ? now : most_now;
     }
     int64_t share = (total + brokers - 1) / brokers;
     struct examples piles = {0};
-    VEC_EACH (broker, &comparison->brokers) {
+    VEC_EACH (broker, &plan_cost->brokers) {
         int64_t load = load_of(broker->after, of_leaders);
         if (load > most_now && 2 * load >= 3 * share &&
             (load - share >= SMALLEST_EXCESS || (load == total && total >= SMALLEST_TOTAL)))
@@ -322,8 +322,8 @@ void find_piles(struct inspection *in)
     const struct plan *plan = in->preflight->plan;
     if (!plan->file || in->cluster->brokers.count == 0)
         return;
-    struct comparison comparison =
-        comparison_of(in->arena, &(struct comparison_input){.cluster = in->cluster, .plan = plan, .run = in->run});
-    find_pile(in, &comparison, false);
-    find_pile(in, &comparison, true);
+    struct plan_cost plan_cost =
+        plan_cost_of(in->arena, &(struct plan_cost_input){.cluster = in->cluster, .plan = plan, .run = in->run});
+    find_pile(in, &plan_cost, false);
+    find_pile(in, &plan_cost, true);
 }

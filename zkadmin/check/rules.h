@@ -2,8 +2,8 @@
  * A rule adds findings and never stops the others, so the operator sees every problem at once. */
 #pragma once
 #include "check/inputs.h"
-#include "model/comparison.h"
 #include "model/paths.h"
+#include "model/plan_cost.h"
 
 struct inspection;
 struct suspects;
@@ -22,7 +22,7 @@ struct inspection {
     const struct run *run;             /* or NULL */
     const struct preflight *preflight; /* for the rules of preflight */
     const struct checkup *checkup;     /* for those of the health check */
-    struct difference *drift;          /* from the baseline, once a rule has asked for it */
+    struct diff *drift;                /* from the baseline, once a rule has asked for it */
     const struct rule *rule;           /* the one that is running */
     struct findings findings;
 };

@@ -1,14 +1,14 @@
 #include "cli/commands.h"
-#include "cli/going_back.h"
+#include "cli/takeover.h"
 
-static bool find_originals(struct going_back *back, const struct present *present, const struct plan **originals)
+static bool find_originals(struct takeover *back, const struct present *present, const struct plan **originals)
 {
     struct context *ctx = back->running.ctx;
     const struct earlier *earlier = back->earlier;
     *originals = earlier ? &earlier->plan : NULL;
     if (!earlier || !earlier->snapshot)
         return true;
-    if (!going_back_require_same_cluster(ctx, earlier, present->cluster))
+    if (!takeover_require_same_cluster(ctx, earlier, present->cluster))
         return false;
     struct plan *placement = ARENA_NEW(ctx->arena, struct plan, 1);
     *placement = saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, NULL).placement;
@@ -17,8 +17,8 @@ static bool find_originals(struct going_back *back, const struct present *presen
     return true;
 }
 
-static bool find_way(struct going_back *back, struct cluster *cluster, const struct present *present,
-                     struct way_back *way)
+static bool find_way(struct takeover *back, struct cluster *cluster, const struct present *present,
+                     struct undo_plan *way)
 {
     struct context *ctx = back->running.ctx;
     const struct plan *originals;
@@ -29,13 +29,13 @@ static bool find_way(struct going_back *back, struct cluster *cluster, const str
                              (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = &concerned}) &&
            (!originals ||
             context_load_more(ctx, cluster, (struct load){.parts = LOAD_CONFIGS, .partitions = originals})) &&
-           way_back_by_cancel(ctx->arena, present, originals, way, &ctx->err);
+           undo_plan_by_cancel(ctx->arena, present, originals, way, &ctx->err);
 }
 
 int cmd_cancel(struct context *ctx)
 {
-    struct going_back back = {.kind = RUN_CANCEL, .find_way = find_way};
-    if (ctx->options.original && !(back.earlier = going_back_read(ctx, ctx->options.original)))
+    struct takeover back = {.kind = RUN_CANCEL, .find_way = find_way};
+    if (ctx->options.original && !(back.earlier = takeover_read(ctx, ctx->options.original)))
         return context_failure(ctx);
-    return running_open(ctx, &back.running) ? going_back_go(&back) : context_failure(ctx);
+    return running_open(ctx, &back.running) ? takeover_go(&back) : context_failure(ctx);
 }

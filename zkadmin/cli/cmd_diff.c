@@ -5,7 +5,7 @@
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
-#include "report/difference.h"
+#include "report/diff.h"
 
 static bool open_before(struct context *ctx)
 {
@@ -49,7 +49,7 @@ static bool load_state(struct context *ctx, const struct source *source, const s
 }
 
 static bool compare_with_snapshot(struct context *ctx, const struct snapshot *snapshot, const struct names *topics,
-                                  struct cluster_state *before, struct diff *diff)
+                                  struct cluster_state *before, struct diff_report *report)
 {
     struct source source = {.snapshot = snapshot};
     struct cluster_state after;
@@ -58,13 +58,13 @@ static bool compare_with_snapshot(struct context *ctx, const struct snapshot *sn
         return false;
     if (before->cluster->id && after.cluster->id && !text_equal(before->cluster->id, after.cluster->id))
         context_warn(ctx, "these are different clusters: %s and %s", before->cluster->id, after.cluster->id);
-    diff->after = source_text(ctx, &source);
-    diff->difference = difference_between(ctx->arena, *before, after);
+    report->after = source_text(ctx, &source);
+    report->diff = diff_between(ctx->arena, *before, after);
     return true;
 }
 
 static bool compare_with_plan(struct context *ctx, const struct plan *plan, const struct names *topics,
-                              struct cluster_state *before, struct diff *diff)
+                              struct cluster_state *before, struct diff_report *report)
 {
     if (!load_state(ctx, &ctx->source, topics, false, before))
         return false;
@@ -73,8 +73,8 @@ static bool compare_with_plan(struct context *ctx, const struct plan *plan, cons
         VEC_EACH (move, plan)
             if (names_contain(topics, move->topic))
                 VEC_PUSH(ctx->arena, &chosen, *move);
-    diff->after = plan->file;
-    diff->difference = difference_to_plan(ctx->arena, *before, &chosen, &diff->unknown);
+    report->after = plan->file;
+    report->diff = diff_to_plan(ctx->arena, *before, &chosen, &report->unknown);
     return true;
 }
 
@@ -88,26 +88,26 @@ int cmd_diff(struct context *ctx)
                                        &snapshot) ||
         !context_read_sizes(ctx, &sizes) || !open_before(ctx) || !context_choose_topics(ctx, &topics))
         return context_failure(ctx);
-    struct diff diff = {.before = source_text(ctx, &ctx->source)};
+    struct diff_report report = {.before = source_text(ctx, &ctx->source)};
     struct cluster_state before;
-    if (snapshot ? !compare_with_snapshot(ctx, snapshot, topics, &before, &diff)
-                 : !compare_with_plan(ctx, &plan, topics, &before, &diff))
+    if (snapshot ? !compare_with_snapshot(ctx, snapshot, topics, &before, &report)
+                 : !compare_with_plan(ctx, &plan, topics, &before, &report))
         return context_failure(ctx);
 
-    struct plan changes = difference_as_plan(ctx->arena, &diff.difference);
-    struct comparison_input input = {.cluster = before.cluster,
-                                     .plan = &changes,
-                                     .run = before.run,
-                                     .sizes = sizes,
-                                     .topics = topics,
-                                     .throttle = ctx->options.pacing.throttle};
-    diff.comparison = comparison_of(ctx->arena, &input);
-    if (ctx->options.quiet && difference_is_empty(&diff.difference) && diff.unknown.count == 0)
+    struct plan changes = diff_as_plan(ctx->arena, &report.diff);
+    struct plan_cost_input input = {.cluster = before.cluster,
+                                    .plan = &changes,
+                                    .run = before.run,
+                                    .sizes = sizes,
+                                    .topics = topics,
+                                    .throttle = ctx->options.pacing.throttle};
+    report.plan_cost = plan_cost_of(ctx->arena, &input);
+    if (ctx->options.quiet && diff_is_empty(&report.diff) && report.unknown.count == 0)
         return ERR_NONE;
     if (ctx->options.json)
-        report_diff_json(stdout, &diff);
+        report_diff_json(stdout, &report);
     else
-        report_diff(stdout, ctx->arena, &diff);
+        report_diff(stdout, ctx->arena, &report);
     /* A disk holds every topic, whichever were chosen. */
     if (topics && ctx->options.capacity &&
         !(input.cluster = context_load(ctx, (struct load){.parts = LOAD_MOVING_STATES})))

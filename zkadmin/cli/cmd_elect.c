@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/running.h"
-#include "executor/election.h"
+#include "ops/elect.h"
+#include "report/fields.h"
 #include "report/results.h"
-#include "report/words.h"
 
 static void warn_of_skipped(const struct context *ctx, const struct names *partitions, const char *why)
 {
@@ -56,8 +56,8 @@ int cmd_elect(struct context *ctx)
     if (candidates.ready.count == 0)
         return report(ctx, &candidates, &result);
     if (ctx->options.dry_run) {
-        struct rehearsal rehearsal = rehearse_elections(ctx->arena, cluster, &candidates.ready, &ctx->options.pacing);
-        return running_show_rehearsal(&running, &rehearsal);
+        struct dry_run dry_run = dry_run_of_elections(ctx->arena, cluster, &candidates.ready, &ctx->options.pacing);
+        return running_show_dry_run(&running, &dry_run);
     }
     if (!context_confirm(ctx, "Change the leader of %s (%s)?",
                          counted(ctx->arena, (int64_t)candidates.ready.count, "partition"),

@@ -2,12 +2,12 @@
 #include "cli/commands.h"
 #include "cli/planning.h"
 #include "cli/running.h"
-#include "executor/start.h"
+#include "executor/begin.h"
 #include "model/goal_status.h"
 #include "model/topic_identity.h"
 #include "planner/targets.h"
-#include "report/comparison.h"
-#include "report/words.h"
+#include "report/fields.h"
+#include "report/plan_cost.h"
 
 enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes */
 
@@ -62,15 +62,15 @@ static bool vet(struct running *running, struct plan plan, const struct sizes *s
 static void show_cost(struct running *running, const struct vetted *vetted, const struct sizes *sizes)
 {
     struct context *ctx = running->ctx;
-    struct comparison_input input = {.cluster = vetted->cluster,
-                                     .plan = &vetted->body.plan,
-                                     .sizes = sizes,
-                                     .throttle = ctx->options.pacing.throttle};
-    struct comparison *comparison = ARENA_NEW(ctx->arena, struct comparison, 1);
-    *comparison = comparison_of(ctx->arena, &input);
-    running->report.comparison = comparison;
+    struct plan_cost_input input = {.cluster = vetted->cluster,
+                                    .plan = &vetted->body.plan,
+                                    .sizes = sizes,
+                                    .throttle = ctx->options.pacing.throttle};
+    struct plan_cost *plan_cost = ARENA_NEW(ctx->arena, struct plan_cost, 1);
+    *plan_cost = plan_cost_of(ctx->arena, &input);
+    running->report.plan_cost = plan_cost;
     if (running_preview_stream(running))
-        report_comparison_summary(running_preview_stream(running), ctx->arena, comparison);
+        report_plan_cost_summary(running_preview_stream(running), ctx->arena, plan_cost);
 }
 
 static int execute(struct running *running, const struct plan *plan, const struct sizes *sizes,
@@ -89,14 +89,14 @@ static int execute(struct running *running, const struct plan *plan, const struc
         return context_failure(ctx);
     if (vetted.changes == 0)
         return running_nothing_to_do_for(running, goal, plan, "nothing to do: the cluster is as the plan wants it");
-    if (!running->report.comparison)
+    if (!running->report.plan_cost)
         show_cost(running, &vetted, sizes);
     struct run_head head = run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing);
     head.goal = *goal;
     if (!running_set_pacing(running, &vetted.body.plan, &head.pacing))
         return context_failure(ctx);
     if (ctx->options.dry_run)
-        return running_rehearse(running, *vetted.run, &head, &vetted.body);
+        return running_dry_run(running, *vetted.run, &head, &vetted.body);
 
     /* The answer may take minutes, and the way back must be that of the cluster as it is then. */
     bool agreed =
@@ -129,7 +129,7 @@ static struct broker_list brokers_to_empty(struct arena *arena, const struct pla
     VEC_EACH (pair, &goal->replacements)
         emptied = brokers_union(arena, emptied, (struct broker_list){&pair->old_id, 1});
     if (goal->brokers.count > 0 && !goal_copies_nothing(goal))
-        VEC_EACH (broker, &planning->comparison.brokers)
+        VEC_EACH (broker, &planning->plan_cost.brokers)
             if (broker->before.replicas > 0 && !brokers_contain(goal->brokers, broker->id))
                 emptied = brokers_union(arena, emptied, (struct broker_list){&broker->id, 1});
     return brokers_sorted_unique(arena, emptied);
@@ -166,7 +166,7 @@ int cmd_rebalance(struct context *ctx)
     struct planning planning;
     if (!running_open(ctx, &running) || !planning_make(ctx, PLAN_FOR_NOW, &planning))
         return context_failure(ctx);
-    running.report.comparison = &planning.comparison;
+    running.report.plan_cost = &planning.plan_cost;
     running.report.planning = &planning;
     struct run_goal goal = goal_to_record(ctx, &planning);
     if (planning.planned->plan.count == 0)

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/planning.h"
 #include "format/plan_file.h"
-#include "report/comparison.h"
+#include "report/plan_cost.h"
 
 static bool write_plan(struct context *ctx, const struct plan *plan, const char *path)
 {
@@ -25,7 +25,7 @@ int cmd_plan(struct context *ctx)
     if (ctx->options.json && !text_equal(path, "-")) {
         report_planning_json(stdout, ctx->arena, &planning);
     } else if (ctx->options.quiet) {
-        report_unsized(stderr, ctx->arena, &planning.comparison);
+        report_unsized(stderr, ctx->arena, &planning.plan_cost);
     } else {
         planning_report(stderr, ctx, &planning, false);
     }

@@ -1,10 +1,9 @@
 #include "cli/commands.h"
 
 #include "base/clock.h"
-#include "cli/sentences.h"
 #include "format/snapshot_file.h"
 #include "ops/restore.h"
-#include "report/restore_report.h"
+#include "report/restore.h"
 #include "store/run_load.h"
 
 static bool load_saved(struct context *ctx, struct restore_order *order)

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/running.h"
-#include "executor/start.h"
-#include "model/fate.h"
+#include "executor/begin.h"
+#include "model/batch_status.h"
 #include "model/goal_status.h"
 #include "model/progress.h"
 #include "ops/takeover.h"
@@ -26,7 +26,7 @@ int running_resume(struct running *running, struct run *run)
         return context_failure(ctx);
     struct run reopened = *run;
     reopened.head = reopened_head(run, cluster);
-    if (reopened.head.halt == HALT_NEEDED)
+    if (reopened.head.deposing == DEPOSING_NEEDED)
         context_warn(ctx, "a request has to be cleared, which will force a controller election");
     struct progress progress = progress_of(ctx->arena, &body->plan, &reopened, cluster);
     if (running_preview_stream(running))
@@ -36,7 +36,7 @@ int running_resume(struct running *running, struct run *run)
     if (!running_set_pacing(running, &body->plan, &reopened.head.pacing))
         return context_failure(ctx);
     if (ctx->options.dry_run)
-        return running_rehearse(running, *run, &reopened.head, body);
+        return running_dry_run(running, *run, &reopened.head, body);
     if (!running_confirm(running, cluster, "Resume it"))
         return context_failure(ctx);
 

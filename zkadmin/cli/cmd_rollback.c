@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/going_back.h"
+#include "cli/takeover.h"
 #include "model/edit_harm.h"
 #include "store/run_load.h"
 
@@ -19,7 +19,7 @@ static const struct run_head *find_run(struct context *ctx, const struct run *la
     return NULL;
 }
 
-static bool find_saved_run(struct going_back *back, const struct present *present, struct saved_state *saved)
+static bool find_saved_run(struct takeover *back, const struct present *present, struct saved_state *saved)
 {
     struct context *ctx = back->running.ctx;
     const struct run_head *head = find_run(ctx, present->run);
@@ -35,7 +35,7 @@ static bool find_saved_run(struct going_back *back, const struct present *presen
     return true;
 }
 
-static bool find_saved_file(struct going_back *back, const struct present *present, struct saved_state *saved)
+static bool find_saved_file(struct takeover *back, const struct present *present, struct saved_state *saved)
 {
     struct context *ctx = back->running.ctx;
     const struct earlier *earlier = back->earlier;
@@ -43,7 +43,7 @@ static bool find_saved_file(struct going_back *back, const struct present *prese
     for (size_t i = 0; earlier->snapshot && i < earlier->then.cluster->topics.count; i++)
         VEC_PUSH(ctx->arena, &known, earlier->then.cluster->topics.items[i].name);
     const struct names *topics;
-    if ((earlier->snapshot && !going_back_require_same_cluster(ctx, earlier, present->cluster)) ||
+    if ((earlier->snapshot && !takeover_require_same_cluster(ctx, earlier, present->cluster)) ||
         !context_choose_topics_among(ctx, &known, &topics))
         return false;
     *saved = earlier->snapshot ? saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, topics)
@@ -59,8 +59,8 @@ static bool needs_all_states(const struct saved_state *saved)
     return false;
 }
 
-static bool find_way(struct going_back *back, struct cluster *cluster, const struct present *present,
-                     struct way_back *way)
+static bool find_way(struct takeover *back, struct cluster *cluster, const struct present *present,
+                     struct undo_plan *way)
 {
     struct context *ctx = back->running.ctx;
     struct saved_state saved;
@@ -73,13 +73,13 @@ static bool find_way(struct going_back *back, struct cluster *cluster, const str
             (struct load){.parts = LOAD_STATES, .partitions = needs_all_states(&saved) ? NULL : &saved.placement}) ||
         !context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES, .partitions = &in_flight}))
         return false;
-    *way = way_back_by_rollback(ctx->arena, present, &saved);
+    *way = undo_plan_by_rollback(ctx->arena, present, &saved);
     return true;
 }
 
 int cmd_rollback(struct context *ctx)
 {
-    struct going_back back = {.kind = RUN_ROLLBACK, .find_way = find_way};
+    struct takeover back = {.kind = RUN_ROLLBACK, .find_way = find_way};
     if ((ctx->arguments.count > 0) == (ctx->options.run != NULL)) {
         error_fill(&ctx->err, ERR_INPUT, "rollback takes either a FILE or --run ID");
         error_fill_hint(
@@ -87,12 +87,12 @@ int cmd_rollback(struct context *ctx)
             "the file is a snapshot, or the assignment that Kafka's tool printed; `zkadmin runs` lists the ids");
         return context_failure(ctx);
     }
-    if (!ctx->options.run && !(back.earlier = going_back_read(ctx, ctx->arguments.items[0])))
+    if (!ctx->options.run && !(back.earlier = takeover_read(ctx, ctx->arguments.items[0])))
         return context_failure(ctx);
     if (back.earlier && back.earlier->snapshot) {
         int64_t taken_ms = back.earlier->snapshot->taken_ms;
         context_say(ctx, "the snapshot was taken at %s, %s ago", clock_text(ctx->arena, taken_ms),
                     duration_text(ctx->arena, clock_wall_ms() - taken_ms));
     }
-    return running_open(ctx, &back.running) ? going_back_go(&back) : context_failure(ctx);
+    return running_open(ctx, &back.running) ? takeover_go(&back) : context_failure(ctx);
 }

@@ -1,11 +1,11 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/running.h"
-#include "executor/throttle.h"
 #include "format/values.h"
 #include "model/throttles.h"
+#include "ops/throttle.h"
+#include "report/fields.h"
 #include "report/throttles.h"
-#include "report/words.h"
 #include "store/run_load.h"
 
 static int show(struct context *ctx)
@@ -54,7 +54,7 @@ int cmd_throttle(struct context *ctx)
         return context_failure(ctx);
     running_warn_of_throttle(ctx, rate);
     if (ctx->options.dry_run)
-        return running_show_rehearsal(&running, &change.writes);
+        return running_show_dry_run(&running, &change.writes);
     if (change.writes.count > 0 &&
         !(confirm(ctx, &change, rate) && throttle_apply(ctx->arena, ctx->source.zk, rate, change.run_id, &ctx->err)))
         return context_failure(ctx);

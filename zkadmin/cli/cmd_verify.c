@@ -21,7 +21,7 @@ int cmd_verify(struct context *ctx)
     else
         report_progress(stdout, ctx->arena, &progress, cluster);
     if (progress.counts[MOVE_PENDING] > 0 && !run->lock.token)
-        context_say(ctx, "nobody is at work on run %s; `%s` continues it", run->head.id,
+        context_say(ctx, "no process is working on run %s; `%s` continues it", run->head.id,
                     context_suggest(ctx, "resume"));
     return (int)verdict;
 }

@@ -67,6 +67,8 @@ bool context_confirm(struct context *ctx, const char *format, ...) PRINTF_LIKE(2
 void context_say(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);  /* not with --quiet */
 void context_warn(const struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3); /* "warning: ...", always */
 void context_warn_of_each(const struct context *ctx, struct names sentences);
+/* For sentences of the form "SUBJECT: what about it": says each thing once, with its subjects. */
+void warn_grouped(const struct context *ctx, const struct names *sentences);
 /* On stderr, each with its remedy: "error: " for a refusal, else "warning: ". If any refuses, fills `ctx->err` with a
  * summary and the exit code, and gives false. */
 bool context_show_findings(struct context *ctx, const struct findings *findings);

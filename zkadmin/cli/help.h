@@ -1,4 +1,4 @@
-/* --help and --version. scripts/man-page and the bash completion read this output, so they follow its layout. */
+/* --help and --version. scripts/dev/man-page and the bash completion read this output, so they follow its layout. */
 #pragma once
 #include "cli/command_table.h"
 

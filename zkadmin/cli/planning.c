@@ -2,11 +2,11 @@
 
 #include "base/units.h"
 #include "check/preflight.h"
-#include "report/comparison.h"
-#include "report/words.h"
+#include "report/fields.h"
+#include "report/plan_cost.h"
 #include "store/run_load.h"
 
-bool planning_fits_capacity(struct context *ctx, const struct comparison_input *input)
+bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *input)
 {
     struct preflight preflight = {.scope = IN_CAPACITY,
                                   .cluster = input->cluster,
@@ -40,22 +40,22 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
     if (!planning->planned)
         return false;
     planning_warn(ctx, planning, &goal, use);
-    struct comparison_input input = {.cluster = planning->cluster,
-                                     .moves_ended = true,
-                                     .plan = &planning->planned->plan,
-                                     .sizes = goal.sizes,
-                                     .topics = goal.topics,
-                                     .brokers = planning->planned->brokers,
-                                     .throttle = ctx->options.pacing.throttle};
-    planning->comparison = comparison_of(ctx->arena, &input);
+    struct plan_cost_input input = {.cluster = planning->cluster,
+                                    .moves_ended = true,
+                                    .plan = &planning->planned->plan,
+                                    .sizes = goal.sizes,
+                                    .topics = goal.topics,
+                                    .brokers = planning->planned->brokers,
+                                    .throttle = ctx->options.pacing.throttle};
+    planning->plan_cost = plan_cost_of(ctx->arena, &input);
     return planning_fits_capacity(ctx, &input);
 }
 
 void planning_report(FILE *stream, struct context *ctx, const struct planning *planning, bool per_broker)
 {
-    const struct comparison *comparison = &planning->comparison;
-    (per_broker ? report_comparison : report_comparison_summary)(stream, ctx->arena, comparison);
-    size_t elections = planning->planned->plan.count - comparison->changed;
+    const struct plan_cost *plan_cost = &planning->plan_cost;
+    (per_broker ? report_plan_cost : report_plan_cost_summary)(stream, ctx->arena, plan_cost);
+    size_t elections = planning->planned->plan.count - plan_cost->changed;
     if (elections > 0)
         fprintf(stream, "%s need%s only a leader election\n", counted(ctx->arena, (int64_t)elections, "partition"),
                 elections == 1 ? "s" : "");
@@ -67,6 +67,6 @@ void planning_report(FILE *stream, struct context *ctx, const struct planning *p
               "first\n",
               stream);
     const struct goal *goal = &ctx->options.goal;
-    if (goal->limits_copies && (size_t)comparison->copies >= goal->max_copies)
+    if (goal->limits_copies && (size_t)plan_cost->copies >= goal->max_copies)
         fputs("--max-copies is used up; planning again afterwards may improve the balance further\n", stream);
 }

@@ -13,4 +13,4 @@ void planning_warn(struct context *ctx, const struct planning *planning, const s
 void planning_report(FILE *stream, struct context *ctx, const struct planning *planning, bool per_broker);
 
 /* Shows the findings and gives false if the plan of `input` would take a broker past --capacity. */
-bool planning_fits_capacity(struct context *ctx, const struct comparison_input *input);
+bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *input);

@@ -3,7 +3,7 @@
 
 #include "check/racks.h"
 #include "planner/targets.h"
-#include "report/words.h"
+#include "report/fields.h"
 
 /* A run that failed or was cancelled can leave partitions with one replica too many. */
 static void warn_of_mixed_factors(struct context *ctx, const struct cluster *cluster, const struct goal *goal)

@@ -52,8 +52,8 @@ bool running_review_moves(struct running *running, enum run_kind kind, const str
 int running_nothing_to_do_for(struct running *running, const struct run_goal *goal, const struct plan *plan,
                               const char *why);
 int running_nothing_to_do(struct running *running, const char *why);
-int running_show_rehearsal(struct running *running, const struct rehearsal *rehearsal);
-int running_rehearse(struct running *running, struct run run, const struct run_head *head, const struct run_body *body);
+int running_show_dry_run(struct running *running, const struct dry_run *dry_run);
+int running_dry_run(struct running *running, struct run run, const struct run_head *head, const struct run_body *body);
 /* `start` is what became of run_begin or run_seize. */
 int running_drive(struct running *running, enum commit start, const struct run_head *head, const struct run_body *body);
 int running_resume(struct running *running, struct run *run);

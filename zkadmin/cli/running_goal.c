@@ -3,7 +3,7 @@
 
 #include "model/goal_status.h"
 #include "planner/planner.h"
-#include "report/words.h"
+#include "report/fields.h"
 
 static const char *brokers_named(struct arena *arena, struct broker_list brokers, const char *one, const char *many)
 {

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "report/fields.h"
 #include "report/runs.h"
-#include "report/words.h"
 
 bool running_confirm(struct running *running, const struct cluster *cluster, const char *action)
 {
@@ -67,25 +67,24 @@ static struct verdict verdict_on_plan(const struct running *running)
                                              : NULL};
 }
 
-int running_show_rehearsal(struct running *running, const struct rehearsal *rehearsal)
+int running_show_dry_run(struct running *running, const struct dry_run *dry_run)
 {
     if (running->ctx->options.json)
-        report_dry_run_json(stdout, running->ctx->arena, &running->report, rehearsal);
+        report_dry_run_json(stdout, running->ctx->arena, &running->report, dry_run);
     else
-        report_rehearsal(stdout, running->ctx->arena, rehearsal);
+        report_dry_run(stdout, running->ctx->arena, dry_run);
     struct verdict verdict = verdict_on_plan(running);
     return verdict.shortfall ? conclude(running, "the goal would not be reached", &verdict) : ERR_NONE;
 }
 
-int running_rehearse(struct running *running, struct run run, const struct run_head *head, const struct run_body *body)
+int running_dry_run(struct running *running, struct run run, const struct run_head *head, const struct run_body *body)
 {
     struct context *ctx = running->ctx;
-    struct rehearsal rehearsal;
+    struct dry_run dry_run;
     run.head = *head;
     run.body = body;
-    return rehearse_run(ctx->arena, &running->job, run, &rehearsal, &ctx->err)
-               ? running_show_rehearsal(running, &rehearsal)
-               : context_failure(ctx);
+    return dry_run_of(ctx->arena, &running->job, run, &dry_run, &ctx->err) ? running_show_dry_run(running, &dry_run)
+                                                                           : context_failure(ctx);
 }
 
 static const char *ways_on(const struct context *ctx, const struct run_head *head)

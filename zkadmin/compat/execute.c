@@ -199,7 +199,7 @@ static void announce_leader_epochs(struct context *ctx, const struct plan *plan,
                      err.message);
 }
 
-static bool print_way_back(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
+static bool print_undo_plan(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
 {
     struct names topics = plan_topics(ctx->arena, plan);
     struct plan current = current_assignment(ctx->arena, cluster, &topics);
@@ -238,7 +238,7 @@ bool reassign_execute(struct context *ctx, const char *plan_file, int64_t thrott
 
     struct txn txn;
     if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !check_for_harm(ctx, &plan, cluster) ||
-        !make_request(ctx, &plan, cluster, &txn) || !print_way_back(ctx, &plan, cluster))
+        !make_request(ctx, &plan, cluster, &txn) || !print_undo_plan(ctx, &plan, cluster))
         return false;
     if ((throttle != NO_THROTTLE && !throttle_plan(ctx, &plan, cluster, throttle)) || !submit(ctx, &plan, &txn))
         return false;

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "check/preflight.h"
 #include "executor/notices.h"
-#include "executor/throttle.h"
 #include "model/throttles.h"
+#include "ops/throttle.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 

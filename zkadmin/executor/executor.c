@@ -4,14 +4,14 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "check/preflight.h"
-#include "executor/distress.h"
-#include "executor/lookout.h"
+#include "executor/begin.h"
+#include "executor/isr_guard.h"
 #include "executor/notices.h"
-#include "executor/sight.h"
-#include "executor/start.h"
+#include "executor/step_inputs.h"
 #include "executor/transaction.h"
-#include "model/fate.h"
+#include "model/batch_status.h"
 #include "model/throttles.h"
+#include "steps/move_queue.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 #include "watcher/diagnosis.h"
@@ -24,9 +24,9 @@ struct executor {
     struct arena *arena, *scratch;
     const struct job *job;
     const struct run_body *body;
-    struct lookout lookout;
+    struct move_queue move_queue;
     struct watcher watcher;
-    struct distress distress;
+    struct isr_guard isr_guard;
     struct notices notices;
     bool told_of_denial;
     int64_t wrote_ms, batch_ended_ms;
@@ -54,24 +54,24 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
 {
     const struct run_head *head = &run->head;
     const char *stop = reason_to_stop(x);
-    bool between_batches = head->batch.count == 0 && head->halt == HALT_NONE;
-    if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->distress.latest) &&
-        !distress_update(&x->distress, x->job->zk, &x->body->plan, x->err))
+    bool between_batches = head->batch.count == 0 && head->deposing == DEPOSING_NONE;
+    if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->isr_guard.latest) &&
+        !isr_guard_update(&x->isr_guard, x->job->zk, &x->body->plan, x->err))
         return false;
     watcher_begin_look(&x->watcher);
-    struct sight sight = lookout_sight(x->scratch, &x->lookout, head);
+    struct moves_read moves_read = move_queue_to_read(x->scratch, &x->move_queue, head);
     const struct cluster *cluster =
-        sight_load(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, run, &sight, x->err);
+        load_for_step(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, run, &moves_read, x->err);
     if (!cluster || !require_zookeeper_controller(cluster, x->err))
         return false;
     int64_t now = clock_steady_ms();
     *situation = (struct situation){
         .run = run,
         .cluster = cluster,
-        .sight = sight,
+        .moves_read = moves_read,
         .phases = x->job->phases,
         .stop = reason_to_stop(x),
-        .suffering = x->distress.suffering,
+        .out_of_sync = x->isr_guard.out_of_sync,
         .minute_of_day = clock_minute_of_day(head->pacing.time_zone),
         .quiet_ms = watcher_quiet_ms(&x->watcher, cluster),
         .since_write_ms = now - x->wrote_ms,
@@ -98,7 +98,7 @@ static const char *dead_leader_text(struct arena *arena, const struct situation 
         const struct move *move = &s->run->body->plan.items[entry->move];
         broker_id dead = cluster_first_dead(s->cluster, brokers_without(arena, entry->to, move->target));
         if (s->run->head.batch.kind == BATCH_DATA && dead != NO_BROKER &&
-            entry_fate(s->run, s->cluster, entry) == FATE_FLYING)
+            entry_status(s->run, s->cluster, entry) == ENTRY_IN_PROGRESS)
             return arena_printf(arena,
                                 "%s is stuck: its old leader, broker %d, is down; start it, or `zkadmin cancel` and "
                                 "run the plan again to go on without it",
@@ -109,7 +109,7 @@ static const char *dead_leader_text(struct arena *arena, const struct situation 
 
 static void show_status(struct executor *x, const struct situation *s, const struct step *step)
 {
-    struct status status = lookout_status(&x->lookout, s);
+    struct status status = move_queue_status(&x->move_queue, s);
     status.obstacle = step->kind == STEP_WAIT ? step->reason : NULL;
     status.obstacle_is_routine = step->wait_ms > 0 || !window_contains(s->run->head.pacing.window, s->minute_of_day);
     if (step->kind == STEP_WAIT && status.in_flight > 0) {
@@ -180,7 +180,7 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
         x->wrote_ms = clock_steady_ms();
     if (s->run->head.batch.submitted && !step->head.batch.submitted) {
         x->batch_ended_ms = clock_steady_ms();
-        x->distress.batches_since_survey++;
+        x->isr_guard.batches_since_survey++;
     }
     if (step->kind == STEP_REASSIGN && (result == COMMIT_APPLIED || result == COMMIT_UNKNOWN))
         name_strays(x, s, &step->head.batch);
@@ -238,8 +238,8 @@ static enum turn take_turn(struct executor *x)
     if (!look(x, run, &situation))
         return TURN_CUT_SHORT;
     struct step step = next_step(x->scratch, &situation);
-    lookout_learn(&x->lookout, &situation, &step);
-    if (step.kind == STEP_LOOK)
+    move_queue_learn(&x->move_queue, &situation, &step);
+    if (step.kind == STEP_READ_ALL)
         return TURN_AGAIN;
     show_status(x, &situation, &step);
     if (step.kind != STEP_WAIT)
@@ -285,8 +285,8 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .scratch = arena_child(arena),
         .job = job,
         .body = body,
-        .lookout = lookout_new(arena, body, USUAL_MOST_NEXT),
-        .distress = {.arena = arena},
+        .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
+        .isr_guard = {.arena = arena},
         .notices = {.arena = arena},
         .words = arena_child(arena),
         .wrote_ms = clock_steady_ms(),

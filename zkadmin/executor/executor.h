@@ -19,5 +19,4 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
                  struct error *err);
 
 /* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only. */
-bool rehearse_run(struct arena *arena, const struct job *job, struct run run, struct rehearsal *rehearsal,
-                  struct error *err);
+bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err);

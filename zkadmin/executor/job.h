@@ -1,4 +1,4 @@
-/* One process at work on a run. */
+/* One process that works on a run. */
 #pragma once
 #include "model/run.h"
 #include "model/status.h"

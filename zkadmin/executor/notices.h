@@ -1,7 +1,7 @@
 /* The notices in /config/changes. Kafka keeps each for 15 minutes, and after every change each broker reads them all,
  * one by one. While it does, it sees no new one. So many notices load ZooKeeper, and make a throttle late. */
 #pragma once
-#include "executor/overrides.h"
+#include "steps/overrides.h"
 #include "zk/zk.h"
 
 struct own_notice {

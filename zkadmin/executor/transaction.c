@@ -1,7 +1,7 @@
 #include "executor/transaction.h"
 
-#include "executor/epochs.h"
 #include "model/paths.h"
+#include "steps/epochs.h"
 #include "store/commit.h"
 #include "store/epoch_write.h"
 #include "store/run_write.h"
@@ -32,7 +32,7 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     txn_put_head(arena, &txn, run, &step->head);
     txn_add_config_writes(arena, &txn, run, &step->configs);
     bool states_fit = step->head.batch.count > 0 || step->request.count <= MOST_HELD_STATES;
-    if (step->kind == STEP_HALT || (step->kind == STEP_REASSIGN && states_fit)) {
+    if (step->kind == STEP_DEPOSE || (step->kind == STEP_REASSIGN && states_fit)) {
         struct plan held = {0};
         VEC_EACH (move, &step->request)
             if (!plan_find(&step->raised, move->topic, move->partition))
@@ -45,10 +45,10 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     txn_announce_states(arena, &txn, &step->announced); /* after the request: the controller takes them in order */
     if (step->kind == STEP_ELECT)
         txn_request_election(arena, &txn, cluster, &step->request);
-    if (step->kind == STEP_HALT && cluster->election.garbled) /* it would keep the next controller from starting */
+    if (step->kind == STEP_DEPOSE && cluster->election.garbled) /* it would keep the next controller from starting */
         txn_delete(arena, &txn, PATH_ELECTION, cluster->election.version);
-    if (step->kind == STEP_HALT)
-        txn_halt_controller(arena, &txn, cluster);
+    if (step->kind == STEP_DEPOSE)
+        txn_depose_controller(arena, &txn, cluster);
     if (step->kind == STEP_END)
         txn_release_lock(arena, &txn);
     return txn;

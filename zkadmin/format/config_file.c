@@ -1,6 +1,6 @@
 #include "format/config_file.h"
 
-#include "format/utf8.h"
+#include "format/text_file.h"
 
 #define BLANKS " \t"
 

@@ -2,7 +2,7 @@
  * 88718, a chroot after each host). So it is handed only a clean list. */
 #include "format/values.h"
 
-#include "format/typed.h"
+#include "format/value_scan.h"
 
 #include <arpa/inet.h>
 

@@ -1,5 +1,5 @@
 #include "format/json_scan.h"
-#include "format/utf8.h"
+#include "format/text_file.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* One pass that holds a text to RFC 8259, so that the walker can trust it. json-c's strict mode would let NaN, -010
  * and single-quoted keys through. Each function gives the end of what it checked, or NULL after an error. */
 #include "format/json_scan.h"
-#include "format/utf8.h"
+#include "format/text_file.h"
 
 #include <ctype.h>
 #include <string.h>

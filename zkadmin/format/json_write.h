@@ -30,7 +30,7 @@ void json_put_null(struct json_writer *out, const char *key);
 void json_put_bool(struct json_writer *out, const char *key, bool value);
 void json_put_int(struct json_writer *out, const char *key, int64_t value);
 void json_put_string(struct json_writer *out, const char *key, const char *value); /* NULL gives null */
-/* NULs are kept. It reads back byte for byte if utf8_is_valid (format/utf8.h). */
+/* NULs are kept. It reads back byte for byte if utf8_is_valid (format/text_file.h). */
 void json_put_bytes(struct json_writer *out, const char *key, const char *bytes, size_t length);
 void json_put_brokers(struct json_writer *out, const char *key, struct broker_list list); /* on one line */
 void json_put_names(struct json_writer *out, const char *key, const struct names *names);

@@ -1,7 +1,7 @@
 /* Lists of brokers and of topics. */
 #include "format/values.h"
 
-#include "format/typed.h"
+#include "format/value_scan.h"
 
 #define SEPARATORS "," TYPED_BLANKS
 #define BROKERS_HINT "write broker ids and ranges, like 1,2,5-8"

@@ -2,9 +2,9 @@
 
 #include "format/json_scan.h"
 #include "format/moves_json.h"
+#include "format/text_file.h"
 #include "format/topic_description.h"
 #include "format/transcript.h"
-#include "format/utf8.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "format/values.h"
 
 #include "base/clock.h"
-#include "format/typed.h"
+#include "format/value_scan.h"
 
 #include <ctype.h>
 #include <inttypes.h>

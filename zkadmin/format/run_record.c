@@ -11,7 +11,7 @@
 enum { MINUTES_IN_A_DAY = 24 * 60 };
 
 static const char *const batch_kind_names[] = {"none", "revert", "data", "order", "election"};
-static const char *const halt_names[] = {"none", "needed", "settling"};
+static const char *const deposing_names[] = {"none", "needed", "settling"};
 
 static struct json_writer begin_record(struct arena *arena, struct text *text)
 {
@@ -210,8 +210,8 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     put_pacing(&out, &head->pacing);
     put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);
-    json_put_string(&out, "halt", halt_names[head->halt]);
-    json_put_int(&out, "halted_epoch", head->halted_epoch);
+    json_put_string(&out, "halt", deposing_names[head->deposing]);
+    json_put_int(&out, "halted_epoch", head->deposed_epoch);
     json_put_bool(&out, "handed_back", head->handed_back);
     json_put_int(&out, "edits_made", (int64_t)head->edits_made);
     return end_record(&out);
@@ -247,8 +247,8 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->pacing = get_pacing(arena, json_get(root, "pacing"));
     head->goal = get_goal(arena, json_find(root, "goal"));
     head->batch = get_batch(arena, json_get(root, "batch"), head->partitions);
-    head->halt = (enum halt)json_as_choice(json_get(root, "halt"), halt_names, COUNT_OF(halt_names));
-    head->halted_epoch = json_as_int32(json_get(root, "halted_epoch"), -1);
+    head->deposing = (enum deposing)json_as_choice(json_get(root, "halt"), deposing_names, COUNT_OF(deposing_names));
+    head->deposed_epoch = json_as_int32(json_get(root, "halted_epoch"), -1);
     head->handed_back = json_as_bool(json_get(root, "handed_back"));
     head->edits_made = get_count(root, "edits_made");
     return json_ok(root);

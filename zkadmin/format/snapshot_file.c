@@ -4,7 +4,7 @@
 #include "format/json_read.h"
 #include "format/json_write.h"
 #include "format/snapshot_sum.h"
-#include "format/utf8.h"
+#include "format/text_file.h"
 
 #include <string.h>
 

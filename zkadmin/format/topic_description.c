@@ -2,7 +2,7 @@
  * which is a topic's heading or one partition. Labels that say nothing of placement are ignored. */
 #include "format/topic_description.h"
 
-#include "format/utf8.h"
+#include "format/text_file.h"
 
 #include <ctype.h>
 

@@ -85,7 +85,7 @@ struct broker_list brokers_led_by(struct arena *arena, broker_id leader, struct 
     return brokers_union(arena, (struct broker_list){&leader, 1}, rest);
 }
 
-static int compare_ids(const void *a, const void *b)
+int compare_by_id(const void *a, const void *b)
 {
     return COMPARE(*(const broker_id *)a, *(const broker_id *)b);
 }
@@ -93,7 +93,7 @@ static int compare_ids(const void *a, const void *b)
 struct broker_list brokers_sorted_unique(struct arena *arena, struct broker_list list)
 {
     broker_id *ids = arena_copy(arena, list.items, list.count, sizeof(broker_id));
-    qsort(ids, list.count, sizeof *ids, compare_ids);
+    qsort(ids, list.count, sizeof *ids, compare_by_id);
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++)
         if (kept == 0 || ids[kept - 1] != ids[i])

@@ -13,6 +13,7 @@ struct broker_list {
     size_t count;
 };
 
+int compare_by_id(const void *a, const void *b); /* 32-bit ids, or structs that begin with theirs */
 bool brokers_contain(struct broker_list list, broker_id id);
 bool brokers_contain_all(struct broker_list list, struct broker_list wanted);
 bool brokers_equal(struct broker_list a, struct broker_list b); /* in the same order */

@@ -13,47 +13,22 @@ enum { LONGEST_PATH = 512 /* Kafka's topic names end at 249 characters */, FIRST
 #endif
 #include <assert.h>
 
-static int compare_brokers(const void *a, const void *b)
-{
-    return COMPARE(((const struct broker *)a)->id, ((const struct broker *)b)->id);
-}
-
-static int compare_topics(const void *a, const void *b)
-{
-    return strcmp(((const struct topic *)a)->name, ((const struct topic *)b)->name);
-}
-
-static int compare_partitions(const void *a, const void *b)
-{
-    return COMPARE(((const struct partition *)a)->id, ((const struct partition *)b)->id);
-}
-
-static int compare_configs(const void *a, const void *b)
-{
-    return strcmp(((const struct config *)a)->entity, ((const struct config *)b)->entity);
-}
-
-static int compare_unreadable(const void *a, const void *b)
-{
-    return strcmp(((const struct unreadable *)a)->path, ((const struct unreadable *)b)->path);
-}
-
 void cluster_sort(struct cluster *cluster)
 {
-    VEC_SORT(&cluster->unreadable, compare_unreadable);
-    VEC_SORT(&cluster->brokers, compare_brokers);
-    VEC_SORT(&cluster->topics, compare_topics);
-    VEC_SORT(&cluster->configs, compare_configs);
+    VEC_SORT(&cluster->unreadable, compare_by_name);
+    VEC_SORT(&cluster->brokers, compare_by_id);
+    VEC_SORT(&cluster->topics, compare_by_name);
+    VEC_SORT(&cluster->configs, compare_by_name);
 }
 
 void topic_sort(struct topic *topic)
 {
-    VEC_SORT(&topic->partitions, compare_partitions);
+    VEC_SORT(&topic->partitions, compare_by_id);
 }
 
 const struct broker *cluster_broker(const struct cluster *cluster, broker_id id)
 {
-    return VEC_SEARCH(&cluster->brokers, &(struct broker){.id = id}, compare_brokers);
+    return VEC_SEARCH(&cluster->brokers, &id, compare_by_id);
 }
 
 bool cluster_has_loaded(const struct cluster *cluster, const char *topic)
@@ -64,14 +39,14 @@ bool cluster_has_loaded(const struct cluster *cluster, const char *topic)
 struct topic *cluster_topic(const struct cluster *cluster, const char *name)
 {
     assert(cluster_has_loaded(cluster, name));
-    return VEC_SEARCH(&cluster->topics, &(struct topic){.name = name}, compare_topics);
+    return VEC_SEARCH(&cluster->topics, &name, compare_by_name);
 }
 
 struct partition *topic_partition(const struct topic *topic, int32_t id)
 {
     if (id >= 0 && (size_t)id < topic->partitions.count && topic->partitions.items[id].id == id)
         return &topic->partitions.items[id];
-    return VEC_SEARCH(&topic->partitions, &(struct partition){.id = id}, compare_partitions);
+    return VEC_SEARCH(&topic->partitions, &id, compare_by_id);
 }
 
 struct partition *cluster_partition(const struct cluster *cluster, const char *topic, int32_t id)
@@ -82,7 +57,7 @@ struct partition *cluster_partition(const struct cluster *cluster, const char *t
 
 struct config *cluster_loaded_config(const struct cluster *cluster, const char *entity)
 {
-    return VEC_SEARCH(&cluster->configs, &(struct config){.entity = entity}, compare_configs);
+    return VEC_SEARCH(&cluster->configs, &entity, compare_by_name);
 }
 
 struct config *cluster_config(const struct cluster *cluster, const char *entity)
@@ -128,7 +103,7 @@ const struct unreadable *cluster_unreadable(const struct cluster *cluster, const
     va_start(arguments, path_format);
     vsnprintf(path, sizeof path, path_format, arguments);
     va_end(arguments);
-    return VEC_SEARCH(&cluster->unreadable, &(struct unreadable){.path = path}, compare_unreadable);
+    return VEC_SEARCH(&cluster->unreadable, &(struct unreadable){.path = path}, compare_by_name);
 }
 
 const struct unreadable *cluster_unreadable_config(const struct cluster *cluster, const char *entity)

@@ -6,7 +6,7 @@
 static void count_state(struct overview *overview, const struct topic *topic, const struct partition *partition)
 {
     const struct cluster *cluster = overview->cluster;
-    const struct broker_change *leader = comparison_broker(&overview->usage, partition_leader(cluster, partition));
+    const struct broker_change *leader = plan_cost_broker(&overview->usage, partition_leader(cluster, partition));
     if (!leader) {
         overview->offline += !topic->deleting && !partition_is_starting(cluster, topic, partition) &&
                              !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
@@ -21,10 +21,10 @@ static void count_state(struct overview *overview, const struct topic *topic, co
 struct overview overview_of(struct arena *arena, const struct cluster *cluster, const struct run *run,
                             const struct sizes *sizes)
 {
-    struct comparison_input input = {.cluster = cluster, .plan = &(struct plan){0}, .run = run, .sizes = sizes};
+    struct plan_cost_input input = {.cluster = cluster, .plan = &(struct plan){0}, .run = run, .sizes = sizes};
     struct overview overview = {.cluster = cluster,
                                 .run = run,
-                                .usage = comparison_of(arena, &input),
+                                .usage = plan_cost_of(arena, &input),
                                 .in_flight = cluster_moves_in_flight(arena, cluster)};
     overview.leading = ARENA_NEW(arena, int64_t, overview.usage.brokers.count);
     VEC_EACH (broker, &overview.usage.brokers)

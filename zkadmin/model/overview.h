@@ -1,12 +1,12 @@
 /* A cluster in numbers, as `describe` and the metrics give them. */
 #pragma once
-#include "model/comparison.h"
+#include "model/plan_cost.h"
 
 struct overview {
     const struct cluster *cluster;
     const struct run *run;
-    struct comparison usage; /* with no plan: `before` is what each broker holds */
-    int64_t *leading;        /* for each broker of `usage`: the partitions that it leads right now */
+    struct plan_cost usage; /* with no plan: `before` is what each broker holds */
+    int64_t *leading;       /* for each broker of `usage`: the partitions that it leads right now */
     int64_t replicas;
     size_t offline, out_of_sync; /* partitions with no leader; others at rest that lack an in-sync replica */
     struct plan in_flight;

@@ -46,19 +46,14 @@ bool run_is_interrupted(const struct run *run)
     return run_is_open(run) && run->head.state == RUN_RUNNING && !run->lock.token;
 }
 
-static int compare_overrides(const void *a, const void *b)
-{
-    return strcmp(((const struct override *)a)->entity, ((const struct override *)b)->entity);
-}
-
 void run_sort_overrides(struct run *run)
 {
-    VEC_SORT(&run->overrides, compare_overrides);
+    VEC_SORT(&run->overrides, compare_by_name);
 }
 
 const struct override *run_override(const struct run *run, const char *entity)
 {
-    return run ? VEC_SEARCH(&run->overrides, &(struct override){.entity = entity}, compare_overrides) : NULL;
+    return run ? VEC_SEARCH(&run->overrides, &entity, compare_by_name) : NULL;
 }
 
 const struct config_edit *override_key(const struct override *override, const char *key)

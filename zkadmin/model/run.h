@@ -63,7 +63,7 @@ struct batch {
 };
 
 /* The controller does not notice an edited request. To take one away, it is deleted and the controller deposed. */
-enum halt { HALT_NONE, HALT_NEEDED, HALT_SETTLING };
+enum deposing { DEPOSING_NONE, DEPOSING_NEEDED, DEPOSING_SETTLING };
 
 /* The part of a run that changes. */
 struct run_head {
@@ -80,9 +80,9 @@ struct run_head {
     struct run_goal goal;
     struct holder holder;
     struct batch batch;
-    enum halt halt;
-    int32_t halted_epoch; /* of the deposed controller */
-    bool handed_back;     /* the body's `others` are with the controller again */
+    enum deposing deposing;
+    int32_t deposed_epoch; /* of the deposed controller */
+    bool handed_back;      /* the body's `others` are with the controller again */
     size_t edits_made;
 };
 
@@ -115,7 +115,7 @@ struct run_body {
     struct plan plan;
     struct move_record *records; /* one for each move */
     struct config_edits edits;   /* lasting changes, made at the end; sorted by entity */
-    struct plan others; /* entries of a request that we halt and do not take back; obsolete ones have no target */
+    struct plan others; /* entries of a request that we delete and do not take back; obsolete ones have no target */
     struct names left;  /* what was asked for and is not part of this run, a sentence each; the exit code is then 1 */
 };
 

@@ -30,13 +30,13 @@ void txn_create(struct arena *arena, struct txn *txn, enum op_kind kind, const c
 bool op_creates(const struct op *op);
 const char *op_text(struct arena *arena, const struct op *op); /* one line for a dry run, without the data */
 
-struct rehearsed_write {
+struct planned_write {
     const char *reason; /* or NULL */
     struct txn txn;
 };
 
 /* What a dry run would have written. */
-struct rehearsal {
-    VEC_FIELDS(struct rehearsed_write);
+struct dry_run {
+    VEC_FIELDS(struct planned_write);
     const char *ending; /* why it would not simply finish, or NULL */
 };

@@ -1,7 +1,7 @@
 #include "ops/restore.h"
 
 #include "model/paths.h"
-#include "rollback/restore_guards.h"
+#include "restore/guards.h"
 #include "store/capture.h"
 #include "store/commit.h"
 #include "store/load.h"

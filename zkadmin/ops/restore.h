@@ -1,6 +1,6 @@
 /* Bringing lost znodes back. */
 #pragma once
-#include "rollback/restore.h"
+#include "restore/restore.h"
 #include "zk/zk.h"
 
 /* Reads all that ZooKeeper holds into `order`, and works out the writes. */

@@ -1,7 +1,7 @@
 #include "ops/takeover.h"
 
 #include "base/clock.h"
-#include "executor/start.h"
+#include "executor/begin.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 

@@ -22,7 +22,7 @@ static void even_topics(struct arena *arena, const struct goal *goal, struct lay
 static void even_counts(const struct goal *goal, struct layout *layout)
 {
     struct arena *arena = arena_new();
-    (goal->even_topics ? give_topics_a_head_start : balance_counts)(arena, layout);
+    (goal->even_topics ? spread_topics_greedily : balance_counts)(arena, layout);
     arena_reset(arena);
     even_topics(arena, goal, layout);
     arena_free(arena);

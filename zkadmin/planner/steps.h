@@ -3,7 +3,7 @@
 #include "planner/layout.h"
 
 /* Comes first: completes each row beyond its pinned brokers, spread over racks at the least cost. Of the copies that
- * only mend a rack violation it makes at most `repairs`, and pins the rows that it had to leave. */
+ * only fix a rack violation it makes at most `repairs`, and pins the rows that it had to leave. */
 void fill_rows(struct arena *arena, struct layout *layout, int64_t repairs);
 
 /* Least sum of squared loads, then fewest copies, then fewest leaders removed. Exact. */
@@ -12,7 +12,7 @@ void balance_counts(struct arena *arena, struct layout *layout);
 void balance_within_budget(struct arena *arena, struct layout *layout);
 
 /* In place of balance_counts when topics come first: the loads end as even, but the copies are not yet the fewest. */
-void give_topics_a_head_start(struct arena *arena, struct layout *layout);
+void spread_topics_greedily(struct arena *arena, struct layout *layout);
 /* Evens each topic, and keeps the loads as even as they are. Unless topics come first, that costs nothing. */
 void spread_topics(struct arena *arena, struct layout *layout, bool topics_first);
 

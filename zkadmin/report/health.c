@@ -1,6 +1,6 @@
 #include "report/health.h"
 
-#include "report/words.h"
+#include "report/fields.h"
 
 static const char *const status_words[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
 static const char *const severity_names[] = {"ok", "warning", "critical", "unknown"};
@@ -139,7 +139,7 @@ static const char *broker_label(const struct metrics *metrics, const struct brok
 
 static void put_broker_metrics(struct metrics *metrics, const struct overview *overview)
 {
-    const struct comparison *usage = &overview->usage;
+    const struct plan_cost *usage = &overview->usage;
     begin_gauge(metrics, "broker_up", "Whether a broker is registered.");
     VEC_EACH (broker, &usage->brokers)
         put_sample(metrics, broker_label(metrics, broker), broker->broker != NULL);

@@ -2,9 +2,9 @@
 
 #include "base/units.h"
 #include "model/progress.h"
-#include "report/comparison.h"
+#include "report/fields.h"
+#include "report/plan_cost.h"
 #include "report/table.h"
-#include "report/words.h"
 
 enum { BAR_WIDTH = 20, NARROW_BAR_WIDTH = 12 };
 
@@ -37,7 +37,7 @@ static const char *broker_remark(struct arena *arena, const struct overview *ove
 
 static void report_brokers(FILE *stream, struct arena *arena, const struct overview *overview, int64_t capacity)
 {
-    const struct comparison *usage = &overview->usage;
+    const struct plan_cost *usage = &overview->usage;
     bool bytes = usage->has_sizes, disk = bytes && capacity > 0;
     int width = bytes ? NARROW_BAR_WIDTH : BAR_WIDTH;
     struct usage most = largest_usage(overview);
@@ -99,7 +99,7 @@ static void report_activity(FILE *stream, struct arena *arena, const struct over
     if (run_is_open(overview->run))
         fprintf(stream, "run %s is %s\n", text_printable(arena, overview->run->head.id), run_condition(overview->run));
     if (overview->cluster->reassignment.garbled)
-        fputs("the reassignment request is garbled; `zkadmin cancel` clears it\n", stream);
+        fputs("the reassignment request is unreadable; `zkadmin cancel` clears it\n", stream);
     if (in_flight->count == 0) {
         fputs("no moves in flight\n", stream);
         return;

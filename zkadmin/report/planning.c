@@ -1,8 +1,8 @@
 #include "report/planning.h"
 
 #include "model/goal_status.h"
-#include "report/comparison.h"
-#include "report/words.h"
+#include "report/fields.h"
+#include "report/plan_cost.h"
 
 static const struct {
     const char *id, *cause, *cure;
@@ -79,7 +79,7 @@ void put_left_out(struct json_writer *out, struct arena *arena, const struct pla
 void report_planning_json(FILE *stream, struct arena *arena, const struct planning *planning)
 {
     struct json_writer out = json_document(stream);
-    report_comparison_json(&out, &planning->comparison);
+    report_plan_cost_json(&out, &planning->plan_cost);
     json_put_bool(&out, "racks_force_skew", planning->planned->racks_force_skew);
     json_put_partitions(&out, "undemoted", &planning->planned->undemoted);
     put_left_out(&out, arena, planning);

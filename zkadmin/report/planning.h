@@ -1,7 +1,7 @@
 /* A plan that zkadmin made: what it costs, and what it leaves out. */
 #pragma once
 #include "format/json_write.h"
-#include "model/comparison.h"
+#include "model/plan_cost.h"
 #include "planner/planner.h"
 
 struct planning {
@@ -9,7 +9,7 @@ struct planning {
     const struct names *topics; /* the chosen ones, or NULL for all */
     const struct sizes *sizes;  /* or NULL */
     struct planned *planned;
-    struct comparison comparison; /* of the chosen topics */
+    struct plan_cost plan_cost; /* of the chosen topics */
 };
 
 /* Why the goal will not hold once the plan is carried out, or NULL. */

@@ -1,7 +1,7 @@
 #include "report/progress.h"
 
+#include "report/fields.h"
 #include "report/table.h"
-#include "report/words.h"
 
 static const struct {
     enum move_status status;

@@ -1,8 +1,8 @@
 #include "report/results.h"
 
-#include "report/comparison.h"
+#include "report/fields.h"
+#include "report/plan_cost.h"
 #include "report/runs.h"
-#include "report/words.h"
 
 static struct json_writer begin_report(FILE *stream, struct arena *arena, const struct run_report *report)
 {
@@ -10,9 +10,9 @@ static struct json_writer begin_report(FILE *stream, struct arena *arena, const 
     json_put_names(&out, "not_undone", &report->conflicts);
     if (report->planning)
         put_left_out(&out, arena, report->planning);
-    if (report->comparison) {
+    if (report->plan_cost) {
         json_begin_object(&out, "cost");
-        report_comparison_json(&out, report->comparison);
+        report_plan_cost_json(&out, report->plan_cost);
         json_end_object(&out);
     }
     return out;
@@ -33,10 +33,10 @@ void report_run_json(FILE *stream, struct arena *arena, const struct run_report 
 }
 
 void report_dry_run_json(FILE *stream, struct arena *arena, const struct run_report *report,
-                         const struct rehearsal *rehearsal)
+                         const struct dry_run *dry_run)
 {
     struct json_writer out = begin_report(stream, arena, report);
-    report_rehearsal_json(&out, rehearsal);
+    put_dry_run(&out, dry_run);
     json_end_object(&out);
 }
 

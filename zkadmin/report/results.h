@@ -1,14 +1,14 @@
 /* The JSON documents of what a command did. */
 #pragma once
-#include "executor/candidates.h"
 #include "model/snapshot.h"
 #include "model/txn.h"
 #include "report/planning.h"
+#include "steps/candidates.h"
 
 /* What a command has gathered around its run. */
 struct run_report {
     const char *snapshot_before, *snapshot_after; /* paths, or NULL */
-    const struct comparison *comparison;          /* for the JSON report; or NULL */
+    const struct plan_cost *plan_cost;            /* for the JSON report; or NULL */
     const struct planning *planning;              /* if this process made the plan; or NULL */
     struct names conflicts;                       /* what is left undone; they make the exit code 1 */
 };
@@ -23,7 +23,7 @@ struct run_result {
 void report_run_json(FILE *stream, struct arena *arena, const struct run_report *report,
                      const struct run_result *result);
 void report_dry_run_json(FILE *stream, struct arena *arena, const struct run_report *report,
-                         const struct rehearsal *rehearsal);
+                         const struct dry_run *dry_run);
 void report_election_json(FILE *stream, const struct candidates *candidates, const struct election_result *result);
 void report_snapshot_json(FILE *stream, const struct snapshot *snapshot, const char *path, const struct names *denied);
 void report_error_json(FILE *stream, const struct error *err);

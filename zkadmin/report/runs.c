@@ -4,8 +4,8 @@
 #include "base/units.h"
 #include "model/paths.h"
 #include "model/secret.h"
+#include "report/fields.h"
 #include "report/table.h"
-#include "report/words.h"
 
 static bool is_latest(const struct run_head *head, const struct run *latest)
 {
@@ -118,9 +118,9 @@ static bool is_bookkeeping(const struct op *op)
            text_starts_with(op->path, PATH_CONFIG_CHANGES);
 }
 
-void report_rehearsal(FILE *stream, struct arena *arena, const struct rehearsal *rehearsal)
+void report_dry_run(FILE *stream, struct arena *arena, const struct dry_run *dry_run)
 {
-    VEC_EACH (write, rehearsal) {
+    VEC_EACH (write, dry_run) {
         if (write->reason)
             fprintf(stream, "# %s\n", text_printable(arena, write->reason));
         VEC_EACH (op, &write->txn)
@@ -128,18 +128,18 @@ void report_rehearsal(FILE *stream, struct arena *arena, const struct rehearsal 
                 fprintf(stream, "%s%s%s\n", text_printable(arena, op_text(arena, op)), shown_data(op) ? " " : "",
                         shown_data(op) ? text_printable(arena, shown_data(op)) : "");
     }
-    if (rehearsal->ending)
-        fprintf(stream, "# %s\n", text_printable(arena, rehearsal->ending));
+    if (dry_run->ending)
+        fprintf(stream, "# %s\n", text_printable(arena, dry_run->ending));
     fputs("dry run: nothing was written; --json adds version checks, config notices and the run's record\n", stream);
 }
 
-void report_rehearsal_json(struct json_writer *out, const struct rehearsal *rehearsal)
+void put_dry_run(struct json_writer *out, const struct dry_run *dry_run)
 {
     static const char *const kinds[] = {"check", "set", "delete", "create", "create-ephemeral", "create-sequential"};
     json_put_bool(out, "dry_run", true);
-    json_put_string(out, "note", rehearsal->ending);
+    json_put_string(out, "note", dry_run->ending);
     json_begin_array(out, "transactions");
-    VEC_EACH (write, rehearsal) {
+    VEC_EACH (write, dry_run) {
         json_begin_object(out, NULL);
         json_put_string(out, "reason", write->reason);
         json_begin_array(out, "writes");

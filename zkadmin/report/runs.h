@@ -15,6 +15,6 @@ const char *pacing_text(struct arena *arena, const struct pacing *pacing);
 /* What a way back does to each partition and config, cut short if there are many. */
 void report_run_body(FILE *stream, struct arena *arena, const struct run_body *body, const struct cluster *cluster);
 
-void report_rehearsal(FILE *stream, struct arena *arena, const struct rehearsal *rehearsal);
+void report_dry_run(FILE *stream, struct arena *arena, const struct dry_run *dry_run);
 /* Adds its members to the object that is open. */
-void report_rehearsal_json(struct json_writer *out, const struct rehearsal *rehearsal);
+void put_dry_run(struct json_writer *out, const struct dry_run *dry_run);

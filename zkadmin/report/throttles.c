@@ -1,8 +1,8 @@
 #include "report/throttles.h"
 
 #include "base/units.h"
+#include "report/fields.h"
 #include "report/table.h"
-#include "report/words.h"
 
 static const char *key_for(const struct config *config, bool leaders)
 {

@@ -1,6 +1,6 @@
-#include "rollback/builder.h"
+#include "rollback/undo_builder.h"
 
-#include "model/fate.h"
+#include "model/batch_status.h"
 #include "model/transit.h"
 
 enum { ELECTION_STUCK_MS = 5000 };
@@ -34,14 +34,15 @@ static bool require_originals(struct arena *arena, const struct flights *flights
                            "snapshot from before the move");
 }
 
-static void remark_on(struct way_builder *builder, const struct names *partitions, const char *remark)
+static void remark_on(struct undo_builder *builder, const struct names *partitions, const char *remark)
 {
     if (partitions->count > 0)
         VEC_PUSH(builder->arena, &builder->way.remarks,
                  arena_printf(builder->arena, "%s: %s", names_text(builder->arena, partitions, 5), remark));
 }
 
-static void remark_on_finished(struct way_builder *builder, const struct flights *flights, const struct plan *originals)
+static void remark_on_finished(struct undo_builder *builder, const struct flights *flights,
+                               const struct plan *originals)
 {
     struct names finished = {0};
     VEC_EACH (original, originals) {
@@ -57,7 +58,7 @@ static void remark_on_finished(struct way_builder *builder, const struct flights
     remark_on(builder, &finished, "moved already and will stay; `zkadmin rollback` with the same file moves that back");
 }
 
-static void remark_on_earlier_batches(struct way_builder *builder, const struct flights *flights)
+static void remark_on_earlier_batches(struct undo_builder *builder, const struct flights *flights)
 {
     const struct run *run = builder->present->run;
     struct names moved = {0}, half_way = {0};
@@ -80,7 +81,7 @@ static void remark_on_earlier_batches(struct way_builder *builder, const struct 
 }
 
 /* An earlier cancel took these from the controller, could not turn them back, and has yet to hand them back. */
-static void name_inherited_moves(struct way_builder *builder, const struct flights *flights)
+static void name_inherited_moves(struct undo_builder *builder, const struct flights *flights)
 {
     const struct run *run = builder->present->run;
     if (!run_is_unfinished(run) || run->head.handed_back)
@@ -97,16 +98,16 @@ static void name_inherited_moves(struct way_builder *builder, const struct fligh
     }
 }
 
-bool way_back_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
-                        struct way_back *way, struct error *err)
+bool undo_plan_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
+                         struct undo_plan *way, struct error *err)
 {
     struct flights flights = find_flights(arena, present, originals);
     if (!require_originals(arena, &flights, originals, err))
         return false;
-    struct way_builder builder = {.arena = arena, .present = present};
+    struct undo_builder builder = {.arena = arena, .present = present};
     struct names unordered = {0};
     VEC_EACH (flight, &flights) {
-        if (way_take_back(&builder, flight) && flight->order_is_lost && flight->original.count > 1)
+        if (undo_take_back(&builder, flight) && flight->order_is_lost && flight->original.count > 1)
             VEC_PUSH(arena, &unordered, move_name(arena, flight->move));
     }
     remark_on(&builder, &unordered,
@@ -116,9 +117,9 @@ bool way_back_by_cancel(struct arena *arena, const struct present *present, cons
     remark_on_earlier_batches(&builder, &flights);
     if (originals)
         remark_on_finished(&builder, &flights, originals);
-    way_remove_foreign_throttles(&builder);
+    undo_remove_foreign_throttles(&builder);
     const struct request *election = &present->cluster->election;
-    builder.way.halts |= election->exists && present->cluster->seen_at_ms - election->created_ms > ELECTION_STUCK_MS;
-    *way = way_finish(&builder);
+    builder.way.deposes |= election->exists && present->cluster->seen_at_ms - election->created_ms > ELECTION_STUCK_MS;
+    *way = undo_finish(&builder);
     return true;
 }

@@ -1,10 +1,10 @@
-#include "rollback/builder.h"
+#include "rollback/undo_builder.h"
 
 #include "model/edit_harm.h"
 #include "model/throttles.h"
 
 /* Why a partition cannot be sent where `move` says, or NULL. */
-static const char *hindrance(const struct way_builder *builder, const struct move *move, broker_id leader,
+static const char *hindrance(const struct undo_builder *builder, const struct move *move, broker_id leader,
                              const struct flight *flight)
 {
     struct arena *arena = builder->arena;
@@ -34,7 +34,7 @@ static const char *hindrance(const struct way_builder *builder, const struct mov
     return NULL;
 }
 
-static void send_back(struct way_builder *builder, const struct move *move, broker_id leader,
+static void send_back(struct undo_builder *builder, const struct move *move, broker_id leader,
                       const struct flight *flight)
 {
     struct arena *arena = builder->arena;
@@ -46,7 +46,7 @@ static void send_back(struct way_builder *builder, const struct move *move, brok
     const char *why = hindrance(builder, move, leader, flight);
     if (why && flight && brokers_equal(flight->original, move->target)) {
         /* Turning back needs fewer of the brokers. */
-        if (!way_take_back(builder, flight))
+        if (!undo_take_back(builder, flight))
             return;
         if (well_led)
             builder->entries.items[builder->entries.count - 1].record.leader = leader;
@@ -62,15 +62,15 @@ static void send_back(struct way_builder *builder, const struct move *move, brok
     else if (danger.text)
         way_tell(builder, &builder->way.remarks, move, danger.text);
     if (flight && why && flight->ours) {
-        way_take_back(builder, flight);
+        undo_take_back(builder, flight);
     } else if (flight && (why || danger.forbids)) {
-        way_leave(builder, flight);
+        undo_leave(builder, flight);
     } else if (flight) {
-        way_interrupt(builder, flight, *move, leader);
+        undo_interrupt(builder, flight, *move, leader);
     } else if (!why) {
         struct move_record record = move_record_of(cluster, move, builder->present->sizes);
         record.leader = leader;
-        way_add(builder, *move, record);
+        undo_add(builder, *move, record);
     }
 }
 
@@ -81,11 +81,11 @@ static void add_all(struct arena *arena, struct names *list, const struct names 
 }
 
 /* The edits are made after the moves, and so are judged by the replicas that those leave. */
-static void add_edits(struct way_builder *builder, const struct config_edits *wanted)
+static void add_edits(struct undo_builder *builder, const struct config_edits *wanted)
 {
     struct arena *arena = builder->arena;
     const struct present *present = builder->present;
-    struct way_back *way = &builder->way;
+    struct undo_plan *way = &builder->way;
     struct config_edits writable = {0};
     VEC_EACH (edit, wanted) {
         const char *obstacle = config_obstacle(arena, present->cluster, edit->entity);
@@ -123,20 +123,20 @@ static void add_edits(struct way_builder *builder, const struct config_edits *wa
     }
 }
 
-struct way_back way_back_by_rollback(struct arena *arena, const struct present *present,
-                                     const struct saved_state *saved)
+struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present *present,
+                                       const struct saved_state *saved)
 {
-    struct way_builder builder = {
+    struct undo_builder builder = {
         .arena = arena, .present = present, .way = {.conflicts = saved->conflicts, .remarks = saved->remarks}};
     builder.way.conflicts.capacity = builder.way.remarks.capacity = 0; /* borrowed */
 
     struct flights flights = find_flights(arena, present, NULL);
     for (size_t i = 0; i < saved->placement.count; i++) {
         const struct move *move = &saved->placement.items[i];
-        const struct move *flying = plan_find(&flights.plan, move->topic, move->partition);
-        struct flight *flight = flying ? &flights.items[flying - flights.plan.items] : NULL;
+        const struct move *in_progress = plan_find(&flights.plan, move->topic, move->partition);
+        struct flight *flight = in_progress ? &flights.items[in_progress - flights.plan.items] : NULL;
         if (flight && !flight->partition) {
-            way_leave(&builder, flight);
+            undo_leave(&builder, flight);
             flight = NULL;
         }
         if (flight && (flight->original.count == 0 ||
@@ -149,12 +149,12 @@ struct way_back way_back_by_rollback(struct arena *arena, const struct present *
         if (plan_find(&saved->placement, flight->move->topic, flight->move->partition))
             continue;
         if (flight->ours)
-            way_take_back(&builder, flight);
+            undo_take_back(&builder, flight);
         else
-            way_leave(&builder, flight);
+            undo_leave(&builder, flight);
     }
     add_edits(&builder, &saved->edits);
     if (!saved->covers_throttles && !present->no_configs)
-        way_remove_foreign_throttles(&builder);
-    return way_finish(&builder);
+        undo_remove_foreign_throttles(&builder);
+    return undo_finish(&builder);
 }

@@ -1,8 +1,8 @@
 /* Plans, recorded runs and snapshots as states to go back to. */
-#include "rollback/flights.h"
+#include "rollback/moves_in_flight.h"
 
-#include "model/comparison.h"
 #include "model/paths.h"
+#include "model/plan_cost.h"
 #include "model/topic_identity.h"
 
 struct gatherer {

@@ -1,4 +1,4 @@
-/* The writes that make Kafka take note of a leader epoch. executor/epochs.h says why. */
+/* The writes that make Kafka take note of a leader epoch. steps/epochs.h says why. */
 #pragma once
 #include "model/cluster.h"
 #include "model/txn.h"

@@ -99,7 +99,7 @@ static bool take_children(struct loader *loader, const struct znode *node, void 
     return true;
 }
 
-/* A request that we cannot read is a state of the cluster, which `cancel` mends, and no reason to fail. */
+/* A request that we cannot read is a state of the cluster, which `cancel` fixes, and no reason to fail. */
 static void take_request(struct arena *arena, const struct znode *node, struct request *request,
                          bool (*decode)(struct arena *, const struct znode *, struct plan *, struct error *))
 {
@@ -292,21 +292,18 @@ static bool notice_deletions(struct loader *loader, const struct names *suspects
     return true;
 }
 
-static void suspect_if_unwell(struct loader *loader, const struct topic *topic, const struct partition *partition,
-                              struct names *suspects)
-{
-    bool known = suspects->count > 0 && suspects->items[suspects->count - 1] == topic->name;
-    if (!known && !topic->deleting && !partition_all_in_sync(loader->cluster, partition, partition->replicas) &&
-        !partition_is_moving(loader->cluster, topic->name, partition))
-        VEC_PUSH(loader->arena, suspects, topic->name);
-}
-
 static bool read_suspects_again(struct loader *loader, const struct plan *only)
 {
+    const struct cluster *cluster = loader->cluster;
     struct names suspects = {0};
-    CLUSTER_EACH_PARTITION (topic, partition, loader->cluster)
-        if (!only || plan_find(only, topic->name, partition->id))
-            suspect_if_unwell(loader, topic, partition, &suspects);
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        if (topic->deleting || (only && !plan_find(only, topic->name, partition->id)) ||
+            partition_all_in_sync(cluster, partition, partition->replicas) ||
+            partition_is_moving(cluster, topic->name, partition))
+            continue;
+        VEC_PUSH(loader->arena, &suspects, topic->name);
+        break;
+    }
     return suspects.count == 0 || notice_deletions(loader, &suspects);
 }
 

@@ -63,7 +63,7 @@ void txn_check_states(struct arena *arena, struct txn *txn, const struct cluster
     }
 }
 
-void txn_halt_controller(struct arena *arena, struct txn *txn, const struct cluster *cluster)
+void txn_depose_controller(struct arena *arena, struct txn *txn, const struct cluster *cluster)
 {
     /* /controller is created anew by each controller, so only the epoch tells which one we looked at. */
     if (cluster->controller.epoch_version >= 0)

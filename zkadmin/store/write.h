@@ -15,7 +15,7 @@ void txn_request_election(struct arena *arena, struct txn *txn, const struct clu
 /* Holds the transaction to the leaders and ISRs that `cluster` saw for these partitions. */
 void txn_check_states(struct arena *arena, struct txn *txn, const struct cluster *cluster, const struct plan *moves);
 /* Deletes the reassignment request and deposes the controller, which would otherwise carry on from memory. */
-void txn_halt_controller(struct arena *arena, struct txn *txn, const struct cluster *cluster);
+void txn_depose_controller(struct arena *arena, struct txn *txn, const struct cluster *cluster);
 /* Creates `path` if it is missing. */
 bool txn_ensure_folder(struct arena *arena, struct zk *zk, struct txn *txn, const char *path, struct error *err);
 /* From Kafka 0.10.1 to 1.0, /config/brokers is made by the first tool that needs it. Older ones get none. */

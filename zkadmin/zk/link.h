@@ -25,7 +25,7 @@ bool link_ready(struct zk *zk, struct error *err);
 const struct answers *link_collect(struct zk *zk, size_t wanted, struct error *err);
 /* The code of the answer to one request; ZOPERATIONTIMEOUT if none came in time. */
 int link_await(struct zk *zk, uint64_t number, size_t *failed_op);
-/* Whether `code` says that the connection failed, not the request. If so, link_ready will mend it. */
+/* Whether `code` says that the connection failed, not the request. If so, link_ready will restore it. */
 bool link_was_lost(struct zk *zk, int code);
 bool link_refused(const struct zk *zk, int code, const char *path, struct error *err); /* fills `err`; false */
 

@@ -1,5 +1,5 @@
 /* ZooKeeper behind a few calls that take whole batches. No libzookeeper type leaves zk/. For one thread.
- * No call waits longer than the timeout for a sign of life. A lost connection or an expired session is mended
+ * No call waits longer than the timeout for a sign of life. A lost connection or an expired session is restored
  * underneath (with a sync, so that reads never go back in time); ephemerals and watches may be gone afterwards. */
 #pragma once
 #include "base/error.h"

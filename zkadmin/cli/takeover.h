@@ -1,0 +1,29 @@
+/* What `cancel` and `rollback` share: show the way back, ask, take the open run over, and go. */
+#pragma once
+#include "cli/running.h"
+#include "model/snapshot.h"
+#include "rollback/undo_plan.h"
+
+/* A file that holds an earlier placement: one of the two. */
+struct earlier {
+    const struct snapshot *snapshot;
+    struct present then; /* what the snapshot holds */
+    struct names moving; /* sorted */
+    struct plan plan;
+};
+
+struct takeover {
+    struct running running;
+    enum run_kind kind;
+    const char *undoes; /* the id of the run that is taken back whole, or NULL */
+    const struct earlier *earlier;
+    /* Loads what it needs of `cluster`, which is `present->cluster`, and works out the way. It is called again once
+     * the open run has been stopped, since that may have moved on meanwhile. */
+    bool (*find_way)(struct takeover *back, struct cluster *cluster, const struct present *present,
+                     struct undo_plan *way);
+};
+
+/* A snapshot, a plan, or what Kafka's tool printed. */
+struct earlier *takeover_read(struct context *ctx, const char *path);
+bool takeover_require_same_cluster(struct context *ctx, const struct earlier *earlier, const struct cluster *cluster);
+int takeover_go(struct takeover *back);

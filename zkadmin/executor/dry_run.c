@@ -1,0 +1,49 @@
+#include "executor/executor.h"
+#include "executor/step_inputs.h"
+#include "executor/transaction.h"
+#include "steps/dry_run_effects.h"
+#include "steps/move_queue.h"
+
+bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
+{
+    struct source source = {.zk = job->zk};
+    struct move_queue move_queue = move_queue_new(arena, run.body, USUAL_MOST_NEXT);
+    struct cluster *cluster =
+        load_for_step(arena, &source, &run, &(struct moves_read){.moves = move_queue.all, .whole = true}, err);
+    if (!cluster)
+        return false;
+    run.exists = true;
+    *dry_run = (struct dry_run){0};
+    for (bool idle = false;;) {
+        /* All waiting is over as soon as it begins. */
+        struct situation situation = {&run,
+                                      cluster,
+                                      move_queue_to_read(arena, &move_queue, &run.head),
+                                      job->phases,
+                                      .minute_of_day = run.head.pacing.window.start,
+                                      .quiet_ms = INT64_MAX,
+                                      .since_write_ms = INT64_MAX,
+                                      .since_batch_ms = INT64_MAX};
+        struct step step = next_step(arena, &situation);
+        move_queue_learn(&move_queue, &situation, &step);
+        if (step.kind == STEP_WAIT && idle) {
+            dry_run->ending = step.reason ? step.reason : "waiting for the moves in flight";
+            return true;
+        }
+        if (step.kind == STEP_WAIT) {
+            pretend_controller(cluster);
+            idle = true;
+        } else if (step.kind != STEP_READ_ALL) {
+            VEC_PUSH(arena, dry_run,
+                     (struct planned_write){step.reason, step_transaction(arena, &step, &run, cluster)});
+            pretend_step(arena, &step, &run, cluster);
+            if (step.kind == STEP_REASSIGN)
+                pretend_controller(cluster); /* or it would seem not to answer */
+            idle = false;
+        }
+        if (step.kind == STEP_END) {
+            dry_run->ending = step.head.note;
+            return true;
+        }
+    }
+}

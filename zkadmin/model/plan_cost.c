@@ -1,0 +1,193 @@
+#include "model/plan_cost.h"
+
+#include "base/clock.h"
+
+struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id)
+{
+    return VEC_SEARCH(&plan_cost->brokers, &id, compare_by_id);
+}
+
+bool change_overfills(const struct broker_change *change, int64_t capacity)
+{
+    return capacity > 0 && change->bytes_in > 0 && change->peak.bytes > capacity;
+}
+
+struct id_vector {
+    VEC_FIELDS(broker_id);
+};
+
+static void add_unregistered(struct arena *arena, const struct cluster *cluster, struct broker_list list,
+                             struct id_vector *ids)
+{
+    VEC_EACH (id, &list)
+        if (!cluster_broker(cluster, *id))
+            VEC_PUSH(arena, ids, *id);
+}
+
+static bool counts_topic(const struct plan_cost_input *input, const struct topic *topic)
+{
+    return !input->topics || names_contain(input->topics, topic->name);
+}
+
+static void list_brokers(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost)
+{
+    const struct cluster *cluster = input->cluster;
+    struct id_vector ids = {0};
+    VEC_EACH (broker, &cluster->brokers)
+        VEC_PUSH(arena, &ids, broker->id);
+    VEC_EACH (topic, &cluster->topics)
+        if (counts_topic(input, topic))
+            VEC_EACH (partition, &topic->partitions)
+                add_unregistered(arena, cluster, partition->replicas, &ids);
+    if (input->moves_ended)
+        VEC_EACH (move, &cluster->reassignment.moves)
+            add_unregistered(arena, cluster, move->target, &ids);
+    VEC_EACH (move, input->plan)
+        add_unregistered(arena, cluster, move->target, &ids);
+
+    struct broker_list sorted = brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});
+    VEC_EACH (id, &sorted)
+        VEC_PUSH(arena, &plan_cost->brokers, (struct broker_change){.id = *id, .broker = cluster_broker(cluster, *id)});
+}
+
+/* A sizes file can name any amount, and a total must not wrap. */
+static void add_bytes(int64_t *total, int64_t bytes)
+{
+    *total = bytes > INT64_MAX - *total ? INT64_MAX : *total + bytes;
+}
+
+static void add_replica(struct usage *usage, bool leads, int64_t bytes)
+{
+    usage->replicas++;
+    usage->leaders += leads;
+    add_bytes(&usage->bytes, bytes);
+}
+
+struct partition_change {
+    struct broker_list held, before, after; /* `held` is on disk now, which in mid-move is more than `before` */
+    broker_id source;
+    int64_t bytes;
+};
+
+static void count_on_broker(struct plan_cost *plan_cost, const struct partition_change *change, broker_id id)
+{
+    struct broker_change *broker = plan_cost_broker(plan_cost, id);
+    bool had = brokers_contain(change->before, id), has = brokers_contain(change->after, id);
+    bool led = brokers_first(change->before) == id, leads = brokers_first(change->after) == id;
+    add_replica(&broker->peak, led || leads, change->bytes);
+    if (had)
+        add_replica(&broker->before, led, change->bytes);
+    if (has)
+        add_replica(&broker->after, leads, change->bytes);
+    plan_cost->drops += had && !has;
+    if (had || !has)
+        return;
+    plan_cost->copies++;
+    broker->copies_in++;
+    add_bytes(&plan_cost->bytes_copied, change->bytes);
+    add_bytes(&broker->bytes_in, change->bytes);
+    struct broker_change *source = plan_cost_broker(plan_cost, change->source);
+    if (source)
+        add_bytes(&source->bytes_out, change->bytes);
+}
+
+static void count_partition(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost,
+                            const char *topic, const struct partition *partition, const struct move *move)
+{
+    struct partition_change change = {
+        .held = partition->replicas,
+        .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
+        .source = partition_leader(input->cluster, partition),
+        .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
+    };
+    bool moving = partition_is_moving(input->cluster, topic, partition);
+    if (moving && input->moves_ended)
+        change.held = change.before = transit_target(arena, input->cluster, topic, partition);
+    change.after = move ? move->target : change.before;
+    if (change.source == NO_BROKER)
+        change.source = brokers_first(change.before);
+    if (change.bytes == SIZE_UNKNOWN) {
+        plan_add(arena, &plan_cost->unsized, topic, partition->id);
+        change.bytes = 0;
+    }
+    plan_cost->partitions++;
+    plan_cost->in_flight += moving;
+    plan_cost->changed += !brokers_equal(change.before, change.after);
+    plan_cost->leader_changes += brokers_first(change.before) != brokers_first(change.after);
+    VEC_EACH (id, &change.held)
+        count_on_broker(plan_cost, &change, *id);
+    VEC_EACH (id, &change.after)
+        if (!brokers_contain(change.held, *id))
+            count_on_broker(plan_cost, &change, *id);
+}
+
+/* The plan and the cluster are sorted alike, so one pass pairs them. */
+static void count_partitions(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost)
+{
+    const struct plan *plan = input->plan;
+    size_t next = 0;
+    VEC_EACH (topic, &input->cluster->topics) {
+        if (!counts_topic(input, topic))
+            continue;
+        VEC_EACH (partition, &topic->partitions) {
+            struct move key = {.topic = topic->name, .partition = partition->id};
+            int order = 1;
+            while (next < plan->count && (order = move_compare(&plan->items[next], &key)) < 0)
+                next++;
+            count_partition(arena, input, plan_cost, topic->name, partition, order == 0 ? &plan->items[next] : NULL);
+        }
+    }
+}
+
+static void widen_range(int64_t *least, int64_t *most, int64_t value, bool first)
+{
+    *least = first || value < *least ? value : *least;
+    *most = first || value > *most ? value : *most;
+}
+
+static void widen_spread(struct spread *spread, struct usage usage, bool first)
+{
+    widen_range(&spread->least.replicas, &spread->most.replicas, usage.replicas, first);
+    widen_range(&spread->least.leaders, &spread->most.leaders, usage.leaders, first);
+    widen_range(&spread->least.bytes, &spread->most.bytes, usage.bytes, first);
+}
+
+static void measure_spread(struct plan_cost *plan_cost, struct broker_list chosen)
+{
+    size_t before = 0, after = 0;
+    VEC_EACH (broker, &plan_cost->brokers) {
+        bool stays = chosen.count ? brokers_contain(chosen, broker->id)
+                                  : broker->after.replicas > 0 || broker->before.replicas == 0;
+        if (stays || broker->before.replicas > 0)
+            widen_spread(&plan_cost->before, broker->before, before++ == 0);
+        if (stays)
+            widen_spread(&plan_cost->after, broker->after, after++ == 0);
+    }
+}
+
+/* A throttle holds for each broker and direction, so the busiest of those sets the time. */
+static int64_t copy_time_ms(const struct plan_cost *plan_cost)
+{
+    if (!plan_cost->has_sizes || plan_cost->throttle <= 0)
+        return -1;
+    int64_t busiest = 0;
+    VEC_EACH (broker, &plan_cost->brokers) {
+        busiest = broker->bytes_in > busiest ? broker->bytes_in : busiest;
+        busiest = broker->bytes_out > busiest ? broker->bytes_out : busiest;
+    }
+    double ms = (double)busiest * (double)SECOND_MS / (double)plan_cost->throttle;
+    return ms < (double)INT64_MAX ? (int64_t)ms : INT64_MAX;
+}
+
+struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
+{
+    struct plan_cost plan_cost = {.has_sizes = input->sizes != NULL,
+                                  .has_all_topics = !input->topics,
+                                  .moves_ended = input->moves_ended,
+                                  .throttle = input->throttle};
+    list_brokers(arena, input, &plan_cost);
+    count_partitions(arena, input, &plan_cost);
+    measure_spread(&plan_cost, input->brokers);
+    plan_cost.copy_ms = copy_time_ms(&plan_cost);
+    return plan_cost;
+}

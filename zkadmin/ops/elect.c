@@ -1,0 +1,184 @@
+#include "ops/elect.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "check/preflight.h"
+#include "model/progress.h"
+#include "steps/limits.h"
+#include "steps/move_queue.h"
+#include "store/load.h"
+#include "store/write.h"
+#include "watcher/diagnosis.h"
+#include "watcher/watcher.h"
+
+struct ballot {
+    const struct plan *plan;
+    int *attempts; /* for each partition; SETTLED once it is elected or given up */
+    size_t first_open;
+};
+
+enum { SETTLED = -1 };
+
+static struct plan next_in_line(struct arena *arena, struct ballot *ballot)
+{
+    struct plan line = {0};
+    while (ballot->first_open < ballot->plan->count && ballot->attempts[ballot->first_open] == SETTLED)
+        ballot->first_open++;
+    for (size_t i = ballot->first_open; i < ballot->plan->count && line.count < USUAL_MOST_NEXT; i++)
+        if (ballot->attempts[i] != SETTLED)
+            VEC_PUSH(arena, &line, ballot->plan->items[i]);
+    return line;
+}
+
+static int *attempts_of(const struct ballot *ballot, const struct move *move)
+{
+    return &ballot->attempts[plan_find(ballot->plan, move->topic, move->partition) - ballot->plan->items];
+}
+
+static struct plan pick_batch(struct arena *arena, const struct cluster *cluster, const struct ballot *ballot,
+                              const struct plan *line, const struct pacing *pacing)
+{
+    struct plan batch = {0};
+    struct limits limits = limits_new(arena, cluster, pacing);
+    VEC_EACH (move, line) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (*attempts_of(ballot, move) != SETTLED &&
+            limits_admit(&limits, BATCH_ELECTION, move->topic, partition, partition->replicas))
+            VEC_PUSH(arena, &batch, *move);
+    }
+    return batch;
+}
+
+static struct planned_write election_write(struct arena *arena, const struct cluster *cluster, const struct plan *batch)
+{
+    struct planned_write write = {.reason = submission_text(arena, BATCH_ELECTION, batch)};
+    txn_request_election(arena, &write.txn, cluster, batch);
+    return write;
+}
+
+struct dry_run dry_run_of_elections(struct arena *arena, const struct cluster *cluster, const struct plan *ready,
+                                    const struct pacing *pacing)
+{
+    struct dry_run dry_run = {0};
+    struct ballot ballot = {ready, ARENA_NEW(arena, int, ready->count), 0};
+    for (struct plan line; (line = next_in_line(arena, &ballot)).count > 0;) {
+        struct plan batch = pick_batch(arena, cluster, &ballot, &line, pacing);
+        VEC_PUSH(arena, &dry_run, election_write(arena, cluster, &batch));
+        VEC_EACH (move, &batch)
+            *attempts_of(&ballot, move) = SETTLED;
+    }
+    return dry_run;
+}
+
+struct elector {
+    struct arena *arena, *scratch;
+    const struct job *job;
+    const struct pacing *pacing;
+    struct ballot ballot;
+    struct watcher watcher;
+    struct plan elected;
+    size_t in_flight;
+    int setbacks;
+    int64_t rest_until_ms;
+    struct election_result *result;
+};
+
+/* The controller deletes the request whether or not it worked, so only the leaders tell. */
+static void count_votes(struct elector *e, const struct cluster *cluster, const struct plan *line)
+{
+    VEC_EACH (move, line) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        enum candidacy candidacy = partition ? candidacy_of(cluster, move->topic, partition) : CANDIDATE_BEHIND;
+        int *attempts = attempts_of(&e->ballot, move);
+        if (candidacy == CANDIDATE_READY && *attempts < MOST_ATTEMPTS)
+            continue;
+        *attempts = SETTLED;
+        if (candidacy == CANDIDATE_LEADS)
+            VEC_PUSH(e->arena, &e->elected, *move);
+        else
+            VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
+    }
+    if (e->in_flight > 0)
+        e->rest_until_ms = clock_steady_ms() + e->pacing->pause_ms;
+    e->in_flight = 0;
+}
+
+static bool submit(struct elector *e, const struct cluster *cluster, const struct plan *batch, struct error *err)
+{
+    struct planned_write write = election_write(e->scratch, cluster, batch);
+    enum commit result = store_commit(e->scratch, e->job->zk, &write.txn, err);
+    if (!commit_again(&e->setbacks, result, err) && result != COMMIT_APPLIED)
+        return false;
+    if (result == COMMIT_CONFLICT)
+        return true;
+    job_say(e->job, write.reason);
+    e->in_flight = batch->count;
+    VEC_EACH (move, batch)
+        ++*attempts_of(&e->ballot, move);
+    return true;
+}
+
+static void show_status(struct elector *e, const struct cluster *cluster)
+{
+    struct status status = {
+        .activity = "leaders", .total = e->ballot.plan->count, .done = e->elected.count, .in_flight = e->in_flight};
+    watcher_quiet_ms(&e->watcher, cluster);
+    status.obstacle =
+        diagnose(e->scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
+                 &(struct plan){0}, e->watcher.still_ms, USUAL_PATIENCE_MS);
+    watcher_estimate(&e->watcher, &status);
+    e->job->observer.status(e->job->observer.context, &status);
+}
+
+/* Paced elections take long, and a leader of an early batch may have gone again. */
+static bool count_again(struct elector *e, struct error *err)
+{
+    plan_sort(&e->elected);
+    const struct cluster *cluster = cluster_load(e->scratch, &(struct source){.zk = e->job->zk},
+                                                 (struct load){.parts = LOAD_STATES, .partitions = &e->elected}, err);
+    if (!cluster)
+        return false;
+    VEC_EACH (move, &e->elected) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        bool gone = partition ? cluster_topic(cluster, move->topic)->deleting : !move_unreadable(move, cluster);
+        if (gone || (partition && candidacy_of(cluster, move->topic, partition) == CANDIDATE_LEADS))
+            e->result->elected++;
+        else
+            VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
+    }
+    return true;
+}
+
+bool hold_elections(struct arena *arena, const struct job *job, const struct plan *ready, const struct pacing *pacing,
+                    struct election_result *result, struct error *err)
+{
+    struct elector e = {.arena = arena,
+                        .scratch = arena_child(arena),
+                        .job = job,
+                        .pacing = pacing,
+                        .ballot = {ready, ARENA_NEW(arena, int, ready->count), 0},
+                        .result = result};
+    *result = (struct election_result){0};
+    for (struct plan line; (line = next_in_line(e.scratch, &e.ballot)).count > 0; arena_reset(e.scratch)) {
+        if ((result->stopped = interrupt_requested() || clock_steady_ms() >= job->deadline_ms))
+            break;
+        watcher_begin_look(&e.watcher);
+        const struct cluster *cluster = cluster_load(e.scratch, &(struct source){.zk = job->zk, .watching = true},
+                                                     (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
+        if (!cluster || !require_zookeeper_controller(cluster, err))
+            return false;
+        bool controller_is_free = !cluster->election.exists && cluster->controller.id != NO_BROKER;
+        if (controller_is_free)
+            count_votes(&e, cluster, &line);
+        show_status(&e, cluster);
+        struct plan batch = controller_is_free ? pick_batch(e.scratch, cluster, &e.ballot, &line, pacing) : line;
+        int64_t rest_ms = e.rest_until_ms - clock_steady_ms();
+        if (batch.count == 0)
+            continue;
+        if (!controller_is_free || rest_ms > 0)
+            watcher_wait(&e.watcher, job->zk, rest_ms);
+        else if (!submit(&e, cluster, &batch, err))
+            return false;
+    }
+    return count_again(&e, err);
+}

@@ -1,0 +1,28 @@
+/* Changing the throttle from outside: that of the open run, even while another process drives it, or else that of
+ * another tool's moves. */
+#pragma once
+#include "executor/executor.h"
+#include "store/source.h"
+
+struct throttle_change {
+    const char *run_id; /* NULL if no run is open */
+    size_t configs;     /* that change */
+    struct dry_run writes;
+    bool has_more;          /* than these, which shows once they are made */
+    struct names obstacles; /* why some configs are left as they are */
+};
+
+/* What it would take to set `rate`, which may be THROTTLE_OFF. Reads only. */
+bool throttle_prepare(struct arena *arena, struct zk *zk, int64_t rate, struct throttle_change *change,
+                      struct error *err);
+/* Prepares and commits until nothing is left to write, or until the run is no longer the one that was expected. */
+bool throttle_apply(struct arena *arena, struct zk *zk, int64_t rate, const char *run_id, struct error *err);
+
+/* Adds to `change` the transactions that make these lasting edits, outside any run. Reads only. */
+bool throttle_prepare_edits(struct arena *arena, struct zk *zk, const struct cluster *cluster,
+                            struct config_edits *edits, struct throttle_change *change, struct error *err);
+/* Its transactions in order, up to the first that is not applied. */
+enum commit throttle_commit(struct arena *arena, struct zk *zk, const struct throttle_change *change,
+                            struct error *err);
+/* All topics and all configs, also those of topics that are unreadable. */
+struct cluster *throttle_load(struct arena *arena, const struct source *source, struct error *err);

@@ -1,0 +1,17 @@
+/* What a plan costs and what it gains, for people and for scripts. */
+#pragma once
+#include "format/json_write.h"
+#include "model/plan_cost.h"
+
+/* A row for each broker, then the summary. */
+void report_plan_cost(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);
+/* A few lines: copies, leader changes, the spread before and after, the time at the throttle. */
+void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);
+/* Adds its members to the object that is open. */
+void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan_cost);
+
+/* Names the partitions that the sizes lack, if there are any. */
+void report_unsized(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);
+const char *rack_heading(const struct plan_cost *plan_cost); /* NULL if no broker has a rack */
+/* Begins a row of an array with the broker's "id", "live" and "rack". */
+void json_begin_broker(struct json_writer *out, const struct broker_change *change);

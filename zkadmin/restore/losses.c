@@ -1,0 +1,93 @@
+#include "restore/losses.h"
+
+#include "format/znodes.h"
+#include "model/edit_harm.h"
+#include "model/paths.h"
+#include "model/secret.h"
+
+static struct config_edits edits_between(struct arena *arena, const struct config *now, const struct config *saved)
+{
+    struct config_edits edits = {0};
+    const struct config *sides[] = {now, saved};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        VEC_EACH (entry, &sides[side]->entries) {
+            struct config_edit edit = {now->entity, entry->key, config_get(now, entry->key),
+                                       config_get(saved, entry->key)};
+            if (!text_equal(edit.before, edit.after))
+                VEC_PUSH(arena, &edits, edit);
+        }
+    }
+    config_edits_settle(&edits);
+    return edits;
+}
+
+enum verdict spare_config_keys(struct arena *arena, const struct restore_order *order, struct judged *znode,
+                               struct restoration *result)
+{
+    const struct config *now = cluster_config(order->present_cluster, znode->wanted.path + strlen(PATH_CONFIG "/"));
+    struct config wanted = {0};
+    struct error ignored;
+    /* An empty config that a broker made after the loss is nobody's choice. */
+    if (!now || (now->entries.count == 0 && !znode_survived(&znode->wanted, &znode->now)))
+        return VERDICT_CONFLICT;
+    if (!decode_config(arena, &znode->wanted, &wanted, &ignored)) {
+        VEC_PUSH(
+            arena, &result->warnings,
+            arena_printf(arena, "%s: not changed, because this config is unreadable in the snapshot", now->entity));
+        return VERDICT_KEEP;
+    }
+
+    /* Here a secret comes back together with its keys, as nothing passes through a run's record. */
+    struct config_edits all = edits_between(arena, now, &wanted), plain = {0};
+    VEC_EACH (edit, &all)
+        if (!edit_stays_with_secret(&all, edit))
+            VEC_PUSH(arena, &plain, *edit);
+    if (plain.count < all.count)
+        VEC_PUSH(arena, &result->warnings,
+                 arena_printf(arena,
+                              "%s gets back the secrets and key stores of the snapshot; check that they are still "
+                              "valid before you start the broker",
+                              now->entity));
+
+    struct edit_guard guard = {.cluster = order->present_cluster, .allow_data_loss = order->allow_data_loss};
+    struct screened_edits screened = screen_edits(arena, &guard, &plain);
+    VEC_EACH (warning, &screened.warnings)
+        VEC_PUSH(arena, &result->warnings, *warning);
+    VEC_EACH (refusal, &screened.refusals)
+        VEC_PUSH(arena, &result->not_restored, *refusal);
+    if (screened.refusals.count == 0)
+        return VERDICT_CONFLICT;
+    VEC_EACH (edit, &screened.edits)
+        config_set(arena, &wanted, edit->key, edit->after);
+    znode->wanted.data = encode_config(arena, &wanted);
+    znode->wanted.length = strlen(znode->wanted.data);
+    return screened.refusals.count == all.count ? VERDICT_KEEP : VERDICT_CONFLICT;
+}
+
+/* A broker deletes its log when a replica moves away. Put back as a replica, it can lead, and the others follow it. */
+static bool logs_are_elsewhere(const struct topic *saved, const struct topic *now)
+{
+    VEC_EACH (partition, &now->partitions) {
+        const struct partition *old = topic_partition(saved, partition->id);
+        if (!old || !brokers_contain_all(partition->replicas, old->replicas))
+            return true;
+    }
+    return false;
+}
+
+bool spare_topic(struct arena *arena, const struct restore_order *order, const char *name, const struct judged *znode,
+                 struct restoration *result)
+{
+    const struct topic *saved = cluster_topic(order->saved_cluster, name),
+                       *now = cluster_topic(order->present_cluster, name);
+    if (!saved || !now || !znode_survived(&znode->wanted, &znode->now) || !logs_are_elsewhere(saved, now))
+        return false;
+    const char *harm = "partitions were moved or added since the snapshot, and the old assignment loses their messages";
+    if (order->allow_data_loss)
+        VEC_PUSH(arena, &result->warnings, arena_printf(arena, "topic %s: %s", name, harm));
+    else
+        VEC_PUSH(arena, &result->not_restored,
+                 arena_printf(arena, "topic %s: not changed, because %s; to change it anyway, add --allow-data-loss",
+                              name, harm));
+    return !order->allow_data_loss;
+}

@@ -1,0 +1,150 @@
+#include "restore/restore.h"
+
+#include "model/paths.h"
+#include "model/topic_identity.h"
+
+enum { MOST_NAMED = 10 };
+
+/* Whether a partition is one to warn of. It has a state. */
+typedef bool partition_test(const struct restore_order *order, const struct partition *partition);
+
+static bool has_only_stale_copies(const struct restore_order *order, const struct partition *partition)
+{
+    return partition->state->isr.count > 0 && brokers_contain_all(order->stale_brokers, partition->state->isr);
+}
+
+static bool moved_while_saved(const struct restore_order *order, const struct partition *partition)
+{
+    (void)order;
+    return !brokers_contain_all(partition->replicas, partition->state->isr);
+}
+
+static struct names partitions_where(struct arena *arena, const struct restore_order *order, partition_test *test)
+{
+    struct names names = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, order->saved_cluster)
+        if (partition->state && test(order, partition))
+            VEC_PUSH(arena, &names, arena_printf(arena, "%s-%d", topic->name, partition->id));
+    return names;
+}
+
+static struct broker_list brokers_to_start_last(struct arena *arena, const struct restore_order *order)
+{
+    const struct cluster *cluster = order->saved_cluster;
+    VEC(broker_id) ids = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        for (size_t i = 0; i < partition->replicas.count; i++) {
+            broker_id id = partition->replicas.items[i];
+            bool down = cluster->brokers.count > 0 && !cluster_broker(cluster, id);
+            if (down || (partition->state && !brokers_contain(partition->state->isr, id)))
+                VEC_PUSH(arena, &ids, id);
+        }
+    }
+    struct broker_list behind = brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});
+    return brokers_sorted_unique(arena, brokers_union(arena, behind, order->stale_brokers));
+}
+
+static struct names topics_not_saved(struct arena *arena, const struct restore_order *order)
+{
+    struct znode topics = {.path = PATH_TOPICS};
+    snapshot_answer(arena, order->present, &topics, READ_CHILDREN);
+    struct names names = {0};
+    VEC_EACH (name, &topics.children)
+        if (!snapshot_find(order->saved, arena_printf(arena, TOPIC_PATH, *name)))
+            VEC_PUSH(arena, &names, *name);
+    return names;
+}
+
+static void warn(struct arena *arena, struct restore_risks *risks, const char *text, struct names subjects)
+{
+    if (subjects.count > 0)
+        VEC_PUSH(arena, &risks->warnings,
+                 arena_printf(arena, "%s: %s", text, names_text(arena, &subjects, MOST_NAMED)));
+}
+
+static void warn_of_gaps(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
+{
+    struct names masked = {0}, malformed = {0}, left_out = {0}, traps = {0};
+    VEC_EACH (node, &order->saved->znodes)
+        if (acl_is_masked(node->acl))
+            VEC_PUSH(arena, &masked, node->path);
+    VEC_EACH (entry, &order->saved_cluster->unreadable)
+        if (!entry->denied)
+            VEC_PUSH(arena, entry->topic ? &left_out : &malformed, entry->path);
+    VEC_EACH (entry, &order->present_cluster->unreadable)
+        if (entry->topic && !entry->denied && !(order->overwrite && cluster_topic(order->saved_cluster, entry->topic)))
+            VEC_PUSH(arena, &traps, entry->path);
+    warn(arena, risks,
+         "these topics were unreadable when they were saved, and do not come back, because no controller could start "
+         "beside them",
+         left_out);
+    warn(
+        arena, risks,
+        "no controller can start while these znodes are unreadable; repair or remove them before you start the brokers",
+        traps);
+    warn(arena, risks, "these znodes could not be read when the snapshot was taken, and do not come back",
+         snapshot_denied(arena, order->saved));
+    warn(arena, risks, "the snapshot does not hold the credentials or old consumers' offsets of these znodes",
+         order->saved->left_out);
+    warn(arena, risks, "these znodes were unreadable when they were saved", malformed);
+    warn(arena, risks,
+         "ZooKeeper hid the digests in these ACLs from the snapshot, so the znodes get their parent's ACL; secure them "
+         "again",
+         masked);
+}
+
+/* From 2.8 a broker keeps the topic's id beside each log, and serves the log under no other id. */
+static void warn_of_topic_ids(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
+{
+    struct names recreated = {0}, without_id = {0};
+    VEC_EACH (topic, &order->saved_cluster->topics) {
+        const struct topic *now = cluster_topic(order->present_cluster, topic->name);
+        if (now && order->missing_only)
+            continue;
+        if (now && topic_was_recreated((struct topic_identity){.id = topic->id}, now))
+            VEC_PUSH(arena, &recreated, topic->name);
+        else if (!topic->id)
+            VEC_PUSH(arena, &without_id, topic->name);
+    }
+    warn(arena, risks,
+         "these topics were created again since the snapshot; with the old topic id back, brokers refuse the logs of "
+         "the new topic (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
+         recreated);
+    warn(arena, risks,
+         "the snapshot has no topic id for these topics; if Kafka was upgraded to 2.8 or later since then, brokers "
+         "refuse their logs (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
+         without_id);
+}
+
+struct restore_risks restore_risks(struct arena *arena, const struct restore_order *order)
+{
+    struct restore_risks risks = {.start_last = brokers_to_start_last(arena, order)};
+    struct names deletions = {0};
+    VEC_EACH (deletion, &order->saved_cluster->deletions)
+        VEC_PUSH(arena, &deletions, deletion->topic);
+
+    warn(arena, &risks, "only stale brokers were in sync for these partitions, so they stay in the ISR",
+         partitions_where(arena, order, has_only_stale_copies));
+    warn(arena, &risks,
+         "the saved ISR of these partitions lists brokers that are not replicas; check which brokers hold their logs",
+         partitions_where(arena, order, moved_while_saved));
+    warn(arena, &risks,
+         "these partitions were moving, and continue without zkadmin's throttle; if the move ended after the snapshot, "
+         "their old "
+         "replicas are empty now",
+         order->saved->moving);
+    warn(arena, &risks, "these topics were being deleted, and stay until you delete them again", deletions);
+    warn(arena, &risks, "ZooKeeper has topics that are not in the snapshot, and they are left as they are",
+         topics_not_saved(arena, order));
+    warn_of_topic_ids(arena, order, &risks);
+    warn_of_gaps(arena, order, &risks);
+    if (order->saved->unsettled)
+        VEC_PUSH(arena, &risks.warnings,
+                 "moves kept starting while the snapshot was taken, so some placement may be out of date");
+    if (run_is_open(order->saved_run))
+        VEC_PUSH(arena, &risks.warnings,
+                 arena_printf(arena,
+                              "run %s was open, and its record does not come back; execute its plan again to finish it",
+                              order->saved_run->head.id));
+    return risks;
+}

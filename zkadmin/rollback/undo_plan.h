@@ -1,0 +1,53 @@
+/* The way back from moves in flight (cancel) or to a saved state (rollback), as a run for the executor. Pure. */
+#pragma once
+#include "base/error.h"
+#include "model/run.h"
+
+struct undo_plan {
+    struct run_body body;
+    bool deposes; /* the request has to be taken from the controller, by forcing an election */
+    /* Sentences of the form "SUBJECT: what about it". */
+    struct names conflicts; /* what cannot be undone and is left as it is */
+    struct names remarks;   /* what else the operator should know */
+};
+
+/* The live cluster has all topics, and the states and configs of those in question. The run is the latest, with its
+ * body if run_is_unfinished. */
+struct present {
+    const struct cluster *cluster;
+    const struct run *run;
+    const struct sizes *sizes; /* or NULL */
+    /* From the operator's options. */
+    int32_t min_isr;
+    bool allow_downtime, allow_data_loss, no_configs;
+};
+
+/* `originals`, which may be NULL, is the operator's word on where the moves of another tool set out from. */
+bool undo_plan_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
+                         struct undo_plan *way, struct error *err);
+
+/* A state to go back to. */
+struct saved_state {
+    struct plan placement;
+    broker_id *leaders;        /* one for each of those */
+    struct config_edits edits; /* not yet screened: they can be harmful, or hold secrets */
+    bool covers_throttles;     /* the edits also remove what another tool's move left */
+    struct names conflicts, remarks;
+};
+
+/* Each takes only `topics`, or all if that is NULL, and leaves out as conflicts what no longer is as it was. */
+struct saved_state saved_from_plan(struct arena *arena, const struct present *present, const struct plan *plan,
+                                   const struct names *topics);
+struct saved_state saved_from_run(struct arena *arena, const struct present *present, const struct run_head *head,
+                                  const struct run_body *body, const struct names *topics);
+/* `then` is what a snapshot holds, and `moving` the partitions that it says were in flight, sorted. */
+struct saved_state saved_from_snapshot(struct arena *arena, const struct present *present, const struct present *then,
+                                       const struct names *moving, const struct names *topics);
+
+struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present *present,
+                                       const struct saved_state *saved);
+
+/* Open, or a cancel that gave up: either may have left old and new replicas side by side. */
+bool run_is_unfinished(const struct run *run);
+/* The partitions whose states a cancel needs. */
+struct plan partitions_to_take_back(struct arena *arena, const struct present *present, const struct plan *originals);

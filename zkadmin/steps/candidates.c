@@ -1,0 +1,31 @@
+#include "steps/candidates.h"
+
+#include "model/progress.h"
+
+enum candidacy candidacy_of(const struct cluster *cluster, const char *topic, const struct partition *partition)
+{
+    if (partition_leader(cluster, partition) == brokers_first(partition->replicas))
+        return CANDIDATE_LEADS;
+    if (partition_is_moving(cluster, topic, partition))
+        return CANDIDATE_MOVING;
+    broker_id preferred = brokers_first(partition->replicas);
+    return replica_is_in_sync(cluster, partition, preferred) ? CANDIDATE_READY : CANDIDATE_BEHIND;
+}
+
+struct candidates find_candidates(struct arena *arena, const struct cluster *cluster)
+{
+    struct candidates candidates = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        struct move move = {.topic = topic->name, .partition = partition->id};
+        enum candidacy candidacy = topic->deleting ? CANDIDATE_LEADS : candidacy_of(cluster, topic->name, partition);
+        if (!topic->deleting && move_unreadable(&move, cluster))
+            VEC_PUSH(arena, &candidates.unreadable, move_name(arena, &move));
+        else if (candidacy == CANDIDATE_READY)
+            VEC_PUSH(arena, &candidates.ready, move);
+        else if (candidacy == CANDIDATE_MOVING)
+            VEC_PUSH(arena, &candidates.moving, move_name(arena, &move));
+        else if (candidacy == CANDIDATE_BEHIND)
+            VEC_PUSH(arena, &candidates.behind, move_name(arena, &move));
+    }
+    return candidates;
+}

@@ -1,0 +1,73 @@
+#include "steps/dry_run_effects.h"
+
+static void pretend_config(struct arena *arena, const struct config_write *write, struct cluster *cluster)
+{
+    struct config *old = cluster_config(cluster, write->config.entity);
+    struct config config = write->config;
+    config.exists = true;
+    config.version = old ? old->version + 1 : 0;
+    if (old && write->config_action == WRITE_DELETE) {
+        VEC_REMOVE(&cluster->configs, old);
+    } else if (old) {
+        *old = config;
+    } else {
+        VEC_PUSH(arena, &cluster->configs, config);
+        cluster_sort(cluster);
+    }
+}
+
+static void pretend_record(struct arena *arena, const struct config_write *write, struct run *run)
+{
+    struct override *old = (struct override *)run_override(run, write->record.entity);
+    if (old && write->record_action == WRITE_DELETE) {
+        VEC_REMOVE(&run->overrides, old);
+    } else if (old) {
+        *old = write->record;
+    } else {
+        VEC_PUSH(arena, &run->overrides, write->record);
+        run_sort_overrides(run);
+    }
+}
+
+void pretend_step(struct arena *arena, const struct step *step, struct run *run, struct cluster *cluster)
+{
+    run->head = step->head;
+    VEC_EACH (write, &step->configs) {
+        if (write->config_action != WRITE_NOTHING)
+            pretend_config(arena, write, cluster);
+        if (write->record_action != WRITE_NOTHING)
+            pretend_record(arena, write, run);
+    }
+    if (step->kind == STEP_REASSIGN)
+        cluster->reassignment = (struct request){.exists = true, .moves = step->request};
+    if (step->kind == STEP_ELECT)
+        cluster->election = (struct request){.exists = true, .moves = step->request};
+    if (step->kind == STEP_DEPOSE) {
+        cluster->reassignment = (struct request){0};
+        cluster->controller.id = NO_BROKER;
+    }
+}
+
+void pretend_controller(struct cluster *cluster)
+{
+    if (cluster->controller.id == NO_BROKER && cluster->brokers.count > 0) {
+        cluster->controller.id = cluster->brokers.items[0].id;
+        cluster->controller.epoch++;
+        cluster->controller.elected_zxid = INT64_MAX;
+    }
+    VEC_EACH (move, &cluster->reassignment.moves) {
+        struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (!partition || !partition->state)
+            continue;
+        *partition = (struct partition){.id = partition->id, .replicas = move->target, .state = partition->state};
+        partition->state->isr = move->target;
+        if (!brokers_contain(move->target, partition->state->leader))
+            partition->state->leader = brokers_first(move->target);
+    }
+    VEC_EACH (move, &cluster->election.moves) {
+        struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (partition && partition->state)
+            partition->state->leader = brokers_first(partition->replicas);
+    }
+    cluster->reassignment = cluster->election = (struct request){0};
+}

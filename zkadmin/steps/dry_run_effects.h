@@ -1,0 +1,8 @@
+/* What a step would leave behind, applied to a run and a cluster in memory: for dry runs and the simulation. */
+#pragma once
+#include "steps/step.h"
+
+/* The step's own writes. The step must live as long as the run and the cluster. */
+void pretend_step(struct arena *arena, const struct step *step, struct run *run, struct cluster *cluster);
+/* A controller that does at once all that it was asked, with brokers that catch up at once. */
+void pretend_controller(struct cluster *cluster);

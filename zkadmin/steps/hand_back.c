@@ -1,0 +1,32 @@
+#include "steps/hand_back.h"
+
+#include "model/progress.h"
+#include "model/throttles.h"
+#include "steps/next_action.h"
+
+struct hand_back plan_hand_back(struct arena *arena, const struct run *run, const struct cluster *cluster)
+{
+    struct hand_back back = {0};
+    struct names withheld = {0};
+    VEC_EACH (move, &run->body->others) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        const struct unreadable *unreadable = move_unreadable(move, cluster);
+        bool needless = partition ? partition_is_marked(partition) || brokers_equal(partition->replicas, move->target)
+                                  : !unreadable;
+        if (needless || !brokers_are_legal_replicas(move->target) ||
+            plan_find(&cluster->reassignment.moves, move->topic, move->partition))
+            continue;
+        const char *why = unreadable ? unreadable_znode_text(arena, unreadable)
+                                     : reason_not_to_request(arena, run, cluster, move->topic, partition, move->target);
+        if (why)
+            VEC_PUSH(
+                arena, &withheld,
+                arena_printf(arena, "%s to [%s] (%s)", move_name(arena, move), brokers_text(arena, move->target), why));
+        else if (!run->head.handed_back)
+            VEC_PUSH(arena, &back.moves, *move);
+    }
+    if (withheld.count > 0)
+        back.withheld =
+            arena_printf(arena, "stopped and did not start again the move of %s", names_text(arena, &withheld, 3));
+    return back;
+}

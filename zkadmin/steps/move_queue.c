@@ -1,0 +1,129 @@
+#include "steps/move_queue.h"
+
+#include "model/batch_status.h"
+#include "steps/limits.h"
+
+struct move_queue move_queue_new(struct arena *arena, const struct run_body *body, size_t most_next)
+{
+    struct move_queue move_queue = {
+        .all = {.items = ARENA_NEW(arena, size_t, body->plan.count), .count = body->plan.count},
+        .next = {.items = ARENA_NEW(arena, size_t, body->plan.count)},
+        .wants_all = true,
+        .stages = ARENA_NEW(arena, enum stage, body->plan.count),
+        .ready = ARENA_NEW(arena, bool, body->plan.count),
+        .most_next = most_next,
+    };
+    for (size_t i = 0; i < body->plan.count; i++)
+        move_queue.all.items[i] = i;
+    return move_queue;
+}
+
+static bool is_in_line(const struct move_queue *move_queue, size_t move)
+{
+    return move_queue->ready[move] && move_queue->stages[move] == move_queue->stage;
+}
+
+struct moves_read move_queue_to_read(struct arena *arena, const struct move_queue *move_queue,
+                                     const struct run_head *head)
+{
+    struct moves_read moves_read = {.stage = move_queue->stage};
+    VEC_EACH (entry, &head->batch)
+        VEC_PUSH(arena, &moves_read.moves, entry->move);
+    /* Twice a batch, in case some are no longer ready. Turning back is not cut into batches. */
+    size_t most = move_queue->stage == STAGE_REVERT ? move_queue->most_next : 2 * (size_t)head->pacing.batch;
+    most = head->batch.count > 0 ? 0 : most < move_queue->most_next ? most : move_queue->most_next;
+    for (size_t i = move_queue->first_next; i < move_queue->next.count && moves_read.moves.count < most; i++)
+        if (is_in_line(move_queue, move_queue->next.items[i]))
+            VEC_PUSH(arena, &moves_read.moves, move_queue->next.items[i]);
+    if (move_queue->wants_all || head->deposing != DEPOSING_NONE || moves_read.moves.count == 0)
+        return (struct moves_read){move_queue->all, true, move_queue->stage};
+    return moves_read;
+}
+
+static void learn_stages(struct arena *scratch, struct move_queue *move_queue, const struct situation *s)
+{
+    VEC_EACH (move, &s->moves_read.moves) {
+        struct action action = next_action(scratch, s->run, s->cluster, *move);
+        move_queue->stages[*move] = action_stage(&action);
+        move_queue->ready[*move] = action.readiness == ACTION_READY;
+    }
+    /* To next_action, our own batch in flight looks like anyone's move. */
+    VEC_EACH (entry, &s->run->head.batch)
+        if (s->run->head.batch.submitted && entry_status(s->run, s->cluster, entry) == ENTRY_IN_PROGRESS)
+            move_queue->stages[entry->move] =
+                action_stage(&(struct action){.readiness = ACTION_READY, .kind = s->run->head.batch.kind});
+}
+
+/* Cuts the ready moves into batches as the steps will, so that each batch needs only the head of the line. */
+static void line_up(struct arena *scratch, struct move_queue *move_queue, const struct situation *s,
+                    struct actions ready)
+{
+    move_queue->next.count = move_queue->first_next = 0;
+    for (struct arena *turn = arena_child(scratch); ready.count > 0; arena_reset(turn)) {
+        struct limits limits = limits_new(turn, s->cluster, &s->run->head.pacing);
+        struct actions passed_over = {0};
+        enum batch_kind kind = ready.items[0].kind;
+        size_t seen = 0;
+        for (; seen < ready.count && seen < move_queue->most_next && limits.partitions_left > 0; seen++) {
+            const struct action *action = &ready.items[seen];
+            const char *topic = s->run->body->plan.items[action->move].topic;
+            if ((action->kind == kind && limits_admit(&limits, kind, topic, action->partition, action->to)) ||
+                seen == 0)
+                move_queue->next.items[move_queue->next.count++] = action->move;
+            else
+                VEC_PUSH(turn, &passed_over, *action);
+        }
+        ready.items += seen - passed_over.count;
+        ready.count -= seen - passed_over.count;
+        for (size_t i = 0; i < passed_over.count; i++)
+            ready.items[i] = passed_over.items[i];
+    }
+}
+
+void move_queue_learn(struct move_queue *move_queue, const struct situation *situation, const struct step *step)
+{
+    struct arena *scratch = arena_new();
+    learn_stages(scratch, move_queue, situation);
+    if (situation->moves_read.whole) {
+        struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &move_queue->all);
+        move_queue->stage = survey.stage;
+        line_up(scratch, move_queue, situation, survey.ready);
+    }
+    while (move_queue->first_next < move_queue->next.count &&
+           move_queue->stages[move_queue->next.items[move_queue->first_next]] > move_queue->stage)
+        move_queue->first_next++;
+    /* A wait behind another tool's moves needs to read the same moves each time, or the cluster would never seem quiet.
+     */
+    bool waits_for_others = step->kind == STEP_WAIT && situation->moves_read.whole &&
+                            situation->run->head.batch.count == 0 && situation->run->body->others.count > 0;
+    move_queue->wants_all = step->kind == STEP_READ_ALL || waits_for_others;
+    arena_free(scratch);
+}
+
+struct status move_queue_status(const struct move_queue *move_queue, const struct situation *situation)
+{
+    static const char *const activities[] = {"turning back", "copying", "leaders"};
+    const struct run_body *body = situation->run->body;
+    enum stage stage = STAGE_LEADERS;
+    for (size_t i = 0; i < body->plan.count; i++)
+        if (move_queue->stages[i] < stage)
+            stage = move_queue->stages[i];
+    if (situation->run->head.deposing != DEPOSING_NONE)
+        stage = STAGE_REVERT;
+
+    struct status status = {.activity = activities[stage],
+                            .in_flight = batch_count(situation->run, situation->cluster, ENTRY_IN_PROGRESS)};
+    for (size_t i = 0; i < body->plan.count; i++) {
+        size_t copies = brokers_count_missing(body->records[i].original, body->plan.items[i].target);
+        bool done = move_queue->stages[i] > stage && situation->run->head.deposing == DEPOSING_NONE;
+        if (stage == STAGE_DATA && done && copies == 0)
+            continue;
+        int64_t bytes =
+            stage == STAGE_DATA && body->records[i].bytes > 0 ? body->records[i].bytes * (int64_t)copies : 0;
+        status.total++;
+        status.done += done;
+        status.bytes_total += bytes;
+        status.bytes_done += done ? bytes : 0;
+    }
+    return status;
+}

@@ -1,0 +1,284 @@
+#include "steps/next_action.h"
+
+#include "model/batch_status.h"
+#include "model/reorder.h"
+#include "model/throttles.h"
+#include "model/transit.h"
+
+struct subject {
+    struct arena *arena;
+    const struct run *run;
+    const struct cluster *cluster;
+    const struct topic *topic;
+    const struct partition *partition;
+    struct broker_list target;
+    const struct move_record *record;
+};
+
+static struct action ready(enum batch_kind kind, struct broker_list to)
+{
+    return (struct action){.readiness = ACTION_READY, .kind = kind, .to = to};
+}
+
+static struct action blocked(enum batch_kind kind, const char *why)
+{
+    return (struct action){.readiness = ACTION_BLOCKED, .kind = kind, .why = why};
+}
+
+static struct action unsafe(const char *why)
+{
+    return (struct action){.readiness = ACTION_UNSAFE, .why = why};
+}
+
+static int32_t min_isr_of(const struct run *run, const struct cluster *cluster, const char *topic,
+                          struct broker_list kept)
+{
+    return cluster_min_isr_on(cluster, topic, kept, run->head.pacing.min_isr);
+}
+
+/* Only a marked move is turned back at once. Any other request waits until all of `to` is listed in the ISR, so it
+ * hurts only if that list is out of date, or if `to` is too short. */
+enum harm harm_of_request(const struct run *run, const struct cluster *cluster, const char *topic,
+                          const struct partition *partition, struct broker_list to)
+{
+    int32_t min_isr = min_isr_of(run, cluster, topic, to);
+    enum harm harm = harm_of_cut(cluster, partition, to, min_isr);
+    if (harm == HARM_NONE || partition_is_marked(partition) || !partition->state ||
+        brokers_contain_all(partition->state->isr, to))
+        return harm;
+    int64_t in_sync = (int64_t)partition_count_in_sync(cluster, partition, partition->replicas);
+    return in_sync >= min_isr && (int64_t)to.count < min_isr ? HARM_BELOW_MIN_ISR : HARM_NONE;
+}
+
+const char *reason_not_to_request(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                                  const char *topic, const struct partition *partition, struct broker_list to)
+{
+    enum harm harm = harm_of_request(run, cluster, topic, partition, to);
+    if (!harm_forbids(harm, run->head.pacing.allow_downtime))
+        return NULL;
+    int32_t min_isr = min_isr_of(run, cluster, topic, to);
+    if (harm == HARM_LAST_COPY)
+        return harm_text(arena, cluster, partition, to, min_isr);
+    bool too_few = (int64_t)to.count < min_isr;
+    const char *cause = too_few ? arena_printf(arena,
+                                               "the replicas [%s] are fewer than " KEY_MIN_ISR ", which is %d, so "
+                                               "writes with acks=all would fail",
+                                               brokers_text(arena, to), min_isr)
+                                : harm_text(arena, cluster, partition, to, min_isr);
+    return arena_printf(arena, "%s; %s%s", cause, too_few ? "lower that minimum" : "bring those replicas back in sync",
+                        run->head.kind == RUN_EXECUTE ? "" : ", or accept the downtime with --allow-downtime");
+}
+
+/* NULL if all of `list` is alive, and in sync if that is asked for, under a live leader. */
+static const char *shortcoming(const struct subject *s, struct broker_list list, bool in_sync)
+{
+    broker_id dead = cluster_first_dead(s->cluster, list);
+    if (dead != NO_BROKER)
+        return arena_printf(s->arena, "broker %d is down", dead);
+    if (partition_leader(s->cluster, s->partition) == NO_BROKER)
+        return "it has no leader";
+    if (!in_sync || partition_all_in_sync(s->cluster, s->partition, list))
+        return NULL;
+    struct broker_list behind = brokers_without(s->arena, list, s->partition->state->isr);
+    return arena_printf(s->arena, "broker %d is not in sync", brokers_first(behind));
+}
+
+/* A partition that set out with too few replicas may end with as many, though it had more on its way. */
+static struct action ready_unless(const struct subject *s, const char *why, enum batch_kind kind, struct broker_list to)
+{
+    if (why)
+        return blocked(kind, why);
+    if (kind != BATCH_ELECTION && brokers_repeated(s->partition->replicas) != NO_BROKER)
+        return unsafe("its replicas list a broker twice, so Kafka would delete that broker's copy");
+    bool keeps_enough = kind != BATCH_REVERT && to.count >= s->record->original.count;
+    why = keeps_enough ? NULL : reason_not_to_request(s->arena, s->run, s->cluster, s->topic->name, s->partition, to);
+    return why ? unsafe(why) : ready(kind, to);
+}
+
+/* From 2.4 the controller goes back to the originals at once and without looking at the ISR, so we must.
+ * Before, it waits for all of them and holds the only request meanwhile, so we wait for a dead one in its place.
+ * A live one that is out of sync may need the request, whose new leader epoch makes it fetch again. */
+static struct action action_to_revert(const struct subject *s, struct broker_list originals)
+{
+    if (harm_of_cut(s->cluster, s->partition, originals, 0) == HARM_LAST_COPY)
+        return unsafe(harm_text(s->arena, s->cluster, s->partition, originals, 0));
+    const char *why = partition_is_marked(s->partition) ? NULL : shortcoming(s, originals, false);
+    if (why)
+        why = arena_printf(s->arena, "%s, and this Kafka drops new replicas only when all originals are in sync", why);
+    return ready_unless(s, s->partition->state ? why : "it has no leader", BATCH_REVERT, originals);
+}
+
+/* The present leader stays, and stays first, so that neither the controller nor its balancer moves it. */
+static struct action action_to_copy(const struct subject *s)
+{
+    const char *why = shortcoming(s, s->target, false);
+    if (why)
+        return blocked(BATCH_DATA, why);
+    struct broker_list to = brokers_led_by(s->arena, s->partition->state->leader, s->target);
+    why = throttle_obstacle(s->arena, s->cluster, &s->run->head.pacing, s->topic->name, s->partition, to);
+    return why ? unsafe(why) : ready_unless(s, NULL, BATCH_DATA, to);
+}
+
+/* Why a partition that keeps its replicas cannot get `order` and its leader by waiting a little, or NULL. */
+static const char *why_not_reordered(const struct subject *s, struct broker_list order, struct broker_list new_leader)
+{
+    const char *why = shortcoming(s, new_leader, false);
+    if (why || brokers_equal(s->partition->replicas, order) || topic_reorders_at_once(s->cluster, s->topic))
+        return why;
+    why = shortcoming(s, order, true);
+    return why ? arena_printf(s->arena, "%s, and before Kafka 2.4 a new order needs all replicas in sync", why) : NULL;
+}
+
+/* An election can only pick the first replica, so another leader is put first, elected, and put back. It is put first
+ * only when it can be elected: else Kafka's own balancing would move many such leaders together, later. */
+static struct action action_to_settle(const struct subject *s)
+{
+    broker_id wanted = s->record->leader;
+    bool led_well = wanted == NO_BROKER || wanted == partition_leader(s->cluster, s->partition);
+    struct broker_list new_leader = {&wanted, led_well ? 0 : 1};
+    struct broker_list order = led_well ? s->target : brokers_led_by(s->arena, wanted, s->target);
+    bool in_order = brokers_equal(s->partition->replicas, order);
+    bool keeps_replicas = brokers_same_set(s->record->original, s->target);
+    if (in_order && led_well) {
+        const char *why = wanted == NO_BROKER || keeps_replicas ? NULL : shortcoming(s, s->target, true);
+        return why ? blocked(BATCH_ORDER, why) : (struct action){.readiness = ACTION_NOTHING};
+    }
+    bool drops_nothing = brokers_same_set(s->partition->replicas, order);
+    const char *why = keeps_replicas && drops_nothing ? why_not_reordered(s, order, new_leader) : NULL;
+    if (why)
+        return unsafe(why);
+    bool needs_all = !in_order && !(drops_nothing && topic_reorders_at_once(s->cluster, s->topic));
+    return ready_unless(s, shortcoming(s, needs_all ? order : new_leader, true),
+                        in_order ? BATCH_ELECTION : BATCH_ORDER, order);
+}
+
+static struct action judge(const struct subject *s)
+{
+    const struct partition *partition = s->partition;
+    struct broker_list original = s->record->original;
+    if (plan_find(&s->cluster->reassignment.moves, s->topic->name, partition->id))
+        return blocked(BATCH_DATA, "another request is moving it");
+    if (partition_is_marked(partition)) {
+        if (!s->record->interrupted)
+            return blocked(BATCH_DATA, "another tool is moving it");
+        struct broker_list marked_originals = transit_unmarked(s->arena, partition);
+        return action_to_revert(s, brokers_same_set(marked_originals, original) ? original : marked_originals);
+    }
+    if (!brokers_contain_all(partition->replicas, s->target))
+        return action_to_copy(s);
+    if (s->record->interrupted && brokers_same_set(s->target, original) && partition->replicas.count > original.count)
+        return action_to_revert(s, s->target);
+    return action_to_settle(s);
+}
+
+struct action next_action(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move)
+{
+    const struct move *planned = &run->body->plan.items[move];
+    struct subject subject = {arena,
+                              run,
+                              cluster,
+                              cluster_topic(cluster, planned->topic),
+                              run_partition(run, cluster, move),
+                              planned->target,
+                              &run->body->records[move]};
+    const struct unreadable *unreadable = run_unreadable(run, cluster, move);
+    if (unreadable)
+        return (struct action){
+            .move = move, .readiness = ACTION_UNSAFE, .why = unreadable_znode_text(arena, unreadable)};
+    if (!subject.partition || subject.topic->deleting) {
+        bool recreated = subject.topic && !subject.partition;
+        return (struct action){.move = move,
+                               .readiness = ACTION_LEFT_OUT,
+                               .why = recreated ? "its topic was deleted and created again" : "its topic was deleted"};
+    }
+    struct action action = judge(&subject);
+    action.move = move;
+    action.partition = subject.partition;
+    action.at_risk = !partition_all_in_sync(cluster, subject.partition, subject.partition->replicas);
+    action.bytes = subject.record->bytes;
+    return action;
+}
+
+enum stage action_stage(const struct action *action)
+{
+    if (action->readiness != ACTION_READY && action->readiness != ACTION_BLOCKED)
+        return STAGE_FINISHED;
+    if (action->kind == BATCH_REVERT)
+        return STAGE_REVERT;
+    return action->kind == BATCH_DATA ? STAGE_DATA : STAGE_LEADERS;
+}
+
+/* Elections follow their reordering closely. Partitions at risk go first. Partitions of similar size share a batch,
+ * which lasts as long as its slowest partition. */
+static int compare_urgency(const void *left, const void *right)
+{
+    const struct action *a = left, *b = right;
+    if (a->kind != b->kind)
+        return a->kind == BATCH_ELECTION ? -1 : 1;
+    if (a->at_risk != b->at_risk)
+        return a->at_risk ? -1 : 1;
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->move, b->move);
+}
+
+static void keep_if_earliest(struct arena *arena, struct actions *actions, enum stage *stage, struct action action)
+{
+    if (action_stage(&action) < *stage) {
+        *stage = action_stage(&action);
+        actions->count = 0;
+    }
+    if (action_stage(&action) == *stage)
+        VEC_PUSH(arena, actions, action);
+}
+
+struct survey survey_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                           const struct indexes *moves)
+{
+    struct survey survey = {0};
+    enum stage ready_stage = STAGE_FINISHED, blocked_stage = STAGE_FINISHED;
+    VEC_EACH (move, moves) {
+        struct action action = next_action(arena, run, cluster, *move);
+        if (action.readiness == ACTION_LEFT_OUT || action.readiness == ACTION_UNSAFE)
+            VEC_PUSH(arena, &survey.abandoned, action);
+        else if (action.readiness == ACTION_READY)
+            keep_if_earliest(arena, &survey.ready, &ready_stage, action);
+        else if (action.readiness == ACTION_BLOCKED)
+            keep_if_earliest(arena, &survey.blocked, &blocked_stage, action);
+    }
+    survey.earliest = ready_stage < blocked_stage ? ready_stage : blocked_stage;
+    survey.stage = survey.ready.count > 0 ? ready_stage : blocked_stage;
+    VEC_SORT(&survey.ready, compare_urgency);
+    return survey;
+}
+
+const char *actions_text(struct arena *arena, const struct run *run, const struct actions *actions)
+{
+    enum { MOST_CAUSES = 3 };
+    struct {
+        const char *why, *first;
+        struct names others;
+    } causes[MOST_CAUSES] = {0};
+    struct names rest = {0};
+    VEC_EACH (action, actions) {
+        const char *name = move_name(arena, &run->body->plan.items[action->move]);
+        size_t i = 0;
+        while (i < MOST_CAUSES && causes[i].why && !text_equal(causes[i].why, action->why))
+            i++;
+        if (i == MOST_CAUSES) {
+            VEC_PUSH(arena, &rest, name);
+        } else if (causes[i].why) {
+            VEC_PUSH(arena, &causes[i].others, name);
+        } else {
+            causes[i].why = action->why;
+            causes[i].first = name;
+        }
+    }
+    struct text text = {0};
+    for (size_t i = 0; i < MOST_CAUSES && causes[i].why; i++) {
+        text_printf(arena, &text, "%s%s: %s", i ? "; " : "", causes[i].first, causes[i].why);
+        if (causes[i].others.count > 0)
+            text_printf(arena, &text, " (also %s)", names_text(arena, &causes[i].others, 5));
+    }
+    if (rest.count > 0)
+        text_printf(arena, &text, "; and for other causes %s", names_text(arena, &rest, 5));
+    return text_string(&text);
+}

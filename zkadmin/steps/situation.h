@@ -1,0 +1,67 @@
+/* What a step is decided on, and what it can be. */
+#pragma once
+#include "base/error.h"
+#include "steps/next_action.h"
+#include "steps/overrides.h"
+
+/* The moves whose partitions were read for this turn. Reading all of a large run for each batch would take longer
+ * than the batches, so mostly it is the current batch, or the moves that were next in line at the last full look. */
+struct moves_read {
+    struct indexes moves;
+    bool whole;
+    enum stage stage; /* of the run at the last full look */
+};
+
+struct situation {
+    const struct run *run;
+    const struct cluster *cluster;
+    struct moves_read moves_read;
+    enum phases phases;
+    const char *stop;        /* why the run is to pause now, or NULL */
+    const char *out_of_sync; /* partitions outside the run that newly fell out of sync, or NULL */
+    int32_t minute_of_day;
+    int64_t quiet_ms;        /* since the controller, the request or a topic that was read last changed */
+    int64_t since_write_ms;  /* since our last write */
+    int64_t since_batch_ms;  /* since the last batch ended */
+    int64_t notice_delay_ms; /* how long brokers may take to come to a new config notice */
+};
+
+enum step_kind {
+    STEP_WAIT,
+    STEP_READ_ALL,  /* decide again after reading all moves */
+    STEP_NOTE,      /* only the head changes */
+    STEP_CONFIGURE, /* `configs` */
+    STEP_REASSIGN,  /* `request` */
+    STEP_ELECT,     /* `request` */
+    STEP_DEPOSE,    /* delete the request and depose the controller, if the states of `request` are unchanged */
+    STEP_END,       /* the head says how; the lock is given up */
+};
+
+struct step {
+    enum step_kind kind;
+    const char *reason;   /* for the log; NULL if it is not worth a line */
+    struct run_head head; /* as the step leaves it */
+    struct config_writes configs;
+    struct plan request;
+    struct plan announced;   /* partitions whose state the controller shall read again; see steps/epochs.h */
+    struct plan raised;      /* partitions whose leader epoch goes up with the request */
+    int64_t wait_ms;         /* STEP_WAIT: look again after this long; 0 if only the cluster can end the wait */
+    enum error_kind outcome; /* STEP_END */
+};
+
+enum {
+    MOST_ATTEMPTS = 3,
+    MOST_HELD_STATES = 1000, /* fit in a transaction, with the longest topic names */
+    STUCK_REQUEST_MS = 5000, /* of silence, after which a request that cannot end is taken to be stuck */
+    UNANSWERED_MS = 20000,   /* and one that the controller could act on at once */
+};
+
+static inline struct step step_of(const struct situation *s, enum step_kind kind, const char *reason)
+{
+    return (struct step){.kind = kind, .reason = reason, .head = s->run->head};
+}
+
+static inline struct step wait_for(const struct situation *s, int64_t ms, const char *reason)
+{
+    return (struct step){.kind = STEP_WAIT, .reason = reason, .head = s->run->head, .wait_ms = ms};
+}

@@ -1,0 +1,373 @@
+#include "steps/step.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "model/batch_status.h"
+#include "model/edit_harm.h"
+#include "steps/depose_controller.h"
+#include "steps/epochs.h"
+#include "steps/hand_back.h"
+#include "steps/limits.h"
+
+enum {
+    /* Nothing acknowledges a throttle, so brokers get a moment to apply it. */
+    THROTTLE_GRACE_MS = 500,
+    /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
+    BATCH_GAP_MS = 150,
+};
+
+static const struct policies restore_all = {POLICY_RESTORE, POLICY_RESTORE};
+static const struct policies keep_throttles = {POLICY_KEEP, POLICY_RESTORE};
+
+static struct step note_batch(const struct situation *s, struct batch batch, const char *reason)
+{
+    struct step step = step_of(s, STEP_NOTE, reason);
+    step.head.batch = batch;
+    return step;
+}
+
+/* Configs come first. `then` is decided again, the same way, once they are written. */
+static struct step after_configs(struct arena *arena, const struct situation *s, struct policies policies,
+                                 struct step then)
+{
+    struct step step = step_of(s, STEP_CONFIGURE, NULL);
+    step.configs = overrides_to_write(arena, s->run, s->cluster, policies);
+    step.reason = step.configs.note.items;
+    step.head.pacing = pacing_after_writes(arena, step.head.pacing, &step.configs);
+    return step.configs.count ? step : then;
+}
+
+static struct step end(const struct situation *s, enum run_state state, enum error_kind outcome, const char *note)
+{
+    struct step step = step_of(s, STEP_END, NULL);
+    step.head.state = state;
+    step.head.note = note;
+    step.outcome = outcome;
+    return step;
+}
+
+static struct step fail(struct arena *arena, const struct situation *s, const char *why)
+{
+    return after_configs(arena, s, restore_all, end(s, RUN_FAILED, ERR_REFUSED, why));
+}
+
+/* Copying goes on without us, so its throttle stays. Short retention never does. */
+static struct step pause_now(struct arena *arena, const struct situation *s)
+{
+    const struct run_head *head = &s->run->head;
+    bool copying = head->deposing != DEPOSING_NONE || batch_count(s->run, s->cluster, ENTRY_IN_PROGRESS) > 0;
+    /* A cancel that waits for a broker which never returns must not stand in the way of the plan that replaces it. */
+    bool gives_way = head->kind == RUN_CANCEL && !copying && !s->run->body->others.count;
+    return after_configs(arena, s, copying ? keep_throttles : restore_all,
+                         end(s, gives_way ? RUN_FAILED : RUN_PAUSED, ERR_BUSY, s->stop));
+}
+
+static struct policies policies_for(enum batch_kind kind)
+{
+    return kind == BATCH_REVERT ? keep_throttles : (struct policies){POLICY_APPLY, POLICY_APPLY};
+}
+
+static struct batch entries_with_status(struct arena *arena, const struct situation *s, enum entry_status status)
+{
+    const struct batch *batch = &s->run->head.batch;
+    struct batch found = {.kind = batch->kind, .attempts = batch->attempts};
+    VEC_EACH (entry, batch)
+        if (entry_status(s->run, s->cluster, entry) == status)
+            VEC_PUSH(arena, &found, *entry);
+    return found;
+}
+
+static const char *batch_text(struct arena *arena, const struct situation *s, const struct batch *batch)
+{
+    struct plan moves = batch_plan(arena, s->run, batch);
+    return plan_text(arena, &moves);
+}
+
+static struct batch fill_batch(struct arena *arena, const struct situation *s, const struct actions *ready,
+                               enum batch_kind kind)
+{
+    struct batch batch = {0};
+    struct limits limits = limits_new(arena, s->cluster, &s->run->head.pacing);
+    VEC_EACH (action, ready) {
+        if (action->kind != kind ||
+            !limits_admit(&limits, kind, s->run->body->plan.items[action->move].topic, action->partition, action->to))
+            continue;
+        batch.kind = kind;
+        VEC_PUSH(arena, &batch,
+                 (struct batch_entry){action->move, brokers_copy(arena, action->partition->replicas),
+                                      brokers_copy(arena, action->to), action->partition->state->leader_epoch});
+    }
+    return batch;
+}
+
+/* Kafka's own balancing may move a leader as soon as the order has changed, so the two are paced as one. */
+static struct batch elections_after(struct arena *arena, const struct situation *s, const struct batch *finished)
+{
+    struct actions ready = {0};
+    for (size_t i = 0; finished->kind == BATCH_ORDER && i < finished->count; i++) {
+        struct action action = next_action(arena, s->run, s->cluster, finished->items[i].move);
+        if (action.readiness == ACTION_READY)
+            VEC_PUSH(arena, &ready, action);
+    }
+    return fill_batch(arena, s, &ready, BATCH_ELECTION);
+}
+
+/* From 2.4 a move is turned back at once. A controller whose last request was deleted by hand notices no new one. */
+static bool revert_is_unanswered(const struct situation *s, const struct batch *in_progress)
+{
+    VEC_EACH (entry, in_progress) {
+        const struct partition *partition = run_partition(s->run, s->cluster, entry->move);
+        if (!partition || partition->adding.count == 0 || !brokers_equal(partition->replicas, entry->from))
+            return false;
+    }
+    return in_progress->kind == BATCH_REVERT && s->cluster->reassignment.exists &&
+           s->cluster->controller.id != NO_BROKER;
+}
+
+static struct step await_batch(struct arena *arena, const struct situation *s, const struct batch *in_progress)
+{
+    struct actions unreadable = {0};
+    VEC_EACH (entry, in_progress)
+        if (run_unreadable(s->run, s->cluster, entry->move))
+            VEC_PUSH(arena, &unreadable, next_action(arena, s->run, s->cluster, entry->move));
+    if (unreadable.count == in_progress->count && s->quiet_ms >= STUCK_REQUEST_MS)
+        return after_configs(arena, s, keep_throttles,
+                             end(s, RUN_PAUSED, ERR_REFUSED,
+                                 arena_printf(arena, "the batch in flight cannot be followed: %s",
+                                              actions_text(arena, s->run, &unreadable))));
+    struct step step = wait_for(s, unreadable.count == in_progress->count ? STUCK_REQUEST_MS - s->quiet_ms : 0, NULL);
+    if (revert_is_unanswered(s, in_progress) && s->quiet_ms >= UNANSWERED_MS) {
+        step = step_of(s, STEP_NOTE, "the controller has not noticed the request, so another controller is elected");
+        step.head.deposing = DEPOSING_NEEDED;
+    }
+    return after_configs(arena, s, policies_for(in_progress->kind), step);
+}
+
+static struct step follow_batch(struct arena *arena, const struct situation *s)
+{
+    const struct batch *batch = &s->run->head.batch;
+    struct step announcement = announce_new_epochs(arena, s);
+    if (announcement.announced.count > 0)
+        return announcement;
+    struct batch in_progress = entries_with_status(arena, s, ENTRY_IN_PROGRESS);
+    if (in_progress.count > 0)
+        return await_batch(arena, s, &in_progress);
+    if (batch_left_request_stuck(s->run, s->cluster)) {
+        if (s->quiet_ms < STUCK_REQUEST_MS)
+            return wait_for(s, STUCK_REQUEST_MS - s->quiet_ms, NULL);
+        struct batch gone = entries_with_status(arena, s, ENTRY_TOPIC_GONE);
+        return fail(arena, s,
+                    arena_printf(arena, "the request is stuck, since the topic of %s was deleted in mid-move",
+                                 batch_text(arena, s, &gone)));
+    }
+    struct batch diverted = entries_with_status(arena, s, ENTRY_CHANGED_BY_OTHERS);
+    if (diverted.count > 0)
+        return fail(
+            arena, s,
+            arena_printf(arena, "something else changed or took back the move of %s", batch_text(arena, s, &diverted)));
+    struct batch dropped = entries_with_status(arena, s, ENTRY_DROPPED);
+    if (dropped.count == 0)
+        return note_batch(s, elections_after(arena, s, batch), NULL);
+    const char *what =
+        arena_printf(arena, "the controller dropped the %s for %s",
+                     batch->kind == BATCH_ELECTION ? "election" : "request", batch_text(arena, s, &dropped));
+    if (batch->attempts >= MOST_ATTEMPTS)
+        return fail(arena, s, arena_printf(arena, "%s, %d times", what, batch->attempts));
+    return note_batch(s, dropped, arena_printf(arena, "%s; trying again", what));
+}
+
+/* Why no batch of this kind may be submitted now, or NULL. */
+static const char *closed_gate(struct arena *arena, const struct situation *s, enum batch_kind kind)
+{
+    const struct window *window = &s->run->head.pacing.window;
+    if (s->cluster->controller.id == NO_BROKER)
+        return "waiting for a controller: there is none";
+    if (s->cluster->reassignment.exists)
+        return "waiting for another tool's reassignment to end; `zkadmin watch` tells whether it is stuck";
+    if (kind != BATCH_REVERT && s->cluster->election.exists)
+        return "waiting for a leader election to end; if it is stuck, `zkadmin cancel` clears it";
+    if (kind != BATCH_REVERT && !window_contains(*window, s->minute_of_day))
+        return arena_printf(arena, "waiting for the window %s", window_text(arena, &s->run->head.pacing));
+    return NULL;
+}
+
+const char *submission_text(struct arena *arena, enum batch_kind kind, const struct plan *moves)
+{
+    static const char *const verbs[] = {[BATCH_REVERT] = "turning back",
+                                        [BATCH_DATA] = "copying",
+                                        [BATCH_ORDER] = "reordering",
+                                        [BATCH_ELECTION] = "electing leaders of"};
+    return arena_printf(arena, "%s %zu partition%s: %s", verbs[kind], moves->count, text_plural(moves->count),
+                        plan_text(arena, moves));
+}
+
+static const char *with_warning(struct arena *arena, const struct situation *s, const struct step *step)
+{
+    struct plan weak = {0};
+    VEC_EACH (move, &step->request) {
+        const struct partition *partition = cluster_partition(s->cluster, move->topic, move->partition);
+        if (harm_of_request(s->run, s->cluster, move->topic, partition, move->target) == HARM_UNKNOWN_MIN_ISR)
+            VEC_PUSH(arena, &weak, *move);
+    }
+    if (weak.count == 0)
+        return step->reason;
+    return arena_printf(
+        arena,
+        "%s; only 1 replica stays in sync for %s, so writes with acks=all fail if the brokers' " KEY_MIN_ISR
+        " is higher",
+        step->reason, plan_text(arena, &weak));
+}
+
+/* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */
+static struct step submit_batch(struct arena *arena, const struct situation *s)
+{
+    const struct batch *staged = &s->run->head.batch;
+    struct actions still_ready = {0};
+    VEC_EACH (entry, staged) {
+        struct action action = next_action(arena, s->run, s->cluster, entry->move);
+        if (action.readiness == ACTION_READY && brokers_equal(action.partition->replicas, entry->from))
+            VEC_PUSH(arena, &still_ready, action);
+    }
+    struct batch batch = fill_batch(arena, s, &still_ready, staged->kind);
+    if (batch.count == 0 || closed_gate(arena, s, batch.kind))
+        return note_batch(s, (struct batch){0}, NULL);
+    batch.attempts = staged->attempts;
+    if (batch.count < staged->count)
+        return note_batch(s, batch, NULL);
+
+    bool throttled = batch.kind == BATCH_DATA && s->run->head.pacing.throttle != THROTTLE_OFF;
+    int64_t throttle_ms = s->notice_delay_ms > THROTTLE_GRACE_MS ? s->notice_delay_ms : THROTTLE_GRACE_MS;
+    int64_t grace_ms = throttled ? throttle_ms : BATCH_GAP_MS;
+    if (grace_ms > s->since_write_ms)
+        return after_configs(arena, s, policies_for(batch.kind),
+                             wait_for(s, grace_ms - s->since_write_ms,
+                                      grace_ms >= 5 * SECOND_MS ? notices_wait_text(arena, grace_ms) : NULL));
+    struct step step = step_of(s, batch.kind == BATCH_ELECTION ? STEP_ELECT : STEP_REASSIGN, NULL);
+    batch.submitted = true;
+    batch.attempts++;
+    step.head.batch = batch;
+    step.request = batch_plan(arena, s->run, &batch);
+    step.reason = submission_text(arena, batch.kind, &step.request);
+    if (step.kind == STEP_REASSIGN) {
+        step.reason = with_warning(arena, s, &step);
+        add_epoch_cures(arena, s->cluster, &step);
+    }
+    return after_configs(arena, s, policies_for(batch.kind), step);
+}
+
+static struct step close_run(struct arena *arena, const struct situation *s, const struct actions *abandoned)
+{
+    const struct pacing *pacing = &s->run->head.pacing;
+    struct edit_guard guard = {.cluster = s->cluster,
+                               .run = s->run,
+                               .min_isr = pacing->min_isr,
+                               .allow_data_loss = pacing->allow_data_loss,
+                               .allow_downtime = pacing->allow_downtime};
+    struct screened_edits screened = screen_edits(arena, &guard, &s->run->body->edits);
+    if (s->run->head.edits_made < screened.edits.count) {
+        struct step step = step_of(s, STEP_CONFIGURE, NULL);
+        step.configs = edits_to_write(arena, &screened.edits, s->cluster, &step.head.edits_made);
+        step.reason = arena_printf(arena, "changed %zu config%s", step.configs.count, text_plural(step.configs.count));
+        return step;
+    }
+    struct hand_back others = plan_hand_back(arena, s->run, s->cluster);
+    if (others.moves.count > 0) {
+        const char *gate = closed_gate(arena, s, BATCH_REVERT);
+        struct step step = step_of(s, STEP_REASSIGN,
+                                   arena_printf(arena, "handed %zu other move%s back to the controller",
+                                                others.moves.count, text_plural(others.moves.count)));
+        step.request = others.moves;
+        step.head.handed_back = true;
+        add_epoch_cures(arena, s->cluster, &step);
+        return gate ? wait_for(s, 0, gate) : step;
+    }
+    struct names left = {0};
+    if (abandoned->count > 0)
+        VEC_PUSH(arena, &left, arena_printf(arena, "left out %s", actions_text(arena, s->run, abandoned)));
+    if (others.withheld)
+        VEC_PUSH(arena, &left, others.withheld);
+    if (screened.refusals.count > 0)
+        VEC_PUSH(arena, &left, names_text(arena, &screened.refusals, 3));
+    if (s->run->overrides.count > 0)
+        VEC_PUSH(arena, &left, "a config znode is unreadable, so our settings in it could not be removed");
+    if (left.count == 0)
+        return end(s, RUN_DONE, ERR_NONE, NULL);
+    bool may_heal =
+        screened.refusals.count + s->run->overrides.count > 0 || (others.withheld && !s->run->head.handed_back);
+    VEC_EACH (action, abandoned)
+        may_heal |= action->readiness == ACTION_UNSAFE;
+    struct text note = {0};
+    VEC_EACH (part, &left)
+        text_printf(arena, &note, "%s%s", note.count ? "; " : "", *part);
+    return end(s, may_heal ? RUN_FAILED : RUN_DONE, ERR_REFUSED, text_string(&note));
+}
+
+static struct step stage_batch(struct arena *arena, const struct situation *s, const struct survey *survey)
+{
+    if (survey->ready.count == 0 || (survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA))
+        return wait_for(s, 0, arena_printf(arena, "waiting for %s", actions_text(arena, s->run, &survey->blocked)));
+    enum batch_kind kind = survey->ready.items[0].kind;
+    const char *gate = closed_gate(arena, s, kind);
+    if (gate)
+        return wait_for(s, 0, gate);
+    if (kind != BATCH_REVERT && s->out_of_sync)
+        return wait_for(s, 0,
+                        arena_printf(arena, "holding the next batch: %s fell out of sync since this command began",
+                                     s->out_of_sync));
+    int64_t pause_ms = s->run->head.pacing.pause_ms;
+    if (kind != BATCH_REVERT && s->since_batch_ms < pause_ms)
+        return wait_for(s, pause_ms - s->since_batch_ms,
+                        arena_printf(arena, "resting for %s between batches", duration_text(arena, pause_ms)));
+    return note_batch(s, fill_batch(arena, s, &survey->ready, kind), NULL);
+}
+
+static struct step end_data_phase(struct arena *arena, const struct situation *s, const struct actions *abandoned)
+{
+    struct actions uncopied = {0};
+    VEC_EACH (action, abandoned)
+        if (action->readiness == ACTION_UNSAFE &&
+            (!action->partition ||
+             !brokers_contain_all(action->partition->replicas, s->run->body->plan.items[action->move].target)))
+            VEC_PUSH(arena, &uncopied, *action);
+    if (uncopied.count == 0)
+        return end(s, RUN_PAUSED, ERR_NONE, "the data phase is done; the leader phase is left");
+    return end(s, RUN_PAUSED, ERR_REFUSED,
+               arena_printf(arena, "the data phase left out %s", actions_text(arena, s->run, &uncopied)));
+}
+
+static struct step choose_next(struct arena *arena, const struct situation *s, const struct survey *survey)
+{
+    bool past_our_phase = survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA;
+    if (!s->moves_read.whole && (survey->stage != s->moves_read.stage || survey->ready.count == 0 || past_our_phase))
+        return step_of(s, STEP_READ_ALL, NULL);
+    if (survey->stage == STAGE_FINISHED)
+        return after_configs(arena, s, restore_all, close_run(arena, s, &survey->abandoned));
+    if (past_our_phase && survey->earliest == STAGE_LEADERS)
+        return after_configs(arena, s, restore_all, end_data_phase(arena, s, &survey->abandoned));
+    if ((survey->stage == STAGE_DATA || survey->earliest == STAGE_DATA) && s->phases == PHASE_LEADERS)
+        return after_configs(
+            arena, s, restore_all,
+            end(s, RUN_PAUSED, ERR_REFUSED, "--phase leaders would have to copy replicas; run the data phase first"));
+    struct step step = stage_batch(arena, s, survey);
+    /* The next batch swaps the last one's throttles for its own; with none in view they come off. */
+    return step.kind == STEP_NOTE
+               ? step
+               : after_configs(arena, s, survey->stage == STAGE_REVERT ? keep_throttles : restore_all, step);
+}
+
+struct step next_step(struct arena *arena, const struct situation *situation)
+{
+    const struct run_head *head = &situation->run->head;
+    if (situation->stop)
+        return pause_now(arena, situation);
+    if (head->deposing != DEPOSING_NONE)
+        return after_configs(arena, situation, keep_throttles, deposing_step(arena, situation));
+    if (head->batch.count > 0)
+        return head->batch.submitted ? follow_batch(arena, situation) : submit_batch(arena, situation);
+    struct arena *scratch = arena_new();
+    struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &situation->moves_read.moves);
+    struct step step = choose_next(arena, situation, &survey);
+    bool has_work = survey.ready.count > 0 || survey.stage == STAGE_FINISHED;
+    arena_free(scratch);
+    return step.kind == STEP_WAIT && has_work ? depose_if_stuck(situation, step) : step;
+}
