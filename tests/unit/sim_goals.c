@@ -52,6 +52,9 @@ static bool has_reached_goal(struct trial *t, const struct order *order, const s
         return !(partition->replicas.set & ONLY(t->drained)) || partition->topic == &t->world.topics[FOREIGN_TOPIC] ||
                partition->topic->deleting || partition->topic->created_zxid > last_look;
     case DO_CANCEL:
+        /* Nobody can see a move in an unreadable topic znode. `cancel` warns of that znode. */
+        if (partition->topic->exists && !*partition->topic->node->data)
+            return true;
         return !(partition->target.count || partition->entry.target.count || partition->adding ||
                  partition->removing) ||
                (partition->topic == &t->world.topics[FOREIGN_TOPIC] && partition->disturbed_zxid > order->given_zxid);

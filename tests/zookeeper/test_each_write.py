@@ -45,7 +45,10 @@ class Scene:
         process = self.zkadmin.start(*args, "--yes", "--zookeeper", self.proxy.address)
         self.proxy.after(self.write, lambda: process.signal(signal.SIGKILL), cut=True)
         self.proxy.restore()
-        process.wait().expect(-signal.SIGKILL if self.write else 0)
+        result = process.wait()
+        # How often the throttle's lists are cut depends on the timing, so a run can end before its last few numbers.
+        was_hit = any(write.number == self.write for write in self.proxy.writes)
+        result.expect(-signal.SIGKILL if was_hit else 0)
 
     def go_to_another_machine(self):
         """The dead process's lock has timed out, and its files are out of reach."""

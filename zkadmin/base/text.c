@@ -112,11 +112,7 @@ int compare_by_name(const void *a, const void *b)
 void names_sort_unique(struct names *names)
 {
     VEC_SORT(names, compare_by_name);
-    size_t kept = 0;
-    for (size_t i = 0; i < names->count; i++)
-        if (kept == 0 || strcmp(names->items[kept - 1], names->items[i]) != 0)
-            names->items[kept++] = names->items[i];
-    names->count = kept;
+    VEC_UNIQUE(names, compare_by_name);
 }
 
 bool names_contain(const struct names *sorted, const char *name)

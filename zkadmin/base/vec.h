@@ -29,6 +29,15 @@
 #define VEC_REMOVE(vec, item)                                                                                          \
     memmove((item), (item) + 1, (size_t)((vec)->items + --(vec)->count - (item)) * sizeof *(item))
 
+#define VEC_KEEP_IF(item, vec, condition)                                                                              \
+    do {                                                                                                               \
+        size_t kept = 0;                                                                                               \
+        VEC_EACH (item, vec)                                                                                           \
+            if (condition)                                                                                             \
+                (vec)->items[kept++] = *item;                                                                          \
+        (vec)->count = kept;                                                                                           \
+    } while (0)
+#define VEC_UNIQUE(vec, compare) VEC_KEEP_IF(next, vec, kept == 0 || compare(&(vec)->items[kept - 1], next) != 0)
 #define VEC_SORT(vec, compare)                                                                                         \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : (void)0)
 #define VEC_SEARCH(vec, key, compare)                                                                                  \

@@ -2,7 +2,6 @@
 #include "check/advice.h"
 #include "check/racks.h"
 #include "model/batch_status.h"
-#include "model/reorder.h"
 
 #include <inttypes.h>
 

@@ -4,6 +4,7 @@
 #include "cli/settings.h"
 #include "format/spelling.h"
 
+#include <ctype.h>
 #include <popt.h>
 #include <string.h>
 
@@ -146,10 +147,12 @@ static bool check_options_read(struct context *ctx, const struct words *words, c
     return true;
 }
 
-/* In a value, popt would put the next plain argument in the place of these four characters. */
-static bool check_no_substitution(struct context *ctx, int argc, const char **argv)
+/* popt would read -topics as -t opics, and put the next plain argument in the place of !#:+ in a value. */
+static bool check_popt_traps(struct context *ctx, int argc, const char **argv, const struct command *command)
 {
     for (int i = 1; i < argc; i++) {
+        if (text_starts_with(argv[i], "-t") && islower((unsigned char)argv[i][2]))
+            return unknown_option(ctx, argv[i], command);
         if (strstr(argv[i], "!#:+")) {
             error_set(&ctx->err, ERR_INPUT, "%s: an argument cannot hold the characters !#:+ in a row", argv[i]);
             return error_hint(&ctx->err, "rename the file, or write the pattern another way");
@@ -250,7 +253,7 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
                                     .output = output && *output && !text_starts_with(output, "--") ? output : NULL};
     if (words.given & (OPTION(HELP) | OPTION(VERSION)) && (*command || !name))
         return true;
-    if (!check_no_substitution(ctx, argc, argv) || !check_options_read(ctx, &words, *command))
+    if (!check_popt_traps(ctx, argc, argv, *command) || !check_options_read(ctx, &words, *command))
         return false;
     if (!*command)
         return unknown_command(ctx, name);

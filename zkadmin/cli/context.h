@@ -58,7 +58,7 @@ bool context_read_plan_or_snapshot(struct context *ctx, const char *path, enum p
 /* `*sizes` is NULL without --sizes. */
 bool context_read_sizes(struct context *ctx, const struct sizes **sizes);
 /* Where automatic snapshots go; it is created if need be. */
-const char *context_state_dir(struct context *ctx);
+const char *context_state_dir(const struct context *ctx, struct error *err);
 
 /* Asks "QUESTION [y/N] " unless --yes was given. No terminal is ERR_INPUT; any answer but yes is ERR_REFUSED. */
 bool context_confirm(struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -74,13 +74,13 @@ static const char *default_state_dir(struct arena *arena)
     return home && *home ? arena_printf(arena, "%s/.local/state/zkadmin", home) : NULL;
 }
 
-const char *context_state_dir(struct context *ctx)
+const char *context_state_dir(const struct context *ctx, struct error *err)
 {
     const char *path = ctx->options.state_dir ? ctx->options.state_dir : default_state_dir(ctx->arena);
     if (!path)
-        error_set(&ctx->err, ERR_INPUT, "there is no place for the automatic snapshots, since HOME is not set");
-    else if (make_directories(ctx->arena, path, 0700, &ctx->err))
+        error_set(err, ERR_INPUT, "there is no place for the automatic snapshots, since HOME is not set");
+    else if (make_directories(ctx->arena, path, 0700, err))
         return path;
-    error_hint(&ctx->err, "give a directory that you can write to with --state-dir DIR");
+    error_hint(err, "give a directory that you can write to with --state-dir DIR");
     return NULL;
 }

@@ -94,11 +94,7 @@ static bool drop_excluded(struct context *ctx, const struct names *known, struct
     struct names excluded = {0};
     if (!find_matching(ctx, ctx->options.exclude, known, &excluded))
         return error_place(&ctx->err, "--exclude");
-    size_t kept = 0;
-    VEC_EACH (name, chosen)
-        if (!names_contain(&excluded, *name))
-            chosen->items[kept++] = *name;
-    chosen->count = kept;
+    VEC_KEEP_IF(name, chosen, !names_contain(&excluded, *name));
     return excluded.count > 0 || matches_nothing(ctx, "--exclude", ctx->options.exclude);
 }
 

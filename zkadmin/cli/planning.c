@@ -18,7 +18,8 @@ bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *i
     return context_show_findings(ctx, &findings);
 }
 
-bool planning_require_no_run(struct context *ctx)
+/* Between its phases a run leaves partitions with one replica too many, which a new plan would make permanent. */
+static bool require_no_run(struct context *ctx)
 {
     struct preflight preflight = {.scope = IN_PLANNING,
                                   .run = run_load(ctx->arena, &ctx->source, &ctx->err),
@@ -29,8 +30,7 @@ bool planning_require_no_run(struct context *ctx)
 bool planning_make(struct context *ctx, enum plan_use use, struct planning *planning)
 {
     struct goal goal = ctx->options.goal;
-    if (!context_read_sizes(ctx, &goal.sizes) || !context_choose_topics(ctx, &goal.topics) ||
-        !planning_require_no_run(ctx))
+    if (!context_read_sizes(ctx, &goal.sizes) || !context_choose_topics(ctx, &goal.topics) || !require_no_run(ctx))
         return false;
     *planning =
         (struct planning){.cluster = context_load(ctx, (struct load){0}), .topics = goal.topics, .sizes = goal.sizes};

@@ -4,8 +4,6 @@
 #include "ops/plan.h"
 #include "report/planning.h"
 
-/* Between its phases a run leaves partitions with one replica too many, which a new plan would make permanent. */
-bool planning_require_no_run(struct context *ctx);
 /* After context_open. Refuses while a run is open, and a plan whose peak passes --capacity. */
 bool planning_make(struct context *ctx, enum plan_use use, struct planning *planning);
 void planning_warn(struct context *ctx, const struct planning *planning, const struct goal *goal, enum plan_use use);

@@ -97,10 +97,8 @@ const char *running_save_snapshot(struct running *running, const char *moment, c
 {
     struct context *ctx = running->ctx;
     struct arena *scratch = arena_new();
-    struct error earlier = ctx->err;
-    const char *directory = context_state_dir(ctx), *path = NULL;
-    struct error cause = ctx->err;
-    ctx->err = earlier;
+    struct error cause = {0};
+    const char *directory = context_state_dir(ctx, &cause), *path = NULL;
     const struct snapshot *snapshot =
         directory ? snapshot_capture(scratch, ctx->source.zk, CAPTURE_USUAL, &cause) : NULL;
     if (snapshot)

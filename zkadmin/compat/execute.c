@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "check/preflight.h"
-#include "cli/planning.h"
 #include "compat/throttles.h"
 #include "format/plan_file.h"
 #include "store/epoch_write.h"
+#include "store/run_load.h"
 #include "store/write.h"
 
 #include <inttypes.h>
@@ -139,8 +139,13 @@ static bool meet_running_move(struct context *ctx, const struct plan *plan, cons
 /* Neither a zkadmin run between two batches nor a move begun through the admin API shows as a request. */
 static bool check_nothing_hidden_runs(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
 {
-    if (!planning_require_no_run(ctx))
+    const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
+    if (!run)
         return false;
+    if (run_is_open(run))
+        return error_set(&ctx->err, ERR_BUSY, "zkadmin's run %s is still open", run->head.id) ||
+               error_hint(&ctx->err, "wait for it with `zkadmin watch`, finish it with `zkadmin resume`, or stop it "
+                                     "with `zkadmin cancel`");
     VEC_EACH (move, plan) {
         if (partition_is_marked(cluster_partition(cluster, move->topic, move->partition))) {
             error_set(&ctx->err, ERR_BUSY, "%s is in a move that was begun through the admin API",

@@ -67,12 +67,9 @@ static struct config_edits edits_for(struct arena *arena, const struct cluster *
 /* True if there were any. */
 static bool drop_keys_of_run(struct config_edits *edits, const struct run *run)
 {
-    size_t kept = 0, count = edits->count;
-    VEC_EACH (edit, edits)
-        if (!override_key(run_override(run, edit->entity), edit->key))
-            edits->items[kept++] = *edit;
-    edits->count = kept;
-    return kept < count;
+    size_t count = edits->count;
+    VEC_KEEP_IF(edit, edits, !override_key(run_override(run, edit->entity), edit->key));
+    return edits->count < count;
 }
 
 static bool refuse_obstacles(struct context *ctx, const struct order *order, const struct names *obstacles)

@@ -75,11 +75,7 @@ static void learn_names(struct notices *notices, struct arena *arena, struct zk 
 
 static void forget_gone(struct notices *notices)
 {
-    size_t kept = 0;
-    VEC_EACH (notice, &notices->own)
-        if (notice->name)
-            notices->own.items[kept++] = *notice;
-    notices->own.count = kept;
+    VEC_KEEP_IF(notice, &notices->own, notice->name);
 }
 
 /* Gives how many it added. They are forgotten whatever becomes of the transaction, in case one is why it fails. */

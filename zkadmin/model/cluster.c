@@ -158,6 +158,16 @@ bool topic_has_placement_constraints(const struct cluster *cluster, const char *
     return value && strchr(value, '"'); /* "" and "{}" constrain nothing */
 }
 
+/* A topic keeps its old znode until its first move, so after an upgrade only the brokers show their release. */
+bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *topic)
+{
+    enum { REGISTRATION_OF_2_7 = 5 };
+    size_t recent = 0;
+    VEC_EACH (broker, &cluster->brokers)
+        recent += broker->format >= REGISTRATION_OF_2_7;
+    return topic->marks_moves || (recent > 0 && recent == cluster->brokers.count);
+}
+
 bool partition_is_marked(const struct partition *partition)
 {
     return partition->adding.count > 0 || partition->removing.count > 0;
@@ -175,10 +185,15 @@ bool partition_is_starting(const struct cluster *cluster, const struct topic *to
            !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
 }
 
+broker_id partition_known_leader(const struct cluster *cluster, const struct partition *partition)
+{
+    return partition->state && cluster_broker(cluster, partition->state->leader) ? partition->state->leader : NO_BROKER;
+}
+
 broker_id partition_leader(const struct cluster *cluster, const struct partition *partition)
 {
     assert(!partition->state_unread);
-    return partition->state && cluster_broker(cluster, partition->state->leader) ? partition->state->leader : NO_BROKER;
+    return partition_known_leader(cluster, partition);
 }
 
 size_t partition_count_in_sync(const struct cluster *cluster, const struct partition *partition,

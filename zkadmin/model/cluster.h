@@ -123,10 +123,13 @@ int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, str
 /* Confluent's brokers place the replicas of such a topic themselves, and some of them are observers. */
 bool topic_has_placement_constraints(const struct cluster *cluster, const char *topic);
 
+/* Whether a new order of the same replicas takes effect at once. Before Kafka 2.4 it waits until all are in sync. */
+bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *topic);
 bool partition_is_marked(const struct partition *partition);
 bool partition_is_moving(const struct cluster *cluster, const char *topic, const struct partition *partition);
 /* It was created seconds ago, and the controller has yet to elect its first leader. */
 bool partition_is_starting(const struct cluster *cluster, const struct topic *topic, const struct partition *partition);
+broker_id partition_known_leader(const struct cluster *cluster, const struct partition *partition); /* for estimates */
 /* These need the state. A dead broker can stay listed as leader or in the ISR, and does not count. Nobody is in sync
  * without a live leader: the last member stays in the ISR even if its disk has failed. */
 broker_id partition_leader(const struct cluster *cluster, const struct partition *partition);

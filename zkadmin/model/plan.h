@@ -17,7 +17,7 @@ struct plan {
     const char *file; /* for messages; may be NULL */
 };
 
-int move_compare(const void *left, const void *right); /* by topic and partition */
+int move_compare(const void *left, const void *right); /* or any structs that begin with topic and partition */
 void plan_add(struct arena *arena, struct plan *plan, const char *topic, int32_t partition); /* with no target */
 void plan_sort(struct plan *plan);
 const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition);

@@ -97,7 +97,7 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
     struct partition_change change = {
         .held = partition->replicas,
         .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
-        .source = partition_leader(input->cluster, partition),
+        .source = partition_known_leader(input->cluster, partition),
         .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
     };
     bool moving = partition_is_moving(input->cluster, topic, partition);

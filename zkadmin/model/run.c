@@ -17,11 +17,7 @@ static int compare_edits(const void *left, const void *right)
 void config_edits_settle(struct config_edits *edits)
 {
     VEC_SORT(edits, compare_edits);
-    size_t kept = 0;
-    VEC_EACH (edit, edits)
-        if (kept == 0 || compare_edits(&edits->items[kept - 1], edit) != 0)
-            edits->items[kept++] = *edit;
-    edits->count = kept;
+    VEC_UNIQUE(edits, compare_edits);
 }
 
 struct move_record move_record_of(const struct cluster *cluster, const struct move *move, const struct sizes *sizes)

@@ -24,7 +24,7 @@ static bool is_url_with_login(const char *value)
     return scheme_end && strchr(scheme_end, '@');
 }
 
-bool config_is_secret(const char *key, const char *value)
+static bool config_is_secret(const char *key, const char *value)
 {
     if (!value)
         return false;

@@ -2,7 +2,6 @@
 #pragma once
 #include "model/run.h"
 
-bool config_is_secret(const char *key, const char *value); /* false if `value` is NULL */
 /* `value`, or "(hidden)" in place of a secret. */
 const char *config_shown_value(const char *key, const char *value);
 /* Whether `edit`, which is one of the sorted `edits`, changes a secret or a key that works only together with one.

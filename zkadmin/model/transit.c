@@ -39,7 +39,7 @@ struct broker_list settled_replicas(struct arena *arena, const struct cluster *c
     struct broker_list settled =
         marked ? transit_unmarked(arena, partition) : likely_originals(arena, partition, requested->target);
     /* The order is lost in flight, and the leader is the best sign of who came first. */
-    broker_id leader = partition_leader(cluster, partition);
+    broker_id leader = partition_known_leader(cluster, partition);
     return brokers_contain(settled, leader) ? brokers_led_by(arena, leader, settled) : settled;
 }
 

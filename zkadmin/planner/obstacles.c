@@ -1,7 +1,6 @@
 #include "planner/obstacles.h"
 
 #include "model/paths.h"
-#include "model/reorder.h"
 
 static bool is_merely_down(const struct problem *p, broker_id id)
 {
@@ -31,7 +30,7 @@ bool subject_is_in_sync(const struct problem *p, const struct subject *subject)
 
 bool subject_has_demoted_leader(const struct problem *p, const struct subject *subject)
 {
-    return brokers_contain(p->goal->demote, partition_leader(p->cluster, subject->partition));
+    return brokers_contain(p->goal->demote, partition_known_leader(p->cluster, subject->partition));
 }
 
 bool reorder_would_wait(const struct problem *p, const struct subject *subject)

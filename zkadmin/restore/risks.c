@@ -75,7 +75,7 @@ static void warn_of_gaps(struct arena *arena, const struct restore_order *order,
         if (entry->topic && !entry->denied && !(order->overwrite && cluster_topic(order->saved_cluster, entry->topic)))
             VEC_PUSH(arena, &traps, entry->path);
     warn(arena, risks,
-         "these topics were unreadable when they were saved, and do not come back, because no controller could start "
+         "these topics were unreadable when they were saved, and do not come back, because no controller can start "
          "beside them",
          left_out);
     warn(

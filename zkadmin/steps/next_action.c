@@ -1,7 +1,6 @@
 #include "steps/next_action.h"
 
 #include "model/batch_status.h"
-#include "model/reorder.h"
 #include "model/throttles.h"
 #include "model/transit.h"
 

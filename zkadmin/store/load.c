@@ -57,13 +57,14 @@ static void on_answer(void *context, size_t index)
     VEC_PUSH(loader->arena, &loader->cluster->unreadable, entry);
 }
 
-/* Being denied everything, or what a secured Kafka hides, is a lack of credentials and no damage. */
+/* Being denied everything, a topic that a command names, or what Kafka hides, is a lack of credentials. */
 static bool can_go_on(const struct loader *loader, const struct unreadable *znodes, size_t count, size_t read)
 {
     size_t denied = 0;
     for (const struct unreadable *znode = znodes; znode < znodes + count; znode++) {
         denied += znode->denied;
-        if (znode->denied && (!loader->local || denied == read || path_is_private(znode->path)))
+        bool named = znode->topic && loader->cluster->only_topics && loader->source->on_unreadable;
+        if (znode->denied && (!loader->local || named || denied == read || path_is_private(znode->path)))
             return source_denied(loader->source, znodes->denied ? znodes->path : znode->path, loader->err);
         if (!loader->local) {
             error_set(loader->err, ERR_REFUSED, "cannot understand the znode %s: %s", znode->path, znode->cause);
