@@ -11,7 +11,9 @@ static bool find_originals(struct takeover *back, const struct present *present,
     if (!takeover_require_same_cluster(ctx, earlier, present->cluster))
         return false;
     struct plan *placement = ARENA_NEW(ctx->arena, struct plan, 1);
-    *placement = saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, NULL).placement;
+    struct present now = *present;
+    now.no_configs = true;
+    *placement = saved_from_snapshot(ctx->arena, &now, &earlier->then, &earlier->moving, NULL).placement;
     placement->file = earlier->snapshot->file;
     *originals = placement;
     return true;

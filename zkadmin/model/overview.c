@@ -15,7 +15,7 @@ static void count_state(struct overview *overview, const struct topic *topic, co
     overview->leading[leader - overview->usage.brokers.items]++;
     overview->out_of_sync += !partition_all_in_sync(cluster, partition, partition->replicas) &&
                              !partition_is_moving(cluster, topic->name, partition) && !topic->deleting &&
-                             !topic_has_placement_constraints(cluster, topic->name);
+                             (topic->config_unread || !topic_has_placement_constraints(cluster, topic->name));
 }
 
 struct overview overview_of(struct arena *arena, const struct cluster *cluster, const struct run *run,

@@ -26,7 +26,8 @@ void txn_delete_config(struct arena *arena, struct txn *txn, const struct config
     add_notice(arena, txn, config);
 }
 
-static void check_topics(struct arena *arena, struct txn *txn, const struct cluster *cluster, const struct plan *moves)
+static void check_topics(struct arena *arena, struct txn *txn, const struct cluster *cluster, const struct plan *moves,
+                         bool copies)
 {
     struct names names = plan_topics(arena, moves);
     VEC_EACH (name, &names) {
@@ -34,7 +35,7 @@ static void check_topics(struct arena *arena, struct txn *txn, const struct clus
         if (topic)
             txn_check(arena, txn, arena_printf(arena, TOPIC_PATH, *name), topic->version);
         /* Its throttle must still be on. This also tells most recreated topics, whose versions start again at 0. */
-        const struct config *config = cluster_topic_config(cluster, *name);
+        const struct config *config = copies ? cluster_topic_config(cluster, *name) : NULL;
         if (config)
             txn_check(arena, txn, arena_printf(arena, CONFIG_PATH, config->entity), config->version);
     }
@@ -43,13 +44,13 @@ static void check_topics(struct arena *arena, struct txn *txn, const struct clus
 void txn_request_reassignment(struct arena *arena, struct txn *txn, const struct cluster *cluster,
                               const struct plan *moves)
 {
-    check_topics(arena, txn, cluster, moves);
+    check_topics(arena, txn, cluster, moves, true);
     txn_create(arena, txn, OP_CREATE, PATH_REASSIGNMENT, encode_reassignment(arena, moves));
 }
 
 void txn_request_election(struct arena *arena, struct txn *txn, const struct cluster *cluster, const struct plan *moves)
 {
-    check_topics(arena, txn, cluster, moves);
+    check_topics(arena, txn, cluster, moves, false);
     txn_create(arena, txn, OP_CREATE, PATH_ELECTION, encode_election(arena, moves));
 }
 
