@@ -1,0 +1,29 @@
+/* What the readers of the three formats share. */
+#pragma once
+#include "format/key_store.h"
+
+#include <openssl/x509.h>
+
+struct store_reading {
+    struct arena *arena;
+    const struct key_store_source *source;
+    struct error *err;
+    STACK_OF(X509) * certificates;
+    EVP_PKEY *key;
+    int64_t rounds; /* of hashing passwords, so far */
+};
+
+bool read_jks(struct store_reading *reading);
+bool read_pkcs12(struct store_reading *reading);
+bool read_pem(struct store_reading *reading);
+
+/* These three give false. */
+bool store_damaged(struct store_reading *reading, const char *what);
+bool store_wrong_password(struct store_reading *reading);
+bool store_wrong_key_password(struct store_reading *reading);
+
+bool store_wants_key(const struct store_reading *reading);
+const char *store_key_password(const struct store_reading *reading); /* never NULL */
+bool store_add_certificate(struct store_reading *reading, struct der der);
+bool store_set_key(struct store_reading *reading, struct der der);
+bool store_set_encrypted_key(struct store_reading *reading, const X509_SIG *encrypted);

@@ -1,0 +1,160 @@
+/* Copies a question to the brokers' threads, and their answers back into one view. */
+#include "kafka/survey.h"
+
+static const char *const *copy_keys(struct arena *arena, const char *const *keys)
+{
+    struct names copy = {0};
+    if (!keys)
+        return NULL;
+    do
+        VEC_PUSH(arena, &copy, arena_strdup(arena, *keys));
+    while (*keys++);
+    return copy.items;
+}
+
+static struct names *copy_names(struct arena *arena, const struct names *names)
+{
+    struct names *copy = ARENA_NEW(arena, struct names, 1);
+    VEC_EACH (name, names)
+        VEC_PUSH(arena, copy, arena_strdup(arena, *name));
+    names_sort_unique(copy);
+    return copy;
+}
+
+/* Neighbours in a sorted list share one copy of their topic's name. */
+static const char *shared_name(struct arena *arena, const char *name, const char **last)
+{
+    return *last = text_equal(name, *last) ? *last : arena_strdup(arena, name);
+}
+
+static struct partition_refs *copy_partitions(struct arena *arena, struct partition_refs given, struct names *topics)
+{
+    struct partition_refs *copy = ARENA_NEW(arena, struct partition_refs, 1);
+    const char *topic = NULL;
+    given.items = arena_copy(arena, given.items, given.count, sizeof *given.items);
+    VEC_SORT(&given, partition_ref_compare);
+    VEC_EACH (each, &given) {
+        if (!text_equal(each->topic, topic))
+            VEC_PUSH(arena, topics, shared_name(arena, each->topic, &topic));
+        if (each == given.items || partition_ref_compare(each, each - 1) != 0)
+            VEC_PUSH(arena, copy, (struct partition_ref){topic, each->partition});
+    }
+    return copy;
+}
+
+static struct question copy_question(struct arena *arena, struct question question)
+{
+    if (question.parts & VIEW_FOLLOWER_OFFSETS)
+        question.parts |= VIEW_OFFSETS;
+    if (question.parts & VIEW_OFFSETS)
+        question.parts |= VIEW_LOG_DIRS;
+    struct names *topics = NULL;
+    if (question.partitions) {
+        topics = ARENA_NEW(arena, struct names, 1);
+        question.partitions = copy_partitions(arena, *question.partitions, topics);
+    }
+    question.topics = question.topics ? copy_names(arena, question.topics) : topics;
+    question.topic_keys = copy_keys(arena, question.topic_keys);
+    question.broker_keys = copy_keys(arena, question.broker_keys);
+    return question;
+}
+
+#define OWN_ITEMS(arena, vec)                                                                                          \
+    ((vec)->items = arena_copy((arena), (vec)->items, (vec)->count, sizeof *(vec)->items),                             \
+     (vec)->capacity = (vec)->count)
+
+static void own_config(struct arena *arena, struct config *config)
+{
+    config->entity = arena_strdup(arena, config->entity);
+    OWN_ITEMS(arena, &config->entries);
+    VEC_EACH (entry, &config->entries) {
+        entry->key = arena_strdup(arena, entry->key);
+        entry->value = arena_strdup(arena, entry->value);
+    }
+}
+
+static struct broker_view copy_broker(struct arena *arena, struct broker_view broker)
+{
+    struct answer *answers[] = {&broker.log_dirs_answer, &broker.offsets_answer, &broker.topic_configs_answer,
+                                &broker.config_answer};
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        *answers[i] = answer_copy(arena, *answers[i]);
+    OWN_ITEMS(arena, &broker.dirs);
+    VEC_EACH (dir, &broker.dirs)
+        dir->path = arena_strdup(arena, dir->path);
+    const char *topic = NULL;
+    OWN_ITEMS(arena, &broker.replicas);
+    VEC_EACH (replica, &broker.replicas)
+        replica->topic = shared_name(arena, replica->topic, &topic);
+    OWN_ITEMS(arena, &broker.topic_configs);
+    VEC_EACH (config, &broker.topic_configs)
+        own_config(arena, config);
+    own_config(arena, &broker.config);
+    return broker;
+}
+
+static struct offline_view copy_offline(struct arena *arena, struct offline_view offline)
+{
+    const char *topic = NULL;
+    offline.answer = answer_copy(arena, offline.answer);
+    offline.topics = *copy_names(arena, &offline.topics);
+    OWN_ITEMS(arena, &offline.partitions);
+    VEC_EACH (partition, &offline.partitions) {
+        partition->topic = shared_name(arena, partition->topic, &topic);
+        partition->brokers = brokers_copy(arena, partition->brokers);
+    }
+    return offline;
+}
+
+static struct broker_view silent_broker(broker_id id, struct answer why, unsigned parts)
+{
+    const struct answer not_asked = {0};
+    return (struct broker_view){
+        .id = id,
+        .latency_ms = -1,
+        .log_dirs_answer = parts & VIEW_LOG_DIRS ? why : not_asked,
+        .offsets_answer = parts & VIEW_OFFSETS ? why : not_asked,
+        .topic_configs_answer = parts & VIEW_TOPIC_CONFIGS ? why : not_asked,
+        .config_answer = parts & VIEW_BROKER_CONFIGS ? why : not_asked,
+    };
+}
+
+static const char *address_of(struct arena *arena, const struct endpoint *endpoint)
+{
+    if (!endpoint->host)
+        return NULL;
+    return arena_printf(arena, strchr(endpoint->host, ':') ? "[%s]:%d" : "%s:%d", endpoint->host, endpoint->port);
+}
+
+struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const struct endpoints *brokers,
+                               const struct question *question)
+{
+    struct round *round = round_new(brokers);
+    struct survey_order *order = round->order = ARENA_NEW(round->arena, struct survey_order, 1);
+    order->question = copy_question(round->arena, *question);
+    round->work = survey_broker;
+    pool_run(kafka, round, brokers, question->timeout_ms, question->wait_for_all);
+
+    struct cluster_view *view = ARENA_NEW(arena, struct cluster_view, 1);
+    view->parts = order->question.parts;
+    view->narrowed = question->partitions != NULL;
+    if (view->parts & VIEW_OFFLINE_REPLICAS)
+        view->offline.answer = (struct answer){ANSWER_UNREACHABLE, "no broker told them in time", "try again"};
+    for (size_t i = 0; i < round->count; i++) {
+        const struct task *task = &round->tasks[i];
+        struct answer answer = answer_copy(arena, task->outcome);
+        const struct survey *survey = answer.status == ANSWER_OK ? task->data : NULL;
+        struct broker_view broker =
+            survey ? copy_broker(arena, survey->broker) : silent_broker(task->broker, answer, view->parts);
+        broker.answer = answer;
+        broker.address = address_of(arena, &brokers->items[i]);
+        VEC_PUSH(arena, &view->brokers, broker);
+        enum answer_status so_far = view->offline.answer.status;
+        if (survey && survey->offline.answer.status != ANSWER_NOT_ASKED &&
+            (so_far == ANSWER_UNREACHABLE || so_far == ANSWER_TOO_OLD))
+            view->offline = copy_offline(arena, survey->offline);
+    }
+    round_leave(kafka, round);
+    view_settle(arena, view);
+    return view;
+}

@@ -1,0 +1,153 @@
+#include "kafka/channel.h"
+
+#include "base/clock.h"
+#include "kafka/tls.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define HINT_NETWORK "check that this machine can reach that address, or choose another listener with --listener"
+
+/* For each address of a name but the last, so that a dead one leaves time for the others. */
+enum { ADDRESS_PATIENCE_MS = 1000 };
+
+bool channel_fail(struct channel *channel, enum answer_status status, const char *hint, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    channel->failure = (struct answer){status, arena_vprintf(channel->arena, format, arguments), hint};
+    va_end(arguments);
+    return false;
+}
+
+static bool wait_until_ready(struct channel *channel, short events, int64_t deadline_ms)
+{
+    struct pollfd watched[] = {{.fd = channel->socket, .events = events}, {.fd = channel->stop, .events = POLLIN}};
+    for (int64_t left; (left = deadline_ms - clock_steady_ms()) > 0 && !watched[1].revents;)
+        if (poll(watched, COUNT_OF(watched), (int)(left < MINUTE_MS ? left : MINUTE_MS)) > 0 && !watched[1].revents)
+            return true;
+    return channel_fail(channel, ANSWER_TIMED_OUT, HINT_NETWORK, "no answer in time");
+}
+
+static bool cannot_connect(struct channel *channel, int number)
+{
+    char text[128];
+    return channel_fail(channel, ANSWER_UNREACHABLE, HINT_NETWORK, "cannot connect: %s",
+                        strerror_r(number, text, sizeof text));
+}
+
+static bool connect_to(struct channel *channel, const struct addrinfo *address)
+{
+    channel->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (channel->socket < 0 ||
+        (connect(channel->socket, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
+        return cannot_connect(channel, errno);
+    setsockopt(channel->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (!wait_until_ready(channel, POLLOUT,
+                          address->ai_next ? clock_steady_ms() + ADDRESS_PATIENCE_MS : channel->deadline_ms))
+        return false;
+    int number = 0;
+    getsockopt(channel->socket, SOL_SOCKET, SO_ERROR, &number, &(socklen_t){sizeof number});
+    return !number || cannot_connect(channel, number);
+}
+
+static bool fail_as_lost(struct channel *channel)
+{
+    channel->lost = true;
+    return channel_fail(channel, ANSWER_UNREACHABLE, "look for the cause in the broker's log",
+                        "the broker closed the connection before its answer was complete");
+}
+
+/* After a TLS call that did not finish: whether to call it again. */
+static bool wait_for_tls(struct channel *channel, int result)
+{
+    int kind = SSL_get_error(channel->tls, result);
+    if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE)
+        return wait_until_ready(channel, kind == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, channel->deadline_ms);
+    if (kind != SSL_ERROR_SSL)
+        return fail_as_lost(channel);
+    channel->failure = tls_failure(channel->arena, channel->tls);
+    return false;
+}
+
+static bool start_tls(struct channel *channel, const char *host, SSL_CTX *context)
+{
+    ERR_clear_error();
+    channel->tls = tls_new(context, channel->socket, host);
+    if (!channel->tls)
+        return channel_fail(channel, ANSWER_UNREACHABLE, HINT_NETWORK, "OpenSSL cannot use this host name");
+    for (int result; (result = SSL_connect(channel->tls)) != 1;)
+        if (!wait_for_tls(channel, result))
+            return channel->lost && channel_fail(channel, ANSWER_DENIED, HINT_CLIENT_CERTIFICATE,
+                                                 "the broker closed the connection during the TLS handshake: it may "
+                                                 "require a client certificate that it trusts");
+    return true;
+}
+
+bool channel_open(struct channel *channel, const struct endpoint *to, SSL_CTX *tls)
+{
+    struct addrinfo *addresses, wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int result = getaddrinfo(to->host, arena_printf(channel->arena, "%d", to->port), &wanted, &addresses);
+    if (result != 0)
+        return channel_fail(channel, ANSWER_UNREACHABLE, HINT_NETWORK, "cannot look up the host name: %s",
+                            gai_strerror(result));
+    for (const struct addrinfo *address = addresses; address && !connect_to(channel, address);
+         address = address->ai_next)
+        channel_close(channel);
+    freeaddrinfo(addresses);
+    return channel->socket >= 0 && (!tls || start_tls(channel, to->host, tls));
+}
+
+void channel_close(struct channel *channel)
+{
+    /* Without this notice, some releases log a warning for each connection. */
+    if (channel->tls && channel->failure.status == ANSWER_OK)
+        SSL_shutdown(channel->tls);
+    SSL_free(channel->tls);
+    ERR_clear_error();
+    if (channel->socket >= 0)
+        close(channel->socket);
+    channel->tls = NULL;
+    channel->socket = -1;
+}
+
+static bool transfer(struct channel *channel, char *bytes, size_t length, bool sending)
+{
+    while (length) {
+        size_t done = 0;
+        if (channel->tls) {
+            int result = sending ? SSL_write_ex(channel->tls, bytes, length, &done)
+                                 : SSL_read_ex(channel->tls, bytes, length, &done);
+            if (result != 1 && !wait_for_tls(channel, result))
+                return false;
+        } else {
+            ssize_t result =
+                sending ? send(channel->socket, bytes, length, MSG_NOSIGNAL) : recv(channel->socket, bytes, length, 0);
+            if (result > 0)
+                done = (size_t)result;
+            else if (result == 0 || errno != EAGAIN)
+                return fail_as_lost(channel);
+            else if (!wait_until_ready(channel, sending ? POLLOUT : POLLIN, channel->deadline_ms))
+                return false;
+        }
+        bytes += done;
+        length -= done;
+    }
+    return true;
+}
+
+bool channel_send(struct channel *channel, const void *bytes, size_t length)
+{
+    return transfer(channel, (char *)bytes, length, true);
+}
+
+bool channel_receive(struct channel *channel, void *bytes, size_t length)
+{
+    return transfer(channel, bytes, length, false);
+}

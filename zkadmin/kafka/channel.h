@@ -1,0 +1,26 @@
+/* Bytes to and from one broker, over TCP or TLS. It blocks, so only that broker's thread uses it. */
+#pragma once
+#include "model/client_config.h"
+#include "model/view.h"
+
+#include <openssl/types.h>
+
+struct channel {
+    int socket; /* -1 while it is closed */
+    SSL *tls;
+    int stop; /* a descriptor that ends every wait once it is readable */
+    /* These belong to the task at hand. */
+    struct arena *arena;
+    int64_t deadline_ms;
+    struct answer failure;
+    bool lost; /* the failure is that the other side closed the connection */
+};
+
+/* `tls` is NULL for plain TCP. */
+bool channel_open(struct channel *channel, const struct endpoint *to, SSL_CTX *tls);
+void channel_close(struct channel *channel);
+bool channel_send(struct channel *channel, const void *bytes, size_t length);
+bool channel_receive(struct channel *channel, void *bytes, size_t length);
+/* Fills `failure`, and gives false. */
+bool channel_fail(struct channel *channel, enum answer_status status, const char *hint, const char *format, ...)
+    PRINTF_LIKE(4, 5);

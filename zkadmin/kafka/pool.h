@@ -1,0 +1,40 @@
+/* One thread and one session for each broker. Name look-up and Kerberos block and cannot be cancelled, so the only way
+ * to keep a deadline is to walk away from a thread. Whatever such a thread uses therefore belongs to its round, which
+ * lives until the caller and all threads have left it. */
+#pragma once
+#include "kafka/kafka.h"
+#include "kafka/session.h"
+
+#include <stdatomic.h>
+
+struct task {
+    struct round *round;
+    broker_id broker;
+    bool in_background;    /* the broker has been late, and the caller may not wait for it */
+    struct arena *arena;   /* the thread's */
+    void *data;            /* for the work. Once it has begun, the caller may read this only after ANSWER_OK */
+    struct answer outcome; /* for the caller, after pool_run */
+    /* The pool's own. */
+    struct worker *worker;
+    bool done;
+    struct answer reported;
+};
+
+struct round {
+    struct arena *arena; /* the caller's to fill, before pool_run */
+    void *order;
+    /* Runs on a prepared session, and again if the connection had been lost. False if the channel failed. */
+    bool (*work)(struct session *session, struct task *task);
+    struct task *tasks; /* one for each endpoint, in their order */
+    size_t count;
+    atomic_bool abandoned;
+    /* The pool's own. */
+    int64_t timeout_ms;
+    size_t users;
+};
+
+struct round *round_new(const struct endpoints *brokers);
+void pool_run(struct kafka *kafka, struct round *round, const struct endpoints *brokers, int64_t timeout_ms,
+              bool wait_for_all);
+void round_leave(struct kafka *kafka, struct round *round);
+struct answer answer_copy(struct arena *arena, struct answer answer);

@@ -1,0 +1,130 @@
+#include "kafka/requests.h"
+
+enum { METADATA_WITH_CREATION_FLAG = 4, LOG_DIRS_WITH_CAPACITY = 4 };
+
+static struct wire_writer begin(struct arena *arena, enum api_key key, int newest_of_broker, int newest_of_ours)
+{
+    return (struct wire_writer){
+        .arena = arena, .key = key, .version = newest_of_broker < newest_of_ours ? newest_of_broker : newest_of_ours};
+}
+
+struct wire_writer request_api_versions(struct arena *arena)
+{
+    return begin(arena, API_VERSIONS, 0, 0);
+}
+
+struct wire_writer request_sasl_handshake(struct arena *arena, int newest, const char *mechanism)
+{
+    struct wire_writer request = begin(arena, API_SASL_HANDSHAKE, newest, 1);
+    wire_put_string(&request, mechanism);
+    return request;
+}
+
+struct wire_writer request_sasl_authenticate(struct arena *arena, int newest, const char *token, size_t length)
+{
+    struct wire_writer request = begin(arena, API_SASL_AUTHENTICATE, newest, 1);
+    wire_put_count(&request, (int64_t)length);
+    text_append(arena, &request.bytes, token, length);
+    return request;
+}
+
+struct wire_writer request_metadata(struct arena *arena, int newest, const struct names *topics)
+{
+    struct wire_writer request = begin(arena, API_METADATA, newest, METADATA_WITH_OFFLINE_REPLICAS);
+    /* An older broker would create a topic that we name, if it was deleted a moment ago. */
+    if (topics && topics->count && request.version < METADATA_WITH_CREATION_FLAG)
+        topics = NULL;
+    wire_put_count(&request, topics ? (int64_t)topics->count : -1);
+    for (size_t i = 0; topics && i < topics->count; i++)
+        wire_put_string(&request, topics->items[i]);
+    if (request.version >= METADATA_WITH_CREATION_FLAG)
+        wire_put(&request, false, 1);
+    return request;
+}
+
+static size_t end_of_topic(const struct partition_refs *partitions, size_t first)
+{
+    size_t end = first + 1;
+    while (end < partitions->count && text_equal(partitions->items[end].topic, partitions->items[first].topic))
+        end++;
+    return end;
+}
+
+/* `wanted`, unless it is 0, follows each partition. */
+static void put_by_topic(struct wire_writer *request, const struct partition_refs *partitions, int64_t wanted)
+{
+    int64_t topics = 0;
+    for (size_t i = 0; i < partitions->count; i = end_of_topic(partitions, i))
+        topics++;
+    wire_put_count(request, topics);
+    for (size_t i = 0; i < partitions->count;) {
+        size_t end = end_of_topic(partitions, i);
+        wire_put_string(request, partitions->items[i].topic);
+        wire_put_count(request, (int64_t)(end - i));
+        for (; i < end; i++) {
+            wire_put(request, partitions->items[i].partition, 4);
+            if (wanted)
+                wire_put(request, wanted, 8);
+        }
+        wire_put_tags(request);
+    }
+}
+
+struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct partition_refs *partitions)
+{
+    bool with_capacity = newest >= LOG_DIRS_WITH_CAPACITY;
+    struct wire_writer request = begin(arena, API_DESCRIBE_LOG_DIRS, newest, with_capacity ? LOG_DIRS_WITH_CAPACITY : 0);
+    request.flexible = with_capacity;
+    if (partitions)
+        put_by_topic(&request, partitions, 0);
+    else
+        wire_put_count(&request, -1);
+    wire_put_tags(&request);
+    return request;
+}
+
+struct wire_writer request_offsets(struct arena *arena, const struct partition_refs *partitions,
+                                   enum offset_wanted wanted, enum offset_asker asker)
+{
+    struct wire_writer request = begin(arena, API_LIST_OFFSETS, 1, 1);
+    wire_put(&request, asker, 4);
+    put_by_topic(&request, partitions, wanted);
+    return request;
+}
+
+struct wire_writer request_configs(struct arena *arena, enum config_resource kind, const struct names *names,
+                                   const char *const *keys)
+{
+    struct wire_writer request = begin(arena, API_DESCRIBE_CONFIGS, 0, 0);
+    int64_t key_count = 0;
+    while (keys && keys[key_count])
+        key_count++;
+    wire_put_count(&request, (int64_t)names->count);
+    VEC_EACH (name, names) {
+        wire_put(&request, kind, 1);
+        wire_put_string(&request, *name);
+        wire_put_count(&request, keys ? key_count : -1);
+        for (int64_t i = 0; i < key_count; i++)
+            wire_put_string(&request, keys[i]);
+    }
+    return request;
+}
+
+struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move *moves, size_t count)
+{
+    struct wire_writer request = begin(arena, API_ALTER_REPLICA_LOG_DIRS, 0, 0);
+    struct names paths = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(arena, &paths, moves[i].path);
+    names_sort_unique(&paths);
+    wire_put_count(&request, (int64_t)paths.count);
+    VEC_EACH (path, &paths) {
+        struct partition_refs partitions = {0};
+        for (size_t i = 0; i < count; i++)
+            if (text_equal(moves[i].path, *path))
+                VEC_PUSH(arena, &partitions, (struct partition_ref){moves[i].topic, moves[i].partition});
+        wire_put_string(&request, *path);
+        put_by_topic(&request, &partitions, 0);
+    }
+    return request;
+}

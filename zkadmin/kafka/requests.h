@@ -1,0 +1,22 @@
+/* The requests that we send. `newest` is the highest version that the broker knows. Lists of partitions are sorted. */
+#pragma once
+#include "kafka/kafka.h"
+#include "kafka/wire.h"
+
+enum { METADATA_WITH_OFFLINE_REPLICAS = 5 };
+enum config_resource { RESOURCE_TOPIC = 2, RESOURCE_BROKER = 4 };
+enum offset_wanted { OFFSET_LATEST = -1, OFFSET_EARLIEST = -2 };
+/* Only a leader answers a consumer. A follower answers too if we say that we are debugging. */
+enum offset_asker { AS_CONSUMER = -1, AS_DEBUGGER = -2 };
+
+struct wire_writer request_api_versions(struct arena *arena);
+struct wire_writer request_sasl_handshake(struct arena *arena, int newest, const char *mechanism);
+struct wire_writer request_sasl_authenticate(struct arena *arena, int newest, const char *token, size_t length);
+/* NULL asks for all topics. It never creates one. */
+struct wire_writer request_metadata(struct arena *arena, int newest, const struct names *topics);
+struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct partition_refs *partitions);
+struct wire_writer request_offsets(struct arena *arena, const struct partition_refs *partitions,
+                                   enum offset_wanted wanted, enum offset_asker asker);
+struct wire_writer request_configs(struct arena *arena, enum config_resource kind, const struct names *names,
+                                   const char *const *keys);
+struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move *moves, size_t count);
