@@ -70,7 +70,7 @@ static bool wait_for_tls(struct channel *channel, int result)
     int kind = SSL_get_error(channel->tls, result);
     if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE)
         return wait_until_ready(channel, kind == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, channel->deadline_ms);
-    if (kind != SSL_ERROR_SSL)
+    if (kind != SSL_ERROR_SSL && !tls_awaits_verdict(channel->tls))
         return fail_as_lost(channel);
     channel->failure = tls_failure(channel->arena, channel->tls);
     return false;
@@ -84,9 +84,8 @@ static bool start_tls(struct channel *channel, const char *host, SSL_CTX *contex
         return channel_fail(channel, ANSWER_UNREACHABLE, HINT_NETWORK, "OpenSSL cannot use this host name");
     for (int result; (result = SSL_connect(channel->tls)) != 1;)
         if (!wait_for_tls(channel, result))
-            return channel->lost && channel_fail(channel, ANSWER_DENIED, HINT_CLIENT_CERTIFICATE,
-                                                 "the broker closed the connection during the TLS handshake: it may "
-                                                 "require a client certificate that it trusts");
+            return channel->lost && channel_fail(channel, ANSWER_UNREACHABLE, HINT_TLS,
+ "the broker closed the connection during the TLS handshake");
     return true;
 }
 
@@ -126,6 +125,8 @@ static bool transfer(struct channel *channel, char *bytes, size_t length, bool s
                                  : SSL_read_ex(channel->tls, bytes, length, &done);
             if (result != 1 && !wait_for_tls(channel, result))
                 return false;
+            if (result == 1 && !sending)
+                tls_note_accepted(channel->tls);
         } else {
             ssize_t result =
                 sending ? send(channel->socket, bytes, length, MSG_NOSIGNAL) : recv(channel->socket, bytes, length, 0);

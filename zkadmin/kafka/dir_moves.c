@@ -43,6 +43,9 @@ static void judge_error(struct arena *arena, struct dir_move *move, int16_t erro
     else if (error == KAFKA_STORAGE_ERROR)
         conclude(move, DIR_MOVE_DIR_FAILED, ANSWER_INVALID, "that log directory, or the replica's own, has failed",
                  "choose another directory or broker");
+    else if (error == KAFKA_UNKNOWN_TOPIC)
+        conclude(move, DIR_MOVE_REFUSED, ANSWER_INVALID, "the broker knows no such partition",
+                 "check that the topic still exists");
     else if (error == KAFKA_CLUSTER_DENIED)
         conclude(move, DIR_MOVE_REFUSED, ANSWER_DENIED, "denied: this user lacks the ACL Alter on the cluster",
                  "give this user that ACL");

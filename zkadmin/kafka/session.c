@@ -12,11 +12,10 @@ static bool learn_versions(struct session *session)
     struct channel *channel = &link->channel;
     struct wire_reader reader;
     if (!exchange(link, request_api_versions(channel->arena), &reader)) {
-        /* In TLS 1.3 the handshake seems to be over before the broker has judged our certificate. */
         if (channel->lost)
             channel_fail(channel, ANSWER_UNREACHABLE, "check --command-config, and look in the broker's log",
-                         "the broker closed the connection at the first request: it may %s, or be older than Kafka 0.10",
-                         channel->tls ? "require a client certificate that it trusts" : "expect TLS");
+                         "the broker closed the connection at the first request: it may %sbe older than Kafka 0.10",
+                         channel->tls ? "" : "expect TLS, or ");
         return false;
     }
     if (!decode_api_versions(&reader, &link->versions))

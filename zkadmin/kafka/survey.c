@@ -200,14 +200,19 @@ static bool ask_offline(struct session *session, struct task *task, struct offli
     const struct task *asker = NULL;
     if (task->in_background || !atomic_compare_exchange_strong(&order->asks_for_offline, &asker, task))
         return true;
-    struct metadata metadata;
-    if (!session_metadata(session, order->question.topics, &metadata)) {
+    /* Asked for all topics, Kafka leaves out the denied ones. Only a user who may see all is told that one is missing. */
+    const char *made_up = "zkadmin.no-such-topic";
+    struct metadata metadata, probe = {0};
+    if (!session_metadata(session, order->question.topics, &metadata) ||
+        (!order->question.topics && !session_metadata(session, &(struct names){&made_up, 1, 1}, &probe))) {
         order->asks_for_offline = NULL;
         return false;
     }
     *offline = metadata.offline;
     offline->answer =
         metadata.denied_topics.count ? denied(task->arena, "Describe", metadata.denied_topics.items[0]) : answered;
+    if (probe.denied_topics.count)
+        offline->answer = (struct answer){ANSWER_DENIED, "denied: this user lacks the ACL Describe on all topics", HINT_ACL};
     return true;
 }
 

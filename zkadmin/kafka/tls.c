@@ -53,6 +53,22 @@ static int accept_any_host_name(int ok, X509_STORE_CTX *store)
     return 1;
 }
 
+static int note_certificate_request(SSL *tls, void *unused)
+{
+    (void)unused;
+    return SSL_set_app_data(tls, tls);
+}
+
+bool tls_awaits_verdict(const SSL *tls)
+{
+    return SSL_get_app_data(tls) != NULL;
+}
+
+void tls_note_accepted(SSL *tls)
+{
+    SSL_set_app_data(tls, NULL);
+}
+
 SSL_CTX *tls_context_new(const struct client_config *config, struct error *err)
 {
     /* We may exit while a thread that we walked away from is in a handshake. */
@@ -67,6 +83,7 @@ SSL_CTX *tls_context_new(const struct client_config *config, struct error *err)
     }
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, config->any_host_name ? accept_any_host_name : NULL);
+    SSL_CTX_set_cert_cb(context, note_certificate_request, NULL);
     /* Java trusts each certificate of a trust store, not only the roots. */
     X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
     /* Each answer carries its length, so a cut is noticed anyway. */
@@ -98,18 +115,9 @@ struct answer tls_failure(struct arena *arena, const SSL *tls)
             ANSWER_DENIED,
             arena_printf(arena, "the broker's certificate is not trusted: %s", X509_verify_cert_error_string(verdict)),
             "check the certificate's dates, and that ssl.truststore.location in --command-config holds its authority"};
-    switch (ERR_GET_REASON(code)) {
-    case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
-    case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
-    case SSL_R_SSLV3_ALERT_CERTIFICATE_UNKNOWN:
-    case SSL_R_TLSV1_ALERT_UNKNOWN_CA:
-    case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED:
-        return (struct answer){
-            ANSWER_DENIED,
-            arena_printf(arena, "the broker requires a client certificate that it trusts (%s)", reason_of(code)),
-            HINT_CLIENT_CERTIFICATE};
-    default:
-        return (struct answer){ANSWER_UNREACHABLE, arena_printf(arena, "TLS failed: %s", reason_of(code)),
-                               "check that this listener speaks TLS 1.2 or later, and look in the broker's log"};
-    }
+    /* Not by the alert: before Kafka 3 it arrives damaged, or not at all. */
+    if (tls_awaits_verdict(tls))
+        return (struct answer){ANSWER_DENIED, "the broker requires a client certificate that it trusts",
+                               "check ssl.keystore.location in --command-config, and look in the broker's log"};
+    return (struct answer){ANSWER_UNREACHABLE, arena_printf(arena, "TLS failed: %s", reason_of(code)), HINT_TLS};
 }

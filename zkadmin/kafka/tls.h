@@ -5,8 +5,11 @@
 
 #include <openssl/types.h>
 
-#define HINT_CLIENT_CERTIFICATE "check ssl.keystore.location in --command-config, and look in the broker's log"
+#define HINT_TLS "check that this listener speaks TLS 1.2 or later, and look in the broker's log"
 
 SSL_CTX *tls_context_new(const struct client_config *config, struct error *err);
 SSL *tls_new(SSL_CTX *context, int socket, const char *host);
-struct answer tls_failure(struct arena *arena, const SSL *tls); /* after SSL_ERROR_SSL */
+/* The broker asked for our certificate and has sent no data since. In TLS 1.3 it refuses only after the handshake. */
+bool tls_awaits_verdict(const SSL *tls);
+void tls_note_accepted(SSL *tls);
+struct answer tls_failure(struct arena *arena, const SSL *tls);

@@ -98,7 +98,7 @@ struct offline_partition {
 struct offline_view {
     struct answer answer;
     VEC(struct offline_partition) partitions;
-    struct names topics; /* those that it described. Asked for all topics, Kafka silently leaves out the denied ones */
+    struct names topics; /* those that it described */
 };
 
 struct cluster_view {

@@ -1,0 +1,334 @@
+"""Scripted brokers on loopback, which answer from a `Cluster` of znodes and from what the test sets.
+
+    with ScriptedBrokers(cluster) as brokers:        # registers each live broker anew, at a port of its own
+        brokers.sizes["foo", 0] = 5_000_000          # of each replica in the ISR; the others hold 0
+        brokers[5].sizes["foo", 0] = growing(1e6)    # of one replica; any size may be a function
+        brokers.produce(("foo", 1), 200_000)         # bytes a second from now on
+        brokers[2].disks["/disk-1"].failed = True
+        brokers[3].frozen = True
+
+All of it may be changed while the program runs.
+"""
+
+import contextlib
+import socket
+import threading
+import time
+from dataclasses import dataclass
+
+from rig import LOOPBACK
+from support.cluster import NEW
+from support.kafka_wire import Reader, Writer, number
+
+MESSAGE_BYTES = 100  # which turns sizes into offsets
+OFFSETS, METADATA, HANDSHAKE, VERSIONS, CONFIGS, MOVE_DIRS, LOG_DIRS, AUTHENTICATE = 2, 3, 17, 18, 32, 34, 35, 36
+# The newest version of each request, as far as the program can tell them apart.
+RELEASES = {"0.10.0": {OFFSETS: 0, METADATA: 1, HANDSHAKE: 0, VERSIONS: 0}}
+RELEASES["0.10.1"] = RELEASES["0.10.0"] | {OFFSETS: 1, METADATA: 2}
+RELEASES["0.11"] = RELEASES["0.10.1"] | {METADATA: 4, CONFIGS: 0}
+RELEASES["1.1"] = RELEASES["0.11"] | {METADATA: 5, HANDSHAKE: 1, AUTHENTICATE: 0, LOG_DIRS: 0, MOVE_DIRS: 0}
+RELEASES["2.8"] = RELEASES["1.1"] | {METADATA: 11, AUTHENTICATE: 2, LOG_DIRS: 2}
+RELEASES["3.9"] = RELEASES["2.8"] | {METADATA: 12, LOG_DIRS: 4}
+
+SETTINGS = {"min.insync.replicas": "1", "log.retention.ms": "604800000", "log.cleanup.policy": "delete"}
+SETTINGS |= {"log.retention.bytes": "-1", "unclean.leader.election.enable": "false"}
+TOPIC_KEYS = {key.removeprefix("log."): key for key in SETTINGS}
+SETTINGS |= {"auto.leader.rebalance.enable": "false", "delete.topic.enable": "true"}
+
+PLAIN = Writer()
+NO_THROTTLE = number(0)
+
+
+def growing(bytes_per_second, start=0, limit=float("inf")):
+    """A size that grows from now on."""
+    began = time.monotonic()
+    return lambda: min(start + bytes_per_second * (time.monotonic() - began), limit)
+
+
+def _now(size):
+    return int(size() if callable(size) else size)
+
+
+@dataclass
+class Disk:
+    total: int = 10**12
+    other_bytes: int = 0  # taken by anything but replicas; may be a function
+    failed: bool = False  # its replicas are offline. Cluster.fail_disk takes them out of the ISR too
+
+
+class ScriptedBrokers(contextlib.ExitStack):
+    def __init__(self, cluster):
+        super().__init__()
+        self.cluster = cluster
+        self.sizes = {}  # {partition: bytes}
+        self.deleted = {}  # {partition: bytes that retention has removed}, which moves its start offset
+        self._brokers = {}
+        for broker in sorted(cluster.brokers):
+            self.add(broker)
+
+    def add(self, broker):
+        """For one that the cluster got later."""
+        self._brokers[broker] = self.enter_context(contextlib.closing(ScriptedBroker(self, broker)))
+        self.cluster.set_endpoints(broker, f"PLAINTEXT://{LOOPBACK}:{self[broker].port}")
+
+    def __getitem__(self, broker):
+        return self._brokers[broker]
+
+    def __iter__(self):
+        return iter(list(self._brokers.values()))
+
+    def produce(self, partition, bytes_per_second, *, retention=False):
+        """With `retention` the size stays as it is, and only the offsets move."""
+        amounts = self.deleted if retention else self.sizes
+        amounts[partition] = growing(bytes_per_second, _now(amounts.get(partition, 0)))
+
+
+class ScriptedBroker:
+    """It hangs up while the cluster has it killed."""
+
+    def __init__(self, brokers, broker):
+        self.id = broker  # another id makes it the wrong broker for its address
+        self.cluster_id = brokers.cluster.id
+        self.release = "3.9" if brokers.cluster.era == NEW else "1.1"  # of RELEASES; `hang_up` after a change
+        self.disks = {"/disk-1": Disk(), "/disk-2": Disk()}
+        self.placed = {}  # {partition: path}; the others are on the first disk
+        self.sizes = {}  # {partition: bytes}; one that is not assigned here is a stray
+        self.futures = {}  # {partition: (path, bytes)} in a move between disks; see finish_disk_move
+        self.settings = dict(SETTINGS)  # its server.properties
+        self.frozen = False  # it takes connections and requests, and answers once it is thawed
+        self.delay = 0  # seconds before each answer
+        self.denied = set()  # of "cluster", "alter", "topics" and topic names
+        self.garble = {}  # {request key: function from the whole frame to what is sent before it hangs up}
+        self.users = None  # {name: password} requires SASL/PLAIN; register a SASL_PLAINTEXT endpoint for it
+        self.login_lifetime_ms = 0
+        self.requests = []  # the key of each
+        self.connections = 0
+        self._brokers, self._cluster, self._registered_id = brokers, brokers.cluster, broker
+        self._closing = threading.Event()
+        self._open, self._threads, self._faults = set(), [], []
+        self._listener = socket.create_server((LOOPBACK, 0))
+        self.port = self._listener.getsockname()[1]
+        self._accepting = threading.Thread(target=self._accept, daemon=True)
+        self._accepting.start()
+
+    def finish_disk_move(self, partition):
+        self.placed[partition] = self.futures.pop(partition)[0]
+
+    def hang_up(self):
+        for connection in list(self._open):
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        """From then on connections are refused. Fails the test if a request was malformed."""
+        if not self._closing.is_set():
+            self._closing.set()
+            self._listener.shutdown(socket.SHUT_RDWR)
+            self._accepting.join()
+            self._listener.close()
+            self.hang_up()
+            for thread in self._threads:
+                thread.join()
+        if self._faults:
+            raise self._faults.pop()
+
+    # Connections
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                connection = self._listener.accept()[0]
+                self.connections += 1
+                self._open.add(connection)
+                self._threads.append(threading.Thread(target=self._serve, args=[connection], daemon=True))
+                self._threads[-1].start()
+
+    def _serve(self, connection):
+        try:
+            with contextlib.suppress(OSError), connection, connection.makefile("rb") as stream:
+                self._converse(connection, stream)
+        except Exception as fault:
+            self._faults.append(fault)
+        self._open.discard(connection)
+
+    def _converse(self, connection, stream):
+        valid_until, bare_token_next = (float("inf") if self.users is None else 0), False
+        while (size := int.from_bytes(stream.read(4))) and len(frame := stream.read(size)) == size:
+            self._closing.wait(self.delay)
+            while self.frozen and not self._closing.wait(0.02):
+                pass
+            if self._closing.is_set() or self._registered_id not in self._cluster.brokers:
+                return
+            if bare_token_next:
+                if not self._knows(frame):
+                    return
+                valid_until, bare_token_next = float("inf"), False
+                connection.sendall(number(0))
+                continue
+            request = Reader(frame)
+            key, version, correlation, _client = request.int(2), request.int(2), request.int(), request.string()
+            self.requests.append(key)
+            assert version <= RELEASES[self.release].get(key, -1), f"{self.release} lacks request {key} v{version}"
+            request.flexible = key == LOG_DIRS and version >= 2
+            request.tags()
+            if key == HANDSHAKE:
+                body = number(0 if request.string() == "PLAIN" else 33, 2) + PLAIN.array([PLAIN.string("PLAIN")])
+                bare_token_next = version == 0
+            elif key == AUTHENTICATE:
+                known, lifetime = self._knows(request.bytes()), self.login_lifetime_ms
+                valid_until = time.monotonic() + (lifetime / 1000 or float("inf")) if known else 0
+                body = number(0 if known else 58, 2) + PLAIN.string(None) + number(0) + number(lifetime, 8) * version
+            elif key == VERSIONS or time.monotonic() < valid_until:
+                body = self._HANDLERS[key](self, request, version)
+            else:
+                return
+            request.end()
+            answer = number(correlation) + Writer(request.flexible).tags + body
+            answer = number(len(answer)) + answer
+            if garble := self.garble.get(key):
+                connection.sendall(garble(answer))
+                return
+            connection.sendall(answer)
+
+    def _knows(self, token):
+        _, user, password = token.decode().split("\0")
+        return self.users.get(user) == password
+
+    # What it holds
+
+    def _may_see(self, topic):
+        return not self.denied & {"topics", topic}
+
+    def _path_of(self, partition):
+        return self.placed.get(partition, next(iter(self.disks)))
+
+    def _is_offline(self, partition):
+        return self.disks[self._path_of(partition)].failed or (partition, self.id) in self._cluster.failed
+
+    def _held(self):
+        assigned = {partition for partition, replicas in self._cluster.assignment().items() if self.id in replicas}
+        return sorted(partition for partition in assigned | set(self.sizes) if not self._is_offline(partition))
+
+    def _state(self, partition):
+        return self._cluster.state(partition) or {"leader": -1, "isr": []}
+
+    def _size(self, partition):
+        if partition in self.sizes:
+            return _now(self.sizes[partition])
+        size = _now(self._brokers.sizes.get(partition, 0))
+        return size if size and self.id in self._state(partition)["isr"] else 0
+
+    def _own_config(self):
+        dynamic = self._cluster.config("brokers/<default>") | self._cluster.config(f"brokers/{self.id}")
+        return {"broker.id": str(self.id), "log.dirs": ",".join(self.disks)} | self.settings | dynamic
+
+    # Answers
+
+    def _versions(self, request, version):
+        offered = RELEASES[self.release].items()
+        return number(0, 2) + PLAIN.array(number(key, 2) + number(0, 2) + number(newest, 2) for key, newest in offered)
+
+    def _metadata(self, request, version):
+        asked = request.array(request.string)
+        assert not (request.int(1) if version >= 4 else asked), "this would create topics"
+        topics = {}
+        for partition, replicas in (self._cluster.assignment() if asked != [] else {}).items():
+            topics.setdefault(partition[0], {})[partition] = replicas
+        live = [broker for broker in self._brokers if broker._registered_id in self._cluster.brokers]
+        peers = {broker._registered_id: broker for broker in live}
+
+        def describe(partition, replicas):
+            state = self._state(partition)
+            offline = [r for r in replicas if r not in peers or peers[r]._is_offline(partition)]
+            lists = [replicas, state["isr"], *([offline] if version >= 5 else [])]
+            return number(0, 2) + number(partition[1]) + number(state["leader"]) + b"".join(map(PLAIN.numbers, lists))
+
+        def describe_topic(topic):
+            error = 29 if not self._may_see(topic) else 0 if topic in topics else 3
+            rows = [] if error else [describe(*each) for each in topics[topic].items()]
+            return number(error, 2) + PLAIN.string(topic) + b"\0" + PLAIN.array(rows)
+
+        return (
+            (NO_THROTTLE if version >= 3 else b"")
+            + PLAIN.array(number(b.id) + PLAIN.string(LOOPBACK) + number(b.port) + PLAIN.string(None) for b in live)
+            + (PLAIN.string(self.cluster_id) if version >= 2 else b"")
+            + number(-1)
+            + PLAIN.array(map(describe_topic, filter(self._may_see, topics) if asked is None else asked))
+        )
+
+    def _log_dirs(self, request, version):
+        asked, out = request.partitions(), Writer(request.flexible)
+        request.tags()
+        logs = [(partition, self._path_of(partition), self._size(partition), False) for partition in self._held()]
+        logs += [(partition, path, _now(size), True) for partition, (path, size) in list(self.futures.items())]
+
+        def describe(path, disk):
+            here = [log for log in logs if log[1] == path and not disk.failed]
+            rows = [(name, number(size, 8) + number(0, 8) + number(future, 1)) for name, _, size, future in here]
+            usable = max(disk.total - _now(disk.other_bytes) - sum(log[2] for log in here), 0)
+            capacity = number(-1, 8) * 2 if disk.failed else number(disk.total, 8) + number(usable, 8)
+            listed = out.partitions(row for row in rows if asked is None or row[0] in asked)
+            return number(56 * disk.failed, 2) + out.string(path) + listed + capacity * (version >= 4) + out.tags
+
+        denied = "cluster" in self.denied
+        dirs = [] if denied else [describe(*each) for each in list(self.disks.items())]
+        return NO_THROTTLE + number(31 * denied, 2) * (version >= 3) + out.array(dirs) + out.tags
+
+    def _offsets(self, request, version):
+        asker, asked, held = request.int(), request.partitions(lambda: request.int(8)), set(self._held())
+
+        def offset(partition, wanted):
+            serves = partition in held and (asker == -2 or self._state(partition)["leader"] == self.id)
+            error = 29 if not self._may_see(partition[0]) else 0 if serves else 6
+            position = _now(self._brokers.deleted.get(partition, 0)) + (self._size(partition) if wanted == -1 else 0)
+            return number(error, 2) + number(-1, 8) + number(-1 if error else position // MESSAGE_BYTES, 8)
+
+        return PLAIN.partitions((partition, offset(partition, wanted)) for partition, wanted in asked.items())
+
+    def _configs(self, request, version):
+        own = self._own_config()
+
+        def values(is_topic, name):
+            if not is_topic:
+                return (31, {}) if "cluster" in self.denied else (0, own) if name == str(self.id) else (42, {})
+            if not self._may_see(name) or not self._cluster.exists(f"/brokers/topics/{name}"):
+                return (3 if self._may_see(name) else 29), {}
+            return 0, {key: own[source] for key, source in TOPIC_KEYS.items()} | self._cluster.config(f"topics/{name}")
+
+        def describe():
+            kind, name, keys = request.int(1), request.string(), request.array(request.string)
+            error, config = values(kind == 2, name)
+            rows = [PLAIN.string(k) + PLAIN.string(v) + b"\0\0\0" for k, v in config.items() if not keys or k in keys]
+            return number(error, 2) + PLAIN.string(None) + number(kind, 1) + PLAIN.string(name) + PLAIN.array(rows)
+
+        return NO_THROTTLE + PLAIN.array(request.array(describe))
+
+    def _move_dirs(self, request, version):
+        asked, held = request.array(lambda: (request.string(), request.partitions())), set(self._held())
+
+        def move(partition, path):
+            if "alter" in self.denied:
+                return 31
+            if path not in self.disks:
+                return 57
+            if self.disks[path].failed:
+                return 56
+            if partition not in held:
+                self.placed[partition] = path
+                return 9
+            if path == self._path_of(partition):
+                self.futures.pop(partition, None)
+            elif self.futures.get(partition, [None])[0] != path:
+                self.futures[partition] = (path, 0)
+            return 0
+
+        return NO_THROTTLE + PLAIN.partitions((p, number(move(p, path), 2)) for path, moved in asked for p in moved)
+
+    _HANDLERS = {  # noqa: RUF012
+        VERSIONS: _versions,
+        METADATA: _metadata,
+        LOG_DIRS: _log_dirs,
+        OFFSETS: _offsets,
+        CONFIGS: _configs,
+        MOVE_DIRS: _move_dirs,
+    }

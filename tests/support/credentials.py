@@ -1,0 +1,104 @@
+"""Certificates, key stores and a Kerberos realm of the tests' own."""
+
+import contextlib
+import os
+import socket
+import subprocess
+
+from rig import LOOPBACK, free_port, launch_server, wait_until
+
+STORE_PASSWORD, KEY_PASSWORD = "store-s3cret", "key-s3cret"
+REALM = "ZKADMIN.TEST"
+
+
+def _run(command, directory, env=None):
+    """The commands' words hold no blanks."""
+    done = subprocess.run(command.split(), cwd=directory, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def make_certificates(directory):
+    """NAME.key and NAME.crt for `ca`, for `broker` (localhost) and `admin`, which it signed, and for `stranger`."""
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE"
+    for name, options in {
+        "ca": "",
+        "stranger": "",
+        "admin": signed,
+        "broker": f"{signed} -addext subjectAltName=DNS:localhost",
+    }.items():
+        _run(f"{new} -subj /CN={name} -keyout {name}.key -out {name}.crt {options}", directory)
+
+
+def make_stores(directory):
+    """The certificates in each kind of store. admin.jks and admin.pem have a key password of their own."""
+    make_certificates(directory)
+    for store, name, options in (
+        ("broker.p12", "broker", "-certfile ca.crt"),
+        ("admin.p12", "admin", "-certfile ca.crt"),
+        ("admin-rc2.p12", "admin", "-legacy"),
+        ("stranger.p12", "stranger", ""),
+    ):
+        export = f"openssl pkcs12 -export -name {name} -passout pass:{STORE_PASSWORD}"
+        _run(f"{export} -inkey {name}.key -in {name}.crt -out {store} {options}", directory)
+    _run(f"openssl pkcs8 -topk8 -in admin.key -out admin.p8 -passout pass:{KEY_PASSWORD}", directory)
+    (directory / "admin.pem").write_text((directory / "admin.p8").read_text() + (directory / "admin.crt").read_text())
+    keytool = f"keytool -J-XX:TieredStopAtLevel=1 -noprompt -storepass {STORE_PASSWORD}"
+    _run(f"{keytool} -importcert -file ca.crt -keystore trust.jks -storetype JKS", directory)
+    _run(f"{keytool} -importcert -file ca.crt -keystore trust.p12 -storetype PKCS12", directory)
+    source = f"-srckeystore admin.p12 -srcstorepass {STORE_PASSWORD} -srcalias admin"
+    target = f"-destkeystore admin.jks -deststoretype JKS -destkeypass {KEY_PASSWORD}"
+    _run(f"{keytool} -importkeystore {source} {target}", directory)
+
+
+@contextlib.contextmanager
+def kerberos_realm(directory):
+    """A KDC on loopback. It leaves krb5.conf, kafka.keytab, admin.keytab, stale.keytab and admin.ccache."""
+    port = free_port()
+    address = f"{LOOPBACK}:{port}"
+    (directory / "krb5.conf").write_text(f"""\
+[libdefaults]
+default_realm = {REALM}
+dns_lookup_kdc = false
+dns_lookup_realm = false
+dns_canonicalize_hostname = false
+qualify_shortname = ""
+rdns = false
+udp_preference_limit = 1
+[realms]
+{REALM} = {{
+kdc = {address}
+}}
+""")
+    (directory / "kdc.conf").write_text(f"""\
+[realms]
+{REALM} = {{
+kdc_listen = {address}
+kdc_tcp_listen = {address}
+database_name = {directory}/principals
+key_stash_file = {directory}/stash
+}}
+[logging]
+kdc = STDERR
+""")
+    settings = {"KRB5_CONFIG": f"{directory}/krb5.conf", "KRB5_KDC_PROFILE": f"{directory}/kdc.conf"}
+    env = settings | {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
+    _run("kdb5_util create -s -P master", directory, env)
+    for principal in ("kafka/localhost", "admin"):
+        _run(f"kadmin.local addprinc -randkey {principal}", directory, env)
+    # Each ktadd makes a new key.
+    for key_tab, principal in (("kafka", "kafka/localhost"), ("stale", "admin"), ("admin", "admin")):
+        _run(f"kadmin.local ktadd -k {key_tab}.keytab {principal}", directory, env)
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, port)) == 0
+
+    kdc = launch_server(["env", *(f"{k}={v}" for k, v in env.items()), "krb5kdc", "-n"], directory / "kdc.log")
+    try:
+        wait_until(listening, "the KDC to start")
+        _run("kinit -k -t admin.keytab -c admin.ccache admin", directory, env)
+        yield
+    finally:
+        kdc.kill()
+        kdc.wait()
