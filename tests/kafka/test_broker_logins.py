@@ -30,8 +30,8 @@ LISTENERS = {
 }
 
 
-def scram_credential(algorithm):
-    salted = hashlib.pbkdf2_hmac(algorithm, PASSWORD.encode(), b"salt", 4096)
+def scram_credential(algorithm, password):
+    salted = hashlib.pbkdf2_hmac(algorithm, password.encode(), b"salt", 4096)
     stored = hashlib.new(algorithm, hmac.digest(salted, b"Client Key", algorithm)).digest()
     parts = {"salt": b"salt", "stored_key": stored, "server_key": hmac.digest(salted, b"Server Key", algorithm)}
     return ",".join(f"{name}={base64.b64encode(part).decode()}" for name, part in parts.items()) + ",iterations=4096"
@@ -39,8 +39,9 @@ def scram_credential(algorithm):
 
 def add_users(zk):
     """`admin` is a super user, `reader` has the ACLs that the manual asks for, and `nobody` has none."""
-    scram = {"SCRAM-SHA-256": scram_credential("sha256"), "SCRAM-SHA-512": scram_credential("sha512")}
-    zk.create("/config/users/admin", json.dumps({"version": 1, "config": scram}).encode(), makepath=True)
+    for user, password in {"admin": PASSWORD, "a%3Db%2Cc": PASSWORD, "reader": "s3cret \u00e9,="}.items():
+        scram = {f"SCRAM-SHA-{bits}": scram_credential(f"sha{bits}", password) for bits in (256, 512)}
+        zk.create(f"/config/users/{user}", json.dumps({"version": 1, "config": scram}).encode(), makepath=True)
     for resource, users in {"Cluster/kafka-cluster": ["reader", "no_topics"], "Topic/*": ["reader"]}.items():
         acls = [
             {"principal": f"User:{user}", "permissionType": "Allow", "operation": operation, "host": "*"}
@@ -86,9 +87,12 @@ def secured(request, files, tmp_path_factory):
             "sasl.kerberos.principal.to.local.rules": "RULE:[1:$1]",
             "connections.max.reauth.ms": "3000",
             "authorizer.class.name": f"kafka.security.{authorizer}",
-            "super.users": "User:ANONYMOUS;User:admin;User:CN=admin",
+            "super.users": "User:ANONYMOUS;User:admin;User:a=b,c;User:CN=admin",
         }
-        java = {"java.security.auth.login.config": files / "broker.jaas", "java.security.krb5.conf": files / "krb5.conf"}
+        java = {
+            "java.security.auth.login.config": files / "broker.jaas",
+            "java.security.krb5.conf": files / "krb5.conf",
+        }
         add_users(kafka.zk)
         kafka.brokers[1] = Broker(directory / "broker-1", kafka.release, settings, java)
         kafka.brokers[1].port = ports["PLAINTEXT"]
@@ -135,6 +139,8 @@ ACCEPTED = {
     "plain": ("LOGIN", login("PLAIN")),
     "scram-256": ("LOGIN", login("SCRAM-SHA-256")),
     "scram-512": ("LOGIN", login("SCRAM-SHA-512")),
+    "scram-odd-user": ("LOGIN", login("SCRAM-SHA-256", "a=b,c")),
+    "scram-odd-password": ("LOGIN", login("SCRAM-SHA-512", "reader", "s3cret \\u00e9,=")),
     "key-tab": ("LOGIN", kerberos(key_tab("admin.keytab"))),
     "ticket-cache": ("LOGIN", kerberos('useTicketCache=true ticketCache="@/admin.ccache"')),
     "tls-plain": ("BOTH", TRUST + login("PLAIN")),

@@ -8,7 +8,8 @@
 #include <strings.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-$"
-#define HINT_MECHANISMS "use a listener and a user with PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or a client certificate"
+#define HINT_MECHANISMS                                                                                                \
+    "use a listener and a user with PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI or a client certificate"
 
 /* The first error is kept, and after it every property seems unset. */
 struct loader {
@@ -86,7 +87,8 @@ static void refuse_class(struct loader *loader, const char *key)
              safe_to_show(class));
 }
 
-static bool read_named_file(struct loader *loader, const char *place, const char *path, size_t limit, struct text *content)
+static bool read_named_file(struct loader *loader, const char *place, const char *path, size_t limit,
+                            struct text *content)
 {
     /* To Java, "-" is a file like any other. */
     if (!loader->read_file(loader->arena, text_equal(path, "-") ? "./-" : path, limit, content, loader->err)) {
@@ -106,7 +108,8 @@ static void load_store(struct loader *loader, const char *location_key, const ch
     if (loader->failed || (!path && !source.content.count) ||
         (path && !read_named_file(loader, place, path, KEY_STORE_LIMIT, &source.content)))
         return;
-    source.name = arena_printf(loader->arena, "%s: %s", path ? place : place_of(loader, pem_key), path ? path : pem_key);
+    source.name =
+        arena_printf(loader->arena, "%s: %s", path ? place : place_of(loader, pem_key), path ? path : pem_key);
     loader->failed = !key_store_parse(loader->arena, &source, out, loader->err);
 }
 
@@ -134,6 +137,11 @@ static void load_tls(struct loader *loader, struct client_config *out)
     load_store(loader, "ssl.keystore.location", "ssl.keystore.key", own, &out->own);
 }
 
+static const char *without_file_scheme(const char *path)
+{
+    return path && text_starts_with(path, "file:") ? path + strlen("file:") : path;
+}
+
 static struct jaas_entry load_jaas(struct loader *loader)
 {
     struct jaas_entry entry = {0};
@@ -149,7 +157,7 @@ static struct jaas_entry load_jaas(struct loader *loader)
              "SASL needs a login, and there is none");
     } else if (!loader->failed) {
         path += *path == '='; /* "==" tells Java to read no other file */
-        path += text_starts_with(path, "file:/") ? strlen("file:") : 0;
+        path = without_file_scheme(path);
         if (read_named_file(loader, "KAFKA_OPTS", path, CLIENT_PROPERTIES_LIMIT, &content))
             loader->failed = !jaas_parse_file(loader->arena, path, &content, "KafkaClient", &entry, loader->err);
         if (!entry.module)
@@ -164,7 +172,8 @@ static bool is_on(const struct jaas_entry *entry, const char *key)
     return value && strcasecmp(value, "true") == 0;
 }
 
-static void take_password(struct loader *loader, const struct jaas_entry *entry, const char *place, struct sasl_login *out)
+static void take_password(struct loader *loader, const struct jaas_entry *entry, const char *place,
+                          struct sasl_login *out)
 {
     out->user = jaas_option(entry, "username");
     out->password = jaas_option(entry, "password");
@@ -175,7 +184,8 @@ static void take_password(struct loader *loader, const struct jaas_entry *entry,
              "%s needs a username and a password in the JAAS config", out->mechanism);
 }
 
-static void take_kerberos(struct loader *loader, const struct jaas_entry *entry, const char *place, struct sasl_login *out)
+static void take_kerberos(struct loader *loader, const struct jaas_entry *entry, const char *place,
+                          struct sasl_login *out)
 {
     const char *in_jaas = jaas_option(entry, "serviceName");
     out->service = public_value(loader, "sasl.kerberos.service.name");
@@ -186,7 +196,7 @@ static void take_kerberos(struct loader *loader, const struct jaas_entry *entry,
              "GSSAPI needs the name of the brokers' service");
     out->principal = jaas_option(entry, "principal");
     if (is_on(entry, "useKeyTab"))
-        out->key_tab = jaas_option(entry, "keyTab");
+        out->key_tab = without_file_scheme(jaas_option(entry, "keyTab"));
     if (is_on(entry, "useTicketCache"))
         out->ticket_cache = jaas_option(entry, "ticketCache");
     else if (!out->key_tab)
@@ -202,8 +212,8 @@ static void load_sasl(struct loader *loader, struct client_config *out)
         if (wanted ? strcasecmp(wanted, mechanisms[i]) == 0 : i == 0)
             out->sasl.mechanism = mechanisms[i];
     if (wanted && !out->sasl.mechanism)
-        fail(loader, place_of(loader, "sasl.mechanism"), HINT_MECHANISMS, "zkadmin does not support %s as sasl.mechanism",
-             safe_to_show(wanted));
+        fail(loader, place_of(loader, "sasl.mechanism"), HINT_MECHANISMS,
+             "zkadmin does not support %s as sasl.mechanism", safe_to_show(wanted));
     refuse_class(loader, "sasl.login.class");
     refuse_class(loader, "sasl.login.callback.handler.class");
     refuse_class(loader, "sasl.client.callback.handler.class");
@@ -215,7 +225,8 @@ static void load_sasl(struct loader *loader, struct client_config *out)
     bool kerberos_module = text_equal(entry.module, "com.sun.security.auth.module.Krb5LoginModule");
     if (!kerberos_module && !text_equal(entry.module, "org.apache.kafka.common.security.plain.PlainLoginModule") &&
         !text_equal(entry.module, "org.apache.kafka.common.security.scram.ScramLoginModule"))
-        fail(loader, place, HINT_MECHANISMS, "zkadmin does not support %s as a login module", safe_to_show(entry.module));
+        fail(loader, place, HINT_MECHANISMS, "zkadmin does not support %s as a login module",
+             safe_to_show(entry.module));
     else if (kerberos_module != (out->sasl.mechanism == mechanisms[0]))
         fail(loader, place, "set sasl.mechanism to the one that this login is for",
              "this login module does not fit sasl.mechanism, which is %s%s", out->sasl.mechanism,

@@ -30,7 +30,8 @@ static bool read_block(struct store_reading *reading, const char *label, struct 
     if (!text_starts_with(label, "ENCRYPTED"))
         return store_set_key(reading, der);
     X509_SIG *encrypted = d2i_X509_SIG(NULL, &der.bytes, (long)der.length);
-    bool ok = encrypted ? store_set_encrypted_key(reading, encrypted) : store_damaged(reading, "the private key is damaged");
+    bool ok =
+        encrypted ? store_set_encrypted_key(reading, encrypted) : store_damaged(reading, "the private key is damaged");
     X509_SIG_free(encrypted);
     return ok;
 }

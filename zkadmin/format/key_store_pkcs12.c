@@ -68,11 +68,13 @@ static bool read_bag(struct store_reading *reading, const PKCS12_SAFEBAG *bag)
 static bool read_safe(struct store_reading *reading, PKCS7 *safe, const char *password)
 {
     bool encrypted = PKCS7_type_is_encrypted(safe);
-    if (!safe->d.ptr || !(encrypted || PKCS7_type_is_data(safe)) || (encrypted && !safe->d.encrypted->enc_data->enc_data))
+    if (!safe->d.ptr || !(encrypted || PKCS7_type_is_data(safe)) ||
+        (encrypted && !safe->d.encrypted->enc_data->enc_data))
         return store_damaged(reading, "a part of it is empty, or of an unknown kind");
     if (encrypted && !afford_algorithm(reading, safe->d.encrypted->enc_data->algorithm))
         return false;
-    STACK_OF(PKCS12_SAFEBAG) *bags = encrypted ? PKCS12_unpack_p7encdata(safe, password, -1) : PKCS12_unpack_p7data(safe);
+    STACK_OF(PKCS12_SAFEBAG) *bags =
+        encrypted ? PKCS12_unpack_p7encdata(safe, password, -1) : PKCS12_unpack_p7data(safe);
     bool ok = bags || store_wrong_password(reading);
     for (int i = 0; ok && i < sk_PKCS12_SAFEBAG_num(bags); i++)
         ok = read_bag(reading, sk_PKCS12_SAFEBAG_value(bags, i));

@@ -17,23 +17,24 @@ static void skip_line_end(struct scanner *scanner)
     scanner->line++;
 }
 
-/* Joins the lines that end in an odd number of backslashes. Empty for a comment or a blank line. */
-static struct text logical_line(struct arena *arena, struct scanner *scanner)
+/* Joins the lines that end in an odd number of backslashes. False for a comment or a blank line. */
+static bool read_logical_line(struct arena *arena, struct scanner *scanner, struct text *joined)
 {
-    struct text joined = {0};
     for (bool goes_on = true; goes_on;) {
         const char *start = scanner->at + strspn(scanner->at, BLANKS);
         size_t length = strcspn(start, "\r\n"), backslashes = 0;
         scanner->at = start + length;
         skip_line_end(scanner);
-        if (!joined.count && (*start == '#' || *start == '!'))
-            break;
+        if (!joined->count && (*start == '#' || *start == '!'))
+            return false;
         while (backslashes < length && start[length - 1 - backslashes] == '\\')
             backslashes++;
         goes_on = backslashes % 2;
-        text_append(arena, &joined, start, length - goes_on);
+        text_append(arena, joined, start, length - goes_on);
+        if (goes_on && (!start[length] || !start[length + 1])) /* at the end, Java takes even an empty one */
+            return true;
     }
-    return joined;
+    return joined->count > 0;
 }
 
 /* The UTF-16 unit of \uXXXX, or 0. */
@@ -86,8 +87,8 @@ bool properties_parse(struct arena *arena, const char *file, const struct text *
         scanner.at += strlen(BYTE_ORDER_MARK);
     while (*scanner.at) {
         struct property property = {.line = scanner.line};
-        struct text line = logical_line(arena, &scanner);
-        if (!line.count)
+        struct text line = {0};
+        if (!read_logical_line(arena, &scanner, &line))
             continue;
         const char *key_end = line.items;
         while (*key_end && !strchr("=:" BLANKS, *key_end))

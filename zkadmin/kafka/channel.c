@@ -85,7 +85,7 @@ static bool start_tls(struct channel *channel, const char *host, SSL_CTX *contex
     for (int result; (result = SSL_connect(channel->tls)) != 1;)
         if (!wait_for_tls(channel, result))
             return channel->lost && channel_fail(channel, ANSWER_UNREACHABLE, HINT_TLS,
- "the broker closed the connection during the TLS handshake");
+                                                 "the broker closed the connection during the TLS handshake");
     return true;
 }
 

@@ -33,9 +33,9 @@ void *kerberos_acquire(struct channel *channel, const struct sasl_login *login, 
         major = gss_import_name(&minor, &(gss_buffer_desc){strlen(login->principal), (void *)login->principal},
                                 GSS_KRB5_NT_PRINCIPAL_NAME, &name);
     if (!GSS_ERROR(major))
-        major = gss_acquire_cred_from(&minor, name, GSS_C_INDEFINITE, &(gss_OID_set_desc){1, gss_mech_krb5},
-                                      GSS_C_INITIATE, store.count ? &store : GSS_C_NO_CRED_STORE, &credentials, NULL,
-                                      NULL);
+        major =
+            gss_acquire_cred_from(&minor, name, GSS_C_INDEFINITE, &(gss_OID_set_desc){1, gss_mech_krb5}, GSS_C_INITIATE,
+                                  store.count ? &store : GSS_C_NO_CRED_STORE, &credentials, NULL, NULL);
     if (GSS_ERROR(major))
         fail(channel, major, minor);
     gss_release_name(&minor, &name);

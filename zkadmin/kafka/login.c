@@ -22,7 +22,8 @@ bool login_set_up(const struct client_config *config, struct error *err)
         installed++;
     if (!installed || !*installed) {
         error_set(err, ERR_INPUT, "Cyrus SASL has no plug-in for %s on this machine", config->sasl.mechanism);
-        return error_hint(err, "install the package libsasl2-modules%s", is_kerberos(&config->sasl) ? "-gssapi-mit" : "");
+        return error_hint(err, "install the package libsasl2-modules%s",
+                          is_kerberos(&config->sasl) ? "-gssapi-mit" : "");
     }
     if (config->krb5_conf)
         setenv("KRB5_CONFIG", config->krb5_conf, 1);
@@ -135,7 +136,8 @@ bool log_in(struct link *link, const struct sasl_login *login, const struct endp
 {
     struct channel *channel = &link->channel;
     void *ticket = NULL;
-    if (!agree_on_mechanism(link, login) || (is_kerberos(login) && !(ticket = kerberos_acquire(channel, login, to->id))))
+    if (!agree_on_mechanism(link, login) ||
+        (is_kerberos(login) && !(ticket = kerberos_acquire(channel, login, to->id))))
         return false;
     sasl_conn_t *sasl = NULL;
     int state = sasl_client_new(login->service ? login->service : "kafka", to->host, NULL, NULL,

@@ -73,7 +73,8 @@ static void put_by_topic(struct wire_writer *request, const struct partition_ref
 struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct partition_refs *partitions)
 {
     bool with_capacity = newest >= LOG_DIRS_WITH_CAPACITY;
-    struct wire_writer request = begin(arena, API_DESCRIBE_LOG_DIRS, newest, with_capacity ? LOG_DIRS_WITH_CAPACITY : 0);
+    struct wire_writer request =
+        begin(arena, API_DESCRIBE_LOG_DIRS, newest, with_capacity ? LOG_DIRS_WITH_CAPACITY : 0);
     request.flexible = with_capacity;
     if (partitions)
         put_by_topic(&request, partitions, 0);

@@ -31,7 +31,8 @@ bool session_metadata(struct session *session, const struct names *topics, struc
 {
     struct link *link = &session->link;
     struct wire_reader reader;
-    return exchange(link, request_metadata(link->channel.arena, link->versions.newest[API_METADATA], topics), &reader) &&
+    return exchange(link, request_metadata(link->channel.arena, link->versions.newest[API_METADATA], topics),
+                    &reader) &&
            (decode_metadata(&reader, session->endpoint.id, out) || exchange_invalid(link, &reader));
 }
 
@@ -44,7 +45,8 @@ static bool ping(struct session *session, struct metadata *metadata)
     const char *ours = session->settings->cluster_id, *theirs = metadata->cluster_id;
     return !ours || !theirs || text_equal(ours, theirs) ||
            channel_fail(&session->link.channel, ANSWER_OTHER_CLUSTER, HINT_ADDRESS,
-                        "this address leads to another cluster: its id is %.64s, and ZooKeeper has %.64s", theirs, ours);
+                        "this address leads to another cluster: its id is %.64s, and ZooKeeper has %.64s", theirs,
+                        ours);
 }
 
 /* No request asks a broker for its id, but it refuses to describe any other's config. Where we may not ask for that,

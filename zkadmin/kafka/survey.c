@@ -16,8 +16,8 @@ static struct answer too_old(struct arena *arena, const char *release, const cha
 static struct answer denied(struct arena *arena, const char *acl, const char *topic)
 {
     const char *resource = topic ? arena_printf(arena, "some topics, such as %s", topic) : "the cluster";
-    return (struct answer){ANSWER_DENIED, arena_printf(arena, "denied: this user lacks the ACL %s on %s", acl, resource),
-                           HINT_ACL};
+    return (struct answer){ANSWER_DENIED,
+                           arena_printf(arena, "denied: this user lacks the ACL %s on %s", acl, resource), HINT_ACL};
 }
 
 static struct answer unexpected(struct arena *arena, enum api_key key, int16_t error)
@@ -150,8 +150,8 @@ static bool ask_configs(struct link *link, enum config_resource kind, const stru
     const char *first_denied = NULL;
     VEC_EACH (result, &results) {
         if (!result->error) {
-            result->config.entity =
-                of_topics ? topic_entity(arena, result->name) : broker_entity(arena, (int32_t)strtol(names->items[0], NULL, 10));
+            result->config.entity = of_topics ? topic_entity(arena, result->name)
+                                              : broker_entity(arena, (int32_t)strtol(names->items[0], NULL, 10));
             result->config.exists = true;
             VEC_PUSH(arena, configs, result->config);
         } else if (result->error == KAFKA_TOPIC_DENIED || result->error == KAFKA_CLUSTER_DENIED) {
@@ -200,7 +200,8 @@ static bool ask_offline(struct session *session, struct task *task, struct offli
     const struct task *asker = NULL;
     if (task->in_background || !atomic_compare_exchange_strong(&order->asks_for_offline, &asker, task))
         return true;
-    /* Asked for all topics, Kafka leaves out the denied ones. Only a user who may see all is told that one is missing. */
+    /* Asked for all topics, Kafka leaves out the denied ones. Only a user who may see all is told that one is missing.
+     */
     const char *made_up = "zkadmin.no-such-topic";
     struct metadata metadata, probe = {0};
     if (!session_metadata(session, order->question.topics, &metadata) ||
@@ -212,7 +213,8 @@ static bool ask_offline(struct session *session, struct task *task, struct offli
     offline->answer =
         metadata.denied_topics.count ? denied(task->arena, "Describe", metadata.denied_topics.items[0]) : answered;
     if (probe.denied_topics.count)
-        offline->answer = (struct answer){ANSWER_DENIED, "denied: this user lacks the ACL Describe on all topics", HINT_ACL};
+        offline->answer =
+            (struct answer){ANSWER_DENIED, "denied: this user lacks the ACL Describe on all topics", HINT_ACL};
     return true;
 }
 

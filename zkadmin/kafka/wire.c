@@ -3,14 +3,10 @@
 const char *api_name(enum api_key key)
 {
     static const char *const names[API_KEY_COUNT] = {
-        [API_LIST_OFFSETS] = "ListOffsets",
-        [API_METADATA] = "Metadata",
-        [API_SASL_HANDSHAKE] = "SaslHandshake",
-        [API_VERSIONS] = "ApiVersions",
-        [API_DESCRIBE_CONFIGS] = "DescribeConfigs",
-        [API_ALTER_REPLICA_LOG_DIRS] = "AlterReplicaLogDirs",
-        [API_DESCRIBE_LOG_DIRS] = "DescribeLogDirs",
-        [API_SASL_AUTHENTICATE] = "SaslAuthenticate",
+        [API_LIST_OFFSETS] = "ListOffsets",          [API_METADATA] = "Metadata",
+        [API_SASL_HANDSHAKE] = "SaslHandshake",      [API_VERSIONS] = "ApiVersions",
+        [API_DESCRIBE_CONFIGS] = "DescribeConfigs",  [API_ALTER_REPLICA_LOG_DIRS] = "AlterReplicaLogDirs",
+        [API_DESCRIBE_LOG_DIRS] = "DescribeLogDirs", [API_SASL_AUTHENTICATE] = "SaslAuthenticate",
     };
     return names[key];
 }

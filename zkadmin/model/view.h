@@ -72,8 +72,8 @@ struct broker_view {
     const char *address;  /* host:port, or NULL */
     struct answer answer; /* if this is a failure, each part that was asked has the same, and the lists are empty */
     struct answer log_dirs_answer, offsets_answer, topic_configs_answer, config_answer;
-    int64_t latency_ms;           /* of a cheap request on the open connection; -1 with no answer */
-    int64_t sizes_ms, offsets_ms; /* when it told them, by clock_steady_ms */
+    int64_t latency_ms;                /* of a cheap request on the open connection; -1 with no answer */
+    int64_t sizes_ms, offsets_ms;      /* when it told them, by clock_steady_ms */
     VEC(struct log_dir) dirs;          /* by path */
     VEC(struct replica_view) replicas; /* by topic and partition, the future one last */
     struct configs topic_configs;      /* effective values, with this broker's defaults */
@@ -102,8 +102,8 @@ struct offline_view {
 };
 
 struct cluster_view {
-    unsigned parts; /* those that were asked */
-    bool narrowed;  /* to some partitions, so that sums of replicas are not the whole */
+    unsigned parts;                        /* those that were asked */
+    bool narrowed;                         /* to some partitions, so that sums of replicas are not the whole */
     VEC(struct broker_view) brokers;       /* each one that was asked, by id */
     VEC(struct partition_view) partitions; /* each one of which a broker told, strays too */
     struct offline_view offline;
@@ -114,12 +114,13 @@ const struct broker_view *view_broker(const struct cluster_view *view, broker_id
 const struct partition_view *view_partition(const struct cluster_view *view, const char *topic, int32_t partition);
 const struct replica_view *view_replica(const struct broker_view *broker, const char *topic, int32_t partition);
 const struct replica_view *view_future_replica(const struct broker_view *broker, const char *topic, int32_t partition);
-const struct log_dir *view_failed_dir(const struct broker_view *broker); /* the first */
+const struct log_dir *view_failed_dir(const struct broker_view *broker);                     /* the first */
 const struct config *view_topic_config(const struct broker_view *broker, const char *topic); /* for config_get */
 struct broker_list view_offline_replicas(const struct cluster_view *view, const char *topic, int32_t partition);
 
 struct sizes view_sizes(struct arena *arena, const struct cluster_view *view); /* borrows the names */
-/* Whether every broker answered, and gave these parts. If not, an ERR_UNREACHABLE names each cause once. */
+/* Whether every broker answered, and gave just these parts (view->parts for all).
+ * If not, an ERR_UNREACHABLE names each cause once. */
 bool view_is_complete(struct arena *arena, const struct cluster_view *view, unsigned parts, struct error *err);
 const char *answer_status_name(enum answer_status status); /* "ok", "timed-out": for JSON and metrics */
 

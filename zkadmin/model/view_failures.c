@@ -6,10 +6,14 @@ enum { CAUSES_SHOWN = 3, BROKERS_SHOWN = 3 };
 const char *answer_status_name(enum answer_status status)
 {
     static const char *const names[] = {
-        [ANSWER_NOT_ASKED] = "not-asked",         [ANSWER_OK] = "ok",
-        [ANSWER_NO_LISTENER] = "no-listener",     [ANSWER_UNREACHABLE] = "unreachable",
-        [ANSWER_TIMED_OUT] = "timed-out",         [ANSWER_DENIED] = "denied",
-        [ANSWER_TOO_OLD] = "too-old",             [ANSWER_INVALID] = "invalid",
+        [ANSWER_NOT_ASKED] = "not-asked",
+        [ANSWER_OK] = "ok",
+        [ANSWER_NO_LISTENER] = "no-listener",
+        [ANSWER_UNREACHABLE] = "unreachable",
+        [ANSWER_TIMED_OUT] = "timed-out",
+        [ANSWER_DENIED] = "denied",
+        [ANSWER_TOO_OLD] = "too-old",
+        [ANSWER_INVALID] = "invalid",
         [ANSWER_OTHER_CLUSTER] = "other-cluster",
     };
     return names[status];

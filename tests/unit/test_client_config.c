@@ -1,0 +1,146 @@
+#include "unit.h"
+
+#include "base/file.h"
+#include "format/client_properties.h"
+#include "format/endpoints.h"
+#include "format/key_store.h"
+
+#define STORES "tests/fuzz/seeds/key_store/"
+#define SASL "security.protocol=SASL_PLAINTEXT\n"
+#define PLAIN SASL "sasl.mechanism=PLAIN\nsasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule "
+#define KERBEROS SASL "sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required "
+#define TRUST "security.protocol=SSL\nssl.truststore.location=" STORES
+#define KEYS "security.protocol=SSL\nssl.keystore.password=store-s3cret\nssl.keystore.location=" STORES
+
+static bool parse(struct arena *arena, const char *text, const char *options, struct client_config *out,
+                  struct error *err)
+{
+    struct text content = {.items = (char *)text, .count = strlen(text)};
+    return client_config_parse(arena, "f", &content, options, file_read, out, err);
+}
+
+TEST(client_config_errors_name_line_and_cause_and_no_secret)
+{
+    static const struct {
+        const char *text, *place, *cause;
+    } rows[] = {
+        {"\nsecurity.protocol=TLS", "f: line 2: ", "TLS is not a security.protocol"},
+        {"security.protocol=SSL\\\nssl.key.password=s3cret", "f: line 1: ", "this value is not"},
+        {TRUST "trust.jks\\\nssl.truststore.password=s3cret", "f: line 2: ", "runs on into another property"},
+        {SASL, "f: line 1: ", "SASL needs a login"},
+        {SASL "sasl.mechanism=OAUTHBEARER", "f: line 2: ", "does not support OAUTHBEARER"},
+        {SASL "sasl.login.callback.handler.class=a.Vault", "f: line 2: ", "a.Vault"},
+        {SASL "sasl.jaas.config=a.IAMLoginModule required;", "f: line 2: ", "does not support a.IAMLoginModule"},
+        {PLAIN "required username=\"a\" password=\"s3cret\"", "f: line 3: ", "a semicolon"},
+        {PLAIN "required username=\"a\"\npassword=\"s3cret\";", "f: line 3: ", "a semicolon"},
+        {PLAIN "required username=a password=x!s3cret;", "f: line 3: ", "quotes around a value"},
+        {PLAIN "password=\"s3cret\";", "f: line 3: ", "`required`"},
+        {PLAIN "required password=\"s3cret\";", "f: line 3: ", "needs a username and a password"},
+        {PLAIN "required username=a password=s3cret tokenauth=true;", "f: line 3: ", "delegation tokens"},
+        {PLAIN "required username=a password=\"${file:s3cret}\";\nconfig.providers=file", "f: line 3: ", "providers"},
+        {PLAIN "required;\nsasl.mechanism=", "f: line 3: ", "GSSAPI by default"},
+        {KERBEROS "useTicketCache=true;", "f: line 2: ", "the name of the brokers' service"},
+        {KERBEROS "serviceName=kafka keyTab=k;", "f: line 2: ", "a key tab or a ticket cache"},
+        {TRUST "none", "f: line 2: ", "No such file"},
+        {TRUST "../../fuzz.h", "f: line 2: ", "not a JKS, PKCS12 or PEM store"},
+        {TRUST "trust.jks\nssl.truststore.password=wrong-s3cret", "f: line 2: ", "password is wrong"},
+        {TRUST "trust.p12\nssl.truststore.password=wrong-s3cret", "f: line 2: ", "password is wrong"},
+        {TRUST "trust.p12", "f: line 2: ", "needs a password"},
+        {TRUST "trust.jks\nssl.truststore.certificates=x", "f: line 2: ", "both"},
+        {KEYS "admin.jks", "f: line 3: ", "the private key's password is wrong"},
+        {KEYS "admin.pem", "f: line 3: ", "the private key's password is wrong"},
+        {KEYS "trust.jks", "f: line 3: ", "no private key"},
+        {"security.protocol=SSL\nssl.keystore.key=-----BEGIN PRIVATE KEY----- s3cret", "f: line 2: ", "no END line"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct error err = {0};
+        struct client_config config;
+        EXPECT(!parse(arena, rows[i].text, NULL, &config, &err) && err.kind == ERR_INPUT && err.hint[0] &&
+                   text_starts_with(err.message, rows[i].place) && strstr(err.message, rows[i].cause) &&
+                   !strstr(err.message, "s3cret") && !strstr(err.hint, "s3cret"),
+               "%s: %s", rows[i].text, err.message);
+    }
+}
+
+TEST(client_config_logins)
+{
+    struct error err;
+    struct client_config config;
+    const char *options = "-Djava.security.auth.login.config=tests/fuzz/seeds/client_properties/client.jaas";
+    REQUIRE(parse(arena, PLAIN "required \\\r\n username=\"a\" password=\" b\\\\\"\";  ", options, &config, &err));
+    EXPECT_TEXT(config.sasl.password, " b\"");
+    REQUIRE(parse(arena, "security.protocol : sasl_ssl \r\n", options, &config, &err));
+    EXPECT(config.protocol == PROTOCOL_SASL_SSL && !config.any_host_name, "host names are verified by default");
+    EXPECT_TEXT(config.sasl.mechanism, "GSSAPI");
+    EXPECT_TEXT(config.sasl.key_tab, "/k");
+    EXPECT_TEXT(config.sasl.principal, "a@B");
+    REQUIRE(parse(arena, "ssl.truststore.location=none\nsasl.mechanism=OAUTHBEARER", NULL, &config, &err));
+    EXPECT_NUMBER(config.protocol, PROTOCOL_PLAINTEXT, "what the protocol does not use is not read");
+}
+
+static bool same_der(struct der a, struct der b)
+{
+    return a.length && a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+TEST(every_kind_of_store_gives_the_same_key_and_no_cut_one_does)
+{
+    static const struct {
+        const char *file, *password, *key_password;
+        size_t chain;
+    } rows[] = {
+        {"unencrypted.pem", NULL, NULL, 1},
+        {"admin.pem", NULL, "key-s3cret", 2},
+        {"admin.jks", "store-s3cret", "key-s3cret", 2},
+        {"admin.jks", NULL, "key-s3cret", 2},
+        {"admin.p12", "store-s3cret", NULL, 2},
+        {"admin-rc2.p12", "store-s3cret", NULL, 1},
+        {"unsigned.p12", "store-s3cret", "key-s3cret", 1},
+    };
+    struct key_store first = {0}, store;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct error err = {0};
+        struct key_store_source source = {rows[i].file, {0}, rows[i].password, rows[i].key_password, true};
+        REQUIRE(
+            file_read(arena, arena_printf(arena, STORES "%s", rows[i].file), KEY_STORE_LIMIT, &source.content, &err));
+        if (!EXPECT(key_store_parse(arena, &source, &store, &err), "%s", err.message))
+            return;
+        first = i ? first : store;
+        EXPECT(same_der(store.key, first.key), "%s: the key", rows[i].file);
+        EXPECT(same_der(store.certificates.items[0], first.certificates.items[0]), "%s: its certificate", rows[i].file);
+        EXPECT_NUMBER(store.certificates.count, rows[i].chain, rows[i].file);
+        for (size_t length = 0; length + 30 < source.content.count; length += 29) {
+            struct key_store_source cut = source;
+            cut.content = (struct text){.items = arena_strndup(arena, source.content.items, length), .count = length};
+            EXPECT(!key_store_parse(arena, &cut, &store, &err), "%s cut at %zu", rows[i].file, length);
+        }
+    }
+}
+
+TEST(endpoints_are_chosen_by_protocol_and_name)
+{
+    const char *several = "{\"listener_security_protocol_map\":{\"IN\":\"SSL\",\"OUT\":\"SSL\",\"P\":\"PLAINTEXT\"},"
+                          "\"endpoints\":[\"IN://a:1\",\"OUT://[::1]:2\",\"P://c:3\"],\"host\":null,\"port\":-1}";
+    const struct {
+        const char *znode, *listener;
+        enum security_protocol protocol;
+        const char *expected;
+    } rows[] = {
+        {several, NULL, PROTOCOL_PLAINTEXT, "c 3"},
+        {several, NULL, PROTOCOL_SSL, "a 1"},
+        {several, "out", PROTOCOL_SSL, "::1 2"},
+        {several, "OUT", PROTOCOL_PLAINTEXT, "no PLAINTEXT listener named OUT is registered; there is only IN (SSL)"},
+        {"{\"endpoints\":[\"SASL_SSL://a:1\"]}", NULL, PROTOCOL_SASL_SSL, "a 1"},
+        {"{\"host\":\"old\",\"port\":9092}", NULL, PROTOCOL_PLAINTEXT, "old 9092"},
+        {"{\"endpoints\":[\"SSL://a:70000\"]}", NULL, PROTOCOL_SSL, "no SSL listener is registered"},
+        {"{\"endpoints\":[\"SSL://a\"]}", NULL, PROTOCOL_SSL, "its znode is unreadable"},
+        {NULL, NULL, PROTOCOL_PLAINTEXT, "its znode is unreadable"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct znode node = {.data = rows[i].znode, .length = rows[i].znode ? strlen(rows[i].znode) : 0};
+        struct endpoint endpoint = choose_endpoint(arena, 7, &node, rows[i].listener, rows[i].protocol);
+        const char *got =
+            endpoint.host ? arena_printf(arena, "%s %d", endpoint.host, endpoint.port) : endpoint.why_none;
+        EXPECT(endpoint.id == 7 && text_starts_with(got, rows[i].expected), "row %zu: %s", i, got);
+    }
+}
