@@ -109,7 +109,6 @@ void channel_close(struct channel *channel)
     if (channel->tls && channel->failure.status == ANSWER_OK)
         SSL_shutdown(channel->tls);
     SSL_free(channel->tls);
-    ERR_clear_error();
     if (channel->socket >= 0)
         close(channel->socket);
     channel->tls = NULL;
@@ -121,6 +120,7 @@ static bool transfer(struct channel *channel, char *bytes, size_t length, bool s
     while (length) {
         size_t done = 0;
         if (channel->tls) {
+            ERR_clear_error(); /* SSL_get_error would take what a login left there for its own */
             int result = sending ? SSL_write_ex(channel->tls, bytes, length, &done)
                                  : SSL_read_ex(channel->tls, bytes, length, &done);
             if (result != 1 && !wait_for_tls(channel, result))

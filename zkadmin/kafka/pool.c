@@ -131,6 +131,7 @@ static void *serve(void *argument)
     }
     pthread_mutex_unlock(&kafka->lock);
     channel_close(&worker->session.link.channel);
+    OPENSSL_thread_stop();
     pthread_cond_destroy(&worker->wake);
     arena_free(worker->arena);
     pthread_mutex_lock(&kafka->lock);
@@ -293,6 +294,8 @@ struct kafka *kafka_open(const struct client_config *config, const char *cluster
 {
     static const struct client_config plaintext;
     config = config ? config : &plaintext;
+    /* We may exit while a thread that we walked away from is in a handshake. SCRAM uses OpenSSL too. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     SSL_CTX *tls = NULL;
     if ((protocol_has_sasl(config->protocol) && !login_set_up(config, err)) ||
         (protocol_has_tls(config->protocol) && !(tls = tls_context_new(config, err))))

@@ -71,8 +71,6 @@ void tls_note_accepted(SSL *tls)
 
 SSL_CTX *tls_context_new(const struct client_config *config, struct error *err)
 {
-    /* We may exit while a thread that we walked away from is in a handshake. */
-    OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL);
     ERR_clear_error();
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     if (!context || !trust(context, &config->trusted) || !identify(context, &config->own)) {
