@@ -1,8 +1,8 @@
 /* The input is a properties file and a JAAS file, and stands in for each file that it names. */
+#include "base/utf8.h"
 #include "format/client_properties.h"
 #include "format/endpoints.h"
 #include "format/jaas.h"
-#include "format/utf8.h"
 #include "fuzz.h"
 
 static const struct text *every_file;

@@ -184,7 +184,7 @@ static const struct sizes *random_sizes(struct arena *arena, uint64_t *seed, con
             if (unit_random(seed, 10) > 0)
                 VEC_PUSH(arena, sizes,
                          (struct partition_size){topic->name, partition->id,
-                                                 (INT64_C(1) << most_bits) / (1 + unit_random(seed, 50))});
+                                                 .bytes = (INT64_C(1) << most_bits) / (1 + unit_random(seed, 50))});
     sizes_settle(sizes);
     return sizes;
 }

@@ -87,7 +87,7 @@ static void leaders_only(struct scene *scene)
 static void small_disks(struct scene *scene)
 {
     struct sizes *sizes = ARENA_NEW(scene->arena, struct sizes, 1);
-    VEC_PUSH(scene->arena, sizes, (struct partition_size){"t", 0, 101});
+    VEC_PUSH(scene->arena, sizes, (struct partition_size){"t", 0, .bytes = 101});
     scene->preflight.sizes = sizes;
     scene->preflight.capacity = 100;
 }

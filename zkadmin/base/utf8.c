@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 
+#include <string.h>
 #include <unistr.h>
 
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
@@ -17,6 +18,16 @@ size_t utf8_valid_length(const char *bytes, size_t length)
 bool utf8_is_valid(const char *bytes, size_t length)
 {
     return utf8_valid_length(bytes, length) == length;
+}
+
+int utf8_encode(uint32_t character, uint8_t bytes[static 4])
+{
+    return u8_uctomb(bytes, character, 4);
+}
+
+uint16_t *utf8_to_utf16(const char *text, size_t *count)
+{
+    return u8_to_u16((const uint8_t *)text, strlen(text), NULL, count);
 }
 
 bool character_steers_terminal(uint32_t c)

@@ -18,7 +18,7 @@ int cmd_describe(struct context *ctx)
     /* Whoever names topics wants to see them; --exclude alone may leave a million partitions. */
     struct overview_style style = {.per_partition =
                                        options->topics.count || options->topics_regex || options->topics_file,
-                                   .capacity = options->capacity};
+                                   .capacity = options->goal.capacities.others};
     if (options->json)
         report_overview_json(stdout, &overview, style);
     else

@@ -109,7 +109,7 @@ int cmd_diff(struct context *ctx)
     else
         report_diff(stdout, ctx->arena, &report);
     /* A disk holds every topic, whichever were chosen. */
-    if (topics && ctx->options.capacity &&
+    if (topics && ctx->options.goal.capacities.others &&
         !(input.cluster = context_load(ctx, (struct load){.parts = LOAD_MOVING_STATES})))
         return context_failure(ctx);
     return planning_fits_capacity(ctx, &input) ? ERR_NONE : context_failure(ctx);

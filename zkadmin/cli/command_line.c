@@ -23,6 +23,7 @@ static const struct {
     option_set others;
 } clashes[] = {
     {OPT_SNAPSHOT, OPTION(ZOOKEEPER) | OPTION(YES) | OPTION(DRY_RUN)},
+    {OPT_LEADERS_ONLY, OPTION(DISKS) | OPTION(MAX_BYTES)},
     {OPT_JSON, OPTION(PROMETHEUS)},
     {OPT_OUTPUT, OPTION(DIR)},
     {OPT_OVERWRITE, OPTION(MISSING_ONLY)},
@@ -36,7 +37,6 @@ static const struct {
     option_set waived_for; /* the commands that take one of these */
 } needs[] = {
     {OPT_KEEP, OPTION(DIR), "only a directory of snapshots can be rotated", 0},
-    {OPT_CAPACITY, OPTION(SIZES), "ZooKeeper does not know how large partitions are", 0},
     {OPT_RETENTION, TOPIC_CHOICE, "it deletes messages for good, so name the topics that may lose them", 0},
     {OPT_RETENTION, OPTION(ALLOW_DATA_LOSS), "it deletes messages for good", 0},
     {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION), "nothing else deletes messages",
@@ -242,6 +242,7 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
     const char *name = words.plain.count > 0 ? words.plain.items[0] : NULL;
     *command = command_named(name);
     ctx->command = *command ? (*command)->name : NULL;
+    ctx->writes = *command && (*command)->options & OPTION(YES);
     for (size_t i = 1; i < words.plain.count; i++)
         VEC_PUSH(ctx->arena, &ctx->arguments, words.plain.items[i]);
 

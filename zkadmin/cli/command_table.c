@@ -5,23 +5,27 @@
 #define READING (COMMON_OPTIONS | OPTION(SNAPSHOT))
 #define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))
 #define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE))
-#define DISKS (OPTION(SIZES) | OPTION(CAPACITY))
+#define DISKS (OPTION(SIZES) | OPTION(TRAFFIC) | OPTION(OVER) | OPTION(CAPACITY))
+#define BALANCING (OPTION(BALANCE) | OPTION(TOLERANCE) | OPTION(SPARE))
 #define GOALS                                                                                                          \
     (OPTION(BROKERS) | OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) | OPTION(LEADERS_ONLY) |          \
-     OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS))
+     OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | BALANCING | OPTION(MAX_BYTES) | OPTION(DISKS))
 #define BATCHES (OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MAX_WAIT))
 #define RUNNING                                                                                                        \
     (WRITING | TOPICS | DISKS | BATCHES | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |        \
      OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS))
 #define CHECKING                                                                                                       \
     (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
-     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER))
+     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING)
 
 /* clang-format off */
 const struct command command_table[] = {
     {"describe", "", 0, 0, READING | TOPICS | DISKS, cmd_describe,
      .summary = "show the brokers, their replicas and leaders, and moves in flight",
      .example = "describe --topics-regex 'foo.*'"},
+    {"sizes", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(OVER) | OPTION(TRAFFIC), cmd_sizes,
+     .summary = "save what the brokers tell of sizes, disks and traffic to a file",
+     .example = "sizes -o sizes.json"},
     {"plan", "", 0, 0, READING | TOPICS | DISKS | GOALS | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(OUTPUT), cmd_plan,
      .summary = "print the least disturbing plan, as Kafka's reassignment JSON",
      .example = "plan --topics foo1,foo2 --brokers 5,6 > plan.json"},

@@ -18,7 +18,7 @@ extern const size_t command_count;
 /* What every command takes. */
 #define COMMON_OPTIONS                                                                                                 \
     (OPTION(ZOOKEEPER) | OPTION(TIMEOUT) | OPTION(CONFIG) | OPTION(CLUSTER_ID) | OPTION(JSON) | OPTION(QUIET) |        \
-     OPTION(HELP) | OPTION(VERSION))
+     OPTION(ASK_BROKERS) | OPTION(COMMAND_CONFIG) | OPTION(LISTENER) | OPTION(HELP) | OPTION(VERSION))
 #define TOPIC_CHOICE (OPTION(TOPICS) | OPTION(TOPICS_REGEX) | OPTION(TOPICS_FILE))
 
 const struct command *command_named(const char *name); /* or NULL */

@@ -4,6 +4,7 @@
 #include "cli/context.h"
 
 int cmd_describe(struct context *ctx);
+int cmd_sizes(struct context *ctx);
 int cmd_plan(struct context *ctx);
 int cmd_diff(struct context *ctx);
 int cmd_execute(struct context *ctx);

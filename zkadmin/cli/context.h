@@ -4,6 +4,7 @@
 #include "check/finding.h"
 #include "cli/options.h"
 #include "format/plan_file.h"
+#include "store/asker.h"
 #include "store/load.h"
 
 #include <stdio.h>
@@ -11,9 +12,12 @@
 struct context {
     struct arena *arena;
     const char *command;    /* its name */
+    bool writes;            /* the command can change the cluster */
     struct names arguments; /* after the command; their number is already checked */
     struct options options;
     struct source source; /* filled by context_open; `tolerant` and `watching` are the command's to set */
+    struct asker *asker;  /* filled by context_open_brokers; NULL if they are not asked */
+    bool told_of_brokers; /* that some do not answer */
     struct names warned;  /* sorted: the unreadable znodes that the operator has heard of */
     struct error err;     /* if it is filled when the command returns, main prints it */
 };

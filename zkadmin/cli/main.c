@@ -65,6 +65,7 @@ int main(int argc, const char **argv)
     if (ctx.err.kind != ERR_NONE)
         code = report_failure(&ctx, command, code);
     code = finish_output(command, code);
+    kafka_close(ctx.asker ? ctx.asker->kafka : NULL);
     zk_close(ctx.source.zk);
     arena_free(ctx.arena);
     return code;

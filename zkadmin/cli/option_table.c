@@ -16,7 +16,8 @@ PARSER(as_positive, parse_count(text, 1, INT32_MAX, field, err))
 PARSER(as_seconds, parse_seconds(text, field, err))
 PARSER(as_duration, parse_duration(text, field, err))
 PARSER(as_bytes, parse_bytes(text, field, err))
-PARSER(as_rate, parse_rate(text, field, err))
+PARSER(as_throttle, parse_throttle(arena, text, field, err))
+PARSER(as_capacities, parse_capacities(arena, text, field, err))
 PARSER(as_window, parse_window(text, field, err))
 PARSER(as_brokers, parse_broker_list(arena, text, field, err))
 PARSER(as_topics, parse_topic_list(arena, text, field, err))
@@ -69,15 +70,24 @@ static bool as_retention(struct arena *arena, const char *text, void *field, str
     return error_hint(err, "give how much to keep, such as 6h");
 }
 
-static bool as_phase(struct arena *arena, const char *text, void *field, struct error *err)
+/* `words` are in the order of the enum at `field`, from `first` on, and end with NULL. */
+static bool as_one_of(const char *const *words, int first, const char *text, void *field, struct error *err)
 {
-    (void)arena;
-    *(enum phases *)field = text_equal(text, "data") ? PHASE_DATA : PHASE_LEADERS;
-    if (text_equal(text, "data") || text_equal(text, "leaders"))
-        return true;
-    error_set(err, ERR_INPUT, "\"%s\" is not a phase", text);
-    return error_hint(err, "give data or leaders, or leave the option out for both");
+    for (int i = 0; words[i]; i++)
+        if (text_equal(text, words[i])) {
+            *(int *)field = first + i;
+            return true;
+        }
+    return error_set(err, ERR_INPUT, "\"%s\" is not one of its values", text);
 }
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+PARSER(as_phase, as_one_of(WORDS("data", "leaders"), PHASE_DATA, text, field, err) ||
+                     error_hint(err, "give data or leaders, or leave the option out for both"))
+PARSER(as_asking,
+       as_one_of(WORDS("auto", "yes", "no"), ASK_AUTO, text, field, err) || error_hint(err, "give auto, yes or no"))
+PARSER(as_balance,
+       as_one_of(WORDS("counts", "load"), BALANCE_COUNTS, text, field, err) || error_hint(err, "give counts or load"))
 
 static bool as_replacements(struct arena *arena, const char *text, void *field, struct error *err)
 {
@@ -115,6 +125,13 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "credentials, and defaults for options (default: $ZKADMIN_CONFIG)"},
     [OPT_CLUSTER_ID] = {"cluster-id", "ID", as_text, AT(cluster_id), CONFIGURABLE,
         .help = "refuse any other cluster"},
+    [OPT_ASK_BROKERS] = {"ask-brokers", "auto|yes|no", as_asking, AT(ask_brokers), CONFIGURABLE,
+        .help = "ask the brokers for sizes, disks and lag; auto goes on without them"},
+    [OPT_COMMAND_CONFIG] = {"command-config", "FILE", as_text, AT(command_config),
+        CONFIGURABLE | READS_FILE | NAMES_PATH,
+        .help = "Kafka's client properties, to log in to the brokers"},
+    [OPT_LISTENER] = {"listener", "NAME", as_text, AT(listener), CONFIGURABLE,
+        .help = "which of the brokers' listeners to use (default: the first that fits)"},
     [OPT_JSON] = {"json", NULL, as_flag, AT(json),
         .help = "print one JSON document on standard output"},
     [OPT_QUIET] = {"quiet", NULL, as_flag, AT(quiet), .letter = 'q',
@@ -144,39 +161,53 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPT_RF] = {"rf", "N", as_positive, AT(goal.replication_factor),
         .help = "change the replication factor to N"},
     [OPT_LEADERS_ONLY] = {"leaders-only", NULL, as_flag, AT(goal.leaders_only),
-        .help = "even the leaders, and copy nothing"},
+        .help = "spread the leaders evenly, and copy nothing"},
     [OPT_EVEN_TOPICS] = {"even-topics", NULL, as_flag, AT(goal.even_topics),
         .help = "spread each topic evenly, even if that takes more copies"},
     [OPT_MAX_COPIES] = {"max-copies", "N", as_copy_limit, AT(goal),
         .help = "the best balance that N copied replicas can give"},
     [OPT_IGNORE_RACKS] = {"ignore-racks", NULL, as_flag, AT(goal.ignore_racks),
         .help = "plan as if no broker had a rack"},
+    [OPT_SPARE] = {"spare", "LIST", as_brokers, AT(goal.spare), CONFIGURABLE,
+        .help = "brokers that are meant to be empty, and get no new replica"},
+    [OPT_BALANCE] = {"balance", "counts|load", as_balance, AT(goal.balance), CONFIGURABLE,
+        .help = "what to make even (default: counts, or load with --sizes)"},
+    [OPT_TOLERANCE] = {"tolerance", "PERCENT", as_percent, AT(goal.tolerance), CONFIGURABLE,
+        .help = "accept a load this far from even, and so copy less"},
+    [OPT_MAX_BYTES] = {"max-bytes", "SIZE", as_bytes, AT(goal.max_bytes),
+        .help = "the best balance that copying this much can give, such as 500G"},
+    [OPT_DISKS] = {"disks", NULL, as_flag, AT(goal.disks),
+        .help = "also move replicas between the disks of a broker"},
     [OPT_SIZES] = {"sizes", "FILE", as_text, AT(sizes), READS_FILE,
-        .help = "partition sizes: the output of kafka-log-dirs.sh --describe"},
-    [OPT_CAPACITY] = {"capacity", "SIZE", as_bytes, AT(capacity), CONFIGURABLE,
-        .help = "disk per broker, such as 2T; needs --sizes"},
+        .help = "partition sizes, from `zkadmin sizes` or kafka-log-dirs.sh --describe"},
+    [OPT_TRAFFIC] = {"traffic", "FILE", as_text, AT(traffic), READS_FILE,
+        .help = "bytes read per second: the JSON of a Prometheus instant query"},
+    [OPT_OVER] = {"over", "DURATION", as_duration, AT(over_ms),
+        .help = "measure produce rates over this time (default 5s)"},
+    [OPT_CAPACITY] = {"capacity", "SIZE", as_capacities, AT(goal.capacities), CONFIGURABLE,
+        .help = "disk space of each broker, such as 2T or 1-6:2T,7-9:4T"},
     [OPT_MIN_ISR] = {"min-isr", "N", as_positive, AT(min_isr), CONFIGURABLE,
         .help = "the brokers' default min.insync.replicas"},
-    [OPT_THROTTLE] = {"throttle", "RATE", as_rate, AT(pacing.throttle), CONFIGURABLE,
-        .help = "bytes per second and broker: 50M, 50MiB or off (default 50M)"},
+    [OPT_THROTTLE] = {"throttle", "RATE", as_throttle, AT(pacing), CONFIGURABLE,
+        .help = "bytes per second for each broker: 50M (default), 20M-200M or off"},
     [OPT_BATCH] = {"batch", "N", as_positive, AT(pacing.batch), CONFIGURABLE,
-        .help = "most partitions in a batch (default 50)"},
+        .help = "the most partitions in a batch (default 50)"},
     [OPT_PER_BROKER] = {"per-broker", "N", as_positive, AT(pacing.per_broker), CONFIGURABLE,
-        .help = "most moves into or out of one broker in a batch (default 10)"},
+        .help = "the most moves to or from one broker in a batch (default 10)"},
     [OPT_PAUSE] = {"pause", "DURATION", as_duration, AT(pacing.pause_ms), CONFIGURABLE,
-        .help = "rest between batches, such as 30s"},
+        .help = "wait this long between batches, such as 30s"},
     [OPT_PHASE] = {"phase", "data|leaders", as_phase, AT(phases),
         .help = "only copy replicas, or only change leaders"},
     [OPT_WINDOW] = {"window", "HH:MM-HH:MM", as_window, AT(pacing.window), CONFIGURABLE,
-        .help = "start batches only then, in local time"},
+        .help = "start batches only between these local times"},
     [OPT_MAX_WAIT] = {"max-wait", "DURATION", as_duration, AT(max_wait_ms), CONFIGURABLE,
-        .help = "then stop waiting, and exit 4"},
+        .help = "stop waiting after this time, and exit 4"},
     [OPT_RETENTION] = {"retention", "DURATION", as_retention, AT(pacing.retention_ms),
         .help = "keep only this much of the named topics while they move"},
     [OPT_ALLOW_DATA_LOSS] = {"allow-data-loss", NULL, as_flag, AT(allow_data_loss),
         .help = "accept that a shorter retention deletes messages for good"},
     [OPT_ALLOW_DOWNTIME] = {"allow-downtime", NULL, as_flag, AT(pacing.allow_downtime),
-        .help = "accept that partitions go offline or below their minimum ISR"},
+        .help = "accept that partitions fall below their minimum ISR"},
     [OPT_NO_CONFIGS] = {"no-configs", NULL, as_flag, AT(no_configs),
         .help = "bring back only replicas and leaders, and leave configs alone"},
     [OPT_OUTPUT] = {"output", "FILE", as_text, AT(output), .letter = 'o',
@@ -184,7 +215,7 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPT_DIR] = {"dir", "DIR", as_text, AT(dir),
         .help = "write to a new, dated file in DIR"},
     [OPT_KEEP] = {"keep", "N", as_positive, AT(keep),
-        .help = "then delete all but the newest N in --dir"},
+        .help = "afterwards delete all but the newest N in --dir"},
     [OPT_ALL] = {"all", NULL, as_flag, AT(all),
         .help = "also save credentials: SCRAM users and delegation tokens"},
     [OPT_ORIGINAL] = {"original", "FILE", as_text, AT(original), READS_FILE,

@@ -10,6 +10,9 @@ enum option_id {
     OPT_TIMEOUT,
     OPT_CONFIG,
     OPT_CLUSTER_ID,
+    OPT_ASK_BROKERS,
+    OPT_COMMAND_CONFIG,
+    OPT_LISTENER,
     OPT_JSON,
     OPT_QUIET,
     OPT_DRY_RUN,
@@ -28,7 +31,14 @@ enum option_id {
     OPT_EVEN_TOPICS,
     OPT_MAX_COPIES,
     OPT_IGNORE_RACKS,
+    OPT_SPARE,
+    OPT_BALANCE,
+    OPT_TOLERANCE,
+    OPT_MAX_BYTES,
+    OPT_DISKS,
     OPT_SIZES,
+    OPT_TRAFFIC,
+    OPT_OVER,
     OPT_CAPACITY,
     OPT_MIN_ISR,
     OPT_THROTTLE,
@@ -69,11 +79,14 @@ _Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "each option needs a bit"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 10,
+    DEFAULT_OVER_SECONDS = 5,
     DEFAULT_REPLICA_SKEW = 10,
     DEFAULT_LEADER_SKEW = 10,
     DEFAULT_NON_PREFERRED = 10,
     DEFAULT_STUCK_AFTER_MINUTES = 60,
 };
+
+enum ask_brokers { ASK_AUTO, ASK_YES, ASK_NO };
 
 /* What was not given is NULL, empty, false or 0, unless a default is named. Files are paths, not yet read. */
 struct options {
@@ -85,13 +98,16 @@ struct options {
     const char *snapshot, *config, *cluster_id, *state_dir;
     bool json, quiet, dry_run, yes;
 
+    enum ask_brokers ask_brokers; /* the default depends on the command: ask option_is_set */
+    const char *command_config, *listener;
+    int64_t over_ms; /* with the default above */
+
     struct names topics;
     const char *topics_regex, *topics_file, *exclude;
 
     struct goal goal; /* but for `topics` and `sizes`, which need the cluster and a file */
-    const char *sizes;
-    int64_t capacity; /* bytes */
-    int32_t min_isr;  /* also in `goal` and `pacing` */
+    const char *sizes, *traffic;
+    int32_t min_isr; /* also in `goal` and `pacing` */
 
     struct pacing pacing; /* with the defaults of model/run.h; `time_zone` is set with the window */
     enum phases phases;

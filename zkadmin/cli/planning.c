@@ -13,7 +13,7 @@ bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *i
                                   .plan = input->plan,
                                   .run = input->run,
                                   .sizes = input->sizes,
-                                  .capacity = ctx->options.capacity};
+                                  .capacity = ctx->options.goal.capacities.others};
     struct findings findings = preflight_findings(ctx->arena, &preflight);
     return context_show_findings(ctx, &findings);
 }

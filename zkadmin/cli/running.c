@@ -18,7 +18,7 @@ bool running_open(struct context *ctx, struct running *running)
     if (!context_open(ctx))
         return false;
     running->job = (struct job){ctx->source.zk, holder_for_this_process(ctx->arena), ctx->options.phases, INT64_MAX,
-                                ticker_observer(&running->ticker)};
+                                .observer = ticker_observer(&running->ticker)};
     return true;
 }
 
@@ -77,7 +77,7 @@ bool running_preflight(struct running *running, struct preflight preflight, bool
     preflight.run = &run;
     preflight.phases = ctx->options.phases;
     preflight.min_isr = ctx->options.min_isr;
-    preflight.capacity = ctx->options.capacity;
+    preflight.capacity = ctx->options.goal.capacities.others;
     struct findings findings = preflight_findings(ctx->arena, &preflight);
     return (silently && !gravest_refusal(&findings)) || context_show_findings(ctx, &findings);
 }

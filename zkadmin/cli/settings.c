@@ -180,6 +180,7 @@ static const char *local_time_zone(struct arena *arena)
 static void set_defaults(struct options *options)
 {
     options->connection.timeout_ms = DEFAULT_TIMEOUT_SECONDS * SECOND_MS;
+    options->over_ms = DEFAULT_OVER_SECONDS * SECOND_MS;
     options->pacing =
         (struct pacing){.throttle = DEFAULT_THROTTLE, .batch = DEFAULT_BATCH, .per_broker = DEFAULT_PER_BROKER};
     options->replica_skew = DEFAULT_REPLICA_SKEW;
@@ -208,6 +209,8 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
     if (options->config && !take_config(ctx, accepted & ~(options->given | options->configured)))
         return false;
     options->goal.min_isr = options->pacing.min_isr = options->min_isr;
+    if (options->sizes && !option_is_set(options, OPT_BALANCE))
+        options->goal.balance = BALANCE_LOAD;
     options->pacing.allow_data_loss = options->allow_data_loss;
     options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);
     if (option_is_set(options, OPT_WINDOW)) {

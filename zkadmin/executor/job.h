@@ -2,6 +2,7 @@
 #pragma once
 #include "model/run.h"
 #include "model/status.h"
+#include "store/asker.h"
 #include "zk/zk.h"
 
 struct job {
@@ -10,6 +11,7 @@ struct job {
     enum phases phases;
     int64_t deadline_ms; /* on the steady clock */
     struct observer observer;
+    const struct asker *asker; /* NULL if the brokers are not asked */
 };
 
 struct holder holder_for_this_process(struct arena *arena);

@@ -1,3 +1,4 @@
+#include "format/key_store.h"
 #include "format/key_store_formats.h"
 
 #include <openssl/err.h>

@@ -1,8 +1,11 @@
 /* What the readers of the three formats share. */
 #pragma once
-#include "format/key_store.h"
+#include "base/error.h"
+#include "model/client_config.h"
 
 #include <openssl/x509.h>
+
+struct key_store_source;
 
 struct store_reading {
     struct arena *arena;

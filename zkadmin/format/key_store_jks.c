@@ -1,8 +1,9 @@
 /* JKS: a list of entries, then a SHA-1 of the password and all of them. Only private keys are encrypted. */
+#include "base/utf8.h"
+#include "format/key_store.h"
 #include "format/key_store_formats.h"
 
 #include <openssl/sha.h>
-#include <unistr.h>
 
 enum { ENTRY_KEY = 1, ENTRY_CERTIFICATE = 2, DIGEST = SHA_DIGEST_LENGTH };
 
@@ -39,7 +40,7 @@ static void hash(struct arena *arena, const char *password, const char *fixed, s
 {
     struct text all = {0};
     size_t count = 0;
-    uint16_t *units = u8_to_u16((const uint8_t *)password, strlen(password), NULL, &count);
+    uint16_t *units = utf8_to_utf16(password, &count);
     for (size_t i = 0; units && i < count; i++)
         text_append(arena, &all, (const char[]){(char)(units[i] >> 8), (char)units[i]}, 2);
     free(units);

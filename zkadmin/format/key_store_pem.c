@@ -1,4 +1,5 @@
 /* PEM. Inside a properties file it has lost its line ends, so OpenSSL's own reader would not find it. */
+#include "format/key_store.h"
 #include "format/key_store_formats.h"
 
 #include <ctype.h>

@@ -1,4 +1,5 @@
 /* PKCS12, bag by bag: PKCS12_parse knows only one password, and Java's key may have another than its store. */
+#include "format/key_store.h"
 #include "format/key_store_formats.h"
 
 #include <openssl/pkcs12.h>

@@ -1,6 +1,6 @@
 #include "format/properties.h"
 
-#include <unistr.h>
+#include "base/utf8.h"
 
 #define BLANKS " \t\f"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -68,7 +68,7 @@ static const char *unescaped(struct arena *arena, const char *at, const char *en
             character = letter ? (uint32_t) "\t\n\r\f"[letter - letters] : character;
         }
         uint8_t bytes[4] = "?"; /* as Java writes half of a pair */
-        int length = u8_uctomb(bytes, character, sizeof bytes);
+        int length = utf8_encode(character, bytes);
         text_append(arena, &text, (const char *)bytes, length > 0 ? (size_t)length : 1);
     }
     return text_string(&text);

@@ -142,6 +142,20 @@ bool parse_rate(const char *text, int64_t *bytes_per_second, struct error *err)
     return !cause || refuse_value(text, cause, RATE_HINT, err);
 }
 
+bool parse_throttle(struct arena *arena, const char *text, struct pacing *pacing, struct error *err)
+{
+    const char *start = skip_blanks(text), *dash = *start ? strchr(start + 1, '-') : NULL;
+    pacing->throttle_low = pacing->throttle_high = 0;
+    if (!dash)
+        return parse_rate(text, &pacing->throttle, err);
+    if (!parse_rate(arena_strndup(arena, text, (size_t)(dash - text)), &pacing->throttle_low, err) ||
+        !parse_rate(dash + 1, &pacing->throttle_high, err))
+        return false;
+    pacing->throttle = pacing->throttle_low;
+    return (pacing->throttle_low != THROTTLE_OFF && pacing->throttle_low < pacing->throttle_high) ||
+           refuse_value(text, "is not a range from a lower rate to a higher one", "give a range such as 20M-200M", err);
+}
+
 /* 0 if it is unknown. */
 static int64_t take_time_unit(const char **at)
 {

@@ -2,6 +2,7 @@
  * An error (ERR_INPUT) quotes the value and has a hint; the caller puts the option before it with error_place. */
 #pragma once
 #include "base/error.h"
+#include "model/capacity.h"
 #include "model/connection.h"
 #include "model/run.h"
 
@@ -14,6 +15,8 @@ bool parse_int64(const char *text, int64_t least, int64_t most, int64_t *number,
 bool parse_bytes(const char *text, int64_t *bytes, struct error *err);
 /* 50M, 50MB/s, 50MiB, or plain bytes per second; "off" gives THROTTLE_OFF. Zero and bits (50Mbps) are refused. */
 bool parse_rate(const char *text, int64_t *bytes_per_second, struct error *err);
+/* A rate, or a range such as 20M-200M, which starts at its low end. */
+bool parse_throttle(struct arena *arena, const char *text, struct pacing *pacing, struct error *err);
 /* 250ms, 90s, 5m, 1h30m, 1.5h, 2d, or 0. Any other number needs its unit. */
 bool parse_duration(const char *text, int64_t *ms, struct error *err);
 /* The same, but a plain number counts seconds, and zero is refused: for --timeout. */
@@ -28,6 +31,8 @@ bool parse_broker_list(struct arena *arena, const char *text, struct broker_list
 /* OLD:NEW, or a list of such pairs: old.items[i] gives way to replacing.items[i]. No broker may occur twice. */
 bool parse_replacements(struct arena *arena, const char *text, struct broker_list *old, struct broker_list *replacing,
                         struct error *err);
+/* 2T, or 1-6:2T,7-9:4T, or both: a size with no brokers is for all others. */
+bool parse_capacities(struct arena *arena, const char *text, struct capacities *capacities, struct error *err);
 /* Adds to `topics`, which is then sorted and has no repeats. Each must be a name that Kafka allows. */
 bool parse_topic_list(struct arena *arena, const char *text, struct names *topics, struct error *err);
 bool is_topic_name(const char *text);

@@ -23,6 +23,7 @@ bool decode_broker(struct arena *arena, const struct znode *node, struct broker 
     const char *rack = json_as_string_or_null(json_find(root, "rack"));
     out->rack = rack && *rack ? rack : NULL;
     out->address = broker_address(arena, root);
+    out->stored = node->data ? arena_strndup(arena, node->data, node->length) : NULL;
     out->format = json_as_int32(json_find(root, "version"), 0);
     return json_ok(root);
 }

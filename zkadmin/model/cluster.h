@@ -9,6 +9,7 @@ struct broker {
     const char *rack;    /* NULL if it has none */
     const char *address; /* host:port of its first listener, or NULL */
     int32_t format;      /* the version of its registration: 3 up to Kafka 0.10.1, 4 up to 2.6, then 5; 0 if unknown */
+    const char *stored;  /* the znode's text, which names its listeners */
 };
 
 struct partition_state {
@@ -70,6 +71,8 @@ struct unreadable {
     bool traps_controller; /* a new controller fails to load it, and never starts to work */
 };
 
+struct cluster_view;
+
 struct cluster {
     const char *id;     /* NULL before Kafka 0.10.1 */
     int64_t id_zxid;    /* when /cluster/id was created: it changes when ZooKeeper is rebuilt */
@@ -83,6 +86,7 @@ struct cluster {
     VEC(struct unreadable) unreadable; /* sorted by path. What these describe is unknown, not missing */
     const struct names *only_topics;   /* that were asked for; NULL for all */
     bool configs_unread;
+    const struct cluster_view *view; /* what the brokers said; NULL if they were not asked */
 };
 
 #define CLUSTER_EACH_PARTITION(topic, partition, cluster)                                                              \

@@ -15,7 +15,8 @@ struct window {
 };
 
 struct pacing {
-    int64_t throttle; /* bytes per second */
+    int64_t throttle;                    /* bytes per second; in a range, the present rate */
+    int64_t throttle_low, throttle_high; /* the range; 0 without one */
     int32_t batch, per_broker;
     int64_t pause_ms;
     struct window window;

@@ -2,22 +2,33 @@
 
 #include "model/plan.h"
 
+static void raise_to(int64_t *value, int64_t other)
+{
+    *value = other > *value ? other : *value;
+}
+
 void sizes_settle(struct sizes *sizes)
 {
     VEC_SORT(sizes, move_compare);
-    size_t kept = 0;
-    VEC_EACH (size, sizes) {
-        if (kept == 0 || move_compare(&sizes->items[kept - 1], size) != 0)
-            sizes->items[kept++] = *size;
-        else if (size->bytes > sizes->items[kept - 1].bytes)
-            sizes->items[kept - 1].bytes = size->bytes;
+    for (size_t i = sizes->count; i-- > 1;) {
+        struct partition_size *later = &sizes->items[i], *earlier = later - 1;
+        if (move_compare(earlier, later) == 0) {
+            raise_to(&earlier->bytes, later->bytes);
+            raise_to(&earlier->bytes_in, later->bytes_in);
+            raise_to(&earlier->bytes_out, later->bytes_out);
+        }
     }
-    sizes->count = kept;
+    VEC_UNIQUE(sizes, move_compare);
+}
+
+const struct partition_size *sizes_entry(const struct sizes *sizes, const char *topic, int32_t partition)
+{
+    struct partition_size key = {.topic = topic, .partition = partition};
+    return sizes ? VEC_SEARCH(sizes, &key, move_compare) : NULL;
 }
 
 int64_t sizes_find(const struct sizes *sizes, const char *topic, int32_t partition)
 {
-    struct partition_size key = {.topic = topic, .partition = partition};
-    const struct partition_size *found = sizes ? VEC_SEARCH(sizes, &key, move_compare) : NULL;
+    const struct partition_size *found = sizes_entry(sizes, topic, partition);
     return found ? found->bytes : SIZE_UNKNOWN;
 }

@@ -1,7 +1,8 @@
-/* How large partitions are, which ZooKeeper does not know: it comes from a file. */
+/* How large partitions are, which ZooKeeper does not know: it comes from the brokers or from a file. */
 #pragma once
 #include "base/vec.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { SIZE_UNKNOWN = -1 };
@@ -10,12 +11,18 @@ struct partition_size {
     const char *topic;
     int32_t partition;
     int64_t bytes;
+    int64_t bytes_in, bytes_out; /* produced and consumed per second; 0 where they are not known */
 };
+
+struct cluster_view;
 
 struct sizes {
     VEC_FIELDS(struct partition_size);
+    bool has_bytes_in, has_bytes_out;
+    const struct cluster_view *view; /* the disks, and which replica lies on which; may be NULL */
 };
 
 /* Sorts, and keeps the largest entry of each partition: a replica that is catching up grows to that. */
 void sizes_settle(struct sizes *sizes);
 int64_t sizes_find(const struct sizes *sizes, const char *topic, int32_t partition); /* `sizes` may be NULL */
+const struct partition_size *sizes_entry(const struct sizes *sizes, const char *topic, int32_t partition); /* or NULL */

@@ -73,7 +73,7 @@ struct broker_view {
     struct answer answer; /* if this is a failure, each part that was asked has the same, and the lists are empty */
     struct answer log_dirs_answer, offsets_answer, topic_configs_answer, config_answer;
     int64_t latency_ms;                /* of a cheap request on the open connection; -1 with no answer */
-    int64_t sizes_ms, offsets_ms;      /* when it told them, by clock_steady_ms */
+    int64_t sizes_ms, offsets_ms;      /* when it told them, on the steady clock */
     VEC(struct log_dir) dirs;          /* by path */
     VEC(struct replica_view) replicas; /* by topic and partition, the future one last */
     struct configs topic_configs;      /* effective values, with this broker's defaults */

@@ -1,18 +1,21 @@
 /* What the planner is asked for, and what it answers. */
 #pragma once
 #include "base/error.h"
+#include "model/capacity.h"
 #include "model/cluster.h"
-#include "model/sizes.h"
 
 struct replacement {
     broker_id old_id, new_id;
 };
+
+enum balance { BALANCE_COUNTS, BALANCE_LOAD };
 
 /* A zeroed goal evens all topics over all live brokers. */
 struct goal {
     const struct names *topics; /* sorted; NULL for all */
     struct broker_list brokers; /* empty for all that are live */
     struct broker_list drain, demote;
+    struct broker_list spare; /* meant to be empty: they get no new replica */
     VEC(struct replacement) replacements;
     int32_t replication_factor; /* 0 keeps each partition's */
     int32_t min_isr;            /* the brokers' default; 0 if unknown */
@@ -20,7 +23,12 @@ struct goal {
     bool weighs_other_topics; /* their load is worth a copy, where the chosen topics stay as even */
     bool limits_copies;
     size_t max_copies;
-    const struct sizes *sizes; /* NULL evens counts */
+    enum balance balance;
+    const struct sizes *sizes; /* BALANCE_LOAD needs them */
+    struct capacities capacities;
+    int32_t tolerance; /* percent: no band is narrower */
+    int64_t max_bytes; /* to copy; 0 for no limit */
+    bool disks;        /* also move replicas between the disks of a broker */
 };
 
 /* Why a partition is left as it is. */

@@ -1,0 +1,14 @@
+/* What a command learns from the brokers, as far as --ask-brokers lets it. */
+#pragma once
+#include "cli/context.h"
+
+/* Fills `ctx->asker` unless the brokers are not to be asked. It connects to nothing, and may be called again. */
+bool context_open_brokers(struct context *ctx, const struct cluster *cluster);
+/* Sets `cluster->view`, to NULL if the brokers are not to be asked. If some answer is missing, that is an error with
+ * `--ask-brokers yes`, and else it is said once. */
+bool context_ask_brokers(struct context *ctx, struct cluster *cluster, struct question question);
+
+enum sizes_wanted { SIZES_ONLY, SIZES_AND_RATES };
+/* From --sizes and --traffic, else from the brokers; `*sizes` is NULL if neither tells. Rates take a while to measure.
+ */
+bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes);
