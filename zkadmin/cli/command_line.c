@@ -24,7 +24,11 @@ static const struct {
 } clashes[] = {
     {OPT_SNAPSHOT, OPTION(ZOOKEEPER) | OPTION(YES) | OPTION(DRY_RUN)},
     {OPT_LEADERS_ONLY, OPTION(DISKS) | OPTION(MAX_BYTES)},
-    {OPT_JSON, OPTION(PROMETHEUS)},
+    {OPT_REPAIR, OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) | OPTION(LEADERS_ONLY) |
+                     OPTION(EVEN_TOPICS) | OPTION(DISKS)},
+    {OPT_UNCLEAN, OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE)},
+    {OPT_RETENTION, OPTION(PARTITIONS)}, /* retention is a config of the whole topic */
+    {OPT_JSON, OPTION(PROMETHEUS) | OPTION(MARKDOWN)},
     {OPT_OUTPUT, OPTION(DIR)},
     {OPT_OVERWRITE, OPTION(MISSING_ONLY)},
     {OPT_LEADERS_ONLY, OPTION(DRAIN) | OPTION(REPLACE) | OPTION(RF)},
@@ -39,7 +43,8 @@ static const struct {
     {OPT_KEEP, OPTION(DIR), "only a directory of snapshots can be rotated", 0},
     {OPT_RETENTION, TOPIC_CHOICE, "it deletes messages for good, so name the topics that may lose them", 0},
     {OPT_RETENTION, OPTION(ALLOW_DATA_LOSS), "it deletes messages for good", 0},
-    {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION), "nothing else deletes messages",
+    {OPT_UNCLEAN, TOPIC_CHOICE | OPTION(PARTITIONS), "it loses messages for good, so name what may lose them", 0},
+    {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION) | OPTION(UNCLEAN), "nothing else deletes messages",
      OPTION(ALLOW_DOWNTIME) | OPTION(OVERWRITE)},
 };
 
@@ -202,7 +207,7 @@ static bool check_combinations(struct context *ctx, option_set given, const stru
         if (given & option_bit(needs[i].id) && !(given & needs[i].any_of) &&
             !(command->options & needs[i].waived_for)) {
             error_set(&ctx->err, ERR_INPUT, "--%s needs %s", option_table[needs[i].id].name,
-                      option_list(ctx->arena, needs[i].any_of));
+                      option_list(ctx->arena, needs[i].any_of & command->options));
             return error_hint(&ctx->err, "%s", needs[i].reason);
         }
     }

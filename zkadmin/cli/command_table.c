@@ -4,23 +4,24 @@
 
 #define READING (COMMON_OPTIONS | OPTION(SNAPSHOT))
 #define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))
-#define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE))
+#define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE) | OPTION(PARTITIONS))
 #define DISKS (OPTION(SIZES) | OPTION(TRAFFIC) | OPTION(OVER) | OPTION(CAPACITY))
 #define BALANCING (OPTION(BALANCE) | OPTION(TOLERANCE) | OPTION(SPARE))
 #define GOALS                                                                                                          \
     (OPTION(BROKERS) | OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) | OPTION(LEADERS_ONLY) |          \
-     OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | BALANCING | OPTION(MAX_BYTES) | OPTION(DISKS))
+     OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | BALANCING | OPTION(MAX_BYTES) | OPTION(DISKS) | \
+     OPTION(REPAIR))
 #define BATCHES (OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MAX_WAIT))
 #define RUNNING                                                                                                        \
     (WRITING | TOPICS | DISKS | BATCHES | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |        \
-     OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS))
+     OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS) | OPTION(REASON))
 #define CHECKING                                                                                                       \
     (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
-     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING)
+     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING | OPTION(KRAFT))
 
 /* clang-format off */
 const struct command command_table[] = {
-    {"describe", "", 0, 0, READING | TOPICS | DISKS, cmd_describe,
+    {"describe", "", 0, 0, READING | TOPICS | DISKS | OPTION(BROKER) | OPTION(UNHEALTHY), cmd_describe,
      .summary = "show the brokers, their replicas and leaders, and moves in flight",
      .example = "describe --topics-regex 'foo.*'"},
     {"sizes", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(OVER) | OPTION(TRAFFIC), cmd_sizes,
@@ -29,10 +30,11 @@ const struct command command_table[] = {
     {"plan", "", 0, 0, READING | TOPICS | DISKS | GOALS | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(OUTPUT), cmd_plan,
      .summary = "print the least disturbing plan, as Kafka's reassignment JSON",
      .example = "plan --topics foo1,foo2 --brokers 5,6 > plan.json"},
-    {"diff", "FILE [FILE]", 1, 2, READING | TOPICS | DISKS | OPTION(THROTTLE), cmd_diff,
+    {"diff", "FILE [FILE]", 1, 2, READING | TOPICS | DISKS | OPTION(THROTTLE) | OPTION(MARKDOWN) | OPTION(BATCH) |
+     OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MIN_ISR), cmd_diff,
      .summary = "compare a plan or snapshot with the cluster, or two snapshots",
      .example = "diff plan.json --throttle 100M"},
-    {"execute", "PLAN", 1, 1, RUNNING, cmd_execute,
+    {"execute", "PLAN", 1, 1, RUNNING | OPTION(EXPECT), cmd_execute,
      .summary = "carry out a plan in throttled batches, and wait for it",
      .example = "execute plan.json --throttle 100M --batch 20"},
     {"rebalance", "", 0, 0, RUNNING | GOALS, cmd_rebalance,
@@ -44,7 +46,7 @@ const struct command command_table[] = {
     {"verify", "PLAN", 1, 1, READING, cmd_verify,
      .summary = "say how far a plan has come",
      .example = "verify plan.json"},
-    {"elect", "", 0, 0, WRITING | TOPICS | BATCHES, cmd_elect,
+    {"elect", "", 0, 0, WRITING | TOPICS | BATCHES | OPTION(UNCLEAN) | OPTION(ALLOW_DATA_LOSS), cmd_elect,
      .summary = "make the preferred replicas lead, in batches",
      .example = "elect --batch 20 --pause 10s"},
     {"throttle", "[RATE|off]", 0, 1, WRITING | OPTION(SNAPSHOT), cmd_throttle,
@@ -60,7 +62,7 @@ const struct command command_table[] = {
     {"resume", "", 0, 0, RUNNING | OPTION(ALLOW_DOWNTIME), cmd_resume,
      .summary = "continue a paused or interrupted run",
      .example = "resume --throttle 200M"},
-    {"runs", "", 0, 0, READING, cmd_runs,
+    {"runs", "[ID]", 0, 1, READING, cmd_runs,
      .summary = "list the recorded runs: who, when, and their state",
      .example = "runs --json"},
     {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN) | OPTION(ALLOW_DOWNTIME) | OPTION(NO_CONFIGS), cmd_rollback,

@@ -13,6 +13,7 @@
     }
 
 PARSER(as_positive, parse_count(text, 1, INT32_MAX, field, err))
+PARSER(as_broker, parse_count(text, 0, INT32_MAX, field, err))
 PARSER(as_seconds, parse_seconds(text, field, err))
 PARSER(as_duration, parse_duration(text, field, err))
 PARSER(as_bytes, parse_bytes(text, field, err))
@@ -21,6 +22,7 @@ PARSER(as_capacities, parse_capacities(arena, text, field, err))
 PARSER(as_window, parse_window(text, field, err))
 PARSER(as_brokers, parse_broker_list(arena, text, field, err))
 PARSER(as_topics, parse_topic_list(arena, text, field, err))
+PARSER(as_partitions, parse_partition_list(arena, text, field, err))
 
 static bool as_flag(struct arena *arena, const char *text, void *field, struct error *err)
 {
@@ -150,12 +152,22 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "the topics in Kafka's topics-to-move JSON"},
     [OPT_EXCLUDE] = {"exclude", "RE", as_text, AT(exclude),
         .help = "leave out the topics whose whole name matches"},
+    [OPT_PARTITIONS] = {"partitions", "LIST", as_partitions, AT(partitions),
+        .help = "these single partitions, such as orders-0,orders-3"},
+    [OPT_BROKER] = {"broker", "ID", as_broker, AT(broker),
+        .help = "list the partitions that have a replica on this broker"},
+    [OPT_UNHEALTHY] = {"unhealthy", NULL, as_flag, AT(unhealthy),
+        .help = "list the partitions that lack a leader or an in-sync replica"},
+    [OPT_RACK] = {"rack", "NAME", as_text, AT(rack),
+        .help = "the brokers of this rack, in place of a list"},
     [OPT_BROKERS] = {"brokers", "LIST", as_brokers, AT(goal.brokers),
         .help = "spread over these brokers, such as 1,2,5-8 (default: all live)"},
     [OPT_DRAIN] = {"drain", "LIST", as_brokers, AT(goal.drain),
         .help = "move every replica off these brokers, and no other"},
     [OPT_REPLACE] = {"replace", "OLD:NEW", as_replacements, AT(goal), REPEATABLE,
         .help = "move the replicas of broker OLD to broker NEW; may be repeated"},
+    [OPT_REPAIR] = {"repair", NULL, as_flag, AT(repair),
+        .help = "move only the replicas that are on a dead broker or a failed disk"},
     [OPT_DEMOTE] = {"demote", "LIST", as_brokers, AT(goal.demote),
         .help = "take these brokers' leaders away, and copy nothing"},
     [OPT_RF] = {"rf", "N", as_positive, AT(goal.replication_factor),
@@ -202,14 +214,22 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "start batches only between these local times"},
     [OPT_MAX_WAIT] = {"max-wait", "DURATION", as_duration, AT(max_wait_ms), CONFIGURABLE,
         .help = "stop waiting after this time, and exit 4"},
+    [OPT_REASON] = {"reason", "TEXT", as_text, AT(reason),
+        .help = "why, such as a ticket's number; `zkadmin runs` shows it"},
+    [OPT_EXPECT] = {"expect", "SNAPSHOT", as_text, AT(expect), READS_FILE,
+        .help = "refuse if a partition of the plan has moved since this snapshot"},
     [OPT_RETENTION] = {"retention", "DURATION", as_retention, AT(pacing.retention_ms),
         .help = "keep only this much of the named topics while they move"},
+    [OPT_UNCLEAN] = {"unclean", NULL, as_flag, AT(unclean),
+        .help = "give leaderless partitions a leader that was not in sync"},
     [OPT_ALLOW_DATA_LOSS] = {"allow-data-loss", NULL, as_flag, AT(allow_data_loss),
-        .help = "accept that a shorter retention deletes messages for good"},
+        .help = "accept that messages are lost for good"},
     [OPT_ALLOW_DOWNTIME] = {"allow-downtime", NULL, as_flag, AT(pacing.allow_downtime),
         .help = "accept that partitions fall below their minimum ISR"},
     [OPT_NO_CONFIGS] = {"no-configs", NULL, as_flag, AT(no_configs),
         .help = "bring back only replicas and leaders, and leave configs alone"},
+    [OPT_MARKDOWN] = {"markdown", NULL, as_flag, AT(markdown),
+        .help = "print the whole cost of a plan, for a change ticket"},
     [OPT_OUTPUT] = {"output", "FILE", as_text, AT(output), .letter = 'o',
         .help = "write to FILE, atomically (default: standard output)"},
     [OPT_DIR] = {"dir", "DIR", as_text, AT(dir),
@@ -221,13 +241,15 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPT_ORIGINAL] = {"original", "FILE", as_text, AT(original), READS_FILE,
         .help = "where the partitions were: a snapshot, or what Kafka's tool printed"},
     [OPT_RUN] = {"run", "ID", as_text, AT(run),
-        .help = "undo this run, as `zkadmin runs` lists it"},
+        .help = "undo this run, as `zkadmin runs` lists it; last is the latest"},
     [OPT_OVERWRITE] = {"overwrite", NULL, as_flag, AT(overwrite),
         .help = "also replace znodes that differ from the snapshot"},
     [OPT_MISSING_ONLY] = {"missing-only", NULL, as_flag, AT(missing_only),
         .help = "write only what is missing, and leave znodes that differ"},
     [OPT_STALE_BROKERS] = {"stale-brokers", "LIST", as_brokers, AT(stale_brokers),
         .help = "take these brokers, which fell behind, out of every ISR"},
+    [OPT_KRAFT] = {"kraft", NULL, as_flag, AT(kraft),
+        .help = "report what stands in the way of a migration to KRaft"},
     [OPT_BASELINE] = {"baseline", "SNAPSHOT", as_text, AT(baseline), CONFIGURABLE | READS_FILE | NAMES_PATH,
         .help = "report drift from this snapshot"},
     [OPT_SKIP] = {"skip", "ID", as_words, AT(skip), CONFIGURABLE | REPEATABLE,

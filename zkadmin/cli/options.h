@@ -2,6 +2,7 @@
 #pragma once
 #include "model/connection.h"
 #include "model/run.h"
+#include "model/view.h"
 #include "planner/planner.h"
 
 enum option_id {
@@ -22,9 +23,14 @@ enum option_id {
     OPT_TOPICS_REGEX,
     OPT_TOPICS_FILE,
     OPT_EXCLUDE,
+    OPT_PARTITIONS,
+    OPT_BROKER,
+    OPT_UNHEALTHY,
+    OPT_RACK,
     OPT_BROKERS,
     OPT_DRAIN,
     OPT_REPLACE,
+    OPT_REPAIR,
     OPT_DEMOTE,
     OPT_RF,
     OPT_LEADERS_ONLY,
@@ -48,10 +54,14 @@ enum option_id {
     OPT_PHASE,
     OPT_WINDOW,
     OPT_MAX_WAIT,
+    OPT_REASON,
+    OPT_EXPECT,
     OPT_RETENTION,
+    OPT_UNCLEAN,
     OPT_ALLOW_DATA_LOSS,
     OPT_ALLOW_DOWNTIME,
     OPT_NO_CONFIGS,
+    OPT_MARKDOWN,
     OPT_OUTPUT,
     OPT_DIR,
     OPT_KEEP,
@@ -61,6 +71,7 @@ enum option_id {
     OPT_OVERWRITE,
     OPT_MISSING_ONLY,
     OPT_STALE_BROKERS,
+    OPT_KRAFT,
     OPT_BASELINE,
     OPT_SKIP,
     OPT_PROMETHEUS,
@@ -104,6 +115,13 @@ struct options {
 
     struct names topics;
     const char *topics_regex, *topics_file, *exclude;
+    struct partition_refs partitions; /* sorted; chosen beside the whole topics above */
+
+    broker_id broker; /* 0 is a broker too: ask option_given */
+    bool unhealthy, markdown, kraft, repair, unclean;
+    const char *rack;
+    const char *reason, *expect;
+    struct names restart_command; /* the words after -- */
 
     struct goal goal; /* but for `topics` and `sizes`, which need the cluster and a file */
     const char *sizes, *traffic;

@@ -1,4 +1,4 @@
-/* Lists of brokers and of topics. */
+/* Lists of brokers, topics and partitions. */
 #include "format/values.h"
 
 #include "format/value_scan.h"
@@ -127,5 +127,31 @@ bool parse_topic_list(struct arena *arena, const char *text, struct names *topic
         at = skip_separators(at + length);
     }
     names_sort_unique(topics);
+    return true;
+}
+
+bool parse_partition_list(struct arena *arena, const char *text, struct partition_refs *partitions, struct error *err)
+{
+    const char *hint = "write the topic, a dash and the number, like orders-0,orders-3";
+    const char *at = skip_separators(text);
+    if (!*at)
+        return refuse_value(text, "names no partition", hint, err);
+    while (*at) {
+        size_t length = strcspn(at, SEPARATORS);
+        const char *name = arena_strndup(arena, at, length), *dash = strrchr(name, '-');
+        const char *topic = arena_strndup(arena, name, dash ? (size_t)(dash - name) : 0),
+                   *digits = dash ? dash + 1 : "";
+        int64_t number;
+        if (!is_topic_name(topic) || !take_digits(&digits, &number) || *digits || number > INT32_MAX)
+            return refuse_value(name, "is not a partition", hint, err);
+        VEC_PUSH(arena, partitions, (struct partition_ref){topic, (int32_t)number});
+        at = skip_separators(at + length);
+    }
+    VEC_SORT(partitions, partition_ref_compare);
+    size_t kept = 1;
+    for (size_t i = 1; i < partitions->count; i++)
+        if (partition_ref_compare(&partitions->items[kept - 1], &partitions->items[i]) != 0)
+            partitions->items[kept++] = partitions->items[i];
+    partitions->count = kept;
     return true;
 }
