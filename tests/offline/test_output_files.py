@@ -56,7 +56,8 @@ def test_text_is_read_without_any_locale(zkadmin, tmp_path):
     source = tmp_path / "no_locale.c"
     source.write_text(
         "void *__newlocale(int, const char *, void *);"
-        "void *newlocale(int mask, const char *name, void *base) { return name[1] ? 0 : __newlocale(mask, name, base); }"
+        "void *newlocale(int mask, const char *name, void *base)"
+        "{ return name[1] ? 0 : __newlocale(mask, name, base); }"
     )
     subprocess.run(["cc", "-shared", "-o", tmp_path / "no_locale.so", source], check=True)
     (tmp_path / "é.json").write_text('\ufeff{"partitions":[{"topic":"foo1","partition":0,"replicas":[5,6]}]}')
