@@ -7,4 +7,4 @@ def ask_sizes(zkadmin, command_config=None, listener=None, **options):
         *(["--command-config", command_config] if command_config else []),
         *(["--listener", listener] if listener else []),
     ]
-    return zkadmin("sizes", *arguments, **options)
+    return zkadmin("sizes", "--over", "10ms", *arguments, **options)

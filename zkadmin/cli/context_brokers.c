@@ -69,6 +69,8 @@ bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_want
         return false;
     if (*sizes)
         return true;
+    if (ctx->options.over_ms == 0)
+        wanted = SIZES_ONLY;
     struct question question = {.parts = wanted == SIZES_AND_RATES ? VIEW_OFFSETS | VIEW_TOPIC_CONFIGS : VIEW_LOG_DIRS,
                                 .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
     if (!context_ask_brokers(ctx, cluster, question))

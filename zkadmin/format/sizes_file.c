@@ -1,5 +1,6 @@
 #include "format/sizes_file.h"
 
+#include "format/json_write.h"
 #include "format/transcript.h"
 #include "format/values.h"
 
@@ -7,16 +8,40 @@
 
 /* Of all entries together: 100 PB. Sums over replicas and brokers then fit in 64 bits. */
 #define TOTAL_LIMIT INT64_C(100000000000000000)
+#define RATE_LIMIT INT64_C(1000000000000)
+#define SPACE_LIMIT (INT64_C(1) << 53)
+#define STORAGE_ERROR "org.apache.kafka.common.errors.KafkaStorageException"
+
+enum { DIRS_LIMIT = 1000 }; /* of one broker */
 
 struct reading {
     struct arena *arena;
     struct sizes *sizes;
+    struct cluster_view *view;
+    const char *last_topic; /* replicas of one topic tend to stand together, and share its name */
     int64_t total;
 };
 
-static void read_replica(struct reading *reading, struct json replica)
+static const char *keep_topic(struct reading *reading, const char *text, size_t length)
 {
-    JSON_ONLY_KEYS(replica, "partition", "size", "offsetLag", "isFuture");
+    const char *last = reading->last_topic;
+    if (!last || strncmp(last, text, length) != 0 || last[length] != '\0')
+        reading->last_topic = arena_strndup(reading->arena, text, length);
+    return reading->last_topic;
+}
+
+static int64_t read_rate(struct json rate, bool *is_known)
+{
+    if (!json_is_set(rate))
+        return 0;
+    *is_known = true;
+    return json_as_int64(rate, 0, RATE_LIMIT);
+}
+
+/* `broker` is NULL if the file does not say where the replica lies. */
+static void read_replica(struct reading *reading, struct json replica, struct broker_view *broker, int32_t dir)
+{
+    JSON_ONLY_KEYS(replica, "partition", "size", "offsetLag", "isFuture", "bytesInPerSec", "bytesOutPerSec");
     struct json name = json_get(replica, "partition"), bytes = json_get(replica, "size");
     struct partition_size size = {.bytes = json_as_int64(bytes, 0, TOTAL_LIMIT)};
     /* The topic's own name may hold dashes and digits. */
@@ -26,26 +51,92 @@ static void read_replica(struct reading *reading, struct json replica)
         json_fail(name, "\"%s\" is not a partition such as foo-0", text);
         return;
     }
-    /* A future replica is a copy in the making, on another disk of the same broker. */
-    if (json_as_bool(json_find(replica, "isFuture")))
-        return;
     reading->total += size.bytes;
     if (reading->total > TOTAL_LIMIT)
         json_fail(bytes, "the sizes add up to more than the limit of 100 PB");
-    size.topic = arena_strndup(reading->arena, text, (size_t)(dash - text));
-    VEC_PUSH(reading->arena, reading->sizes, size);
+    size.topic = keep_topic(reading, text, (size_t)(dash - text));
+    size.bytes_in = read_rate(json_find(replica, "bytesInPerSec"), &reading->sizes->has_bytes_in);
+    size.bytes_out = read_rate(json_find(replica, "bytesOutPerSec"), &reading->sizes->has_bytes_out);
+    /* A future replica is a copy in the making, on another disk of the same broker. */
+    bool future = json_as_bool(json_find(replica, "isFuture"));
+    if (!future)
+        VEC_PUSH(reading->arena, reading->sizes, size);
+    if (broker)
+        VEC_PUSH(reading->arena, &broker->replicas,
+                 (struct replica_view){size.topic, size.partition, dir, future, .bytes = size.bytes,
+                                       .start_offset = OFFSET_UNKNOWN, .end_offset = OFFSET_UNKNOWN});
+}
+
+/* Reports that were appended to one file may name a broker again. */
+static struct broker_view *find_or_add_broker(struct reading *reading, struct json id)
+{
+    struct broker_view added = {
+        .id = json_as_int32(id, 0), .answer.status = ANSWER_OK, .log_dirs_answer.status = ANSWER_OK, .latency_ms = -1};
+    VEC_EACH (broker, &reading->view->brokers)
+        if (broker->id == added.id)
+            return broker;
+    if (reading->view->brokers.count == BROKER_LIST_LIMIT)
+        json_fail(id, "there are more brokers than the limit of %d", BROKER_LIST_LIMIT);
+    VEC_PUSH(reading->arena, &reading->view->brokers, added);
+    return &reading->view->brokers.items[reading->view->brokers.count - 1];
+}
+
+static int32_t find_or_add_dir(struct arena *arena, struct broker_view *broker, struct json name)
+{
+    const char *path = json_as_string(name);
+    VEC_EACH (dir, &broker->dirs)
+        if (text_equal(dir->path, path))
+            return (int32_t)(dir - broker->dirs.items);
+    if (broker->dirs.count == DIRS_LIMIT)
+        json_fail(name, "broker %d has more log directories than the limit of %d", broker->id, DIRS_LIMIT);
+    VEC_PUSH(arena, &broker->dirs, (struct log_dir){.path = arena_strdup(arena, path)});
+    return (int32_t)broker->dirs.count - 1;
+}
+
+/* Some file systems, such as Amazon's EFS, claim to hold 8 EB. */
+static int64_t read_space(struct json bytes)
+{
+    int64_t space = json_is_set(bytes) ? json_as_int64(bytes, SIZE_UNKNOWN, INT64_MAX) : SIZE_UNKNOWN;
+    return space > SPACE_LIMIT ? SIZE_UNKNOWN : space;
+}
+
+static void read_directory(struct reading *reading, struct json directory, struct broker_view *broker)
+{
+    JSON_ONLY_KEYS(directory, "logDir", "error", "partitions", "totalBytes", "usableBytes");
+    const char *failure = json_as_string_or_null(json_find(directory, "error"));
+    bool failed = failure && *failure;
+    struct json path = json_find(directory, "logDir");
+    int32_t index = broker && json_is_set(path) ? find_or_add_dir(reading->arena, broker, path) : -1;
+    if (index >= 0) {
+        struct log_dir *dir = &broker->dirs.items[index];
+        dir->failed = failed;
+        dir->total_bytes = read_space(json_find(directory, "totalBytes"));
+        dir->usable_bytes = read_space(json_find(directory, "usableBytes"));
+        if (failed || dir->usable_bytes == SIZE_UNKNOWN || dir->total_bytes < dir->usable_bytes)
+            dir->total_bytes = dir->usable_bytes = SIZE_UNKNOWN;
+    }
+    if (failed)
+        return;
+    JSON_EACH (replica, json_get(directory, "partitions"))
+        read_replica(reading, replica, index >= 0 ? broker : NULL, index);
 }
 
 static void read_broker(struct reading *reading, struct json broker)
 {
     JSON_ONLY_KEYS(broker, "broker", "logDirs");
-    JSON_EACH (directory, json_get(broker, "logDirs")) {
-        JSON_ONLY_KEYS(directory, "logDir", "error", "partitions", "totalBytes", "usableBytes");
-        const char *failure = json_as_string_or_null(json_find(directory, "error"));
-        if (failure && *failure)
-            continue;
-        JSON_EACH (replica, json_get(directory, "partitions"))
-            read_replica(reading, replica);
+    struct json id = json_find(broker, "broker");
+    struct broker_view *told = json_is_set(id) ? find_or_add_broker(reading, id) : NULL;
+    JSON_EACH (directory, json_get(broker, "logDirs"))
+        read_directory(reading, directory, told);
+}
+
+static void sort_dirs(struct arena *scratch, struct broker_view *broker)
+{
+    const struct log_dir *as_read = arena_copy(scratch, broker->dirs.items, broker->dirs.count, sizeof *as_read);
+    VEC_SORT(&broker->dirs, compare_by_name);
+    VEC_EACH (replica, &broker->replicas) {
+        const struct log_dir *dir = VEC_SEARCH(&broker->dirs, &as_read[replica->dir], compare_by_name);
+        replica->dir = (int32_t)(dir - broker->dirs.items);
     }
 }
 
@@ -66,12 +157,13 @@ bool sizes_parse(struct arena *arena, const char *file, const struct text *conte
         .arena = arena_new(),
         .err = err,
         .file = file,
-        .hint = "save the output of `kafka-log-dirs.sh --bootstrap-server HOST:PORT --describe`",
+        .hint = "save the output of `zkadmin sizes`, or of `kafka-log-dirs.sh --bootstrap-server HOST:PORT --describe`",
         .quoted_numbers = true};
     struct transcript transcript = {.document = &document,
                                     .cursor = json_open(&document, text_string(content), content->count)};
-    struct reading reading = {.arena = arena, .sizes = sizes};
-    *sizes = (struct sizes){0};
+    struct reading reading = {.arena = arena, .sizes = sizes, .view = ARENA_NEW(arena, struct cluster_view, 1)};
+    *reading.view = (struct cluster_view){.parts = VIEW_LOG_DIRS};
+    *sizes = (struct sizes){.view = reading.view};
     size_t reports = 0;
     while (transcript_next(&transcript)) {
         if (transcript_says(&transcript, "\"logDirs\""))
@@ -84,6 +176,68 @@ bool sizes_parse(struct arena *arena, const char *file, const struct text *conte
     if (reports == 0)
         json_fail((struct json){.document = &document}, "there is no JSON object in it");
     sizes_settle(sizes);
+    VEC_EACH (broker, &reading.view->brokers) {
+        sort_dirs(document.arena, broker);
+        broker_view_settle(broker);
+    }
+    view_settle(arena, reading.view);
     arena_free(document.arena);
     return !document.failed;
+}
+
+static void write_replica(struct arena *scratch, struct json_writer *out, const struct sizes *sizes,
+                          const struct replica_view *replica)
+{
+    json_begin_object(out, NULL);
+    json_put_string(out, "partition", arena_printf(scratch, "%s-%d", replica->topic, replica->partition));
+    json_put_int(out, "size", replica->bytes);
+    json_put_bool(out, "isFuture", replica->future);
+    const struct partition_size *size = sizes_entry(sizes, replica->topic, replica->partition);
+    if (size && sizes->has_bytes_in)
+        json_put_int(out, "bytesInPerSec", size->bytes_in);
+    if (size && sizes->has_bytes_out)
+        json_put_int(out, "bytesOutPerSec", size->bytes_out);
+    json_end_object(out);
+}
+
+static void write_directory(struct json_writer *out, const struct sizes *sizes, const struct broker_view *broker,
+                            const struct log_dir *dir)
+{
+    struct arena *scratch = arena_new();
+    json_begin_object(out, NULL);
+    json_put_string(out, "logDir", dir->path);
+    json_put_string(out, "error", dir->failed ? STORAGE_ERROR : NULL);
+    if (dir->total_bytes != SIZE_UNKNOWN && dir->usable_bytes != SIZE_UNKNOWN) {
+        json_put_int(out, "totalBytes", dir->total_bytes);
+        json_put_int(out, "usableBytes", dir->usable_bytes);
+    }
+    json_begin_array(out, "partitions");
+    VEC_EACH (replica, &broker->replicas)
+        if (replica->dir == dir - broker->dirs.items)
+            write_replica(scratch, out, sizes, replica);
+    json_end_array(out);
+    json_end_object(out);
+    arena_free(scratch);
+}
+
+void sizes_write(FILE *stream, const struct sizes *sizes)
+{
+    /* On one line, as Kafka prints it: scripts pick it out with grep. */
+    struct json_writer out = json_to_stream(stream, JSON_ONE_LINE);
+    json_begin_object(&out, NULL);
+    json_put_int(&out, "version", 1);
+    json_begin_array(&out, "brokers");
+    VEC_EACH (broker, &sizes->view->brokers) {
+        if (broker->log_dirs_answer.status != ANSWER_OK)
+            continue;
+        json_begin_object(&out, NULL);
+        json_put_int(&out, "broker", broker->id);
+        json_begin_array(&out, "logDirs");
+        VEC_EACH (dir, &broker->dirs)
+            write_directory(&out, sizes, broker, dir);
+        json_end_array(&out);
+        json_end_object(&out);
+    }
+    json_end_array(&out);
+    json_end_object(&out);
 }
