@@ -12,10 +12,13 @@ struct running {
     struct job job;
     struct ticker ticker;
     struct run_report report;
+    struct cluster *brokers; /* as they were registered at the start, with no topics; NULL if they are not met */
 };
 
-/* context_open, and a job that reports to stderr. */
+/* context_open, and a job that reports to stderr and may ask the brokers. */
 bool running_open(struct context *ctx, struct running *running);
+/* If `*sizes` is NULL, takes them from the brokers; it stays NULL if they do not tell. */
+bool running_complete_sizes(struct running *running, const struct sizes **sizes);
 /* From here on, signals pause the run, and --max-wait counts. */
 void running_start_clock(struct running *running);
 /* Where to show what is about to be done: NULL with --quiet if nobody will be asked. */

@@ -193,7 +193,8 @@ int takeover_go(struct takeover *back)
                                       .allow_downtime = options->pacing.allow_downtime,
                                       .allow_data_loss = options->allow_data_loss,
                                       .no_configs = options->no_configs}};
-    if (!context_read_sizes(ctx, &found.present.sizes) || !find_way(back, &found))
+    if (!context_read_sizes(ctx, &found.present.sizes) || !running_complete_sizes(running, &found.present.sizes) ||
+        !find_way(back, &found))
         return context_failure(ctx);
     running->report.conflicts = found.way.conflicts;
     warn_grouped(ctx, &found.way.conflicts);

@@ -1,6 +1,7 @@
 #include "model/cluster.h"
 
 #include "model/paths.h"
+#include "model/static_settings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -125,12 +126,18 @@ bool cluster_takes_config_changes(const struct cluster *cluster)
     return cluster->id != NULL;
 }
 
-const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key)
+const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id, const char *key)
 {
     char entity[32];
     snprintf(entity, sizeof entity, "brokers/%d", id);
     const char *own = config_get(cluster_config(cluster, entity), key);
     return own ? own : config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), key);
+}
+
+const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key)
+{
+    const char *dynamic = cluster_dynamic_setting(cluster, id, key);
+    return dynamic ? dynamic : static_setting(cluster->settings, id, key);
 }
 
 static int32_t min_isr_from(const char *value, int32_t fallback)

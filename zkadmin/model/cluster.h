@@ -72,6 +72,7 @@ struct unreadable {
 };
 
 struct cluster_view;
+struct static_settings;
 
 struct cluster {
     const char *id;     /* NULL before Kafka 0.10.1 */
@@ -86,7 +87,8 @@ struct cluster {
     VEC(struct unreadable) unreadable; /* sorted by path. What these describe is unknown, not missing */
     const struct names *only_topics;   /* that were asked for; NULL for all */
     bool configs_unread;
-    const struct cluster_view *view; /* what the brokers said; NULL if they were not asked */
+    const struct cluster_view *view;        /* what the brokers said; NULL if they were not asked */
+    const struct static_settings *settings; /* of their server.properties, as they told; or NULL */
 };
 
 #define CLUSTER_EACH_PARTITION(topic, partition, cluster)                                                              \
@@ -120,8 +122,10 @@ bool cluster_takes_config_changes(const struct cluster *cluster);
 
 /* These need the configs. */
 /* The broker's own dynamic value, else the dynamic default of all brokers, else NULL. */
+const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id, const char *key);
+/* That, else what the broker told of its server.properties, else NULL. */
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key);
-/* The topic's own, else the highest that one of `leaders` would demand. `fallback` stands for server.properties. */
+/* The topic's own, else the highest that one of `leaders` would demand. `fallback` is for brokers that did not tell. */
 int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, struct broker_list leaders,
                            int32_t fallback);
 /* Confluent's brokers place the replicas of such a topic themselves, and some of them are observers. */

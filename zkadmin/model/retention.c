@@ -1,6 +1,7 @@
 #include "model/retention.h"
 
 #include "base/clock.h"
+#include "model/static_settings.h"
 
 #include <string.h>
 
@@ -14,11 +15,11 @@ static enum retention_verdict verdict_on_broker(struct arena *arena, const struc
                                      cluster_unreadable_config(cluster, ENTITY_BROKER_DEFAULTS)))
         return RETENTION_UNREADABLE;
     if (!cleanup)
-        cleanup = cluster_broker_setting(cluster, broker, "log.cleanup.policy");
+        cleanup = cluster_broker_setting(cluster, broker, KEY_BROKER_CLEANUP_POLICY);
     if (cleanup && strstr(cleanup, "compact"))
         return RETENTION_COMPACTED;
     if (!retention)
-        retention = cluster_broker_setting(cluster, broker, "log.retention.ms");
+        retention = cluster_broker_setting(cluster, broker, KEY_BROKER_RETENTION);
     int64_t kept_ms = KAFKA_DEFAULT_RETENTION_MS;
     if (retention && !config_value_number(retention, &kept_ms))
         return RETENTION_UNREADABLE;

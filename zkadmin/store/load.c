@@ -387,5 +387,7 @@ struct cluster *cluster_load(struct arena *arena, const struct source *source, s
         return NULL;
     struct cluster *cluster =
         load_topics(arena, source, load.parts & LOAD_ALL_TOPICS ? NULL : chosen_topics(arena, load), err);
+    if (cluster)
+        cluster->settings = source->settings;
     return cluster && cluster_load_more(arena, source, cluster, load, err) ? cluster : NULL;
 }

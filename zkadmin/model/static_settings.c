@@ -1,0 +1,59 @@
+#include "model/static_settings.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+
+#define KEY_RETENTION_MINUTES "log.retention.minutes"
+#define KEY_RETENTION_HOURS "log.retention.hours"
+
+const char *const static_setting_keys[] = {KEY_MIN_ISR,
+                                           KEY_BROKER_RETENTION,
+                                           KEY_RETENTION_MINUTES,
+                                           KEY_RETENTION_HOURS,
+                                           KEY_BROKER_CLEANUP_POLICY,
+                                           "log.retention.bytes",
+                                           "unclean.leader.election.enable",
+                                           "message.max.bytes",
+                                           NULL};
+
+static const char *retention_in(struct arena *arena, const struct config *told, const char *key, int64_t unit_ms)
+{
+    int64_t count;
+    if (!config_get_number(told, key, &count) || count > INT64_MAX / unit_ms)
+        return NULL;
+    return arena_printf(arena, "%" PRId64, count < 0 ? -1 : count * unit_ms);
+}
+
+const char *effective_setting(struct arena *arena, const struct config *told, const char *key)
+{
+    if (!text_equal(key, KEY_BROKER_RETENTION))
+        return config_get(told, key);
+    const char *value = retention_in(arena, told, KEY_BROKER_RETENTION, 1);
+    value = value ? value : retention_in(arena, told, KEY_RETENTION_MINUTES, MINUTE_MS);
+    return value ? value : retention_in(arena, told, KEY_RETENTION_HOURS, HOUR_MS);
+}
+
+const struct static_settings *static_settings_of(struct arena *arena, const struct cluster *cluster)
+{
+    if (!cluster->view)
+        return NULL;
+    struct static_settings settings = {0};
+    VEC_EACH (broker, &cluster->view->brokers) {
+        struct broker_settings own = {.id = broker->id};
+        for (const char *const *key = static_setting_keys; *key; key++) {
+            const char *value = effective_setting(arena, &broker->config, *key);
+            if (value && !cluster_dynamic_setting(cluster, broker->id, *key))
+                config_set(arena, &own.config, *key, value);
+        }
+        if (own.config.entries.count > 0)
+            VEC_PUSH(arena, &settings, own);
+    }
+    return settings.count ? arena_copy(arena, &settings, 1, sizeof settings) : NULL;
+}
+
+const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
+{
+    const struct broker_settings *own = settings && key ? VEC_SEARCH(settings, &id, compare_by_id) : NULL;
+    return own ? config_get(&own->config, key) : NULL;
+}
