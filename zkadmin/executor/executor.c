@@ -15,6 +15,7 @@
 #include "store/commit.h"
 #include "store/run_load.h"
 #include "watcher/diagnosis.h"
+#include "watcher/sampler.h"
 #include "watcher/watcher.h"
 
 enum { RECONNECT_REST_MS = 250 };
@@ -26,6 +27,7 @@ struct executor {
     const struct run_body *body;
     struct move_queue move_queue;
     struct watcher watcher;
+    struct sampler sampler;
     struct isr_guard isr_guard;
     struct notices notices;
     bool told_of_denial;
@@ -48,6 +50,26 @@ static const char *reason_to_stop(const struct executor *x)
     if (interrupt_requested())
         return "interrupted";
     return clock_steady_ms() >= x->job->deadline_ms ? "--max-wait is over" : NULL;
+}
+
+static struct partition_refs partitions_to_sample(const struct executor *x, const struct situation *s)
+{
+    struct partition_refs partitions = {0};
+    VEC_EACH (entry, &s->run->head.batch) {
+        const struct move *move = &x->body->plan.items[entry->move];
+        VEC_PUSH(x->scratch, &partitions, (struct partition_ref){move->topic, move->partition});
+    }
+    return partitions;
+}
+
+/* Adds what the brokers tell to what ZooKeeper showed. A run that is to stop does not wait for them. */
+static void hear_brokers(struct executor *x, struct situation *s)
+{
+    if (!s->stop && sampler_is_due(&x->sampler)) {
+        struct partition_refs partitions = partitions_to_sample(x, s);
+        sampler_take(&x->sampler, s->cluster, &partitions);
+    }
+    s->view = x->sampler.latest.view;
 }
 
 static bool look(struct executor *x, const struct run *run, struct situation *situation)
@@ -77,6 +99,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .since_write_ms = now - x->wrote_ms,
         .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
     };
+    hear_brokers(x, situation);
     return head->batch.kind != BATCH_DATA || head->batch.submitted ||
            notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
 }
@@ -245,8 +268,9 @@ static enum turn take_turn(struct executor *x)
     if (step.kind != STEP_WAIT)
         return write_step(x, &situation, &step);
     int64_t left = x->job->deadline_ms - clock_steady_ms();
+    int64_t wait_ms = step.wait_ms > 0 && step.wait_ms < left ? step.wait_ms : left;
     if (left > 0)
-        watcher_wait(&x->watcher, x->job->zk, step.wait_ms > 0 && step.wait_ms < left ? step.wait_ms : left);
+        watcher_wait(&x->watcher, x->job->zk, sampler_shorten_wait(&x->sampler, wait_ms));
     return TURN_AGAIN;
 }
 
@@ -286,6 +310,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .job = job,
         .body = body,
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
+        .sampler = sampler_new(arena, job->asker),
         .isr_guard = {.arena = arena},
         .notices = {.arena = arena},
         .words = arena_child(arena),

@@ -15,6 +15,7 @@ struct moves_read {
 struct situation {
     const struct run *run;
     const struct cluster *cluster;
+    const struct cluster_view *view; /* the latest sample of the brokers, perhaps of the batch before; or NULL */
     struct moves_read moves_read;
     enum phases phases;
     const char *stop;        /* why the run is to pause now, or NULL */
