@@ -1,7 +1,6 @@
 #include "model/cluster.h"
 
 #include "model/paths.h"
-#include "model/static_settings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -132,6 +131,12 @@ const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id,
     snprintf(entity, sizeof entity, "brokers/%d", id);
     const char *own = config_get(cluster_config(cluster, entity), key);
     return own ? own : config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), key);
+}
+
+static const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
+{
+    const struct broker_settings *own = settings && key ? VEC_SEARCH(settings, &id, compare_by_id) : NULL;
+    return own ? config_get(&own->config, key) : NULL;
 }
 
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key)

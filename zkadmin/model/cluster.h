@@ -71,8 +71,16 @@ struct unreadable {
     bool traps_controller; /* a new controller fails to load it, and never starts to work */
 };
 
+struct broker_settings {
+    broker_id id;
+    struct config config;
+};
+
+struct static_settings {
+    VEC_FIELDS(struct broker_settings); /* sorted by id */
+};
+
 struct cluster_view;
-struct static_settings;
 
 struct cluster {
     const char *id;     /* NULL before Kafka 0.10.1 */

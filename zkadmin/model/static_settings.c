@@ -51,9 +51,3 @@ const struct static_settings *static_settings_of(struct arena *arena, const stru
     }
     return settings.count ? arena_copy(arena, &settings, 1, sizeof settings) : NULL;
 }
-
-const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
-{
-    const struct broker_settings *own = settings && key ? VEC_SEARCH(settings, &id, compare_by_id) : NULL;
-    return own ? config_get(&own->config, key) : NULL;
-}

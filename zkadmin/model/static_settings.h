@@ -6,20 +6,10 @@
 #define KEY_BROKER_RETENTION "log.retention.ms"
 #define KEY_BROKER_CLEANUP_POLICY "log.cleanup.policy"
 
-struct broker_settings {
-    broker_id id;
-    struct config config;
-};
-
-struct static_settings {
-    VEC_FIELDS(struct broker_settings); /* sorted by id */
-};
-
 extern const char *const static_setting_keys[]; /* to ask the brokers for; ends with NULL */
 
 /* From `cluster->view`; needs the brokers' configs. A key that a dynamic config hides stays unknown, so the result
  * still holds after dynamic configs have changed. NULL if no broker told. */
 const struct static_settings *static_settings_of(struct arena *arena, const struct cluster *cluster);
-const char *static_setting(const struct static_settings *settings, broker_id id, const char *key); /* all may be NULL */
 /* As config_get on what a broker told, but the retention is in milliseconds, whichever key sets it. */
 const char *effective_setting(struct arena *arena, const struct config *told, const char *key);
