@@ -50,8 +50,12 @@ def deb(tmp_path):
 
 
 def test_the_deb_installs_and_goes_without_a_trace(zkadmin, deb, tmp_path):
-    depends = subprocess.run(["dpkg-deb", "--field", deb, "Depends"], check=True, capture_output=True, text=True).stdout
-    assert all(library in depends for library in ("libzookeeper-mt", "libpopt"))
+    def field(name):
+        return subprocess.run(["dpkg-deb", "--field", deb, name], check=True, capture_output=True, text=True).stdout
+
+    assert all(library in field("Depends") for library in ("libzookeeper-mt", "libpopt"))
+    assert field("Recommends") == "libsasl2-modules\n"
+    assert "libsasl2-modules-gssapi-mit" in field("Suggests")
     root = tmp_path / "root"
     dpkg(root, "--install", deb)
     assert_programs_run(zkadmin, root / "usr")
