@@ -5,8 +5,6 @@
 #include "format/sizes_file.h"
 #include "report/sizes.h"
 
-enum { MOST_NAMED = 5 };
-
 /* An ask-brokers in --config is meant for the commands that can do without them. */
 static bool insist_on_brokers(struct context *ctx)
 {
@@ -19,12 +17,22 @@ static bool insist_on_brokers(struct context *ctx)
     return true;
 }
 
-static bool explain_silence(struct context *ctx, const struct cluster_view *view)
+static void explain_silence(struct context *ctx, const struct cluster_view *view)
 {
-    if (view->brokers.count > 0)
-        return view_is_complete(ctx->arena, view, VIEW_LOG_DIRS, &ctx->err);
-    error_set(&ctx->err, ERR_UNREACHABLE, "no broker is registered in ZooKeeper");
-    return error_hint(&ctx->err, "start the brokers");
+    if (!view_is_complete(ctx->arena, view, VIEW_LOG_DIRS, &ctx->err))
+        return;
+    error_fill(&ctx->err, ERR_UNREACHABLE, "no broker is registered in ZooKeeper");
+    error_fill_hint(&ctx->err, "start the brokers");
+}
+
+static void warn_of_missing_rates(struct context *ctx, const struct sizes *sizes)
+{
+    struct plan unmeasured = {0};
+    VEC_EACH (size, sizes)
+        if (ctx->options.over_ms > 0 && (size->lacks_bytes_in || !sizes->has_bytes_in))
+            plan_add(ctx->arena, &unmeasured, size->topic, size->partition);
+    if (unmeasured.count > 0)
+        context_warn(ctx, "no leader told the produce rate of %s", plan_text(ctx->arena, &unmeasured));
 }
 
 static void report(struct context *ctx, const struct cluster *cluster, const struct sizes *sizes, const char *path)
@@ -41,11 +49,12 @@ static void report(struct context *ctx, const struct cluster *cluster, const str
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
         if (!topic->deleting && !sizes_entry(sizes, topic->name, partition->id))
             plan_add(ctx->arena, &saved.unsized, topic->name, partition->id);
-    struct names names = {0};
-    VEC_EACH (move, &saved.unsized)
-        VEC_PUSH(ctx->arena, &names, move_name(ctx->arena, move));
-    if (names.count > 0)
-        context_warn(ctx, "no broker told the size of %s", names_text(ctx->arena, &names, MOST_NAMED));
+    if (saved.unsized.count > 0)
+        context_warn(ctx, "no broker told the size of %s", plan_text(ctx->arena, &saved.unsized));
+    warn_of_missing_rates(ctx, sizes);
+    struct error cause = {0};
+    if (!view_is_complete(ctx->arena, sizes->view, VIEW_LOG_DIRS, &cause))
+        context_warn(ctx, "the file lacks some brokers: %s", cause.message);
     bool to_stdout = text_equal(path, "-");
     context_say(ctx, "saved the sizes of %zu partition%s, %s on %zu broker%s, to %s", saved.partitions,
                 text_plural(saved.partitions), bytes_text(ctx->arena, saved.bytes), saved.brokers,
@@ -56,15 +65,16 @@ static void report(struct context *ctx, const struct cluster *cluster, const str
 
 int cmd_sizes(struct context *ctx)
 {
-    if (!insist_on_brokers(ctx) || !context_open(ctx))
+    const struct sizes *sizes;
+    if (!insist_on_brokers(ctx) || !context_read_sizes(ctx, &sizes) || !context_open(ctx))
         return context_failure(ctx);
     struct cluster *cluster = context_load(ctx, (struct load){0});
-    const struct sizes *sizes;
-    if (!cluster || !context_sizes(ctx, cluster, SIZES_AND_RATES, &sizes) ||
-        (!sizes && !explain_silence(ctx, cluster->view)))
+    if (!cluster || !context_sizes(ctx, cluster, SIZES_AND_RATES, &sizes))
         return context_failure(ctx);
-    const struct sizes of_empty_brokers = {.view = cluster->view};
-    sizes = sizes ? sizes : &of_empty_brokers;
+    if (!sizes) {
+        explain_silence(ctx, cluster->view);
+        return context_failure(ctx);
+    }
 
     const char *path = ctx->options.output ? ctx->options.output : "-";
     struct new_file file;

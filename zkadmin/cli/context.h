@@ -4,6 +4,7 @@
 #include "check/finding.h"
 #include "cli/options.h"
 #include "format/plan_file.h"
+#include "model/traffic.h"
 #include "store/asker.h"
 #include "store/load.h"
 
@@ -15,11 +16,13 @@ struct context {
     bool writes;            /* the command can change the cluster */
     struct names arguments; /* after the command; their number is already checked */
     struct options options;
-    struct source source; /* filled by context_open; `tolerant` and `watching` are the command's to set */
-    struct asker *asker;  /* filled by context_open_brokers; NULL if they are not asked */
-    bool told_of_brokers; /* that some do not answer */
-    struct names warned;  /* sorted: the unreadable znodes that the operator has heard of */
-    struct error err;     /* if it is filled when the command returns, main prints it */
+    struct source source;           /* filled by context_open; `tolerant` and `watching` are the command's to set */
+    struct asker *asker;            /* filled by context_open_brokers; NULL if they are not asked */
+    bool told_of_brokers;           /* that some do not answer */
+    const struct sizes *file_sizes; /* these two are read once, as either may be standard input */
+    const struct traffic *traffic;
+    struct names warned; /* sorted: the unreadable znodes that the operator has heard of */
+    struct error err;    /* if it is filled when the command returns, main prints it */
 };
 
 /* For `return context_failure(ctx);` */
@@ -59,7 +62,7 @@ bool context_plan_is_sound(struct context *ctx, const struct plan *plan); /* sho
  * assignment is taken as what `rollback` would make of it. */
 bool context_read_plan_or_snapshot(struct context *ctx, const char *path, enum plan_role use, struct plan *plan,
                                    const struct snapshot **snapshot);
-/* `*sizes` is NULL without --sizes. */
+/* Reads --sizes and --traffic. `*sizes` is NULL without --sizes; context_sizes then asks the brokers. */
 bool context_read_sizes(struct context *ctx, const struct sizes **sizes);
 /* Where automatic snapshots go; it is created if need be. */
 const char *context_state_dir(const struct context *ctx, struct error *err);

@@ -1,11 +1,6 @@
 #include "cli/context_brokers.h"
 
-#include "base/clock.h"
 #include "format/client_properties.h"
-#include "model/produce_rates.h"
-
-/* With the time to close the connections, this stays under 2 seconds. */
-enum { AUTO_TIMEOUT_MS = 1500 };
 
 static enum ask_brokers chosen_mode(const struct context *ctx)
 {
@@ -14,10 +9,14 @@ static enum ask_brokers chosen_mode(const struct context *ctx)
         return ASK_NO;
     if (option_is_set(options, OPT_ASK_BROKERS))
         return options->ask_brokers;
-    if (text_equal(ctx->command, "sizes") || options->goal.disks || options->pacing.throttle_high > 0 ||
+    /* A command that moves nothing only estimates with a range, at its low end. */
+    if (text_equal(ctx->command, "sizes") || options->goal.disks ||
+        (ctx->writes && options->pacing.throttle_high > 0) ||
         (options->goal.balance == BALANCE_LOAD && !options->sizes))
         return ASK_YES;
-    return text_equal(ctx->command, "plan") || text_equal(ctx->command, "check") ? ASK_NO : ASK_AUTO;
+    if (text_equal(ctx->command, "plan") || text_equal(ctx->command, "check"))
+        return options->repair || options->kraft ? ASK_AUTO : ASK_NO;
+    return text_equal(ctx->command, "snapshot") ? ASK_NO : ASK_AUTO;
 }
 
 bool context_open_brokers(struct context *ctx, const struct cluster *cluster)
@@ -51,44 +50,5 @@ bool context_ask_brokers(struct context *ctx, struct cluster *cluster, struct qu
     if (!ctx->told_of_brokers && (ctx->writes || stream_is_terminal(stderr)))
         context_say(ctx, "going on with what ZooKeeper shows: %s", cause.message);
     ctx->told_of_brokers = true;
-    return true;
-}
-
-static void add_rates(struct sizes *sizes, const struct produce_rates *rates)
-{
-    sizes->has_bytes_in = rates->count > 0;
-    VEC_EACH (size, sizes) {
-        const struct produce_rate *rate = produce_rate_of(rates, size->topic, size->partition);
-        size->bytes_in = rate ? rate->bytes_per_second : 0;
-    }
-}
-
-bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes)
-{
-    if (!context_read_sizes(ctx, sizes))
-        return false;
-    if (*sizes)
-        return true;
-    if (ctx->options.over_ms == 0)
-        wanted = SIZES_ONLY;
-    struct question question = {.parts = wanted == SIZES_AND_RATES ? VIEW_OFFSETS | VIEW_TOPIC_CONFIGS : VIEW_LOG_DIRS,
-                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
-    if (!context_ask_brokers(ctx, cluster, question))
-        return false;
-    const struct cluster_view *before = cluster->view;
-    if (!before || before->partitions.count == 0)
-        return true;
-    if (wanted == SIZES_AND_RATES) {
-        clock_sleep(ctx->options.over_ms);
-        if (!context_ask_brokers(ctx, cluster, question))
-            return false;
-    }
-    struct sizes told = view_sizes(ctx->arena, cluster->view);
-    told.view = cluster->view;
-    if (wanted == SIZES_AND_RATES) {
-        struct produce_rates rates = produce_rates_between(ctx->arena, before, cluster->view, NULL);
-        add_rates(&told, &rates);
-    }
-    *sizes = arena_copy(ctx->arena, &told, 1, sizeof told);
     return true;
 }

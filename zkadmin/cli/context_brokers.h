@@ -2,6 +2,9 @@
 #pragma once
 #include "cli/context.h"
 
+/* Of `--ask-brokers auto`. With the time to close the connections, this stays under 2 seconds. */
+enum { AUTO_TIMEOUT_MS = 1500 };
+
 /* Fills `ctx->asker` unless the brokers are not to be asked. It connects to nothing, and may be called again. */
 bool context_open_brokers(struct context *ctx, const struct cluster *cluster);
 /* Sets `cluster->view`, to NULL if the brokers are not to be asked. If some answer is missing, that is an error with
@@ -9,6 +12,6 @@ bool context_open_brokers(struct context *ctx, const struct cluster *cluster);
 bool context_ask_brokers(struct context *ctx, struct cluster *cluster, struct question question);
 
 enum sizes_wanted { SIZES_ONLY, SIZES_AND_RATES };
-/* From --sizes and --traffic, else from the brokers; `*sizes` is NULL if neither tells. Rates take a while to measure.
- */
+/* From --sizes, else from the brokers, which sets `cluster->view`; `*sizes` is NULL if neither tells. --traffic is
+ * added to either. To measure rates takes the time of --over. */
 bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes);

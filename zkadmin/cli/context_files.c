@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "check/preflight.h"
 #include "format/plan_file.h"
-#include "format/sizes_file.h"
 #include "format/snapshot_file.h"
 
 static bool parse_plan(struct context *ctx, const char *file, const struct text *content, struct plan *plan)
@@ -51,19 +50,6 @@ bool context_plan_is_sound(struct context *ctx, const struct plan *plan)
 {
     struct findings findings = plan_file_findings(ctx->arena, plan);
     return context_show_findings(ctx, &findings);
-}
-
-bool context_read_sizes(struct context *ctx, const struct sizes **sizes)
-{
-    const char *path = ctx->options.sizes;
-    *sizes = NULL;
-    if (!path)
-        return true;
-    struct sizes *read = ARENA_NEW(ctx->arena, struct sizes, 1);
-    struct text content;
-    *sizes = read;
-    return file_read(ctx->arena, path, JSON_FILE_LIMIT, &content, &ctx->err) &&
-           sizes_parse(ctx->arena, file_display_name(path), &content, read, &ctx->err);
 }
 
 static const char *default_state_dir(struct arena *arena)

@@ -8,7 +8,6 @@
 
 /* Of all entries together: 100 PB. Sums over replicas and brokers then fit in 64 bits. */
 #define TOTAL_LIMIT INT64_C(100000000000000000)
-#define RATE_LIMIT INT64_C(1000000000000)
 #define SPACE_LIMIT (INT64_C(1) << 53)
 #define STORAGE_ERROR "org.apache.kafka.common.errors.KafkaStorageException"
 
@@ -193,7 +192,7 @@ static void write_replica(struct arena *scratch, struct json_writer *out, const 
     json_put_int(out, "size", replica->bytes);
     json_put_bool(out, "isFuture", replica->future);
     const struct partition_size *size = sizes_entry(sizes, replica->topic, replica->partition);
-    if (size && sizes->has_bytes_in)
+    if (size && sizes->has_bytes_in && !size->lacks_bytes_in)
         json_put_int(out, "bytesInPerSec", size->bytes_in);
     if (size && sizes->has_bytes_out)
         json_put_int(out, "bytesOutPerSec", size->bytes_out);

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* More than any network carries, and small enough to add up over a million partitions. */
-#define HIGHEST_RATE 1e12
-
 const struct produce_rate *produce_rate_of(const struct produce_rates *rates, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
@@ -76,7 +73,7 @@ struct produce_rates produce_rates_between(struct arena *arena, const struct clu
         } else if (only_grew) {
             rate.bytes_per_offset = growth / offsets;
         }
-        rate.bytes_per_second = llround(fmin(bytes, HIGHEST_RATE));
+        rate.bytes_per_second = llround(fmin(bytes, (double)RATE_LIMIT));
         VEC_PUSH(arena, &rates, rate);
     }
     return rates;

@@ -6,12 +6,15 @@
 #include <stdint.h>
 
 enum { SIZE_UNKNOWN = -1 };
+/* Bytes per second: more than any network carries, and small enough to add up over a million partitions. */
+#define RATE_LIMIT INT64_C(1000000000000)
 
 struct partition_size {
     const char *topic;
     int32_t partition;
     int64_t bytes;
     int64_t bytes_in, bytes_out; /* produced and consumed per second; 0 where they are not known */
+    bool lacks_bytes_in;         /* though others have it: no leader of this one answered */
 };
 
 struct cluster_view;
@@ -19,6 +22,7 @@ struct cluster_view;
 struct sizes {
     VEC_FIELDS(struct partition_size);
     bool has_bytes_in, has_bytes_out;
+    bool from_brokers;               /* just now, and not from a file */
     const struct cluster_view *view; /* the disks, and which replica lies on which; may be NULL */
 };
 
