@@ -60,6 +60,7 @@ enum option_id {
     OPT_UNCLEAN,
     OPT_ALLOW_DATA_LOSS,
     OPT_ALLOW_DOWNTIME,
+    OPT_START_OVER,
     OPT_NO_CONFIGS,
     OPT_MARKDOWN,
     OPT_OUTPUT,
@@ -122,6 +123,7 @@ struct options {
     const char *rack;
     const char *reason, *expect;
     struct names restart_command; /* the words after -- */
+    bool start_over;
 
     struct goal goal; /* but for `topics` and `sizes`, which need the cluster and a file */
     const char *sizes, *traffic;

@@ -10,6 +10,7 @@ struct broker {
     const char *address; /* host:port of its first listener, or NULL */
     int32_t format;      /* the version of its registration: 3 up to Kafka 0.10.1, 4 up to 2.6, then 5; 0 if unknown */
     const char *stored;  /* the znode's text, which names its listeners */
+    int64_t registered_zxid, registered_ms; /* new at each start, and with each ZooKeeper session */
 };
 
 struct partition_state {

@@ -139,7 +139,7 @@ static bool take_broker(struct loader *loader, const struct znode *node, void *n
     long id = strtol(name, &end, 10);
     if (errno || *end || end == name || id < 0 || id > INT32_MAX)
         return error_set(cause, ERR_REFUSED, "its name is not a broker id");
-    struct broker broker = {0};
+    struct broker broker = {.registered_zxid = node->created_zxid, .registered_ms = node->created_ms};
     bool ok = decode_broker(loader->arena, node, &broker, cause);
     broker.id = (broker_id)id; /* registered, and so alive, even if the rest is unreadable */
     VEC_PUSH(loader->arena, &loader->cluster->brokers, broker);
