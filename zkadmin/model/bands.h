@@ -1,0 +1,88 @@
+/* What each broker should carry: its share of every measure of load, and the band around that share. The planner by
+ * load and the judge in balance.h both take their bands from here, so they cannot disagree. The bands depend on the
+ * brokers and the partitions, and not on which broker has which. */
+#pragma once
+#include "model/capacity.h"
+#include "model/cluster.h"
+
+/* Where bands conflict, the earlier one wins. */
+enum measure { MEASURE_BYTES, MEASURE_BYTES_IN, MEASURE_LED, MEASURE_REPLICAS, MEASURE_LEADERS, MEASURES };
+
+struct balance_rules {
+    const struct cluster *cluster;       /* with all topics */
+    const struct sizes *sizes;           /* a partition that they lack counts as empty */
+    const struct names *topics;          /* that may move, sorted; NULL for all. The others still count as load */
+    struct broker_list brokers;          /* that share the load; empty for all that are live */
+    struct broker_list spare;            /* are left out, as is a broker whose disks have all failed */
+    struct broker_list demoted;          /* have no share of what is led */
+    const struct capacities *capacities; /* may be NULL */
+    int32_t tolerance;                   /* percent: no band is narrower */
+    bool ignore_racks;
+    bool even_topics; /* a topic's band is its share, rounded down and up */
+};
+
+/* What one partition adds to a broker that leads it. A follower adds the same, but for the measures of leaders. */
+struct weight {
+    double of[MEASURES];
+};
+
+struct band {
+    double even;  /* the share that the broker's capacity gives it */
+    double share; /* the nearest to that which racks allow */
+    double width; /* how far from the share is still balanced */
+    double low, high;
+};
+
+struct banded_broker {
+    broker_id id;
+    int rack; /* counted from 0 */
+    bool leads;
+    int64_t capacity; /* 0 if unknown */
+    double size;      /* its capacity, against the mean */
+    struct band bands[MEASURES];
+};
+
+/* The partitions that have so many replicas on these brokers. */
+struct factor_class {
+    int32_t factor;
+    struct weight total;
+    double *fraction; /* for each broker: how much of one such partition is its share */
+};
+
+struct bands {
+    struct arena *arena;
+    struct balance_rules rules;
+    VEC(struct banded_broker) brokers; /* sorted by id */
+    int racks, leading;
+    VEC(struct factor_class) classes;
+    struct weight led;      /* by these brokers, in all */
+    struct weight heaviest; /* of any one partition */
+    int heaviest_factor[MEASURES];
+    bool follow_capacity; /* the brokers differ in it */
+};
+
+struct topic_band {
+    int32_t low, high;
+};
+
+static inline bool measure_is_of_leaders(enum measure measure)
+{
+    return measure == MEASURE_LED || measure == MEASURE_LEADERS;
+}
+
+/* "bytes held", "bytes in", "bytes out" or "bytes in led" or "bytes led", "replicas", "leaders". */
+const char *measure_name(enum measure measure, const struct sizes *sizes);
+int32_t measure_percent(enum measure measure, int32_t tolerance);                       /* the width of its band */
+struct weight weight_of(const struct sizes *sizes, const struct partition_size *entry); /* `entry` may be NULL */
+bool has_only_failed_disks(const struct balance_rules *rules, broker_id id);
+
+/* Begin, add every partition, and settle. `factor` counts only its replicas on `bands->brokers`, and `led` says whether
+ * one of those that may lead does. */
+struct bands *bands_begin(struct arena *arena, const struct balance_rules *rules);
+void bands_add(struct bands *bands, const struct weight *weight, int factor, bool led);
+void bands_settle(struct bands *bands);
+
+int bands_find(const struct bands *bands, broker_id id); /* an index into `brokers`, or -1 */
+/* For a topic whose partitions have at most `factor` replicas here; one such partition must have been added. */
+const double *bands_fractions(const struct bands *bands, int factor);
+struct topic_band bands_of_topic(const struct bands *bands, double share);
