@@ -106,7 +106,8 @@ static int64_t add_one(int64_t *count)
     return 2 * (*count)++ + 1; /* what its square grows by */
 }
 
-static void carry_out(const char *name, struct cluster *cluster, const struct goal *goal, struct outcome *outcome)
+static void carry_out(struct arena *arena, const char *name, struct cluster *cluster, const struct goal *goal,
+                      struct outcome *outcome)
 {
     int64_t replicas[SKETCH_BROKERS] = {0}, leaders[SKETCH_BROKERS] = {0};
     VEC_EACH (topic, &cluster->topics) {
@@ -119,7 +120,10 @@ static void carry_out(const char *name, struct cluster *cluster, const struct go
                 EXPECT(!move, "%s: moves a topic that was not chosen", name);
                 continue;
             }
-            check_partition(name, cluster, goal, before, after, outcome->planned->brokers);
+            struct broker_list spares_held =
+                brokers_without(arena, before, brokers_without(arena, before, goal->spare));
+            check_partition(name, cluster, goal, before, after,
+                            brokers_union(arena, outcome->planned->brokers, spares_held));
             for (size_t i = 0; i < after.count; i++) {
                 outcome->squares += add_one(&replicas[after.items[i]]);
                 outcome->topic_squares += add_one(&of_topic[after.items[i]]);
@@ -141,7 +145,7 @@ bool sketch_plan(struct arena *arena, const char *name, struct cluster *cluster,
         return false;
     struct planned *again = plan_moves(arena, cluster, goal, err);
     EXPECT(again && plan_equal(&again->plan, &outcome->planned->plan), "%s: is not repeatable", name);
-    carry_out(name, cluster, goal, outcome);
+    carry_out(arena, name, cluster, goal, outcome);
     if (goal->limits_copies) {
         EXPECT((size_t)outcome->copies <= goal->max_copies, "%s: passes --max-copies", name);
     } else {

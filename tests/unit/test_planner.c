@@ -7,7 +7,7 @@
 struct example {
     const char *name, *racks, *topics;
     const char *expected; /* the topics afterwards, or words of the refusal */
-    const char *brokers, *drain, *demote, *replace /* old and new in turn */, *only;
+    const char *brokers, *drain, *demote, *spare, *replace /* old and new in turn */, *only;
     struct goal goal;
 };
 
@@ -17,6 +17,7 @@ static struct goal goal_of(struct arena *arena, const struct example *example)
     goal.brokers = sketch_brokers(arena, example->brokers);
     goal.drain = sketch_brokers(arena, example->drain);
     goal.demote = sketch_brokers(arena, example->demote);
+    goal.spare = sketch_brokers(arena, example->spare);
     for (const char *pair = example->replace; pair && *pair; pair += 2)
         VEC_PUSH(arena, &goal.replacements, (struct replacement){pair[0] - '0', pair[1] - '0'});
     if (example->only) {
@@ -72,6 +73,10 @@ TEST(planner_gives_the_only_best_plan)
                 .only = "t0"),
         EXAMPLE("a broker is down, but not for the chosen topics", "--x", "12|3", "12|3", .only = "t0"),
         EXAMPLE("uneven topics are worth no copy", "--", "1 1|2 2", "1 1|2 2", ),
+        EXAMPLE("a spare stays empty", "---", "12 21", "12 21", .spare = "3"),
+        EXAMPLE("a spare keeps what it has, and gets no leader", "---", "13 13 13 21", "13 13 13 21", .spare = "3",
+                .goal = {.leaders_only = true}),
+        EXAMPLE("a drain passes a spare by", "abcc", "13|24", "12|24", .drain = "3", .spare = "4"),
         EXAMPLE("no copies allowed", "aab", "12 1", "21 1", .goal = {.limits_copies = true}),
         EXAMPLE("racks come first in a budget", "aabb", "12 3 3 3", "14 3 3 3",
                 .goal = {.limits_copies = true, .max_copies = 1}),
@@ -86,7 +91,6 @@ TEST(planner_gives_the_only_best_plan)
 
 TEST(planner_names_the_cause_of_a_refusal)
 {
-    static const struct sizes no_sizes;
     static const struct example examples[] = {
         EXAMPLE("no broker", "xx", "12", "no live broker", ),
         EXAMPLE("all drained", "--", "12", "no live broker", .drain = "12"),
@@ -108,8 +112,9 @@ TEST(planner_names_the_cause_of_a_refusal)
                 .goal = {.limits_copies = true, .max_copies = 1}),
         EXAMPLE("budget below a replacement", "---", "1 1", "at least 2 copies", .replace = "12",
                 .goal = {.limits_copies = true, .max_copies = 1}),
-        EXAMPLE("bytes or topics", "--", "1", "--sizes balances bytes",
-                .goal = {.even_topics = true, .sizes = &no_sizes}),
+        EXAMPLE("replaced by a spare", "---", "1", "among --spare", .replace = "12", .spare = "2"),
+        EXAMPLE("only spares are left", "--", "1", "no live broker", .drain = "1", .spare = "2"),
+        EXAMPLE("too few beside a spare", "---", "12", "only 1 (2)", .drain = "1", .spare = "3"),
         EXAMPLE("topics without copies", "--", "12", "copies nothing", .demote = "1", .goal = {.even_topics = true}),
     };
     for (const struct example *example = examples; example < examples + COUNT_OF(examples); example++) {

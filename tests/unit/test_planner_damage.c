@@ -23,7 +23,7 @@ static void set_states(struct arena *arena, struct cluster *cluster, const char 
  * that spoils the goal. */
 static const char *outcome_text(struct arena *arena, const struct cluster *cluster, const struct planned *planned)
 {
-    static const char *const letters[] = {" iuldfmswc", " IULDFMSWC"};
+    static const char *const letters[] = {"  iuldxfmswc", "  IULDXFMSWC"};
     struct text text = {0};
     VEC_EACH (topic, &cluster->topics) {
         VEC_EACH (partition, &topic->partitions) {
@@ -87,6 +87,52 @@ TEST(planner_works_around_damage)
     }
 }
 
+/* Broker 1 has a failed disk, which held its replicas that are not in sync. */
+static const struct cluster_view *view_of_failed_disk(struct arena *arena, const struct cluster *cluster)
+{
+    struct broker_view broker = {.id = 1};
+    VEC_PUSH(arena, &broker.dirs, (struct log_dir){.path = "/a"});
+    VEC_PUSH(arena, &broker.dirs, (struct log_dir){.path = "/b", .failed = true});
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (replica_is_in_sync(cluster, partition, 1))
+            VEC_PUSH(arena, &broker.replicas, (struct replica_view){.topic = topic->name, .partition = partition->id});
+    struct cluster_view *view = ARENA_NEW(arena, struct cluster_view, 1);
+    VEC_PUSH(arena, &view->brokers, broker);
+    return view;
+}
+
+TEST(planner_works_around_a_failed_disk)
+{
+    static const struct {
+        const char *name, *racks, *topics, *isrs, *expected, *drain, *brokers;
+        bool repair;
+    } rows[] = {
+        {"only the lost replica moves", "---", "21 12 21", "2 12 21", "23 . .", .repair = true},
+        {"and those of a dead broker", "--x-", "21 23 24", "2 2 24", "24 24 .", .repair = true},
+        {"a replica that lags is not lost", "---", "23 13", "2 1", ". .", .repair = true},
+        {"the sound half of a repair stays", "--x-", "13", "1", "14", .repair = true, .brokers = "4"},
+        {"--brokers only takes the new replicas", "----", "21 23", "2 23", "24 .", .repair = true, .brokers = "4"},
+        {"a repair heeds racks", "abba", "21", "2", "24", .repair = true},
+        {"the only copy is lost", "---", "1 21", "- 2", "L 23", .repair = true},
+        {"nowhere to go", "---", "231 21", "23 2", "F 23", .repair = true},
+        {"a drain passes it by", "---", "2 3 3 1", "2 3 3 1", "3 . . .", .drain = "2"},
+        {"a move would wait for the lost replica", "----", "21 23", "2 23", "X 34", .drain = "2"},
+        {"it can be drained itself", "---", "21 12", "2 12", "23 32", .drain = "1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct cluster *cluster = sketch_cluster(arena, rows[i].racks, rows[i].topics);
+        set_states(arena, cluster, rows[i].isrs, true);
+        struct goal goal = {.drain = sketch_brokers(arena, rows[i].drain),
+                            .brokers = sketch_brokers(arena, rows[i].brokers),
+                            .repair = rows[i].repair,
+                            .view = view_of_failed_disk(arena, cluster)};
+        struct error err = {0};
+        const struct planned *planned = plan_moves(arena, cluster, &goal, &err);
+        const char *result = planned ? outcome_text(arena, cluster, planned) : err.message;
+        EXPECT(text_equal(result, rows[i].expected), "%s: got \"%s\"", rows[i].name, result);
+    }
+}
+
 static struct cluster *damaged_cluster(struct arena *arena, uint64_t *seed)
 {
     char racks[] = "aabbcc";
@@ -142,6 +188,7 @@ TEST(planner_reaches_the_goal_or_says_that_it_does_not)
                             .replication_factor = unit_random(&seed, 3) ? 0 : 1 + (int32_t)unit_random(&seed, 3),
                             .sizes = unit_random(&seed, 4) ? NULL : &(struct sizes){0},
                             .weighs_other_topics = unit_random(&seed, 2)};
+        goal.balance = goal.sizes ? BALANCE_LOAD : BALANCE_COUNTS;
         struct error err;
         const struct planned *planned = plan_moves(arena, cluster, &goal, &err);
         if (!planned)

@@ -94,6 +94,7 @@ static void list_choices(struct arena *arena, struct brute *b, const struct clus
                 ids[set.count++] = id;
         bool stays = brokers_contain_all(set, staying) || brokers_contain_all(staying, set);
         if (set.count != factor || brokers_without(arena, set, b->goal->drain).count < factor ||
+            brokers_count_missing(brokers_without(arena, set, before), b->goal->spare) < b->goal->spare.count ||
             (b->goal->drain.count > 0 && !stays) || sketch_crowding(cluster, set) > least)
             continue;
         if (sketch_crowding(cluster, set) < least)
@@ -156,7 +157,7 @@ static void compare_with_brute_force(struct arena *arena, uint64_t seed, struct 
     rank(&goal, &outcome, scores);
     for (int i = 0; i < (goal.limits_copies ? 2 : SCORES); i++)
         EXPECT_NUMBER(scores[i], b->best[i], arena_printf(arena, "%s: objective %d", name, i));
-    if (goal.drain.count == 0)
+    if (goal.drain.count + goal.spare.count == 0)
         EXPECT_NUMBER(100 * outcome.leader_squares + outcome.leader_changes, best_leaders(b, cluster), name);
 }
 
@@ -167,6 +168,15 @@ TEST(planner_equals_brute_force)
                                  (struct goal){.even_topics = seed % 2,
                                                .replication_factor = seed % 3 ? 0 : (int32_t)(seed / 3 % 3) + 1,
                                                .drain = sketch_brokers(arena, seed % 5 ? "" : "1")});
+}
+
+TEST(planner_equals_brute_force_beside_a_spare_broker)
+{
+    for (uint64_t seed = 0; seed < 600; seed++, arena_reset(arena))
+        compare_with_brute_force(arena, seed,
+                                 (struct goal){.even_topics = seed % 2,
+                                               .replication_factor = seed % 3 ? 0 : (int32_t)(seed / 3 % 3) + 1,
+                                               .spare = sketch_brokers(arena, seed % 5 < 2 ? "2" : "3")});
 }
 
 TEST(planner_spends_a_budget_as_well_as_brute_force)
@@ -200,6 +210,7 @@ static struct goal random_goal(struct arena *arena, uint64_t *seed, const struct
         VEC_PUSH(arena, &goal.replacements, (struct replacement){3, 5});
     goal.replication_factor = unit_random(seed, 3) ? 0 : 1 + (int32_t)unit_random(seed, 4);
     goal.sizes = unit_random(seed, 3) ? NULL : random_sizes(arena, seed, cluster);
+    goal.balance = goal.sizes ? BALANCE_LOAD : BALANCE_COUNTS;
     goal.even_topics = !goal.sizes && goal.demote.count == 0 && unit_random(seed, 2);
     goal.limits_copies = unit_random(seed, 4) == 0;
     goal.max_copies = unit_random(seed, 60);

@@ -13,7 +13,8 @@ static bool find_originals(struct takeover *back, const struct present *present,
     struct plan *placement = ARENA_NEW(ctx->arena, struct plan, 1);
     struct present now = *present;
     now.no_configs = true;
-    *placement = saved_from_snapshot(ctx->arena, &now, &earlier->then, &earlier->moving, NULL).placement;
+    *placement =
+        saved_from_snapshot(ctx->arena, &now, &earlier->then, &earlier->moving, (struct undo_scope){0}).placement;
     placement->file = earlier->snapshot->file;
     *originals = placement;
     return true;

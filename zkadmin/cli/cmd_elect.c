@@ -42,8 +42,9 @@ int cmd_elect(struct context *ctx)
     const struct names *topics;
     if (!running_open(ctx, &running) || !context_choose_topics(ctx, &topics))
         return context_failure(ctx);
-    const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = topics});
-    if (!cluster || !require_rules(&(struct preflight){.scope = IN_ELECT, .cluster = cluster}, &ctx->err))
+    struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = topics});
+    if (!cluster || !context_keep_singles(ctx, cluster) ||
+        !require_rules(&(struct preflight){.scope = IN_ELECT, .cluster = cluster}, &ctx->err))
         return context_failure(ctx);
     struct candidates candidates = find_candidates(ctx->arena, cluster);
     /* With no choice of topics, loading has warned of it, and that is enough. */

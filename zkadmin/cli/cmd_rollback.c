@@ -28,10 +28,10 @@ static bool find_saved_run(struct takeover *back, const struct present *present,
     if (!body)
         return false;
     struct names known = plan_topics(ctx->arena, &body->plan);
-    if (!context_choose_topics_among(ctx, &known, &topics))
+    if (!context_choose_topics_among(ctx, &known, &topics) || !context_require_singles_in_plan(ctx, &body->plan))
         return false;
     back->undoes = topics ? NULL : head->id;
-    *saved = saved_from_run(ctx->arena, present, head, body, topics);
+    *saved = saved_from_run(ctx->arena, present, head, body, (struct undo_scope){topics, &ctx->singles});
     return true;
 }
 
@@ -44,10 +44,13 @@ static bool find_saved_file(struct takeover *back, const struct present *present
         VEC_PUSH(ctx->arena, &known, earlier->then.cluster->topics.items[i].name);
     const struct names *topics;
     if ((earlier->snapshot && !takeover_require_same_cluster(ctx, earlier, present->cluster)) ||
-        !context_choose_topics_among(ctx, &known, &topics))
+        !context_choose_topics_among(ctx, &known, &topics) ||
+        !(earlier->snapshot ? context_require_singles(ctx, earlier->then.cluster)
+                            : context_require_singles_in_plan(ctx, &earlier->plan)))
         return false;
-    *saved = earlier->snapshot ? saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, topics)
-                               : saved_from_plan(ctx->arena, present, &earlier->plan, topics);
+    struct undo_scope scope = {topics, &ctx->singles};
+    *saved = earlier->snapshot ? saved_from_snapshot(ctx->arena, present, &earlier->then, &earlier->moving, scope)
+                               : saved_from_plan(ctx->arena, present, &earlier->plan, scope);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "check/finding.h"
 #include "cli/options.h"
 #include "format/plan_file.h"
+#include "model/choice.h"
 #include "model/traffic.h"
 #include "store/asker.h"
 #include "store/load.h"
@@ -21,8 +22,9 @@ struct context {
     bool told_of_brokers;           /* that some do not answer */
     const struct sizes *file_sizes; /* these two are read once, as either may be standard input */
     const struct traffic *traffic;
-    struct names warned; /* sorted: the unreadable znodes that the operator has heard of */
-    struct error err;    /* if it is filled when the command returns, main prints it */
+    struct partition_refs singles; /* filled by context_choose_topics; see model/choice.h */
+    struct names warned;           /* sorted: the unreadable znodes that the operator has heard of */
+    struct error err;              /* if it is filled when the command returns, main prints it */
 };
 
 /* For `return context_failure(ctx);` */
@@ -50,10 +52,16 @@ static inline bool context_load_more(struct context *ctx, struct cluster *cluste
 bool context_check_cluster_id(struct context *ctx, const char *id, const char *place);
 
 /* The topics that the options choose, sorted, among those of the open source; `*chosen` is NULL if no topic option
- * was given. An unknown topic, a regex that matches nothing and an empty choice are errors. */
+ * was given. An unknown topic, a regex that matches nothing and an empty choice are errors. The topics of --partitions
+ * are among them, and `ctx->singles` says which of their partitions are meant. */
 bool context_choose_topics(struct context *ctx, const struct names **chosen);
 /* The same among the sorted `known`, for topics that come from a file. */
 bool context_choose_topics_among(struct context *ctx, const struct names *known, const struct names **chosen);
+/* After those: each refuses a partition of --partitions that the cluster, or the plan, lacks. */
+bool context_require_singles(struct context *ctx, const struct cluster *cluster);
+bool context_require_singles_in_plan(struct context *ctx, const struct plan *plan);
+/* The first of these; and then it takes the partitions that were not chosen out of the cluster. */
+bool context_keep_singles(struct context *ctx, struct cluster *cluster);
 
 /* A plan to carry out, or to compare with. */
 struct plan *context_read_plan(struct context *ctx, const char *path);

@@ -100,7 +100,23 @@ static bool drop_excluded(struct context *ctx, const struct names *known, struct
 
 static bool chooses_topics(const struct options *options)
 {
-    return options->given & (TOPIC_CHOICE | OPTION(EXCLUDE));
+    return options->given & (TOPIC_CHOICE | OPTION(PARTITIONS) | OPTION(EXCLUDE));
+}
+
+/* Comes after the whole topics, since one of those may hold these partitions already. */
+static bool add_singles(struct context *ctx, const struct names *known, struct names *chosen)
+{
+    struct names topics = {0};
+    names_sort_unique(chosen);
+    ctx->singles = (struct partition_refs){0};
+    VEC_EACH (single, &ctx->options.partitions) {
+        if (names_contain(chosen, single->topic))
+            continue;
+        VEC_PUSH(ctx->arena, &ctx->singles, *single);
+        VEC_PUSH(ctx->arena, &topics, single->topic);
+    }
+    names_sort_unique(&topics);
+    return add_named(ctx, "--partitions", &topics, known, chosen);
 }
 
 bool context_choose_topics_among(struct context *ctx, const struct names *known, const struct names **chosen)
@@ -110,12 +126,14 @@ bool context_choose_topics_among(struct context *ctx, const struct names *known,
     if (!chooses_topics(options))
         return true;
     struct names *names = ARENA_NEW(ctx->arena, struct names, 1);
-    if (!add_named(ctx, "--topics", options->given & TOPIC_CHOICE ? &options->topics : known, known, names) ||
+    bool starts_from_all = !(options->given & (TOPIC_CHOICE | OPTION(PARTITIONS)));
+    if (!add_named(ctx, "--topics", starts_from_all ? known : &options->topics, known, names) ||
         (options->topics_regex && !add_matching(ctx, known, names)) ||
-        (options->topics_file && !add_from_file(ctx, known, names)) ||
+        (options->topics_file && !add_from_file(ctx, known, names)) || !add_singles(ctx, known, names) ||
         (options->exclude && !drop_excluded(ctx, known, names)))
         return false;
     names_sort_unique(names);
+    VEC_KEEP_IF(single, &ctx->singles, names_contain(names, single->topic));
     *chosen = names;
     if (names->count > 0)
         return true;
@@ -131,4 +149,37 @@ bool context_choose_topics(struct context *ctx, const struct names **chosen)
         !source_read_one(ctx->arena, &ctx->source, PATH_TOPICS, READ_CHILDREN, &listing, &ctx->err))
         return false;
     return context_choose_topics_among(ctx, &listing.children, chosen);
+}
+
+bool context_require_singles(struct context *ctx, const struct cluster *cluster)
+{
+    VEC_EACH (single, &ctx->options.partitions) {
+        const struct topic *topic = cluster_topic(cluster, single->topic);
+        if (topic && !topic_partition(topic, single->partition)) {
+            error_set(&ctx->err, ERR_REFUSED, "--partitions: unknown partition %s-%d", topic->name, single->partition);
+            return error_hint(&ctx->err, "%s has %zu partition%s, and the first is number 0", topic->name,
+                              topic->partitions.count, text_plural(topic->partitions.count));
+        }
+    }
+    return true;
+}
+
+bool context_require_singles_in_plan(struct context *ctx, const struct plan *plan)
+{
+    VEC_EACH (single, &ctx->singles) {
+        if (!plan_find(plan, single->topic, single->partition)) {
+            error_set(&ctx->err, ERR_REFUSED, "--partitions: %s-%d is not in %s", single->topic, single->partition,
+                      plan->file ? plan->file : "the plan of that run");
+            return error_hint(&ctx->err, "check its number, or leave it out");
+        }
+    }
+    return true;
+}
+
+bool context_keep_singles(struct context *ctx, struct cluster *cluster)
+{
+    if (!context_require_singles(ctx, cluster))
+        return false;
+    cluster_keep_singles(cluster, &ctx->singles);
+    return true;
 }

@@ -34,8 +34,14 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
         return false;
     *planning =
         (struct planning){.cluster = context_load(ctx, (struct load){0}), .topics = goal.topics, .sizes = goal.sizes};
-    if (!planning->cluster)
+    if (!planning->cluster || !context_require_singles(ctx, planning->cluster))
         return false;
+    goal.singles = ctx->singles.count ? &ctx->singles : NULL;
+    goal.repair = ctx->options.repair;
+    if (goal.sizes && !option_is_set(&ctx->options, OPT_BALANCE))
+        goal.balance = BALANCE_LOAD;
+    if (!goal.sizes)
+        goal.balance = BALANCE_COUNTS;
     planning->planned = planning_solve(ctx->arena, &ctx->source, planning->cluster, &goal, use, &ctx->err);
     if (!planning->planned)
         return false;

@@ -120,7 +120,8 @@ bool running_preflight(struct running *running, struct preflight preflight, bool
 
 bool running_refuse_idle_topic_options(struct context *ctx)
 {
-    const option_set topic_options = OPTION(TOPICS) | OPTION(TOPICS_REGEX) | OPTION(TOPICS_FILE) | OPTION(EXCLUDE);
+    const option_set topic_options =
+        OPTION(TOPICS) | OPTION(TOPICS_REGEX) | OPTION(TOPICS_FILE) | OPTION(EXCLUDE) | OPTION(PARTITIONS);
     if (!(ctx->options.given & topic_options) || option_given(&ctx->options, OPT_RETENTION))
         return true;
     error_set(&ctx->err, ERR_INPUT,

@@ -3,6 +3,8 @@
 #include "ops/plan.h"
 
 #include "base/clock.h"
+#include "model/choice.h"
+#include "model/offline.h"
 #include "planner/targets.h"
 #include "store/load.h"
 
@@ -14,20 +16,26 @@ struct reader {
     struct error *err;
 };
 
-static bool any_partition(const struct goal *goal, const struct partition *partition)
+enum which { THOSE_IN_DOUBT, ALL_CHOSEN };
+
+static bool is_in_doubt(const struct cluster *cluster, const struct goal *goal, const char *topic,
+                        const struct partition *partition)
 {
-    (void)goal, (void)partition;
-    return true;
+    VEC_EACH (id, &partition->replicas)
+        if (goal->view && replica_is_on_failed_disk(cluster, goal->view, topic, partition, *id))
+            return true;
+    return goal_needs_state(goal, partition);
 }
 
 static struct plan chosen_partitions(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
-                                     bool (*wanted)(const struct goal *, const struct partition *))
+                                     enum which which)
 {
     struct plan partitions = {0};
     VEC_EACH (topic, &cluster->topics)
         if (goal_covers(goal, topic))
             VEC_EACH (partition, &topic->partitions)
-                if (wanted(goal, partition))
+                if (singles_allow(goal->singles, topic->name, partition->id) &&
+                    (which == ALL_CHOSEN || is_in_doubt(cluster, goal, topic->name, partition)))
                     plan_add(arena, &partitions, topic->name, partition->id);
     return partitions;
 }
@@ -100,7 +108,7 @@ struct planned *planning_solve(struct arena *arena, const struct source *source,
 {
     struct reader *reader = &(struct reader){arena, source, err};
     bool surprised;
-    struct plan needed = chosen_partitions(arena, cluster, goal, goal_needs_state);
+    struct plan needed = chosen_partitions(arena, cluster, goal, THOSE_IN_DOUBT);
     if (!cluster_load_more(arena, source, cluster, (struct load){.parts = LOAD_CONFIGS, .topics = goal->topics}, err) ||
         !read_states(reader, cluster, &needed, use, &surprised))
         return NULL;
@@ -115,6 +123,6 @@ struct planned *planning_solve(struct arena *arena, const struct source *source,
         if (!surprised)
             return planned;
     }
-    needed = chosen_partitions(arena, cluster, goal, any_partition);
+    needed = chosen_partitions(arena, cluster, goal, ALL_CHOSEN);
     return read_states(reader, cluster, &needed, use, &surprised) ? plan_moves(arena, cluster, goal, err) : NULL;
 }

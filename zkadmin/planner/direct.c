@@ -48,7 +48,7 @@ static int best_in_rack(const struct sweep *s, const struct row *row, int from, 
     for (int i = s->sinks_start[rack]; i < s->sinks_start[rack + 1]; i++) {
         int to = s->sinks[i];
         if (s->takes[to] && is_better_sink(s, to, best) && graph_is_tight(s->graph, edge, from, to) &&
-            find_broker(row->at, row->size + row->home_count, to) == NOWHERE)
+            !broker_is_closed(s->layout, to) && find_broker(row->at, row->size + row->home_count, to) == NOWHERE)
             best = to;
     }
     return best;

@@ -4,6 +4,7 @@ struct filling {
     struct layout *layout;
     int32_t *of_topic; /* replicas of the topic in hand, on each broker */
     int *in_rack;      /* chosen brokers of the row in hand, in each rack */
+    int *open_left;    /* brokers in each rack that could take a copy of it */
     bool *taken;
     int chosen, racks_used;
     int32_t share; /* the mean load at the end, rounded down */
@@ -55,15 +56,15 @@ static int best_home(const struct filling *f, const struct row *row)
     return best;
 }
 
-/* The fewest replicas of the row in any rack that has a broker to spare. */
+/* The fewest replicas of the row in any rack that has an open broker to spare. */
 static int emptiest_level(const struct filling *f)
 {
     const struct layout *layout = f->layout;
-    if (f->racks_used < layout->racks)
+    if (f->racks_used < layout->racks && !layout->closed)
         return 0;
     int level = MOST_BROKERS;
     for (int k = 0; k < layout->racks; k++)
-        if (f->in_rack[k] < level && f->in_rack[k] < rack_size(layout, k))
+        if (f->in_rack[k] < level && f->open_left[k] > 0)
             level = f->in_rack[k];
     return level;
 }
@@ -74,7 +75,7 @@ static int best_stranger(const struct filling *f, int level)
     int best = NOWHERE;
     for (int k = 0; k < layout->racks; k++)
         for (int b = layout->rack_start[k]; f->in_rack[k] == level && b < layout->rack_start[k + 1]; b++)
-            if (!f->taken[b] && (best == NOWHERE || has_more_room(f, b, best)))
+            if (!f->taken[b] && !broker_is_closed(layout, b) && (best == NOWHERE || has_more_room(f, b, best)))
                 best = b;
     return best;
 }
@@ -83,6 +84,7 @@ static void take(struct filling *f, struct row *row, int broker)
 {
     row->at[f->chosen++] = (broker_index)broker;
     f->taken[broker] = true;
+    f->open_left[f->layout->rack[broker]] -= !broker_is_closed(f->layout, broker);
     f->racks_used += f->in_rack[f->layout->rack[broker]]++ == 0;
 }
 
@@ -98,7 +100,7 @@ static void fill_row(struct filling *f, struct row *row)
     bool crowded = false;
     while (f->chosen < row->size) {
         int home = best_home(f, row), level = emptiest_level(f);
-        if (home != NOWHERE && (row->stays_home || f->in_rack[f->layout->rack[home]] == level)) {
+        if (home != NOWHERE && (row->stays_home || f->in_rack[f->layout->rack[home]] <= level)) {
             take(f, row, home);
         } else if (unavoidable-- > 0 || f->repairs-- > 0 || home == NOWHERE) {
             take(f, row, best_stranger(f, level));
@@ -112,6 +114,7 @@ static void fill_row(struct filling *f, struct row *row)
         row->pinned = row->size;
     for (int i = 0; i < row->size; i++) {
         f->taken[row->at[i]] = false;
+        f->open_left[f->layout->rack[row->at[i]]] += !broker_is_closed(f->layout, row->at[i]);
         f->in_rack[f->layout->rack[row->at[i]]] = 0;
     }
 }
@@ -137,8 +140,11 @@ void fill_rows(struct arena *arena, struct layout *layout, int64_t repairs)
     struct filling f = {.layout = layout,
                         .of_topic = ARENA_NEW(arena, int32_t, layout->brokers),
                         .in_rack = ARENA_NEW(arena, int, layout->racks),
+                        .open_left = ARENA_NEW(arena, int, layout->racks),
                         .taken = ARENA_NEW(arena, bool, layout->brokers),
                         .repairs = repairs};
+    for (int b = 0; b < layout->brokers; b++)
+        f.open_left[layout->rack[b]] += !broker_is_closed(layout, b);
     int64_t total = 0;
     for (const struct row *row = layout->rows; row < layout->rows + layout->row_count; row++) {
         tally(&f, row, row_homes(row), row->home_count, 1); /* until its turn comes, a row counts as at home */

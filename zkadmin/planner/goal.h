@@ -12,19 +12,22 @@ enum balance { BALANCE_COUNTS, BALANCE_LOAD };
 
 /* A zeroed goal evens all topics over all live brokers. */
 struct goal {
-    const struct names *topics; /* sorted; NULL for all */
-    struct broker_list brokers; /* empty for all that are live */
+    const struct names *topics;           /* sorted; NULL for all */
+    const struct partition_refs *singles; /* see model/choice.h; or NULL. The others stay, and count as load */
+    struct broker_list brokers;           /* empty for all that are live */
     struct broker_list drain, demote;
     struct broker_list spare; /* meant to be empty: they get no new replica */
     VEC(struct replacement) replacements;
     int32_t replication_factor; /* 0 keeps each partition's */
     int32_t min_isr;            /* the brokers' default; 0 if unknown */
+    bool repair;                /* move only the replicas that are offline */
     bool leaders_only, even_topics, ignore_racks;
     bool weighs_other_topics; /* their load is worth a copy, where the chosen topics stay as even */
     bool limits_copies;
     size_t max_copies;
     enum balance balance;
-    const struct sizes *sizes; /* BALANCE_LOAD needs them */
+    const struct sizes *sizes;       /* BALANCE_LOAD needs them */
+    const struct cluster_view *view; /* tells of failed disks; or NULL */
     struct capacities capacities;
     int32_t tolerance; /* percent: no band is narrower */
     int64_t max_bytes; /* to copy; 0 for no limit */
@@ -34,10 +37,12 @@ struct goal {
 /* Why a partition is left as it is. */
 enum obstacle {
     OBSTACLE_NONE,
+    OBSTACLE_NOT_CHOSEN,       /* though its topic is; never in `left_out` */
     OBSTACLE_ILLEGAL_REPLICAS, /* none, or one broker twice */
     OBSTACLE_UNREADABLE,       /* its state, or the config of its topic */
     OBSTACLE_NO_LEADER,
     OBSTACLE_BROKER_DOWN, /* it would keep a replica there, and the move would wait for that */
+    OBSTACLE_DISK_FAILED, /* likewise */
     OBSTACLE_TOO_FEW_BROKERS,
     OBSTACLE_MIN_ISR,
     OBSTACLE_NO_SUCCESSOR,  /* for a demoted leader: no other replica is in sync */

@@ -125,6 +125,7 @@ int graph_edge(const struct graph *graph, int from, int to)
     const struct edge_counts *counts = graph->counts;
     const int32_t *direct = counts->to_broker[pair(graph, from, to)];
     const int32_t *to_rack = counts->to_rack[from * graph->layout->racks + graph->layout->rack[to]];
+    bool is_open = !broker_is_closed(graph->layout, to);
     int best = NO_EDGE;
     for (int was = 0; was < STANDINGS && from != to; was++) {
         int edge = STANDINGS * was;
@@ -132,7 +133,7 @@ int graph_edge(const struct graph *graph, int from, int to)
             edge += WAS_LEADER;
         else if (direct[edge + WAS_FOLLOWER] > 0)
             edge += WAS_FOLLOWER;
-        else if (direct[edge + WAS_STRANGER] + to_rack[was] + counts->to_anyone[from][was] > 0)
+        else if (is_open && direct[edge + WAS_STRANGER] + to_rack[was] + counts->to_anyone[from][was] > 0)
             edge += WAS_STRANGER;
         else
             continue;

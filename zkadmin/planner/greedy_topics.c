@@ -49,17 +49,21 @@ static void even_topic(struct layout *layout, int topic, int32_t *of_topic)
     layout_count_topic(layout, topic, of_topic, -1);
 }
 
-static struct row at_home(struct arena *arena, const struct row *row)
+/* A closed broker stays a home, or the row could not return there. */
+static struct row at_home(struct arena *arena, const struct layout *layout, const struct row *row)
 {
     struct row copy = *row;
     if (row->stays_home) {
         copy.at = arena_copy(arena, row->at, row->size + row->home_count, sizeof *row->at);
         return copy;
     }
-    copy.at = ARENA_NEW(arena, broker_index, 2 * row->size);
+    copy.at = ARENA_NEW(arena, broker_index, 2 * row->size + (layout->closed ? row->home_count : 0));
     copy.home_count = row->size;
     memcpy(copy.at, row->at, row->size * sizeof *row->at);
     memcpy(row_homes(&copy), row->at, row->size * sizeof *row->at);
+    for (int i = 0; i < row->home_count; i++)
+        if (broker_is_closed(layout, row_homes(row)[i]) && !row_occupies(row, row_homes(row)[i]))
+            row_homes(&copy)[copy.home_count++] = row_homes(row)[i];
     if (!row_occupies(row, row->leader))
         copy.leader = NOWHERE;
     return copy;
@@ -73,7 +77,7 @@ void spread_topics_greedily(struct arena *arena, struct layout *layout)
     struct layout fresh = *layout;
     fresh.rows = ARENA_NEW(arena, struct row, layout->row_count);
     for (int r = 0; r < layout->row_count; r++)
-        fresh.rows[r] = at_home(arena, &layout->rows[r]);
+        fresh.rows[r] = at_home(arena, layout, &layout->rows[r]);
     fresh.load = arena_copy(arena, layout->load, layout->brokers, sizeof *layout->load);
     balance_counts(arena, &fresh);
     layout_place(layout, layout_places(arena, &fresh));

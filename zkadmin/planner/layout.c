@@ -3,7 +3,7 @@
 bool row_may_move(const struct layout *layout, const struct row *row, int from, int to)
 {
     return find_broker(row->at, row->size, from) >= row->pinned && !row_occupies(row, to) &&
-           !(row->stays_home && row_standing(row, to) == WAS_STRANGER) &&
+           !((row->stays_home || broker_is_closed(layout, to)) && row_standing(row, to) == WAS_STRANGER) &&
            row_may_change_rack(layout, row, layout->rack[from], layout->rack[to]);
 }
 
@@ -52,8 +52,10 @@ int layout_spread(const struct layout *layout)
 {
     int32_t least = INT32_MAX, most = 0;
     for (int b = 0; b < layout->brokers; b++) {
+        if (broker_is_closed(layout, b))
+            continue;
         least = layout->load[b] < least ? layout->load[b] : least;
         most = layout->load[b] > most ? layout->load[b] : most;
     }
-    return most - least;
+    return most > least ? most - least : 0;
 }

@@ -28,6 +28,7 @@ struct layout {
     int brokers, racks, topics, row_count;
     const int *rack;       /* of each broker */
     const int *rack_start; /* rack k is the brokers from rack_start[k] to before rack_start[k + 1] */
+    const bool *closed;    /* brokers that get no new replica; NULL if there are none */
     int *topic_start;      /* likewise into `rows` */
     struct row *rows;
     int32_t *load;          /* rows on each broker */
@@ -54,6 +55,11 @@ static inline int find_broker(const broker_index *list, int count, int broker)
 static inline int rack_size(const struct layout *layout, int rack)
 {
     return layout->rack_start[rack + 1] - layout->rack_start[rack];
+}
+
+static inline bool broker_is_closed(const struct layout *layout, int broker)
+{
+    return layout->closed && layout->closed[broker];
 }
 
 static inline bool row_occupies(const struct row *row, int broker)
@@ -95,4 +101,4 @@ broker_index *layout_places(struct arena *arena, const struct layout *layout);
 void layout_place(struct layout *layout, const broker_index *places);
 /* Adds `step` to counts[b] for each replica of the topic on broker b. */
 void layout_count_topic(const struct layout *layout, int topic, int32_t *counts, int step);
-int layout_spread(const struct layout *layout); /* the highest load less the lowest */
+int layout_spread(const struct layout *layout); /* the highest load less the lowest, of open brokers */

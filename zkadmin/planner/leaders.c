@@ -4,6 +4,19 @@
 #include "planner/problem.h"
 #include "planner/steps.h"
 
+/* A spare broker keeps its leaders, but is given no more while another can lead. */
+static void drop_spares(const struct problem *p, broker_index former_leader, struct row *row)
+{
+    int16_t kept = 0;
+    for (int i = 0; i < row->home_count; i++) {
+        broker_index home = row_homes(row)[i];
+        if (home == former_leader || !brokers_contain(p->goal->spare, p->targets.ids[home]))
+            row_homes(row)[kept++] = home;
+    }
+    if (kept > 0)
+        row->home_count = kept;
+}
+
 static void add_candidates(const struct problem *p, int r, struct row *row, bool may_lag)
 {
     const struct row *replicas = &p->layout.rows[r];
@@ -12,6 +25,8 @@ static void add_candidates(const struct problem *p, int r, struct row *row, bool
         if (!brokers_contain(p->goal->demote, id) && (may_lag || !replica_lags(p, &p->subjects[r], id)))
             row_homes(row)[row->home_count++] = replicas->at[i];
     }
+    if (p->goal->spare.count > 0)
+        drop_spares(p, replicas->leader, row);
 }
 
 /* A first replica that lags or is down is no reason to touch a partition, and nor is balance if the run would wait. */

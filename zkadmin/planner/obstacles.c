@@ -1,10 +1,13 @@
 #include "planner/obstacles.h"
 
+#include "model/choice.h"
+#include "model/offline.h"
 #include "model/paths.h"
 
 static bool is_merely_down(const struct problem *p, broker_id id)
 {
-    return p->goal->brokers.count == 0 && !cluster_broker(p->cluster, id) && !goal_retires(p->goal, id);
+    return p->goal->brokers.count == 0 && !p->goal->repair && !cluster_broker(p->cluster, id) &&
+           !goal_retires(p->goal, id);
 }
 
 size_t subject_factor(const struct problem *p, const struct subject *subject)
@@ -12,12 +15,19 @@ size_t subject_factor(const struct problem *p, const struct subject *subject)
     return p->goal->replication_factor > 0 ? (size_t)p->goal->replication_factor : subject->replicas.count;
 }
 
+bool replica_is_lost(const struct problem *p, const struct subject *subject, broker_id id)
+{
+    return p->targets.with_failed_disk.count > 0 && brokers_contain(subject->partition->replicas, id) &&
+           replica_is_on_failed_disk(p->cluster, p->goal->view, subject->topic->name, subject->partition, id);
+}
+
 /* The new replicas of a move in flight are taken as having arrived. */
 bool replica_lags(const struct problem *p, const struct subject *subject, broker_id id)
 {
     const struct partition_state *state = subject->partition->state;
     return brokers_contain(subject->replicas, id) &&
-           (!cluster_broker(p->cluster, id) || (state && !subject->is_moving && !brokers_contain(state->isr, id)));
+           (!cluster_broker(p->cluster, id) || replica_is_lost(p, subject, id) ||
+            (state && !subject->is_moving && !brokers_contain(state->isr, id)));
 }
 
 bool subject_is_in_sync(const struct problem *p, const struct subject *subject)
@@ -42,11 +52,11 @@ bool subject_misses_goal(const struct problem *p, const struct subject *subject)
 {
     const struct goal *goal = p->goal;
     VEC_EACH (id, &subject->replicas)
-        if (goal_retires(goal, *id))
+        if (goal_retires(goal, *id) ||
+            (goal->repair && (!cluster_broker(p->cluster, *id) || replica_is_lost(p, subject, *id))))
             return true;
     return subject_factor(p, subject) != subject->replicas.count ||
-           (goal->brokers.count > 0 && !goal_copies_nothing(goal) &&
-            !brokers_contain_all(goal->brokers, subject->replicas)) ||
+           (goal_confines_replicas(goal) && !brokers_contain_all(goal->brokers, subject->replicas)) ||
            brokers_contain(goal->demote, brokers_first(subject->replicas)) || subject_has_demoted_leader(p, subject);
 }
 
@@ -79,6 +89,31 @@ static bool keeps_dead_replica(const struct problem *p, const struct subject *su
     return down > 0 && usable < subject_factor(p, subject);
 }
 
+/* A lost replica never comes back in sync, so a move that keeps it would never end. */
+static bool keeps_lost_replica(const struct problem *p, const struct subject *subject)
+{
+    size_t lost = 0, usable = 0;
+    VEC_EACH (id, &subject->replicas) {
+        if (targets_find(&p->targets, *id) == NOWHERE)
+            continue;
+        lost += replica_is_lost(p, subject, *id);
+        usable += !replica_is_lost(p, subject, *id);
+    }
+    return lost > 0 && usable < subject_factor(p, subject) && !p->goal->repair;
+}
+
+/* The open brokers, and the closed ones where it has a sound replica. */
+static struct broker_list possible_holders(const struct problem *p, const struct subject *subject)
+{
+    struct broker_list holders = p->targets.open;
+    VEC_EACH (id, &subject->replicas) {
+        broker_index broker = targets_find(&p->targets, *id);
+        if (broker != NOWHERE && broker_is_closed(&p->layout, broker) && !replica_is_lost(p, subject, *id))
+            holders = brokers_union(p->arena, holders, (struct broker_list){id, 1});
+    }
+    return holders;
+}
+
 static int32_t min_isr_of(const struct problem *p, const struct subject *subject)
 {
     return cluster_min_isr_on(p->cluster, subject->topic->name, subject->replicas, p->goal->min_isr);
@@ -87,6 +122,8 @@ static int32_t min_isr_of(const struct problem *p, const struct subject *subject
 enum obstacle subject_obstacle(const struct problem *p, const struct subject *subject)
 {
     size_t factor = subject_factor(p, subject);
+    if (!singles_allow(p->goal->singles, subject->topic->name, subject->partition->id))
+        return OBSTACLE_NOT_CHOSEN;
     if (!brokers_are_legal_replicas(subject->replicas))
         return OBSTACLE_ILLEGAL_REPLICAS;
     if (is_unreadable(p, subject))
@@ -97,7 +134,9 @@ enum obstacle subject_obstacle(const struct problem *p, const struct subject *su
         return OBSTACLE_NONE;
     if (!subject->in_sync && keeps_dead_replica(p, subject))
         return OBSTACLE_BROKER_DOWN;
-    if (factor > (size_t)p->targets.count)
+    if (!subject->in_sync && keeps_lost_replica(p, subject))
+        return OBSTACLE_DISK_FAILED;
+    if (factor > p->targets.open.count && factor > possible_holders(p, subject).count)
         return OBSTACLE_TOO_FEW_BROKERS;
     bool too_few = factor < subject->replicas.count && (int64_t)factor < min_isr_of(p, subject);
     return too_few ? OBSTACLE_MIN_ISR : OBSTACLE_NONE;
@@ -118,7 +157,7 @@ static bool no_broker_is_down(const struct problem *p, struct error *err)
     size_t held = 0;
     for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
         VEC_EACH (id, &subject->replicas) {
-            if (subject->in_sync || !is_merely_down(p, *id))
+            if (subject->in_sync || subject->obstacle == OBSTACLE_NOT_CHOSEN || !is_merely_down(p, *id))
                 continue;
             held++;
             if (down.count < 100 && !brokers_contain(down, *id))
@@ -144,9 +183,13 @@ static bool refuse_factor(const struct problem *p, const struct subject *subject
                    subject->topic->name, factor, min_isr_of(p, subject));
         return error_hint(err, "lower min.insync.replicas first, or choose a higher --rf");
     }
-    error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %d (%s)",
-               subject->topic->name, subject->partition->id, factor, factor, p->targets.count == 1 ? "is" : "are",
-               p->targets.count, brokers_text(p->arena, p->targets.sorted));
+    struct broker_list holders = brokers_sorted_unique(p->arena, possible_holders(p, subject));
+    error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %zu (%s)",
+               subject->topic->name, subject->partition->id, factor, factor, holders.count == 1 ? "is" : "are",
+               holders.count, brokers_text(p->arena, holders));
+    if (p->targets.with_failed_disk.count > 0 || p->goal->spare.count > 0)
+        return error_hint(err, "a spare broker, or one with a failed disk, gets no new replica; add brokers, or lower "
+                               "the replication factor with --rf");
     return error_hint(err, "add brokers, or lower the replication factor with --rf");
 }
 
@@ -158,9 +201,14 @@ bool obstacles_allow_a_plan(const struct problem *p, struct error *err)
         goal->drain.count + goal->replacements.count + goal->demote.count == 0 && goal->replication_factor == 0;
     if (only_balances && !no_broker_is_down(p, err))
         return false;
-    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++)
+    const struct subject *first = NULL;
+    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
+        if (subject->obstacle == OBSTACLE_NOT_CHOSEN)
+            continue;
         if (!subject_misses_goal(p, subject) ||
             (subject->obstacle != OBSTACLE_TOO_FEW_BROKERS && subject->obstacle != OBSTACLE_MIN_ISR))
             return true;
-    return p->layout.row_count == 0 || refuse_factor(p, p->subjects, err);
+        first = first ? first : subject;
+    }
+    return !first || refuse_factor(p, first, err);
 }

@@ -10,6 +10,8 @@ enum obstacle subject_obstacle(const struct problem *p, const struct subject *su
 enum obstacle demotion_obstacle(const struct problem *p, const struct subject *subject);
 size_t subject_factor(const struct problem *p, const struct subject *subject); /* after the plan */
 
+bool replica_is_lost(const struct problem *p, const struct subject *subject, broker_id id); /* on a failed disk */
+
 /* These take a partition whose state is not loaded to be in sync, and led by its first replica. */
 bool replica_lags(const struct problem *p, const struct subject *subject, broker_id id);
 bool subject_is_in_sync(const struct problem *p, const struct subject *subject);

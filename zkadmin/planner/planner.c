@@ -61,7 +61,7 @@ static void place_replicas(struct problem *p, struct planned *planned)
     }
     if (goal_keeps_replicas(p->goal))
         planned->bytes_lower_bound = 0; /* evening was not the goal */
-    if (goal_keeps_replicas(p->goal) || layout->copies >= layout->most_copies)
+    if (goal_keeps_replicas(p->goal) || layout->copies >= layout->most_copies || p->goal->singles)
         planned->racks_force_skew = false; /* there is a nearer reason */
     arena_free(arena);
 }
@@ -76,7 +76,9 @@ static bool racks_differ_in_size(const struct layout *layout)
 
 static int leader_spread(const struct problem *p, const broker_index *leaders)
 {
-    struct layout counts = {.brokers = p->layout.brokers, .load = ARENA_NEW(p->arena, int32_t, p->layout.brokers)};
+    struct layout counts = {.brokers = p->layout.brokers,
+                            .closed = p->layout.closed,
+                            .load = ARENA_NEW(p->arena, int32_t, p->layout.brokers)};
     for (int r = 0; r < p->layout.row_count; r++)
         if (leaders[r] != NOWHERE)
             counts.load[leaders[r]]++;
@@ -87,6 +89,8 @@ static int leader_spread(const struct problem *p, const broker_index *leaders)
 static bool ends_uneven(const struct problem *p, const broker_index *leaders)
 {
     const struct layout *layout = &p->layout;
+    if (p->goal->singles)
+        return false; /* the other partitions may well make that impossible */
     if (p->goal->leaders_only)
         return leader_spread(p, leaders) > 1;
     return !goal_keeps_replicas(p->goal) && !layout->row_bytes && layout->copies < layout->most_copies &&
@@ -112,6 +116,8 @@ static void list_what_is_left(struct arena *arena, const struct problem *p, cons
     for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
         struct move name = {.topic = subject->topic->name, .partition = subject->partition->id};
         const struct move *move = p->goal->demote.count ? plan_find(&planned->plan, name.topic, name.partition) : NULL;
+        if (subject->obstacle == OBSTACLE_NOT_CHOSEN)
+            continue;
         if (subject->obstacle != OBSTACLE_NONE)
             leave_out(arena, p, planned, subject, subject->obstacle,
                       uneven || subject->obstacle == OBSTACLE_ILLEGAL_REPLICAS);
@@ -130,7 +136,7 @@ static struct planned *solve(struct arena *arena, struct problem *p)
     place_replicas(p, planned);
     const broker_index *leaders = problem_choose_leaders(p);
     planned->plan = problem_plan(arena, p, leaders);
-    planned->brokers = brokers_copy(arena, p->targets.sorted);
+    planned->brokers = brokers_copy(arena, p->targets.open);
     list_what_is_left(arena, p, leaders, planned);
     return planned;
 }

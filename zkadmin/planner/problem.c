@@ -1,5 +1,6 @@
 #include "planner/problem.h"
 
+#include "model/choice.h"
 #include "model/transit.h"
 #include "planner/obstacles.h"
 
@@ -48,7 +49,7 @@ static void list_subjects(struct problem *p)
                 p->subjects[layout->row_count++] = subject;
                 continue;
             }
-            if (chosen)
+            if (chosen && singles_allow(p->goal->singles, topic->name, partition->id))
                 VEC_PUSH(p->arena, &p->constrained, subject);
             if (!topic->deleting)
                 count_other(p, subject.replicas);
@@ -78,12 +79,15 @@ static void add_home(struct row *row, broker_index broker, bool leads)
         row->leader = broker;
 }
 
-static void find_homes(const struct problem *p, const struct subject *subject, struct row *row, bool in_sync_only)
+enum homes { ALL_HOMES, SOUND_HOMES, HOMES_IN_SYNC };
+
+static void find_homes(const struct problem *p, const struct subject *subject, struct row *row, enum homes wanted)
 {
     VEC_EACH (id, &subject->replicas) {
         broker_index broker = targets_find(&p->targets, *id);
         if (broker != NOWHERE && row_standing(row, broker) == WAS_STRANGER &&
-            !(in_sync_only && replica_lags(p, subject, *id)))
+            !(wanted == SOUND_HOMES && replica_is_lost(p, subject, *id)) &&
+            !(wanted == HOMES_IN_SYNC && replica_lags(p, subject, *id)))
             add_home(row, broker, id == subject->replicas.items);
     }
 }
@@ -112,7 +116,7 @@ static void pin_homes(struct row *row)
 /* Replicas on other brokers than the targets stay too, outside the layout. */
 static void pin_in_place(const struct problem *p, const struct subject *subject, struct row *row)
 {
-    find_homes(p, subject, row, false);
+    find_homes(p, subject, row, ALL_HOMES);
     memmove(row->at + row->home_count, row_homes(row), (size_t)row->home_count * sizeof *row->at);
     row->size = row->home_count;
     pin_homes(row);
@@ -121,10 +125,10 @@ static void pin_in_place(const struct problem *p, const struct subject *subject,
 /* Being in sync outranks balance: one that lags stays only if those in sync are too few. */
 static void drop_lagging_first(const struct problem *p, const struct subject *subject, struct row *row)
 {
-    find_homes(p, subject, row, true);
+    find_homes(p, subject, row, HOMES_IN_SYNC);
     if (row->home_count < row->size) {
         pin_homes(row);
-        find_homes(p, subject, row, false);
+        find_homes(p, subject, row, SOUND_HOMES);
     }
 }
 
@@ -152,7 +156,7 @@ static void pose_row(struct problem *p, const struct subject *subject, struct ro
     if ((size_t)row->size < present && !subject->in_sync)
         drop_lagging_first(p, subject, row);
     else
-        find_homes(p, subject, row, false);
+        find_homes(p, subject, row, SOUND_HOMES);
     add_replacements(p, subject, row);
     if (goal_keeps_replicas(p->goal) && row->home_count <= row->size)
         pin_homes(row);
@@ -195,6 +199,7 @@ bool problem_pose(struct problem *p, struct error *err)
                                 .racks = p->targets.racks,
                                 .rack = p->targets.rack,
                                 .rack_start = p->targets.rack_start,
+                                .closed = p->targets.closed,
                                 .load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .other_load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .weighs_other_load = p->goal->weighs_other_topics,
@@ -206,7 +211,7 @@ bool problem_pose(struct problem *p, struct error *err)
     bool may_copy = may_copy_for_balance(p);
     for (int r = 0; r < p->layout.row_count; r++)
         pose_row(p, &p->subjects[r], &p->layout.rows[r], may_copy);
-    if (p->goal->sizes && !goal_copies_nothing(p->goal))
+    if (p->goal->balance == BALANCE_LOAD && !goal_copies_nothing(p->goal))
         weigh_rows(p);
     return budget_suffices(p, err);
 }

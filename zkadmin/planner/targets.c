@@ -1,5 +1,7 @@
 #include "planner/targets.h"
 
+#include "model/offline.h"
+
 #include <string.h>
 
 bool goal_covers(const struct goal *goal, const struct topic *topic)
@@ -22,7 +24,12 @@ bool goal_retires(const struct goal *goal, broker_id id)
 
 bool goal_keeps_replicas(const struct goal *goal)
 {
-    return goal->drain.count > 0 || goal->replacements.count > 0 || goal_copies_nothing(goal);
+    return goal->drain.count > 0 || goal->replacements.count > 0 || goal->repair || goal_copies_nothing(goal);
+}
+
+bool goal_confines_replicas(const struct goal *goal)
+{
+    return goal->brokers.count > 0 && !goal->repair && !goal_copies_nothing(goal);
 }
 
 bool goal_copies_nothing(const struct goal *goal)
@@ -33,10 +40,6 @@ bool goal_copies_nothing(const struct goal *goal)
 
 static bool options_agree(const struct goal *goal, struct error *err)
 {
-    if (goal->even_topics && goal->sizes) {
-        error_fill(err, ERR_INPUT, "--even-topics balances counts of replicas, and --sizes balances bytes instead");
-        return error_hint(err, "plan with one of them; `diff` and `execute` take --sizes for any plan");
-    }
     if (goal->even_topics && goal_copies_nothing(goal)) {
         error_fill(err, ERR_INPUT, "--even-topics moves replicas, and %s copies nothing",
                    goal->leaders_only ? "--leaders-only" : "--demote");
@@ -63,6 +66,8 @@ static bool replacement_is_sound(const struct cluster *cluster, const struct goa
         fault = "the new broker is itself drained or replaced";
     else if (goal->brokers.count > 0 && !brokers_contain(goal->brokers, pair->new_id))
         fault = "the new broker is not among --brokers";
+    else if (brokers_contain(goal->spare, pair->new_id))
+        fault = "the new broker is among --spare, which get no new replica";
     if (!fault)
         return is_live(cluster, pair->new_id, "--replace", err);
     error_fill(err, ERR_INPUT, "--replace %d:%d: %s", pair->old_id, pair->new_id, fault);
@@ -139,20 +144,100 @@ static struct targets number_targets(struct arena *arena, struct candidates *can
     return targets;
 }
 
+/* A repair leaves sound replicas where they are, so there --brokers only says who may get the new ones. */
+static bool is_closed(const struct goal *goal, struct broker_list with_failed_disk, broker_id id)
+{
+    return brokers_contain(goal->spare, id) || brokers_contain(with_failed_disk, id) ||
+           (goal->repair && goal->brokers.count > 0 && !brokers_contain(goal->brokers, id));
+}
+
+static void mark_holders(const struct cluster *cluster, struct broker_list replicas, bool *holds)
+{
+    VEC_EACH (id, &replicas) {
+        const struct broker *broker = cluster_broker(cluster, *id);
+        if (broker)
+            holds[broker - cluster->brokers.items] = true;
+    }
+}
+
+/* For each registered broker: whether it has, or is getting, a replica of the chosen topics. */
+static const bool *find_holders(struct arena *arena, const struct cluster *cluster, const struct goal *goal)
+{
+    bool *holds = ARENA_NEW(arena, bool, cluster->brokers.count);
+    VEC_EACH (topic, &cluster->topics)
+        if (goal_covers(goal, topic))
+            VEC_EACH (partition, &topic->partitions)
+                mark_holders(cluster, partition->replicas, holds);
+    VEC_EACH (move, &cluster->reassignment.moves)
+        mark_holders(cluster, move->target, holds);
+    return holds;
+}
+
+/* A closed broker is a target only so that it can keep what it has. */
+static struct candidates find_candidates(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
+                                         struct broker_list with_failed_disk)
+{
+    bool heeds_racks = !goal->ignore_racks && !goal_copies_nothing(goal);
+    const bool *holds = NULL;
+    struct candidates candidates = {0};
+    VEC_EACH (broker, &cluster->brokers) {
+        if (goal_retires(goal, broker->id) ||
+            (goal->brokers.count > 0 && !goal->repair && !brokers_contain(goal->brokers, broker->id)))
+            continue;
+        bool closed = is_closed(goal, with_failed_disk, broker->id);
+        if (closed && !holds)
+            holds = find_holders(arena, cluster, goal);
+        if (!closed || holds[broker - cluster->brokers.items])
+            VEC_PUSH(arena, &candidates, (struct broker){.id = broker->id, .rack = heeds_racks ? broker->rack : NULL});
+    }
+    return candidates;
+}
+
+static void close_targets(struct arena *arena, const struct goal *goal, struct targets *targets)
+{
+    bool *closed = ARENA_NEW(arena, bool, targets->count);
+    VEC(broker_id) open = {0};
+    for (int i = 0; i < targets->count; i++) {
+        broker_id id = targets->sorted.items[i];
+        closed[targets->index[i]] = is_closed(goal, targets->with_failed_disk, id);
+        if (!closed[targets->index[i]])
+            VEC_PUSH(arena, &open, id);
+    }
+    targets->open = (struct broker_list){open.items, open.count};
+    targets->closed = open.count < targets->sorted.count ? closed : NULL;
+}
+
+static bool replacements_have_disks(const struct goal *goal, struct broker_list with_failed_disk, struct error *err)
+{
+    VEC_EACH (pair, &goal->replacements) {
+        if (brokers_contain(with_failed_disk, pair->new_id)) {
+            error_fill(err, ERR_REFUSED, "--replace %d:%d: a disk of the new broker has failed", pair->old_id,
+                       pair->new_id);
+            return error_hint(err, "fix the disk and restart broker %d, or choose another", pair->new_id);
+        }
+    }
+    return true;
+}
+
+static bool refuse_no_broker(const struct cluster *cluster, const struct goal *goal, struct error *err)
+{
+    error_fill(err, ERR_REFUSED, "no live broker is left to hold replicas");
+    if (cluster->brokers.count == 0)
+        return error_hint(err, "start the brokers");
+    return error_hint(err, goal->spare.count ? "name fewer brokers with --spare or --drain, or add some"
+                                             : "drain fewer brokers, or add some");
+}
+
 bool targets_choose(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
                     struct targets *targets, struct error *err)
 {
-    if (!options_agree(goal, err) || !named_brokers_are_sound(cluster, goal, err))
+    struct broker_list with_failed_disk = brokers_with_failed_disk(arena, cluster, goal->view);
+    if (!options_agree(goal, err) || !named_brokers_are_sound(cluster, goal, err) ||
+        !replacements_have_disks(goal, with_failed_disk, err))
         return false;
-    bool heeds_racks = !goal->ignore_racks && !goal_copies_nothing(goal);
-    struct candidates candidates = {0};
-    VEC_EACH (broker, &cluster->brokers)
-        if ((goal->brokers.count == 0 || brokers_contain(goal->brokers, broker->id)) && !goal_retires(goal, broker->id))
-            VEC_PUSH(arena, &candidates, (struct broker){.id = broker->id, .rack = heeds_racks ? broker->rack : NULL});
-    if (candidates.count == 0) {
-        error_fill(err, ERR_REFUSED, "no live broker is left to hold replicas");
-        return error_hint(err, cluster->brokers.count ? "drain fewer brokers, or add some" : "start the brokers");
-    }
+    struct candidates candidates = find_candidates(arena, cluster, goal, with_failed_disk);
+    if (candidates.count == 0)
+        return refuse_no_broker(cluster, goal, err);
     if (candidates.count > MOST_BROKERS) {
         error_fill(err, ERR_REFUSED, "%zu brokers are more than the %d that one plan can span", candidates.count,
                    MOST_BROKERS);
@@ -161,5 +246,7 @@ bool targets_choose(struct arena *arena, const struct cluster *cluster, const st
     if (!racks_are_known(arena, &candidates, err))
         return false;
     *targets = number_targets(arena, &candidates);
+    targets->with_failed_disk = with_failed_disk;
+    close_targets(arena, goal, targets);
     return true;
 }

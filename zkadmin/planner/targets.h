@@ -8,7 +8,10 @@ struct targets {
     broker_index *index; /* of each in `sorted` */
     broker_id *ids;      /* by index */
     int count, racks;
-    int *rack, *rack_start; /* as in a layout */
+    int *rack, *rack_start;              /* as in a layout */
+    bool *closed;                        /* likewise */
+    struct broker_list open;             /* the others, sorted */
+    struct broker_list with_failed_disk; /* targets or not */
 };
 
 bool targets_choose(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
@@ -21,5 +24,7 @@ const struct replacement *goal_replacement(const struct goal *goal, broker_id ol
 bool goal_retires(const struct goal *goal, broker_id id);
 /* Whether replicas stay where they are, but for those of the brokers that the goal names. */
 bool goal_keeps_replicas(const struct goal *goal);
+/* Whether the chosen topics must end on --brokers alone. */
+bool goal_confines_replicas(const struct goal *goal);
 /* Whether it moves nothing but leaders. */
 bool goal_copies_nothing(const struct goal *goal);

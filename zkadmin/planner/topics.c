@@ -178,7 +178,8 @@ static bool offer_to_rack(struct search *s, const struct row *row, int from, int
 {
     int64_t highest = INT64_MIN;
     for (int to = s->layout->rack_start[rack]; to < s->layout->rack_start[rack + 1]; to++) {
-        if (label < s->cells[to].label && !row_occupies(row, to) && !offer_move(s, row, from, to, label))
+        if (label < s->cells[to].label && !row_occupies(row, to) && !broker_is_closed(s->layout, to) &&
+            !offer_move(s, row, from, to, label))
             return false;
         highest = s->cells[to].label > highest ? s->cells[to].label : highest;
     }

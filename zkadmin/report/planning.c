@@ -15,6 +15,8 @@ static const struct {
                             "start a broker that was last in sync, or fix its disk, then plan again"},
     [OBSTACLE_BROKER_DOWN] = {"broker-down", "a replica is on a broker that is down",
                               "start that broker, or add it to --drain if it will not come back"},
+    [OBSTACLE_DISK_FAILED] = {"disk-failed", "a replica is on a disk that has failed",
+                              "`zkadmin rebalance --repair` moves such replicas; then plan again"},
     [OBSTACLE_TOO_FEW_BROKERS] = {"too-few-brokers", "the replication factor needs more brokers than are left",
                                   "add brokers, or lower the replication factor of these topics with --rf"},
     [OBSTACLE_MIN_ISR] = {"below-min-isr", "--rf is below min.insync.replicas, so writes with acks=all would fail",

@@ -8,7 +8,7 @@
 struct gatherer {
     struct arena *arena;
     const struct present *present;
-    const struct names *topics;
+    struct undo_scope scope;
     struct saved_state saved;
     VEC(broker_id) leaders;
     const char *lost_topic; /* the last that was named as a conflict */
@@ -19,7 +19,12 @@ struct gatherer {
 
 static bool is_chosen(const struct gatherer *g, const char *topic)
 {
-    return !g->topics || names_contain(g->topics, topic);
+    return !g->scope.topics || names_contain(g->scope.topics, topic);
+}
+
+static bool is_chosen_whole(const struct gatherer *g, const char *topic)
+{
+    return is_chosen(g, topic) && !singles_limit_topic(g->scope.singles, topic);
 }
 
 /* The live topic, if it is chosen and is still the one that was saved. */
@@ -44,6 +49,8 @@ static const struct topic *same_topic(struct gatherer *g, const char *name, stru
 static void keep(struct gatherer *g, const struct topic *topic, int32_t partition, struct broker_list replicas,
                  broker_id leader)
 {
+    if (!singles_allow(g->scope.singles, topic->name, partition))
+        return;
     if (!topic_partition(topic, partition)) {
         TELL(g, conflicts, "%s-%d: not rolled back, because the partition does not exist", topic->name, partition);
         return;
@@ -60,9 +67,9 @@ static struct saved_state finish(struct gatherer *g)
 }
 
 struct saved_state saved_from_plan(struct arena *arena, const struct present *present, const struct plan *plan,
-                                   const struct names *topics)
+                                   struct undo_scope scope)
 {
-    struct gatherer g = {.arena = arena, .present = present, .topics = topics};
+    struct gatherer g = {.arena = arena, .present = present, .scope = scope};
     VEC_EACH (move, plan) {
         const struct topic *topic = same_topic(&g, move->topic, (struct topic_identity){0});
         if (topic)
@@ -102,7 +109,7 @@ static void undo_edit(struct gatherer *g, const struct run_body *body, const str
 {
     const char *name = entity_topic(edit->entity);
     const struct topic *topic = name ? cluster_topic(g->present->cluster, name) : NULL;
-    if (name ? !is_chosen(g, name) : g->topics != NULL)
+    if (name ? !is_chosen_whole(g, name) : g->scope.topics != NULL)
         return;
     if (name && (!topic || topic_was_recreated(identity_in_run(body, name), topic)))
         return;
@@ -112,9 +119,9 @@ static void undo_edit(struct gatherer *g, const struct run_body *body, const str
 }
 
 struct saved_state saved_from_run(struct arena *arena, const struct present *present, const struct run_head *head,
-                                  const struct run_body *body, const struct names *topics)
+                                  const struct run_body *body, struct undo_scope scope)
 {
-    struct gatherer g = {.arena = arena, .present = present, .topics = topics};
+    struct gatherer g = {.arena = arena, .present = present, .scope = scope};
     for (size_t i = 0; i < body->plan.count; i++) {
         const struct move_record *record = &body->records[i];
         const struct topic *topic =
@@ -198,9 +205,9 @@ static void compare_broker_configs(struct gatherer *g, const struct present *the
 }
 
 struct saved_state saved_from_snapshot(struct arena *arena, const struct present *present, const struct present *then,
-                                       const struct names *moving, const struct names *topics)
+                                       const struct names *moving, struct undo_scope scope)
 {
-    struct gatherer g = {.arena = arena, .present = present, .topics = topics};
+    struct gatherer g = {.arena = arena, .present = present, .scope = scope};
     /* The throttles of another tool's move cannot be told from the operator's, and must not come back for good. */
     g.saved.covers_throttles = moving->count == 0 || run_is_open(then->run);
 
@@ -210,13 +217,16 @@ struct saved_state saved_from_snapshot(struct arena *arena, const struct present
         if (!topic)
             continue;
         VEC_EACH (partition, &old->partitions)
-            keep_partition(&g, then, moving, topic, partition);
+            if (singles_allow(scope.singles, old->name, partition->id))
+                keep_partition(&g, then, moving, topic, partition);
+        if (!is_chosen_whole(&g, old->name))
+            continue;
         if (topic->partitions.count > old->partitions.count)
             TELL(&g, remarks, "topic %s: it has grown from %zu to %zu partitions; the new ones stay where they are",
                  old->name, old->partitions.count, topic->partitions.count);
         compare_config(&g, then, topic_entity(arena, old->name));
     }
-    if (!topics)
+    if (!scope.topics)
         compare_broker_configs(&g, then);
     VEC_EACH (znode, &then->cluster->unreadable) {
         if (znode->topic && is_chosen(&g, znode->topic) && cluster_topic(present->cluster, znode->topic))

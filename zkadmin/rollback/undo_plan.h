@@ -1,6 +1,7 @@
 /* The way back from moves in flight (cancel) or to a saved state (rollback), as a run for the executor. Pure. */
 #pragma once
 #include "base/error.h"
+#include "model/choice.h"
 #include "model/run.h"
 
 struct undo_plan {
@@ -35,14 +36,19 @@ struct saved_state {
     struct names conflicts, remarks;
 };
 
-/* Each takes only `topics`, or all if that is NULL, and leaves out as conflicts what no longer is as it was. */
+struct undo_scope {
+    const struct names *topics;           /* NULL for all, and for the brokers' configs too */
+    const struct partition_refs *singles; /* as in model/choice.h. The configs of their topics stay */
+};
+
+/* Each takes only what is in `scope`, and leaves out as conflicts what no longer is as it was. */
 struct saved_state saved_from_plan(struct arena *arena, const struct present *present, const struct plan *plan,
-                                   const struct names *topics);
+                                   struct undo_scope scope);
 struct saved_state saved_from_run(struct arena *arena, const struct present *present, const struct run_head *head,
-                                  const struct run_body *body, const struct names *topics);
+                                  const struct run_body *body, struct undo_scope scope);
 /* `then` is what a snapshot holds, and `moving` the partitions that it says were in flight, sorted. */
 struct saved_state saved_from_snapshot(struct arena *arena, const struct present *present, const struct present *then,
-                                       const struct names *moving, const struct names *topics);
+                                       const struct names *moving, struct undo_scope scope);
 
 struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present *present,
                                        const struct saved_state *saved);
