@@ -1,0 +1,11 @@
+/* The parts of a run's record that are about log directories. For format/run_record.c only. */
+#pragma once
+#include "format/json_read.h"
+#include "format/json_write.h"
+#include "model/run.h"
+
+/* Each writes into the open object, and nothing if there is nothing to say. */
+void put_move_dirs(struct json_writer *out, const struct move *move, const struct move_record *record);
+void get_move_dirs(struct json row, struct move *move, struct move_record *record);
+void put_disk_moves(struct json_writer *out, const struct disk_moves *moves);
+struct disk_moves get_disk_moves(struct json head);
