@@ -130,6 +130,9 @@ TEST(a_doubtful_plan_is_refused_with_its_cause)
         {WITH_REPLICAS("null"), "expected an array in \"replicas\", found null"},
         {WITH_REPLICAS("[1],'replicas':[2]"), "\"replicas\" is given twice"},
         {WITH_REPLICAS("[1],'log_dir':['/a']"), "did you mean \"log_dirs\"?"},
+        {WITH_REPLICAS("[1,2],'log_dirs':['/a']"), "1 entry for 2 replicas"},
+        {WITH_REPLICAS("[1],'log_dirs':['any','/a']"), "2 entries for 1 replica"},
+        {WITH_REPLICAS("[1],'log_dirs':['data/1']"), "neither \"any\" nor an absolute path"},
         {WITH_REPLICAS("[1],'log_dirs':[1]"), "expected a string in \"log_dirs\""},
         {ROW("'topic':'t','replicas':[1]"), "the key \"partition\" is missing"},
         {ROW("'topic':7,'partition':0,'replicas':[1]"), "expected a string in \"topic\", found 7"},
@@ -171,8 +174,9 @@ TEST(what_preflight_judges_stays_in_with_its_line)
                                         "{'topic':'a','partition':0,'replicas':[1,2],'log_dirs':['any','/d']}]}");
     struct plan plan;
     REQUIRE(plan_parse(arena, "f", &content, PLAN_TO_CARRY_OUT, &plan, &err) && plan.count == 3);
-    EXPECT(plan.items[0].line == 5 && plan.items[0].names_log_dir, "a-0");
-    EXPECT(plan.items[1].line == 2 && plan.items[1].target.count == 2 && !plan.items[1].names_log_dir, "first b-0");
+    EXPECT(plan.items[0].line == 5 && !dirs_path(plan.items[0].dirs, 1), "a-0");
+    EXPECT(text_equal(dirs_path(plan.items[0].dirs, 2), "/d"), "the directory of a-0");
+    EXPECT(plan.items[1].line == 2 && plan.items[1].target.count == 2 && !plan.items[1].dirs, "first b-0");
     EXPECT(plan.items[2].line == 4 && plan.items[2].target.count == 0, "second b-0");
     EXPECT_TEXT(plan.file, "f");
 }

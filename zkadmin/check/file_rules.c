@@ -51,7 +51,7 @@ static const char *repeats_partition(struct inspection *in, const struct move *m
 
 static const char *names_log_dir(__attribute__((unused)) struct inspection *in, const struct move *move)
 {
-    return move->names_log_dir ? "log_dirs names a directory, which cannot be asked for through ZooKeeper" : NULL;
+    return move->dirs ? "log_dirs names a directory, which cannot be asked for through ZooKeeper" : NULL;
 }
 
 void find_empty_replicas(struct inspection *in)

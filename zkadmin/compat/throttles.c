@@ -8,8 +8,6 @@
 #include "store/commit.h"
 #include "store/run_load.h"
 
-#define KEY_LOG_DIR_RATE "replica.alter.log.dirs.io.max.bytes.per.second"
-
 struct order {
     const struct plan *plan;
     bool removes, lists;

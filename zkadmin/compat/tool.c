@@ -84,7 +84,7 @@ bool reassign_read_plan(struct context *ctx, const char *path, struct plan *plan
     if (plan->count == 0)
         return error_set(&ctx->err, ERR_INPUT, "Partition reassignment data file is empty");
     VEC_EACH (move, plan) {
-        if (move->names_log_dir) {
+        if (move->dirs) {
             error_set(&ctx->err, ERR_INPUT, "%s, line %u: a move to a log directory needs a broker connection",
                       plan->file, move->line);
             return error_hint(&ctx->err,

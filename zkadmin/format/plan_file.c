@@ -172,18 +172,15 @@ bool plan_parse(struct arena *arena, const char *file, const struct text *conten
                        "this is a list of topics to move, not a plan");
     if (has_only(root, "brokers", "partitions"))
         json_hint_fail(root, "give it with --sizes", "this is a file of partition sizes, not a plan");
-    if (!read_moves(root, MOVE_WITH_LOG_DIRS, plan))
-        return false;
     /* Kafka's tool notes the directories that replicas were in. Going back is only about their brokers. */
-    VEC_EACH (move, plan)
-        move->names_log_dir &= role != PLAN_WAY_BACK;
-    return true;
+    return read_moves(root, role == PLAN_WAY_BACK ? MOVE_WITH_REPLICAS : MOVE_WITH_LOG_DIRS, plan);
 }
 
 void plan_write(FILE *stream, const struct plan *plan, enum plan_style style)
 {
     struct json_writer out = json_to_stream(stream, style == PLAN_IN_LINES ? JSON_ROW_LINES : JSON_ONE_LINE);
-    moves_write(&out, plan, style == PLAN_IN_LINES ? MOVE_WITH_REPLICAS : MOVE_WITH_LOG_DIRS);
+    moves_write(&out, plan,
+                style == PLAN_IN_LINES && !plan_requires_dirs(plan) ? MOVE_WITH_REPLICAS : MOVE_WITH_LOG_DIRS);
 }
 
 bool topics_file_parse(struct arena *arena, const char *file, const struct text *content, struct names *topics,

@@ -14,12 +14,12 @@ enum plan_role {
     PLAN_TO_COMPARE,   /* as to carry out */
 };
 
-/* Sorted. Empty or repeated replicas, repeated partitions and log_dirs moves stay in, for preflight to report. */
+/* Sorted. Empty or repeated replicas and repeated partitions stay in, for preflight to report. */
 bool plan_parse(struct arena *arena, const char *file, const struct text *content, enum plan_role role,
                 struct plan *plan, struct error *err);
 
 enum plan_style {
-    PLAN_IN_LINES,       /* a line for each partition */
+    PLAN_IN_LINES,       /* a line for each partition, with log_dirs only if the plan names a directory */
     PLAN_AS_KAFKA_PRINTS /* one line, with log_dirs */
 };
 

@@ -2,6 +2,7 @@
 
 #include "format/json_read.h"
 #include "format/json_write.h"
+#include "format/run_record_disks.h"
 #include "model/sizes.h"
 
 #include <string.h>
@@ -13,11 +14,11 @@ enum { MINUTES_IN_A_DAY = 24 * 60 };
 static const char *const batch_kind_names[] = {"none", "revert", "data", "order", "election"};
 static const char *const deposing_names[] = {"none", "needed", "settling"};
 
-static struct json_writer begin_record(struct arena *arena, struct text *text)
+static struct json_writer begin_record(struct arena *arena, struct text *text, bool about_disk_moves)
 {
     struct json_writer out = json_to_text(arena, text, JSON_ONE_LINE);
     json_begin_object(&out, NULL);
-    json_put_int(&out, "version", RUN_RECORD_VERSION);
+    json_put_int(&out, "version", about_disk_moves ? RUN_RECORD_VERSION : 1);
     return out;
 }
 
@@ -68,7 +69,7 @@ static struct holder get_holder(struct json object)
 const char *encode_holder(struct arena *arena, const struct holder *holder)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(arena, &text);
+    struct json_writer out = begin_record(arena, &text, false);
     put_holder(&out, holder);
     return end_record(&out);
 }
@@ -191,7 +192,7 @@ static struct batch get_batch(struct arena *arena, struct json object, size_t pa
 const char *encode_run_head(struct arena *arena, const struct run_head *head)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(arena, &text);
+    struct json_writer out = begin_record(arena, &text, head->disk_moves.count > 0);
     json_put_string(&out, "id", head->id);
     json_begin_object(&out, "holder");
     put_holder(&out, &head->holder);
@@ -210,6 +211,7 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     put_pacing(&out, &head->pacing);
     put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);
+    put_disk_moves(&out, &head->disk_moves);
     json_put_string(&out, "halt", deposing_names[head->deposing]);
     json_put_int(&out, "halted_epoch", head->deposed_epoch);
     json_put_bool(&out, "handed_back", head->handed_back);
@@ -247,6 +249,7 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->pacing = get_pacing(arena, json_get(root, "pacing"));
     head->goal = get_goal(arena, json_find(root, "goal"));
     head->batch = get_batch(arena, json_get(root, "batch"), head->partitions);
+    head->disk_moves = get_disk_moves(root);
     head->deposing = (enum deposing)json_as_choice(json_get(root, "halt"), deposing_names, COUNT_OF(deposing_names));
     head->deposed_epoch = json_as_int32(json_get(root, "halted_epoch"), -1);
     head->handed_back = json_as_bool(json_get(root, "handed_back"));
@@ -287,7 +290,7 @@ static void get_edits(struct arena *arena, struct json array, struct config_edit
 const char *encode_override(struct arena *arena, const struct override *override)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(arena, &text);
+    struct json_writer out = begin_record(arena, &text, override_key(override, KEY_LOG_DIR_RATE) != NULL);
     json_put_string(&out, "entity", override->entity);
     json_put_bool(&out, "created_znode", override->created_znode);
     json_begin_array(&out, "keys");
@@ -340,6 +343,7 @@ static void put_move(struct json_writer *out, const struct run_body *body, size_
         json_put_int(out, "bytes", record->bytes < LARGEST_PARTITION_BYTES ? record->bytes : LARGEST_PARTITION_BYTES);
     if (record->interrupted)
         json_put_bool(out, "interrupted", true);
+    put_move_dirs(out, move, record);
     json_end_object(out);
 }
 
@@ -392,10 +396,11 @@ struct names encode_run_body(struct arena *arena, const struct run_body *body)
                  {"others", body->others.count, put_other},
                  {"not_undone", body->left.count, put_left}};
     struct names chunks = {0};
+    bool requires_dirs = plan_requires_dirs(&body->plan);
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t next = 0; next < lists[list].count;) {
             struct text text = {0};
-            struct json_writer out = begin_record(arena, &text);
+            struct json_writer out = begin_record(arena, &text, requires_dirs);
             json_begin_array(&out, lists[list].key);
             while (next < lists[list].count && text.count < RUN_CHUNK_BYTES)
                 lists[list].put(&out, body, next++);
@@ -427,6 +432,7 @@ bool decode_run_body(struct arena *arena, const struct znode *chunks, size_t cou
                 json_fail(row, "the moves are out of order at %s-%d", move.topic, move.partition);
             struct move_record record =
                 get_record(row, &move, records.count ? records.items[records.count - 1].topic_zxid : 0);
+            get_move_dirs(row, &move, &record);
             VEC_PUSH(arena, &records, record);
             VEC_PUSH(arena, &body->plan, move);
         }

@@ -5,7 +5,8 @@
 #include "model/run.h"
 #include "model/znode.h"
 
-enum { RUN_RECORD_VERSION = 1 };
+/* Version 2 is written only where a znode is about moves between disks, which a reader of version 1 would overlook. */
+enum { RUN_RECORD_VERSION = 2 };
 
 const char *encode_holder(struct arena *arena, const struct holder *holder);
 bool decode_holder(struct arena *arena, const struct znode *node, struct holder *holder, struct error *err);

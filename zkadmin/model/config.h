@@ -6,6 +6,7 @@
 
 #define KEY_LEADER_RATE "leader.replication.throttled.rate"
 #define KEY_FOLLOWER_RATE "follower.replication.throttled.rate"
+#define KEY_LOG_DIR_RATE "replica.alter.log.dirs.io.max.bytes.per.second"
 #define KEY_LEADER_REPLICAS "leader.replication.throttled.replicas"
 #define KEY_FOLLOWER_REPLICAS "follower.replication.throttled.replicas"
 #define KEY_RETENTION "retention.ms"

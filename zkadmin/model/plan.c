@@ -47,6 +47,22 @@ bool plan_equal(const struct plan *a, const struct plan *b)
     return true;
 }
 
+bool plan_equal_with_dirs(const struct plan *a, const struct plan *b)
+{
+    bool equal = plan_equal(a, b);
+    for (size_t i = 0; equal && i < a->count; i++)
+        equal = dirs_require_the_same(a->items[i].dirs, b->items[i].dirs);
+    return equal;
+}
+
+bool plan_requires_dirs(const struct plan *plan)
+{
+    VEC_EACH (move, plan)
+        if (dirs_are_required(move->dirs))
+            return true;
+    return false;
+}
+
 struct names plan_topics(struct arena *arena, const struct plan *plan)
 {
     struct names topics = {0};

@@ -53,7 +53,8 @@ const char *disk_moves_text(struct arena *arena, const struct disk_moves *moves)
     const char *shown[MOST_SHOWN] = {0};
     for (size_t i = 0; i < moves->count && i < MOST_SHOWN; i++) {
         const struct disk_move *move = &moves->items[i];
-        shown[i] = arena_printf(arena, "%s-%d on broker %d to %s", move->topic, move->partition, move->broker, move->to);
+        shown[i] =
+            arena_printf(arena, "%s-%d on broker %d to %s", move->topic, move->partition, move->broker, move->to);
     }
     return names_text(arena, &(struct names){.items = shown, .count = moves->count}, MOST_SHOWN);
 }

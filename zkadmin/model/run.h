@@ -81,6 +81,7 @@ struct run_head {
     struct run_goal goal;
     struct holder holder;
     struct batch batch;
+    struct disk_moves disk_moves; /* sorted: under way or about to be. The next run inherits them */
     enum deposing deposing;
     int32_t deposed_epoch; /* of the deposed controller */
     bool handed_back;      /* the body's `others` are with the controller again */
@@ -89,7 +90,8 @@ struct run_head {
 
 /* What is recorded of a partition beside its target. */
 struct move_record {
-    struct broker_list original; /* never a union of old and new replicas */
+    struct broker_list original;        /* never a union of old and new replicas */
+    struct replica_dirs *original_dirs; /* of the replicas that move, on brokers that have several; or NULL */
     broker_id original_leader;
     broker_id leader;   /* who shall lead in the end; NO_BROKER if any replica may */
     int64_t topic_zxid; /* tells the topic from a later one of the same name */
