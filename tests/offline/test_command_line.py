@@ -41,6 +41,7 @@ def offline(zkadmin):
         ("snapshot -o f --dir d", ["--output and --dir"]),
         ("restore s --overwrite --missing-only", ["--overwrite and --missing-only"]),
         ("snapshot --keep 3", ["--keep needs --dir"]),
+        ("plan --capacity 1T", ["--capacity needs --sizes"]),
         ("execute p --retention 1h --topics a", ["--allow-data-loss"]),
         ("execute p --retention 1h --exclude a --allow-data-loss", ["--topics"]),
         ("execute p --retention 0 --topics a --allow-data-loss", ["--retention", "zero"]),

@@ -84,18 +84,20 @@ static void leaders_only(struct scene *scene)
     scene->preflight.phases = PHASE_LEADERS;
 }
 
+static const struct capacities hundred_bytes = {.others = 100};
+
 static void small_disks(struct scene *scene)
 {
     struct sizes *sizes = ARENA_NEW(scene->arena, struct sizes, 1);
     VEC_PUSH(scene->arena, sizes, (struct partition_size){"t", 0, .bytes = 101});
     scene->preflight.sizes = sizes;
-    scene->preflight.capacity = 100;
+    scene->preflight.capacities = &hundred_bytes;
 }
 
 static void no_sizes(struct scene *scene)
 {
     scene->preflight.sizes = ARENA_NEW(scene->arena, struct sizes, 1);
-    scene->preflight.capacity = 100;
+    scene->preflight.capacities = &hundred_bytes;
 }
 
 /* A run takes t-0 to [2,4], and its data phase is in flight. */

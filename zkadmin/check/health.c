@@ -10,6 +10,10 @@ static struct names notes_on(struct arena *arena, const struct checkup *checkup)
     struct names notes = {0}, constrained = {0};
     if (checkup->not_evened)
         VEC_PUSH(arena, &notes, arena_printf(arena, "skew is not measured: %s", checkup->not_evened));
+    struct error cause = {0};
+    if (checkup->view && !checkup->needs_answers && !checkup->kraft &&
+        !view_is_complete(arena, checkup->view, checkup->view->parts, &cause))
+        VEC_PUSH(arena, &notes, arena_printf(arena, "disks and settings are not judged for %s", cause.message));
     VEC_EACH (topic, &checkup->cluster->topics)
         if (topic_has_placement_constraints(checkup->cluster, topic->name))
             VEC_PUSH(arena, &constrained, topic->name);
@@ -23,12 +27,20 @@ static struct names notes_on(struct arena *arena, const struct checkup *checkup)
     return notes;
 }
 
+/* A rule that has nothing to look at is left out, so that its metric is missing and not zero. */
+static unsigned scopes_of(const struct checkup *checkup)
+{
+    if (checkup->kraft)
+        return IN_KRAFT;
+    return IN_CHECK | (checkup->view ? IN_CHECK_BROKERS : 0) | (checkup->view || checkup->sizes ? IN_CHECK_DISKS : 0);
+}
+
 struct health health_of(struct arena *arena, const struct checkup *checkup)
 {
     struct health health = {.status = SEVERITY_OK, .notes = notes_on(arena, checkup)};
     struct inspection in = {.arena = arena, .cluster = checkup->cluster, .run = checkup->run, .checkup = checkup};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++) {
-        if (!(rule->scopes & IN_CHECK) || names_contain(&checkup->skip, rule->id))
+        if (!(rule->scopes & scopes_of(checkup)) || names_contain(&checkup->skip, rule->id))
             continue;
         size_t first = in.findings.count, count = 0;
         inspect_with(&in, rule);
@@ -49,7 +61,7 @@ struct names health_rule_ids(struct arena *arena)
 {
     struct names ids = {0};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
-        if (rule->scopes & IN_CHECK)
+        if (rule->scopes & (IN_CHECK | IN_CHECK_BROKERS | IN_CHECK_DISKS | IN_KRAFT | IN_MIGRATION))
             VEC_PUSH(arena, &ids, rule->id);
     names_sort_unique(&ids);
     return ids;
@@ -58,5 +70,6 @@ struct names health_rule_ids(struct arena *arena)
 bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup)
 {
     bool skipped = names_contain(&checkup->skip, "replica-skew") && names_contain(&checkup->skip, "leader-skew");
-    return !skipped && !run_is_open(checkup->run) && cluster_moves_in_flight(arena, checkup->cluster).count == 0;
+    return !skipped && !checkup->kraft && !run_is_open(checkup->run) &&
+           cluster_moves_in_flight(arena, checkup->cluster).count == 0;
 }

@@ -1,7 +1,10 @@
 /* What the rules are given. */
 #pragma once
 #include "check/finding.h"
+#include "model/capacity.h"
 #include "model/diff.h"
+#include "model/produce_rates.h"
+#include "model/strays.h"
 
 /* Where a rule applies. Each scope fills only those inputs that its rules read. */
 enum rule_scope {
@@ -12,21 +15,29 @@ enum rule_scope {
     IN_EACH_WRITE = 16,
     IN_PLANNING = 32,
     IN_CHECK = 64,
-    IN_FILE = 128,     /* a plan that is only read */
-    IN_CAPACITY = 256, /* a plan that is only made or compared */
+    IN_FILE = 128,           /* a plan that is only read */
+    IN_CAPACITY = 256,       /* a plan that is only made or compared */
+    IN_ROLLBACK = 512,       /* beside IN_TAKEOVER: what may stop a rollback, but never a cancel */
+    IN_CHECK_BROKERS = 1024, /* the health check, if the brokers were asked */
+    IN_CHECK_DISKS = 2048,   /* the same, or with a sizes file */
+    IN_KRAFT = 4096,         /* `check --kraft` */
+    IN_MIGRATION = 8192,     /* the same, once the metadata has been copied */
 };
 
 struct preflight {
-    enum rule_scope scope;
+    unsigned scope;                /* of enum rule_scope */
     const struct cluster *cluster; /* all topics; the states and configs of the plan's */
     const struct plan *plan;
     const struct run *run;   /* the latest, or NULL */
     struct names unwritable; /* znodes that we need and may not write */
     enum phases phases;
-    int32_t min_isr;              /* the brokers' default; 0 if unknown */
-    const struct sizes *sizes;    /* or NULL */
-    int64_t capacity;             /* bytes of disk on each broker; 0 if unknown */
-    const char *connection_words; /* the end of each suggested command, or NULL */
+    int32_t min_isr;                     /* the brokers' default; 0 if unknown */
+    const struct sizes *sizes;           /* or NULL */
+    const struct capacities *capacities; /* as the operator gave them, or NULL */
+    const struct cluster_view *view;     /* the log directories as they are now, or NULL */
+    const struct produce_rates *rates;   /* of the partitions to copy, or NULL */
+    int64_t throttle;                    /* the highest that the run may use; 0 if there is none */
+    const char *connection_words;        /* the end of each suggested command, or NULL */
 };
 
 struct thresholds {
@@ -34,6 +45,8 @@ struct thresholds {
     int32_t replica_skew, leader_skew, non_preferred; /* percent */
     int64_t stuck_after_ms;
 };
+
+struct kraft_znodes;
 
 struct checkup {
     const struct cluster *cluster; /* with states and configs */
@@ -43,6 +56,13 @@ struct checkup {
     const struct plan *plan;       /* that shall hold, or NULL */
     struct cluster_state baseline; /* its cluster is NULL if there is none */
     const char *baseline_file;
+    const struct cluster_view *view; /* log directories and settings; NULL if the brokers were not asked */
+    bool needs_answers;              /* --ask-brokers yes */
+    struct strays strays;
+    const struct sizes *sizes;           /* of --sizes, or NULL */
+    const struct capacities *capacities; /* or NULL */
+    const char *capacity_words;          /* those two options, for a suggested command; or NULL */
+    const struct kraft_znodes *kraft;    /* with --kraft, which has rules of its own; else NULL */
     struct thresholds thresholds;
     struct names skip;            /* ids, sorted */
     const char *connection_words; /* the end of each suggested command */

@@ -1,4 +1,3 @@
-#include "base/units.h"
 #include "check/advice.h"
 #include "check/racks.h"
 #include "model/batch_status.h"
@@ -33,7 +32,7 @@ void find_unknown_partitions(struct inspection *in)
 }
 
 /* An election needs only its winner, and so does a new order of the same replicas from Kafka 2.4. */
-static struct broker_list awaited_brokers(const struct inspection *in, const struct move *move)
+struct broker_list awaited_brokers(const struct inspection *in, const struct move *move)
 {
     const struct partition *partition = partition_of(in, move);
     bool only_leader = partition && move->target.count > 0 &&
@@ -180,40 +179,6 @@ void find_copies_in_leader_phase(struct inspection *in)
     }
     add_examples(in, &copying, "partition", "that --phase leaders would have to copy",
                  "run --phase data first, or leave --phase out");
-}
-
-/* Without a capacity the sizes decide nothing here, and the summary of the plan names what they lack. */
-static struct plan_cost disk_use(const struct inspection *in)
-{
-    const struct preflight *preflight = in->preflight;
-    if (!preflight->sizes || preflight->capacity == 0)
-        return (struct plan_cost){0};
-    struct plan_cost_input input = {
-        .cluster = in->cluster, .plan = preflight->plan, .run = in->run, .sizes = preflight->sizes};
-    return plan_cost_of(in->arena, &input);
-}
-
-void find_overfilled_brokers(struct inspection *in)
-{
-    struct plan_cost plan_cost = disk_use(in);
-    struct examples full = {0};
-    VEC_EACH (broker, &plan_cost.brokers)
-        if (change_overfills(broker, in->preflight->capacity))
-            ADD_EXAMPLE(in, &full, "broker %d (%s)", broker->id, bytes_text(in->arena, broker->peak.bytes));
-    add_examples(in, &full, "broker",
-                 arena_printf(in->arena, "past the capacity of %s while both old and new replicas exist",
-                              bytes_text(in->arena, in->preflight->capacity)),
-                 "move less at a time (--max-copies, --topics), or add brokers");
-}
-
-void find_unsized_partitions(struct inspection *in)
-{
-    struct plan_cost plan_cost = disk_use(in);
-    struct examples unsized = {0};
-    VEC_EACH (move, &plan_cost.unsized)
-        ADD_EXAMPLE(in, &unsized, "%s-%d", move->topic, move->partition);
-    add_examples(in, &unsized, "partition", "of unknown size, not counted against --capacity",
-                 "make the sizes file again with kafka-log-dirs.sh --describe, for all topics");
 }
 
 void find_changed_factors(struct inspection *in)

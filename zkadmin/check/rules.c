@@ -4,6 +4,7 @@
 #define WARNS SEVERITY_WARNING, ERR_NONE
 #define ALARMS SEVERITY_CRITICAL, ERR_NONE
 #define IN_NEW_RUN (IN_EXECUTE | IN_TAKEOVER)
+#define IN_CHOSEN_MOVES (IN_EXECUTE | IN_ROLLBACK) /* what only slows or fills a broker never stops a cancel */
 
 /* A finding that blocks planning comes before those whose remedy is a plan. */
 const struct rule rules[] = {
@@ -27,7 +28,9 @@ const struct rule rules[] = {
     {"no-leader", REFUSES(ERR_REFUSED), IN_NEW_RUN, find_leaderless_moves},
     {"target-below-min-isr", REFUSES(ERR_REFUSED), IN_EXECUTE, find_targets_below_min_isr},
     {"leader-phase-copies", REFUSES(ERR_REFUSED), IN_NEW_RUN | IN_RESUME, find_copies_in_leader_phase},
-    {"over-capacity", REFUSES(ERR_REFUSED), IN_NEW_RUN | IN_CAPACITY, find_overfilled_brokers},
+    {"target-disk-failed", REFUSES(ERR_REFUSED), IN_CHOSEN_MOVES, find_hanging_targets},
+    {"over-capacity", REFUSES(ERR_REFUSED), IN_CHOSEN_MOVES | IN_CAPACITY, find_overfilled_brokers},
+    {"over-capacity", REFUSES(ERR_REFUSED), IN_CHOSEN_MOVES | IN_CAPACITY, find_oversized_replicas},
     {"garbled-request", SEVERITY_WARNING, ERR_BUSY, IN_EXECUTE | IN_CHECK, find_garbled_request},
     {"ignored-request", SEVERITY_WARNING, ERR_BUSY, IN_EXECUTE | IN_CHECK, find_ignored_request},
     {"move-in-flight", REFUSES(ERR_BUSY), IN_EXECUTE, find_other_moves},
@@ -39,13 +42,19 @@ const struct rule rules[] = {
     {"rack-spread-worsens", WARNS, IN_EXECUTE, find_worse_rack_spread},
     {"skew-worsens", WARNS, IN_EXECUTE, find_piles},
     {"already-out-of-sync", WARNS, IN_EXECUTE, find_moves_out_of_sync},
+    {"target-disk-failed", WARNS, IN_CHOSEN_MOVES, find_damaged_targets},
+    {"peak-over-capacity", WARNS, IN_CHOSEN_MOVES | IN_CAPACITY, find_high_peaks},
+    {"throttle-below-traffic", WARNS, IN_CHOSEN_MOVES, find_throttle_below_traffic},
     {"size-unknown", WARNS, IN_EXECUTE, find_unsized_partitions},
 
     {"unreadable-znode", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK, find_unreadable_znodes},
+    {"no-answer", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK_BROKERS, find_silent_brokers},
     {"offline-partition", ALARMS, IN_CHECK, find_offline_partitions},
     {"missing-rack", WARNS, IN_CHECK, find_missing_racks},
     {"missing-broker", ALARMS, IN_CHECK, find_missing_brokers},
     {"under-min-isr", ALARMS, IN_CHECK, find_under_min_isr},
+    {"failed-log-dir", ALARMS, IN_CHECK_BROKERS, find_failed_log_dirs},
+    {"disk-full", ALARMS, IN_CHECK_DISKS, find_full_disks},
     {"topic-id-lost", ALARMS, IN_CHECK, find_lost_topic_ids},
     {"retention-left", ALARMS, IN_CHECK, find_leftover_retention},
     {"under-replicated", WARNS, IN_CHECK, find_under_replicated},
@@ -58,6 +67,9 @@ const struct rule rules[] = {
     {"stuck-deletion", WARNS, IN_CHECK, find_stuck_deletions},
     {"interrupted-run", WARNS, IN_CHECK, find_interrupted_run},
     {"throttle-left", WARNS, IN_CHECK, find_leftover_throttles},
+    {"disk-full", WARNS, IN_CHECK_DISKS, find_full_disks},
+    {"stray-replica", WARNS, IN_CHECK_BROKERS, find_stray_replicas},
+    {"config-mismatch", WARNS, IN_CHECK_BROKERS, find_config_mismatches},
     {"rack-violation", WARNS, IN_CHECK, find_rack_violations},
     {"replica-skew", WARNS, IN_CHECK, find_replica_skew},
     {"leader-skew", WARNS, IN_CHECK, find_leader_skew},

@@ -56,6 +56,7 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
 bool finding_blocks_planning(const struct finding *finding);
 /* From Kafka 3.7 the minimum ISR is at most the number of replicas. ZooKeeper can rule that out, but not confirm it. */
 bool may_cap_min_isr(const struct cluster *cluster);
+struct broker_list awaited_brokers(const struct inspection *in, const struct move *move); /* to be in sync */
 bool request_is_ignored(const struct cluster *cluster);
 bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition);
 /* No leader, though it is neither new, nor being deleted, nor unreadable. Notes the brokers that it waits for. */
@@ -80,11 +81,25 @@ void find_copies_that_stop_writes(struct inspection *in);
 void find_constrained_topics(struct inspection *in);
 void find_piles(struct inspection *in);
 void find_copies_in_leader_phase(struct inspection *in);
-void find_overfilled_brokers(struct inspection *in);
-void find_unsized_partitions(struct inspection *in);
 void find_changed_factors(struct inspection *in);
 void find_worse_rack_spread(struct inspection *in);
 void find_moves_out_of_sync(struct inspection *in);
+
+/* disk_rules.c: a plan against disks and traffic */
+void find_hanging_targets(struct inspection *in);
+void find_damaged_targets(struct inspection *in);
+void find_overfilled_brokers(struct inspection *in);
+void find_oversized_replicas(struct inspection *in);
+void find_high_peaks(struct inspection *in);
+void find_unsized_partitions(struct inspection *in);
+void find_throttle_below_traffic(struct inspection *in);
+
+/* broker_rules.c: what the brokers tell of their health */
+void find_silent_brokers(struct inspection *in);
+void find_failed_log_dirs(struct inspection *in);
+void find_full_disks(struct inspection *in);
+void find_stray_replicas(struct inspection *in);
+void find_config_mismatches(struct inspection *in);
 
 /* control_rules.c: the controller, and whoever else is moving partitions */
 void find_unwritable_znodes(struct inspection *in);

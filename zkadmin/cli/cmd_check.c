@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "check/preflight.h"
+#include "cli/check_brokers.h"
 #include "cli/commands.h"
 #include "format/snapshot_file.h"
 #include "format/spelling.h"
@@ -70,13 +71,15 @@ static bool read_plan(struct context *ctx, struct checkup *checkup)
 
 static bool read_files(struct context *ctx, struct checkup *checkup)
 {
-    return (ctx->arguments.count == 0 || read_plan(ctx, checkup)) &&
+    return context_read_sizes(ctx, &checkup->sizes) && (ctx->arguments.count == 0 || read_plan(ctx, checkup)) &&
            (!checkup->baseline_file || read_baseline(ctx, checkup));
 }
 
 static bool read_cluster(struct context *ctx, struct checkup *checkup)
 {
-    struct cluster *cluster = context_open(ctx) ? load_state(ctx, ctx->source, LOAD_STATES, &checkup->run) : NULL;
+    struct cluster *cluster = context_open(ctx) && check_ask_before(ctx, checkup)
+                                  ? load_state(ctx, ctx->source, LOAD_STATES, &checkup->run)
+                                  : NULL;
     if (!cluster)
         return false;
     checkup->cluster = cluster;
@@ -86,7 +89,7 @@ static bool read_cluster(struct context *ctx, struct checkup *checkup)
                    checkup->baseline_file, baseline->id, cluster->id);
         return error_hint(&ctx->err, "check the address, or take a new baseline with `zkadmin snapshot`");
     }
-    return true;
+    return check_ask_after(ctx, checkup);
 }
 
 /* The planner refuses some clusters, such as one with a broker down or racks half set. */
@@ -130,6 +133,8 @@ int cmd_check(struct context *ctx)
         .baseline_file = options->baseline,
         .thresholds = {options->min_isr, options->replica_skew, options->leader_skew, options->non_preferred,
                        options->stuck_after_ms},
+        .capacities = &options->goal.capacities,
+        .capacity_words = check_capacity_words(ctx),
         .skip = options->skip,
         .connection_words = context_connection_words(ctx),
         .zookeeper = options->snapshot ? NULL : options->zookeeper,

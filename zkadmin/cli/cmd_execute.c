@@ -85,7 +85,7 @@ static int execute(struct running *running, const struct plan *plan, const struc
             vetted.run->head.goal = *goal;
         return running_resume(running, vetted.run);
     }
-    if (!vet(running, *plan, sizes, false, &vetted))
+    if (!running_complete_sizes(running, &sizes) || !vet(running, *plan, sizes, false, &vetted))
         return context_failure(ctx);
     if (vetted.changes == 0)
         return running_nothing_to_do_for(running, goal, plan, "nothing to do: the cluster is as the plan wants it");

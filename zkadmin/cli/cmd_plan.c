@@ -1,5 +1,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/context_brokers.h"
+#include "cli/context_settings.h"
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "report/plan_cost.h"
@@ -17,8 +19,8 @@ int cmd_plan(struct context *ctx)
 {
     const char *path = ctx->options.output ? ctx->options.output : "-";
     struct planning planning;
-    if (!context_open(ctx) || !planning_make(ctx, PLAN_FOR_LATER, &planning) ||
-        !write_plan(ctx, &planning.planned->plan, path))
+    if (!context_open(ctx) || (context_may_ask_brokers(ctx) && !context_learn_settings(ctx)) ||
+        !planning_make(ctx, PLAN_FOR_LATER, &planning) || !write_plan(ctx, &planning.planned->plan, path))
         return context_failure(ctx);
 
     /* On standard output the plan is the one JSON document, and must stay one that can be carried out. */

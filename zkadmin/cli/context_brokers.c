@@ -19,6 +19,20 @@ static enum ask_brokers chosen_mode(const struct context *ctx)
     return text_equal(ctx->command, "snapshot") ? ASK_NO : ASK_AUTO;
 }
 
+bool context_may_ask_brokers(const struct context *ctx)
+{
+    return chosen_mode(ctx) != ASK_NO;
+}
+
+bool context_capacity_can_apply(struct context *ctx)
+{
+    if (!option_given(&ctx->options, OPT_CAPACITY) || ctx->options.sizes || context_may_ask_brokers(ctx))
+        return true;
+    error_set(&ctx->err, ERR_INPUT, "--capacity needs --sizes");
+    return error_hint(&ctx->err, "ZooKeeper does not know how large partitions are%s",
+                      ctx->options.snapshot ? "" : "; to learn it from the brokers, give --ask-brokers yes");
+}
+
 bool context_open_brokers(struct context *ctx, const struct cluster *cluster)
 {
     const struct options *options = &ctx->options;

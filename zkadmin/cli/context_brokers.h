@@ -5,6 +5,10 @@
 /* Of `--ask-brokers auto`. With the time to close the connections, this stays under 2 seconds. */
 enum { AUTO_TIMEOUT_MS = 1500 };
 
+bool context_may_ask_brokers(const struct context *ctx);
+/* Refuses --capacity where no sizes can come: with no file, and with brokers that are not asked. */
+bool context_capacity_can_apply(struct context *ctx);
+
 /* Fills `ctx->asker` unless the brokers are not to be asked. It connects to nothing, and may be called again. */
 bool context_open_brokers(struct context *ctx, const struct cluster *cluster);
 /* Sets `cluster->view`, to NULL if the brokers are not to be asked. If some answer is missing, that is an error with

@@ -158,6 +158,10 @@ const char *context_connection_words(const struct context *ctx)
         text_printf(ctx->arena, &words, " --zookeeper %s", text_shell_word(ctx->arena, options->zookeeper));
     if (option_given(options, OPT_CONFIG))
         text_printf(ctx->arena, &words, " --config %s", text_shell_word(ctx->arena, options->config));
+    if (option_given(options, OPT_COMMAND_CONFIG))
+        text_printf(ctx->arena, &words, " --command-config %s", text_shell_word(ctx->arena, options->command_config));
+    if (option_given(options, OPT_LISTENER))
+        text_printf(ctx->arena, &words, " --listener %s", text_shell_word(ctx->arena, options->listener));
     return text_string(&words);
 }
 

@@ -135,6 +135,14 @@ static bool refuse_lone_traffic(struct context *ctx)
     return error_hint(&ctx->err, "give --sizes FILE%s", ctx->options.snapshot ? "" : ", or --ask-brokers yes");
 }
 
+static bool can_do_without_sizes(struct context *ctx)
+{
+    if (!option_given(&ctx->options, OPT_CAPACITY))
+        return true;
+    error_set(&ctx->err, ERR_INPUT, "--capacity needs --sizes: the brokers did not tell how large partitions are");
+    return error_hint(&ctx->err, "give --sizes FILE, or --ask-brokers yes to see why they did not");
+}
+
 bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes)
 {
     if (!context_read_sizes(ctx, sizes))
@@ -149,7 +157,7 @@ bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_want
         (measures && cluster->view && !measure_rates(ctx, cluster, question, &rates)))
         return false;
     if (!tells_sizes(ctx->arena, cluster->view))
-        return !ctx->traffic || refuse_lone_traffic(ctx);
+        return (!ctx->traffic || refuse_lone_traffic(ctx)) && can_do_without_sizes(ctx);
     struct sizes *told = ARENA_NEW(ctx->arena, struct sizes, 1);
     *told = view_sizes(ctx->arena, cluster->view);
     told->view = cluster->view;

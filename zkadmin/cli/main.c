@@ -1,4 +1,5 @@
 #include "cli/command_line.h"
+#include "cli/context_brokers.h"
 #include "cli/help.h"
 #include "report/results.h"
 
@@ -40,7 +41,7 @@ static int run(struct context *ctx, const struct command *command)
     else if (option_given(&ctx->options, OPT_VERSION))
         print_version();
     else
-        return command->run(ctx);
+        return context_capacity_can_apply(ctx) ? command->run(ctx) : context_failure(ctx);
     return 0;
 }
 

@@ -13,7 +13,8 @@ bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *i
                                   .plan = input->plan,
                                   .run = input->run,
                                   .sizes = input->sizes,
-                                  .capacity = ctx->options.goal.capacities.others};
+                                  .view = input->sizes && input->sizes->from_brokers ? input->sizes->view : NULL,
+                                  .capacities = &ctx->options.goal.capacities};
     struct findings findings = preflight_findings(ctx->arena, &preflight);
     return context_show_findings(ctx, &findings);
 }

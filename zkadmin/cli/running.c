@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "cli/context_brokers.h"
-#include "cli/context_settings.h"
 #include "format/values.h"
 #include "model/paths.h"
 #include "store/capture.h"
@@ -11,29 +9,6 @@
 #include "store/run_load.h"
 
 enum { SNAPSHOTS_KEPT = 40 };
-
-static bool cancels(const struct context *ctx)
-{
-    return text_equal(ctx->command, "cancel");
-}
-
-/* Neither a faulty --command-config nor a broker that is silent may stand in the way of `cancel`. */
-static bool meet_brokers(struct running *running)
-{
-    struct context *ctx = running->ctx;
-    if (text_equal(ctx->command, "throttle") || text_equal(ctx->command, "elect"))
-        return true;
-    if (cancels(ctx) && ctx->options.ask_brokers == ASK_YES)
-        ctx->options.ask_brokers = ASK_AUTO;
-    running->brokers = context_learn_settings(ctx);
-    running->job.asker = ctx->asker;
-    if (running->brokers || !cancels(ctx) || ctx->err.kind != ERR_INPUT)
-        return running->brokers != NULL;
-    context_warn(ctx, "going on without asking the brokers: %s", ctx->err.message);
-    ctx->err = (struct error){0};
-    ctx->options.ask_brokers = ASK_NO;
-    return true;
-}
 
 bool running_open(struct context *ctx, struct running *running)
 {
@@ -44,18 +19,7 @@ bool running_open(struct context *ctx, struct running *running)
         return false;
     running->job = (struct job){ctx->source.zk, holder_for_this_process(ctx->arena), ctx->options.phases, INT64_MAX,
                                 .observer = ticker_observer(&running->ticker)};
-    return meet_brokers(running);
-}
-
-bool running_complete_sizes(struct running *running, const struct sizes **sizes)
-{
-    struct context *ctx = running->ctx;
-    if (!*sizes && running->brokers && !context_sizes(ctx, running->brokers, SIZES_ONLY, sizes))
-        return false;
-    if (*sizes || cancels(ctx) || !option_given(&ctx->options, OPT_CAPACITY))
-        return true;
-    error_set(&ctx->err, ERR_INPUT, "--capacity needs --sizes: the brokers did not tell how large partitions are");
-    return error_hint(&ctx->err, "give --sizes FILE, or --ask-brokers yes to see why they did not");
+    return running_meet_brokers(running);
 }
 
 void running_start_clock(struct running *running)
@@ -113,7 +77,9 @@ bool running_preflight(struct running *running, struct preflight preflight, bool
     preflight.run = &run;
     preflight.phases = ctx->options.phases;
     preflight.min_isr = ctx->options.min_isr;
-    preflight.capacity = ctx->options.goal.capacities.others;
+    preflight.connection_words = context_connection_words(ctx);
+    if (!running_add_guards(running, &preflight, !silently))
+        return false;
     struct findings findings = preflight_findings(ctx->arena, &preflight);
     return (silently && !gravest_refusal(&findings)) || context_show_findings(ctx, &findings);
 }

@@ -17,6 +17,9 @@ struct running {
 
 /* context_open, and a job that reports to stderr and may ask the brokers. */
 bool running_open(struct context *ctx, struct running *running);
+bool running_meet_brokers(struct running *running); /* the second half of that */
+/* Adds the capacities, the throttle, and what the brokers tell of disks and, in a second, of produce rates. */
+bool running_add_guards(struct running *running, struct preflight *preflight, bool with_rates);
 /* If `*sizes` is NULL, takes them from the brokers; it stays NULL if they do not tell. */
 bool running_complete_sizes(struct running *running, const struct sizes **sizes);
 /* From here on, signals pause the run, and --max-wait counts. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/retention.h"
+#include "model/static_settings.h"
 #include "model/throttles.h"
 #include "report/runs.h"
 #include "store/run_load.h"
@@ -28,7 +29,8 @@ static bool name_retention_topics(struct context *ctx, const struct plan *plan, 
     return error_hint(&ctx->err, "name only the topics whose old data may be deleted");
 }
 
-static void warn_of_retention(const struct context *ctx, const struct pacing *pacing, const struct names by_verdict[])
+static void warn_of_retention(const struct context *ctx, const struct cluster *cluster, const struct pacing *pacing,
+                              const struct names by_verdict[])
 {
     static const char *const why_not[RETENTION_VERDICT_COUNT] = {
         [RETENTION_TIERED] = "it is refused for topics with tiered storage",
@@ -45,7 +47,9 @@ static void warn_of_retention(const struct context *ctx, const struct pacing *pa
     context_warn(ctx, "--retention permanently deletes messages older than %s from all partitions of %s",
                  duration_text(ctx->arena, pacing->retention_ms),
                  names_text(ctx->arena, &by_verdict[RETENTION_SHORTENS], MOST_RETENTION_TOPICS));
-    context_warn(ctx, "zkadmin cannot see server.properties, so it assumes 7 days where ZooKeeper has no retention");
+    if (!all_brokers_told(cluster, KEY_BROKER_RETENTION))
+        context_warn(ctx,
+                     "zkadmin cannot see server.properties, so it assumes 7 days where ZooKeeper has no retention");
 }
 
 /* The run keeps only the topics that the operator is told will lose messages. A resume that only inherits a tiered
@@ -70,7 +74,7 @@ static bool settle_retention(struct context *ctx, const struct cluster *cluster,
                   names_text(ctx->arena, &by_verdict[RETENTION_TIERED], 10));
         return error_hint(&ctx->err, "do not name tiered topics for --retention; a move copies only their local data");
     }
-    warn_of_retention(ctx, pacing, by_verdict);
+    warn_of_retention(ctx, cluster, pacing, by_verdict);
     pacing->retention_topics = by_verdict[RETENTION_SHORTENS];
     return true;
 }

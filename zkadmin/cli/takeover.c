@@ -91,7 +91,7 @@ static bool vet(struct takeover *back, const struct found *found)
         if (!body->records[i].interrupted)
             VEC_PUSH(ctx->arena, &ordinary, body->plan.items[i]);
     return running_preflight(&back->running,
-                             (struct preflight){.scope = IN_TAKEOVER,
+                             (struct preflight){.scope = IN_TAKEOVER | (back->kind == RUN_ROLLBACK ? IN_ROLLBACK : 0),
                                                 .cluster = found->present.cluster,
                                                 .plan = &ordinary,
                                                 .run = found->run,

@@ -6,7 +6,7 @@
 
 bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
 {
-    struct source source = {.zk = job->zk};
+    struct source source = {.zk = job->zk, .settings = job->settings};
     struct move_queue move_queue = move_queue_new(arena, run.body, USUAL_MOST_NEXT);
     struct cluster *cluster =
         load_for_step(arena, &source, &run, &(struct moves_read){.moves = move_queue.all, .whole = true}, err);

@@ -83,7 +83,8 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     watcher_begin_look(&x->watcher);
     struct moves_read moves_read = move_queue_to_read(x->scratch, &x->move_queue, head);
     const struct cluster *cluster =
-        load_for_step(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, run, &moves_read, x->err);
+        load_for_step(x->scratch, &(struct source){.zk = x->job->zk, .watching = true, .settings = x->job->settings},
+                      run, &moves_read, x->err);
     if (!cluster || !require_zookeeper_controller(cluster, x->err))
         return false;
     int64_t now = clock_steady_ms();

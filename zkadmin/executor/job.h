@@ -1,5 +1,6 @@
 /* One process that works on a run. */
 #pragma once
+#include "model/cluster.h"
 #include "model/run.h"
 #include "model/status.h"
 #include "store/asker.h"
@@ -11,7 +12,8 @@ struct job {
     enum phases phases;
     int64_t deadline_ms; /* on the steady clock */
     struct observer observer;
-    const struct asker *asker; /* NULL if the brokers are not asked */
+    const struct asker *asker;              /* NULL if the brokers are not asked */
+    const struct static_settings *settings; /* as they told before the run, for each source; or NULL */
 };
 
 struct holder holder_for_this_process(struct arena *arena);

@@ -9,15 +9,30 @@ static bool shares_file_system(const struct broker_view *broker, const struct lo
     return false;
 }
 
+int64_t bytes_sum(int64_t a, int64_t b)
+{
+    return b > INT64_MAX - a ? INT64_MAX : a + b;
+}
+
+struct disk_space disk_space_of(const struct broker_view *broker)
+{
+    struct disk_space space = {0};
+    for (size_t i = 0; broker && i < broker->dirs.count; i++) {
+        const struct log_dir *dir = &broker->dirs.items[i];
+        space.replica_bytes = bytes_sum(space.replica_bytes, dir->replica_bytes);
+        if (dir->total_bytes <= 0 || shares_file_system(broker, dir))
+            continue;
+        space.total = bytes_sum(space.total, dir->total_bytes);
+        space.usable = bytes_sum(space.usable, dir->usable_bytes < 0 ? dir->total_bytes : dir->usable_bytes);
+        space.largest = dir->total_bytes > space.largest ? dir->total_bytes : space.largest;
+    }
+    return space;
+}
+
 int64_t capacity_of(const struct capacities *given, const struct cluster_view *view, broker_id id)
 {
     const struct broker_capacity *own = given ? VEC_SEARCH(given, &id, compare_by_id) : NULL;
     if (own || (given && given->others > 0))
         return own ? own->bytes : given->others;
-    const struct broker_view *broker = view_broker(view, id);
-    int64_t total = 0;
-    for (size_t i = 0; broker && i < broker->dirs.count; i++)
-        if (broker->dirs.items[i].total_bytes > 0 && !shares_file_system(broker, &broker->dirs.items[i]))
-            total += broker->dirs.items[i].total_bytes;
-    return total;
+    return disk_space_of(view_broker(view, id)).total;
 }

@@ -133,7 +133,7 @@ const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id,
     return own ? own : config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), key);
 }
 
-static const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
+const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
 {
     const struct broker_settings *own = settings && key ? VEC_SEARCH(settings, &id, compare_by_id) : NULL;
     return own ? config_get(&own->config, key) : NULL;

@@ -132,7 +132,9 @@ bool cluster_takes_config_changes(const struct cluster *cluster);
 /* These need the configs. */
 /* The broker's own dynamic value, else the dynamic default of all brokers, else NULL. */
 const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id, const char *key);
-/* That, else what the broker told of its server.properties, else NULL. */
+/* What the broker told of its server.properties, or NULL. `settings` and `key` may be NULL. */
+const char *static_setting(const struct static_settings *settings, broker_id id, const char *key);
+/* The dynamic value, else what the broker told of its server.properties, else NULL. */
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key);
 /* The topic's own, else the highest that one of `leaders` would demand. `fallback` is for brokers that did not tell. */
 int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, struct broker_list leaders,

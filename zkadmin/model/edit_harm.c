@@ -1,8 +1,9 @@
-/* A key that no znode sets has the value of server.properties, which we cannot see and so take to be the worst.
- * Keys that only decide how soon expired messages go, such as segment.ms, are no harm. */
+/* A key that no znode sets has the value of server.properties, which we take to be the worst unless the brokers told
+ * it. Keys that only decide how soon expired messages go, such as segment.ms, are no harm. */
 #include "model/edit_harm.h"
 
 #include "model/secret.h"
+#include "model/static_settings.h"
 
 #include <string.h>
 #include <strings.h>
@@ -99,7 +100,8 @@ struct screen {
     struct arena *arena;
     const struct edit_guard *guard;
     const struct config_edits *edits;
-    struct cluster cluster; /* a copy, which takes each edit that passes, in the order of writing */
+    struct cluster cluster;     /* a copy, which takes each edit that passes, in the order of writing */
+    bool told[COUNT_OF(rules)]; /* each broker's value of the rule's key is known */
     struct screened_edits result;
 };
 
@@ -109,32 +111,52 @@ struct values {
 
 /* What is in force for the subject of `edit` on one broker: a topic's own value, the broker's, or the default. */
 static struct values values_on(const struct screen *s, const struct rule *rule, const struct config_edit *edit,
-                               const struct config *broker)
+                               const struct config *broker, broker_id id)
 {
     const char *fallback = NULL;
     if (rule->broker_key && entity_topic(edit->entity))
         fallback = config_get(broker, rule->broker_key);
     if (rule->broker_key && !fallback && !text_equal(edit->entity, ENTITY_BROKER_DEFAULTS))
         fallback = config_get(cluster_config(&s->cluster, ENTITY_BROKER_DEFAULTS), rule->broker_key);
+    if (!fallback)
+        fallback = static_setting(s->cluster.settings, id, rule->broker_key);
     return (struct values){edit->before ? edit->before : fallback, edit->after ? edit->after : fallback};
 }
 
-static bool worsens_on(const struct screen *s, const struct rule *rule, const struct config_edit *edit,
-                       const struct config *broker)
+static bool is_worse(const struct rule *rule, struct values values)
 {
-    struct values values = values_on(s, rule, edit, broker);
     return !text_equal(values.before, values.after) && rule->worsens(values.before, values.after);
 }
 
-static bool worsens_anywhere(const struct screen *s, const struct rule *rule, const struct config_edit *edit)
+/* Fills `worse` with the values that it is judged by. */
+static bool worsens_on_a_broker(const struct screen *s, const struct rule *rule, const struct config_edit *edit,
+                                struct values *worse)
 {
+    bool concerns_all = entity_topic(edit->entity) || text_equal(edit->entity, ENTITY_BROKER_DEFAULTS);
+    VEC_EACH (broker, &s->cluster.brokers) {
+        const char *entity = broker_entity(s->arena, broker->id);
+        *worse = values_on(s, rule, edit, cluster_config(&s->cluster, entity), broker->id);
+        if ((concerns_all || text_equal(edit->entity, entity)) && is_worse(rule, *worse))
+            return true;
+    }
+    return false;
+}
+
+static bool worsens_anywhere(const struct screen *s, const struct rule *rule, const struct config_edit *edit,
+                             struct values *worse)
+{
+    bool of_stopped_broker = !entity_topic(edit->entity) && !text_equal(edit->entity, ENTITY_BROKER_DEFAULTS) &&
+                             !cluster_broker(&s->cluster, (broker_id)strtol(entity_name(edit->entity), NULL, 10));
+    if (s->told[rule - rules] && !of_stopped_broker)
+        return worsens_on_a_broker(s, rule, edit, worse);
+    *worse = values_on(s, rule, edit, NULL, NO_BROKER);
     VEC_EACH (config, &s->cluster.configs) {
         if (entity_topic(config->entity))
             break; /* they sort after the brokers' */
-        if (worsens_on(s, rule, edit, config))
+        if (is_worse(rule, values_on(s, rule, edit, config, NO_BROKER)))
             return true;
     }
-    return worsens_on(s, rule, edit, NULL);
+    return is_worse(rule, *worse);
 }
 
 static bool is_pending(const struct screen *s, const struct config_edit *edit)
@@ -190,7 +212,7 @@ static void find_stopped_in(const struct screen *s, const struct rule *rule, con
         const char *entity = broker_entity(s->arena, leader);
         if (leader == NO_BROKER || !min_isr_follows(s, edit, topic->name, entity))
             continue;
-        struct values values = values_on(s, rule, edit, cluster_config(&s->cluster, entity));
+        struct values values = values_on(s, rule, edit, cluster_config(&s->cluster, entity), leader);
         int64_t in_sync = (int64_t)in_sync_by_then(s, topic, partition), before, after;
         if (!parse_limit(values.before, &before))
             before = s->guard->min_isr;
@@ -265,14 +287,14 @@ static bool pass(struct screen *s, const struct config_edit *edit)
              "config; use kafka-configs.sh");
         return false;
     }
-    if (!worsens_anywhere(s, rule, edit))
+    struct values values;
+    if (!worsens_anywhere(s, rule, edit, &values))
         return true;
     if (rule->cost == COST_LARGE_MESSAGES) {
         tell(s, &s->result.warnings, edit,
              arena_printf(s->arena, "after %s, brokers refuse larger messages", change_text(s, edit)));
         return true;
     }
-    struct values values = values_on(s, rule, edit, NULL);
     return pass_with_flag(s, edit,
                           values.before && values.after
                               ? "can delete messages"
@@ -299,6 +321,8 @@ struct screened_edits screen_edits(struct arena *arena, const struct edit_guard 
     s.cluster.configs.items =
         arena_copy(arena, s.cluster.configs.items, s.cluster.configs.count, sizeof(struct config));
     s.cluster.configs.capacity = 0;
+    for (size_t i = 0; i < COUNT_OF(rules) && edits->count > 0; i++)
+        s.told[i] = all_brokers_told(guard->cluster, rules[i].broker_key);
     VEC_EACH (edit, edits) {
         struct config_edit screened = *edit;
         bool readable = !cluster_unreadable_config(guard->cluster, edit->entity);

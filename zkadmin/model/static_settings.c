@@ -51,3 +51,16 @@ const struct static_settings *static_settings_of(struct arena *arena, const stru
     }
     return settings.count ? arena_copy(arena, &settings, 1, sizeof settings) : NULL;
 }
+
+bool all_brokers_told(const struct cluster *cluster, const char *key)
+{
+    if (!cluster->settings || !key)
+        return false;
+    VEC_EACH (broker, &cluster->brokers)
+        if (!cluster_broker_setting(cluster, broker->id, key))
+            return false;
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (cluster_first_dead(cluster, partition->replicas) != NO_BROKER)
+            return false;
+    return true;
+}

@@ -13,3 +13,5 @@ extern const char *const static_setting_keys[]; /* to ask the brokers for; ends 
 const struct static_settings *static_settings_of(struct arena *arena, const struct cluster *cluster);
 /* As config_get on what a broker told, but the retention is in milliseconds, whichever key sets it. */
 const char *effective_setting(struct arena *arena, const struct config *told, const char *key);
+/* Whether the value of `key` is known on each broker that is registered, or holds a replica of a loaded topic. */
+bool all_brokers_told(const struct cluster *cluster, const char *key);

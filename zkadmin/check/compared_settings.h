@@ -1,0 +1,18 @@
+/* The settings that all brokers should share, and who has which value. */
+#pragma once
+#include "check/advice.h"
+
+#define KEY_PROTOCOL_VERSION "inter.broker.protocol.version"
+
+extern const char *const compared_setting_keys[]; /* ends with NULL */
+
+struct setting_groups {
+    VEC_FIELDS(struct setting_group {
+        const char *value;
+        struct suspects brokers;
+    });
+};
+
+/* Leaves out the brokers that did not tell, or whose release lacks the key. */
+struct setting_groups setting_groups_of(struct arena *arena, const struct cluster_view *view, const char *key);
+const char *setting_groups_text(const struct inspection *in, const struct setting_groups *groups); /* 2 on broker 1; */

@@ -1,0 +1,65 @@
+#include "cli/check_brokers.h"
+
+#include "base/clock.h"
+#include "cli/context_brokers.h"
+#include "cli/context_settings.h"
+#include "model/static_settings.h"
+
+#include <inttypes.h>
+
+/* A broker drops a replica a moment after ZooKeeper shows it gone. */
+enum { TIME_TO_DROP_MS = 1000 };
+
+bool check_ask_before(struct context *ctx, struct checkup *checkup)
+{
+    if (!context_may_ask_brokers(ctx))
+        return true;
+    struct cluster *brokers = context_load_brokers(ctx);
+    if (!brokers || !context_open_brokers(ctx, brokers))
+        return false;
+    checkup->view = brokers->view =
+        asker_ask(ctx->arena, ctx->asker, brokers, (struct question){.parts = VIEW_LOG_DIRS | VIEW_BROKER_CONFIGS});
+    checkup->needs_answers = ctx->asker->required;
+    ctx->source.settings = static_settings_of(ctx->arena, brokers);
+    return true;
+}
+
+static struct strays lasting_strays(struct context *ctx, const struct checkup *checkup)
+{
+    struct strays seen = strays_of(ctx->arena, checkup->cluster, checkup->view, checkup->view);
+    struct partition_refs partitions = {0};
+    VEC_EACH (stray, &seen)
+        VEC_PUSH(ctx->arena, &partitions, (struct partition_ref){stray->topic, stray->partition});
+    if (partitions.count == 0)
+        return seen;
+    clock_sleep(TIME_TO_DROP_MS);
+    struct question question = {.parts = VIEW_LOG_DIRS, .partitions = &partitions};
+    return strays_of(ctx->arena, checkup->cluster, checkup->view,
+                     asker_ask(ctx->arena, ctx->asker, checkup->cluster, question));
+}
+
+bool check_ask_after(struct context *ctx, struct checkup *checkup)
+{
+    if (!checkup->view || ctx->options.kraft)
+        return true;
+    checkup->strays = lasting_strays(ctx, checkup);
+    return true;
+}
+
+const char *check_capacity_words(const struct context *ctx)
+{
+    const struct options *options = &ctx->options;
+    const struct capacities *capacities = &options->goal.capacities;
+    struct text words = {0};
+    if (options->sizes)
+        text_printf(ctx->arena, &words, " --sizes %s", text_shell_word(ctx->arena, options->sizes));
+    if (!option_given(options, OPT_CAPACITY))
+        return text_string(&words);
+    text_printf(ctx->arena, &words, " --capacity ");
+    VEC_EACH (broker, capacities)
+        text_printf(ctx->arena, &words, "%s%d:%" PRId64, broker == capacities->items ? "" : ",", broker->id,
+                    broker->bytes);
+    if (capacities->others > 0)
+        text_printf(ctx->arena, &words, "%s%" PRId64, capacities->count ? "," : "", capacities->others);
+    return text_string(&words);
+}
