@@ -24,12 +24,17 @@ def let_servers_outlive_us() -> None:
     _leash.clear()
 
 
+def on_launching_thread(function: Callable[[], T]) -> T:
+    """For what a server inherits from the thread that starts it."""
+    return _launcher.submit(function).result()
+
+
 def launch_server(command: Sequence[str], log: Path) -> subprocess.Popen[bytes]:
     def launch() -> subprocess.Popen[bytes]:
         with log.open("ab") as output:
             return subprocess.Popen([*_leash, *command], stdin=subprocess.DEVNULL, stdout=output, stderr=output)
 
-    return _launcher.submit(launch).result()
+    return on_launching_thread(launch)
 
 
 def free_port() -> int:
