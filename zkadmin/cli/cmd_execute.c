@@ -1,5 +1,6 @@
 #include "cli/command_table.h"
 #include "cli/commands.h"
+#include "cli/expectation.h"
 #include "cli/planning.h"
 #include "cli/running.h"
 #include "executor/begin.h"
@@ -12,6 +13,7 @@
 enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes */
 
 struct vetted {
+    const struct expectation *expected; /* or NULL */
     struct run *run;
     struct cluster *cluster;
     struct run_body body;
@@ -48,6 +50,8 @@ static bool vet(struct running *running, struct plan plan, const struct sizes *s
                 .scope = IN_EXECUTE, .cluster = cluster, .plan = &plan, .run = vetted->run, .sizes = sizes},
             silently))
         return false;
+    if (!expectation_holds(ctx, vetted->expected, cluster, &plan))
+        return false;
     vetted->body = (struct run_body){.plan = plan, .records = ARENA_NEW(ctx->arena, struct move_record, plan.count)};
     vetted->changes = 0;
     for (size_t i = 0; i < plan.count; i++) {
@@ -74,13 +78,15 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
 }
 
 static int execute(struct running *running, const struct plan *plan, const struct sizes *sizes,
-                   const struct run_goal *goal)
+                   const struct run_goal *goal, const struct expectation *expected)
 {
     struct context *ctx = running->ctx;
-    struct vetted vetted = {.run = running_load_run(running)};
+    struct vetted vetted = {.expected = expected, .run = running_load_run(running)};
     if (!vetted.run)
         return context_failure(ctx);
     if (vetted.run->body && plan_equal(&vetted.run->body->plan, plan)) {
+        if (!expectation_held(ctx, expected, vetted.run))
+            return context_failure(ctx);
         if (goal->planned)
             vetted.run->head.goal = *goal;
         return running_resume(running, vetted.run);
@@ -116,10 +122,11 @@ int cmd_execute(struct context *ctx)
     struct running running;
     const struct sizes *sizes;
     const struct plan *plan = context_read_plan(ctx, ctx->arguments.items[0]);
+    const struct expectation *expected = NULL;
     if (!plan || !running_refuse_idle_topic_options(ctx) || !context_read_sizes(ctx, &sizes) ||
-        !running_open(ctx, &running))
+        (ctx->options.expect && !(expected = expectation_read(ctx, plan))) || !running_open(ctx, &running))
         return context_failure(ctx);
-    return execute(&running, plan, sizes, &(struct run_goal){0});
+    return execute(&running, plan, sizes, &(struct run_goal){0}, expected);
 }
 
 static struct broker_list brokers_to_empty(struct arena *arena, const struct planning *planning,
@@ -174,5 +181,5 @@ int cmd_rebalance(struct context *ctx)
                                          "nothing to do: no change of replicas or preferred leaders would help");
     if (running_preview_stream(&running))
         planning_report(running_preview_stream(&running), ctx, &planning, true);
-    return execute(&running, &planning.planned->plan, planning.sizes, &goal);
+    return execute(&running, &planning.planned->plan, planning.sizes, &goal, NULL);
 }
