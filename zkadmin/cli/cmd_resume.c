@@ -26,6 +26,8 @@ int running_resume(struct running *running, struct run *run)
         return context_failure(ctx);
     struct run reopened = *run;
     reopened.head = reopened_head(run, cluster);
+    if (ctx->options.reason)
+        reopened.head.reason = ctx->options.reason;
     if (reopened.head.deposing == DEPOSING_NEEDED)
         context_warn(ctx, "a request has to be cleared, which will force a controller election");
     struct progress progress = progress_of(ctx->arena, &body->plan, &reopened, cluster);

@@ -1,22 +1,20 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/context_runs.h"
 #include "cli/takeover.h"
 #include "model/edit_harm.h"
 #include "store/run_load.h"
 
+/* "last" is settled once: the way back is worked out again later, and must be that of the run that was shown. */
 static const struct run_head *find_run(struct context *ctx, const struct run *latest)
 {
-    struct run_history history;
-    if (!run_load_history(ctx->arena, &ctx->source, latest, &history, &ctx->err))
-        return NULL;
-    VEC_EACH (head, &history)
-        if (text_equal(head->id, ctx->options.run))
-            return head;
-    error_fill(&ctx->err, ERR_REFUSED, "no run %s is recorded", ctx->options.run);
-    error_fill_hint(&ctx->err, "`%s` lists the runs; for an older one, roll back to the snapshot from before it",
-                    context_suggest(ctx, "runs"));
-    return NULL;
+    const struct run_head *head = context_find_run(ctx, latest, ctx->options.run);
+    if (head && !text_equal(head->id, ctx->options.run)) {
+        context_say(ctx, "the last run is %s (%s by %s)", head->id, run_kind_names[head->kind], head->started_by);
+        ctx->options.run = head->id;
+    }
+    return head;
 }
 
 static bool find_saved_run(struct takeover *back, const struct present *present, struct saved_state *saved)

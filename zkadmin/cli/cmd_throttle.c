@@ -23,12 +23,13 @@ static int show(struct context *ctx)
     return ERR_NONE;
 }
 
-static bool confirm(struct context *ctx, const struct throttle_change *change, int64_t rate)
+static bool confirm(struct context *ctx, const struct throttle_change *change, const struct pacing *chosen)
 {
+    int64_t rate = chosen->throttle;
     const char *configs = counted(ctx->arena, (int64_t)change->configs, "config");
     if (change->run_id)
         return context_confirm(ctx, "Set the throttle of run %s to %s?", change->run_id,
-                               rate == THROTTLE_OFF ? "off" : rate_text(ctx->arena, rate));
+                               throttle_text(ctx->arena, chosen));
     if (rate == THROTTLE_OFF)
         return context_confirm(ctx, "Remove all throttles from %s, including those that zkadmin did not set?", configs);
     context_warn(ctx, "no run is open, so this throttle stays until you run `%s`",
@@ -40,8 +41,8 @@ int cmd_throttle(struct context *ctx)
 {
     if (ctx->arguments.count == 0)
         return context_open(ctx) ? show(ctx) : context_failure(ctx);
-    int64_t rate;
-    if (!parse_rate(ctx->arguments.items[0], &rate, &ctx->err))
+    struct pacing chosen = {0};
+    if (!parse_throttle(ctx->arena, ctx->arguments.items[0], &chosen, &ctx->err))
         return context_failure(ctx);
     if (ctx->options.snapshot) {
         error_fill(&ctx->err, ERR_INPUT, "a throttle cannot be changed in a snapshot");
@@ -50,13 +51,13 @@ int cmd_throttle(struct context *ctx)
     }
     struct running running;
     struct throttle_change change;
-    if (!running_open(ctx, &running) || !throttle_prepare(ctx->arena, ctx->source.zk, rate, &change, &ctx->err))
+    if (!running_open(ctx, &running) || !throttle_prepare(ctx->arena, ctx->source.zk, &chosen, &change, &ctx->err))
         return context_failure(ctx);
-    running_warn_of_throttle(ctx, rate);
+    running_warn_of_throttle(ctx, chosen.throttle);
     if (ctx->options.dry_run)
         return running_show_dry_run(&running, &change.writes);
-    if (change.writes.count > 0 &&
-        !(confirm(ctx, &change, rate) && throttle_apply(ctx->arena, ctx->source.zk, rate, change.run_id, &ctx->err)))
+    if (change.writes.count > 0 && !(confirm(ctx, &change, &chosen) &&
+                                     throttle_apply(ctx->arena, ctx->source.zk, &chosen, change.run_id, &ctx->err)))
         return context_failure(ctx);
     int shown = show(ctx);
     if (shown != ERR_NONE || change.obstacles.count == 0)

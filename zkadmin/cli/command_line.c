@@ -1,5 +1,6 @@
 #include "cli/command_line.h"
 
+#include "base/utf8.h"
 #include "cli/option_table.h"
 #include "cli/settings.h"
 #include "format/spelling.h"
@@ -237,6 +238,20 @@ static bool check_arguments(struct context *ctx, const struct words *words, cons
     return error_hint(&ctx->err, "save one of the inputs to a file");
 }
 
+/* It holds no secret: no option takes one, and a line with an unknown option or with a password in its address is
+ * refused. Every transaction of a run writes it, so a long one is cut. */
+static const char *line_to_record(struct arena *arena, int argc, const char **argv)
+{
+    enum { MOST_BYTES = 2000 };
+    struct text line = {0};
+    text_printf(arena, &line, "zkadmin");
+    for (int i = 1; i < argc; i++)
+        text_printf(arena, &line, " %s", text_shell_word(arena, argv[i]));
+    if (line.count <= MOST_BYTES)
+        return line.items;
+    return arena_printf(arena, "%.*s... (cut short)", (int)utf8_valid_length(line.items, MOST_BYTES), line.items);
+}
+
 bool command_line_parse(struct context *ctx, int argc, const char **argv, const struct command **command)
 {
     struct words words = read_words(ctx->arena, argc, argv);
@@ -254,6 +269,7 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
     /* Even a usage error is reported in the form that was asked for. */
     const char *output = words.values[OPT_OUTPUT];
     ctx->options = (struct options){.given = words.given,
+                                    .command_line = line_to_record(ctx->arena, argc, argv),
                                     .json = words.given & OPTION(JSON),
                                     .prometheus = words.given & OPTION(PROMETHEUS),
                                     .output = output && *output && !text_starts_with(output, "--") ? output : NULL};

@@ -63,7 +63,7 @@ const struct command command_table[] = {
      .summary = "continue a paused or interrupted run",
      .example = "resume --throttle 200M"},
     {"runs", "[ID]", 0, 1, READING, cmd_runs,
-     .summary = "list the recorded runs: who, when, and their state",
+     .summary = "list the recorded runs: who, when, why and their state; or show one",
      .example = "runs --json"},
     {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN) | OPTION(ALLOW_DOWNTIME) | OPTION(NO_CONFIGS), cmd_rollback,
      .summary = "bring back the placement and configs of a snapshot, or undo a --run",

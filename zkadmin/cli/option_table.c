@@ -38,6 +38,16 @@ static bool as_text(struct arena *arena, const char *text, void *field, struct e
     return true;
 }
 
+/* Every transaction of a run writes it. */
+static bool as_reason(struct arena *arena, const char *text, void *field, struct error *err)
+{
+    enum { MOST_BYTES = 500 };
+    if (strlen(text) <= MOST_BYTES)
+        return as_text(arena, text, field, err);
+    error_set(err, ERR_INPUT, "it is %zu bytes long, and the limit is %d", strlen(text), MOST_BYTES);
+    return error_hint(err, "give one sentence, or the number of a ticket");
+}
+
 static bool as_address(struct arena *arena, const char *text, void *field, struct error *err)
 {
     struct options *options = field;
@@ -214,7 +224,7 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "start batches only between these local times"},
     [OPT_MAX_WAIT] = {"max-wait", "DURATION", as_duration, AT(max_wait_ms), CONFIGURABLE,
         .help = "stop waiting after this time, and exit 4"},
-    [OPT_REASON] = {"reason", "TEXT", as_text, AT(reason),
+    [OPT_REASON] = {"reason", "TEXT", as_reason, AT(reason),
         .help = "why, such as a ticket's number; `zkadmin runs` shows it"},
     [OPT_EXPECT] = {"expect", "SNAPSHOT", as_text, AT(expect), READS_FILE,
         .help = "refuse if a partition of the plan has moved since this snapshot"},

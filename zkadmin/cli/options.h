@@ -105,6 +105,8 @@ struct options {
     option_set given;      /* on the command line */
     option_set configured; /* by --config or the environment, and not on the command line */
 
+    const char *command_line; /* for the record of a run */
+
     const char *zookeeper;        /* as the user wrote it */
     struct connection connection; /* `hosts` is NULL if no address was given */
     const char *snapshot, *config, *cluster_id, *state_dir;

@@ -17,8 +17,13 @@ bool running_open(struct context *ctx, struct running *running)
         (struct ticker){stderr, arena_child(ctx->arena), stream_is_terminal(stderr), .quiet = ctx->options.quiet};
     if (!context_open(ctx))
         return false;
-    running->job = (struct job){ctx->source.zk, holder_for_this_process(ctx->arena), ctx->options.phases, INT64_MAX,
-                                .observer = ticker_observer(&running->ticker)};
+    running->job = (struct job){ctx->source.zk,
+                                holder_for_this_process(ctx->arena),
+                                ctx->options.phases,
+                                INT64_MAX,
+                                .observer = ticker_observer(&running->ticker),
+                                .command_line = ctx->options.command_line,
+                                .reason = ctx->options.reason};
     return running_meet_brokers(running);
 }
 

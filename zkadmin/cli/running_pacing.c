@@ -111,8 +111,13 @@ static bool fit_pacing(struct context *ctx, struct pacing *pacing)
     if (!cluster_takes_config_changes(cluster)) {
         context_warn(ctx, "the copy is unthrottled%s: %s",
                      pacing->retention_ms ? ", and --retention does not apply" : "", OLDEST_KAFKA_TEXT);
-        pacing->throttle = THROTTLE_OFF;
+        pacing->throttle = pacing->throttle_low = pacing->throttle_high = THROTTLE_OFF;
         pacing->retention_topics = (struct names){0};
+    }
+    if (pacing->throttle_high > 0 && !ctx->asker) {
+        pacing->throttle = pacing->throttle_low;
+        context_warn(ctx, "the brokers are not asked, so the throttle stays at %s, the low end of its range",
+                     rate_text(ctx->arena, pacing->throttle));
     }
     if (pacing->throttle_is_default)
         warn_of_standing_limits(ctx, cluster, pacing);
@@ -136,10 +141,8 @@ bool running_set_pacing(struct running *running, const struct plan *plan, struct
 {
     struct context *ctx = running->ctx;
     const struct options *options = &ctx->options;
-    if (option_given(options, OPT_THROTTLE)) {
-        pacing->throttle = options->pacing.throttle;
-        pacing->throttle_is_default = false;
-    }
+    if (option_given(options, OPT_THROTTLE))
+        pacing_take_throttle(pacing, &options->pacing);
     pacing->allow_downtime |= options->pacing.allow_downtime;
     pacing->allow_data_loss |= options->pacing.allow_data_loss;
     if (option_given(options, OPT_MIN_ISR))

@@ -65,6 +65,8 @@ struct run_head run_new_head(struct arena *arena, const struct job *job, enum ru
         .kind = kind,
         .state = RUN_RUNNING,
         .started_by = arena_printf(arena, "%s@%s", job->me.user, job->me.host),
+        .command_line = job->command_line,
+        .reason = job->reason,
         .started_ms = now,
         .pacing = *pacing,
         .holder = job->me,

@@ -86,6 +86,10 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
 {
     json_begin_object(out, "pacing");
     json_put_int(out, "throttle", pacing->throttle);
+    if (pacing->throttle_high > 0) {
+        json_put_int(out, "throttle_low", pacing->throttle_low);
+        json_put_int(out, "throttle_high", pacing->throttle_high);
+    }
     json_put_int(out, "batch", pacing->batch);
     json_put_int(out, "per_broker", pacing->per_broker);
     json_put_int(out, "pause_ms", pacing->pause_ms);
@@ -108,6 +112,10 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
 static struct pacing get_pacing(struct arena *arena, struct json object)
 {
     struct pacing pacing = {.throttle = json_as_int64(json_get(object, "throttle"), 0, INT64_MAX)};
+    if (json_is_set(json_find(object, "throttle_low")) || json_is_set(json_find(object, "throttle_high"))) {
+        pacing.throttle_low = json_as_int64(json_get(object, "throttle_low"), 1, pacing.throttle);
+        pacing.throttle_high = json_as_int64(json_get(object, "throttle_high"), pacing.throttle, INT64_MAX);
+    }
     pacing.batch = json_as_int32(json_get(object, "batch"), 1);
     pacing.per_broker = json_as_int32(json_get(object, "per_broker"), 1);
     pacing.pause_ms = get_ms(object, "pause_ms");
@@ -204,6 +212,10 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     json_put_string(&out, "note", head->note);
     json_put_string(&out, "undoes", head->undoes);
     json_put_string(&out, "started_by", head->started_by);
+    if (head->command_line)
+        json_put_string(&out, "command_line", head->command_line);
+    if (head->reason)
+        json_put_string(&out, "reason", head->reason);
     json_put_int(&out, "started_ms", head->started_ms);
     json_put_int(&out, "updated_ms", head->updated_ms);
     json_put_int(&out, "partitions", (int64_t)head->partitions);
@@ -242,6 +254,8 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->note = json_as_string_or_null(json_get(root, "note"));
     head->undoes = get_id(json_get(root, "undoes"));
     head->started_by = json_as_string(json_get(root, "started_by"));
+    head->command_line = json_as_string_or_null(json_find(root, "command_line"));
+    head->reason = json_as_string_or_null(json_find(root, "reason"));
     head->started_ms = get_ms(root, "started_ms");
     head->updated_ms = get_ms(root, "updated_ms");
     head->partitions = get_count(root, "partitions");

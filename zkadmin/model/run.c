@@ -1,11 +1,36 @@
 #include "model/run.h"
 
 #include "base/clock.h"
+#include "base/units.h"
 
 #include <string.h>
 
 const char *const run_kind_names[] = {"execute", "cancel", "rollback"};
 const char *const run_state_names[] = {"running", "paused", "failed", "done", "cancelled", "rolled-back"};
+
+bool pacing_take_throttle(struct pacing *pacing, const struct pacing *chosen)
+{
+    if (!pacing->throttle_is_default && pacing->throttle_low == chosen->throttle_low &&
+        pacing->throttle_high == chosen->throttle_high &&
+        (chosen->throttle_high > 0 || pacing->throttle == chosen->throttle))
+        return false;
+    pacing->throttle = chosen->throttle;
+    pacing->throttle_low = chosen->throttle_low;
+    pacing->throttle_high = chosen->throttle_high;
+    pacing->throttle_is_default = false;
+    return true;
+}
+
+const char *throttle_text(struct arena *arena, const struct pacing *pacing)
+{
+    if (pacing->throttle_high == 0)
+        return pacing->throttle == THROTTLE_OFF ? "off" : rate_text(arena, pacing->throttle);
+    const char *range = arena_printf(arena, "%s to %s", rate_text(arena, pacing->throttle_low),
+                                     rate_text(arena, pacing->throttle_high));
+    return pacing->throttle == pacing->throttle_low
+               ? range
+               : arena_printf(arena, "%s, now %s", range, rate_text(arena, pacing->throttle));
+}
 
 static int compare_edits(const void *left, const void *right)
 {

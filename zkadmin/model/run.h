@@ -29,6 +29,11 @@ struct pacing {
     int32_t min_isr;               /* the brokers' default; 0 if unknown */
 };
 
+/* Takes the operator's rate or range from `chosen`, and says whether that is a change. A range that is in force
+ * already keeps its present rate. */
+bool pacing_take_throttle(struct pacing *pacing, const struct pacing *chosen);
+const char *throttle_text(struct arena *arena, const struct pacing *pacing); /* off, 50 MB/s, 20 MB/s to 200 MB/s */
+
 /* What the operator wanted of the whole cluster, which topics that are created during the run can undo. */
 struct run_goal {
     struct broker_list emptied, demoted;
@@ -74,6 +79,7 @@ struct run_head {
     const char *note;   /* why it paused or failed, or NULL */
     const char *undoes; /* the id of the run that this one takes back, or NULL */
     const char *started_by;
+    const char *command_line, *reason; /* either may be NULL */
     int64_t started_ms, updated_ms;
     size_t partitions;
     size_t chunks; /* znodes that hold the body */

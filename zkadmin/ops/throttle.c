@@ -42,18 +42,17 @@ static void add_overrides(struct arena *arena, const struct cluster *cluster, co
 }
 
 /* The holder stays as it is: its next write fails on the version, and it reads the new rate. */
-static bool prepare_for_run(struct arena *arena, const struct source *source, struct run *run, int64_t rate,
-                            struct throttle_change *change, struct error *err)
+static bool prepare_for_run(struct arena *arena, const struct source *source, struct run *run,
+                            const struct pacing *chosen, struct throttle_change *change, struct error *err)
 {
+    int64_t rate = chosen->throttle;
     struct moves_read moves_read = {0};
     VEC_EACH (entry, &run->head.batch)
         VEC_PUSH(arena, &moves_read.moves, entry->move);
     const struct cluster *cluster = load_for_step(arena, source, run, &moves_read, err);
     if (!cluster || !require_throttles(cluster, rate, err))
         return false;
-    bool rate_changes = run->head.pacing.throttle != rate || run->head.pacing.throttle_is_default;
-    run->head.pacing.throttle = rate;
-    run->head.pacing.throttle_is_default = false;
+    bool rate_changes = pacing_take_throttle(&run->head.pacing, chosen);
     bool copying = run->head.batch.kind == BATCH_DATA && batch_count(run, cluster, ENTRY_IN_PROGRESS) > 0;
     enum policy policy = rate == THROTTLE_OFF ? POLICY_RESTORE : copying ? POLICY_INSIST : POLICY_KEEP;
     struct planned_write write = {0};
@@ -176,24 +175,29 @@ enum commit throttle_commit(struct arena *arena, struct zk *zk, const struct thr
     return result;
 }
 
-bool throttle_prepare(struct arena *arena, struct zk *zk, int64_t rate, struct throttle_change *change,
+bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *chosen, struct throttle_change *change,
                       struct error *err)
 {
     struct source source = {.zk = zk};
     struct run *run = run_load_whole(arena, &source, err);
     *change = (struct throttle_change){0};
-    bool prepared = run && (run_is_open(run) ? prepare_for_run(arena, &source, run, rate, change, err)
-                                             : prepare_for_others(arena, &source, run, rate, change, err));
+    if (run && !run_is_open(run) && chosen->throttle_high > 0) {
+        error_set(err, ERR_REFUSED, "no run is open, and only a run can move the rate within a range");
+        return error_hint(err, "give one rate, or give the range with --throttle to the command that starts the move");
+    }
+    bool prepared = run && (run_is_open(run) ? prepare_for_run(arena, &source, run, chosen, change, err)
+                                             : prepare_for_others(arena, &source, run, chosen->throttle, change, err));
     names_sort_unique(&change->obstacles);
     return prepared;
 }
 
-bool throttle_apply(struct arena *arena, struct zk *zk, int64_t rate, const char *run_id, struct error *err)
+bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,
+                    struct error *err)
 {
     struct arena *scratch = arena_child(arena);
     for (int setbacks = 0;; arena_reset(scratch)) {
         struct throttle_change change;
-        if (!throttle_prepare(scratch, zk, rate, &change, err))
+        if (!throttle_prepare(scratch, zk, chosen, &change, err))
             return false;
         if (!text_equal(change.run_id, run_id))
             return error_set(err, ERR_REFUSED, "a run began or ended meanwhile; look at `zkadmin throttle` again");

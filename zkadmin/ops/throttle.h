@@ -12,11 +12,12 @@ struct throttle_change {
     struct names obstacles; /* why some configs are left as they are */
 };
 
-/* What it would take to set `rate`, which may be THROTTLE_OFF. Reads only. */
-bool throttle_prepare(struct arena *arena, struct zk *zk, int64_t rate, struct throttle_change *change,
+/* What it would take to set the throttle of `chosen`: a rate, a range or THROTTLE_OFF. Reads only. */
+bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *chosen, struct throttle_change *change,
                       struct error *err);
 /* Prepares and commits until nothing is left to write, or until the run is no longer the one that was expected. */
-bool throttle_apply(struct arena *arena, struct zk *zk, int64_t rate, const char *run_id, struct error *err);
+bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,
+                    struct error *err);
 
 /* Adds to `change` the transactions that make these lasting edits, outside any run. Reads only. */
 bool throttle_prepare_edits(struct arena *arena, struct zk *zk, const struct cluster *cluster,

@@ -1,74 +1,22 @@
 #include "report/runs.h"
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "model/paths.h"
 #include "model/secret.h"
 #include "report/fields.h"
 #include "report/table.h"
 
-static bool is_latest(const struct run_head *head, const struct run *latest)
+void put_throttle(struct json_writer *out, const struct pacing *pacing)
 {
-    return text_equal(head->id, latest->head.id);
-}
-
-static const char *note_of(struct arena *arena, const struct run_head *head, const struct run *latest)
-{
-    if (is_latest(head, latest) && run_is_interrupted(latest))
-        return "nobody holds the lock";
-    if (is_latest(head, latest) && latest->lock.token)
-        return arena_printf(arena, "held by %s", holder_text(arena, &latest->lock));
-    return head->note || !head->undoes ? head->note : arena_printf(arena, "takes back run %s", head->undoes);
-}
-
-void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
-                 const struct run *latest)
-{
-    struct table table = {.arena = arena, .layout = "lllrlll"};
-    TABLE_CELLS(&table, "run", "kind", "state", "partitions", "by", "last change", NULL);
-    for (const struct run_head *head = heads; head && head < heads + count; head++) {
-        const char *state =
-            is_latest(head, latest) && run_is_interrupted(latest) ? "interrupted" : run_state_names[head->state];
-        TABLE_CELLS(&table, head->id, run_kind_names[head->kind], state, number_text(arena, (int64_t)head->partitions),
-                    head->started_by, clock_text(arena, head->updated_ms), note_of(arena, head, latest));
-    }
-    if (count > 0)
-        table_print(stream, &table);
-    else
-        fputs("no runs are recorded\n", stream);
-}
-
-void report_runs_json(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
-                      const struct run *latest)
-{
-    struct json_writer out = json_document(stream);
-    json_begin_array(&out, "runs");
-    for (const struct run_head *head = heads; head && head < heads + count; head++) {
-        json_begin_object(&out, NULL);
-        json_put_string(&out, "id", head->id);
-        json_put_string(&out, "kind", run_kind_names[head->kind]);
-        json_put_string(&out, "state", run_state_names[head->state]);
-        json_put_bool(&out, "interrupted", is_latest(head, latest) && run_is_interrupted(latest));
-        json_put_string(&out, "holder",
-                        is_latest(head, latest) && latest->lock.token ? holder_text(arena, &latest->lock) : NULL);
-        json_put_string(&out, "started_by", head->started_by);
-        json_put_string(&out, "started_at", clock_text(arena, head->started_ms));
-        json_put_string(&out, "updated_at", clock_text(arena, head->updated_ms));
-        json_put_int(&out, "partitions", (int64_t)head->partitions);
-        json_put_known(&out, "throttle", head->pacing.throttle != THROTTLE_OFF, head->pacing.throttle);
-        json_put_string(&out, "undoes", head->undoes);
-        json_put_string(&out, "note", head->note);
-        json_end_object(&out);
-    }
-    json_end_array(&out);
-    json_end_object(&out);
+    json_put_known(out, "throttle", pacing->throttle != THROTTLE_OFF, pacing->throttle);
+    json_put_known(out, "throttle_low", pacing->throttle_high > 0, pacing->throttle_low);
+    json_put_known(out, "throttle_high", pacing->throttle_high > 0, pacing->throttle_high);
 }
 
 const char *pacing_text(struct arena *arena, const struct pacing *pacing)
 {
     struct text text = {0};
-    text_printf(arena, &text, "throttle %s; batches of up to %s, %d per broker",
-                pacing->throttle == THROTTLE_OFF ? "off" : rate_text(arena, pacing->throttle),
+    text_printf(arena, &text, "throttle %s; batches of up to %s, %d per broker", throttle_text(arena, pacing),
                 counted(arena, pacing->batch, "partition"), pacing->per_broker);
     if (pacing->pause_ms > 0)
         text_printf(arena, &text, ", %s apart", duration_text(arena, pacing->pause_ms));

@@ -1,15 +1,11 @@
-/* Recorded runs, and the writes of a dry run, for people and for scripts. */
+/* What a run will do, and the writes of a dry run, for people and for scripts. */
 #pragma once
 #include "format/json_write.h"
 #include "model/run.h"
 #include "model/txn.h"
 
-/* The first head may be that of `latest`, whose lock then counts. */
-void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
-                 const struct run *latest);
-void report_runs_json(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
-                      const struct run *latest);
-
+/* Adds "throttle", "throttle_low" and "throttle_high" to the object that is open. */
+void put_throttle(struct json_writer *out, const struct pacing *pacing);
 /* "throttle 50 MB/s, batches of up to 50 partitions and 10 for each broker" */
 const char *pacing_text(struct arena *arena, const struct pacing *pacing);
 /* What a way back does to each partition and config, cut short if there are many. */

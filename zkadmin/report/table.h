@@ -8,8 +8,9 @@ enum { MOST_LISTED = 20 }; /* rows of a list that can be long; JSON has them all
 
 struct table {
     struct arena *arena;
-    const char *layout; /* a letter for each column: 'l' aligns it left, 'r' right */
-    struct names cells; /* row by row, the heading included */
+    const char *layout;  /* a letter for each column: 'l' aligns it left, 'r' right */
+    struct names cells;  /* row by row, the heading included */
+    struct names asides; /* printable lines below each row, "" for none; or empty */
 };
 
 void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);

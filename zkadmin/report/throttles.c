@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "report/fields.h"
+#include "report/runs.h"
 #include "report/table.h"
 
 static const char *key_for(const struct config *config, bool leaders)
@@ -28,8 +29,7 @@ static const char *setting_text(struct arena *arena, const struct config *config
 void report_throttles(FILE *stream, struct arena *arena, const struct cluster *cluster, const struct run *run)
 {
     if (run_is_open(run))
-        fprintf(stream, "run %s: throttle %s\n", run->head.id,
-                run->head.pacing.throttle == THROTTLE_OFF ? "off" : rate_text(arena, run->head.pacing.throttle));
+        fprintf(stream, "run %s: throttle %s\n", run->head.id, throttle_text(arena, &run->head.pacing));
     struct table table = {.arena = arena, .layout = "llll"};
     size_t count = 0;
     TABLE_CELLS(&table, "config", "as leader", "as follower", NULL);
@@ -50,8 +50,7 @@ void report_throttles_json(FILE *stream, const struct cluster *cluster, const st
 {
     struct json_writer out = json_document(stream);
     json_put_string(&out, "run", run_is_open(run) ? run->head.id : NULL);
-    json_put_known(&out, "throttle", run_is_open(run) && run->head.pacing.throttle != THROTTLE_OFF,
-                   run->head.pacing.throttle);
+    put_throttle(&out, run_is_open(run) ? &run->head.pacing : &(struct pacing){0});
     json_begin_array(&out, "configs");
     VEC_EACH (config, &cluster->configs) {
         if (!is_throttled(config))

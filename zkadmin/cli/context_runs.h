@@ -1,0 +1,6 @@
+/* The run that the operator names. */
+#pragma once
+#include "cli/context.h"
+
+/* `name` is an id, or "last". */
+const struct run_head *context_find_run(struct context *ctx, const struct run *latest, const char *name);
