@@ -33,6 +33,8 @@ void suspect_absent(struct inspection *in, struct suspects *suspects, const stru
 struct broker_list suspects_distinct(const struct inspection *in, const struct suspects *suspects);
 const char *brokers_named(const struct inspection *in, struct broker_list brokers); /* "broker 2", "brokers 2,3" */
 
+void add_silent_brokers(struct inspection *in); /* those of the checkup's view, with the causes */
+
 /* Each names the brokers, and the likely causes. */
 const char *advice_for_lag(const struct inspection *in, const struct suspects *absent);
 const char *advice_for_no_leader(const struct inspection *in, const struct suspects *last_in_sync);

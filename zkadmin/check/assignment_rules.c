@@ -50,7 +50,8 @@ static void add_missing_brokers(struct inspection *in, struct broker_list missin
     add_finding(in, missing.count,
                 arena_printf(in->arena, "start %s. If %s gone for good, %s", named,
                              missing.count == 1 ? "it is" : "they are", if_gone),
-                "%s %s not registered, with %s", named, missing.count == 1 ? "is" : "are", held);
+                "%s %s not registered, with %s%s", named, missing.count == 1 ? "is" : "are", held,
+                in->checkup->kraft ? "; a migration waits for every broker that has one" : "");
 }
 
 /* A drain leaves alone what is being deleted, and the deletion waits for an answer from that very broker id. */
@@ -64,7 +65,7 @@ void find_missing_brokers(struct inspection *in)
             arena_printf(in->arena, "%zu replica%s", in_use.brokers.count, text_plural(in_use.brokers.count)),
             advice_if_gone(in, &in_use, missing));
     struct broker_list awaited = brokers_without(in->arena, suspects_distinct(in, &deleting.brokers), missing);
-    if (awaited.count > 0)
+    if (awaited.count > 0 && !in->checkup->kraft) /* a migration leaves such topics behind */
         add_missing_brokers(in, awaited, "replicas only of topics that are being deleted",
                             "start an empty broker with the same broker.id, and stop it when the deletion has ended");
 }

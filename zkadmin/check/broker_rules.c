@@ -6,17 +6,23 @@
 
 enum { NEARLY_FULL_PERCENT = 85, FULL_PERCENT = 95 };
 
-void find_silent_brokers(struct inspection *in)
+void add_silent_brokers(struct inspection *in)
 {
     const struct cluster_view *view = in->checkup->view;
     struct error cause = {0};
-    if (!in->checkup->needs_answers || view_is_complete(in->arena, view, view->parts, &cause))
+    if (view_is_complete(in->arena, view, view->parts, &cause))
         return;
     size_t silent = 0;
     VEC_EACH (broker, &view->brokers)
         silent += broker->log_dirs_answer.status != ANSWER_OK || broker->config_answer.status != ANSWER_OK;
     add_finding(in, silent, *cause.hint ? arena_strdup(in->arena, cause.hint) : NULL,
                 "disks and settings are not known for %s", cause.message);
+}
+
+void find_silent_brokers(struct inspection *in)
+{
+    if (in->checkup->needs_answers)
+        add_silent_brokers(in);
 }
 
 static size_t count_offline_on(const struct inspection *in, const struct broker_view *broker)
@@ -30,6 +36,8 @@ static size_t count_offline_on(const struct inspection *in, const struct broker_
 
 void find_failed_log_dirs(struct inspection *in)
 {
+    if (!in->checkup->view)
+        return;
     VEC_EACH (broker, &in->checkup->view->brokers) {
         struct examples failed = {0};
         VEC_EACH (dir, &broker->dirs)

@@ -10,9 +10,12 @@ struct rule_count {
 
 struct health {
     enum severity status;
-    struct findings findings;      /* the worst first */
-    VEC(struct rule_count) counts; /* for each rule that was not skipped, zeros included */
-    struct names notes;            /* what was not judged, and why; they leave the status alone */
+    struct findings findings;        /* the worst first */
+    VEC(struct rule_count) counts;   /* for each rule that was not skipped, zeros included */
+    struct names notes;              /* what was not judged, and why; they leave the status alone */
+    const struct cluster_view *view; /* for the metrics of disks; NULL if there are none */
+    struct strays strays;
+    const char *kraft_verdict, *kraft_phase; /* NULL without --kraft */
 };
 
 struct health health_of(struct arena *arena, const struct checkup *checkup);

@@ -4,6 +4,7 @@
 #include "cli/context_brokers.h"
 #include "cli/context_settings.h"
 #include "model/static_settings.h"
+#include "store/kraft_load.h"
 
 #include <inttypes.h>
 
@@ -12,6 +13,10 @@ enum { TIME_TO_DROP_MS = 1000 };
 
 bool check_ask_before(struct context *ctx, struct checkup *checkup)
 {
+    if (ctx->options.kraft && (checkup->plan || checkup->baseline_file)) {
+        error_set(&ctx->err, ERR_INPUT, "--kraft compares with no plan and no --baseline");
+        return error_hint(&ctx->err, "run these as two checks");
+    }
     if (!context_may_ask_brokers(ctx))
         return true;
     struct cluster *brokers = context_load_brokers(ctx);
@@ -40,7 +45,9 @@ static struct strays lasting_strays(struct context *ctx, const struct checkup *c
 
 bool check_ask_after(struct context *ctx, struct checkup *checkup)
 {
-    if (!checkup->view || ctx->options.kraft)
+    if (ctx->options.kraft)
+        return (checkup->kraft = kraft_znodes_load(ctx->arena, &ctx->source, checkup->cluster, &ctx->err)) != NULL;
+    if (!checkup->view)
         return true;
     checkup->strays = lasting_strays(ctx, checkup);
     return true;

@@ -5,6 +5,6 @@
 
 /* Before the topics are read, which then have the brokers' settings. Each does nothing if they are not to be asked. */
 bool check_ask_before(struct context *ctx, struct checkup *checkup);
-/* After it: looks again at whatever may be only a moment's state. */
+/* After it: looks again at whatever may be only a moment's state, or reads the znodes of --kraft. */
 bool check_ask_after(struct context *ctx, struct checkup *checkup);
 const char *check_capacity_words(const struct context *ctx); /* the user's --sizes and --capacity */

@@ -55,7 +55,10 @@ static const struct produce_rates *measure_rates(struct context *ctx, const stru
             VEC_PUSH(ctx->arena, &copied, (struct partition_ref){move->topic, move->partition});
     }
     int64_t over_ms = option_is_set(&ctx->options, OPT_OVER) ? ctx->options.over_ms : GLANCE_MS;
-    if (copied.count == 0 || over_ms == 0)
+    /* A silent broker has used up the time that an operator who did not ask for this can be made to wait. */
+    bool has_time = option_is_set(&ctx->options, OPT_OVER) ||
+                    view_is_complete(ctx->arena, preflight->view, VIEW_LOG_DIRS, &(struct error){0});
+    if (copied.count == 0 || over_ms == 0 || !has_time)
         return NULL;
     struct question question = {.parts = VIEW_OFFSETS, .partitions = &copied};
     const struct cluster_view *before = asker_ask(ctx->arena, ctx->asker, cluster, question);
@@ -77,7 +80,8 @@ bool running_add_guards(struct running *running, struct preflight *preflight, bo
     if (!context_ask_brokers(ctx, &asked, (struct question){.parts = VIEW_LOG_DIRS}))
         return false;
     preflight->view = asked.view;
-    if (with_rates && preflight->throttle != THROTTLE_OFF && !(preflight->sizes && preflight->sizes->has_bytes_in))
+    if (with_rates && asked.view && preflight->throttle != THROTTLE_OFF &&
+        !(preflight->sizes && preflight->sizes->has_bytes_in))
         preflight->rates = measure_rates(ctx, preflight);
     return true;
 }

@@ -15,7 +15,7 @@ static void print_plugin_text(FILE *stream, struct arena *arena, const char *tex
             fputc(*c, stream);
 }
 
-static const char *summary_of(struct arena *arena, const struct health_report *report)
+static const char *findings_summary(struct arena *arena, const struct health_report *report)
 {
     const struct findings *findings = &report->health.findings;
     const struct overview *overview = report->overview;
@@ -30,6 +30,15 @@ static const char *summary_of(struct arena *arena, const struct health_report *r
         if (finding == findings->items || !text_equal(finding[-1].id, finding->id))
             VEC_PUSH(arena, &ids, finding->id);
     return names_text(arena, &ids, ids.count);
+}
+
+static const char *summary_of(struct arena *arena, const struct health_report *report)
+{
+    const struct health *health = &report->health;
+    if (!health->kraft_verdict)
+        return findings_summary(arena, report);
+    return arena_printf(arena, "KRaft migration %s (phase %s): %s", health->kraft_verdict, health->kraft_phase,
+                        findings_summary(arena, report));
 }
 
 static void print_performance_data(FILE *stream, const struct health_report *report)
@@ -73,6 +82,21 @@ void report_health(FILE *stream, struct arena *arena, const struct health_report
     }
 }
 
+static void put_strays(struct json_writer *out, const struct strays *strays)
+{
+    json_begin_array(out, "strays");
+    VEC_EACH (stray, strays) {
+        json_begin_object(out, NULL);
+        json_put_int(out, "broker", stray->broker);
+        json_put_string(out, "log_dir", stray->log_dir);
+        json_put_string(out, "topic", stray->topic);
+        json_put_int(out, "partition", stray->partition);
+        json_put_int(out, "bytes", stray->bytes);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
 void report_health_json(FILE *stream, struct arena *arena, const struct health_report *report)
 {
     struct json_writer out = json_document(stream);
@@ -93,6 +117,12 @@ void report_health_json(FILE *stream, struct arena *arena, const struct health_r
     }
     json_end_array(&out);
     json_put_names(&out, "notes", &report->health.notes);
+    if (report->health.view)
+        put_strays(&out, &report->health.strays);
+    if (report->health.kraft_verdict) {
+        json_put_string(&out, "kraft_verdict", report->health.kraft_verdict);
+        json_put_string(&out, "kraft_phase", report->health.kraft_phase);
+    }
     json_end_object(&out);
 }
 
@@ -132,9 +162,9 @@ static void put_gauge(struct metrics *metrics, const char *name, const char *hel
     put_sample(metrics, "", value);
 }
 
-static const char *broker_label(const struct metrics *metrics, const struct broker_change *broker)
+static const char *broker_label(const struct metrics *metrics, broker_id id)
 {
-    return arena_printf(metrics->arena, ",broker=\"%d\"", broker->id);
+    return arena_printf(metrics->arena, ",broker=\"%d\"", id);
 }
 
 static void put_broker_metrics(struct metrics *metrics, const struct overview *overview)
@@ -142,13 +172,63 @@ static void put_broker_metrics(struct metrics *metrics, const struct overview *o
     const struct plan_cost *usage = &overview->usage;
     begin_gauge(metrics, "broker_up", "Whether a broker is registered.");
     VEC_EACH (broker, &usage->brokers)
-        put_sample(metrics, broker_label(metrics, broker), broker->broker != NULL);
+        put_sample(metrics, broker_label(metrics, broker->id), broker->broker != NULL);
     begin_gauge(metrics, "broker_replicas", "Replicas assigned to a broker.");
     VEC_EACH (broker, &usage->brokers)
-        put_sample(metrics, broker_label(metrics, broker), (double)broker->before.replicas);
+        put_sample(metrics, broker_label(metrics, broker->id), (double)broker->before.replicas);
     begin_gauge(metrics, "broker_leaders", "Partitions that a broker leads.");
     VEC_EACH (broker, &usage->brokers)
-        put_sample(metrics, broker_label(metrics, broker), (double)overview->leading[broker - usage->brokers.items]);
+        put_sample(metrics, broker_label(metrics, broker->id),
+                   (double)overview->leading[broker - usage->brokers.items]);
+}
+
+enum dir_gauge { DIR_FAILED, DIR_BYTES, DIR_TOTAL, DIR_USABLE, DIR_GAUGES };
+
+/* Negative if it is not known. */
+static int64_t dir_value(const struct log_dir *dir, enum dir_gauge gauge)
+{
+    const int64_t values[] = {
+        [DIR_BYTES] = dir->replica_bytes, [DIR_TOTAL] = dir->total_bytes, [DIR_USABLE] = dir->usable_bytes};
+    return gauge == DIR_FAILED ? dir->failed : dir->failed ? SIZE_UNKNOWN : values[gauge];
+}
+
+static void put_dir_metrics(struct metrics *metrics, const struct cluster_view *view)
+{
+    static const struct {
+        const char *name, *help;
+    } gauges[] = {
+        [DIR_FAILED] = {"log_dir_failed", "Whether a log directory has failed."},
+        [DIR_BYTES] = {"log_dir_bytes", "Bytes of the replicas in a log directory."},
+        [DIR_TOTAL] = {"log_dir_total_bytes", "Size of the file system of a log directory."},
+        [DIR_USABLE] = {"log_dir_usable_bytes", "Free bytes in the file system of a log directory."},
+    };
+    for (enum dir_gauge gauge = 0; gauge < DIR_GAUGES; gauge++) {
+        begin_gauge(metrics, gauges[gauge].name, gauges[gauge].help);
+        VEC_EACH (broker, &view->brokers)
+            VEC_EACH (dir, &broker->dirs)
+                if (dir_value(dir, gauge) >= 0)
+                    put_sample(metrics,
+                               arena_printf(metrics->arena, "%s,path=\"%s\"", broker_label(metrics, broker->id),
+                                            label_value(metrics->arena, dir->path)),
+                               (double)dir_value(dir, gauge));
+    }
+}
+
+static void put_view_metrics(struct metrics *metrics, const struct health *health)
+{
+    begin_gauge(metrics, "broker_answered", "Whether a broker told its log directories.");
+    VEC_EACH (broker, &health->view->brokers)
+        put_sample(metrics, broker_label(metrics, broker->id), broker->log_dirs_answer.status == ANSWER_OK);
+    begin_gauge(metrics, "broker_stray_bytes", "Bytes of replicas on a broker that no topic assigns to it.");
+    size_t next = 0;
+    VEC_EACH (broker, &health->view->brokers) {
+        double bytes = 0;
+        for (; next < health->strays.count && health->strays.items[next].broker <= broker->id; next++)
+            bytes += (double)health->strays.items[next].bytes;
+        if (broker->log_dirs_answer.status == ANSWER_OK)
+            put_sample(metrics, broker_label(metrics, broker->id), bytes);
+    }
+    put_dir_metrics(metrics, health->view);
 }
 
 void report_health_metrics(FILE *stream, struct arena *arena, const struct health_report *report)
@@ -172,4 +252,13 @@ void report_health_metrics(FILE *stream, struct arena *arena, const struct healt
     put_gauge(&metrics, "run_open", "Whether a run is under way, paused or interrupted.", run_is_open(overview->run));
     put_gauge(&metrics, "skew_measured", "Whether the balance of the brokers could be judged.", report->skew_measured);
     put_broker_metrics(&metrics, overview);
+    if (report->health.view)
+        put_view_metrics(&metrics, &report->health);
+    if (report->health.kraft_verdict) {
+        begin_gauge(&metrics, "kraft_migration", "Always 1; the labels say how a migration to KRaft stands.");
+        put_sample(&metrics,
+                   arena_printf(arena, ",verdict=\"%s\",phase=\"%s\"", report->health.kraft_verdict,
+                                report->health.kraft_phase),
+                   1);
+    }
 }
