@@ -202,7 +202,7 @@ TEST(planner_reaches_the_goal_or_says_that_it_does_not)
         }
         struct run_goal wanted = {
             .emptied = goal.drain, .demoted = goal.demote, .replication_factor = goal.replication_factor};
-        struct goal_status status = goal_status_of(arena, cluster, &wanted, NULL);
+        struct goal_status status = goal_status_of(arena, cluster, &wanted, NULL, NULL);
         bool spoiled = false;
         VEC_EACH (left, &planned->left_out)
             spoiled |= left->spoils_goal;

@@ -135,7 +135,7 @@ static struct broker_list brokers_to_empty(struct arena *arena, const struct pla
     struct broker_list emptied = goal->drain;
     VEC_EACH (pair, &goal->replacements)
         emptied = brokers_union(arena, emptied, (struct broker_list){&pair->old_id, 1});
-    if (goal->brokers.count > 0 && !goal_copies_nothing(goal))
+    if (goal_confines_replicas(goal))
         VEC_EACH (broker, &planning->plan_cost.brokers)
             if (broker->before.replicas > 0 && !brokers_contain(goal->brokers, broker->id))
                 emptied = brokers_union(arena, emptied, (struct broker_list){&broker->id, 1});
@@ -156,13 +156,15 @@ static struct names topics_left_out(struct arena *arena, const struct planning *
 
 static struct run_goal goal_to_record(const struct context *ctx, const struct planning *planning)
 {
-    const struct goal *goal = &ctx->options.goal;
-    bool named = ctx->options.given & TOPIC_CHOICE;
+    const struct goal *goal = planning->goal;
+    bool named = ctx->options.given & (TOPIC_CHOICE | OPTION(PARTITIONS));
     return (struct run_goal){.planned = true,
                              .emptied = brokers_to_empty(ctx->arena, planning, goal),
                              .demoted = goal->demote,
                              .replication_factor = goal->replication_factor,
+                             .repairs = goal->repair,
                              .named_topics = named,
+                             .named_partitions = goal->singles != NULL,
                              .more_topics = named ? topics_left_out(ctx->arena, planning) : (struct names){0},
                              .exclude = ctx->options.exclude};
 }
@@ -176,10 +178,16 @@ int cmd_rebalance(struct context *ctx)
     running.report.plan_cost = &planning.plan_cost;
     running.report.planning = &planning;
     struct run_goal goal = goal_to_record(ctx, &planning);
-    if (planning.planned->plan.count == 0)
+    FILE *preview = running_preview_stream(&running);
+    if (planning.planned->plan.count == 0) {
+        if (preview && !goal.repairs)
+            planning_report_balance(preview, ctx, &planning);
         return running_nothing_to_do_for(&running, &goal, &planning.planned->plan,
-                                         "nothing to do: no change of replicas or preferred leaders would help");
-    if (running_preview_stream(&running))
-        planning_report(running_preview_stream(&running), ctx, &planning, true);
+                                         goal.repairs
+                                             ? "nothing to repair"
+                                             : "nothing to do: no change of replicas or preferred leaders would help");
+    }
+    if (preview)
+        planning_report(preview, ctx, &planning, true);
     return execute(&running, &planning.planned->plan, planning.sizes, &goal, NULL);
 }

@@ -5,6 +5,7 @@
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "report/plan_cost.h"
+#include "report/results.h"
 
 static bool write_plan(struct context *ctx, const struct plan *plan, const char *path)
 {

@@ -9,6 +9,7 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
 void planning_warn(struct context *ctx, const struct planning *planning, const struct goal *goal, enum plan_use use);
 /* How good the plan is, in a few lines; `per_broker` puts the table of brokers first. */
 void planning_report(FILE *stream, struct context *ctx, const struct planning *planning, bool per_broker);
+void planning_report_balance(FILE *stream, struct context *ctx, const struct planning *planning); /* its last part */
 
 /* Shows the findings and gives false if the plan of `input` would take a broker past --capacity. */
 bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *input);

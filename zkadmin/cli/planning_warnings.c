@@ -2,6 +2,8 @@
 #include "cli/planning.h"
 
 #include "check/racks.h"
+#include "model/choice.h"
+#include "model/offline.h"
 #include "planner/targets.h"
 #include "report/fields.h"
 
@@ -41,11 +43,14 @@ static void warn_of_unknown_brokers(struct context *ctx, const struct cluster *c
                      brokers_text(ctx->arena, (struct broker_list){unknown.items, unknown.count}));
 }
 
-static bool needs_retired_broker(const struct goal *goal, const struct topic *topic)
+static bool keeps_retired_broker(const struct goal *goal, const struct topic *topic)
 {
+    bool covered = goal_covers(goal, topic);
+    if (covered && !singles_limit_topic(goal->singles, topic->name))
+        return false;
     VEC_EACH (partition, &topic->partitions)
         VEC_EACH (id, &partition->replicas)
-            if (goal_retires(goal, *id))
+            if (goal_retires(goal, *id) && !(covered && singles_allow(goal->singles, topic->name, partition->id)))
                 return true;
     return false;
 }
@@ -55,11 +60,45 @@ static void warn_of_replicas_left(struct context *ctx, const struct cluster *clu
 {
     struct names left = {0};
     VEC_EACH (topic, &cluster->topics)
-        if (!goal_covers(goal, topic) && needs_retired_broker(goal, topic))
+        if (keeps_retired_broker(goal, topic))
             VEC_PUSH(ctx->arena, &left, topic->name);
     if (left.count > 0)
         context_warn(ctx, "a drained or replaced broker keeps replicas of %s outside this plan: %s",
                      counted(ctx->arena, (int64_t)left.count, "topic"), names_text(ctx->arena, &left, 5));
+}
+
+static void warn_of_filled_spares(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
+{
+    struct broker_list spare = brokers_without(ctx->arena, goal->spare, goal->drain), filled = {0};
+    if (spare.count == 0)
+        return;
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        VEC_EACH (id, &partition->replicas)
+            if (brokers_contain(spare, *id) && !brokers_contain(filled, *id) && !goal_retires(goal, *id))
+                filled = brokers_union(ctx->arena, filled, (struct broker_list){id, 1});
+    const char *ids = brokers_text(ctx->arena, brokers_sorted_unique(ctx->arena, filled));
+    if (filled.count > 0)
+        context_warn(ctx, "spare broker%s %s %s not empty; --drain %s moves the replicas away",
+                     text_plural(filled.count), ids, filled.count == 1 ? "is" : "are", ids);
+}
+
+static bool knows_all_disks(struct arena *arena, const struct cluster_view *view)
+{
+    return view && (view->offline.answer.status == ANSWER_OK ||
+                    view_is_complete(arena, view, VIEW_LOG_DIRS, &(struct error){0}));
+}
+
+static void warn_of_disks(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
+{
+    if (goal->repair && !(goal->view == cluster->view ? knows_all_disks(ctx->arena, goal->view) : goal->view != NULL))
+        context_warn(ctx, "this repair may miss a failed disk, because only the brokers can tell of one and not all of "
+                          "them did; --ask-brokers yes insists on an answer");
+    struct broker_list failed =
+        brokers_without(ctx->arena, brokers_with_failed_disk(ctx->arena, cluster, goal->view), goal->drain);
+    if (failed.count > 0 && !goal_copies_nothing(goal))
+        context_warn(ctx, "broker%s %s %s a failed disk, and so get%s no new replica", text_plural(failed.count),
+                     brokers_text(ctx->arena, failed), failed.count == 1 ? "has" : "have",
+                     failed.count == 1 ? "s" : "");
 }
 
 static void warn_of_changed_racks(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
@@ -93,6 +132,8 @@ void planning_warn(struct context *ctx, const struct planning *planning, const s
     warn_of_mixed_factors(ctx, planning->cluster, goal);
     warn_of_unknown_brokers(ctx, planning->cluster, goal);
     warn_of_replicas_left(ctx, planning->cluster, goal);
+    warn_of_filled_spares(ctx, planning->cluster, goal);
+    warn_of_disks(ctx, planning->cluster, goal);
     if (!goal->ignore_racks)
         warn_of_changed_racks(ctx, planning->cluster, goal);
     if (!goal->ignore_racks && use == PLAN_FOR_LATER) /* else the checks before the run say it */

@@ -1,6 +1,7 @@
 /* Looking at the operator's goal again when a run has ended, or when there is nothing to do. */
 #include "cli/running.h"
 
+#include "cli/context_brokers.h"
 #include "model/goal_status.h"
 #include "planner/planner.h"
 #include "report/fields.h"
@@ -45,10 +46,24 @@ static const struct names *topics_of_goal(struct running *running, const struct 
     return chosen;
 }
 
+/* The record does not list them, so after an interruption they are those of the plan. */
+static const struct partition_refs *singles_of_goal(struct running *running, const struct run_goal *goal,
+                                                    const struct plan *plan)
+{
+    if (!goal->named_partitions || running->report.planning)
+        return goal->named_partitions ? running->report.planning->goal->singles : NULL;
+    struct partition_refs *singles = ARENA_NEW(running->ctx->arena, struct partition_refs, 1);
+    VEC_EACH (move, plan)
+        if (!names_contain(&goal->more_topics, move->topic))
+            VEC_PUSH(running->ctx->arena, singles, (struct partition_ref){move->topic, move->partition});
+    return singles;
+}
+
 static struct cluster *load_for_goal(struct context *ctx, const struct run_goal *goal)
 {
     struct cluster *cluster = context_load(ctx, (struct load){0});
-    if (!cluster)
+    struct question disks = {.parts = VIEW_LOG_DIRS | VIEW_OFFLINE_REPLICAS};
+    if (!cluster || (goal->repairs && !context_ask_brokers(ctx, cluster, disks)))
         return NULL;
     struct plan led = {0};
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
@@ -71,6 +86,9 @@ static const char *shortfall_text(struct arena *arena, const struct run_goal *go
     if (status->other_factor.count > 0)
         text_printf(arena, &text, "; the replication factor is not %d for %s", goal->replication_factor,
                     partitions_named(arena, &status->other_factor));
+    if (status->offline.count > 0)
+        text_printf(arena, &text, "; a replica is still on a dead broker or a failed disk in %s",
+                    partitions_named(arena, &status->offline));
     if (status->unknown_topics.count > 0)
         text_printf(arena, &text, "; nothing is known of %s (%s)",
                     counted(arena, (int64_t)status->unknown_topics.count, "unreadable topic"),
@@ -82,7 +100,7 @@ static void note_what_holds(struct context *ctx, const struct cluster *cluster, 
                             const struct goal_status *status, bool all_topics, struct names *lines)
 {
     struct arena *arena = ctx->arena;
-    const char *scope = all_topics ? "" : " of the chosen topics";
+    const char *scope = all_topics ? "" : goal->named_partitions ? " that was chosen" : " of the chosen topics";
     struct names kept = unreadable_topics(arena, cluster, NULL);
     VEC_EACH (name, &status->kept_topics)
         VEC_PUSH(arena, &kept, *name);
@@ -97,6 +115,11 @@ static void note_what_holds(struct context *ctx, const struct cluster *cluster, 
                  arena_printf(arena, "%s no partition%s%s%s", brokers_named(arena, goal->demoted, "leads", "lead"),
                               scope, status->sole.count ? ", except where there is no other replica: " : "",
                               status->sole.count ? plan_text(arena, &status->sole) : ""));
+    bool disks_known = cluster->view && view_is_complete(arena, cluster->view, VIEW_LOG_DIRS, &(struct error){0});
+    if (goal->repairs)
+        VEC_PUSH(arena, lines,
+                 arena_printf(arena, "no partition%s has a replica on a dead broker%s", scope,
+                              disks_known ? " or a failed disk" : ""));
     if (goal->replication_factor > 0)
         VEC_PUSH(arena, lines,
                  arena_printf(arena, "every partition%s has %s", scope,
@@ -116,7 +139,7 @@ bool running_judge_goal(struct running *running, const struct run_goal *goal, co
     if (!cluster)
         return false;
     const struct names *topics = topics_of_goal(running, cluster, goal, plan);
-    struct goal_status status = goal_status_of(ctx->arena, cluster, goal, topics);
+    struct goal_status status = goal_status_of(ctx->arena, cluster, goal, topics, singles_of_goal(running, goal, plan));
     if (goal_holds(&status))
         note_what_holds(ctx, cluster, goal, &status, !topics, &verdict->achieved);
     else

@@ -145,6 +145,8 @@ static void put_goal(struct json_writer *out, const struct run_goal *goal)
     json_put_string(out, "exclude", goal->exclude);
     json_put_names(out, "more_topics", &goal->more_topics);
     json_put_bool(out, "planned", goal->planned);
+    json_put_bool(out, "repairs", goal->repairs);
+    json_put_bool(out, "named_partitions", goal->named_partitions);
     json_end_object(out);
 }
 
@@ -159,6 +161,8 @@ static struct run_goal get_goal(struct arena *arena, struct json object)
         VEC_PUSH(arena, &goal.more_topics, json_as_string(topic));
     names_sort_unique(&goal.more_topics);
     goal.planned = json_as_bool(json_find(object, "planned"));
+    goal.repairs = json_as_bool(json_find(object, "repairs"));
+    goal.named_partitions = json_as_bool(json_find(object, "named_partitions"));
     return goal;
 }
 

@@ -85,7 +85,7 @@ static void weigh_partition(struct judging *j, const struct topic *topic, const 
     }
     bands_add(j->bands, &weight, factor, led);
     for (int m = 0; m < MEASURES; m++) {
-        struct verdict *verdict = &j->report.verdicts[m];
+        struct measure_verdict *verdict = &j->report.verdicts[m];
         if (j->bands->heaviest.of[m] > verdict->heaviest_weight) {
             verdict->heaviest_weight = j->bands->heaviest.of[m];
             verdict->heaviest = (struct partition_ref){topic->name, partition->id};
@@ -95,7 +95,7 @@ static void weigh_partition(struct judging *j, const struct topic *topic, const 
 
 static enum skew_cause cause_of(const struct judging *j, enum measure m)
 {
-    const struct verdict *verdict = &j->report.verdicts[m];
+    const struct measure_verdict *verdict = &j->report.verdicts[m];
     bool giant = true, racks = false, others = false, coarse = false;
     for (size_t b = 0; b < j->bands->brokers.count; b++) {
         const struct band *band = &j->bands->brokers.items[b].bands[m];
@@ -111,7 +111,7 @@ static enum skew_cause cause_of(const struct judging *j, enum measure m)
 
 static void judge_measure(struct judging *j, enum measure m)
 {
-    struct verdict *verdict = &j->report.verdicts[m];
+    struct measure_verdict *verdict = &j->report.verdicts[m];
     double farthest = 0;
     verdict->worst = NO_BROKER;
     for (size_t b = 0; b < j->bands->brokers.count; b++) {

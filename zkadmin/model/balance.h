@@ -12,7 +12,7 @@ enum skew_cause {
     CAUSE_COARSE,       /* one partition is more than a band is wide. Certain only after a plan by load */
 };
 
-struct verdict {
+struct measure_verdict {
     bool known;                     /* else no broker has any of it, as with bytes in when the sizes have no rates */
     size_t outside;                 /* brokers that are outside their bands */
     double least, most;             /* on any broker that has a share */
@@ -35,7 +35,7 @@ struct topic_skew {
 struct balance_report {
     const struct bands *bands; /* its `brokers` are those that were judged */
     struct weight *loads;      /* of each of them */
-    struct verdict verdicts[MEASURES];
+    struct measure_verdict verdicts[MEASURES];
     VEC(struct topic_skew) topics; /* the worst place of each chosen topic that has one, by name */
 };
 

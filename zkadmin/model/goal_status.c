@@ -1,10 +1,11 @@
 #include "model/goal_status.h"
 
+#include "model/offline.h"
 #include "model/paths.h"
 
 bool run_goal_is_set(const struct run_goal *goal)
 {
-    return goal->emptied.count > 0 || goal->demoted.count > 0 || goal->replication_factor > 0;
+    return goal->emptied.count > 0 || goal->demoted.count > 0 || goal->replication_factor > 0 || goal->repairs;
 }
 
 static bool has_any(struct broker_list list, struct broker_list wanted)
@@ -24,6 +25,8 @@ static void judge_partition(struct arena *arena, const struct cluster *cluster, 
             status->holders = brokers_union(arena, status->holders, (struct broker_list){id, 1});
     if (goal->replication_factor > 0 && replicas.count != (size_t)goal->replication_factor)
         VEC_PUSH(arena, &status->other_factor, name);
+    if (goal->repairs && partition_has_offline_replica(cluster, cluster->view, topic, partition))
+        VEC_PUSH(arena, &status->offline, name);
     if (!has_any(replicas, goal->demoted))
         return;
     if (brokers_contain_all(goal->demoted, replicas))
@@ -35,25 +38,20 @@ static void judge_partition(struct arena *arena, const struct cluster *cluster, 
         VEC_PUSH(arena, &status->unknown_topics, topic);
 }
 
-static bool topic_is_on(const struct topic *topic, struct broker_list brokers)
-{
-    VEC_EACH (partition, &topic->partitions)
-        if (has_any(partition->replicas, brokers))
-            return true;
-    return false;
-}
-
 struct goal_status goal_status_of(struct arena *arena, const struct cluster *cluster, const struct run_goal *goal,
-                                  const struct names *topics)
+                                  const struct names *topics, const struct partition_refs *singles)
 {
     struct goal_status status = {.unknown_topics = unreadable_topics(arena, cluster, topics)};
     VEC_EACH (topic, &cluster->topics) {
-        if (!topic->deleting && (!topics || names_contain(topics, topic->name))) {
-            VEC_EACH (partition, &topic->partitions)
+        bool chosen = !topic->deleting && (!topics || names_contain(topics, topic->name)), kept = false;
+        VEC_EACH (partition, &topic->partitions) {
+            if (chosen && singles_allow(singles, topic->name, partition->id))
                 judge_partition(arena, cluster, goal, topic->name, partition, &status);
-        } else if (topic_is_on(topic, goal->emptied)) {
-            VEC_PUSH(arena, &status.kept_topics, topic->name);
+            else
+                kept |= has_any(partition->replicas, goal->emptied);
         }
+        if (kept)
+            VEC_PUSH(arena, &status.kept_topics, topic->name);
     }
     names_sort_unique(&status.unknown_topics);
     status.holders = brokers_sorted_unique(arena, status.holders);
@@ -62,7 +60,9 @@ struct goal_status goal_status_of(struct arena *arena, const struct cluster *clu
 
 bool goal_holds(const struct goal_status *status)
 {
-    return status->held.count + status->led.count + status->other_factor.count + status->unknown_topics.count == 0;
+    return status->held.count + status->led.count + status->other_factor.count + status->offline.count +
+               status->unknown_topics.count ==
+           0;
 }
 
 struct names unreadable_topics(struct arena *arena, const struct cluster *cluster, const struct names *topics)

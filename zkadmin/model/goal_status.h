@@ -1,6 +1,7 @@
 /* Whether what the operator wanted holds now. A plan that is carried out does not prove it: partitions may have been
  * left out of it, or created since. Pure. */
 #pragma once
+#include "model/choice.h"
 #include "model/run.h"
 
 struct goal_status {
@@ -10,13 +11,15 @@ struct goal_status {
     struct plan led;            /* a demoted broker is their leader or their first replica, and they have another */
     struct plan sole;           /* they have no replica but on demoted brokers */
     struct plan other_factor;
+    struct plan offline; /* with a replica on a dead broker, or on a disk that the cluster's view shows as failed */
     struct names unknown_topics; /* of the goal, and unreadable */
 };
 
 bool run_goal_is_set(const struct run_goal *goal);
-/* Needs all topics, and the states of partitions on demoted brokers. `topics` is sorted, or NULL for all. */
+/* Needs all topics, and the states of partitions on demoted brokers. `topics` is sorted, or NULL for all;
+ * `singles` is as in model/choice.h. */
 struct goal_status goal_status_of(struct arena *arena, const struct cluster *cluster, const struct run_goal *goal,
-                                  const struct names *topics);
+                                  const struct names *topics, const struct partition_refs *singles);
 bool goal_holds(const struct goal_status *status);
 
 /* Those of `topics`, or of all if it is NULL, whose own znode is unreadable. */

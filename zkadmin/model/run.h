@@ -38,7 +38,9 @@ const char *throttle_text(struct arena *arena, const struct pacing *pacing); /* 
 struct run_goal {
     struct broker_list emptied, demoted;
     int32_t replication_factor; /* 0 if none was asked for */
+    bool repairs;               /* no replica shall be offline */
     bool named_topics;          /* it holds only for the topics of the plan */
+    bool named_partitions;      /* and only for its partitions */
     const char *exclude;        /* the regular expression of --exclude, or NULL */
     struct names more_topics;   /* with `named_topics`: chosen topics that the plan could not touch */
     bool planned;               /* we made the plan, so a topic that is deleted meanwhile is no failure */

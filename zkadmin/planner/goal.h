@@ -58,11 +58,15 @@ struct left_out {
     bool spoils_goal; /* so the goal will not hold after the plan */
 };
 
+/* What stopped the search for a balance by load. */
+enum load_limit { LIMIT_NONE, LIMIT_BYTES, LIMIT_COPIES, LIMIT_CAPACITY };
+
 struct planned {
     struct plan plan;              /* partitions that change, if only their leader; borrows names from the cluster */
     VEC(struct left_out) left_out; /* but for those of which the goal asks nothing */
     struct broker_list brokers;    /* those that the replicas were spread over */
     bool racks_force_skew;         /* racks are the reason that the result is still uneven */
     int64_t bytes_lower_bound;     /* with sizes: no even plan copies less */
-    struct plan undemoted;         /* partitions that a demoted broker still leads, as they have no other; no targets */
+    enum load_limit load_limit;
+    struct plan undemoted; /* partitions that a demoted broker still leads, as they have no other; no targets */
 };

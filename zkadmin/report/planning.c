@@ -2,7 +2,6 @@
 
 #include "model/goal_status.h"
 #include "report/fields.h"
-#include "report/plan_cost.h"
 
 static const struct {
     const char *id, *cause, *cure;
@@ -76,15 +75,4 @@ void put_left_out(struct json_writer *out, struct arena *arena, const struct pla
     json_end_array(out);
     struct names unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
     json_put_names(out, "unreadable_topics", &unreadable);
-}
-
-void report_planning_json(FILE *stream, struct arena *arena, const struct planning *planning)
-{
-    struct json_writer out = json_document(stream);
-    report_plan_cost_json(&out, &planning->plan_cost);
-    json_put_bool(&out, "racks_force_skew", planning->planned->racks_force_skew);
-    json_put_partitions(&out, "undemoted", &planning->planned->undemoted);
-    put_left_out(&out, arena, planning);
-    json_put_known(&out, "bytes_lower_bound", planning->sizes != NULL, planning->planned->bytes_lower_bound);
-    json_end_object(&out);
 }

@@ -1,6 +1,7 @@
 /* A plan that zkadmin made: what it costs, and what it leaves out. */
 #pragma once
 #include "format/json_write.h"
+#include "model/balance.h"
 #include "model/plan_cost.h"
 #include "planner/planner.h"
 
@@ -8,14 +9,15 @@ struct planning {
     struct cluster *cluster;    /* all topics, the configs of the chosen ones, and the states that the plan needed */
     const struct names *topics; /* the chosen ones, or NULL for all */
     const struct sizes *sizes;  /* or NULL */
+    const struct goal *goal;
     struct planned *planned;
-    struct plan_cost plan_cost; /* of the chosen topics */
+    struct balance_report before, after; /* only with sizes */
+    struct plan_cost plan_cost;          /* of the chosen topics */
 };
 
 /* Why the goal will not hold once the plan is carried out, or NULL. */
 const char *planning_shortfall(struct arena *arena, const struct planning *planning);
 /* A sentence for each cause that keeps partitions out of the plan, with the way out. */
 struct names left_out_texts(struct arena *arena, const struct planned *planned);
-void report_planning_json(FILE *stream, struct arena *arena, const struct planning *planning);
 void put_left_out(struct json_writer *out, struct arena *arena,
                   const struct planning *planning); /* into the open object */

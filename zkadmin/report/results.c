@@ -1,5 +1,6 @@
 #include "report/results.h"
 
+#include "report/balance.h"
 #include "report/fields.h"
 #include "report/plan_cost.h"
 #include "report/runs.h"
@@ -8,8 +9,10 @@ static struct json_writer begin_report(FILE *stream, struct arena *arena, const 
 {
     struct json_writer out = json_document(stream);
     json_put_names(&out, "not_undone", &report->conflicts);
-    if (report->planning)
+    if (report->planning) {
         put_left_out(&out, arena, report->planning);
+        put_balance(&out, report->planning);
+    }
     if (report->plan_cost) {
         json_begin_object(&out, "cost");
         report_plan_cost_json(&out, report->plan_cost);
@@ -75,5 +78,18 @@ void report_error_json(FILE *stream, const struct error *err)
     json_put_string(&out, "message", err->message);
     json_put_string(&out, "hint", err->hint[0] ? err->hint : NULL);
     json_end_object(&out);
+    json_end_object(&out);
+}
+
+void report_planning_json(FILE *stream, struct arena *arena, const struct planning *planning)
+{
+    struct json_writer out = json_document(stream);
+    report_plan_cost_json(&out, &planning->plan_cost);
+    json_put_bool(&out, "racks_force_skew", planning->planned->racks_force_skew);
+    json_put_partitions(&out, "undemoted", &planning->planned->undemoted);
+    put_left_out(&out, arena, planning);
+    json_put_known(&out, "bytes_lower_bound", planning->goal->balance == BALANCE_LOAD,
+                   planning->planned->bytes_lower_bound);
+    put_balance(&out, planning);
     json_end_object(&out);
 }

@@ -27,3 +27,4 @@ void report_dry_run_json(FILE *stream, struct arena *arena, const struct run_rep
 void report_election_json(FILE *stream, const struct candidates *candidates, const struct election_result *result);
 void report_snapshot_json(FILE *stream, const struct snapshot *snapshot, const char *path, const struct names *denied);
 void report_error_json(FILE *stream, const struct error *err);
+void report_planning_json(FILE *stream, struct arena *arena, const struct planning *planning);
