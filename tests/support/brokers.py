@@ -27,7 +27,7 @@ RELEASES = {"0.10.0": {OFFSETS: 0, METADATA: 1, HANDSHAKE: 0, VERSIONS: 0}}
 RELEASES["0.10.1"] = RELEASES["0.10.0"] | {OFFSETS: 1, METADATA: 2}
 RELEASES["0.11"] = RELEASES["0.10.1"] | {METADATA: 4, CONFIGS: 0}
 RELEASES["1.1"] = RELEASES["0.11"] | {METADATA: 5, HANDSHAKE: 1, AUTHENTICATE: 0, LOG_DIRS: 0, MOVE_DIRS: 0}
-RELEASES["2.8"] = RELEASES["1.1"] | {METADATA: 11, AUTHENTICATE: 2, LOG_DIRS: 2}
+RELEASES["2.8"] = RELEASES["1.1"] | {OFFSETS: 6, METADATA: 11, AUTHENTICATE: 2, LOG_DIRS: 2}
 RELEASES["3.9"] = RELEASES["2.8"] | {METADATA: 12, LOG_DIRS: 4}
 
 SETTINGS = {"min.insync.replicas": "1", "log.retention.ms": "604800000", "log.cleanup.policy": "delete"}
@@ -93,6 +93,7 @@ class ScriptedBroker:
         self.disks = {"/disk-1": Disk(), "/disk-2": Disk()}
         self.placed = {}  # {partition: path}; the others are on the first disk
         self.sizes = {}  # {partition: bytes}; one that is not assigned here is a stray
+        self.epochs = {}  # {partition: the leader epoch of its messages}; 0 for the others
         self.futures = {}  # {partition: (path, bytes)} in a move between disks; see finish_disk_move
         self.settings = dict(SETTINGS)  # its server.properties
         self.frozen = False  # it takes connections and requests, and answers once it is thawed
@@ -274,7 +275,25 @@ class ScriptedBroker:
         dirs = [] if denied else [describe(*each) for each in list(self.disks.items())]
         return NO_THROTTLE + number(31 * denied, 2) * (version >= 3) + out.array(dirs) + out.tags
 
+    def _offsets_by_time(self, request):
+        """Messages are a second apart, and each leader epoch begins a day after the one before."""
+        assert (request.int(), request.int(1)) == (-2, 0)
+        asked, held = request.partitions(lambda: (request.int(), request.int(8))[1]), set(self._held())
+
+        def first_from(partition, wanted):
+            epoch = self.epochs.get(partition, 0)
+            start, first_ms = _now(self._brokers.deleted.get(partition, 0)), 1_600_000_000_000 + epoch * 86_400_000
+            offset = max(start // MESSAGE_BYTES, -((first_ms - wanted) // 1000))
+            error = 29 if not self._may_see(partition[0]) else 0 if partition in held else 6
+            if error or offset >= (start + self._size(partition)) // MESSAGE_BYTES:
+                return number(error, 2) + number(-1, 8) * 2 + number(-1)
+            return number(0, 2) + number(first_ms + 1000 * offset, 8) + number(offset, 8) + number(epoch)
+
+        return NO_THROTTLE + PLAIN.partitions((name, first_from(name, wanted)) for name, wanted in asked.items())
+
     def _offsets(self, request, version):
+        if version == 4:
+            return self._offsets_by_time(request)
         asker, asked, held = request.int(), request.partitions(lambda: request.int(8)), set(self._held())
 
         def offset(partition, wanted):

@@ -186,8 +186,9 @@ static bool read_partition_results(struct wire_reader *reader, bool with_offsets
             struct partition_result result = {topic, wire_index(reader), .offset = OFFSET_UNKNOWN};
             result.error = wire_int16(reader);
             if (with_offsets) {
-                wire_skip(reader, 8); /* a timestamp */
+                result.timestamp_ms = wire_int64(reader);
                 result.offset = wire_int64(reader);
+                result.leader_epoch = reader->version >= OFFSETS_WITH_EPOCHS ? wire_int32(reader) : -1;
             }
             if (result.offset < OFFSET_UNKNOWN)
                 wire_fail(reader, "an offset is negative");
@@ -199,6 +200,8 @@ static bool read_partition_results(struct wire_reader *reader, bool with_offsets
 
 bool decode_offsets(struct wire_reader *reader, struct partition_results *out)
 {
+    if (reader->version >= 2)
+        wire_skip(reader, THROTTLE_TIME_SIZE);
     return read_partition_results(reader, true, out);
 }
 

@@ -29,7 +29,8 @@ struct partition_result {
     const char *topic;
     int32_t partition;
     int16_t error;
-    int64_t offset; /* of ListOffsets */
+    int64_t offset, timestamp_ms; /* of ListOffsets */
+    int32_t leader_epoch; /* of its later versions; negative if there is none */
 };
 
 struct partition_results {

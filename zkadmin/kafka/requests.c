@@ -50,13 +50,18 @@ static size_t end_of_topic(const struct partition_refs *partitions, size_t first
     return end;
 }
 
-/* `wanted`, unless it is 0, follows each partition. */
-static void put_by_topic(struct wire_writer *request, const struct partition_refs *partitions, int64_t wanted)
+static int64_t count_topics(const struct partition_refs *partitions)
 {
     int64_t topics = 0;
     for (size_t i = 0; i < partitions->count; i = end_of_topic(partitions, i))
         topics++;
-    wire_put_count(request, topics);
+    return topics;
+}
+
+/* `wanted`, unless it is 0, follows each partition. */
+static void put_by_topic(struct wire_writer *request, const struct partition_refs *partitions, int64_t wanted)
+{
+    wire_put_count(request, count_topics(partitions));
     for (size_t i = 0; i < partitions->count;) {
         size_t end = end_of_topic(partitions, i);
         wire_put_string(request, partitions->items[i].topic);
@@ -90,6 +95,27 @@ struct wire_writer request_offsets(struct arena *arena, const struct partition_r
     struct wire_writer request = begin(arena, API_LIST_OFFSETS, 1, 1);
     wire_put(&request, asker, 4);
     put_by_topic(&request, partitions, wanted);
+    return request;
+}
+
+struct wire_writer request_offsets_by_time(struct arena *arena, const struct partition_refs *partitions,
+                                           const int64_t *times_ms)
+{
+    enum { READ_UNCOMMITTED = 0, ANY_LEADER_EPOCH = -1 };
+    struct wire_writer request = begin(arena, API_LIST_OFFSETS, OFFSETS_WITH_EPOCHS, OFFSETS_WITH_EPOCHS);
+    wire_put(&request, AS_DEBUGGER, 4);
+    wire_put(&request, READ_UNCOMMITTED, 1);
+    wire_put_count(&request, count_topics(partitions));
+    for (size_t i = 0; i < partitions->count;) {
+        size_t end = end_of_topic(partitions, i);
+        wire_put_string(&request, partitions->items[i].topic);
+        wire_put_count(&request, (int64_t)(end - i));
+        for (; i < end; i++) {
+            wire_put(&request, partitions->items[i].partition, 4);
+            wire_put(&request, ANY_LEADER_EPOCH, 4);
+            wire_put(&request, times_ms[i], 8);
+        }
+    }
     return request;
 }
 

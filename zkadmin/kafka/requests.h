@@ -3,7 +3,7 @@
 #include "kafka/kafka.h"
 #include "kafka/wire.h"
 
-enum { METADATA_WITH_OFFLINE_REPLICAS = 5 };
+enum { METADATA_WITH_OFFLINE_REPLICAS = 5, OFFSETS_WITH_EPOCHS = 4 };
 enum config_resource { RESOURCE_TOPIC = 2, RESOURCE_BROKER = 4 };
 enum offset_wanted { OFFSET_LATEST = -1, OFFSET_EARLIEST = -2 };
 /* Only a leader answers a consumer. A follower answers too if we say that we are debugging. */
@@ -17,6 +17,9 @@ struct wire_writer request_metadata(struct arena *arena, int newest, const struc
 struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct partition_refs *partitions);
 struct wire_writer request_offsets(struct arena *arena, const struct partition_refs *partitions,
                                    enum offset_wanted wanted, enum offset_asker asker);
+/* Of leaders and followers: the first message at or after each partition's time. Needs OFFSETS_WITH_EPOCHS. */
+struct wire_writer request_offsets_by_time(struct arena *arena, const struct partition_refs *partitions,
+                                           const int64_t *times_ms);
 struct wire_writer request_configs(struct arena *arena, enum config_resource kind, const struct names *names,
                                    const char *const *keys);
 struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move *moves, size_t count);
