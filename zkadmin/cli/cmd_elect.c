@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/elect_unclean.h"
 #include "cli/running.h"
 #include "ops/elect.h"
 #include "report/fields.h"
@@ -46,6 +47,8 @@ int cmd_elect(struct context *ctx)
     if (!cluster || !context_keep_singles(ctx, cluster) ||
         !require_rules(&(struct preflight){.scope = IN_ELECT, .cluster = cluster}, &ctx->err))
         return context_failure(ctx);
+    if (ctx->options.unclean)
+        return elect_unclean(&running, cluster);
     struct candidates candidates = find_candidates(ctx->arena, cluster);
     /* With no choice of topics, loading has warned of it, and that is enough. */
     VEC_EACH (znode, &cluster->unreadable)

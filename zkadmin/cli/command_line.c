@@ -252,8 +252,38 @@ static const char *line_to_record(struct arena *arena, int argc, const char **ar
     return arena_printf(arena, "%.*s... (cut short)", (int)utf8_valid_length(line.items, MOST_BYTES), line.items);
 }
 
+/* For a command with a trailer, takes the words after -- off the line. They are no options of ours, whatever they look
+ * like. */
+static struct names take_trailer(struct arena *arena, int *argc, const char **argv)
+{
+    int dashes = 1;
+    while (dashes < *argc && !text_equal(argv[dashes], "--"))
+        dashes++;
+    struct names trailer = {0};
+    if (dashes >= *argc)
+        return trailer;
+    struct names plain = read_words(arena, dashes, argv).plain;
+    const struct command *command = command_named(plain.count > 0 ? plain.items[0] : NULL);
+    if (!command || !command->trailer)
+        return trailer;
+    for (int i = dashes + 1; i < *argc; i++)
+        VEC_PUSH(arena, &trailer, argv[i]);
+    *argc = dashes;
+    return trailer;
+}
+
+static bool check_trailer(struct context *ctx, const struct command *command)
+{
+    const struct names *trailer = &ctx->options.restart_command;
+    if (!command->trailer || (trailer->count > 0 && *trailer->items[0] && *trailer->items[0] != '-'))
+        return true;
+    error_set(&ctx->err, ERR_INPUT, "%s needs the command that restarts one broker, after --", command->name);
+    return error_hint(&ctx->err, "zkadmin's own options come before the --, as in: zkadmin %s", command->example);
+}
+
 bool command_line_parse(struct context *ctx, int argc, const char **argv, const struct command **command)
 {
+    struct names trailer = take_trailer(ctx->arena, &argc, argv);
     struct words words = read_words(ctx->arena, argc, argv);
     if (words.plain.count > 0 && text_equal(words.plain.items[0], "help")) {
         words.given |= OPTION(HELP);
@@ -269,6 +299,7 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
     /* Even a usage error is reported in the form that was asked for. */
     const char *output = words.values[OPT_OUTPUT];
     ctx->options = (struct options){.given = words.given,
+                                    .restart_command = trailer,
                                     .command_line = line_to_record(ctx->arena, argc, argv),
                                     .json = words.given & OPTION(JSON),
                                     .prometheus = words.given & OPTION(PROMETHEUS),
@@ -280,5 +311,6 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
     if (!*command)
         return unknown_command(ctx, name);
     return check_no_stray(ctx, words.given, *command) && check_combinations(ctx, words.given, *command) &&
-           check_arguments(ctx, &words, *command) && settings_apply(ctx, words.values, (*command)->options);
+           check_trailer(ctx, *command) && check_arguments(ctx, &words, *command) &&
+           settings_apply(ctx, words.values, (*command)->options);
 }

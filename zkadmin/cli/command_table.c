@@ -15,6 +15,7 @@
 #define RUNNING                                                                                                        \
     (WRITING | TOPICS | DISKS | BATCHES | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |        \
      OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS) | OPTION(REASON))
+#define STOPPING (OPTION(RACK) | OPTION(MIN_ISR) | OPTION(ALLOW_DOWNTIME))
 #define CHECKING                                                                                                       \
     (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
      OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING | OPTION(KRAFT))
@@ -47,8 +48,15 @@ const struct command command_table[] = {
      .summary = "say how far a plan has come",
      .example = "verify plan.json"},
     {"elect", "", 0, 0, WRITING | TOPICS | BATCHES | OPTION(UNCLEAN) | OPTION(ALLOW_DATA_LOSS), cmd_elect,
-     .summary = "make the preferred replicas lead, in batches",
+     .summary = "make the preferred replicas lead, or revive leaderless partitions",
      .example = "elect --batch 20 --pause 10s"},
+    {"safe-to-stop", "[LIST]", 0, 1, READING | STOPPING | OPTION(MAX_WAIT), cmd_safe_to_stop,
+     .summary = "say whether these brokers can stop now, or give a safe order for all",
+     .example = "safe-to-stop 3 --max-wait 30m"},
+    {"roll", "[LIST]", 0, 1, WRITING | STOPPING | BATCHES | OPTION(WINDOW) | OPTION(START_OVER), cmd_roll,
+     .summary = "restart brokers one at a time, with your own command for each",
+     .example = "roll --pause 1m -- sh -c 'ssh \"$ZKADMIN_BROKER_HOST\" sudo systemctl restart kafka'",
+     .trailer = "COMMAND [ARG...]"},
     {"throttle", "[RATE|off]", 0, 1, WRITING | OPTION(SNAPSHOT), cmd_throttle,
      .summary = "show, change or remove replication throttles, also during a run",
      .example = "throttle"},

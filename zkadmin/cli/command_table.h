@@ -10,6 +10,7 @@ struct command {
     int (*run)(struct context *ctx);
     const char *summary, *example;
     int (*report_failure)(struct context *ctx); /* NULL for the usual message and exit code */
+    const char *trailer; /* as help shows the words after --, which are a command to run; NULL if it takes none */
 };
 
 extern const struct command command_table[];

@@ -12,6 +12,8 @@ int cmd_rebalance(struct context *ctx);
 int cmd_watch(struct context *ctx);
 int cmd_verify(struct context *ctx);
 int cmd_elect(struct context *ctx);
+int cmd_safe_to_stop(struct context *ctx);
+int cmd_roll(struct context *ctx);
 int cmd_throttle(struct context *ctx);
 int cmd_snapshot(struct context *ctx);
 int cmd_cancel(struct context *ctx);

@@ -41,8 +41,9 @@ void print_help(const struct command *command)
         print_overview();
         return;
     }
-    printf("Usage: zkadmin %s %s%s[OPTIONS]\n\n%c%s.\n", command->name, command->arguments,
-           *command->arguments ? " " : "", toupper(command->summary[0]), command->summary + 1);
+    printf("Usage: zkadmin %s %s%s[OPTIONS]%s%s\n\n%c%s.\n", command->name, command->arguments,
+           *command->arguments ? " " : "", command->trailer ? " -- " : "", command->trailer ? command->trailer : "",
+           toupper(command->summary[0]), command->summary + 1);
     print_options("Options", command->options & ~COMMON_OPTIONS);
     print_options("Options for every command", COMMON_OPTIONS);
     printf("\nExample:\n  zkadmin %s\n", command->example);

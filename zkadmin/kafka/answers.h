@@ -30,7 +30,7 @@ struct partition_result {
     int32_t partition;
     int16_t error;
     int64_t offset, timestamp_ms; /* of ListOffsets */
-    int32_t leader_epoch; /* of its later versions; negative if there is none */
+    int32_t leader_epoch;         /* of its later versions; negative if there is none */
 };
 
 struct partition_results {

@@ -45,6 +45,12 @@ static bool controller_has_work(const struct cluster *cluster, const struct plan
     return cluster->election.exists;
 }
 
+int64_t until_controller_idle_ms(const struct cluster *cluster, int64_t quiet_ms, int64_t waited_ms)
+{
+    bool may_have_work = cluster->reassignment.exists || cluster->election.exists;
+    return waited_ms < MOST_PATIENCE_MS ? (may_have_work ? IDLE_WITH_WORK_MS : IDLE_MS) - quiet_ms : 0;
+}
+
 /* The moves in flight go on, so the run stays open and keeps their throttles. */
 static struct step refuse_to_depose(struct arena *arena, const struct situation *s, const struct unreadable *trap)
 {

@@ -1,0 +1,92 @@
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "check/preflight.h"
+#include "cli/commands.h"
+#include "cli/context_brokers.h"
+#include "cli/context_settings.h"
+#include "cli/stopping.h"
+#include "store/run_load.h"
+#include "store/stop_load.h"
+#include "watcher/watcher.h"
+
+static bool look(struct context *ctx, struct arena *arena, struct broker_list listed, struct stop_report *report)
+{
+    struct broker_list brokers;
+    struct cluster *cluster = cluster_load(arena, &ctx->source, (struct load){0}, &ctx->err);
+    if (!cluster || !require_zookeeper_controller(cluster, &ctx->err) ||
+        !stopping_choose(ctx, cluster, listed, &brokers) ||
+        !load_for_stop(arena, &ctx->source, cluster, brokers, &ctx->err))
+        return false;
+    *report = stopping_judge(ctx, arena, cluster, brokers, listed.count == 0 && !ctx->options.rack);
+    return true;
+}
+
+static const struct stop_verdict *worst_of(const struct stop_report *report)
+{
+    const struct stop_verdict *verdict = report->verdicts.items;
+    for (enum stop_answer worst = stop_report_answer(report); verdict->answer != worst;)
+        verdict++;
+    return verdict;
+}
+
+static bool look_until_safe(struct context *ctx, struct broker_list listed, struct stop_report *report)
+{
+    int64_t deadline_ms = clock_steady_ms() + (ctx->source.watching ? ctx->options.max_wait_ms : 0);
+    struct arena *scratch = arena_child(ctx->arena);
+    struct watcher watcher = {0};
+    for (bool told = false;; told = true) {
+        arena_reset(scratch);
+        watcher_begin_look(&watcher);
+        if (!look(ctx, scratch, listed, report))
+            return false;
+        int64_t left_ms = deadline_ms - clock_steady_ms();
+        if (stop_report_answer(report) != STOP_NOT_YET || left_ms <= 0 || interrupt_requested())
+            return true;
+        if (!told) {
+            interrupt_catch();
+            context_say(ctx, "waiting: %s", stop_obstacle_text(scratch, report->cluster, worst_of(report)));
+        }
+        watcher_wait(&watcher, ctx->source.zk, left_ms);
+    }
+}
+
+/* Only a help, so a record that cannot be read does not hold up the answer. */
+static void warn_of_other_work(const struct context *ctx)
+{
+    struct error ignored;
+    const struct run *run = ctx->source.zk ? run_load(ctx->arena, &ctx->source, &ignored) : NULL;
+    if (run && run->lock.token)
+        context_warn(ctx, "%s holds the lock, and may move partitions or restart a broker at any moment",
+                     holder_text(ctx->arena, &run->lock));
+}
+
+int cmd_safe_to_stop(struct context *ctx)
+{
+    struct broker_list listed;
+    struct stop_report report;
+    if (!stopping_read_list(ctx, &listed) || !context_open(ctx) ||
+        (context_may_ask_brokers(ctx) && !context_learn_settings(ctx)))
+        return context_failure(ctx);
+    ctx->source.watching = ctx->source.zk && ctx->options.max_wait_ms > 0;
+    if (!look_until_safe(ctx, listed, &report))
+        return context_failure(ctx);
+
+    const struct stop_verdict *worst = worst_of(&report);
+    if (ctx->options.json)
+        report_stop_json(stdout, ctx->arena, &report);
+    else if (!ctx->options.quiet || worst->answer != STOP_SAFE)
+        report_stop(stdout, ctx->arena, &report);
+    stopping_warn(ctx, &report);
+    warn_of_other_work(ctx);
+    if (worst->answer == STOP_SAFE)
+        return ERR_NONE;
+    bool never = worst->answer == STOP_NEVER;
+    error_fill(&ctx->err, never ? ERR_REFUSED : ERR_BUSY, "do not stop broker%s %s%s: %s",
+               text_plural(worst->brokers.count), brokers_text(ctx->arena, worst->brokers), never ? "" : " yet",
+               stop_obstacle_text(ctx->arena, report.cluster, worst));
+    if (never)
+        error_fill_hint(&ctx->err, "%s", stopping_hint(ctx, worst));
+    else if (ctx->source.zk && !ctx->source.watching)
+        error_fill_hint(&ctx->err, "add --max-wait 30m to wait until it is safe");
+    return context_failure(ctx);
+}

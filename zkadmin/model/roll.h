@@ -1,0 +1,32 @@
+/* A rolling restart that has begun and not ended. It lives in ZooKeeper, so any machine can go on with it.
+ * The command is not part of it: that may hold secrets, and the operator may have to correct it. */
+#pragma once
+#include "model/run.h"
+
+/* The broker whose turn it is. It is recorded before its command starts. */
+struct restart {
+    broker_id broker;        /* NO_BROKER between two brokers */
+    int64_t registered_zxid; /* before the command: any other registration proves the restart */
+    const char *host;        /* where the command runs */
+    int32_t pid;             /* of the command; 0 until it has started */
+    bool failed;             /* the command has ended, and failed or restarted nothing */
+};
+
+struct roll {
+    bool exists;
+    int32_t version; /* of the znode: the fence */
+    struct holder holder;
+    int64_t started_ms, updated_ms;
+    bool whole_cluster; /* no brokers were named */
+    struct broker_list brokers, done;
+    struct restart current;
+};
+
+/* How a roll went in this process. */
+struct roll_result {
+    struct broker_list earlier;   /* restarted before it began */
+    struct broker_list restarted; /* in that order */
+    struct broker_list left;      /* not restarted, or not yet back in sync */
+    struct broker_list unsafe;    /* of those, the ones that can never stop safely */
+    struct names not_led;         /* partitions whose preferred leader did not get them back */
+};

@@ -1,0 +1,422 @@
+#include "ops/roll.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "check/preflight.h"
+#include "format/endpoints.h"
+#include "model/static_settings.h"
+#include "ops/elect.h"
+#include "ops/roll_lock.h"
+#include "steps/roll_step.h"
+#include "store/commit.h"
+#include "store/roll_store.h"
+#include "store/run_load.h"
+#include "store/stop_load.h"
+#include "watcher/watcher.h"
+
+enum { COMMAND_POLL_MS = 50, RECONNECT_REST_MS = 250, REMINDER_MS = 30 * 1000, MOST_ELECTIONS = 3 };
+#define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
+
+/* What only this process knows of the broker whose turn it is. */
+struct visit {
+    broker_id broker;
+    bool command_was_ours;
+    int64_t began_ms, ended_ms, back_ms;
+    int elections;
+};
+
+struct roller {
+    struct arena *arena, *scratch;
+    const struct job *job;
+    const struct roll_order *order;
+    struct source source;
+    struct run *run; /* these two as they were read on this turn */
+    struct roll roll;
+    struct visit visit;
+    struct watcher watcher;
+    bool begun, settings_are_old;
+    broker_id finishing; /* we have sent the write that makes it done */
+    enum roll_wait told_of;
+    int64_t told_ms, rest_until_ms, outage_began_ms;
+    int setbacks;
+    struct roll_result *result;
+    struct error *err;
+};
+
+enum turn { TURN_AGAIN, TURN_ENDED, TURN_CUT_SHORT };
+
+static const char *host_of(struct arena *arena, const struct asker *asker, const struct broker *broker)
+{
+    if (asker && asker->listener && broker->stored) {
+        struct znode node = {.data = broker->stored, .length = strlen(broker->stored)};
+        const char *host = choose_endpoint(arena, broker->id, &node, asker->listener, asker->protocol).host;
+        if (host)
+            return host;
+    }
+    const char *address = broker->address ? broker->address : "", *port = strrchr(address, ':');
+    size_t length = port ? (size_t)(port - address) : strlen(address);
+    bool bracketed = length >= 2 && address[0] == '[';
+    return bracketed ? arena_strndup(arena, address + 1, length - 2) : arena_strndup(arena, address, length);
+}
+
+struct names restart_variables(struct arena *arena, const struct asker *asker, const struct broker *broker)
+{
+    struct names variables = {0};
+    VEC_PUSH(arena, &variables, arena_printf(arena, "ZKADMIN_BROKER_ID=%d", broker->id));
+    VEC_PUSH(arena, &variables, arena_printf(arena, "ZKADMIN_BROKER_HOST=%s", host_of(arena, asker, broker)));
+    VEC_PUSH(arena, &variables, arena_printf(arena, "ZKADMIN_BROKER_RACK=%s", broker->rack ? broker->rack : ""));
+    return variables;
+}
+
+static struct broker_list with(struct arena *arena, struct broker_list list, broker_id id)
+{
+    return brokers_union(arena, list, (struct broker_list){&id, 1});
+}
+
+static bool must_stop(struct roller *r)
+{
+    if (!interrupt_requested() && clock_steady_ms() < r->job->deadline_ms)
+        return false;
+    error_fill(r->err, ERR_BUSY, "%s", interrupt_requested() ? "interrupted" : "--max-wait is over");
+    return true;
+}
+
+static bool is_ours(const struct roller *r, const struct holder *holder)
+{
+    return text_equal(holder->token, r->job->me.token);
+}
+
+static enum turn turn_after(struct roller *r, enum commit result)
+{
+    return commit_again(&r->setbacks, result, r->err) || result == COMMIT_APPLIED ? TURN_AGAIN : TURN_CUT_SHORT;
+}
+
+/* Keeps `r->roll` as the znode now is. */
+static enum commit record(struct roller *r, struct roll roll, struct error *err)
+{
+    enum commit result = roll_commit(r->scratch, r->job, r->run, roll, err);
+    if (result == COMMIT_APPLIED) {
+        r->roll = roll;
+        r->roll.version++;
+    }
+    return result;
+}
+
+/* If this is lost, the next process only waits a while before it draws the same conclusion. */
+static enum turn fail_restart(struct roller *r)
+{
+    struct roll roll = r->roll;
+    roll.current.failed = true;
+    record(r, roll, &(struct error){0});
+    return TURN_CUT_SHORT;
+}
+
+static enum turn await_command(struct roller *r, int32_t pid)
+{
+    const char *failure;
+    while (!process_has_ended(r->scratch, pid, &failure)) {
+        if (must_stop(r)) {
+            error_fill_place(r->err, "the command for broker %d (pid %d) was left running", r->visit.broker, pid);
+            return TURN_CUT_SHORT;
+        }
+        clock_sleep(COMMAND_POLL_MS);
+    }
+    r->visit.ended_ms = clock_steady_ms();
+    r->visit.command_was_ours = !failure;
+    /* Ctrl-C reaches the command too, and what it had set going on another machine may go on. */
+    if (!failure || interrupt_requested())
+        return TURN_AGAIN;
+    error_fill(r->err, ERR_REFUSED, "the command for broker %d %s", r->visit.broker, failure);
+    error_fill_hint(r->err, "see to it that broker %d is running, and fix the cause", r->visit.broker);
+    return fail_restart(r);
+}
+
+static enum turn restart(struct roller *r, const struct broker *broker)
+{
+    struct roll roll = r->roll;
+    roll.current = (struct restart){broker->id, broker->registered_zxid, .host = r->job->me.host};
+    r->visit.began_ms = r->visit.ended_ms = clock_steady_ms();
+    enum commit result = record(r, roll, r->err);
+    if (result != COMMIT_APPLIED)
+        return turn_after(r, result);
+    job_say(r->job, arena_printf(r->scratch, "restarting broker %d (%zu of %zu)", broker->id, roll.done.count + 1,
+                                 roll.brokers.count));
+    struct names variables = restart_variables(r->scratch, r->job->asker, broker);
+    roll = r->roll;
+    roll.current.pid = process_start(r->scratch, &r->order->command, &variables, r->err);
+    if (roll.current.pid == 0)
+        return fail_restart(r);
+    record(r, roll, &(struct error){0});
+    return await_command(r, roll.current.pid);
+}
+
+static void note_done(struct roller *r)
+{
+    r->result->restarted = with(r->arena, r->result->restarted, r->finishing);
+    job_say(r->job, arena_printf(r->scratch, "broker %d is back and in sync after %s", r->finishing,
+                                 duration_text(r->scratch, clock_steady_ms() - r->visit.began_ms)));
+    r->finishing = NO_BROKER;
+    r->rest_until_ms = clock_steady_ms() + r->order->pacing.pause_ms;
+    r->settings_are_old = true;
+}
+
+static enum turn finish_broker(struct roller *r, const struct plan *not_led)
+{
+    for (size_t i = 0; r->finishing == NO_BROKER && i < not_led->count; i++)
+        VEC_PUSH(r->arena, &r->result->not_led, move_name(r->arena, &not_led->items[i]));
+    struct roll roll = r->roll;
+    r->finishing = roll.current.broker;
+    roll.done = with(r->scratch, roll.done, roll.current.broker);
+    roll.current.broker = NO_BROKER;
+    enum commit result = record(r, roll, r->err);
+    if (result != COMMIT_APPLIED)
+        return turn_after(r, result);
+    note_done(r);
+    return brokers_contain_all(roll.done, roll.brokers) ? TURN_ENDED : TURN_AGAIN;
+}
+
+static void pass_event(void *context, const char *text)
+{
+    job_say(((const struct roller *)context)->job, text);
+}
+
+/* A bar would be torn by the output of the next command. */
+static void pass_obstacle(void *context, const struct status *status)
+{
+    const struct observer *observer = &((const struct roller *)context)->job->observer;
+    observer->status(observer->context, &(struct status){.obstacle = status->obstacle,
+                                                         .obstacle_is_routine = status->obstacle_is_routine});
+}
+
+static enum turn hand_back(struct roller *r, const struct plan *leaders)
+{
+    if (leaders->count == 0 || r->visit.elections == MOST_ELECTIONS)
+        return finish_broker(r, leaders);
+    r->visit.elections++;
+    struct job job = *r->job;
+    job.observer = (struct observer){pass_event, pass_obstacle, r};
+    struct pacing pacing = r->order->pacing;
+    pacing.pause_ms = 0;
+    struct election_result ignored; /* the next turn reads the leaders */
+    return hold_elections(r->scratch, &job, leaders, &pacing, &ignored, r->err) ? TURN_AGAIN : TURN_CUT_SHORT;
+}
+
+static enum turn wait_because(struct roller *r, const char *reason, bool routine, int64_t longest_ms)
+{
+    if (reason)
+        pass_obstacle(r, &(struct status){.obstacle = reason, .obstacle_is_routine = routine});
+    int64_t left_ms = r->job->deadline_ms - clock_steady_ms();
+    if (left_ms > 0)
+        watcher_wait(&r->watcher, r->job->zk, longest_ms > 0 && longest_ms < left_ms ? longest_ms : left_ms);
+    return TURN_AGAIN;
+}
+
+/* The partitions that are behind change from look to look, and each change is not worth a line. */
+static enum turn wait_in_step(struct roller *r, const struct roll_step *step)
+{
+    bool news = step->wait != r->told_of, due = news || clock_steady_ms() - r->told_ms >= REMINDER_MS;
+    if (due) {
+        r->told_of = step->wait;
+        r->told_ms = clock_steady_ms();
+    }
+    return wait_because(r, due ? step->reason : NULL, news && step->wait != WAIT_FOR_SAFETY, 0);
+}
+
+/* A restart is how server.properties changes. A broker that is silent now keeps what it told before. */
+static void refresh_settings(struct roller *r, struct cluster *cluster)
+{
+    struct question question = {.parts = VIEW_BROKER_CONFIGS, .broker_keys = static_setting_keys};
+    cluster->view = asker_ask(r->arena, r->job->asker, cluster, question);
+    const struct static_settings *fresh = static_settings_of(r->arena, cluster), *old = r->source.settings;
+    r->settings_are_old = false;
+    if (!fresh)
+        return;
+    struct static_settings *merged = ARENA_NEW(r->arena, struct static_settings, 1);
+    VEC_EACH (own, fresh)
+        VEC_PUSH(r->arena, merged, *own);
+    for (size_t i = 0; old && i < old->count; i++)
+        if (!VEC_SEARCH(fresh, &old->items[i].id, compare_by_id))
+            VEC_PUSH(r->arena, merged, old->items[i]);
+    VEC_SORT(merged, compare_by_id);
+    r->source.settings = merged;
+}
+
+static bool earlier_command_may_run(const struct roller *r)
+{
+    const struct restart *current = &r->roll.current;
+    return current->broker != NO_BROKER && !r->visit.command_was_ours && !current->failed && current->pid > 0 &&
+           text_equal(current->host, r->job->me.host) &&
+           !holder_has_died(&(struct holder){.host = current->host, .pid = current->pid}, &r->job->me);
+}
+
+static struct roll_situation situation_of(struct roller *r, const struct cluster *cluster, broker_id broker)
+{
+    int64_t now = clock_steady_ms();
+    if (r->visit.broker != broker) {
+        r->visit = (struct visit){broker, .began_ms = now, .ended_ms = now};
+        r->told_of = WAIT_NONE;
+    }
+    bool may_run = earlier_command_may_run(r);
+    if (may_run)
+        r->visit.ended_ms = now;
+    if (!cluster_broker(cluster, broker) || r->roll.current.broker == NO_BROKER || roll_awaits_stop(cluster, &r->roll))
+        r->visit.back_ms = 0;
+    else if (r->visit.back_ms == 0)
+        r->visit.back_ms = now;
+    return (struct roll_situation){.roll = &r->roll,
+                                   .cluster = cluster,
+                                   .broker = broker,
+                                   .rules = r->order->rules,
+                                   .command_was_ours = r->visit.command_was_ours,
+                                   .command_may_run = may_run,
+                                   .patience_ms = r->order->patience_ms,
+                                   .since_ended_ms = now - r->visit.ended_ms,
+                                   .since_back_ms = r->visit.back_ms ? now - r->visit.back_ms : 0};
+}
+
+static enum turn take_step(struct roller *r, const struct roll_situation *s)
+{
+    struct roll_step step = next_roll_step(r->scratch, s);
+    struct roll roll = r->roll;
+    switch (step.action) {
+    case ROLL_WAIT:
+        return wait_in_step(r, &step);
+    case ROLL_RESTART:
+        return must_stop(r) ? TURN_CUT_SHORT : restart(r, cluster_broker(s->cluster, s->broker));
+    case ROLL_SET_ASIDE:
+        job_say(r->job, step.reason);
+        r->result->unsafe = with(r->arena, r->result->unsafe, s->broker);
+        return TURN_AGAIN;
+    case ROLL_TRY_AGAIN:
+        job_say(r->job, step.reason);
+        roll.current.broker = NO_BROKER;
+        return turn_after(r, record(r, roll, r->err));
+    case ROLL_NOT_RESTARTED:
+        error_fill(r->err, ERR_REFUSED, "the command restarted nothing: %s after it ended, broker %d has not stopped",
+                   duration_text(r->scratch, s->patience_ms), s->broker);
+        error_fill_hint(r->err, "the command must restart the broker that $ZKADMIN_BROKER_ID and $ZKADMIN_BROKER_HOST "
+                                "name; if that broker only takes longer to stop, raise --timeout");
+        return fail_restart(r);
+    case ROLL_HAND_BACK:
+        break;
+    }
+    return hand_back(r, &step.leaders);
+}
+
+static enum turn look_and_act(struct roller *r)
+{
+    const struct pacing *pacing = &r->order->pacing;
+    struct broker_list handled = brokers_union(r->scratch, r->roll.done, r->result->unsafe);
+    watcher_begin_look(&r->watcher);
+    if (brokers_contain_all(handled, r->roll.brokers))
+        return TURN_ENDED;
+    if (must_stop(r))
+        return TURN_CUT_SHORT;
+    bool between = r->roll.current.broker == NO_BROKER;
+    int64_t rest_ms = r->rest_until_ms - clock_steady_ms();
+    if (between && rest_ms > 0)
+        return wait_because(r, arena_printf(r->scratch, "pausing for %s", duration_text(r->scratch, pacing->pause_ms)),
+                            true, rest_ms);
+    if (between && !window_contains(pacing->window, clock_minute_of_day(pacing->time_zone)))
+        return wait_because(r, arena_printf(r->scratch, "waiting for the window %s", window_text(r->scratch, pacing)),
+                            true, 0);
+
+    struct cluster *cluster = cluster_load(r->scratch, &r->source, (struct load){0}, r->err);
+    if (!cluster || !require_zookeeper_controller(cluster, r->err))
+        return TURN_CUT_SHORT;
+    broker_id broker = roll_subject(r->scratch, cluster, &r->roll, r->result->unsafe);
+    if (!load_for_stop(r->scratch, &r->source, cluster, (struct broker_list){&broker, 1}, r->err))
+        return TURN_CUT_SHORT;
+    if (r->settings_are_old) {
+        refresh_settings(r, cluster);
+        return TURN_AGAIN; /* asking takes time, and the verdict must be fresh */
+    }
+    struct roll_situation situation = situation_of(r, cluster, broker);
+    return take_step(r, &situation);
+}
+
+static enum turn overtaken(struct roller *r)
+{
+    if (r->run->lock.token && !is_ours(r, &r->run->lock))
+        error_fill(r->err, ERR_BUSY, "%s has taken the lock", holder_text(r->scratch, &r->run->lock));
+    else if (run_is_open(r->run))
+        error_fill(r->err, ERR_BUSY, "run %s has begun", r->run->head.id);
+    else
+        error_fill(r->err, ERR_BUSY, "another process has changed the record of this roll");
+    return TURN_CUT_SHORT;
+}
+
+static enum turn begin(struct roller *r)
+{
+    const struct roll *shown = &r->order->roll;
+    if (r->roll.exists != shown->exists || r->roll.version != shown->version)
+        return overtaken(r);
+    if (!roll_may_begin(r->scratch, r->job, r->run, r->err))
+        return TURN_CUT_SHORT;
+    return turn_after(r, roll_commit(r->scratch, r->job, r->run, *shown, r->err));
+}
+
+static enum turn take_turn(struct roller *r)
+{
+    if (!(r->run = run_load(r->scratch, &r->source, r->err)))
+        return TURN_CUT_SHORT;
+    if (!roll_load(r->scratch, &r->source, &r->roll, r->err)) {
+        if (r->begun || !r->roll.exists)
+            return TURN_CUT_SHORT;
+        *r->err = (struct error){0}; /* --start-over replaces it */
+    }
+    if (r->outage_began_ms)
+        job_say(r->job, "ZooKeeper answers again");
+    r->outage_began_ms = 0;
+    if (!r->begun && !(r->begun = is_ours(r, &r->roll.holder)))
+        return begin(r);
+    /* A write whose answer was lost. */
+    if (r->finishing != NO_BROKER && (!r->roll.exists || brokers_contain(r->roll.done, r->finishing))) {
+        note_done(r);
+        if (!r->roll.exists)
+            return TURN_ENDED;
+    }
+    if (!is_ours(r, &r->roll.holder) || run_is_open(r->run) || (r->run->lock.token && !is_ours(r, &r->run->lock)))
+        return overtaken(r);
+    if (!r->run->lock.token) /* it went with our session */
+        return turn_after(r, record(r, r->roll, r->err));
+    return look_and_act(r);
+}
+
+static bool outwaits_outage(struct roller *r)
+{
+    int64_t now = clock_steady_ms();
+    bool first = r->outage_began_ms == 0;
+    r->outage_began_ms = first ? now : r->outage_began_ms;
+    if (!r->err->may_pass || !r->begun || interrupt_requested() || now >= r->job->deadline_ms ||
+        now - r->outage_began_ms >= LONGEST_OUTAGE_MS)
+        return false;
+    if (first)
+        job_say(r->job, arena_printf(r->scratch, "%s; trying again", r->err->message));
+    *r->err = (struct error){0};
+    clock_sleep(RECONNECT_REST_MS);
+    return true;
+}
+
+bool carry_out_roll(struct arena *arena, const struct job *job, const struct roll_order *order,
+                    struct roll_result *result, struct error *err)
+{
+    struct roller r = {.arena = arena,
+                       .scratch = arena_child(arena),
+                       .job = job,
+                       .order = order,
+                       .source = {.zk = job->zk, .watching = true, .settings = order->settings},
+                       .visit.broker = NO_BROKER,
+                       .finishing = NO_BROKER,
+                       .result = result,
+                       .err = err};
+    *result = (struct roll_result){.earlier = order->roll.done};
+    enum turn turn;
+    while ((turn = take_turn(&r)) == TURN_AGAIN || (turn == TURN_CUT_SHORT && outwaits_outage(&r)))
+        arena_reset(r.scratch);
+    result->left =
+        brokers_without(arena, order->roll.brokers, brokers_union(arena, result->earlier, result->restarted));
+    return turn == TURN_ENDED;
+}

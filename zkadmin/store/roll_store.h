@@ -1,0 +1,10 @@
+/* Reading and writing the record of a rolling restart. */
+#pragma once
+#include "model/roll.h"
+#include "model/txn.h"
+#include "store/source.h"
+
+/* With no record, `exists` is false. After an error that is only about the content, `exists` and `version` hold. */
+bool roll_load(struct arena *arena, const struct source *source, struct roll *roll, struct error *err);
+/* At `roll->version`. A roll whose brokers are all done is deleted. */
+void txn_put_roll(struct arena *arena, struct txn *txn, const struct roll *roll);
