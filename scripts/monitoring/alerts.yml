@@ -30,12 +30,21 @@ groups:
 
       # Long enough for a restarted broker to catch up and get its leaders back.
       - alert: KafkaNeedsAttention
-        expr: zkadmin_finding{severity="warning"} > 0
+        expr: zkadmin_finding{severity="warning", id!="load-skew"} > 0
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; zkadmin check says how to fix it"
+
+      # Traffic comes in bursts, and only a lasting skew is worth copying for.
+      - alert: KafkaLoadUneven
+        expr: zkadmin_finding{id="load-skew"} > 0
+        for: 6h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} brokers at {{ $labels.source }} are far from their share of the load; zkadmin check gives the command that evens it"
 
       - alert: ZkadminCannotTell
         expr: zkadmin_check_status == 3

@@ -12,6 +12,13 @@ const char *suggest(const struct inspection *in, const char *format, ...)
     return arena_printf(in->arena, "zkadmin %s%s", words, connection ? connection : "");
 }
 
+const char *suggest_rebalance(const struct inspection *in, const char *goal)
+{
+    const char *name = in->checkup ? in->checkup->balance_name : NULL;
+    const char *words = in->checkup ? in->checkup->balance_words : NULL;
+    return suggest(in, "rebalance%s%s%s%s", goal, name ? " --balance " : "", name ? name : "", words ? words : "");
+}
+
 /* Kafka allows no quote in the name of a topic, but a znode can have one. */
 static const char *json_escaped(struct arena *arena, const char *name)
 {
@@ -72,8 +79,8 @@ const char *suggest_factors(const struct inspection *in, const struct new_factor
         VEC_EACH (topic, &group->topics)
             text_printf(in->arena, &list, "%s%s", list.count ? "," : "", *topic);
         text_printf(in->arena, &commands, "%s%s", commands.count ? " && " : "",
-                    suggest(in, "rebalance --topics %s --rf %zu", text_shell_word(in->arena, text_string(&list)),
-                            group->factor));
+                    suggest_rebalance(in, arena_printf(in->arena, " --topics %s --rf %zu",
+                                                       text_shell_word(in->arena, text_string(&list)), group->factor)));
     }
     return text_string(&commands);
 }

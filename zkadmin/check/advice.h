@@ -3,6 +3,8 @@
 #include "check/rules.h"
 
 const char *suggest(const struct inspection *in, const char *format, ...) PRINTF_LIKE(2, 3); /* zkadmin WORDS */
+/* `zkadmin rebalance GOAL` with the settings for balance that `check` was given. A GOAL begins with a space. */
+const char *suggest_rebalance(const struct inspection *in, const char *goal);
 /* A command that saves a small plan and executes it. */
 const char *suggest_plan(const struct inspection *in, const struct plan *plan);
 /* A command of ZooKeeper's shell. It refuses a znode that has children. */

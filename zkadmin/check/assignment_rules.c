@@ -39,7 +39,8 @@ static const char *advice_if_gone(struct inspection *in, const struct stranded *
         return arena_printf(in->arena, "start a new broker with the same broker.id%s",
                             stranded->leaderless ? "; the partitions with no leader then lose their messages" : "");
     return arena_printf(in->arena, "%s%s",
-                        run_when_possible(in, suggest(in, "rebalance --drain %s", brokers_text(in->arena, missing))),
+                        run_when_possible(in, suggest_rebalance(in, arena_printf(in->arena, " --drain %s",
+                                                                                 brokers_text(in->arena, missing)))),
                         stranded->leaderless ? ", which cannot repair the partitions with no leader" : "");
 }
 

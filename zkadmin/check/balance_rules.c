@@ -25,7 +25,7 @@ void find_rack_violations(struct inspection *in)
             !topic_has_placement_constraints(in->cluster, topic->name))
             ADD_EXAMPLE(in, &crowded, "%s-%d", topic->name, partition->id);
     add_examples(in, &crowded, "partition", "with more replicas in one rack than necessary",
-                 run_when_possible(in, suggest(in, "rebalance")));
+                 run_when_possible(in, suggest_rebalance(in, "")));
 }
 
 /* Each broker is held to what the planner would leave on it, since uneven racks force uneven brokers. The tolerance is
@@ -35,19 +35,23 @@ static void find_skew(struct inspection *in, bool of_leaders, int32_t percent)
     const struct plan *evening = in->checkup->evening;
     if (!evening || evening->count == 0)
         return;
+    if (in->checkup->load) {
+        find_count_skew_by_load(in, of_leaders ? MEASURE_LEADERS : MEASURE_REPLICAS, percent);
+        return;
+    }
     struct plan_cost even = plan_cost_of(in->arena, &(struct plan_cost_input){.cluster = in->cluster, .plan = evening});
     struct examples skewed = {0};
     VEC_EACH (broker, &even.brokers) {
         int64_t has = of_leaders ? broker->before.leaders : broker->before.replicas;
         int64_t share = of_leaders ? broker->after.leaders : broker->after.replicas;
         int64_t tolerance = ((share ? share : 1) * percent + 99) / 100;
-        if (imaxabs(has - share) > tolerance)
+        if (imaxabs(has - share) > tolerance && !brokers_contain(in->checkup->spare, broker->id))
             ADD_EXAMPLE(in, &skewed, "%d (%" PRId64 ", not %" PRId64 ")", broker->id, has, share);
     }
     add_examples(in, &skewed, "broker",
                  arena_printf(in->arena, "more than %d%% away from an even share of %s", percent,
                               of_leaders ? "preferred leaders" : "replicas"),
-                 run_when_possible(in, suggest(in, "rebalance%s", even.copies == 0 ? " --leaders-only" : "")));
+                 run_when_possible(in, suggest_rebalance(in, even.copies == 0 ? " --leaders-only" : "")));
 }
 
 void find_replica_skew(struct inspection *in)

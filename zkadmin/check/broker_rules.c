@@ -49,7 +49,7 @@ void find_failed_log_dirs(struct inspection *in)
         const char *remedy = arena_printf(in->arena, "repair or replace the disk, and restart broker %d", broker->id);
         if (offline > 0 && !in->checkup->kraft)
             remedy = arena_printf(in->arena, "%s. To copy its replicas to other brokers meanwhile, %s", remedy,
-                                  run_when_possible(in, suggest(in, "rebalance --repair")));
+                                  run_when_possible(in, suggest_rebalance(in, " --repair")));
         add_finding(in, failed.count, remedy, "broker %d has lost the log director%s %s, and %zu replica%s offline",
                     broker->id, failed.count == 1 ? "y" : "ies", examples_text(in, &failed), offline,
                     offline == 1 ? " is" : "s are");
@@ -101,7 +101,7 @@ static const char *advice_for_full_disks(const struct inspection *in, bool betwe
     if (!between_brokers && !between_disks)
         return usual;
     const char *command = suggest(in, "rebalance --balance load%s%s", between_disks ? " --disks" : "",
-                                  in->checkup->capacity_words ? in->checkup->capacity_words : "");
+                                  in->checkup->balance_words ? in->checkup->balance_words : "");
     return arena_printf(in->arena, "other disks have room: %s. Else %s", run_when_possible(in, command), usual);
 }
 

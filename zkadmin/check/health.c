@@ -33,7 +33,8 @@ static unsigned scopes_of(const struct checkup *checkup)
     if (checkup->kraft)
         return migration_phase_of(checkup->cluster, checkup->kraft, checkup->view) > MIGRATION_COPYING ? IN_MIGRATION
                                                                                                        : IN_KRAFT;
-    return IN_CHECK | (checkup->view ? IN_CHECK_BROKERS : 0) | (checkup->view || checkup->sizes ? IN_CHECK_DISKS : 0);
+    return IN_CHECK | (checkup->by_load ? IN_CHECK_LOAD : 0) | (checkup->view ? IN_CHECK_BROKERS : 0) |
+           (checkup->view || checkup->sizes ? IN_CHECK_DISKS : 0);
 }
 
 /* What is unknown cannot be skipped on the way to calling a cluster ready. */
@@ -87,7 +88,7 @@ struct names health_rule_ids(struct arena *arena)
 {
     struct names ids = {0};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
-        if (rule->scopes & (IN_CHECK | IN_CHECK_BROKERS | IN_CHECK_DISKS))
+        if (rule->scopes & (IN_CHECK | IN_CHECK_LOAD | IN_CHECK_BROKERS | IN_CHECK_DISKS))
             VEC_PUSH(arena, &ids, rule->id);
     for (size_t i = 0; i < kraft_rule_total; i++)
         VEC_PUSH(arena, &ids, kraft_rules[i].id);
@@ -97,7 +98,8 @@ struct names health_rule_ids(struct arena *arena)
 
 bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup)
 {
-    bool skipped = names_contain(&checkup->skip, "replica-skew") && names_contain(&checkup->skip, "leader-skew");
+    bool skipped = names_contain(&checkup->skip, "replica-skew") && names_contain(&checkup->skip, "leader-skew") &&
+                   (!checkup->by_load || names_contain(&checkup->skip, "load-skew"));
     return !skipped && !checkup->kraft && !run_is_open(checkup->run) &&
            cluster_moves_in_flight(arena, checkup->cluster).count == 0;
 }

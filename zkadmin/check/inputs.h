@@ -1,6 +1,7 @@
 /* What the rules are given. */
 #pragma once
 #include "check/finding.h"
+#include "model/balance.h"
 #include "model/capacity.h"
 #include "model/diff.h"
 #include "model/produce_rates.h"
@@ -22,6 +23,7 @@ enum rule_scope {
     IN_CHECK_DISKS = 2048,   /* the same, or with a sizes file */
     IN_KRAFT = 4096,         /* `check --kraft` */
     IN_MIGRATION = 8192,     /* the same, once the metadata has been copied */
+    IN_CHECK_LOAD = 16384,   /* `check` with a balance by load */
 };
 
 struct preflight {
@@ -48,6 +50,11 @@ struct thresholds {
 
 struct kraft_znodes;
 
+/* Both are judged by the bands of `check`, and have the same brokers. */
+struct load_skew {
+    struct balance_report now, evened;
+};
+
 struct checkup {
     const struct cluster *cluster; /* with states and configs */
     const struct run *run;         /* with its body if it is open; or NULL */
@@ -61,8 +68,12 @@ struct checkup {
     struct strays strays;
     const struct sizes *sizes;           /* of --sizes, or NULL */
     const struct capacities *capacities; /* or NULL */
-    const char *capacity_words;          /* those two options, for a suggested command; or NULL */
-    const struct kraft_znodes *kraft;    /* with --kraft, which has rules of its own; else NULL */
+    bool by_load, lacks_load;            /* the balance is by load; and the brokers did not tell it */
+    const struct load_skew *load;        /* with `by_load` and `evening`; else NULL */
+    struct broker_list spare;
+    const char *balance_name;         /* the value of --balance if it was typed, or NULL */
+    const char *balance_words;        /* the other options that a suggested `rebalance` must repeat, or NULL */
+    const struct kraft_znodes *kraft; /* with --kraft, which has rules of its own; else NULL */
     struct thresholds thresholds;
     struct names skip;            /* ids, sorted */
     const char *connection_words; /* the end of each suggested command */

@@ -71,6 +71,8 @@ const struct rule rules[] = {
     {"stray-replica", WARNS, IN_CHECK_BROKERS, find_stray_replicas},
     {"config-mismatch", WARNS, IN_CHECK_BROKERS, find_config_mismatches},
     {"rack-violation", WARNS, IN_CHECK, find_rack_violations},
+    {"load-unknown", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK_LOAD, find_unknown_load},
+    {"load-skew", WARNS, IN_CHECK_LOAD, find_load_skew},
     {"replica-skew", WARNS, IN_CHECK, find_replica_skew},
     {"leader-skew", WARNS, IN_CHECK, find_leader_skew},
     {"non-preferred-leader", WARNS, IN_CHECK, find_non_preferred_leaders},

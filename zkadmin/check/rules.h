@@ -137,6 +137,11 @@ void find_replica_skew(struct inspection *in);
 void find_leader_skew(struct inspection *in);
 void find_non_preferred_leaders(struct inspection *in);
 
+/* load_rules.c: skew, where the balance is by load */
+void find_unknown_load(struct inspection *in);
+void find_load_skew(struct inspection *in);
+void find_count_skew_by_load(struct inspection *in, enum measure m, int32_t percent);
+
 /* leftover_rules.c: what should have ended */
 void find_stuck_reassignments(struct inspection *in);
 void find_stuck_election(struct inspection *in);

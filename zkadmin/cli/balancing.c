@@ -14,10 +14,11 @@ static bool needs_load(struct context *ctx, enum option_id id, const char *other
 bool balancing_options_agree(struct context *ctx)
 {
     const struct options *options = &ctx->options;
+    bool checks = text_equal(ctx->command, "check");
     if (options->goal.balance == BALANCE_COUNTS)
-        return needs_load(ctx, OPT_MAX_BYTES, "limit the plan with --max-copies") &&
-               needs_load(ctx, OPT_TOLERANCE,
-                          text_equal(ctx->command, "check") ? "use --replica-skew and --leader-skew" : "leave it out");
+        return (!checks || needs_load(ctx, OPT_TRAFFIC, "leave it out")) &&
+               needs_load(ctx, OPT_MAX_BYTES, "limit the plan with --max-copies") &&
+               needs_load(ctx, OPT_TOLERANCE, checks ? "use --replica-skew and --leader-skew" : "leave it out");
     if (options->sizes || !(options->snapshot || options->ask_brokers == ASK_NO))
         return true;
     error_set(&ctx->err, ERR_INPUT, "a balance by load needs the sizes of the partitions, and %s",
@@ -33,15 +34,20 @@ static bool any_broker_answered(const struct cluster_view *view)
     return false;
 }
 
-/* A file may be old, so the brokers' own word comes first. A repair also asks for the controller's list of offline
- * replicas, which covers a broker that does not tell its directories. */
+const struct cluster_view *balancing_disks(const struct cluster_view *live, const struct sizes *sizes)
+{
+    return any_broker_answered(live) ? live : sizes ? sizes->view : NULL;
+}
+
+/* A repair also asks for the controller's list of offline replicas, which covers a broker that does not tell its
+ * directories. */
 static bool learn_of_disks(struct context *ctx, struct cluster *cluster, struct goal *goal)
 {
     bool asks = cluster->view ? goal->repair && any_broker_answered(cluster->view) : goal->sizes != NULL;
     struct question question = {.parts = VIEW_LOG_DIRS | (goal->repair ? VIEW_OFFLINE_REPLICAS : 0)};
     if (asks && !context_ask_brokers(ctx, cluster, question))
         return false;
-    goal->view = any_broker_answered(cluster->view) ? cluster->view : goal->sizes ? goal->sizes->view : NULL;
+    goal->view = balancing_disks(cluster->view, goal->sizes);
     return true;
 }
 

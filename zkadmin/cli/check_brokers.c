@@ -6,8 +6,6 @@
 #include "model/static_settings.h"
 #include "store/kraft_load.h"
 
-#include <inttypes.h>
-
 /* A broker drops a replica a moment after ZooKeeper shows it gone. */
 enum { TIME_TO_DROP_MS = 1000 };
 
@@ -51,22 +49,4 @@ bool check_ask_after(struct context *ctx, struct checkup *checkup)
         return true;
     checkup->strays = lasting_strays(ctx, checkup);
     return true;
-}
-
-const char *check_capacity_words(const struct context *ctx)
-{
-    const struct options *options = &ctx->options;
-    const struct capacities *capacities = &options->goal.capacities;
-    struct text words = {0};
-    if (options->sizes)
-        text_printf(ctx->arena, &words, " --sizes %s", text_shell_word(ctx->arena, options->sizes));
-    if (!option_given(options, OPT_CAPACITY))
-        return text_string(&words);
-    text_printf(ctx->arena, &words, " --capacity ");
-    VEC_EACH (broker, capacities)
-        text_printf(ctx->arena, &words, "%s%d:%" PRId64, broker == capacities->items ? "" : ",", broker->id,
-                    broker->bytes);
-    if (capacities->others > 0)
-        text_printf(ctx->arena, &words, "%s%" PRId64, capacities->count ? "," : "", capacities->others);
-    return text_string(&words);
 }

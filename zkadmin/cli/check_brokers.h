@@ -7,4 +7,3 @@
 bool check_ask_before(struct context *ctx, struct checkup *checkup);
 /* After it: looks again at whatever may be only a moment's state, or reads the znodes of --kraft. */
 bool check_ask_after(struct context *ctx, struct checkup *checkup);
-const char *check_capacity_words(const struct context *ctx); /* the user's --sizes and --capacity */

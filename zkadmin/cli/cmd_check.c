@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "check/preflight.h"
+#include "cli/check_balance.h"
 #include "cli/check_brokers.h"
 #include "cli/commands.h"
 #include "format/snapshot_file.h"
@@ -92,19 +93,6 @@ static bool read_cluster(struct context *ctx, struct checkup *checkup)
     return check_ask_after(ctx, checkup);
 }
 
-/* The planner refuses some clusters, such as one with a broker down or racks half set. */
-static void find_way_to_even(struct context *ctx, struct checkup *checkup)
-{
-    if (!checkup_measures_skew(ctx->arena, checkup))
-        return;
-    struct error refusal;
-    const struct planned *planned = plan_moves(ctx->arena, checkup->cluster, &(struct goal){0}, &refusal);
-    if (planned)
-        checkup->evening = &planned->plan;
-    else
-        checkup->not_evened = arena_strdup(ctx->arena, refusal.message);
-}
-
 static bool publish(struct context *ctx, struct health_report *report)
 {
     const struct options *options = &ctx->options;
@@ -134,18 +122,20 @@ int cmd_check(struct context *ctx)
         .thresholds = {options->min_isr, options->replica_skew, options->leader_skew, options->non_preferred,
                        options->stuck_after_ms},
         .capacities = &options->goal.capacities,
-        .capacity_words = check_capacity_words(ctx),
+        .balance_words = check_balance_words(ctx),
         .skip = options->skip,
         .connection_words = context_connection_words(ctx),
         .zookeeper = options->snapshot ? NULL : options->zookeeper,
     };
-    if (!judge_skipped_ids(ctx) || !read_files(ctx, &checkup) || !read_cluster(ctx, &checkup))
+    if (!judge_skipped_ids(ctx) || !check_balance_options(ctx) || !read_files(ctx, &checkup) ||
+        !read_cluster(ctx, &checkup) || !check_balance(ctx, &checkup))
         return SEVERITY_UNKNOWN;
-    find_way_to_even(ctx, &checkup);
 
     struct overview overview = overview_of(ctx->arena, checkup.cluster, checkup.run, NULL);
-    struct health_report report = {
-        .overview = &overview, .health = health_of(ctx->arena, &checkup), .skew_measured = checkup.evening != NULL};
+    struct health_report report = {.overview = &overview,
+                                   .health = health_of(ctx->arena, &checkup),
+                                   .skew_measured = checkup.evening != NULL,
+                                   .load = checkup.load ? &checkup.load->now : NULL};
     report.took_ms = clock_steady_ms() - started_ms;
     return publish(ctx, &report) ? (int)report.health.status : SEVERITY_UNKNOWN;
 }

@@ -1,6 +1,9 @@
 #include "report/health.h"
 
+#include "model/measure_text.h"
 #include "report/fields.h"
+
+#include <math.h>
 
 static const char *const status_words[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
 static const char *const severity_names[] = {"ok", "warning", "critical", "unknown"};
@@ -231,6 +234,21 @@ static void put_view_metrics(struct metrics *metrics, const struct health *healt
     put_dir_metrics(metrics, health->view);
 }
 
+static void put_load_metrics(struct metrics *metrics, const struct balance_report *load)
+{
+    begin_gauge(metrics, "broker_load_ratio", "A broker's load over its share, for each measure; 1 is even.");
+    const struct weight *weight = load->loads;
+    VEC_EACH (broker, &load->bands->brokers) {
+        for (enum measure m = 0; m < MEASURES; m++)
+            if (broker->bands[m].share > 0)
+                put_sample(metrics,
+                           arena_printf(metrics->arena, ",broker=\"%d\",measure=\"%s\"", broker->id,
+                                        measure_id(m, load->bands->rules.sizes)),
+                           round(1000 * weight->of[m] / broker->bands[m].share) / 1000);
+        weight++;
+    }
+}
+
 void report_health_metrics(FILE *stream, struct arena *arena, const struct health_report *report)
 {
     struct metrics metrics = {stream, arena, label_value(arena, report->source), NULL};
@@ -252,6 +270,8 @@ void report_health_metrics(FILE *stream, struct arena *arena, const struct healt
     put_gauge(&metrics, "run_open", "Whether a run is under way, paused or interrupted.", run_is_open(overview->run));
     put_gauge(&metrics, "skew_measured", "Whether the balance of the brokers could be judged.", report->skew_measured);
     put_broker_metrics(&metrics, overview);
+    if (report->load)
+        put_load_metrics(&metrics, report->load);
     if (report->health.view)
         put_view_metrics(&metrics, &report->health);
     if (report->health.kraft_verdict) {

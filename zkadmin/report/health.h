@@ -10,6 +10,7 @@ struct health_report {
     const struct overview *overview; /* NULL if the cluster could not be read */
     struct health health;
     bool skew_measured;
+    const struct balance_report *load; /* NULL unless it was judged */
     int64_t checked_ms, took_ms;
 };
 
