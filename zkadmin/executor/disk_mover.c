@@ -1,0 +1,182 @@
+#include "executor/disk_mover.h"
+
+#include "base/clock.h"
+#include "model/disks.h"
+
+enum { TIMEOUT_MS = 5000 };
+
+struct broker_ids {
+    VEC_FIELDS(broker_id);
+};
+
+static struct broker_list each_once(struct arena *arena, const struct broker_ids *ids)
+{
+    return brokers_sorted_unique(arena, (struct broker_list){ids->items, ids->count});
+}
+
+static struct cluster_view *ask(const struct disk_mover *mover, struct arena *arena, const struct cluster *cluster,
+                                struct broker_list brokers, struct question question)
+{
+    struct endpoints endpoints = asker_endpoints(arena, mover->job->asker, cluster);
+    VEC_KEEP_IF(endpoint, &endpoints, brokers_contain(brokers, endpoint->id));
+    question.parts = VIEW_LOG_DIRS;
+    return kafka_ask(arena, mover->job->asker->kafka, &endpoints, &question);
+}
+
+static void send_moves(const struct disk_mover *mover, struct arena *arena, const struct cluster *cluster,
+                       struct dir_move *moves, size_t count)
+{
+    struct endpoints endpoints = asker_endpoints(arena, mover->job->asker, cluster);
+    kafka_move_to_dirs(arena, mover->job->asker->kafka, &endpoints, moves, count, TIMEOUT_MS);
+}
+
+/* A broker copies one replica at a time, so it is stuck only if none of its copies grows. 0 if it has none. */
+static uint64_t fingerprint_of_copies(const struct broker_view *broker)
+{
+    uint64_t fingerprint = 0;
+    VEC_EACH (replica, &broker->replicas)
+        if (replica->future)
+            fingerprint = fingerprint * 31 + (uint64_t)replica->bytes + 1;
+    return fingerprint;
+}
+
+static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
+{
+    int64_t now = clock_steady_ms();
+    struct broker_watch *watch;
+    while (!(watch = VEC_SEARCH(&mover->watches, &id, compare_by_id))) {
+        VEC_PUSH(mover->arena, &mover->watches, (struct broker_watch){id, now, now, 0});
+        VEC_SORT(&mover->watches, compare_by_id);
+    }
+    const struct broker_view *broker = view_disks(mover->facts.view, id);
+    uint64_t copies = broker ? fingerprint_of_copies(broker) : 0;
+    if (copies == 0 || copies != watch->copies)
+        watch->grew_ms = now;
+    watch->copies = copies;
+    watch->heard_ms = broker ? now : watch->heard_ms;
+    return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms};
+}
+
+void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct situation *s)
+{
+    if (!disk_facts_are_needed(s))
+        return;
+    s->disks = &mover->facts;
+    if (!mover->job->asker)
+        return;
+    struct partition_refs partitions = {0};
+    struct broker_ids ids = {0};
+    VEC_EACH (move, &s->run->head.disk_moves) {
+        VEC_PUSH(scratch, &partitions, (struct partition_ref){move->topic, move->partition});
+        VEC_PUSH(scratch, &ids, move->broker);
+    }
+    VEC_EACH (move, &s->run->body->plan) {
+        if (!dirs_are_required(move->dirs))
+            continue;
+        VEC_PUSH(scratch, &partitions, (struct partition_ref){move->topic, move->partition});
+        VEC_EACH (dir, move->dirs)
+            VEC_PUSH(scratch, &ids, dir->broker);
+    }
+    struct broker_list brokers = each_once(scratch, &ids);
+    mover->facts.view =
+        ask(mover, scratch, s->cluster, brokers, (struct question){.timeout_ms = TIMEOUT_MS, .partitions = &partitions});
+    mover->facts.pulses.count = 0;
+    VEC_EACH (id, &brokers) {
+        struct broker_pulse pulse = feel_pulse(mover, *id);
+        VEC_PUSH(mover->arena, &mover->facts.pulses, pulse);
+    }
+}
+
+/* To a broker that has the replica already, as a stray, the request would be an order to move it, unthrottled. */
+static struct log_dir *choose_dir(const struct broker_view *broker, const struct move *move, int64_t bytes)
+{
+    if (!broker || broker->dirs.count < 2 || view_replica(broker, move->topic, move->partition))
+        return NULL;
+    return dir_for_new_replica(broker, dirs_path(move->dirs, broker->id), bytes);
+}
+
+void disk_mover_place(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
+                      const struct step *step)
+{
+    const struct batch *batch = &step->head.batch;
+    if (!mover->job->asker || step->kind != STEP_REASSIGN || batch->kind != BATCH_DATA)
+        return;
+    struct broker_ids ids = {0};
+    VEC_EACH (entry, batch)
+        VEC_EACH (id, &entry->to)
+            if (!brokers_contain(entry->from, *id))
+                VEC_PUSH(scratch, &ids, *id);
+    const struct cluster_view *view = ask(mover, scratch, s->cluster, each_once(scratch, &ids),
+                                          (struct question){.timeout_ms = mover->job->asker->timeout_ms});
+    VEC(struct dir_move) moves = {0};
+    VEC_EACH (entry, batch) {
+        const struct move *move = &s->run->body->plan.items[entry->move];
+        int64_t bytes = s->run->body->records[entry->move].bytes;
+        VEC_EACH (id, &entry->to) {
+            const struct broker_view *broker = brokers_contain(entry->from, *id) ? NULL : view_disks(view, *id);
+            struct log_dir *dir = choose_dir(broker, move, bytes);
+            if (!dir)
+                continue;
+            dir_book(broker, dir, bytes);
+            VEC_PUSH(scratch, &moves, (struct dir_move){move->topic, move->partition, *id, .path = dir->path});
+        }
+    }
+    if (moves.count > 0)
+        send_moves(mover, scratch, s->cluster, moves.items, moves.count);
+    VEC_EACH (move, &moves) {
+        if (move->answer.status == ANSWER_OK || mover->told_of_refusal)
+            continue;
+        job_say(mover->job, arena_printf(scratch, "broker %d chooses the disks for its new replicas itself (%s)",
+                                         move->broker, move->answer.cause));
+        mover->told_of_refusal = true;
+    }
+}
+
+static struct disk_attempt *attempt_at(struct disk_mover *mover, const struct disk_request *request)
+{
+    struct disk_facts *facts = &mover->facts;
+    struct disk_attempt *found = VEC_SEARCH(&facts->attempts, request, disk_move_compare);
+    if (found)
+        return found;
+    struct disk_attempt attempt = {arena_strdup(mover->arena, request->topic), request->partition,
+                                   .broker = request->broker};
+    VEC_PUSH(mover->arena, &facts->attempts, attempt);
+    size_t at = facts->attempts.count - 1;
+    for (; at > 0 && disk_move_compare(&facts->attempts.items[at - 1], &attempt) > 0; at--)
+        facts->attempts.items[at] = facts->attempts.items[at - 1];
+    facts->attempts.items[at] = attempt;
+    return &facts->attempts.items[at];
+}
+
+static void learn(struct disk_mover *mover, const struct disk_request *request, const struct dir_move *sent)
+{
+    struct disk_attempt *attempt = attempt_at(mover, request);
+    *(request->stops_because ? &attempt->stops : &attempt->starts) += 1;
+    if (sent->answer.status != ANSWER_OK && sent->result != DIR_MOVE_UNKNOWN) {
+        attempt->failure = arena_printf(mover->arena, "broker %d refuses to move it between disks (%s); %s",
+                                        request->broker, sent->answer.cause, sent->answer.hint);
+    } else if (request->stops_because) {
+        attempt->failure = arena_printf(mover->arena,
+                                        "its move between disks was stopped, because %s; Kafka deletes no old messages "
+                                        "of that replica until you restart broker %d",
+                                        request->stops_because, request->broker);
+        attempt->was_stopped = true;
+        job_say(mover->job,
+                arena_printf(mover->arena, "%s-%d: %s", request->topic, request->partition, attempt->failure));
+    }
+}
+
+void disk_mover_send(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
+                     const struct step *step)
+{
+    const struct disk_requests *requests = &step->disk_requests;
+    if (requests->count == 0)
+        return;
+    struct dir_move *moves = ARENA_NEW(scratch, struct dir_move, requests->count);
+    VEC_EACH (request, requests)
+        moves[request - requests->items] =
+            (struct dir_move){request->topic, request->partition, request->broker, .path = request->path};
+    send_moves(mover, scratch, s->cluster, moves, requests->count);
+    VEC_EACH (request, requests)
+        learn(mover, request, &moves[request - requests->items]);
+}

@@ -1,0 +1,108 @@
+#include "model/disks.h"
+
+enum {
+    WRITTEN_MEANWHILE = 16 * 1000 * 1000, /* between the broker's looks at two of its directories */
+    FRESH_PART = 16,                      /* an empty file system shows less than this part as used */
+    ALIKE_PERCENT = 2,
+};
+
+const struct broker_view *view_disks(const struct cluster_view *view, broker_id id)
+{
+    const struct broker_view *broker = view_broker(view, id);
+    return broker && broker->log_dirs_answer.status == ANSWER_OK && broker->dirs.count > 0 ? broker : NULL;
+}
+
+const struct log_dir *dir_find(const struct broker_view *broker, const char *path)
+{
+    return VEC_SEARCH(&broker->dirs, &path, compare_by_name);
+}
+
+const char *replica_path(const struct broker_view *broker, const struct replica_view *replica)
+{
+    return replica && replica->dir >= 0 ? broker->dirs.items[replica->dir].path : NULL;
+}
+
+/* Directories on one file system each report all of it, and nothing but their figures gives that away. Those differ a
+ * little on a busy broker, and they are also equal on new disks of one model. */
+bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b)
+{
+    if (a->total_bytes <= 0 || a->total_bytes != b->total_bytes)
+        return false;
+    if (a->usable_bytes < 0 || b->usable_bytes < 0)
+        return a->usable_bytes == b->usable_bytes;
+    int64_t more_free = a->usable_bytes - b->usable_bytes, less_held = b->replica_bytes - a->replica_bytes;
+    if (less_held != 0 && (more_free == 0 || more_free == less_held))
+        return more_free == 0;
+    int64_t used = a->total_bytes - a->usable_bytes;
+    return llabs(more_free) <= WRITTEN_MEANWHILE && used > a->total_bytes / FRESH_PART &&
+           used - a->replica_bytes >= b->replica_bytes;
+}
+
+int64_t dir_room(const struct log_dir *dir)
+{
+    if (dir->total_bytes <= 0 || dir->usable_bytes < 0)
+        return dir->failed ? 0 : ROOM_UNKNOWN;
+    int64_t room = dir->usable_bytes - dir->total_bytes / 100;
+    return room < 0 ? 0 : room < ROOM_UNKNOWN ? room : ROOM_UNKNOWN;
+}
+
+const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, const char *path, bool exists)
+{
+    const struct log_dir *dir = dir_find(broker, path), *failed = view_failed_dir(broker);
+    if (!dir) {
+        struct names paths = {0};
+        VEC_EACH (each, &broker->dirs)
+            VEC_PUSH(arena, &paths, each->path);
+        return arena_printf(arena, "broker %d has no log directory %s, only %s", broker->id, path,
+                            names_text(arena, &paths, 4));
+    }
+    if (dir->failed)
+        return arena_printf(arena, "the log directory %s of broker %d has failed", path, broker->id);
+    if (exists && failed)
+        return arena_printf(arena, "broker %d moves nothing between its disks, because %s has failed", broker->id,
+                            failed->path);
+    return NULL;
+}
+
+/* Where the free space is unknown or is the same space, the disks count as equal, so the one that holds less has more
+ * room. Among disks that are much alike the one with fewer replicas wins, or all empty partitions would go to one. */
+static bool has_more_room(const struct log_dir *a, const struct log_dir *b)
+{
+    bool by_free_space = dir_room(a) < ROOM_UNKNOWN && dir_room(b) < ROOM_UNKNOWN && !dirs_share_file_system(a, b);
+    int64_t lead = by_free_space ? a->usable_bytes - b->usable_bytes : b->replica_bytes - a->replica_bytes;
+    int64_t alike = (a->replica_bytes < b->replica_bytes ? a->replica_bytes : b->replica_bytes) / 100 * ALIKE_PERCENT;
+    if (by_free_space && alike > dir_room(a) / 100 * ALIKE_PERCENT)
+        alike = dir_room(a) / 100 * ALIKE_PERCENT;
+    return llabs(lead) > alike || a->replica_count == b->replica_count ? lead > 0 : a->replica_count < b->replica_count;
+}
+
+struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char *preferred, int64_t bytes)
+{
+    struct log_dir *best = NULL;
+    VEC_EACH (dir, &broker->dirs) {
+        if (dir->failed)
+            continue;
+        if (text_equal(dir->path, preferred) && dir_room(dir) >= bytes)
+            return dir;
+        if (!best || has_more_room(dir, best))
+            best = dir;
+    }
+    return best;
+}
+
+static void take_space(struct log_dir *dir, int64_t bytes)
+{
+    if (dir->usable_bytes > 0)
+        dir->usable_bytes = dir->usable_bytes > bytes ? dir->usable_bytes - bytes : 0;
+}
+
+void dir_book(const struct broker_view *broker, struct log_dir *dir, int64_t bytes)
+{
+    bytes = bytes > 0 ? bytes : 0;
+    VEC_EACH (other, &broker->dirs)
+        if (other != dir && dirs_share_file_system(dir, other))
+            take_space(other, bytes);
+    take_space(dir, bytes);
+    dir->replica_bytes += bytes < ROOM_UNKNOWN - dir->replica_bytes ? bytes : 0;
+    dir->replica_count++;
+}

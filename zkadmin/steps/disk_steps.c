@@ -1,0 +1,397 @@
+#include "steps/disk_steps.h"
+
+#include "base/units.h"
+#include "model/batch_status.h"
+#include "model/disks.h"
+#include "model/throttles.h"
+
+enum {
+    MOST_DISK_MOVES = 100, /* at a time; each is in the run's head */
+    ROUND_SECONDS = 30,    /* a broker is given what it can copy in this time, or one replica */
+    UNTHROTTLED_RATE = 100 * 1000 * 1000,
+    SILENCE_MS = 10 * 1000, /* after which nobody but the run that wants the move waits for a broker */
+    STALL_MS = 60 * 1000,   /* a throttle holds a copy back for about 11 s at most */
+    DELETION_MS = 90 * 1000, /* Kafka deletes the files of a replica a minute after it has left */
+};
+
+/* One replica, as its broker sees it. */
+struct sighting {
+    const struct broker_view *broker; /* NULL if it is silent */
+    const struct replica_view *replica, *future;
+    const char *path, *future_path;
+    struct disk_attempt attempt;
+    struct broker_pulse pulse;
+};
+
+static struct sighting sight(const struct situation *s, const struct disk_move *move)
+{
+    const struct disk_attempt *attempt = VEC_SEARCH(&s->disks->attempts, move, disk_move_compare);
+    const struct broker_pulse *pulse = VEC_SEARCH(&s->disks->pulses, &move->broker, compare_by_id);
+    struct sighting seen = {.broker = view_disks(s->disks->view, move->broker),
+                            .attempt = attempt ? *attempt : (struct disk_attempt){0},
+                            .pulse = pulse ? *pulse : (struct broker_pulse){.silent_ms = INT64_MAX}};
+    seen.replica = view_replica(seen.broker, move->topic, move->partition);
+    seen.future = view_future_replica(seen.broker, move->topic, move->partition);
+    seen.path = replica_path(seen.broker, seen.replica);
+    seen.future_path = replica_path(seen.broker, seen.future);
+    return seen;
+}
+
+static bool is_wanted(const struct run *run, const struct disk_move *move)
+{
+    const struct move *planned = plan_find(&run->body->plan, move->topic, move->partition);
+    return planned && dirs_are_required(planned->dirs) && text_equal(dirs_path(planned->dirs, move->broker), move->to);
+}
+
+static const char *silence_text(struct arena *arena, const struct situation *s, broker_id id)
+{
+    const struct broker_view *broker = view_broker(s->disks->view, id);
+    if (!s->disks->view)
+        return "the brokers are not asked";
+    if (!broker)
+        return arena_printf(arena, "broker %d is down", id);
+    const char *cause = broker->log_dirs_answer.cause;
+    return arena_printf(arena, "broker %d does not tell its log directories%s%s", id, cause ? ": " : "",
+                        cause ? cause : "");
+}
+
+static const char *name_of(struct arena *arena, const struct disk_move *move)
+{
+    return arena_printf(arena, "%s-%d on broker %d", move->topic, move->partition, move->broker);
+}
+
+/* Why a move is not begun, or not begun again. */
+static const char *reason_not_to_begin(struct arena *arena, const struct situation *s, const struct disk_move *move,
+                                       const struct sighting *seen)
+{
+    if (seen->attempt.failure)
+        return seen->attempt.failure;
+    const char *why = dir_obstacle(arena, seen->broker, move->to, true);
+    if (!why && seen->attempt.starts >= MOST_ATTEMPTS)
+        why = arena_printf(arena, "broker %d was asked %d times to move it to %s, and did not; that takes Kafka 1.1",
+                           move->broker, seen->attempt.starts, move->to);
+    if (!why && s->run->head.pacing.throttle != THROTTLE_OFF &&
+        (why = config_obstacle(arena, s->cluster, broker_entity(arena, move->broker))))
+        why = arena_printf(arena, "the copy cannot be throttled, because %s; fix it, or use --throttle off", why);
+    return why;
+}
+
+/* The state of the moves in the run's head. */
+struct review {
+    struct disk_moves kept;
+    struct disk_requests requests;
+    struct names lost;    /* sight of */
+    size_t unheard;       /* of `kept`, on brokers that have been silent for long */
+    const char *obstacle; /* for the operator */
+};
+
+/* A stalled move keeps retention off just as a stopped one does, and a full disk fails with all of its replicas. */
+static const char *reason_to_stop(struct arena *arena, const struct situation *s, const struct disk_move *move,
+                                  const struct sighting *seen)
+{
+    if (dir_room(&seen->broker->dirs.items[seen->future->dir]) == 0 && seen->future->bytes < seen->replica->bytes)
+        return arena_printf(arena, "%s of broker %d is nearly full", seen->future_path, move->broker);
+    struct disk_move actual = *move;
+    actual.to = seen->future_path;
+    if (seen->pulse.still_ms >= STALL_MS && s->run->head.kind != RUN_EXECUTE && !is_wanted(s->run, &actual))
+        return arena_printf(arena, "its copy has not grown for %s", duration_text(arena, seen->pulse.still_ms));
+    return NULL;
+}
+
+/* Each gives whether the move stays in the head. */
+static bool follow_copy(struct arena *arena, const struct situation *s, const struct disk_move *move,
+                        const struct sighting *seen, struct review *review)
+{
+    if (seen->attempt.stops >= MOST_ATTEMPTS || !seen->replica)
+        return false;
+    const char *why = reason_to_stop(arena, s, move, seen);
+    if (why)
+        VEC_PUSH(arena, &review->requests,
+                 (struct disk_request){move->topic, move->partition, move->broker, seen->path, .stops_because = why});
+    else if (seen->pulse.still_ms >= STALL_MS)
+        review->obstacle = arena_printf(arena,
+                                        "%s is stuck: its copy in %s has not grown for %s; restart that broker, or "
+                                        "give the move up with `zkadmin cancel`",
+                                        name_of(arena, move), seen->future_path,
+                                        duration_text(arena, seen->pulse.still_ms / STALL_MS * STALL_MS));
+    return true;
+}
+
+static bool follow_silent(struct arena *arena, const struct situation *s, const struct disk_move *move,
+                          const struct sighting *seen, struct review *review)
+{
+    const struct run *run = s->run;
+    bool for_long = seen->pulse.silent_ms >= SILENCE_MS;
+    /* A cancel ends in such a case, and leaves the move and its throttle for a later one, unless it has more to do. */
+    bool stays = run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0
+                                              : is_wanted(run, move);
+    const char *silence = silence_text(arena, s, move->broker);
+    if (for_long && !stays) {
+        VEC_PUSH(arena, &review->lost, arena_printf(arena, "%s (%s)", name_of(arena, move), silence));
+        return false;
+    }
+    review->unheard += for_long;
+    review->obstacle = arena_printf(arena, "the move of %s cannot be followed: %s", name_of(arena, move), silence);
+    return true;
+}
+
+static bool follow(struct arena *arena, const struct situation *s, const struct disk_move *move, struct review *review)
+{
+    struct sighting seen = sight(s, move);
+    if (!seen.broker)
+        return follow_silent(arena, s, move, &seen, review);
+    if (seen.future)
+        return follow_copy(arena, s, move, &seen, review);
+    if (!seen.replica || text_equal(seen.path, move->to) || !is_wanted(s->run, move) ||
+        reason_not_to_begin(arena, s, move, &seen) || dir_room(dir_find(seen.broker, move->to)) < seen.replica->bytes)
+        return false;
+    VEC_PUSH(arena, &review->requests, (struct disk_request){move->topic, move->partition, move->broker, move->to, NULL});
+    return true;
+}
+
+/* What the directories that the plan requires still need. */
+struct needs {
+    struct disk_moves ready;
+    struct disk_moves copying; /* by someone else's request, or by one of ours that came late */
+    struct actions blocked, impossible;
+};
+
+static void add_action(struct arena *arena, struct actions *actions, size_t move, const char *why)
+{
+    VEC_PUSH(arena, actions, (struct action){.move = move, .readiness = ACTION_UNSAFE, .why = why});
+}
+
+static void judge_replica(struct arena *arena, const struct situation *s, size_t index, struct disk_move move,
+                          struct needs *needs)
+{
+    struct sighting seen = sight(s, &move);
+    bool cancels = s->run->head.kind == RUN_CANCEL;
+    if (!seen.broker) {
+        add_action(arena, cancels && seen.pulse.silent_ms >= SILENCE_MS ? &needs->impossible : &needs->blocked, index,
+                   silence_text(arena, s, move.broker));
+        return;
+    }
+    if (!seen.replica) {
+        bool hopeless = view_failed_dir(seen.broker) || s->since_write_ms >= SILENCE_MS;
+        add_action(arena, hopeless ? &needs->impossible : &needs->blocked, index,
+                   arena_printf(arena, "it is in no working log directory of broker %d", move.broker));
+        return;
+    }
+    move.from = seen.path;
+    move.bytes = seen.replica->bytes;
+    if (seen.future && seen.attempt.stops < MOST_ATTEMPTS) {
+        move.to = seen.future_path;
+        VEC_PUSH(arena, &needs->copying, move);
+        return;
+    }
+    if (!seen.future && text_equal(seen.path, move.to))
+        return;
+    const char *why = reason_not_to_begin(arena, s, &move, &seen);
+    if (why)
+        add_action(arena, &needs->impossible, index, why);
+    else if (dir_room(dir_find(seen.broker, move.to)) < move.bytes)
+        add_action(arena, s->since_write_ms >= DELETION_MS ? &needs->impossible : &needs->blocked, index,
+                   arena_printf(arena, "%s of broker %d has no room for it", move.to, move.broker));
+    else
+        VEC_PUSH(arena, &needs->ready, move);
+}
+
+/* A partition that did not get its brokers, or whose topic is gone, is reported for that. */
+static struct needs find_needs(struct arena *arena, const struct situation *s, const struct disk_moves *followed)
+{
+    struct needs needs = {0};
+    const struct plan *plan = &s->run->body->plan;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct move *move = &plan->items[i];
+        const struct partition *partition = dirs_are_required(move->dirs) ? run_partition(s->run, s->cluster, i) : NULL;
+        if (!partition || cluster_topic(s->cluster, move->topic)->deleting)
+            continue;
+        VEC_EACH (dir, move->dirs) {
+            struct disk_move wanted = {move->topic, move->partition, dir->broker, .to = dir->path};
+            if (brokers_contain(partition->replicas, dir->broker) && !VEC_SEARCH(followed, &wanted, disk_move_compare))
+                judge_replica(arena, s, i, wanted, &needs);
+        }
+    }
+    return needs;
+}
+
+static bool fits_round(const struct situation *s, const struct disk_moves *begun, const struct disk_move *move)
+{
+    const struct pacing *pacing = &s->run->head.pacing;
+    int32_t count = 0;
+    double bytes = (double)move->bytes;
+    VEC_EACH (other, begun) {
+        count += other->broker == move->broker;
+        bytes += other->broker == move->broker ? (double)other->bytes : 0;
+    }
+    double rate = pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE : (double)pacing->throttle;
+    return count == 0 || (count < pacing->per_broker && bytes <= rate * ROUND_SECONDS &&
+                          bytes <= (double)dir_room(dir_find(view_disks(s->disks->view, move->broker), move->to)));
+}
+
+/* Each broker gets its next round as soon as it has ended the last. */
+static struct disk_moves choose_moves(struct arena *arena, const struct situation *s, const struct disk_moves *busy,
+                                      const struct disk_moves *ready)
+{
+    size_t batch = (size_t)s->run->head.pacing.batch, most = batch < MOST_DISK_MOVES ? batch : MOST_DISK_MOVES;
+    struct disk_moves begun = {0};
+    for (size_t i = 0; i < ready->count && busy->count + begun.count < most; i++)
+        if (!disk_moves_use_broker(busy, ready->items[i].broker) && fits_round(s, &begun, &ready->items[i]))
+            VEC_PUSH(arena, &begun, ready->items[i]);
+    return begun;
+}
+
+/* Why no move may begin now, or NULL. */
+static const char *closed_gate(struct arena *arena, const struct situation *s)
+{
+    const struct run_head *head = &s->run->head;
+    if (!window_contains(head->pacing.window, s->minute_of_day))
+        return arena_printf(arena, "waiting for the window %s", window_text(arena, &head->pacing));
+    if (s->out_of_sync)
+        return arena_printf(arena, "holding the next batch: %s fell out of sync since this command began",
+                            s->out_of_sync);
+    if (head->pacing.pause_ms > 0 && (head->disk_moves.count > 0 || s->since_batch_ms < head->pacing.pause_ms))
+        return arena_printf(arena, "resting for %s between batches", duration_text(arena, head->pacing.pause_ms));
+    return NULL;
+}
+
+static struct step note_moves(struct arena *arena, const struct situation *s, struct review *review,
+                              const struct disk_moves *begun)
+{
+    struct text reason = {0};
+    if (review->lost.count > 0)
+        text_printf(arena, &reason, "no longer following, or throttling, the move between disks of %s%s",
+                    names_text(arena, &review->lost, 3), begun->count > 0 ? "; " : "");
+    if (begun->count > 0)
+        text_printf(arena, &reason, "moving %zu replica%s between disks: %s", begun->count, text_plural(begun->count),
+                    disk_moves_text(arena, begun));
+    VEC_EACH (move, begun)
+        VEC_PUSH(arena, &review->kept, *move);
+    VEC_SORT(&review->kept, disk_move_compare);
+    struct step step = step_of(s, STEP_NOTE, reason.items);
+    step.head.disk_moves = review->kept;
+    return step;
+}
+
+static struct step give_up(const struct situation *s, enum run_state state, enum error_kind outcome, const char *note)
+{
+    struct step step = step_of(s, STEP_END, NULL);
+    step.head.state = state;
+    step.head.note = note;
+    step.outcome = outcome;
+    return step;
+}
+
+bool disk_facts_are_needed(const struct situation *s)
+{
+    const struct run *run = s->run;
+    return !s->stop && run->head.batch.count == 0 && run->head.deposing == DEPOSING_NONE &&
+           (run->head.disk_moves.count > 0 || (s->moves_read.whole && plan_requires_dirs(&run->body->plan)));
+}
+
+/* Like a batch, a move is noted in the head, then throttled, then asked for, and then followed. */
+static bool decide(struct arena *arena, const struct situation *s, struct review *review, const struct needs *needs,
+                   struct step *step)
+{
+    const struct run_head *head = &s->run->head;
+    const char *gate = needs->ready.count > 0 ? closed_gate(arena, s) : NULL;
+    bool changed = review->kept.count < head->disk_moves.count;
+    for (size_t i = 0; i < needs->copying.count && review->kept.count < MOST_DISK_MOVES; i++, changed = true)
+        VEC_PUSH(arena, &review->kept, needs->copying.items[i]);
+    struct disk_moves begun = gate ? (struct disk_moves){0} : choose_moves(arena, s, &review->kept, &needs->ready);
+    if (changed || begun.count > 0)
+        *step = note_moves(arena, s, review, &begun);
+    else if (head->kind == RUN_CANCEL && review->kept.count > 0 && review->unheard == review->kept.count)
+        *step = give_up(s, RUN_FAILED, ERR_REFUSED, review->obstacle);
+    else if (review->kept.count > 0)
+        *step = wait_for(s, 0, review->obstacle);
+    else if (gate)
+        *step = wait_for(s, s->since_batch_ms < head->pacing.pause_ms ? head->pacing.pause_ms - s->since_batch_ms : 0,
+                         gate);
+    else if (needs->blocked.count > 0)
+        *step = wait_for(s, 0, arena_printf(arena, "waiting for %s", actions_text(arena, s->run, &needs->blocked)));
+    else
+        return false;
+    return true;
+}
+
+bool disk_step(struct arena *arena, const struct situation *s, bool others_done, struct actions *abandoned,
+               struct step *step)
+{
+    const struct run_head *head = &s->run->head;
+    /* A cancel sees to the moves between brokers first, whatever the disks do. */
+    if (!s->disks || (!others_done && (head->disk_moves.count == 0 || head->kind == RUN_CANCEL)))
+        return false;
+    if (!s->disks->view && head->kind != RUN_CANCEL && plan_requires_dirs(&s->run->body->plan)) {
+        *step = give_up(s, RUN_PAUSED, ERR_UNREACHABLE,
+                        "the plan names log directories, and --ask-brokers no forbids to ask the brokers for them");
+        return true;
+    }
+    /* Brokers get a moment to apply the throttle, and the request of a process that we took over from to arrive. */
+    int64_t grace_ms = s->notice_delay_ms > THROTTLE_GRACE_MS ? s->notice_delay_ms : THROTTLE_GRACE_MS;
+    struct review review = {0};
+    VEC_EACH (move, &head->disk_moves)
+        if (follow(arena, s, move, &review))
+            VEC_PUSH(arena, &review.kept, *move);
+    if (review.requests.count == 0)
+        grace_ms = head->disk_moves.count > 0 ? THROTTLE_GRACE_MS : 0;
+    if (s->since_write_ms < grace_ms) {
+        *step = wait_for(s, grace_ms - s->since_write_ms, NULL);
+        return true;
+    }
+    if (review.requests.count > 0) {
+        *step = step_of(s, STEP_NOTE, NULL);
+        step->disk_requests = review.requests;
+        return true;
+    }
+    struct needs needs = others_done ? find_needs(arena, s, &review.kept) : (struct needs){0};
+    if (decide(arena, s, &review, &needs, step))
+        return true;
+    VEC_EACH (action, &needs.impossible)
+        VEC_PUSH(arena, abandoned, *action);
+    return false;
+}
+
+static void count_replica(struct status *status, const struct sighting *seen, const char *wanted, const char *original)
+{
+    bool done = !seen->future && text_equal(seen->path, wanted);
+    if (done && (!original || text_equal(original, wanted)))
+        return;
+    int64_t bytes = seen->replica ? seen->replica->bytes : 0, copied = seen->future ? seen->future->bytes : 0;
+    status->total++;
+    status->done += done;
+    status->bytes_total += bytes;
+    status->bytes_done += done || copied > bytes ? bytes : copied;
+}
+
+void disk_status(const struct situation *s, struct status *status)
+{
+    const struct run *run = s->run;
+    if (!s->disks || (run->head.disk_moves.count == 0 && status->done < status->total))
+        return;
+    struct status disks = {.activity = "between disks",
+                           .in_flight = run->head.disk_moves.count,
+                           .obstacle = status->obstacle,
+                           .obstacle_is_routine = status->obstacle_is_routine};
+    /* First the moves of an earlier run have to end. */
+    VEC_EACH (move, &run->head.disk_moves) {
+        struct sighting seen = sight(s, move);
+        if (!is_wanted(run, move))
+            count_replica(&disks, &seen, move->to, move->from);
+    }
+    if (disks.total > 0) {
+        disks.activity = "ending moves between disks";
+        *status = disks;
+        return;
+    }
+    VEC_EACH (move, &run->body->plan) {
+        const struct move_record *record = &run->body->records[move - run->body->plan.items];
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
+            const struct replica_dir *dir = &move->dirs->items[i];
+            struct sighting seen = sight(s, &(struct disk_move){move->topic, move->partition, .broker = dir->broker});
+            count_replica(&disks, &seen, dir->path, dirs_path(record->original_dirs, dir->broker));
+        }
+    }
+    if (disks.total > 0)
+        *status = disks;
+}

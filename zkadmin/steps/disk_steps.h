@@ -1,0 +1,37 @@
+/* Moves between the disks of a broker. They are the last stage of a run: by then the old replicas have made room, and
+ * no leader changes under them. ZooKeeper does not show them, so they are judged from what the brokers tell. Pure.
+ *
+ * A move that a broker is told to stop leaves retention off for that replica until the broker restarts. So no move is
+ * stopped while it advances: few are begun at a time, and a run that takes over lets them end before it goes on. */
+#pragma once
+#include "model/status.h"
+#include "steps/situation.h"
+
+/* What this process has asked of one replica. Losing it costs only another try. */
+struct disk_attempt {
+    const char *topic;
+    int32_t partition;
+    broker_id broker;
+    int starts, stops;
+    const char *failure; /* why it is not to be tried again, or NULL */
+};
+
+struct broker_pulse {
+    broker_id id;
+    int64_t silent_ms; /* since it last told its directories */
+    int64_t still_ms;  /* since one of its growing copies last grew */
+};
+
+struct disk_facts {
+    const struct cluster_view *view;   /* of this turn, narrowed; NULL if the brokers are not asked */
+    VEC(struct disk_attempt) attempts; /* sorted */
+    VEC(struct broker_pulse) pulses;   /* by id */
+};
+
+/* Whether the next step depends on `situation.disks`. */
+bool disk_facts_are_needed(const struct situation *s);
+/* False if the disks ask for nothing now. With `others_done`, the moves that cannot be made are then in `abandoned`. */
+bool disk_step(struct arena *arena, const struct situation *s, bool others_done, struct actions *abandoned,
+               struct step *step);
+/* Replaces the figures of `status` while the disks are what the run works on. */
+void disk_status(const struct situation *s, struct status *status);
