@@ -117,6 +117,7 @@ enum commit run_begin(struct arena *arena, const struct job *job, struct run *ru
     struct names chunks = encode_run_body(arena, body);
     head.partitions = body->plan.count;
     head.chunks = chunks.count;
+    head.disk_moves = run->head.disk_moves;
     struct txn txn = {0};
     if (!require_legal_targets(arena, body, err) || !txn_add_missing_folders(arena, job->zk, &txn, err))
         return COMMIT_FAILED;

@@ -78,8 +78,8 @@ void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct sit
             VEC_PUSH(scratch, &ids, dir->broker);
     }
     struct broker_list brokers = each_once(scratch, &ids);
-    mover->facts.view =
-        ask(mover, scratch, s->cluster, brokers, (struct question){.timeout_ms = TIMEOUT_MS, .partitions = &partitions});
+    mover->facts.view = ask(mover, scratch, s->cluster, brokers,
+                            (struct question){.timeout_ms = TIMEOUT_MS, .partitions = &partitions});
     mover->facts.pulses.count = 0;
     VEC_EACH (id, &brokers) {
         struct broker_pulse pulse = feel_pulse(mover, *id);

@@ -13,6 +13,7 @@ bool dry_run_of(struct arena *arena, const struct job *job, struct run run, stru
     if (!cluster)
         return false;
     run.exists = true;
+    run.head.disk_moves.count = 0; /* they end, and the brokers are not asked for new ones */
     *dry_run = (struct dry_run){0};
     for (bool idle = false;;) {
         /* All waiting is over as soon as it begins. */

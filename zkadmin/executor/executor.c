@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "check/preflight.h"
 #include "executor/begin.h"
+#include "executor/disk_mover.h"
 #include "executor/isr_guard.h"
 #include "executor/notices.h"
 #include "executor/step_inputs.h"
@@ -28,6 +29,7 @@ struct executor {
     struct move_queue move_queue;
     struct watcher watcher;
     struct sampler sampler;
+    struct disk_mover disk_mover;
     struct isr_guard isr_guard;
     struct notices notices;
     bool told_of_denial;
@@ -101,8 +103,9 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
     };
     hear_brokers(x, situation);
-    return head->batch.kind != BATCH_DATA || head->batch.submitted ||
-           notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
+    disk_mover_look(&x->disk_mover, x->scratch, situation);
+    bool awaits_throttle = (head->batch.kind == BATCH_DATA && !head->batch.submitted) || head->disk_moves.count > 0;
+    return !awaits_throttle || notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
 }
 
 /* With sizes, a batch is slow only after twice the time that its bytes take at the throttle. */
@@ -143,6 +146,7 @@ static void show_status(struct executor *x, const struct situation *s, const str
             status.obstacle = diagnose(x->scratch, s->cluster, &moves, x->watcher.still_ms, patience_ms(s->run));
         status.obstacle_is_routine = false;
     }
+    disk_status(s, &status);
     watcher_estimate(&x->watcher, &status);
     x->job->observer.status(x->job->observer.context, &status);
 }
@@ -199,10 +203,12 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
                                     .note = arena_strdup(x->arena, step->head.note),
                                     .throttles_left = s->run->overrides.count > 0};
     struct error cause = {0};
+    disk_mover_place(&x->disk_mover, x->scratch, s, step);
     enum commit result = commit_step(x, s, step, &cause);
     if (result != COMMIT_CONFLICT)
         x->wrote_ms = clock_steady_ms();
-    if (s->run->head.batch.submitted && !step->head.batch.submitted) {
+    if ((s->run->head.batch.submitted && !step->head.batch.submitted) ||
+        step->head.disk_moves.count < s->run->head.disk_moves.count) {
         x->batch_ended_ms = clock_steady_ms();
         x->isr_guard.batches_since_survey++;
     }
@@ -212,6 +218,7 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
         return after_setback(x, result, &cause);
     x->setbacks = 0;
     job_say(x->job, step->reason);
+    disk_mover_send(&x->disk_mover, x->scratch, s, step);
     return step->kind == STEP_END ? TURN_ENDED : TURN_AGAIN;
 }
 
@@ -312,6 +319,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .body = body,
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
         .sampler = sampler_new(arena, job->asker),
+        .disk_mover = {.arena = arena, .job = job},
         .isr_guard = {.arena = arena},
         .notices = {.arena = arena},
         .words = arena_child(arena),

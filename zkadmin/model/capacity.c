@@ -1,10 +1,11 @@
 #include "model/capacity.h"
 
-/* Directories on one file system each report all of it, and nothing but equal figures gives that away. */
+#include "model/disks.h"
+
 static bool shares_file_system(const struct broker_view *broker, const struct log_dir *dir)
 {
     for (const struct log_dir *other = broker->dirs.items; other < dir; other++)
-        if (other->total_bytes == dir->total_bytes && other->usable_bytes == dir->usable_bytes)
+        if (dirs_share_file_system(other, dir))
             return true;
     return false;
 }

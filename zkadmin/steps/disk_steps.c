@@ -9,8 +9,8 @@ enum {
     MOST_DISK_MOVES = 100, /* at a time; each is in the run's head */
     ROUND_SECONDS = 30,    /* a broker is given what it can copy in this time, or one replica */
     UNTHROTTLED_RATE = 100 * 1000 * 1000,
-    SILENCE_MS = 10 * 1000, /* after which nobody but the run that wants the move waits for a broker */
-    STALL_MS = 60 * 1000,   /* a throttle holds a copy back for about 11 s at most */
+    SILENCE_MS = 10 * 1000,  /* after which nobody but the run that wants the move waits for a broker */
+    STALL_MS = 60 * 1000,    /* a throttle holds a copy back for about 11 s at most */
     DELETION_MS = 90 * 1000, /* Kafka deletes the files of a replica a minute after it has left */
 };
 
@@ -93,7 +93,9 @@ static const char *reason_to_stop(struct arena *arena, const struct situation *s
         return arena_printf(arena, "%s of broker %d is nearly full", seen->future_path, move->broker);
     struct disk_move actual = *move;
     actual.to = seen->future_path;
-    if (seen->pulse.still_ms >= STALL_MS && s->run->head.kind != RUN_EXECUTE && !is_wanted(s->run, &actual))
+    enum run_kind kind = s->run->head.kind;
+    if (seen->pulse.still_ms >= STALL_MS &&
+        (kind == RUN_CANCEL || (kind == RUN_ROLLBACK && !is_wanted(s->run, &actual))))
         return arena_printf(arena, "its copy has not grown for %s", duration_text(arena, seen->pulse.still_ms));
     return NULL;
 }
@@ -123,8 +125,8 @@ static bool follow_silent(struct arena *arena, const struct situation *s, const 
     const struct run *run = s->run;
     bool for_long = seen->pulse.silent_ms >= SILENCE_MS;
     /* A cancel ends in such a case, and leaves the move and its throttle for a later one, unless it has more to do. */
-    bool stays = run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0
-                                              : is_wanted(run, move);
+    bool stays =
+        run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0 : is_wanted(run, move);
     const char *silence = silence_text(arena, s, move->broker);
     if (for_long && !stays) {
         VEC_PUSH(arena, &review->lost, arena_printf(arena, "%s (%s)", name_of(arena, move), silence));
@@ -145,7 +147,8 @@ static bool follow(struct arena *arena, const struct situation *s, const struct 
     if (!seen.replica || text_equal(seen.path, move->to) || !is_wanted(s->run, move) ||
         reason_not_to_begin(arena, s, move, &seen) || dir_room(dir_find(seen.broker, move->to)) < seen.replica->bytes)
         return false;
-    VEC_PUSH(arena, &review->requests, (struct disk_request){move->topic, move->partition, move->broker, move->to, NULL});
+    VEC_PUSH(arena, &review->requests,
+             (struct disk_request){move->topic, move->partition, move->broker, move->to, NULL});
     return true;
 }
 
@@ -184,7 +187,7 @@ static void judge_replica(struct arena *arena, const struct situation *s, size_t
         VEC_PUSH(arena, &needs->copying, move);
         return;
     }
-    if (!seen.future && text_equal(seen.path, move.to))
+    if (!seen.future && text_equal(seen.path, move.to) && !seen.attempt.was_stopped)
         return;
     const char *why = reason_not_to_begin(arena, s, &move, &seen);
     if (why)
@@ -273,15 +276,6 @@ static struct step note_moves(struct arena *arena, const struct situation *s, st
     return step;
 }
 
-static struct step give_up(const struct situation *s, enum run_state state, enum error_kind outcome, const char *note)
-{
-    struct step step = step_of(s, STEP_END, NULL);
-    step.head.state = state;
-    step.head.note = note;
-    step.outcome = outcome;
-    return step;
-}
-
 bool disk_facts_are_needed(const struct situation *s)
 {
     const struct run *run = s->run;
@@ -302,7 +296,7 @@ static bool decide(struct arena *arena, const struct situation *s, struct review
     if (changed || begun.count > 0)
         *step = note_moves(arena, s, review, &begun);
     else if (head->kind == RUN_CANCEL && review->kept.count > 0 && review->unheard == review->kept.count)
-        *step = give_up(s, RUN_FAILED, ERR_REFUSED, review->obstacle);
+        *step = end(s, RUN_FAILED, ERR_REFUSED, review->obstacle);
     else if (review->kept.count > 0)
         *step = wait_for(s, 0, review->obstacle);
     else if (gate)
@@ -323,8 +317,8 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
     if (!s->disks || (!others_done && (head->disk_moves.count == 0 || head->kind == RUN_CANCEL)))
         return false;
     if (!s->disks->view && head->kind != RUN_CANCEL && plan_requires_dirs(&s->run->body->plan)) {
-        *step = give_up(s, RUN_PAUSED, ERR_UNREACHABLE,
-                        "the plan names log directories, and --ask-brokers no forbids to ask the brokers for them");
+        *step = end(s, RUN_PAUSED, ERR_UNREACHABLE,
+                    "the plan names log directories, and --ask-brokers no forbids to ask the brokers for them");
         return true;
     }
     /* Brokers get a moment to apply the throttle, and the request of a process that we took over from to arrive. */

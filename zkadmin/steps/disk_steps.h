@@ -13,6 +13,7 @@ struct disk_attempt {
     int32_t partition;
     broker_id broker;
     int starts, stops;
+    bool was_stopped;
     const char *failure; /* why it is not to be tried again, or NULL */
 };
 

@@ -16,8 +16,8 @@ enum {
     LIST_TRIM_INTERVAL_MS = 5000,
 };
 
-static const char *const overridden_keys[] = {KEY_LEADER_RATE, KEY_FOLLOWER_RATE, KEY_LEADER_REPLICAS,
-                                              KEY_FOLLOWER_REPLICAS, KEY_RETENTION};
+static const char *const overridden_keys[] = {KEY_LEADER_RATE,       KEY_FOLLOWER_RATE, KEY_LEADER_REPLICAS,
+                                              KEY_FOLLOWER_REPLICAS, KEY_RETENTION,     KEY_LOG_DIR_RATE};
 
 /* Whether the last list that we wrote has the new replicas of this entry. */
 static bool is_listed(struct arena *arena, const struct run *run, const struct batch_entry *entry)
@@ -59,7 +59,7 @@ struct subject {
     const struct cluster *cluster;
     const struct throttled *throttled;
     const struct config *config;
-    bool in_batch;
+    bool in_batch, moves_disks;
 };
 
 static const char *wanted_retention(const struct subject *s, const char *theirs)
@@ -79,11 +79,13 @@ static const char *wanted_value(const struct subject *s, const char *key, const 
     if (strcmp(key, KEY_RETENTION) == 0)
         return wanted_retention(s, theirs);
     int64_t rate = s->pacing->throttle;
-    if (!s->in_batch || rate == THROTTLE_OFF)
+    bool between_disks = strcmp(key, KEY_LOG_DIR_RATE) == 0;
+    if (!(between_disks ? s->moves_disks : s->in_batch) || rate == THROTTLE_OFF)
         return NULL;
     if (s->pacing->throttle_is_default)
         rate = throttle_within_limit(s->cluster, key, theirs, rate);
-    return throttle_value(s->arena, s->throttled, key, rate, theirs);
+    return between_disks ? arena_printf(s->arena, "%" PRId64, rate)
+                         : throttle_value(s->arena, s->throttled, key, rate, theirs);
 }
 
 struct verdict {
@@ -137,6 +139,14 @@ static void set_key(struct arena *arena, struct config_write *write, const char 
     write->beyond_lists |= !is_throttle_list_key(key);
 }
 
+/* A move between disks goes on whatever becomes of the batch or the run, so its throttle lasts as long as it does. */
+static enum policy policy_of_key(const char *key, struct policies policies)
+{
+    if (strcmp(key, KEY_LOG_DIR_RATE) == 0)
+        return policies.throttles == POLICY_INSIST ? POLICY_INSIST : POLICY_APPLY;
+    return strcmp(key, KEY_RETENTION) == 0 ? policies.retention : policies.throttles;
+}
+
 static struct config_write reconcile(const struct subject *s, const struct override *old, struct policies policies)
 {
     struct config_write write = write_for(s->cluster, s->throttled->entity);
@@ -145,8 +155,7 @@ static struct config_write reconcile(const struct subject *s, const struct overr
     for (size_t i = 0; i < COUNT_OF(overridden_keys); i++) {
         const char *key = overridden_keys[i];
         const struct config_edit *ours = override_key(old, key);
-        struct verdict verdict =
-            judge_key(s, key, ours, strcmp(key, KEY_RETENTION) == 0 ? policies.retention : policies.throttles);
+        struct verdict verdict = judge_key(s, key, ours, policy_of_key(key, policies));
         set_key(s->arena, &write, key, verdict.value);
         if (verdict.record.key)
             VEC_PUSH(s->arena, &write.record.keys, verdict.record);
@@ -223,6 +232,10 @@ struct config_writes overrides_to_write(struct arena *arena, const struct run *r
     if (policies.throttles != POLICY_RESTORE || policies.retention != POLICY_RESTORE)
         scope = scope_of_batch(arena, run, cluster);
     size_t in_batch = scope.count;
+    struct names moving_disks = {0};
+    VEC_EACH (move, &run->head.disk_moves)
+        VEC_PUSH(arena, &moving_disks, throttle_scope_add(arena, &scope, broker_entity(arena, move->broker))->entity);
+    names_sort_unique(&moving_disks);
     VEC_EACH (override, &run->overrides)
         throttle_scope_add(arena, &scope, override->entity);
 
@@ -231,8 +244,13 @@ struct config_writes overrides_to_write(struct arena *arena, const struct run *r
         const char *entity = scope.items[i].entity;
         if (cluster_unreadable_config(cluster, entity))
             continue;
-        struct subject subject = {
-            arena, &run->head.pacing, cluster, &scope.items[i], cluster_config(cluster, entity), i < in_batch};
+        struct subject subject = {arena,
+                                  &run->head.pacing,
+                                  cluster,
+                                  &scope.items[i],
+                                  cluster_config(cluster, entity),
+                                  i < in_batch,
+                                  names_contain(&moving_disks, entity)};
         struct config_write write = reconcile(&subject, run_override(run, entity), policies);
         if (!add_write(arena, &writes, &write))
             break;

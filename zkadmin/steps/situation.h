@@ -12,6 +12,8 @@ struct moves_read {
     enum stage stage; /* of the run at the last full look */
 };
 
+struct disk_facts;
+
 struct situation {
     const struct run *run;
     const struct cluster *cluster;
@@ -25,6 +27,7 @@ struct situation {
     int64_t since_batch_ms;          /* since the last batch ended */
     int64_t notice_delay_ms;         /* how long brokers may take to come to a new config notice */
     const struct cluster_view *view; /* the latest sample of the brokers, perhaps of the batch before; or NULL */
+    const struct disk_facts *disks;  /* NULL unless the step depends on them */
 };
 
 enum step_kind {
@@ -38,20 +41,36 @@ enum step_kind {
     STEP_END,       /* the head says how; the lock is given up */
 };
 
+/* A broker is to put a replica in a directory. To name the one that it is in stops its move. */
+struct disk_request {
+    const char *topic;
+    int32_t partition;
+    broker_id broker;
+    const char *path;
+    const char *stops_because; /* NULL if it begins a move */
+};
+
+struct disk_requests {
+    VEC_FIELDS(struct disk_request);
+};
+
 struct step {
     enum step_kind kind;
     const char *reason;   /* for the log; NULL if it is not worth a line */
     struct run_head head; /* as the step leaves it */
     struct config_writes configs;
     struct plan request;
-    struct plan announced;   /* partitions whose state the controller shall read again; see steps/epochs.h */
-    struct plan raised;      /* partitions whose leader epoch goes up with the request */
+    struct plan announced;              /* partitions whose state the controller shall read again; see steps/epochs.h */
+    struct plan raised;                 /* partitions whose leader epoch goes up with the request */
+    struct disk_requests disk_requests; /* STEP_NOTE: for the brokers, once the head is written */
     int64_t wait_ms;         /* STEP_WAIT: look again after this long; 0 if only the cluster can end the wait */
     enum error_kind outcome; /* STEP_END */
 };
 
 enum {
     MOST_ATTEMPTS = 3,
+    /* Nothing acknowledges a throttle, so brokers get a moment to apply it. */
+    THROTTLE_GRACE_MS = 500,
     MOST_HELD_STATES = 1000, /* fit in a transaction, with the longest topic names */
     STUCK_REQUEST_MS = 5000, /* of silence, after which a request that cannot end is taken to be stuck */
     UNANSWERED_MS = 20000,   /* and one that the controller could act on at once */
@@ -65,4 +84,14 @@ static inline struct step step_of(const struct situation *s, enum step_kind kind
 static inline struct step wait_for(const struct situation *s, int64_t ms, const char *reason)
 {
     return (struct step){.kind = STEP_WAIT, .reason = reason, .head = s->run->head, .wait_ms = ms};
+}
+
+static inline struct step end(const struct situation *s, enum run_state state, enum error_kind outcome,
+                              const char *note)
+{
+    struct step step = step_of(s, STEP_END, NULL);
+    step.head.state = state;
+    step.head.note = note;
+    step.outcome = outcome;
+    return step;
 }

@@ -5,13 +5,12 @@
 #include "model/batch_status.h"
 #include "model/edit_harm.h"
 #include "steps/depose_controller.h"
+#include "steps/disk_steps.h"
 #include "steps/epochs.h"
 #include "steps/hand_back.h"
 #include "steps/limits.h"
 
 enum {
-    /* Nothing acknowledges a throttle, so brokers get a moment to apply it. */
-    THROTTLE_GRACE_MS = 500,
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
     BATCH_GAP_MS = 150,
 };
@@ -37,15 +36,6 @@ static struct step after_configs(struct arena *arena, const struct situation *s,
     return step.configs.count ? step : then;
 }
 
-static struct step end(const struct situation *s, enum run_state state, enum error_kind outcome, const char *note)
-{
-    struct step step = step_of(s, STEP_END, NULL);
-    step.head.state = state;
-    step.head.note = note;
-    step.outcome = outcome;
-    return step;
-}
-
 static struct step fail(struct arena *arena, const struct situation *s, const char *why)
 {
     return after_configs(arena, s, restore_all, end(s, RUN_FAILED, ERR_REFUSED, why));
@@ -55,7 +45,8 @@ static struct step fail(struct arena *arena, const struct situation *s, const ch
 static struct step pause_now(struct arena *arena, const struct situation *s)
 {
     const struct run_head *head = &s->run->head;
-    bool copying = head->deposing != DEPOSING_NONE || batch_count(s->run, s->cluster, ENTRY_IN_PROGRESS) > 0;
+    bool copying = head->deposing != DEPOSING_NONE || batch_count(s->run, s->cluster, ENTRY_IN_PROGRESS) > 0 ||
+                   head->disk_moves.count > 0;
     /* A cancel that waits for a broker which never returns must not stand in the way of the plan that replaces it. */
     bool gives_way = head->kind == RUN_CANCEL && !copying && !s->run->body->others.count;
     return after_configs(arena, s, copying ? keep_throttles : restore_all,
@@ -340,8 +331,12 @@ static struct step choose_next(struct arena *arena, const struct situation *s, c
     bool past_our_phase = survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA;
     if (!s->moves_read.whole && (survey->stage != s->moves_read.stage || survey->ready.count == 0 || past_our_phase))
         return step_of(s, STEP_READ_ALL, NULL);
+    struct actions abandoned = {.items = survey->abandoned.items, .count = survey->abandoned.count};
+    struct step on_disks;
+    if (survey->stage != STAGE_REVERT && disk_step(arena, s, survey->stage == STAGE_FINISHED, &abandoned, &on_disks))
+        return after_configs(arena, s, restore_all, on_disks);
     if (survey->stage == STAGE_FINISHED)
-        return after_configs(arena, s, restore_all, close_run(arena, s, &survey->abandoned));
+        return after_configs(arena, s, restore_all, close_run(arena, s, &abandoned));
     if (past_our_phase && survey->earliest == STAGE_LEADERS)
         return after_configs(arena, s, restore_all, end_data_phase(arena, s, &survey->abandoned));
     if ((survey->stage == STAGE_DATA || survey->earliest == STAGE_DATA) && s->phases == PHASE_LEADERS)
