@@ -8,6 +8,7 @@
 #include "executor/disk_mover.h"
 #include "executor/isr_guard.h"
 #include "executor/notices.h"
+#include "executor/steering.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
 #include "model/batch_status.h"
@@ -29,6 +30,7 @@ struct executor {
     struct move_queue move_queue;
     struct watcher watcher;
     struct sampler sampler;
+    struct steering steering;
     struct disk_mover disk_mover;
     struct isr_guard isr_guard;
     struct notices notices;
@@ -114,7 +116,8 @@ static int64_t patience_ms(const struct run *run)
     double bytes = 0;
     VEC_EACH (entry, &run->head.batch)
         bytes += (double)run->body->records[entry->move].bytes;
-    double ms = run->head.pacing.throttle == THROTTLE_OFF ? 0 : 2 * 1000 * bytes / (double)run->head.pacing.throttle;
+    int64_t rate = run->head.pacing.throttle_low ? run->head.pacing.throttle_low : run->head.pacing.throttle;
+    double ms = rate == THROTTLE_OFF ? 0 : 2 * 1000 * bytes / (double)rate;
     return ms < USUAL_PATIENCE_MS ? USUAL_PATIENCE_MS : ms > (double)DAY_MS ? DAY_MS : (int64_t)ms;
 }
 
@@ -268,7 +271,7 @@ static enum turn take_turn(struct executor *x)
     struct situation situation;
     if (!look(x, run, &situation))
         return TURN_CUT_SHORT;
-    struct step step = next_step(x->scratch, &situation);
+    struct step step = steering_amend(x->scratch, &x->steering, &situation, next_step(x->scratch, &situation));
     move_queue_learn(&x->move_queue, &situation, &step);
     if (step.kind == STEP_READ_ALL)
         return TURN_AGAIN;
@@ -278,7 +281,7 @@ static enum turn take_turn(struct executor *x)
     int64_t left = x->job->deadline_ms - clock_steady_ms();
     int64_t wait_ms = step.wait_ms > 0 && step.wait_ms < left ? step.wait_ms : left;
     if (left > 0)
-        watcher_wait(&x->watcher, x->job->zk, sampler_shorten_wait(&x->sampler, wait_ms));
+        watcher_wait_with(&x->watcher, x->job->zk, sampler_shorten_wait(&x->sampler, wait_ms), steering_chore(&x->steering, &situation));
     return TURN_AGAIN;
 }
 
@@ -320,6 +323,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
         .sampler = sampler_new(arena, job->asker),
         .disk_mover = {.arena = arena, .job = job},
+        .steering = steering_new(arena, job),
         .isr_guard = {.arena = arena},
         .notices = {.arena = arena},
         .words = arena_child(arena),

@@ -81,12 +81,20 @@ void watcher_estimate(struct watcher *watcher, struct status *status)
 
 void watcher_wait(const struct watcher *watcher, struct zk *zk, int64_t longest_ms)
 {
+    watcher_wait_with(watcher, zk, longest_ms, (struct chore){0});
+}
+
+void watcher_wait_with(const struct watcher *watcher, struct zk *zk, int64_t longest_ms, struct chore chore)
+{
     int64_t began = clock_steady_ms(), cost = began - watcher->look_began_ms;
     int64_t limit = cost * POLL_COST_FACTOR > POLL_MS ? cost * POLL_COST_FACTOR : POLL_MS;
     if (longest_ms > 0 && longest_ms < limit)
         limit = longest_ms;
     int64_t rest = cost > SHORTEST_REST_MS ? cost : SHORTEST_REST_MS;
-    for (int64_t left = limit; left > 0 && !interrupt_requested(); left = began + limit - clock_steady_ms())
+    for (int64_t left = limit; left > 0 && !interrupt_requested(); left = began + limit - clock_steady_ms()) {
         if (zk_wait(zk, left < SIGNAL_LATENCY_MS ? left : SIGNAL_LATENCY_MS) && rest < limit)
             limit = rest;
+        if (chore.run && chore.run(chore.context))
+            return;
+    }
 }

@@ -26,3 +26,11 @@ void watcher_estimate(struct watcher *watcher, struct status *status);
 /* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit) or it is time to poll. Watches can be
  * lost with a session, so polling is the safety net. The longer a look took, the longer ZooKeeper gets to rest. */
 void watcher_wait(const struct watcher *watcher, struct zk *zk, int64_t longest_ms);
+
+/* Work that is done many times a second during a wait. It ends the wait by giving true. */
+struct chore {
+    bool (*run)(void *context);
+    void *context;
+};
+
+void watcher_wait_with(const struct watcher *watcher, struct zk *zk, int64_t longest_ms, struct chore chore);
