@@ -68,7 +68,8 @@ class BusyLink:
         """On broker 1 alone. It is filled at full speed, so that takes no time."""
         self.link.cap(100 * CAP)
         self.kafka.create_topic(topic, {partition: [1] for partition in range(PARTITIONS)})
-        Ledger(self.kafka).fill(topic, megabytes * 1000 // PARTITIONS)
+        for partition in range(PARTITIONS):
+            Ledger(self.kafka).fill(topic, megabytes * 1000 // PARTITIONS, [partition])
         self.link.cap(CAP)
 
     def copy(self, zkadmin, topic, throttle, *options):

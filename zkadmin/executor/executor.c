@@ -281,7 +281,8 @@ static enum turn take_turn(struct executor *x)
     int64_t left = x->job->deadline_ms - clock_steady_ms();
     int64_t wait_ms = step.wait_ms > 0 && step.wait_ms < left ? step.wait_ms : left;
     if (left > 0)
-        watcher_wait_with(&x->watcher, x->job->zk, sampler_shorten_wait(&x->sampler, wait_ms), steering_chore(&x->steering, &situation));
+        watcher_wait_with(&x->watcher, x->job->zk, sampler_shorten_wait(&x->sampler, wait_ms),
+                          steering_chore(&x->steering, &situation));
     return TURN_AGAIN;
 }
 

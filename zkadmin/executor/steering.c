@@ -41,8 +41,8 @@ static void survey(struct steering *steering, const struct cluster *cluster)
     if (complete || steering->told_of_gap || interrupt_requested())
         return;
     steering->told_of_gap = true;
-    job_say(steering->job, arena_printf(steering->scratch, "the throttle cannot follow the lag of every broker: %s",
-                                        gap.message));
+    job_say(steering->job,
+            arena_printf(steering->scratch, "the throttle cannot follow the lag of every broker: %s", gap.message));
 }
 
 static struct strains find_strains(struct steering *steering, const struct situation *s)

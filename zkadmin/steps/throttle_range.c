@@ -157,8 +157,9 @@ static struct rate_choice rise(struct arena *arena, const struct range_memory *m
         memory->ticks < memory->retry_windows * TICKS_PER_WINDOW)
         return stay;
     int64_t rate = within_range(memory, memory->rate + step);
-    return (struct rate_choice){rate, arena_printf(arena, "raised the throttle to %s%s: the cluster is calm",
-                                                   rate_text(arena, rate), rate == memory->high ? ", its high end" : "")};
+    return (struct rate_choice){rate,
+                                arena_printf(arena, "raised the throttle to %s%s: the cluster is calm",
+                                             rate_text(arena, rate), rate == memory->high ? ", its high end" : "")};
 }
 
 struct rate_choice range_choose(struct arena *arena, const struct range_memory *memory)
