@@ -14,18 +14,20 @@ int cmd_watch(struct context *ctx)
         return context_failure(ctx);
     running_start_clock(&running);
     struct followed followed;
-    bool ok =
-        follow_moves(ctx->arena, &(struct following){ctx->source, plan, running.job.deadline_ms, running.job.observer},
-                     &followed, &ctx->err);
+    bool ok = follow_moves(
+        ctx->arena,
+        &(struct following){ctx->source, plan, running.job.deadline_ms, running.job.observer, running.job.asker},
+        &followed, &ctx->err);
     ticker_finish(&running.ticker);
     if (!ok)
         return context_failure(ctx);
 
     enum error_kind verdict = followed.unfinished ? ERR_BUSY : progress_verdict(&followed.progress);
     if (ctx->options.json) {
-        report_progress_json(stdout, ctx->arena, &followed.progress, followed.cluster);
+        report_progress_json(stdout, ctx->arena, &followed.progress, followed.cluster, followed.bytes);
     } else if (followed.progress.plan->count > 0 && !(ctx->options.quiet && verdict == ERR_NONE)) {
         report_progress(stdout, ctx->arena, &followed.progress, followed.cluster);
+        report_copied(stdout, ctx->arena, followed.bytes, 0, -1);
     } else if (!ctx->options.quiet && verdict == ERR_NONE) {
         puts("nothing is moving");
     }

@@ -22,6 +22,7 @@ bool running_open(struct context *ctx, struct running *running)
                                 ctx->options.phases,
                                 INT64_MAX,
                                 .observer = ticker_observer(&running->ticker),
+                                .capacities = &ctx->options.goal.capacities,
                                 .command_line = ctx->options.command_line,
                                 .reason = ctx->options.reason};
     return running_meet_brokers(running);

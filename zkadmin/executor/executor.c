@@ -8,6 +8,7 @@
 #include "executor/disk_mover.h"
 #include "executor/isr_guard.h"
 #include "executor/notices.h"
+#include "executor/run_copies.h"
 #include "executor/steering.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
@@ -32,6 +33,7 @@ struct executor {
     struct sampler sampler;
     struct steering steering;
     struct disk_mover disk_mover;
+    struct run_copies *copies;
     struct isr_guard isr_guard;
     struct notices notices;
     bool told_of_denial;
@@ -63,6 +65,7 @@ static struct partition_refs partitions_to_sample(const struct executor *x, cons
         const struct move *move = &x->body->plan.items[entry->move];
         VEC_PUSH(x->scratch, &partitions, (struct partition_ref){move->topic, move->partition});
     }
+    copy_watch_list_waiting(x->scratch, &x->copies->watch, &partitions);
     return partitions;
 }
 
@@ -86,11 +89,13 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         return false;
     watcher_begin_look(&x->watcher);
     struct moves_read moves_read = move_queue_to_read(x->scratch, &x->move_queue, head);
-    const struct cluster *cluster =
+    struct cluster *cluster =
         load_for_step(x->scratch, &(struct source){.zk = x->job->zk, .watching = true, .settings = x->job->settings},
                       run, &moves_read, x->err);
     if (!cluster || !require_zookeeper_controller(cluster, x->err))
         return false;
+    if (!stop)
+        run_copies_survey(x->copies, &x->sampler, &x->move_queue, head, x->batch_ended_ms, cluster);
     int64_t now = clock_steady_ms();
     *situation = (struct situation){
         .run = run,
@@ -140,17 +145,21 @@ static const char *dead_leader_text(struct arena *arena, const struct situation 
 static void show_status(struct executor *x, const struct situation *s, const struct step *step)
 {
     struct status status = move_queue_status(&x->move_queue, s);
+    bool copying = run_copies_measure(x->scratch, x->copies, &x->sampler.latest, &x->move_queue, s, &status);
     status.obstacle = step->kind == STEP_WAIT ? step->reason : NULL;
     status.obstacle_is_routine = step->wait_ms > 0 || !window_contains(s->run->head.pacing.window, s->minute_of_day);
     if (step->kind == STEP_WAIT && status.in_flight > 0) {
         struct plan moves = batch_plan(x->scratch, s->run, &s->run->head.batch);
         status.obstacle = dead_leader_text(x->scratch, s);
         if (!status.obstacle)
-            status.obstacle = diagnose(x->scratch, s->cluster, &moves, x->watcher.still_ms, patience_ms(s->run));
+            status.obstacle = copy_watch_diagnose(x->scratch, &x->copies->watch, s->cluster, &moves,
+                                                  x->watcher.still_ms, patience_ms(s->run));
         status.obstacle_is_routine = false;
     }
     disk_status(s, &status);
     watcher_estimate(&x->watcher, &status);
+    if (copying)
+        copy_watch_fill_time(&x->copies->watch, &status);
     x->job->observer.status(x->job->observer.context, &status);
 }
 
@@ -316,11 +325,13 @@ static const char *still_set_text(const struct executor *x)
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err)
 {
+    struct run_copies *copies = run_copies_new(arena, body, job->capacities);
     struct executor x = {
         .arena = arena,
         .scratch = arena_child(arena),
         .job = job,
-        .body = body,
+        .body = &copies->body,
+        .copies = copies,
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
         .sampler = sampler_new(arena, job->asker),
         .disk_mover = {.arena = arena, .job = job},

@@ -14,6 +14,7 @@ struct job {
     struct observer observer;
     const struct asker *asker;              /* NULL if the brokers are not asked */
     const struct static_settings *settings; /* as they told before the run, for each source; or NULL */
+    const struct capacities *capacities;    /* or NULL */
     const char *command_line, *reason;      /* for the record of a run that it begins; either may be NULL */
 };
 

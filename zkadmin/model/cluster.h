@@ -81,6 +81,7 @@ struct static_settings {
     VEC_FIELDS(struct broker_settings); /* sorted by id */
 };
 
+struct capacities;
 struct cluster_view;
 
 struct cluster {
@@ -97,6 +98,7 @@ struct cluster {
     const struct names *only_topics;   /* that were asked for; NULL for all */
     bool configs_unread;
     const struct cluster_view *view;        /* what the brokers said; NULL if they were not asked */
+    const struct capacities *capacities;    /* of the disks, as the operator gave them to a run; or NULL */
     const struct static_settings *settings; /* of their server.properties, as they told; or NULL */
 };
 

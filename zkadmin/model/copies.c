@@ -98,6 +98,14 @@ void copies_list_partitions(struct arena *arena, const struct copies *copies, en
             VEC_PUSH(arena, partitions, (struct partition_ref){copy->topic, copy->partition});
 }
 
+bool tells_sizes(const struct cluster_view *view)
+{
+    for (size_t i = 0; view && i < view->brokers.count; i++)
+        if (view->brokers.items[i].log_dirs_answer.status == ANSWER_OK)
+            return true;
+    return false;
+}
+
 /* Under retention a follower keeps segments that the leader has deleted, so only the offsets tell how far it is behind.
  * In a compacted log the offsets say little of the bytes. */
 int64_t bytes_lacking(const struct broker_view *leader_broker, const struct replica_view *leader,

@@ -81,7 +81,7 @@ static void learn_produce_rate(const struct meter_reading *reading, struct copy 
     copy->log_grows = rate->basis == RATE_FROM_GROWTH;
 }
 
-static void measure(const struct meter_reading *reading, struct copy *copy)
+static void measure(const struct meter_reading *reading, struct copy *copy, double interval_ms)
 {
     const struct broker_view *target = view_broker(reading->view, copy->to);
     const struct replica_view *leader = sized_replica(reading->view, copy->from, copy);
@@ -90,9 +90,10 @@ static void measure(const struct meter_reading *reading, struct copy *copy)
     const struct replica_view *follower = sized_replica(reading->view, copy->to, copy);
     int64_t held = follower ? follower->bytes : 0;
     if (copy->held != SIZE_UNKNOWN) {
-        copy->last_received = held > copy->held ? (double)(held - copy->held) : 0;
-        flow_add(&copy->received, copy->last_received,
-                 (double)(reading->view_ms - (copy->held_ms ? copy->held_ms : copy->began_ms)), RATE_MEMORY_MS);
+        double bytes = held > copy->held ? (double)(held - copy->held) : 0;
+        double ms = (double)(reading->view_ms - (copy->held_ms ? copy->held_ms : copy->began_ms));
+        flow_add(&copy->received, bytes, ms, RATE_MEMORY_MS);
+        copy->last_received = ms > interval_ms ? bytes * interval_ms / ms : bytes; /* its brokers missed a sample */
     }
     if (held != copy->held)
         copy->grew_ms = reading->view_ms;
@@ -279,6 +280,7 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
 {
     bool fresh = reading->view && reading->view_ms != meter->view_ms;
     double interval_ms = fresh && meter->view_ms ? (double)(reading->view_ms - meter->view_ms) : 0;
+    meter->brokers_tell |= tells_sizes(reading->view);
     meter->view_ms = reading->view_ms;
     meter->now_ms = reading->now_ms;
 
@@ -299,7 +301,7 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
             still_running += old && old->stage == COPY_RUNNING;
             notice_throttles(meter, &throttles, &copy);
             if (fresh)
-                measure(reading, &copy);
+                measure(reading, &copy, interval_ms);
         }
         VEC_PUSH(arena, &copies, copy);
     }
@@ -333,9 +335,10 @@ static int64_t sum(int64_t total, int64_t bytes)
 
 struct copied_bytes copy_meter_bytes(const struct copy_meter *meter)
 {
-    struct copied_bytes bytes = {.known = meter->has_sizes};
+    struct copied_bytes bytes = {.known = meter->brokers_tell};
     VEC_EACH (copy, &meter->copies) {
-        bytes.known &= copy->bytes != SIZE_UNKNOWN && (copy->stage != COPY_RUNNING || copy->held_ms);
+        bytes.known &=
+            meter->has_sizes && copy->bytes != SIZE_UNKNOWN && (copy->stage != COPY_RUNNING || copy->held_ms);
         if (copy->bytes == SIZE_UNKNOWN)
             continue;
         bytes.total = sum(bytes.total, copy->bytes);

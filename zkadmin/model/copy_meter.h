@@ -17,7 +17,7 @@ struct copy_meter {
     struct arena *arena, *spare;
     struct copies copies; /* their names are borrowed */
     struct lanes lanes;
-    bool has_sizes; /* the brokers told the size of some copy */
+    bool brokers_tell, has_sizes; /* any sizes at all; and that of some copy */
     int64_t view_ms, now_ms;
     struct flow all;         /* what the copies receive together */
     struct flow fullest;     /* what passes through the fullest lane, whichever that is at the time */

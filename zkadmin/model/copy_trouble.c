@@ -67,7 +67,8 @@ static bool is_choked(const struct subject *s, const struct lane *lane)
 
 static bool falls_behind(const struct subject *s, const struct lane *lane)
 {
-    return lane->received > 0 && lane->received < (s->was_losing ? 1.05 : 0.95) * lane->produced;
+    return s->copy->held_ms - lane->grew_ms <= THROTTLE_WINDOW_MS &&
+           lane->received < (s->was_losing ? 1.05 : 0.95) * lane->produced;
 }
 
 /* Copies take turns in a lane, so one that falls behind while its lane gains will catch up later. */

@@ -1,7 +1,9 @@
 #include "report/progress.h"
 
+#include "base/units.h"
 #include "report/fields.h"
 #include "report/table.h"
+#include "report/ticker.h"
 
 static const struct {
     enum move_status status;
@@ -48,8 +50,24 @@ void report_progress(FILE *stream, struct arena *arena, const struct progress *p
     fprintf(stream, "%s\n", progress_text(arena, progress));
 }
 
+void report_copied(FILE *stream, struct arena *arena, struct copied_bytes bytes, int64_t rate, int64_t left_ms)
+{
+    if (bytes.known && bytes.total > 0)
+        fprintf(stream, "%s of %s copied%s%s%s\n", bytes_text(arena, bytes.copied), bytes_text(arena, bytes.total),
+                rate > 0 ? ", just now at " : "", rate > 0 ? rate_text(arena, rate) : "",
+                time_left_text(arena, left_ms));
+}
+
+static void put_bytes(struct json_writer *out, const char *key, bool known, int64_t bytes)
+{
+    if (known)
+        json_put_int(out, key, bytes);
+    else
+        json_put_null(out, key);
+}
+
 void report_progress_json(FILE *stream, struct arena *arena, const struct progress *progress,
-                          const struct cluster *cluster)
+                          const struct cluster *cluster, struct copied_bytes bytes)
 {
     struct json_writer out = json_document(stream);
     enum error_kind verdict = progress_verdict(progress);
@@ -58,6 +76,8 @@ void report_progress_json(FILE *stream, struct arena *arena, const struct progre
     json_put_int(&out, "total", (int64_t)progress->plan->count);
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)
         json_put_int(&out, worst_first[i].key, (int64_t)progress->counts[worst_first[i].status]);
+    put_bytes(&out, "bytes_to_copy", bytes.known, bytes.total);
+    put_bytes(&out, "bytes_copied", bytes.known, bytes.copied);
     json_begin_array(&out, "partitions");
     for (size_t i = 0; i < progress->plan->count; i++) {
         const struct move *move = &progress->plan->items[i];

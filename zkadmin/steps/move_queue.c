@@ -1,7 +1,7 @@
 #include "steps/move_queue.h"
 
 #include "model/batch_status.h"
-#include "steps/limits.h"
+#include "steps/batch_fill.h"
 
 struct move_queue move_queue_new(struct arena *arena, const struct run_body *body, size_t most_next)
 {
@@ -11,6 +11,7 @@ struct move_queue move_queue_new(struct arena *arena, const struct run_body *bod
         .wants_all = true,
         .stages = ARENA_NEW(arena, enum stage, body->plan.count),
         .ready = ARENA_NEW(arena, bool, body->plan.count),
+        .byte_caps = ARENA_NEW(arena, double, body->plan.count),
         .most_next = most_next,
     };
     for (size_t i = 0; i < body->plan.count; i++)
@@ -36,7 +37,8 @@ struct moves_read move_queue_to_read(struct arena *arena, const struct move_queu
         if (is_in_line(move_queue, move_queue->next.items[i]))
             VEC_PUSH(arena, &moves_read.moves, move_queue->next.items[i]);
     if (move_queue->wants_all || head->deposing != DEPOSING_NONE || moves_read.moves.count == 0)
-        return (struct moves_read){move_queue->all, true, move_queue->stage};
+        return (struct moves_read){.moves = move_queue->all, .whole = true, .stage = move_queue->stage};
+    moves_read.byte_cap = move_queue->byte_caps[moves_read.moves.items[0]];
     return moves_read;
 }
 
@@ -59,19 +61,24 @@ static void line_up(struct arena *scratch, struct move_queue *move_queue, const 
                     struct actions ready)
 {
     move_queue->next.count = move_queue->first_next = 0;
+    struct broker_bytes backlog = broker_bytes_of(scratch, s->cluster, &ready);
     for (struct arena *turn = arena_child(scratch); ready.count > 0; arena_reset(turn)) {
-        struct limits limits = limits_new(turn, s->cluster, &s->run->head.pacing);
+        struct actions near = {ready.items,
+                               .count = ready.count < move_queue->most_next ? ready.count : move_queue->most_next};
+        double byte_cap = batch_byte_cap(turn, s->run, s->cluster, &near, &backlog);
+        struct batch_fill fill = batch_fill_new(turn, s->run, s->cluster, byte_cap);
         struct actions passed_over = {0};
         enum batch_kind kind = ready.items[0].kind;
         size_t seen = 0;
-        for (; seen < ready.count && seen < move_queue->most_next && limits.partitions_left > 0; seen++) {
+        for (; seen < near.count && fill.limits.partitions_left > 0; seen++) {
             const struct action *action = &ready.items[seen];
-            const char *topic = s->run->body->plan.items[action->move].topic;
-            if ((action->kind == kind && limits_admit(&limits, kind, topic, action->partition, action->to)) ||
-                seen == 0)
-                move_queue->next.items[move_queue->next.count++] = action->move;
-            else
+            if (!(action->kind == kind && batch_fill_admit(&fill, action)) && seen > 0) {
                 VEC_PUSH(turn, &passed_over, *action);
+                continue;
+            }
+            move_queue->next.items[move_queue->next.count++] = action->move;
+            move_queue->byte_caps[action->move] = byte_cap;
+            broker_bytes_remove(&backlog, s->cluster, action);
         }
         ready.items += seen - passed_over.count;
         ready.count -= seen - passed_over.count;

@@ -11,6 +11,7 @@ struct move_queue {
     bool wants_all;
     enum stage *stages; /* one for each move */
     bool *ready;        /* likewise: when last seen, it could take a step */
+    double *byte_caps;  /* likewise: of the batch that it is lined up for */
     size_t first_next;  /* those before it in `next` have left the stage */
     size_t most_next;   /* how far down the line a batch looks for moves that fit */
 };

@@ -1,6 +1,7 @@
 #include "steps/next_action.h"
 
 #include "model/batch_status.h"
+#include "model/disk_room.h"
 #include "model/throttles.h"
 #include "model/transit.h"
 
@@ -107,6 +108,21 @@ static struct action action_to_revert(const struct subject *s, struct broker_lis
     return ready_unless(s, s->partition->state ? why : "it has no leader", BATCH_REVERT, originals);
 }
 
+static const char *lack_of_room(const struct subject *s)
+{
+    const struct move *move = &s->run->body->plan.items[s->record - s->run->body->records];
+    double bytes = arriving_bytes(s->cluster, move->topic, move->partition, s->record->bytes);
+    VEC_EACH (id, &s->target) {
+        struct arrivals one = {bytes, bytes, dirs_path(move->dirs, *id)};
+        const char *why =
+            brokers_contain(s->partition->replicas, *id) ? NULL : disk_shortage(s->arena, s->cluster, *id, one);
+        if (why)
+            return arena_printf(s->arena, "the run holds its copy, because %s; free some space, or `zkadmin cancel`",
+                                why);
+    }
+    return NULL;
+}
+
 /* The present leader stays, and stays first, so that neither the controller nor its balancer moves it. */
 static struct action action_to_copy(const struct subject *s)
 {
@@ -115,7 +131,7 @@ static struct action action_to_copy(const struct subject *s)
         return blocked(BATCH_DATA, why);
     struct broker_list to = brokers_led_by(s->arena, s->partition->state->leader, s->target);
     why = throttle_obstacle(s->arena, s->cluster, &s->run->head.pacing, s->topic->name, s->partition, to);
-    return why ? unsafe(why) : ready_unless(s, NULL, BATCH_DATA, to);
+    return why ? unsafe(why) : ready_unless(s, lack_of_room(s), BATCH_DATA, to);
 }
 
 /* Why a partition that keeps its replicas cannot get `order` and its leader by waiting a little, or NULL. */

@@ -4,11 +4,11 @@
 #include "base/units.h"
 #include "model/batch_status.h"
 #include "model/edit_harm.h"
+#include "steps/batch_fill.h"
 #include "steps/depose_controller.h"
 #include "steps/disk_steps.h"
 #include "steps/epochs.h"
 #include "steps/hand_back.h"
-#include "steps/limits.h"
 
 enum {
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
@@ -75,13 +75,12 @@ static const char *batch_text(struct arena *arena, const struct situation *s, co
 }
 
 static struct batch fill_batch(struct arena *arena, const struct situation *s, const struct actions *ready,
-                               enum batch_kind kind)
+                               enum batch_kind kind, double byte_cap)
 {
     struct batch batch = {0};
-    struct limits limits = limits_new(arena, s->cluster, &s->run->head.pacing);
+    struct batch_fill fill = batch_fill_new(arena, s->run, s->cluster, byte_cap);
     VEC_EACH (action, ready) {
-        if (action->kind != kind ||
-            !limits_admit(&limits, kind, s->run->body->plan.items[action->move].topic, action->partition, action->to))
+        if (action->kind != kind || !batch_fill_admit(&fill, action))
             continue;
         batch.kind = kind;
         VEC_PUSH(arena, &batch,
@@ -100,7 +99,7 @@ static struct batch elections_after(struct arena *arena, const struct situation 
         if (action.readiness == ACTION_READY)
             VEC_PUSH(arena, &ready, action);
     }
-    return fill_batch(arena, s, &ready, BATCH_ELECTION);
+    return fill_batch(arena, s, &ready, BATCH_ELECTION, 0);
 }
 
 /* From 2.4 a move is turned back at once. A controller whose last request was deleted by hand notices no new one. */
@@ -219,7 +218,7 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
         if (action.readiness == ACTION_READY && brokers_equal(action.partition->replicas, entry->from))
             VEC_PUSH(arena, &still_ready, action);
     }
-    struct batch batch = fill_batch(arena, s, &still_ready, staged->kind);
+    struct batch batch = fill_batch(arena, s, &still_ready, staged->kind, 0);
     if (batch.count == 0 || closed_gate(arena, s, batch.kind))
         return note_batch(s, (struct batch){0}, NULL);
     batch.attempts = staged->attempts;
@@ -309,7 +308,10 @@ static struct step stage_batch(struct arena *arena, const struct situation *s, c
     if (kind != BATCH_REVERT && s->since_batch_ms < pause_ms)
         return wait_for(s, pause_ms - s->since_batch_ms,
                         arena_printf(arena, "resting for %s between batches", duration_text(arena, pause_ms)));
-    return note_batch(s, fill_batch(arena, s, &survey->ready, kind), NULL);
+    struct broker_bytes backlog = broker_bytes_of(arena, s->cluster, &survey->ready);
+    double byte_cap = s->moves_read.whole ? batch_byte_cap(arena, s->run, s->cluster, &survey->ready, &backlog)
+                                          : s->moves_read.byte_cap;
+    return note_batch(s, fill_batch(arena, s, &survey->ready, kind, byte_cap), NULL);
 }
 
 static struct step end_data_phase(struct arena *arena, const struct situation *s, const struct actions *abandoned)

@@ -5,8 +5,11 @@
 #include "model/transit.h"
 #include "store/load.h"
 #include "store/run_load.h"
+#include "watcher/copy_watch.h"
 #include "watcher/diagnosis.h"
 #include "watcher/watcher.h"
+
+enum { SURVEY_EVERY_MS = 60 * 1000 };
 
 struct follower {
     struct arena *arena; /* for what outlives a look */
@@ -16,6 +19,8 @@ struct follower {
     const char *run_id;
     const struct run_body *run_body;
     struct watcher watcher;
+    struct sampler sampler;
+    struct copy_watch copies;
     size_t looks;
 };
 
@@ -75,8 +80,28 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
     return cluster_load_more(scratch, &unwatched, cluster, details, err) ? cluster : NULL;
 }
 
+static void hear_brokers(struct arena *scratch, struct follower *follower, const struct run *run,
+                         const struct followed *seen, const struct status *status)
+{
+    struct copy_watch *watch = &follower->copies;
+    if (!follower->sampler.asker)
+        return;
+    struct copies copies = copies_of_progress(scratch, &seen->progress, run, seen->cluster, &watch->meter.copies);
+    if (copies.count > copies_count(&copies, COPY_RUNNING))
+        copy_watch_survey(watch, &follower->sampler, seen->cluster, clock_steady_ms() - SURVEY_EVERY_MS);
+    if (sampler_is_due(&follower->sampler)) {
+        struct partition_refs partitions = {0};
+        copies_list_partitions(scratch, &copies, COPY_RUNNING, SIZE_MAX, &partitions);
+        copy_watch_list_waiting(scratch, watch, &partitions);
+        sampler_take(&follower->sampler, seen->cluster, &partitions);
+    }
+    if (copy_watch_wants_reading(watch, &follower->sampler.latest, status))
+        copy_watch_read(watch, copies, seen->cluster, &follower->sampler.latest,
+                        run->body && run->lock.token ? &run->head.pacing : NULL, status);
+}
+
 static void tell(struct arena *scratch, struct follower *follower, const struct observer *observer,
-                 const struct followed *seen)
+                 const struct run *run, struct followed *seen)
 {
     const struct progress *progress = &seen->progress;
     struct plan in_flight = {0};
@@ -90,9 +115,14 @@ static void tell(struct arena *scratch, struct follower *follower, const struct 
     if (follower->looks++ == 0)
         watcher_backdate(&follower->watcher, seen->cluster, &in_flight);
     watcher_quiet_ms(&follower->watcher, seen->cluster);
+    hear_brokers(scratch, follower, run, seen, &status);
+    seen->bytes = copy_meter_bytes(&follower->copies.meter);
+    copy_watch_fill_bytes(&follower->copies, &status);
     if (in_flight.count > 0 || (follower->adopts && seen->cluster->reassignment.exists))
-        status.obstacle = diagnose(scratch, seen->cluster, &in_flight, follower->watcher.still_ms, USUAL_PATIENCE_MS);
+        status.obstacle = copy_watch_diagnose(scratch, &follower->copies, seen->cluster, &in_flight,
+                                              follower->watcher.still_ms, USUAL_PATIENCE_MS);
     watcher_estimate(&follower->watcher, &status);
+    copy_watch_fill_time(&follower->copies, &status);
     if (status.total > 0 || status.obstacle)
         observer->status(observer->context, &status);
 }
@@ -116,7 +146,11 @@ static bool goes_on(struct arena *scratch, const struct follower *follower, cons
 bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err)
 {
     struct follower *follower = ARENA_NEW(arena, struct follower, 1);
-    *follower = (struct follower){.arena = arena, .source = following->source, .adopts = !following->plan};
+    *follower = (struct follower){.arena = arena,
+                                  .source = following->source,
+                                  .adopts = !following->plan,
+                                  .sampler = sampler_new(arena, following->asker),
+                                  .copies = copy_watch_new(arena)};
     follower->source.watching = true;
     if (following->plan)
         follower->plan = *following->plan;
@@ -127,8 +161,9 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
         const struct cluster *cluster = run ? look_at_cluster(scratch, follower, run, err) : NULL;
         if (!cluster)
             return false;
-        *followed = (struct followed){cluster, progress_of(scratch, &follower->plan, run, cluster), NULL};
-        tell(scratch, follower, &following->observer, followed);
+        *followed =
+            (struct followed){.cluster = cluster, .progress = progress_of(scratch, &follower->plan, run, cluster)};
+        tell(scratch, follower, &following->observer, run, followed);
         if (!goes_on(scratch, follower, run, followed))
             return true;
         int64_t left = following->deadline_ms - clock_steady_ms();
@@ -139,6 +174,6 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
                 left <= 0 ? "--max-wait is over; the moves go on" : "stopped watching; the moves go on";
         if (followed->unfinished)
             return true;
-        watcher_wait(&follower->watcher, follower->source.zk, left);
+        watcher_wait(&follower->watcher, follower->source.zk, sampler_shorten_wait(&follower->sampler, left));
     }
 }

@@ -1,7 +1,8 @@
 /* Follows moves to their end, whoever began them. Reads only. */
 #pragma once
-#include "model/progress.h"
+#include "model/copies.h"
 #include "model/status.h"
+#include "store/asker.h"
 #include "store/source.h"
 
 struct following {
@@ -9,6 +10,7 @@ struct following {
     const struct plan *plan; /* NULL for the open run and whatever is in flight */
     int64_t deadline_ms;     /* on the steady clock */
     struct observer observer;
+    const struct asker *asker; /* NULL if the brokers are not asked */
 };
 
 /* The last look, in the caller's arena. */
@@ -16,6 +18,7 @@ struct followed {
     const struct cluster *cluster;
     struct progress progress;
     const char *unfinished; /* why it stopped before the end, or NULL */
+    struct copied_bytes bytes;
 };
 
 bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err);

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 
-enum { EVERY_MS = 1000, LONGEST_REST_MS = 5000, TIMEOUT_MS = 1500, COST_FACTOR = 10 };
+enum { EVERY_MS = 1000, LONGEST_REST_MS = 5000, COST_FACTOR = 10 };
 
 struct sampler sampler_new(struct arena *arena, const struct asker *asker)
 {
     return (struct sampler){.asker = asker,
-                            .parts = VIEW_OFFSETS | VIEW_TOPIC_CONFIGS,
+                            .parts = VIEW_FOLLOWER_OFFSETS | VIEW_TOPIC_CONFIGS,
                             .arena = arena_child(arena),
                             .arena_before = arena_child(arena)};
 }
@@ -27,7 +27,7 @@ void sampler_take(struct sampler *sampler, const struct cluster *cluster, const 
 
     int64_t began_ms = clock_steady_ms();
     struct question question = {.parts = sampler->parts,
-                                .timeout_ms = TIMEOUT_MS,
+                                .timeout_ms = SAMPLE_TIMEOUT_MS,
                                 .partitions = partitions,
                                 .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
     struct sample sample = {.view = asker_ask(arena, sampler->asker, cluster, question)};

@@ -3,6 +3,8 @@
 #include "model/produce_rates.h"
 #include "store/asker.h"
 
+enum { SAMPLE_TIMEOUT_MS = 1500 };
+
 /* All of it lives until the second sample after its own. */
 struct sample {
     const struct cluster_view *view; /* NULL before the first sample, and if the brokers are not asked */

@@ -1,0 +1,127 @@
+#include "steps/batch_fill.h"
+
+#include <math.h>
+
+enum { SECONDS_WORTH_A_BATCH = 2 };
+#define CAP_LEEWAY 1.02
+
+static struct broker_bytes broker_bytes_new(struct arena *arena, const struct cluster *cluster)
+{
+    return (struct broker_bytes){ARENA_NEW(arena, double, cluster->brokers.count),
+                                 ARENA_NEW(arena, double, cluster->brokers.count)};
+}
+
+static size_t position(const struct cluster *cluster, broker_id live)
+{
+    return (size_t)(cluster_broker(cluster, live) - cluster->brokers.items);
+}
+
+static bool gets_copy(const struct action *action, broker_id id)
+{
+    return action->kind == BATCH_DATA && !brokers_contain(action->partition->replicas, id);
+}
+
+/* A copy that is ready has a live leader and live targets. */
+static void add_action(struct broker_bytes *bytes, const struct cluster *cluster, const struct action *action,
+                       double sign)
+{
+    VEC_EACH (id, &action->to) {
+        if (!gets_copy(action, *id) || action->bytes <= 0)
+            continue;
+        bytes->into[position(cluster, *id)] += sign * (double)action->bytes;
+        bytes->out_of[position(cluster, action->partition->state->leader)] += sign * (double)action->bytes;
+    }
+}
+
+struct broker_bytes broker_bytes_of(struct arena *arena, const struct cluster *cluster, const struct actions *ready)
+{
+    struct broker_bytes bytes = broker_bytes_new(arena, cluster);
+    VEC_EACH (action, ready)
+        add_action(&bytes, cluster, action, 1);
+    return bytes;
+}
+
+void broker_bytes_remove(struct broker_bytes *bytes, const struct cluster *cluster, const struct action *action)
+{
+    add_action(bytes, cluster, action, -1);
+}
+
+static double most_on_one_broker(const struct broker_bytes *bytes, const struct cluster *cluster)
+{
+    double most = 0;
+    for (size_t i = 0; i < cluster->brokers.count; i++)
+        most = fmax(most, fmax(bytes->into[i], bytes->out_of[i]));
+    return most;
+}
+
+struct batch_fill batch_fill_new(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                                 double byte_cap)
+{
+    return (struct batch_fill){arena,
+                               run,
+                               limits_new(arena, cluster, &run->head.pacing),
+                               byte_cap,
+                               broker_bytes_new(arena, cluster),
+                               .arriving = ARENA_NEW(arena, double, cluster->brokers.count)};
+}
+
+static bool bytes_fit(const struct batch_fill *fill, const struct action *action, double arriving)
+{
+    const struct cluster *cluster = fill->limits.cluster;
+    double bytes = action->bytes > 0 ? (double)action->bytes : 0, sent = 0;
+    VEC_EACH (id, &action->to) {
+        if (!gets_copy(action, *id))
+            continue;
+        size_t to = position(cluster, *id), from = position(cluster, action->partition->state->leader);
+        sent += bytes;
+        if (fill->byte_cap > 0 && fmax(fill->bytes.into[to] + bytes, fill->bytes.out_of[from] + sent) > fill->byte_cap)
+            return false;
+        struct arrivals arrivals = {fill->arriving[to] + arriving, arriving,
+                                    dirs_path(fill->run->body->plan.items[action->move].dirs, *id)};
+        if (disk_shortage(fill->arena, cluster, *id, arrivals))
+            return false;
+    }
+    return true;
+}
+
+bool batch_fill_admit(struct batch_fill *fill, const struct action *action)
+{
+    const struct cluster *cluster = fill->limits.cluster;
+    const struct move *move = &fill->run->body->plan.items[action->move];
+    double arriving =
+        action->kind == BATCH_DATA ? arriving_bytes(cluster, move->topic, move->partition, action->bytes) : 0;
+    if ((fill->count > 0 && !bytes_fit(fill, action, arriving)) ||
+        !limits_admit(&fill->limits, action->kind, move->topic, action->partition, action->to))
+        return false;
+    fill->count++;
+    add_action(&fill->bytes, cluster, action, 1);
+    VEC_EACH (id, &action->to)
+        if (gets_copy(action, *id))
+            fill->arriving[position(cluster, *id)] += arriving;
+    return true;
+}
+
+/* With everything at once, a move takes as long as the broker with the most to send or receive. Batches take no longer
+ * if that broker never waits for another. A broker with less to do may wait for as long as it is ahead. So a batch may
+ * last as long as the least that any broker does in it, plus that broker's lead; but no less than its largest
+ * partition. Partitions that are short of replicas do not wait for this. */
+double batch_byte_cap(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                      const struct actions *ready, const struct broker_bytes *backlog)
+{
+    if (ready->count == 0 || ready->items[0].kind != BATCH_DATA || ready->items[0].at_risk ||
+        ready->items[0].bytes <= 0)
+        return 0;
+    struct batch_fill plain = batch_fill_new(arena, run, cluster, 0);
+    batch_fill_admit(&plain, &ready->items[0]);
+    double largest = most_on_one_broker(&plain.bytes, cluster);
+    for (size_t i = 1; i < ready->count && plain.limits.partitions_left > 0; i++)
+        batch_fill_admit(&plain, &ready->items[i]);
+
+    double longest = most_on_one_broker(backlog, cluster), cap = longest;
+    for (size_t i = 0; i < cluster->brokers.count; i++)
+        cap = fmin(cap,
+                   longest + fmin(plain.bytes.into[i] - backlog->into[i], plain.bytes.out_of[i] - backlog->out_of[i]));
+    cap = CAP_LEEWAY * fmax(cap, largest);
+    int64_t rate = run->head.pacing.throttle == THROTTLE_OFF ? DEFAULT_THROTTLE : run->head.pacing.throttle;
+    return most_on_one_broker(&plain.bytes, cluster) - cap > SECONDS_WORTH_A_BATCH * (double)rate ? cap : 0;
+}

@@ -1,0 +1,31 @@
+/* Chooses the moves of one batch: within the limits, within the disks, and so that batches cost little time. Pure. */
+#pragma once
+#include "model/disk_room.h"
+#include "steps/limits.h"
+#include "steps/next_action.h"
+
+/* Bytes of copies, for each live broker in the cluster's order. */
+struct broker_bytes {
+    double *into, *out_of;
+};
+
+struct batch_fill {
+    struct arena *arena;
+    const struct run *run;
+    struct limits limits;
+    double byte_cap; /* for what one broker sends or receives; 0 for none */
+    struct broker_bytes bytes;
+    double *arriving; /* like bytes.into, by the brokers' latest figures */
+    size_t count;
+};
+
+struct batch_fill batch_fill_new(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                                 double byte_cap);
+/* Takes a ready action into the batch if it fits. The first one always does. */
+bool batch_fill_admit(struct batch_fill *fill, const struct action *action);
+
+struct broker_bytes broker_bytes_of(struct arena *arena, const struct cluster *cluster, const struct actions *ready);
+void broker_bytes_remove(struct broker_bytes *bytes, const struct cluster *cluster, const struct action *action);
+/* The cap for the next batch, which is taken from the head of `ready`. `backlog` is of all that is left to copy. */
+double batch_byte_cap(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                      const struct actions *ready, const struct broker_bytes *backlog);
