@@ -1,0 +1,71 @@
+/* The log directories that a plan names, against what the brokers have. */
+#include "check/rules.h"
+
+#include "base/units.h"
+#include "model/disk_cost.h"
+
+static void add_faults(struct inspection *in, const struct examples *faults, const char *remedy)
+{
+    if (faults->count > 0)
+        add_finding(in, faults->count, remedy, "%s%s", faults->first.items[0],
+                    faults->count > 1 ? arena_printf(in->arena, " (and %zu more like it)", faults->count - 1) : "");
+}
+
+void find_unasked_log_dirs(struct inspection *in)
+{
+    if (!in->preflight->view && plan_requires_dirs(in->preflight->plan))
+        add_finding(in, 1, "leave out --ask-brokers no, or write \"any\" in log_dirs",
+                    "the plan names directories in log_dirs, which cannot be asked for through ZooKeeper");
+}
+
+/* A broker that is down is a finding of its own. */
+void find_untold_log_dirs(struct inspection *in)
+{
+    const struct cluster_view *view = in->preflight->view;
+    struct examples faults = {0};
+    VEC_EACH (move, in->preflight->plan) {
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
+            const struct broker_view *broker = view_broker(view, move->dirs->items[i].broker);
+            if (broker && !view_disks(view, broker->id))
+                ADD_EXAMPLE(in, &faults, "%s: log_dirs names a directory of broker %d, which does not tell its own: %s",
+                            move_name(in->arena, move), broker->id,
+                            broker->log_dirs_answer.cause ? broker->log_dirs_answer.cause : "it lists none");
+        }
+    }
+    add_faults(in, &faults, "see --command-config and --listener, or write \"any\" in log_dirs");
+}
+
+void find_unusable_log_dirs(struct inspection *in)
+{
+    struct examples faults = {0};
+    VEC_EACH (move, in->preflight->plan) {
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
+            const struct replica_dir *dir = &move->dirs->items[i];
+            const struct broker_view *broker = view_disks(in->preflight->view, dir->broker);
+            const char *now = replica_path(broker, view_replica(broker, move->topic, move->partition));
+            const char *why =
+                broker && !text_equal(now, dir->path) ? dir_obstacle(in->arena, broker, dir->path, now != NULL) : NULL;
+            if (why)
+                ADD_EXAMPLE(in, &faults, "%s: %s", move_name(in->arena, move), why);
+        }
+    }
+    add_faults(in, &faults, "name another directory in log_dirs, or \"any\"; `zkadmin describe` shows them");
+}
+
+/* Only the end is judged here. The run begins each move when there is room for it. */
+void find_overfilled_log_dirs(struct inspection *in)
+{
+    const struct preflight *preflight = in->preflight;
+    if (!preflight->view || !plan_requires_dirs(preflight->plan))
+        return;
+    struct disk_cost cost =
+        disk_cost_of(in->arena, in->cluster, preflight->view, preflight->plan, preflight->sizes, THROTTLE_OFF);
+    struct examples faults = {0};
+    VEC_EACH (change, &cost.disks) {
+        int64_t growth = change->after - change->dir->replica_bytes;
+        if (!change->dir->failed && growth > dir_room(change->dir))
+            ADD_EXAMPLE(in, &faults, "%s of broker %d would get %s more, and has room for %s", change->dir->path,
+                        change->broker, bytes_text(in->arena, growth), bytes_text(in->arena, dir_room(change->dir)));
+    }
+    add_faults(in, &faults, "name other directories in log_dirs, or let `zkadmin rebalance --disks` choose them");
+}
