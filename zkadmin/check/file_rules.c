@@ -49,11 +49,6 @@ static const char *repeats_partition(struct inspection *in, const struct move *m
                          : "the partition is listed twice";
 }
 
-static const char *names_log_dir(__attribute__((unused)) struct inspection *in, const struct move *move)
-{
-    return move->dirs ? "log_dirs names a directory, which cannot be asked for through ZooKeeper" : NULL;
-}
-
 void find_empty_replicas(struct inspection *in)
 {
     find_in_file(in, has_no_replicas, "name at least one broker, or take the partition out of the plan");
@@ -67,10 +62,4 @@ void find_repeated_brokers(struct inspection *in)
 void find_repeated_partitions(struct inspection *in)
 {
     find_in_file(in, repeats_partition, "keep one entry for each partition");
-}
-
-void find_log_dir_moves(struct inspection *in)
-{
-    find_in_file(in, names_log_dir,
-                 "write \"any\" there; Kafka's own tool moves replicas between disks, with --bootstrap-server");
 }

@@ -21,18 +21,11 @@ void find_unasked_log_dirs(struct inspection *in)
 /* A broker that is down is a finding of its own. */
 void find_untold_log_dirs(struct inspection *in)
 {
-    const struct cluster_view *view = in->preflight->view;
-    struct examples faults = {0};
-    VEC_EACH (move, in->preflight->plan) {
-        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
-            const struct broker_view *broker = view_broker(view, move->dirs->items[i].broker);
-            if (broker && !view_disks(view, broker->id))
-                ADD_EXAMPLE(in, &faults, "%s: log_dirs names a directory of broker %d, which does not tell its own: %s",
-                            move_name(in->arena, move), broker->id,
-                            broker->log_dirs_answer.cause ? broker->log_dirs_answer.cause : "it lists none");
-        }
-    }
-    add_faults(in, &faults, "see --command-config and --listener, or write \"any\" in log_dirs");
+    broker_id untold = first_untold_broker(in->preflight->plan, in->preflight->view);
+    if (untold != NO_BROKER)
+        add_finding(in, 1, "see --command-config and --listener, or write \"any\" in log_dirs",
+                    "the plan names directories in log_dirs, and %s",
+                    untold_dirs_text(in->arena, in->preflight->view, untold));
 }
 
 void find_unusable_log_dirs(struct inspection *in)

@@ -67,7 +67,12 @@ bool note_if_offline(struct inspection *in, const struct topic *topic, const str
 void find_empty_replicas(struct inspection *in);
 void find_repeated_brokers(struct inspection *in);
 void find_repeated_partitions(struct inspection *in);
-void find_log_dir_moves(struct inspection *in);
+
+/* log_dir_rules.c */
+void find_unasked_log_dirs(struct inspection *in);
+void find_untold_log_dirs(struct inspection *in);
+void find_unusable_log_dirs(struct inspection *in);
+void find_overfilled_log_dirs(struct inspection *in);
 
 /* plan_rules.c: a plan against the cluster */
 void find_unknown_topics(struct inspection *in);

@@ -28,6 +28,11 @@ static bool find_way(struct takeover *back, struct cluster *cluster, const struc
     if (!find_originals(back, present, &originals))
         return false;
     struct plan concerned = partitions_to_take_back(ctx->arena, present, originals);
+    struct disk_moves between_disks = disk_moves_to_take_back(ctx->arena, present->run);
+    VEC_EACH (move, &between_disks)
+        plan_add(ctx->arena, &concerned, move->topic, move->partition);
+    plan_sort(&concerned);
+    VEC_UNIQUE(&concerned, move_compare);
     return context_load_more(ctx, cluster,
                              (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = &concerned}) &&
            (!originals ||

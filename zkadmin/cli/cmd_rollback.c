@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/context_brokers.h"
 #include "cli/context_runs.h"
 #include "cli/takeover.h"
 #include "model/edit_harm.h"
@@ -17,7 +18,8 @@ static const struct run_head *find_run(struct context *ctx, const struct run *la
     return head;
 }
 
-static bool find_saved_run(struct takeover *back, const struct present *present, struct saved_state *saved)
+static bool find_saved_run(struct takeover *back, struct cluster *cluster, const struct present *present,
+                           struct saved_state *saved)
 {
     struct context *ctx = back->running.ctx;
     const struct run_head *head = find_run(ctx, present->run);
@@ -27,6 +29,9 @@ static bool find_saved_run(struct takeover *back, const struct present *present,
         return false;
     struct names known = plan_topics(ctx->arena, &body->plan);
     if (!context_choose_topics_among(ctx, &known, &topics) || !context_require_singles_in_plan(ctx, &body->plan))
+        return false;
+    if (plan_requires_dirs(&body->plan) &&
+        !context_ask_brokers(ctx, cluster, (struct question){.parts = VIEW_LOG_DIRS}))
         return false;
     back->undoes = topics ? NULL : head->id;
     *saved = saved_from_run(ctx->arena, present, head, body, (struct undo_scope){topics, &ctx->singles});
@@ -66,7 +71,7 @@ static bool find_way(struct takeover *back, struct cluster *cluster, const struc
     struct context *ctx = back->running.ctx;
     struct saved_state saved;
     if (!context_load_more(ctx, cluster, (struct load){.parts = LOAD_CONFIGS}) ||
-        !(back->earlier ? find_saved_file : find_saved_run)(back, present, &saved))
+        !(back->earlier ? find_saved_file(back, present, &saved) : find_saved_run(back, cluster, present, &saved)))
         return false;
     struct plan in_flight = partitions_to_take_back(ctx->arena, present, NULL);
     if (!context_load_more(

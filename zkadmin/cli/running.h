@@ -13,6 +13,7 @@ struct running {
     struct ticker ticker;
     struct run_report report;
     struct cluster *brokers; /* as they were registered at the start, with no topics; NULL if they are not met */
+    const struct cluster_view *view; /* their log directories at the last preflight, or NULL */
 };
 
 /* context_open, and a job that reports to stderr and may ask the brokers. */

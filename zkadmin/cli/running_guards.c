@@ -79,7 +79,7 @@ bool running_add_guards(struct running *running, struct preflight *preflight, bo
     struct cluster asked = *preflight->cluster;
     if (!context_ask_brokers(ctx, &asked, (struct question){.parts = VIEW_LOG_DIRS}))
         return false;
-    preflight->view = asked.view;
+    running->view = preflight->view = asked.view;
     if (with_rates && asked.view && preflight->throttle != THROTTLE_OFF &&
         !(preflight->sizes && preflight->sizes->has_bytes_in))
         preflight->rates = measure_rates(ctx, preflight);

@@ -1,11 +1,13 @@
 #include "cli/takeover.h"
 
 #include "base/file.h"
+#include "cli/context_disks.h"
 #include "executor/begin.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
 #include "model/harm.h"
 #include "ops/takeover.h"
+#include "report/disk_cost.h"
 #include "report/fields.h"
 #include "report/runs.h"
 
@@ -108,6 +110,24 @@ static size_t count_copies(const struct found *found)
     return copies;
 }
 
+static void preview_disks(FILE *stream, struct takeover *back, const struct found *found)
+{
+    struct context *ctx = back->running.ctx;
+    const struct cluster *cluster = found->present.cluster;
+    const struct disk_moves *in_flight = &found->run->head.disk_moves;
+    const struct disk_cost *cost =
+        back->kind == RUN_CANCEL
+            ? NULL
+            : context_disk_cost(ctx, cluster, cluster->view, &found->way.body.plan, found->present.sizes);
+    if (cost) {
+        report_disk_moves(stream, ctx->arena, cost);
+        report_disk_summary(stream, ctx->arena, cost);
+    }
+    if (in_flight->count > 0)
+        fprintf(stream, "%s between disks must end first: %s\n", counted(ctx->arena, (int64_t)in_flight->count, "move"),
+                text_printable(ctx->arena, disk_moves_text(ctx->arena, in_flight)));
+}
+
 static void preview(struct takeover *back, const struct found *found)
 {
     struct context *ctx = back->running.ctx;
@@ -117,6 +137,7 @@ static void preview(struct takeover *back, const struct found *found)
         report_run_body(stream, ctx->arena, &found->way.body, found->present.cluster);
         size_t copies = count_copies(found);
         fprintf(stream, "%zu replica%s must be copied back\n", copies, text_plural(copies));
+        preview_disks(stream, back, found);
         bool held = run->lock.token && !holder_has_died(&run->lock, &back->running.job.me);
         if (run_is_open(run))
             fprintf(stream, "run %s ends here%s%s\n", run->head.id, held ? "; it is held by " : "",
@@ -142,6 +163,9 @@ static const struct run_body *find_way_again(void *context, struct run_head *hea
         preview(back, found);
     }
     head->deposing = found->way.deposes ? DEPOSING_NEEDED : DEPOSING_NONE;
+    const struct cluster_view *view = found->present.cluster->view;
+    if (back->kind == RUN_ROLLBACK)
+        record_original_dirs(back->running.ctx->arena, &found->way.body, view ? view : back->running.view);
     *latest = found->run;
     return &found->way.body;
 }
@@ -207,7 +231,12 @@ int takeover_go(struct takeover *back)
     struct run_head head = run_new_head(ctx->arena, &running->job, back->kind, &ctx->options.pacing);
     head.deposing = found.way.deposes ? DEPOSING_NEEDED : DEPOSING_NONE;
     head.undoes = back->undoes;
-    bool paced = back->kind == RUN_ROLLBACK || count_copies(&found) > 0;
+    /* The moves between disks that we inherit must not speed up unless the operator says so. */
+    bool inherits = found.run->head.disk_moves.count > 0;
+    if (inherits && !option_given(options, OPT_THROTTLE) && found.run->head.pacing.throttle != THROTTLE_OFF &&
+        (head.pacing.throttle == THROTTLE_OFF || found.run->head.pacing.throttle < head.pacing.throttle))
+        pacing_take_throttle(&head.pacing, &found.run->head.pacing);
+    bool paced = back->kind == RUN_ROLLBACK || count_copies(&found) > 0 || inherits;
     if (paced && !running_set_pacing(running, &found.way.body.plan, &head.pacing))
         return context_failure(ctx);
     if (ctx->options.dry_run)

@@ -63,7 +63,8 @@ struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster
         size_t moves_before = cost.moves.count;
         VEC_EACH (id, &move->target)
             if (view_disks(&after, *id))
-                count_replica(arena, &cost, view_disks(&after, *id), move, sizes_find(sizes, move->topic, move->partition));
+                count_replica(arena, &cost, view_disks(&after, *id), move,
+                              sizes_find(sizes, move->topic, move->partition));
         VEC_EACH (id, &partition->replicas) {
             const struct broker_view *broker = brokers_contain(move->target, *id) ? NULL : view_disks(&after, *id);
             take_away(broker, view_replica(broker, move->topic, move->partition));
@@ -75,9 +76,11 @@ struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster
         const struct broker_view *broker = &view->brokers.items[b];
         for (size_t i = 0; broker->dirs.count > 1 && i < broker->dirs.count; i++)
             VEC_PUSH(arena, &cost.disks,
-                     (struct disk_change){broker->id, &broker->dirs.items[i], after.brokers.items[b].dirs.items[i].replica_bytes});
+                     (struct disk_change){broker->id, &broker->dirs.items[i],
+                                          after.brokers.items[b].dirs.items[i].replica_bytes});
     }
-    double ms = throttle == THROTTLE_OFF ? -1 : 1000 * (double)busiest_bytes(arena, view, &cost.moves) / (double)throttle;
+    double ms =
+        throttle == THROTTLE_OFF ? -1 : 1000 * (double)busiest_bytes(arena, view, &cost.moves) / (double)throttle;
     cost.copy_ms = ms < (double)ROOM_UNKNOWN ? (int64_t)ms : ROOM_UNKNOWN;
     return cost;
 }
@@ -93,15 +96,25 @@ enum dirs_status move_dirs_status(const struct move *move, const struct cluster_
         if (!replica)
             continue;
         enum dirs_status status = !text_equal(replica_path(broker, future ? future : replica), dir->path) ? DIRS_DIFFER
-                                  : future ? DIRS_COPYING
-                                           : DIRS_HOLD;
+                                  : future                                                                ? DIRS_COPYING
+                                                                                                          : DIRS_HOLD;
         if (status > worst && culprit)
-            *culprit = (struct disk_move){move->topic, move->partition, dir->broker,
-                                          replica_path(broker, status == DIRS_DIFFER && future ? future : replica),
-                                          dir->path, replica->bytes};
+            *culprit = (struct disk_move){
+                move->topic, move->partition,
+                dir->broker, replica_path(broker, status == DIRS_DIFFER && future ? future : replica),
+                dir->path,   replica->bytes};
         worst = status > worst ? status : worst;
     }
     return worst;
+}
+
+broker_id first_untold_broker(const struct plan *plan, const struct cluster_view *view)
+{
+    VEC_EACH (move, plan)
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++)
+            if (view_broker(view, move->dirs->items[i].broker) && !view_disks(view, move->dirs->items[i].broker))
+                return move->dirs->items[i].broker;
+    return NO_BROKER;
 }
 
 void record_original_dirs(struct arena *arena, struct run_body *body, const struct cluster_view *view)

@@ -15,7 +15,7 @@ struct disk_cost {
     size_t placed;                 /* new replicas whose directory the plan names */
     size_t only_disks;             /* partitions that have such a move and keep their list of replicas */
     int64_t bytes_moved;
-    int64_t copy_ms; /* what the busiest broker needs at the throttle; -1 without one */
+    int64_t copy_ms;     /* what the busiest broker needs at the throttle; -1 without one */
     struct names uneven; /* from the planner: a sentence for each broker whose disks stay so */
 };
 
@@ -27,5 +27,7 @@ enum dirs_status { DIRS_HOLD, DIRS_COPYING, DIRS_DIFFER }; /* the worst of a par
 /* Of the directories that a move requires, as far as `view` tells, which may be NULL. `*culprit` is then that replica,
  * with the directory that is required as its `to`; `culprit` may be NULL. */
 enum dirs_status move_dirs_status(const struct move *move, const struct cluster_view *view, struct disk_move *culprit);
+/* Of the live brokers on which the plan requires a directory, one that does not tell its own; or NO_BROKER. */
+broker_id first_untold_broker(const struct plan *plan, const struct cluster_view *view);
 /* For the way back: notes where the replicas lie that the run drops or moves. `view` may be NULL. */
 void record_original_dirs(struct arena *arena, struct run_body *body, const struct cluster_view *view);

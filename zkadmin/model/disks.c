@@ -12,6 +12,17 @@ const struct broker_view *view_disks(const struct cluster_view *view, broker_id 
     return broker && broker->log_dirs_answer.status == ANSWER_OK && broker->dirs.count > 0 ? broker : NULL;
 }
 
+const char *untold_dirs_text(struct arena *arena, const struct cluster_view *view, broker_id id)
+{
+    const struct broker_view *broker = view_broker(view, id);
+    if (!view)
+        return "the brokers are not asked";
+    if (!broker)
+        return arena_printf(arena, "broker %d is down", id);
+    const char *cause = broker->log_dirs_answer.cause;
+    return arena_printf(arena, "broker %d does not tell its log directories (%s)", id, cause ? cause : "it lists none");
+}
+
 const struct log_dir *dir_find(const struct broker_view *broker, const char *path)
 {
     return VEC_SEARCH(&broker->dirs, &path, compare_by_name);

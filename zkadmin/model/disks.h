@@ -5,8 +5,9 @@
 #define ROOM_UNKNOWN (INT64_C(1) << 60) /* more than anything needs */
 
 const struct broker_view *view_disks(const struct cluster_view *view, broker_id id); /* NULL unless it told them */
-const struct log_dir *dir_find(const struct broker_view *broker, const char *path);  /* or NULL */
-const char *replica_path(const struct broker_view *broker, const struct replica_view *replica); /* NULL for NULL */
+const char *untold_dirs_text(struct arena *arena, const struct cluster_view *view, broker_id id); /* why it is NULL */
+const struct log_dir *dir_find(const struct broker_view *broker, const char *path);               /* or NULL */
+const char *replica_path(const struct broker_view *broker, const struct replica_view *replica);   /* NULL for NULL */
 bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b);
 /* What may still be written there, with a hundredth of the disk kept free; ROOM_UNKNOWN before Kafka 3.3. */
 int64_t dir_room(const struct log_dir *dir);

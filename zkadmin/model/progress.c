@@ -1,5 +1,6 @@
 #include "model/progress.h"
 
+#include "model/disk_cost.h"
 #include "model/paths.h"
 #include "model/throttles.h"
 
@@ -19,6 +20,31 @@ const struct unreadable *move_unreadable(const struct move *move, const struct c
     return topic ? topic : cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition);
 }
 
+/* Of a partition that has its replicas. Without a view, only the end of its run says that it has its directories. */
+static enum move_status status_on_disks(const struct move *move, const struct run *run, const struct cluster *cluster)
+{
+    if (!dirs_are_required(move->dirs))
+        return MOVE_DONE;
+    bool is_to_come =
+        run_aims_at(run, move) &&
+        dirs_require_the_same(plan_find(&run->body->plan, move->topic, move->partition)->dirs, move->dirs);
+    enum dirs_status status = move_dirs_status(move, cluster->view, NULL);
+    if (status == DIRS_HOLD)
+        return cluster->view || !is_to_come ? MOVE_DONE : MOVE_PENDING;
+    return status == DIRS_COPYING ? MOVE_IN_PROGRESS : is_to_come ? MOVE_PENDING : MOVE_FAILED;
+}
+
+static const char *detail_on_disks(struct arena *arena, const struct move *move, const struct cluster *cluster)
+{
+    struct disk_move replica;
+    enum dirs_status status = move_dirs_status(move, cluster->view, &replica);
+    if (status == DIRS_HOLD)
+        return cluster->view ? NULL : "its log directories are not known";
+    return status == DIRS_COPYING
+               ? arena_printf(arena, "broker %d is moving it from %s to %s", replica.broker, replica.from, replica.to)
+               : arena_printf(arena, "broker %d has it in %s, not in %s", replica.broker, replica.from, replica.to);
+}
+
 enum move_status move_status_of(const struct move *move, const struct run *run, const struct cluster *cluster)
 {
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
@@ -27,7 +53,8 @@ enum move_status move_status_of(const struct move *move, const struct run *run, 
     if (partition_is_moving(cluster, move->topic, partition))
         return MOVE_IN_PROGRESS;
     if (brokers_equal(partition->replicas, move->target))
-        return partition_all_in_sync(cluster, partition, move->target) ? MOVE_DONE : MOVE_IN_PROGRESS;
+        return partition_all_in_sync(cluster, partition, move->target) ? status_on_disks(move, run, cluster)
+                                                                       : MOVE_IN_PROGRESS;
     return run_aims_at(run, move) ? MOVE_PENDING : MOVE_FAILED;
 }
 
@@ -59,8 +86,11 @@ const char *move_detail(struct arena *arena, const struct move *move, const stru
     if (partition_leader(cluster, partition) == NO_BROKER)
         return "it has no leader";
     struct broker_list behind = brokers_without(arena, move->target, partition->state->isr);
-    if (behind.count == 0)
-        return "waiting for the controller";
+    if (behind.count == 0) {
+        bool has_replicas = dirs_are_required(move->dirs) && !partition_is_moving(cluster, move->topic, partition);
+        const char *detail = has_replicas ? detail_on_disks(arena, move, cluster) : NULL;
+        return detail ? detail : "waiting for the controller";
+    }
     return arena_printf(arena, "waiting for broker%s %s to be in sync", text_plural(behind.count),
                         brokers_text(arena, behind));
 }

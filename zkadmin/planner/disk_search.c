@@ -1,8 +1,8 @@
 /* No plan moves less than the bytes above the bands, nor less than those missing below them. A sweep from the largest
  * replica down makes only moves that lower this bound by their whole size, so with many small replicas it all but meets
- * the bound. Single moves and swaps then close the gap that is left. If that is not good enough, the search starts again
- * with one large replica moved first, so that the sweep trades many small ones for it; and a problem that is small
- * enough is solved by trying everything. */
+ * the bound. Single moves and swaps then close the gap that is left. If that is not good enough, the search starts
+ * again with one large replica moved first, so that the sweep trades many small ones for it; and a problem that is
+ * small enough is solved by trying everything. */
 #include "planner/disk_search.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
 };
 
 struct score {
-    int64_t overflow;       /* bytes that do not fit */
+    int64_t overflow;        /* bytes that do not fit */
     int64_t excess, deficit; /* above and below the bands */
     int64_t cost;
 };
@@ -60,7 +60,8 @@ static bool is_better(const struct search *s, struct score a, struct score b)
 static void count_disk(struct search *s, int disk, int64_t sign)
 {
     const struct disk_bin *bin = &s->bins[disk];
-    s->score.overflow += sign * (positive(s->created[disk] - bin->room) + positive(s->arrived[disk] - bin->room - bin->freed));
+    s->score.overflow +=
+        sign * (positive(s->created[disk] - bin->room) + positive(s->arrived[disk] - bin->room - bin->freed));
     s->score.excess += sign * positive(bin->load - bin->high);
     s->score.deficit += sign * positive(bin->low - bin->load);
 }
@@ -133,7 +134,8 @@ static void sweep(struct search *s)
             struct score score = score_with(s, item, disk);
             if (bound(score) == bound(s->score) - item->bytes && score.excess <= s->score.excess &&
                 score.deficit <= s->score.deficit && is_better(s, score, s->score) &&
-                (best == NO_DISK || s->bins[disk].load - s->bins[disk].share < s->bins[best].load - s->bins[best].share))
+                (best == NO_DISK ||
+                 s->bins[disk].load - s->bins[disk].share < s->bins[best].load - s->bins[best].share))
                 best = disk;
         }
         if (best != NO_DISK)
@@ -200,7 +202,8 @@ static void find_swap(struct search *s, bool only_new, struct change *best)
 static void take_back_needless(struct search *s)
 {
     for (struct disk_item *item = s->items; item < s->items + s->count; item++)
-        if (item->home != NO_DISK && item->disk != item->home && is_better(s, score_with(s, item, item->home), s->score))
+        if (item->home != NO_DISK && item->disk != item->home &&
+            is_better(s, score_with(s, item, item->home), s->score))
             put(s, item, item->home);
 }
 

@@ -49,7 +49,8 @@ static bool may_join_plan(const struct planner *p, const struct topic *topic, co
            (!partition->state || partition_all_in_sync(cluster, partition, partition->replicas));
 }
 
-static void add_item(const struct planner *p, struct subject *s, struct partition_ref partition, int64_t bytes, int home)
+static void add_item(const struct planner *p, struct subject *s, struct partition_ref partition, int64_t bytes,
+                     int home)
 {
     VEC_PUSH(p->scratch, &s->problem.items, (struct disk_item){bytes, home, .tag = s->partitions.count});
     VEC_PUSH(p->scratch, &s->partitions, partition);
@@ -244,7 +245,8 @@ static void write_dirs(const struct planner *p, const struct subjects *subjects,
             const struct partition_ref *ref = &s->partitions.items[item->tag];
             if (item->disk != item->home)
                 VEC_PUSH(p->scratch, &chosen,
-                         (struct disk_move){ref->topic, ref->partition, s->broker->id, .to = s->dirs.items[item->disk]->path});
+                         (struct disk_move){ref->topic, ref->partition, s->broker->id,
+                                            .to = s->dirs.items[item->disk]->path});
         }
     }
     VEC_SORT(&chosen, disk_move_compare);

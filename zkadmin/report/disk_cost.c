@@ -10,8 +10,8 @@ void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost
     TABLE_CELLS(&table, "partition", "broker", "from disk", "to disk", "size");
     for (size_t i = 0; i < cost->moves.count && i < MOST_LISTED; i++) {
         const struct disk_move *move = &cost->moves.items[i];
-        TABLE_CELLS(&table, arena_printf(arena, "%s-%d", move->topic, move->partition), number_text(arena, move->broker),
-                    move->from, move->to, bytes_text(arena, move->bytes));
+        TABLE_CELLS(&table, arena_printf(arena, "%s-%d", move->topic, move->partition),
+                    number_text(arena, move->broker), move->from, move->to, bytes_text(arena, move->bytes));
     }
     if (cost->moves.count == 0)
         return;
@@ -56,24 +56,29 @@ struct names disk_cost_lines(struct arena *arena, const struct disk_cost *cost)
     const char *before = spread_text(arena, cost, false), *after = spread_text(arena, cost, true);
     if (before)
         VEC_PUSH(arena, &lines,
-                 text_equal(before, after) ? arena_printf(arena, "bytes per disk:      %s", after)
-                                           : arena_printf(arena, "bytes per disk:      %s before, %s after", before, after));
+                 text_equal(before, after)
+                     ? arena_printf(arena, "bytes per disk:      %s", after)
+                     : arena_printf(arena, "bytes per disk:      %s before, %s after", before, after));
     struct text moves = {0};
     if (cost->moves.count == 0)
-        text_printf(arena, &moves, "no replica moves between disks%s", before ? "" : ": no broker is known to have two");
+        text_printf(arena, &moves, "no replica moves between disks%s",
+                    before ? "" : ": no broker is known to have two");
     else
-        text_printf(arena, &moves, "%s move%s between disks (%s)", counted(arena, (int64_t)cost->moves.count, "replica"),
-                    cost->moves.count == 1 ? "s" : "", bytes_text(arena, cost->bytes_moved));
+        text_printf(arena, &moves, "%s move%s between disks (%s)",
+                    counted(arena, (int64_t)cost->moves.count, "replica"), cost->moves.count == 1 ? "s" : "",
+                    bytes_text(arena, cost->bytes_moved));
     if (cost->copy_ms > 0)
         text_printf(arena, &moves, ", which takes at least %s", duration_text(arena, cost->copy_ms));
     if (cost->placed > 0)
-        text_printf(arena, &moves, "; the plan names the disk of %s", counted(arena, (int64_t)cost->placed, "new replica"));
+        text_printf(arena, &moves, "; the plan names the disk of %s",
+                    counted(arena, (int64_t)cost->placed, "new replica"));
     VEC_PUSH(arena, &lines, moves.items);
     for (size_t i = 0; i < cost->uneven.count && i < MOST_UNEVEN; i++)
         VEC_PUSH(arena, &lines, cost->uneven.items[i]);
     if (cost->uneven.count > MOST_UNEVEN)
         VEC_PUSH(arena, &lines,
-                 arena_printf(arena, "so do the disks of %s", counted(arena, (int64_t)cost->uneven.count - MOST_UNEVEN, "more broker")));
+                 arena_printf(arena, "so do the disks of %s",
+                              counted(arena, (int64_t)cost->uneven.count - MOST_UNEVEN, "more broker")));
     return lines;
 }
 

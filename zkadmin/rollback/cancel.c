@@ -1,4 +1,4 @@
-#include "rollback/undo_builder.h"
+#include "rollback/disks.h"
 
 #include "model/batch_status.h"
 #include "model/transit.h"
@@ -113,6 +113,7 @@ bool undo_plan_by_cancel(struct arena *arena, const struct present *present, con
     remark_on(&builder, &unordered,
               "the order of the original replicas is not known, so the preferred leader may change; --original FILE "
               "gives the order");
+    undo_disk_moves(&builder);
     name_inherited_moves(&builder, &flights);
     remark_on_earlier_batches(&builder, &flights);
     if (originals)

@@ -11,8 +11,7 @@ static const char *hindrance(struct arena *arena, const struct cluster *cluster,
     if (!cluster_broker(cluster, dir->broker))
         return NULL;
     if (!broker)
-        return cluster->view ? arena_printf(arena, "broker %d does not tell its log directories", dir->broker)
-                             : "the brokers are not asked";
+        return untold_dirs_text(arena, cluster->view, dir->broker);
     const char *now = replica_path(broker, view_replica(broker, move->topic, move->partition));
     return text_equal(now, dir->path) ? NULL : dir_obstacle(arena, broker, dir->path, now != NULL);
 }
@@ -56,7 +55,8 @@ struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run 
         return back;
     if (run->head.kind != RUN_CANCEL) {
         VEC_EACH (move, &run->head.disk_moves)
-            VEC_PUSH(arena, &back, (struct disk_move){move->topic, move->partition, move->broker, move->to, move->from, 0});
+            VEC_PUSH(arena, &back,
+                     (struct disk_move){move->topic, move->partition, move->broker, move->to, move->from, 0});
         return back;
     }
     VEC_EACH (move, &run->body->plan) {
@@ -64,7 +64,8 @@ struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run 
         for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
             const struct replica_dir *dir = &move->dirs->items[i];
             VEC_PUSH(arena, &back,
-                     (struct disk_move){move->topic, move->partition, dir->broker, dirs_path(from, dir->broker), dir->path, 0});
+                     (struct disk_move){move->topic, move->partition, dir->broker, dirs_path(from, dir->broker),
+                                        dir->path, 0});
         }
     }
     return back;
@@ -79,7 +80,8 @@ static struct undo_entry *entry_for(struct undo_builder *builder, const struct d
             return entry;
     const struct cluster *cluster = builder->present->cluster;
     const struct partition *partition = cluster_partition(cluster, back->topic, back->partition);
-    if (!partition || !brokers_are_legal_replicas(partition->replicas) || partition_is_moving(cluster, back->topic, partition))
+    if (!partition || !brokers_are_legal_replicas(partition->replicas) ||
+        partition_is_moving(cluster, back->topic, partition))
         return NULL;
     move.target = partition->replicas;
     struct move_record record = move_record_of(cluster, &move, builder->present->sizes);
@@ -107,6 +109,8 @@ void undo_disk_moves(struct undo_builder *builder)
     }
     if (moves.count > 0 && run->head.kind == RUN_EXECUTE)
         VEC_PUSH(arena, &builder->way.remarks,
-                 arena_printf(arena, "run %s: its finished moves between disks will stay; `zkadmin rollback --run %s` moves those back",
-                              run->head.id, run->head.id));
+                 arena_printf(
+                     arena,
+                     "run %s: its finished moves between disks will stay; `zkadmin rollback --run %s` moves those back",
+                     run->head.id, run->head.id));
 }

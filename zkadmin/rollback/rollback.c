@@ -1,4 +1,4 @@
-#include "rollback/undo_builder.h"
+#include "rollback/disks.h"
 
 #include "model/edit_harm.h"
 #include "model/throttles.h"
@@ -41,7 +41,8 @@ static void send_back(struct undo_builder *builder, const struct move *move, bro
     const struct cluster *cluster = builder->present->cluster;
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
     bool well_led = partition_leader(cluster, partition) == leader;
-    if (!flight && brokers_equal(partition->replicas, move->target) && well_led)
+    if (!flight && brokers_equal(partition->replicas, move->target) && well_led &&
+        rests_in_dirs(builder->present, move))
         return;
     const char *why = hindrance(builder, move, leader, flight);
     if (why && flight && brokers_equal(flight->original, move->target)) {

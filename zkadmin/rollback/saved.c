@@ -1,5 +1,5 @@
 /* Plans, recorded runs and snapshots as states to go back to. */
-#include "rollback/moves_in_flight.h"
+#include "rollback/disks.h"
 
 #include "model/paths.h"
 #include "model/plan_cost.h"
@@ -129,6 +129,7 @@ struct saved_state saved_from_run(struct arena *arena, const struct present *pre
         if (topic)
             keep(&g, topic, body->plan.items[i].partition, record->original, record->original_leader);
     }
+    saved_add_dirs(arena, present, body, &g.saved);
     /* A cancel's edits only removed the throttles of a move that is over. */
     bool with_configs = head->kind != RUN_CANCEL && !present->no_configs;
     for (size_t i = 0; with_configs && i < head->edits_made && i < body->edits.count; i++)

@@ -55,5 +55,7 @@ struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present
 
 /* Open, or a cancel that gave up: either may have left old and new replicas side by side. */
 bool run_is_unfinished(const struct run *run);
-/* The partitions whose states a cancel needs. */
+/* The moves between disks that a cancel has to make, once those of `run` have ended. */
+struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run *run);
+/* The partitions whose states a cancel needs, beside those. */
 struct plan partitions_to_take_back(struct arena *arena, const struct present *present, const struct plan *originals);

@@ -43,18 +43,6 @@ static bool is_wanted(const struct run *run, const struct disk_move *move)
     return planned && dirs_are_required(planned->dirs) && text_equal(dirs_path(planned->dirs, move->broker), move->to);
 }
 
-static const char *silence_text(struct arena *arena, const struct situation *s, broker_id id)
-{
-    const struct broker_view *broker = view_broker(s->disks->view, id);
-    if (!s->disks->view)
-        return "the brokers are not asked";
-    if (!broker)
-        return arena_printf(arena, "broker %d is down", id);
-    const char *cause = broker->log_dirs_answer.cause;
-    return arena_printf(arena, "broker %d does not tell its log directories%s%s", id, cause ? ": " : "",
-                        cause ? cause : "");
-}
-
 static const char *name_of(struct arena *arena, const struct disk_move *move)
 {
     return arena_printf(arena, "%s-%d on broker %d", move->topic, move->partition, move->broker);
@@ -127,7 +115,7 @@ static bool follow_silent(struct arena *arena, const struct situation *s, const 
     /* A cancel ends in such a case, and leaves the move and its throttle for a later one, unless it has more to do. */
     bool stays =
         run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0 : is_wanted(run, move);
-    const char *silence = silence_text(arena, s, move->broker);
+    const char *silence = untold_dirs_text(arena, s->disks->view, move->broker);
     if (for_long && !stays) {
         VEC_PUSH(arena, &review->lost, arena_printf(arena, "%s (%s)", name_of(arena, move), silence));
         return false;
@@ -171,7 +159,7 @@ static void judge_replica(struct arena *arena, const struct situation *s, size_t
     bool cancels = s->run->head.kind == RUN_CANCEL;
     if (!seen.broker) {
         add_action(arena, cancels && seen.pulse.silent_ms >= SILENCE_MS ? &needs->impossible : &needs->blocked, index,
-                   silence_text(arena, s, move.broker));
+                   untold_dirs_text(arena, s->disks->view, move.broker));
         return;
     }
     if (!seen.replica) {

@@ -1,0 +1,73 @@
+#include "cli/context_disks.h"
+
+#include "cli/context_brokers.h"
+#include "planner/disks.h"
+
+static struct disk_cost *cost_of(struct context *ctx, const struct cluster *cluster, const struct cluster_view *view,
+                                 const struct plan *plan, const struct sizes *sizes)
+{
+    struct disk_cost cost = disk_cost_of(ctx->arena, cluster, view, plan, sizes, ctx->options.pacing.throttle);
+    return arena_copy(ctx->arena, &cost, 1, sizeof cost);
+}
+
+static bool shows_disks(const struct cluster_view *view)
+{
+    for (size_t i = 0; view && i < view->brokers.count; i++)
+        if (view_disks(view, view->brokers.items[i].id))
+            return true;
+    return false;
+}
+
+const struct disk_cost *context_plan_disks(struct context *ctx, const struct planning *planning)
+{
+    struct goal goal = *planning->goal;
+    if (!shows_disks(goal.view)) {
+        bool asked = planning->cluster->view != NULL;
+        error_fill(&ctx->err, asked ? ERR_UNREACHABLE : ERR_INPUT,
+                   "--disks needs to know the log directory of each replica, and %s",
+                   asked ? "no broker told that" : "the brokers are not asked");
+        error_fill_hint(&ctx->err, "%sgive --sizes with a file from `zkadmin sizes`, or leave out --disks",
+                        asked ? "--ask-brokers yes shows why; or " : "");
+        return NULL;
+    }
+    struct names untold = {0};
+    VEC_EACH (broker, &planning->cluster->brokers)
+        if (!view_disks(goal.view, broker->id))
+            VEC_PUSH(ctx->arena, &untold, arena_printf(ctx->arena, "%d", broker->id));
+    if (untold.count > 0)
+        context_warn(ctx, "the disks of broker%s %s are not known, so --disks leaves them as they are",
+                     text_plural(untold.count), names_text(ctx->arena, &untold, 10));
+    struct names uneven = plan_disks(ctx->arena, planning->cluster, goal.view, &goal, planning->planned);
+    struct disk_cost *cost = cost_of(ctx, planning->cluster, goal.view, &planning->planned->plan, goal.sizes);
+    cost->uneven = uneven;
+    return cost;
+}
+
+const struct disk_cost *context_disk_cost(struct context *ctx, const struct cluster *cluster,
+                                          const struct cluster_view *view, const struct plan *plan,
+                                          const struct sizes *sizes)
+{
+    return shows_disks(view) && plan_requires_dirs(plan) ? cost_of(ctx, cluster, view, plan, sizes) : NULL;
+}
+
+bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const struct plan *plan)
+{
+    if (!plan_requires_dirs(plan))
+        return true;
+    struct partition_refs partitions = {0};
+    VEC_EACH (move, plan)
+        VEC_PUSH(ctx->arena, &partitions, (struct partition_ref){move->topic, move->partition});
+    if (!context_ask_brokers(ctx, cluster, (struct question){.parts = VIEW_LOG_DIRS, .partitions = &partitions}))
+        return false;
+    if (!cluster->view) {
+        error_set(&ctx->err, ERR_INPUT, "%s names directories in log_dirs, and only the brokers know those",
+                  plan->file);
+        return error_hint(&ctx->err, "leave out --snapshot and --ask-brokers no, or write \"any\" in log_dirs");
+    }
+    broker_id untold = first_untold_broker(plan, cluster->view);
+    if (untold == NO_BROKER)
+        return true;
+    error_set(&ctx->err, ERR_UNREACHABLE, "%s names directories in log_dirs, and %s", plan->file,
+              untold_dirs_text(ctx->arena, cluster->view, untold));
+    return error_hint(&ctx->err, "see --command-config and --listener, or write \"any\" in log_dirs");
+}

@@ -1,0 +1,14 @@
+/* Log directories, for the commands that make, read or carry out a plan. */
+#pragma once
+#include "cli/context.h"
+#include "model/disk_cost.h"
+#include "report/planning.h"
+
+/* For --disks: adds directories to the plan. Gives what that costs, or NULL with an error. */
+const struct disk_cost *context_plan_disks(struct context *ctx, const struct planning *planning);
+/* NULL if the plan names no directory, or `view` is NULL. */
+const struct disk_cost *context_disk_cost(struct context *ctx, const struct cluster *cluster,
+                                          const struct cluster_view *view, const struct plan *plan,
+                                          const struct sizes *sizes);
+/* If the plan names directories: sets `cluster->view`, and requires each live broker in question to tell its own. */
+bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const struct plan *plan);
