@@ -69,7 +69,8 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
     struct plan_cost_input input = {.cluster = vetted->cluster,
                                     .plan = &vetted->body.plan,
                                     .sizes = sizes,
-                                    .throttle = ctx->options.pacing.throttle};
+                                    .throttle = ctx->options.pacing.throttle,
+.capacities = &ctx->options.goal.capacities};
     struct plan_cost *plan_cost = ARENA_NEW(ctx->arena, struct plan_cost, 1);
     *plan_cost = plan_cost_of(ctx->arena, &input);
     running->report.plan_cost = plan_cost;

@@ -82,7 +82,8 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
                                     .sizes = goal->sizes,
                                     .topics = goal->topics,
                                     .brokers = planning->planned->brokers,
-                                    .throttle = ctx->options.pacing.throttle};
+                                    .throttle = ctx->options.pacing.throttle,
+.capacities = &ctx->options.goal.capacities};
     planning->plan_cost = plan_cost_of(ctx->arena, &input);
     return planning_fits_capacity(ctx, &input);
 }

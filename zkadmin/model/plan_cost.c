@@ -50,12 +50,6 @@ static void list_brokers(struct arena *arena, const struct plan_cost_input *inpu
         VEC_PUSH(arena, &plan_cost->brokers, (struct broker_change){.id = *id, .broker = cluster_broker(cluster, *id)});
 }
 
-/* A sizes file can name any amount, and a total must not wrap. */
-static void add_bytes(int64_t *total, int64_t bytes)
-{
-    *total = bytes > INT64_MAX - *total ? INT64_MAX : *total + bytes;
-}
-
 static void add_replica(struct usage *usage, bool leads, int64_t bytes)
 {
     usage->replicas++;
@@ -165,6 +159,23 @@ static void measure_spread(struct plan_cost *plan_cost, struct broker_list chose
     }
 }
 
+/* A disk holds every topic. If only some are counted, just the broker's own list tells what else is on it. */
+static struct disk_fill peak_fill(const struct plan_cost_input *input, const struct broker_change *change)
+{
+    int64_t held = change->peak.bytes - change->bytes_in;
+    const struct broker_view *told = view_broker(input->sizes->view, change->id);
+    if (input->topics) {
+        if (!input->sizes->from_brokers || !told || told->dirs.count == 0)
+            return (struct disk_fill){0};
+        held = 0;
+        VEC_EACH (dir, &told->dirs)
+            add_bytes(&held, dir->replica_bytes);
+    }
+    struct disk_fill fill = broker_fill(input->capacities, input->sizes->view, change->id, held);
+    add_bytes(&fill.used, change->bytes_in);
+    return fill;
+}
+
 /* A throttle holds for each broker and direction, so the busiest of those sets the time. */
 static int64_t copy_time_ms(const struct plan_cost *plan_cost)
 {
@@ -182,12 +193,16 @@ static int64_t copy_time_ms(const struct plan_cost *plan_cost)
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
 {
     struct plan_cost plan_cost = {.has_sizes = input->sizes != NULL,
+                                  .sizes_from_brokers = input->sizes && input->sizes->from_brokers,
                                   .has_all_topics = !input->topics,
                                   .moves_ended = input->moves_ended,
                                   .throttle = input->throttle};
     list_brokers(arena, input, &plan_cost);
     count_partitions(arena, input, &plan_cost);
     measure_spread(&plan_cost, input->brokers);
+    if (input->sizes)
+        VEC_EACH (change, &plan_cost.brokers)
+            change->peak_fill = peak_fill(input, change);
     plan_cost.copy_ms = copy_time_ms(&plan_cost);
     return plan_cost;
 }

@@ -1,5 +1,6 @@
 /* What a plan does to a cluster: each broker before, at the peak and after, and what that costs. */
 #pragma once
+#include "model/disk_fill.h"
 #include "model/transit.h"
 
 /* Leaders are the preferred ones, since those are what a plan decides. */
@@ -13,6 +14,7 @@ struct broker_change {
     struct usage before, after;
     struct usage peak; /* with all of its old and new replicas at once: no order of batches needs more */
     int64_t copies_in, bytes_in, bytes_out;
+    struct disk_fill peak_fill;
 };
 
 struct spread {
@@ -27,6 +29,7 @@ struct plan_cost_input {
     const struct names *topics; /* to count, sorted; NULL for all */
     struct broker_list brokers; /* that shall end even; if empty, all but those that the plan empties */
     int64_t throttle;           /* bytes per second, or THROTTLE_OFF */
+    const struct capacities *capacities; /* as the operator gave them, or NULL */
     bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
 };
 
@@ -35,7 +38,7 @@ struct plan_cost {
     size_t partitions, changed, in_flight;
     int64_t copies, drops, leader_changes, bytes_copied;
     struct spread before, after;
-    bool has_sizes, has_all_topics, moves_ended;
+    bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
     struct plan unsized; /* partitions that the sizes lack; they count as empty */
     int64_t throttle;
     int64_t copy_ms; /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
@@ -45,3 +48,8 @@ struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input 
 struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id); /* or NULL */
 /* Whether the plan adds to a broker and takes it past `capacity` bytes, which is 0 if unknown. */
 bool change_overfills(const struct broker_change *change, int64_t capacity);
+
+static inline void add_bytes(int64_t *total, int64_t bytes)
+{
+    *total = bytes_sum(*total, bytes);
+}

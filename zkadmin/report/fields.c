@@ -12,6 +12,13 @@ const char *counted(struct arena *arena, int64_t count, const char *noun)
     return arena_printf(arena, "%" PRId64 " %s%s", count, noun, text_plural((size_t)count));
 }
 
+const char *bar_text(struct arena *arena, int64_t amount, int64_t full, int width)
+{
+    double share = amount >= full ? 1 : (double)amount / (double)full;
+    int length = (int)(share * width + 0.5);
+    return arena_printf(arena, "%.*s", amount == 0 ? 0 : length ? length : 1, "####################");
+}
+
 struct json_writer json_document(FILE *stream)
 {
     struct json_writer out = json_to_stream(stream, JSON_ROW_LINES);

@@ -14,12 +14,25 @@ const char *rack_heading(const struct plan_cost *plan_cost)
     return NULL;
 }
 
+const char *fill_text(struct arena *arena, struct disk_fill fill)
+{
+    return fill.capacity > 0 ? arena_printf(arena, "%.0f%%", 100 * (double)fill.used / (double)fill.capacity) : NULL;
+}
+
+static bool has_fill(const struct plan_cost *plan_cost)
+{
+    VEC_EACH (change, &plan_cost->brokers)
+        if (change->peak_fill.capacity > 0)
+            return true;
+    return false;
+}
+
 static void add_headings(struct table *table, const struct plan_cost *plan_cost)
 {
-    bool bytes = plan_cost->has_sizes;
-    TABLE_CELLS(table, NULL, NULL, "replicas", NULL, NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL, NULL, NULL);
+    bool bytes = plan_cost->has_sizes, fill = has_fill(plan_cost);
+    TABLE_CELLS(table, NULL, NULL, "replicas", NULL, NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL, NULL, fill ? "disk" : NULL, NULL);
     TABLE_CELLS(table, "broker", rack_heading(plan_cost), "before", "peak", "after", "before", "after",
-                bytes ? "before" : NULL, bytes ? "peak" : NULL, bytes ? "after" : NULL, NULL);
+                bytes ? "before" : NULL, bytes ? "peak" : NULL, bytes ? "after" : NULL, fill ? "peak" : NULL, NULL);
 }
 
 static void add_broker(struct table *table, const struct broker_change *change, bool has_sizes)
@@ -33,12 +46,12 @@ static void add_broker(struct table *table, const struct broker_change *change, 
     const int64_t bytes[] = {change->before.bytes, change->peak.bytes, change->after.bytes};
     for (size_t i = 0; i < COUNT_OF(bytes); i++)
         TABLE_CELLS(table, has_sizes ? bytes_text(arena, bytes[i]) : NULL);
-    TABLE_CELLS(table, change->broker ? NULL : "not registered");
+    TABLE_CELLS(table, fill_text(arena, change->peak_fill), change->broker ? NULL : "not registered");
 }
 
 void report_plan_cost(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
-    struct table table = {.arena = arena, .layout = "rlrrrrrrrrl"};
+    struct table table = {.arena = arena, .layout = "rlrrrrrrrrrl"};
     add_headings(&table, plan_cost);
     VEC_EACH (change, &plan_cost->brokers)
         add_broker(&table, change, plan_cost->has_sizes);
@@ -89,12 +102,31 @@ static void report_cost(FILE *stream, struct arena *arena, const struct plan_cos
     fprintf(stream, ", %s changed\n", counted(arena, plan_cost->leader_changes, "leader"));
 }
 
+const char *fullest_broker_text(struct arena *arena, const struct plan_cost *plan_cost)
+{
+    const struct broker_change *fullest = NULL;
+    double highest = -1;
+    VEC_EACH (change, &plan_cost->brokers) {
+        struct disk_fill fill = change->peak_fill;
+        if (change->copies_in > 0 && fill.capacity > 0 && (double)fill.used / (double)fill.capacity > highest) {
+            highest = (double)fill.used / (double)fill.capacity;
+            fullest = change;
+        }
+    }
+    return fullest ? arena_printf(arena, "broker %d, %s of %s", fullest->id, fill_text(arena, fullest->peak_fill),
+                                  bytes_text(arena, fullest->peak_fill.capacity))
+                   : NULL;
+}
+
 void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
     report_cost(stream, arena, plan_cost);
     report_spread(stream, arena, plan_cost);
     if (!plan_cost->has_all_topics)
         fputs("these figures count only the chosen topics\n", stream);
+    const char *fullest = fullest_broker_text(arena, plan_cost);
+    if (fullest)
+        fprintf(stream, "fullest target at the peak: %s\n", fullest);
     if (plan_cost->copy_ms > 0)
         fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, plan_cost->copy_ms),
                 rate_text(arena, plan_cost->throttle));
@@ -109,8 +141,8 @@ void report_unsized(FILE *stream, struct arena *arena, const struct plan_cost *p
     const struct plan *unsized = &plan_cost->unsized;
     if (unsized->count == 0)
         return;
-    fprintf(stream,
-            "%s missing from the sizes file, counted as empty:", counted(arena, (int64_t)unsized->count, "partition"));
+    fprintf(stream, "%s %s, counted as empty:", counted(arena, (int64_t)unsized->count, "partition"),
+            plan_cost->sizes_from_brokers ? "whose size no broker told" : "missing from the sizes file");
     for (size_t i = 0; i < unsized->count && i < MOST_LISTED; i++)
         fprintf(stream, "%s %s", i ? "," : "", text_printable(arena, move_name(arena, &unsized->items[i])));
     if (unsized->count > MOST_LISTED)
@@ -164,6 +196,8 @@ void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan
         put_usage(out, "before", change->before, has_sizes);
         put_usage(out, "peak", change->peak, has_sizes);
         put_usage(out, "after", change->after, has_sizes);
+        json_put_known(out, "capacity_bytes", change->peak_fill.capacity > 0, change->peak_fill.capacity);
+        json_put_known(out, "peak_used_bytes", change->peak_fill.capacity > 0, change->peak_fill.used);
         json_end_object(out);
     }
     json_end_array(out);
