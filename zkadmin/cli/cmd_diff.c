@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/context_brokers.h"
+#include "cli/diff_ticket.h"
 #include "cli/planning.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
@@ -36,9 +38,11 @@ static bool load_state(struct context *ctx, const struct source *source, const s
     struct load load = {.parts = LOAD_MOVING_STATES | (with_configs ? LOAD_CONFIGS_IF_ALLOWED : 0),
                         .topics = topics,
                         .run = &state->run};
-    const struct cluster *cluster = state->cluster = cluster_load(ctx->arena, &quiet, load, &ctx->err);
-    if (!cluster)
+    struct cluster *cluster = cluster_load(ctx->arena, &quiet, load, &ctx->err);
+    if (!cluster || (source == &ctx->source && !context_require_singles(ctx, cluster)))
         return false;
+    cluster_keep_singles(cluster, &ctx->singles);
+    state->cluster = cluster;
     struct names left_out = {0};
     VEC_EACH (znode, &cluster->unreadable)
         VEC_PUSH(ctx->arena, &left_out, znode->path);
@@ -63,19 +67,27 @@ static bool compare_with_snapshot(struct context *ctx, const struct snapshot *sn
     return true;
 }
 
-static bool compare_with_plan(struct context *ctx, const struct plan *plan, const struct names *topics,
+/* Leaves only the chosen moves in the plan. */
+static bool compare_with_plan(struct context *ctx, struct plan *plan, const struct names *topics,
                               struct cluster_state *before, struct diff_report *report)
 {
     if (!load_state(ctx, &ctx->source, topics, false, before))
         return false;
-    struct plan chosen = topics ? (struct plan){0} : *plan;
     if (topics)
-        VEC_EACH (move, plan)
-            if (names_contain(topics, move->topic))
-                VEC_PUSH(ctx->arena, &chosen, *move);
+        VEC_KEEP_IF(move, plan, names_contain(topics, move->topic) && singles_allow(&ctx->singles, move->topic, move->partition));
     report->after = plan->file;
-    report->diff = diff_to_plan(ctx->arena, *before, &chosen, &report->unknown);
+    report->diff = diff_to_plan(ctx->arena, *before, plan, &report->unknown);
     return true;
+}
+
+/* NULL if no command does just what is shown. */
+static const char *command_to_carry_out(struct context *ctx, bool is_snapshot, const struct names *topics)
+{
+    const char *file = ctx->arguments.items[ctx->arguments.count - 1], *start = ctx->options.snapshot;
+    if (topics || text_equal(file, "-") || (is_snapshot && start))
+        return NULL;
+    const char *command = arena_printf(ctx->arena, "%s %s", is_snapshot ? "rollback" : "execute", text_shell_word(ctx->arena, file));
+    return start && !text_equal(start, "-") ? arena_printf(ctx->arena, "%s --expect %s", command, text_shell_word(ctx->arena, start)) : command;
 }
 
 int cmd_diff(struct context *ctx)
@@ -93,6 +105,9 @@ int cmd_diff(struct context *ctx)
     if (snapshot ? !compare_with_snapshot(ctx, snapshot, topics, &before, &report)
                  : !compare_with_plan(ctx, &plan, topics, &before, &report))
         return context_failure(ctx);
+    struct cluster asked = *before.cluster;
+    if (!context_sizes(ctx, &asked, option_given(&ctx->options, OPT_OVER) ? SIZES_AND_RATES : SIZES_ONLY, &sizes))
+        return context_failure(ctx);
 
     struct plan changes = diff_as_plan(ctx->arena, &report.diff);
     struct plan_cost_input input = {.cluster = before.cluster,
@@ -100,17 +115,19 @@ int cmd_diff(struct context *ctx)
                                     .run = before.run,
                                     .sizes = sizes,
                                     .topics = topics,
-                                    .throttle = ctx->options.pacing.throttle};
+                                    .throttle = ctx->options.pacing.throttle,
+                                    .capacities = &ctx->options.goal.capacities};
     report.plan_cost = plan_cost_of(ctx->arena, &input);
     if (ctx->options.quiet && diff_is_empty(&report.diff) && report.unknown.count == 0)
         return ERR_NONE;
     if (ctx->options.json)
         report_diff_json(stdout, &report);
-    else
+    else if (!ctx->options.markdown)
         report_diff(stdout, ctx->arena, &report);
+    else if (!diff_print_ticket(ctx, &report, snapshot ? &changes : &plan, sizes, command_to_carry_out(ctx, snapshot != NULL, topics)))
+        return context_failure(ctx);
     /* A disk holds every topic, whichever were chosen. */
-    if (topics && ctx->options.goal.capacities.others &&
-        !(input.cluster = context_load(ctx, (struct load){.parts = LOAD_MOVING_STATES})))
+    if (topics && sizes && !(input.cluster = context_load(ctx, (struct load){.parts = LOAD_MOVING_STATES})))
         return context_failure(ctx);
     return planning_fits_capacity(ctx, &input) ? ERR_NONE : context_failure(ctx);
 }

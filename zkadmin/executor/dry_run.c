@@ -4,12 +4,24 @@
 #include "steps/dry_run_effects.h"
 #include "steps/move_queue.h"
 
+static void count_batch(struct dry_run *dry_run, const struct step *step)
+{
+    if (step->kind == STEP_REASSIGN && step->head.batch.kind == BATCH_DATA)
+        dry_run->copy_batches++;
+    else if (step->kind == STEP_REASSIGN || step->kind == STEP_ELECT)
+        dry_run->leader_batches++;
+}
+
 bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
 {
-    struct source source = {.zk = job->zk, .settings = job->settings};
+    return dry_run_from(arena, &(struct source){.zk = job->zk, .settings = job->settings}, job, run, dry_run, err);
+}
+
+bool dry_run_from(struct arena *arena, const struct source *source, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
+{
     struct move_queue move_queue = move_queue_new(arena, run.body, USUAL_MOST_NEXT);
     struct cluster *cluster =
-        load_for_step(arena, &source, &run, &(struct moves_read){.moves = move_queue.all, .whole = true}, err);
+        load_for_step(arena, source, &run, &(struct moves_read){.moves = move_queue.all, .whole = true}, err);
     if (!cluster)
         return false;
     run.exists = true;
@@ -37,6 +49,7 @@ bool dry_run_of(struct arena *arena, const struct job *job, struct run run, stru
         } else if (step.kind != STEP_READ_ALL) {
             VEC_PUSH(arena, dry_run,
                      (struct planned_write){step.reason, step_transaction(arena, &step, &run, cluster)});
+            count_batch(dry_run, &step);
             pretend_step(arena, &step, &run, cluster);
             if (step.kind == STEP_REASSIGN)
                 pretend_controller(cluster); /* or it would seem not to answer */

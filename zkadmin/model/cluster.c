@@ -171,6 +171,11 @@ bool topic_has_placement_constraints(const struct cluster *cluster, const char *
 }
 
 /* A topic keeps its old znode until its first move, so after an upgrade only the brokers show their release. */
+bool topic_is_internal(const char *topic)
+{
+    return text_starts_with(topic, "__");
+}
+
 bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *topic)
 {
     enum { REGISTRATION_OF_2_7 = 5 };

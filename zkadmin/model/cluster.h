@@ -144,6 +144,7 @@ int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, str
 /* Confluent's brokers place the replicas of such a topic themselves, and some of them are observers. */
 bool topic_has_placement_constraints(const struct cluster *cluster, const char *topic);
 
+bool topic_is_internal(const char *topic);
 /* Whether a new order of the same replicas takes effect at once. Before Kafka 2.4 it waits until all are in sync. */
 bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *topic);
 bool partition_is_marked(const struct partition *partition);

@@ -32,7 +32,7 @@ enum retention_verdict retention_verdict(struct arena *arena, const struct clust
     const struct config *config = cluster_topic_config(cluster, topic->name);
     if (config_is_tiered(config))
         return RETENTION_TIERED;
-    if (text_starts_with(topic->name, "__"))
+    if (topic_is_internal(topic->name))
         return RETENTION_INTERNAL;
     if (cluster_unreadable_config(cluster, topic_entity(arena, topic->name)))
         return RETENTION_UNREADABLE;

@@ -39,4 +39,5 @@ struct planned_write {
 struct dry_run {
     VEC_FIELDS(struct planned_write);
     const char *ending; /* why it would not simply finish, or NULL */
+    size_t copy_batches, leader_batches;
 };

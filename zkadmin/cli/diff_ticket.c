@@ -1,0 +1,92 @@
+#include "cli/diff_ticket.h"
+
+#include "base/file.h"
+#include "check/preflight.h"
+#include "cli/context_brokers.h"
+#include "cli/context_settings.h"
+#include "executor/begin.h"
+#include "executor/executor.h"
+#include "report/ticket.h"
+
+#include <inttypes.h>
+
+static const char *rate_word(struct arena *arena, int64_t rate)
+{
+    enum { MEGA = 1000 * 1000 };
+    if (rate == THROTTLE_OFF)
+        return "off";
+    return rate % MEGA ? arena_printf(arena, "%" PRId64, rate) : arena_printf(arena, "%" PRId64 "M", rate / MEGA);
+}
+
+/* Whoever runs the command may have another config file, so it names all that the estimate rests on. The default
+ * throttle is left out, since a typed one would replace a lower rate that a broker has. */
+static const char *pacing_words(struct arena *arena, const struct pacing *pacing)
+{
+    struct text words = {0};
+    if (!pacing->throttle_is_default)
+        text_printf(arena, &words, " --throttle %s", rate_word(arena, pacing->throttle));
+    if (pacing->throttle_high > 0)
+        text_printf(arena, &words, "-%s", rate_word(arena, pacing->throttle_high));
+    text_printf(arena, &words, " --batch %d --per-broker %d", pacing->batch, pacing->per_broker);
+    if (pacing->pause_ms > 0)
+        text_printf(arena, &words, " --pause %" PRId64 "%s", pacing->pause_ms % 1000 ? pacing->pause_ms : pacing->pause_ms / 1000,
+                    pacing->pause_ms % 1000 ? "ms" : "s");
+    if (pacing->min_isr > 0)
+        text_printf(arena, &words, " --min-isr %d", pacing->min_isr);
+    return text_string(&words);
+}
+
+static void add_commands(struct context *ctx, const char *command, struct ticket *ticket)
+{
+    const char *id = ticket->cluster->id;
+    const char *guard = id ? arena_printf(ctx->arena, " --cluster-id %s", text_shell_word(ctx->arena, id)) : "";
+    if (command)
+        ticket->command = context_suggest(ctx, "%s%s%s", command, pacing_words(ctx->arena, &ticket->pacing), guard);
+    ticket->cancel_command = context_suggest(ctx, "cancel%s", guard);
+    ticket->rollback_command = context_suggest(ctx, "rollback --run last%s", guard);
+}
+
+static bool rehearse(struct context *ctx, const struct plan *plan, const struct sizes *sizes, struct ticket *ticket)
+{
+    struct run_body body = {.plan = *plan, .records = ARENA_NEW(ctx->arena, struct move_record, plan->count)};
+    for (size_t i = 0; i < plan->count; i++)
+        body.records[i] = move_record_of(ticket->cluster, &plan->items[i], sizes);
+    struct job job = {.me = holder_for_this_process(ctx->arena)};
+    struct run run = {.head = run_new_head(ctx->arena, &job, RUN_EXECUTE, &ticket->pacing), .body = &body};
+    struct dry_run *dry_run = ARENA_NEW(ctx->arena, struct dry_run, 1);
+    ticket->dry_run = dry_run;
+    return dry_run_from(ctx->arena, &ctx->source, &job, run, dry_run, &ctx->err);
+}
+
+bool diff_print_ticket(struct context *ctx, const struct diff_report *report, const struct plan *plan,
+                       const struct sizes *sizes, const char *command)
+{
+    const struct options *options = &ctx->options;
+    if (context_may_ask_brokers(ctx) && !context_learn_settings(ctx))
+        return false;
+    const struct run *run;
+    struct load load = {LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = plan, .run = &run};
+    struct ticket ticket = {.diff = report,
+                            .cluster = context_load(ctx, load),
+                            .zookeeper = options->snapshot ? NULL : options->zookeeper,
+                            .sizes_source = options->sizes ? file_display_name(options->sizes) : sizes ? "the brokers" : NULL,
+                            .review = plan_review_of(ctx->arena, &report->diff, sizes),
+                            .pacing = options->pacing};
+    if (!ticket.cluster)
+        return false;
+    struct preflight preflight = {.scope = IN_EXECUTE,
+                                  .cluster = ticket.cluster,
+                                  .plan = plan,
+                                  .run = run,
+                                  .min_isr = options->min_isr,
+                                  .sizes = sizes,
+                                  .capacities = &options->goal.capacities,
+                                  .view = sizes && sizes->from_brokers ? sizes->view : NULL,
+                                  .throttle = options->pacing.throttle_high ? options->pacing.throttle_high : options->pacing.throttle};
+    ticket.findings = preflight_findings(ctx->arena, &preflight);
+    if (plan->count > 0 && !gravest_refusal(&ticket.findings) && !rehearse(ctx, plan, sizes, &ticket))
+        return false;
+    add_commands(ctx, command, &ticket);
+    report_ticket(stdout, ctx->arena, &ticket);
+    return true;
+}
