@@ -12,8 +12,12 @@
 static const char *outcome(struct arena *arena, const char *json)
 {
     struct partition_size each[] = {
-        {"a", 0, .bytes = 5, .bytes_in = 1}, {"a", 1, .bytes = 5, .bytes_in = 3}, {"b", 0, .bytes = 9},
-        {"b", 1, .bytes = 1}, {"c", 0, .bytes_out = 77}, {"c", 1, .bytes = 0},
+        {"a", 0, .bytes = 5, .bytes_in = 1},
+        {"a", 1, .bytes = 5, .bytes_in = 3},
+        {"b", 0, .bytes = 9},
+        {"b", 1, .bytes = 1},
+        {"c", 0, .bytes_out = 77},
+        {"c", 1, .bytes = 0},
     };
     struct sizes sizes = {.items = each, .count = COUNT_OF(each)};
     struct error err = {0};
@@ -24,7 +28,8 @@ static const char *outcome(struct arena *arena, const char *json)
     struct names unknown = traffic_apply(arena, &traffic, &sizes);
     VEC_EACH (size, &sizes)
         text_printf(arena, &rates, "%d ", (int)size->bytes_out);
-    return arena_printf(arena, "=%s%s%s.", text_string(&rates), names_text(arena, &unknown, 9), traffic.counter ? "counter" : "");
+    return arena_printf(arena, "=%s%s%s.", text_string(&rates), names_text(arena, &unknown, 9),
+                        traffic.counter ? "counter" : "");
 }
 
 TEST(traffic_files)
@@ -33,8 +38,10 @@ TEST(traffic_files)
         const char *text, *outcome;
     } cases[] = {
         {ANSWER(OF("a", "100") "," OF("b", "1e2") "," OF("c", "99.9")), "=25 75 90 10 50 50 ."},
-        {ANSWER(OF("a", "60") "," SERIES("", "1000") "," SERIES("'topic':'a','instance':'k2'", "40")), "=25 75 0 0 0 0 ."},
-        {ANSWER(SERIES("'topic':'a','partition':'1'", "8") "," SERIES("'topic':'a','partition':'7'", "1")), "=0 8 0 0 0 0 ."},
+        {ANSWER(OF("a", "60") "," SERIES("", "1000") "," SERIES("'topic':'a','instance':'k2'", "40")),
+         "=25 75 0 0 0 0 ."},
+        {ANSWER(SERIES("'topic':'a','partition':'1'", "8") "," SERIES("'topic':'a','partition':'7'", "1")),
+         "=0 8 0 0 0 0 ."},
         {ANSWER(SERIES("'topic':'a','partition':'1'", "8") "," OF("a", "10")), "=2 8 0 0 0 0 ."},
         {ANSWER(OF("a", "NaN") "," OF("gone", "5")), "=0 0 0 0 0 0 gone."},
         {"\xef\xbb\xbf[" OF("a", "4") "]\r\n", "=1 3 0 0 0 0 ."},

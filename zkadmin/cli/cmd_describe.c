@@ -45,7 +45,8 @@ int cmd_describe(struct context *ctx)
     broker_id broker = option_given(options, OPT_BROKER) ? options->broker : NO_BROKER;
     /* Whoever looks for trouble has no time to watch the logs grow. */
     enum sizes_wanted wanted = options->unhealthy && !option_given(options, OPT_OVER) ? SIZES_ONLY : SIZES_AND_RATES;
-    if (!cluster || !context_keep_singles(ctx, cluster) || !require_broker(ctx, cluster, broker) || !context_sizes(ctx, cluster, wanted, &sizes))
+    if (!cluster || !context_keep_singles(ctx, cluster) || !require_broker(ctx, cluster, broker) ||
+        !context_sizes(ctx, cluster, wanted, &sizes))
         return context_failure(ctx);
 
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);

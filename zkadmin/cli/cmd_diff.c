@@ -74,7 +74,8 @@ static bool compare_with_plan(struct context *ctx, struct plan *plan, const stru
     if (!load_state(ctx, &ctx->source, topics, false, before))
         return false;
     if (topics)
-        VEC_KEEP_IF(move, plan, names_contain(topics, move->topic) && singles_allow(&ctx->singles, move->topic, move->partition));
+        VEC_KEEP_IF(move, plan,
+                    names_contain(topics, move->topic) && singles_allow(&ctx->singles, move->topic, move->partition));
     report->after = plan->file;
     report->diff = diff_to_plan(ctx->arena, *before, plan, &report->unknown);
     return true;
@@ -86,8 +87,11 @@ static const char *command_to_carry_out(struct context *ctx, bool is_snapshot, c
     const char *file = ctx->arguments.items[ctx->arguments.count - 1], *start = ctx->options.snapshot;
     if (topics || text_equal(file, "-") || (is_snapshot && start))
         return NULL;
-    const char *command = arena_printf(ctx->arena, "%s %s", is_snapshot ? "rollback" : "execute", text_shell_word(ctx->arena, file));
-    return start && !text_equal(start, "-") ? arena_printf(ctx->arena, "%s --expect %s", command, text_shell_word(ctx->arena, start)) : command;
+    const char *command =
+        arena_printf(ctx->arena, "%s %s", is_snapshot ? "rollback" : "execute", text_shell_word(ctx->arena, file));
+    return start && !text_equal(start, "-")
+               ? arena_printf(ctx->arena, "%s --expect %s", command, text_shell_word(ctx->arena, start))
+               : command;
 }
 
 int cmd_diff(struct context *ctx)
@@ -124,7 +128,8 @@ int cmd_diff(struct context *ctx)
         report_diff_json(stdout, &report);
     else if (!ctx->options.markdown)
         report_diff(stdout, ctx->arena, &report);
-    else if (!diff_print_ticket(ctx, &report, snapshot ? &changes : &plan, sizes, command_to_carry_out(ctx, snapshot != NULL, topics)))
+    else if (!diff_print_ticket(ctx, &report, snapshot ? &changes : &plan, sizes,
+                                command_to_carry_out(ctx, snapshot != NULL, topics)))
         return context_failure(ctx);
     /* A disk holds every topic, whichever were chosen. */
     if (topics && sizes && !(input.cluster = context_load(ctx, (struct load){.parts = LOAD_MOVING_STATES})))

@@ -70,7 +70,7 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
                                     .plan = &vetted->body.plan,
                                     .sizes = sizes,
                                     .throttle = ctx->options.pacing.throttle,
-.capacities = &ctx->options.goal.capacities};
+                                    .capacities = &ctx->options.goal.capacities};
     struct plan_cost *plan_cost = ARENA_NEW(ctx->arena, struct plan_cost, 1);
     *plan_cost = plan_cost_of(ctx->arena, &input);
     running->report.plan_cost = plan_cost;

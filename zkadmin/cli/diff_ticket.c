@@ -29,7 +29,8 @@ static const char *pacing_words(struct arena *arena, const struct pacing *pacing
         text_printf(arena, &words, "-%s", rate_word(arena, pacing->throttle_high));
     text_printf(arena, &words, " --batch %d --per-broker %d", pacing->batch, pacing->per_broker);
     if (pacing->pause_ms > 0)
-        text_printf(arena, &words, " --pause %" PRId64 "%s", pacing->pause_ms % 1000 ? pacing->pause_ms : pacing->pause_ms / 1000,
+        text_printf(arena, &words, " --pause %" PRId64 "%s",
+                    pacing->pause_ms % 1000 ? pacing->pause_ms : pacing->pause_ms / 1000,
                     pacing->pause_ms % 1000 ? "ms" : "s");
     if (pacing->min_isr > 0)
         text_printf(arena, &words, " --min-isr %d", pacing->min_isr);
@@ -69,7 +70,9 @@ bool diff_print_ticket(struct context *ctx, const struct diff_report *report, co
     struct ticket ticket = {.diff = report,
                             .cluster = context_load(ctx, load),
                             .zookeeper = options->snapshot ? NULL : options->zookeeper,
-                            .sizes_source = options->sizes ? file_display_name(options->sizes) : sizes ? "the brokers" : NULL,
+                            .sizes_source = options->sizes ? file_display_name(options->sizes)
+                                            : sizes        ? "the brokers"
+                                                           : NULL,
                             .review = plan_review_of(ctx->arena, &report->diff, sizes),
                             .pacing = options->pacing};
     if (!ticket.cluster)
@@ -82,7 +85,8 @@ bool diff_print_ticket(struct context *ctx, const struct diff_report *report, co
                                   .sizes = sizes,
                                   .capacities = &options->goal.capacities,
                                   .view = sizes && sizes->from_brokers ? sizes->view : NULL,
-                                  .throttle = options->pacing.throttle_high ? options->pacing.throttle_high : options->pacing.throttle};
+                                  .throttle = options->pacing.throttle_high ? options->pacing.throttle_high
+                                                                            : options->pacing.throttle};
     ticket.findings = preflight_findings(ctx->arena, &preflight);
     if (plan->count > 0 && !gravest_refusal(&ticket.findings) && !rehearse(ctx, plan, sizes, &ticket))
         return false;

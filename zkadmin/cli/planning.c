@@ -83,7 +83,7 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
                                     .topics = goal->topics,
                                     .brokers = planning->planned->brokers,
                                     .throttle = ctx->options.pacing.throttle,
-.capacities = &ctx->options.goal.capacities};
+                                    .capacities = &ctx->options.goal.capacities};
     planning->plan_cost = plan_cost_of(ctx->arena, &input);
     return planning_fits_capacity(ctx, &input);
 }

@@ -17,7 +17,8 @@ bool dry_run_of(struct arena *arena, const struct job *job, struct run run, stru
     return dry_run_from(arena, &(struct source){.zk = job->zk, .settings = job->settings}, job, run, dry_run, err);
 }
 
-bool dry_run_from(struct arena *arena, const struct source *source, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
+bool dry_run_from(struct arena *arena, const struct source *source, const struct job *job, struct run run,
+                  struct dry_run *dry_run, struct error *err)
 {
     struct move_queue move_queue = move_queue_new(arena, run.body, USUAL_MOST_NEXT);
     struct cluster *cluster =

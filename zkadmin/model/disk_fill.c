@@ -1,6 +1,7 @@
 #include "model/disk_fill.h"
 
-struct disk_fill broker_fill(const struct capacities *given, const struct cluster_view *view, broker_id id, int64_t held)
+struct disk_fill broker_fill(const struct capacities *given, const struct cluster_view *view, broker_id id,
+                             int64_t held)
 {
     int64_t stated = capacity_of(given, NULL, id);
     if (stated > 0)

@@ -70,7 +70,8 @@ static int64_t bytes_held(const struct overview *overview, const struct broker_c
     const struct cluster *cluster = overview->cluster;
     int64_t bytes = 0;
     VEC_EACH (replica, &told->replicas)
-        if (!cluster->only_topics || (cluster_has_loaded(cluster, replica->topic) && cluster_partition(cluster, replica->topic, replica->partition)))
+        if (!cluster->only_topics || (cluster_has_loaded(cluster, replica->topic) &&
+                                      cluster_partition(cluster, replica->topic, replica->partition)))
             add_bytes(&bytes, replica->bytes);
     return bytes;
 }

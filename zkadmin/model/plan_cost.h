@@ -23,12 +23,12 @@ struct spread {
 
 struct plan_cost_input {
     const struct cluster *cluster;
-    const struct plan *plan;    /* moves of partitions that the cluster lacks are left out */
-    const struct run *run;      /* or NULL */
-    const struct sizes *sizes;  /* or NULL */
-    const struct names *topics; /* to count, sorted; NULL for all */
-    struct broker_list brokers; /* that shall end even; if empty, all but those that the plan empties */
-    int64_t throttle;           /* bytes per second, or THROTTLE_OFF */
+    const struct plan *plan;             /* moves of partitions that the cluster lacks are left out */
+    const struct run *run;               /* or NULL */
+    const struct sizes *sizes;           /* or NULL */
+    const struct names *topics;          /* to count, sorted; NULL for all */
+    struct broker_list brokers;          /* that shall end even; if empty, all but those that the plan empties */
+    int64_t throttle;                    /* bytes per second, or THROTTLE_OFF */
     const struct capacities *capacities; /* as the operator gave them, or NULL */
     bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
 };

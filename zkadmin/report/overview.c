@@ -30,7 +30,8 @@ static const char *broker_remark(struct arena *arena, const struct overview *ove
     if (view_failed_dir(told))
         VEC_PUSH(arena, &remarks, "failed disk");
     if (overview->states[index].out_of_sync > 0)
-        VEC_PUSH(arena, &remarks, arena_printf(arena, "%s out of sync", number_text(arena, overview->states[index].out_of_sync)));
+        VEC_PUSH(arena, &remarks,
+                 arena_printf(arena, "%s out of sync", number_text(arena, overview->states[index].out_of_sync)));
     if (row->before.leaders != overview->leading[index])
         VEC_PUSH(arena, &remarks, arena_printf(arena, "preferred by %s", number_text(arena, row->before.leaders)));
     return names_text(arena, &remarks, remarks.count);
@@ -59,14 +60,15 @@ static void report_brokers(FILE *stream, struct arena *arena, const struct overv
         const struct broker_change *row = &usage->brokers.items[i];
         const struct broker_state *state = &overview->states[i];
         struct disk_fill fill = fill_at(overview, style, i);
-        TABLE_CELLS(&table, number_text(arena, row->id), row->broker ? row->broker->rack : NULL,
-                    number_text(arena, row->before.replicas), bar_text(arena, row->before.replicas, most.replicas, width),
-                    number_text(arena, overview->leading[i]), bar_text(arena, overview->leading[i], most.leaders, width),
-                    bytes ? bytes_text(arena, state->bytes) : NULL,
-                    disk ? bar_text(arena, fill.capacity ? fill.used : 0, fill.capacity, width)
-                         : bar_text(arena, state->bytes, most.bytes, width),
-                    fill_text(arena, fill), rates ? rate_text(arena, state->bytes_in) : NULL,
-                    broker_remark(arena, overview, i));
+        TABLE_CELLS(
+            &table, number_text(arena, row->id), row->broker ? row->broker->rack : NULL,
+            number_text(arena, row->before.replicas), bar_text(arena, row->before.replicas, most.replicas, width),
+            number_text(arena, overview->leading[i]), bar_text(arena, overview->leading[i], most.leaders, width),
+            bytes ? bytes_text(arena, state->bytes) : NULL,
+            disk ? bar_text(arena, fill.capacity ? fill.used : 0, fill.capacity, width)
+                 : bar_text(arena, state->bytes, most.bytes, width),
+            fill_text(arena, fill), rates ? rate_text(arena, state->bytes_in) : NULL,
+            broker_remark(arena, overview, i));
     }
     table_print(stream, &table);
 }
@@ -89,7 +91,8 @@ static void report_disks(FILE *stream, struct arena *arena, const struct overvie
             if (dir->failed)
                 TABLE_CELLS(&table, NULL, NULL, NULL, NULL, "failed");
             else
-                TABLE_CELLS(&table, number_text(arena, (int64_t)dir->replica_count), bytes_text(arena, dir->replica_bytes),
+                TABLE_CELLS(&table, number_text(arena, (int64_t)dir->replica_count),
+                            bytes_text(arena, dir->replica_bytes),
                             bar_text(arena, fill.used, fill.capacity, NARROW_BAR_WIDTH), fill_text(arena, fill),
                             fill.capacity ? arena_printf(arena, "of %s", bytes_text(arena, fill.capacity)) : NULL);
         }

@@ -12,4 +12,3 @@ struct overview_style {
 
 void report_overview(FILE *stream, struct arena *arena, const struct overview *overview, struct overview_style style);
 void report_overview_json(FILE *stream, const struct overview *overview, struct overview_style style);
-

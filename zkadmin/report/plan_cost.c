@@ -30,7 +30,8 @@ static bool has_fill(const struct plan_cost *plan_cost)
 static void add_headings(struct table *table, const struct plan_cost *plan_cost)
 {
     bool bytes = plan_cost->has_sizes, fill = has_fill(plan_cost);
-    TABLE_CELLS(table, NULL, NULL, "replicas", NULL, NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL, NULL, fill ? "disk" : NULL, NULL);
+    TABLE_CELLS(table, NULL, NULL, "replicas", NULL, NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL, NULL,
+                fill ? "disk" : NULL, NULL);
     TABLE_CELLS(table, "broker", rack_heading(plan_cost), "before", "peak", "after", "before", "after",
                 bytes ? "before" : NULL, bytes ? "peak" : NULL, bytes ? "after" : NULL, fill ? "peak" : NULL, NULL);
 }

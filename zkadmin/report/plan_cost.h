@@ -13,7 +13,7 @@ void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan
 /* Names the partitions that the sizes lack, if there are any. */
 void report_unsized(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);
 /* Each gives NULL if no capacity is known. */
-const char *fill_text(struct arena *arena, struct disk_fill fill);                            /* 81% */
+const char *fill_text(struct arena *arena, struct disk_fill fill);                       /* 81% */
 const char *fullest_broker_text(struct arena *arena, const struct plan_cost *plan_cost); /* of those that get a copy */
 const char *rack_heading(const struct plan_cost *plan_cost); /* NULL if no broker has a rack */
 /* Begins a row of an array with the broker's "id", "live" and "rack". */

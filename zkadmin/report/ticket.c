@@ -38,11 +38,13 @@ static void report_cluster(const struct page *page)
         MARKDOWN_ROW(page->stream, "ZooKeeper", markdown_text(arena, ticket->zookeeper));
     MARKDOWN_ROW(page->stream, "size",
                  arena_printf(arena, "%s, %s, %s", counted(arena, (int64_t)cluster->brokers.count, "live broker"),
-                              counted(arena, (int64_t)cluster->topics.count, "topic"), counted(arena, partitions, "partition")));
+                              counted(arena, (int64_t)cluster->topics.count, "topic"),
+                              counted(arena, partitions, "partition")));
     MARKDOWN_ROW(page->stream, "seen at", clock_text(arena, cluster->seen_at_ms));
     MARKDOWN_ROW(page->stream, "before", markdown_text(arena, ticket->diff->before));
     MARKDOWN_ROW(page->stream, "after", markdown_text(arena, ticket->diff->after));
-    MARKDOWN_ROW(page->stream, "sizes from", ticket->sizes_source ? markdown_text(arena, ticket->sizes_source) : "unknown");
+    MARKDOWN_ROW(page->stream, "sizes from",
+                 ticket->sizes_source ? markdown_text(arena, ticket->sizes_source) : "unknown");
 }
 
 static void report_summary(const struct page *page)
@@ -55,8 +57,9 @@ static void report_summary(const struct page *page)
     }
     fprintf(page->stream, "\n%zu of %s change%s: %s copied (%s), %s dropped, %s changed.%s\n", cost->changed,
             counted(arena, (int64_t)cost->partitions, "partition"), cost->changed == 1 ? "s" : "",
-            counted(arena, cost->copies, "replica"), cost->has_sizes ? bytes_text(arena, cost->bytes_copied) : "size unknown",
-            number_text(arena, cost->drops), counted(arena, cost->leader_changes, "leader"),
+            counted(arena, cost->copies, "replica"),
+            cost->has_sizes ? bytes_text(arena, cost->bytes_copied) : "size unknown", number_text(arena, cost->drops),
+            counted(arena, cost->leader_changes, "leader"),
             cost->has_all_topics ? "" : " These figures count only the chosen topics.");
 }
 
@@ -65,7 +68,8 @@ static void report_options(const struct page *page)
     struct arena *arena = page->arena;
     const struct pacing *pacing = &page->ticket->pacing;
     const char *throttle = pacing->throttle_high > 0
-                               ? arena_printf(arena, "%s to %s", rate_text(arena, pacing->throttle_low), rate_text(arena, pacing->throttle_high))
+                               ? arena_printf(arena, "%s to %s", rate_text(arena, pacing->throttle_low),
+                                              rate_text(arena, pacing->throttle_high))
                            : pacing->throttle == THROTTLE_OFF ? "off"
                                                               : rate_text(arena, pacing->throttle);
     fputs("\n## Options\n", page->stream);
@@ -73,11 +77,13 @@ static void report_options(const struct page *page)
     MARKDOWN_ROW(page->stream, "throttle for each broker", throttle);
     MARKDOWN_ROW(page->stream, "most partitions in a batch", number_text(arena, pacing->batch));
     MARKDOWN_ROW(page->stream, "most moves to or from one broker", number_text(arena, pacing->per_broker));
-    MARKDOWN_ROW(page->stream, "pause between batches", pacing->pause_ms ? duration_text(arena, pacing->pause_ms) : "none");
+    MARKDOWN_ROW(page->stream, "pause between batches",
+                 pacing->pause_ms ? duration_text(arena, pacing->pause_ms) : "none");
     if (pacing->min_isr > 0)
         MARKDOWN_ROW(page->stream, "default minimum ISR", number_text(arena, pacing->min_isr));
     if (page->ticket->command)
-        fprintf(page->stream, "\nThis command carries it out:\n\n```sh\n%s\n```\n", text_printable(arena, page->ticket->command));
+        fprintf(page->stream, "\nThis command carries it out:\n\n```sh\n%s\n```\n",
+                text_printable(arena, page->ticket->command));
 }
 
 static const char *bar_cell(const struct page *page, struct usage usage, int64_t full)
@@ -104,16 +110,22 @@ static void report_brokers(const struct page *page)
             "\n## Brokers\n\nThe bars show %s. At the peak a broker has all of its old and new replicas at once. No "
             "order of batches needs more.\n",
             cost->has_sizes ? "bytes" : "replicas");
-    MARKDOWN_HEADINGS(page->stream, ">broker", racks ? "rack" : NULL, "before", "peak", "after", fill ? ">disk at the peak" : NULL,
-                      cost->has_sizes ? ">replicas" : NULL, ">leaders");
+    MARKDOWN_HEADINGS(page->stream, ">broker", racks ? "rack" : NULL, "before", "peak", "after",
+                      fill ? ">disk at the peak" : NULL, cost->has_sizes ? ">replicas" : NULL, ">leaders");
     VEC_EACH (change, &cost->brokers) {
         const char *rack = change->broker && change->broker->rack ? markdown_name(arena, change->broker->rack) : "";
         const char *share = fill_text(arena, change->peak_fill);
-        MARKDOWN_ROW(page->stream, arena_printf(arena, "%d%s", change->id, change->broker ? "" : " (down)"), racks ? rack : NULL,
-                     bar_cell(page, change->before, full), bar_cell(page, change->peak, full), bar_cell(page, change->after, full),
-                     !fill ? NULL : share ? arena_printf(arena, "%s of %s", share, bytes_text(arena, change->peak_fill.capacity)) : "unknown",
-                     cost->has_sizes ? arena_printf(arena, "%s to %s", number_text(arena, change->before.replicas), number_text(arena, change->after.replicas)) : NULL,
-                     arena_printf(arena, "%s to %s", number_text(arena, change->before.leaders), number_text(arena, change->after.leaders)));
+        MARKDOWN_ROW(page->stream, arena_printf(arena, "%d%s", change->id, change->broker ? "" : " (down)"),
+                     racks ? rack : NULL, bar_cell(page, change->before, full), bar_cell(page, change->peak, full),
+                     bar_cell(page, change->after, full),
+                     !fill   ? NULL
+                     : share ? arena_printf(arena, "%s of %s", share, bytes_text(arena, change->peak_fill.capacity))
+                             : "unknown",
+                     cost->has_sizes ? arena_printf(arena, "%s to %s", number_text(arena, change->before.replicas),
+                                                    number_text(arena, change->after.replicas))
+                                     : NULL,
+                     arena_printf(arena, "%s to %s", number_text(arena, change->before.leaders),
+                                  number_text(arena, change->after.leaders)));
     }
 }
 
@@ -125,7 +137,8 @@ static void report_topics(const struct page *page)
     if (review->topics.count == 0)
         return;
     fputs("\n## Topics\n", page->stream);
-    MARKDOWN_HEADINGS(page->stream, "topic", ">partitions changed", ">replicas copied", bytes ? ">bytes copied" : NULL, ">leaders changed");
+    MARKDOWN_HEADINGS(page->stream, "topic", ">partitions changed", ">replicas copied", bytes ? ">bytes copied" : NULL,
+                      ">leaders changed");
     for (size_t i = 0; i < review->topics.count && i < MOST_LISTED; i++) {
         const struct topic_cost *topic = &review->topics.items[i];
         MARKDOWN_ROW(page->stream, markdown_name(arena, topic->name), number_text(arena, topic->partitions),
@@ -145,9 +158,11 @@ static void report_moves(const struct page *page)
     MARKDOWN_HEADINGS(page->stream, "partition", "before", "after", ">size", ">replicas copied");
     for (size_t i = 0; i < review->moves.count && i < MOST_MOVES; i++) {
         const struct move_cost *move = &review->moves.items[i];
-        MARKDOWN_ROW(page->stream, markdown_name(arena, arena_printf(arena, "%s-%d", move->change.topic, move->change.partition)),
+        MARKDOWN_ROW(page->stream,
+                     markdown_name(arena, arena_printf(arena, "%s-%d", move->change.topic, move->change.partition)),
                      brokers_text(arena, move->change.before), brokers_text(arena, move->change.after),
-                     move->bytes == SIZE_UNKNOWN ? "unknown" : bytes_text(arena, move->bytes), number_text(arena, move->copies));
+                     move->bytes == SIZE_UNKNOWN ? "unknown" : bytes_text(arena, move->bytes),
+                     number_text(arena, move->copies));
     }
     print_rest(page, review->moves.count, MOST_MOVES);
 }
@@ -201,20 +216,27 @@ static void report_risks(const struct page *page)
     const struct ticket *ticket = page->ticket;
     struct names risks = {0}, other_topics = {0};
     VEC_EACH (finding, &ticket->findings)
-        VEC_PUSH(arena, &risks, arena_printf(arena, "%s%s.", finding->refusal ? "**A run is refused now:** " : "Warning: ",
-                                             markdown_text(arena, finding->message)));
+        VEC_PUSH(arena, &risks,
+                 arena_printf(arena, "%s%s.", finding->refusal ? "**A run is refused now:** " : "Warning: ",
+                              markdown_text(arena, finding->message)));
     VEC_EACH (change, &ticket->diff->diff.topics)
         VEC_PUSH(arena, &other_topics, change->topic);
-    add_risk(arena, &risks, "These partitions have only one replica before or after the change, so they are offline whenever its broker is down",
+    add_risk(arena, &risks,
+             "These partitions have only one replica before or after the change, so they are offline whenever its "
+             "broker is down",
              partition_list(arena, &ticket->review.lone));
-    add_risk(arena, &risks, "These internal topics change, and consumer groups or transactions pause when one gets a new leader",
+    add_risk(arena, &risks,
+             "These internal topics change, and consumer groups or transactions pause when one gets a new leader",
              name_list(arena, &ticket->review.internal_topics));
-    add_risk(arena, &risks, "The size of these partitions is unknown, so they count as empty", partition_list(arena, &page->cost->unsized));
-    add_risk(arena, &risks, "These topics were created, deleted or given more partitions, which no run undoes", name_list(arena, &other_topics));
+    add_risk(arena, &risks, "The size of these partitions is unknown, so they count as empty",
+             partition_list(arena, &page->cost->unsized));
+    add_risk(arena, &risks, "These topics were created, deleted or given more partitions, which no run undoes",
+             name_list(arena, &other_topics));
     if (page->cost->copies > 0 && !page->cost->has_sizes)
         VEC_PUSH(arena, &risks, "The sizes are unknown, so nothing shows that the copies fit on the disks.");
     if (page->cost->copies > 0 && ticket->pacing.throttle == THROTTLE_OFF)
-        VEC_PUSH(arena, &risks, "There is no throttle, so the copies can take all of the network from producers and consumers.");
+        VEC_PUSH(arena, &risks,
+                 "There is no throttle, so the copies can take all of the network from producers and consumers.");
     fputs("\n## Risks\n\n", page->stream);
     VEC_EACH (risk, &risks)
         fprintf(page->stream, "- %s\n", *risk);
@@ -254,12 +276,16 @@ static void report_way_back(const struct page *page)
 {
     struct arena *arena = page->arena;
     const struct ticket *ticket = page->ticket;
+    fprintf(
+        page->stream,
+        "\n## The way back\n\nThe run records the present placement before it changes anything. While it runs, this "
+        "stops it and turns back the moves in flight:\n\n```sh\n%s\n```\n\nThis brings back the whole placement, "
+        "during the run or after it:\n\n```sh\n%s\n```\n\n",
+        text_printable(arena, ticket->cancel_command), text_printable(arena, ticket->rollback_command));
     fprintf(page->stream,
-            "\n## The way back\n\nThe run records the present placement before it changes anything. While it runs, this "
-            "stops it and turns back the moves in flight:\n\n```sh\n%s\n```\n\nThis brings back the whole placement, "
-            "during the run or after it:\n\n```sh\n%s\n```\n\n",
-            text_printable(arena, ticket->cancel_command), text_printable(arena, ticket->rollback_command));
-    fprintf(page->stream, "After a complete run, that copies %s%s. If another run or a cancel came in between, give the id that `zkadmin runs` shows in place of `last`.\n", counted(arena, ticket->review.copies_back, "replica"),
+            "After a complete run, that copies %s%s. If another run or a cancel came in between, give the id that "
+            "`zkadmin runs` shows in place of `last`.\n",
+            counted(arena, ticket->review.copies_back, "replica"),
             page->cost->has_sizes ? arena_printf(arena, " (%s)", bytes_text(arena, ticket->review.bytes_back)) : "");
 }
 

@@ -14,7 +14,7 @@ struct ticket {
     struct findings findings; /* of preflight */
     struct pacing pacing;
     const struct dry_run *dry_run; /* NULL if preflight refuses */
-    const char *command; /* that carries it out, or NULL */
+    const char *command;           /* that carries it out, or NULL */
     const char *cancel_command, *rollback_command;
 };
 
