@@ -72,11 +72,18 @@ class Broker:
         self._options = [f"-D{key}={value}" for key, value in properties.items()]
         self.class_list = directory / "classes.txt"
 
-    def launch(self) -> None:
+    def configure(self, changes: Mapping[str, str | None]) -> None:
+        """For its next start. None removes a setting."""
+        self._settings = {key: value for key, value in {**self._settings, **changes}.items() if value is not None}
+
+    def write_config(self) -> Path:
         self.directory.mkdir(parents=True, exist_ok=True)
         self._config_file.write_text("".join(f"{key}={value}\n" for key, value in self._settings.items()))
+        return self._config_file
+
+    def launch(self) -> None:
         listing = [] if self.release.class_archive.exists() else [f"-XX:DumpLoadedClassList={self.class_list}"]
-        command = self.release.command("kafka.Kafka", self._config_file, options=[*self._options, *listing])
+        command = self.release.command("kafka.Kafka", self.write_config(), options=[*self._options, *listing])
         self.process = launch_server(command, self.log)
 
     def kill(self) -> None:

@@ -8,7 +8,6 @@
  * takes it for one that lay there, and does not create it. */
 static bool copies_hang_on_failed_disks(const struct inspection *in)
 {
-    enum { FORMAT_OF_2_7 = 5 };
     const struct cluster *cluster = in->cluster;
     const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
     return !cluster->controller.since_3_4 && controller && controller->format < FORMAT_OF_2_7 &&

@@ -3,6 +3,7 @@
 #include "check/finding.h"
 #include "model/balance.h"
 #include "model/capacity.h"
+#include "model/copy_trouble.h"
 #include "model/diff.h"
 #include "model/produce_rates.h"
 #include "model/strays.h"
@@ -66,6 +67,8 @@ struct checkup {
     const struct cluster_view *view; /* log directories and settings; NULL if the brokers were not asked */
     bool needs_answers;              /* --ask-brokers yes */
     struct strays strays;
+    bool copies_gain;                    /* the brokers show that the overdue moves come closer to their end */
+    struct copy_trouble trouble;         /* or why they do not */
     const struct sizes *sizes;           /* of --sizes, or NULL */
     const struct capacities *capacities; /* or NULL */
     bool by_load, lacks_load;            /* the balance is by load; and the brokers did not tell it */

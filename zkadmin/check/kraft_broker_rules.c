@@ -66,7 +66,6 @@ static bool has_several_disks(const struct inspection *in, const struct broker *
 /* Where a broker does not tell, its znodes can still prove that it is too old. */
 static const char *why_too_old(const struct inspection *in, const struct broker *broker)
 {
-    enum { FORMAT_OF_2_7 = 5 };
     const struct controller *controller = &in->cluster->controller;
     const char *text = told(in, broker, KEY_PROTOCOL_VERSION);
     int version = protocol_of(in, broker);

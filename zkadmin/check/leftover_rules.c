@@ -1,5 +1,8 @@
 #include "base/units.h"
 #include "check/advice.h"
+#include "check/health.h"
+
+#include <inttypes.h>
 
 static bool is_overdue(const struct inspection *in, int64_t since_ms)
 {
@@ -25,6 +28,31 @@ static int64_t in_flight_since(const struct inspection *in, const struct move *m
                : cluster_topic(in->cluster, move->topic)->changed_ms;
 }
 
+bool checkup_has_overdue_move(struct arena *arena, const struct checkup *checkup)
+{
+    const struct inspection in = {.arena = arena, .cluster = checkup->cluster, .checkup = checkup};
+    struct plan in_flight = cluster_moves_in_flight(arena, checkup->cluster);
+    VEC_EACH (move, &in_flight)
+        if (is_overdue(&in, in_flight_since(&in, move)))
+            return !names_contain(&checkup->skip, "stuck-reassignment");
+    return false;
+}
+
+/* The brokers' verdict ends in advice of its own, whose commands lack the operator's options. */
+static void add_troubled_copy(struct inspection *in, const struct examples *slow, const char *undo_plan)
+{
+    const struct copy_trouble *trouble = &in->checkup->trouble;
+    const char *cure = "look for the cause in the logs of its brokers";
+    if (trouble->kind == TROUBLE_FAILED_DISK)
+        cure = "repair the disk and restart that broker";
+    else if (trouble->kind == TROUBLE_LOSING_GROUND && trouble->throttle != THROTTLE_OFF)
+        cure = arena_printf(in->arena, "raise the throttle with `%s`",
+                            suggest(in, "throttle %" PRId64, trouble->enough_throttle));
+    add_finding(in, slow->count, arena_printf(in->arena, "%s, or %s", cure, undo_plan),
+                "%zu partition%s moving %s, and %.*s", slow->count, text_plural(slow->count), overdue_text(in),
+                (int)strcspn(trouble->text, ";"), trouble->text);
+}
+
 void find_stuck_reassignments(struct inspection *in)
 {
     const struct cluster *cluster = in->cluster;
@@ -41,7 +69,7 @@ void find_stuck_reassignments(struct inspection *in)
         if (dead != NO_BROKER) {
             ADD_EXAMPLE(in, &blocked, "%s-%d (broker %d)", move->topic, move->partition, dead);
             VEC_PUSH(in->arena, &down, dead);
-        } else if (is_overdue(in, in_flight_since(in, move))) {
+        } else if (!in->checkup->copies_gain && is_overdue(in, in_flight_since(in, move))) {
             ADD_EXAMPLE(in, &slow, "%s-%d", move->topic, move->partition);
             if (partition)
                 suspect_absent(in, &behind, partition, move->target);
@@ -57,10 +85,13 @@ void find_stuck_reassignments(struct inspection *in)
     add_examples(
         in, &blocked, "partition", "moving to a broker that is down",
         arena_printf(in->arena, "start %s, or %s", brokers_named(in, suspects_distinct(in, &down)), undo_plan));
-    add_examples(in, &slow, "partition",
-                 arena_printf(in->arena, "moving %s%s%s", overdue_text(in), behind.count ? ", waiting for " : "",
-                              behind.count ? brokers_named(in, suspects_distinct(in, &behind)) : ""),
-                 arena_printf(in->arena, "see the likely cause with `%s`, or %s", suggest(in, "watch"), undo_plan));
+    if (slow.count > 0 && in->checkup->trouble.text)
+        add_troubled_copy(in, &slow, undo_plan);
+    else
+        add_examples(in, &slow, "partition",
+                     arena_printf(in->arena, "moving %s%s%s", overdue_text(in), behind.count ? ", waiting for " : "",
+                                  behind.count ? brokers_named(in, suspects_distinct(in, &behind)) : ""),
+                     arena_printf(in->arena, "see the likely cause with `%s`, or %s", suggest(in, "watch"), undo_plan));
 }
 
 void find_stuck_election(struct inspection *in)

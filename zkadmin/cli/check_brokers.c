@@ -1,9 +1,11 @@
 #include "cli/check_brokers.h"
 
 #include "base/clock.h"
+#include "check/health.h"
 #include "cli/context_brokers.h"
 #include "cli/context_settings.h"
 #include "model/static_settings.h"
+#include "model/transit.h"
 #include "store/kraft_load.h"
 
 /* A broker drops a replica a moment after ZooKeeper shows it gone. */
@@ -41,6 +43,45 @@ static struct strays lasting_strays(struct context *ctx, const struct checkup *c
                      asker_ask(ctx->arena, ctx->asker, checkup->cluster, question));
 }
 
+/* How many messages the targets lack. */
+static double backlog_of(const struct plan *in_flight, const struct cluster_view *view)
+{
+    double backlog = 0;
+    VEC_EACH (move, in_flight) {
+        const struct partition_view *leader = view_partition(view, move->topic, move->partition);
+        if (!leader || leader->end_offset == OFFSET_UNKNOWN)
+            continue;
+        VEC_EACH (id, &move->target) {
+            const struct replica_view *replica = view_replica(view_broker(view, *id), move->topic, move->partition);
+            bool has_begun = replica && replica->end_offset > leader->start_offset;
+            backlog += (double)(leader->end_offset - (has_begun ? replica->end_offset : leader->start_offset));
+        }
+    }
+    return backlog;
+}
+
+/* A throttled copy comes in bursts, so this looks until it has seen one, or long enough to call the copy stopped. */
+static void follow_copies(struct context *ctx, struct checkup *checkup)
+{
+    enum { INTERVAL_MS = 2000, MOST_LOOKS = 14 };
+    struct plan in_flight = cluster_moves_in_flight(ctx->arena, checkup->cluster);
+    struct partition_refs partitions = {0};
+    VEC_EACH (move, &in_flight)
+        VEC_PUSH(ctx->arena, &partitions, (struct partition_ref){move->topic, move->partition});
+    struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | VIEW_TOPIC_CONFIGS,
+                                .partitions = &partitions,
+                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
+    const struct cluster_view *first = asker_ask(ctx->arena, ctx->asker, checkup->cluster, question);
+    for (int look = 0; look < MOST_LOOKS && first->partitions.count > 0 && !checkup->copies_gain; look++) {
+        clock_sleep(INTERVAL_MS);
+        const struct cluster_view *latest = asker_ask(ctx->arena, ctx->asker, checkup->cluster, question);
+        checkup->trouble = copy_trouble_between(ctx->arena, checkup->cluster, &in_flight, first, latest);
+        if (checkup->trouble.kind != TROUBLE_NONE)
+            return;
+        checkup->copies_gain = backlog_of(&in_flight, latest) < backlog_of(&in_flight, first);
+    }
+}
+
 bool check_ask_after(struct context *ctx, struct checkup *checkup)
 {
     if (ctx->options.kraft)
@@ -48,5 +89,7 @@ bool check_ask_after(struct context *ctx, struct checkup *checkup)
     if (!checkup->view)
         return true;
     checkup->strays = lasting_strays(ctx, checkup);
+    if (checkup_has_overdue_move(ctx->arena, checkup))
+        follow_copies(ctx, checkup);
     return true;
 }

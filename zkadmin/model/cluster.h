@@ -3,6 +3,8 @@
 #include "model/config.h"
 #include "model/plan.h"
 
+enum { FORMAT_OF_2_7 = 5 }; /* of a broker's registration, which follows its inter.broker.protocol.version */
+
 /* A registered, and so live, broker. */
 struct broker {
     broker_id id;
