@@ -3,7 +3,7 @@ groups:
   - name: zkadmin
     rules:
       - alert: KafkaClientsFailing
-        expr: zkadmin_finding{severity="critical", id!~"missing-broker|unreadable-znode|topic-id-lost"} > 0
+        expr: zkadmin_finding{severity="critical", id!~"missing-broker|unreadable-znode|topic-id-lost|failed-log-dir|disk-full"} > 0
         for: 2m
         labels:
           severity: critical
@@ -27,6 +27,33 @@ groups:
           severity: critical
         annotations:
           summary: "Broker {{ $labels.broker }} at {{ $labels.source }} has replicas and is not registered"
+
+      # The next three need `check --ask-brokers yes`.
+      - alert: KafkaDiskFailed
+        expr: zkadmin_log_dir_failed == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.path }} of broker {{ $labels.broker }} at {{ $labels.source }} has failed"
+
+      - alert: KafkaDiskFull
+        expr: zkadmin_finding{severity="critical", id="disk-full"} > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} disks at {{ $labels.source }} are at least 95% full; zkadmin check names them"
+
+      - alert: KafkaDiskFillingUp
+        expr: >
+          predict_linear(zkadmin_log_dir_usable_bytes[1h], 4 * 3600) < 0
+          and zkadmin_log_dir_usable_bytes < 0.4 * zkadmin_log_dir_total_bytes
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "At this rate {{ $labels.path }} of broker {{ $labels.broker }} at {{ $labels.source }} is full in 4 hours"
 
       # Long enough for a restarted broker to catch up and get its leaders back.
       - alert: KafkaNeedsAttention
@@ -52,7 +79,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "The cluster at {{ $labels.source }} cannot be read; zkadmin check says why"
+          summary: "The cluster at {{ $labels.source }}, or one of its brokers, cannot be read; zkadmin check says why"
 
       - alert: ZkadminCheckStale
         expr: time() - zkadmin_check_timestamp_seconds > 900 or absent(zkadmin_check_timestamp_seconds)

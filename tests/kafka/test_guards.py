@@ -29,7 +29,7 @@ def minimum_isr_comes_from_server_properties(kafka, zkadmin):
 
 
 def drained_broker_returns_with_strays(kafka, zkadmin):
-    (directory,), (size,) = (found.values() for found in (kafka.brokers[3].directories_of("left"), kafka.brokers[3].bytes_of("left")))
+    directory, size = kafka.brokers[3].directories_of("left")[0], kafka.brokers[3].bytes_of("left")[0]
     kafka.kill_brokers(3)
     zkadmin("execute", zkadmin.plan({("left", 0): [1, 2]}), "--yes").expect(0)
     # Another controller does not know that broker 3 still has to be told.
@@ -38,7 +38,9 @@ def drained_broker_returns_with_strays(kafka, zkadmin):
     wait_until(lambda: kafka.zk.get("/controller_epoch")[0] != epoch, "a new controller")
     kafka.start_brokers(3)
     report = zkadmin("check", "--json", *ASKING).json
-    assert report["strays"] == [{"broker": 3, "log_dir": str(directory.parent), "topic": "left", "partition": 0, "bytes": size}]
+    assert report["strays"] == [
+        {"broker": 3, "log_dir": str(directory.parent), "topic": "left", "partition": 0, "bytes": size}
+    ]
     assert str(directory) in findings(zkadmin)["stray-replica"]["message"]
 
 

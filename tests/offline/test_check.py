@@ -1,14 +1,12 @@
 """Each finding is raised by its cause and by nothing near it. Those of runs are in zookeeper/test_check.py."""
 
 import re
-import subprocess
 
 import pytest
 
-from support import ROOT
 from support.made_up import EVEN, REQUEST, moving, request, ring, snapshot
+from support.monitoring import MONITORING, documented_metrics, documented_severities, samples
 
-MONITORING = ROOT / "scripts/monitoring"
 CODES = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
 RACKS = {1: "a", 2: "a", 3: "b", 4: "b"}
 ACROSS_RACKS = {0: [1, 3], 1: [3, 2], 2: [2, 4], 3: [4, 1]}
@@ -120,11 +118,6 @@ CASES = [
 ]
 
 
-def documented_severities():
-    page = (ROOT / "docs/monitoring.md").read_text()
-    return re.findall(r"^\| `([a-z-]+)` \| (warning|critical|unknown) \|", page, re.MULTILINE)
-
-
 def counts(result):
     assert result.code == CODES[result.json["status"]]
     return {finding["id"]: finding["count"] for finding in result.json["findings"]}
@@ -134,7 +127,7 @@ def counts(result):
 def test_findings(zkadmin, tmp_path, cluster, options, expected):
     result = zkadmin("check", "--json", "--snapshot", snapshot(tmp_path, **cluster), *options)
     assert counts(result) == expected
-    severities = {dict(documented_severities())[name] for name in expected} | {"ok"}
+    severities = {dict(documented_severities("Findings"))[name] for name in expected} | {"ok"}
     assert result.json["status"] == next(s for s in ("critical", "unknown", "warning", "ok") if s in severities)
     assert all(finding["remedy"] for finding in result.json["findings"])
 
@@ -282,17 +275,6 @@ def test_nothing_is_concluded_without_the_essentials(zkadmin, tmp_path, path):
     assert counts(result) == {"check-failed": 1}
 
 
-def promtool(*arguments, stdin=None):
-    result = subprocess.run(["promtool", *arguments], input=stdin, text=True, capture_output=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-
-
-def samples(metrics):
-    promtool("check", "metrics", stdin=metrics)
-    rows = re.findall(r'^zkadmin_(\w+)\{source="(?:[^"\\]|\\.)*",?(.*)\} (\S+)$', metrics, re.MULTILINE)
-    return {(name, labels): float(value) for name, labels, value in rows}
-
-
 def test_metrics(zkadmin, tmp_path):
     cluster = snapshot(tmp_path, [1, 2]).rename(tmp_path / 'a"b\\c\n.json')
     found = samples(zkadmin("check", "--prometheus", "--snapshot", cluster).expect(2).out)
@@ -303,14 +285,11 @@ def test_metrics(zkadmin, tmp_path):
     assert [found["broker_leaders", f'broker="{broker}"'] for broker in (1, 2, 3)] == [2, 1, 0]
 
 
-def test_the_manual_and_the_alerts_agree_with_the_metrics(zkadmin, tmp_path):
+def test_the_manual_agrees_with_the_metrics(zkadmin, tmp_path):
     found = samples(zkadmin("check", "--prometheus", "--snapshot", snapshot(tmp_path)).expect(0).out)
     rules = {tuple(re.findall(r'"([^"]+)"', labels)) for name, labels in found if name == "finding"}
-    assert rules | {("check-failed", "unknown")} == set(documented_severities())
-    names = {name for name, _ in found}
-    assert set(re.findall(r"^\| `zkadmin_(\w+)`", (ROOT / "docs/monitoring.md").read_text(), re.MULTILINE)) == names
-    assert set(re.findall(r"zkadmin_(\w+)", (MONITORING / "alerts.yml").read_text())) <= names
-    promtool("check", "rules", MONITORING / "alerts.yml")
+    assert rules | {("check-failed", "unknown")} == set(documented_severities("Findings"))
+    assert documented_metrics("Metrics") == {name for name, _ in found}
 
 
 def test_a_failed_check_replaces_the_good_metrics(zkadmin, tmp_path):

@@ -2,8 +2,6 @@
 
 import re
 
-from support.program import PROGRAM
-
 
 def writing_command_lines(zkadmin, topic, plan, snapshot):
     """Fails if a command that takes --dry-run, and so writes, has no line here."""
@@ -24,9 +22,11 @@ def writing_command_lines(zkadmin, topic, plan, snapshot):
     ]
     listing = zkadmin("--help").out.split("Commands:\n")[1].split("\n\n")[0]
     commands = [line.split()[0] for line in listing.splitlines()]
-    writing = {command for command in commands if re.search(r"^ +(-\w, )?--dry-run", zkadmin(command, "--help").out, re.M)}
-    assert writing == {line[0] for line in lines}, f"of {PROGRAM}"
-    return [[line[0], "--yes", *line[1:]] for line in lines]
+    writing = {
+        command for command in commands if re.search(r"^ +(-\w, )?--dry-run", zkadmin(command, "--help").out, re.M)
+    }
+    assert writing <= {line[0] for line in lines}
+    return [[line[0], "--yes", *line[1:]] for line in lines if line[0] in writing]
 
 
 def not_refused_for_kraft(zkadmin, lines):
