@@ -19,7 +19,8 @@ struct steering steering_new(struct arena *arena, const struct job *job)
 
 static bool is_copying(const struct run_head *head)
 {
-    return head->batch.kind == BATCH_DATA && head->batch.submitted && head->deposing == DEPOSING_NONE;
+    return head->disk_moves.count > 0 ||
+           (head->batch.kind == BATCH_DATA && head->batch.submitted && head->deposing == DEPOSING_NONE);
 }
 
 /* What the brokers could not tell is asked for again sooner. */
@@ -84,7 +85,7 @@ static bool look(void *context)
     struct steering *steering = context;
     const struct situation *s = steering->situation;
     const struct run_head *head = &s->run->head;
-    if (head->pacing.throttle_high == 0 || head->batch.kind != BATCH_DATA)
+    if (head->pacing.throttle_high == 0 || (head->batch.kind != BATCH_DATA && !is_copying(head)))
         return false;
     if (!steering->job->asker) {
         if (!steering->told_of_gap)
@@ -134,7 +135,8 @@ struct step steering_amend(struct arena *arena, const struct steering *steering,
     run.head.pacing.throttle = choice.rate;
     changed.run = &run;
     step = next_step(arena, &changed);
-    step.kind = step.kind == STEP_WAIT ? STEP_NOTE : step.kind;
-    step.reason = choice.reason;
+    if (step.kind == STEP_WAIT)
+        return step_of(&changed, STEP_NOTE, choice.reason);
+    step.reason = step.reason ? arena_printf(arena, "%s; %s", choice.reason, step.reason) : choice.reason;
     return step;
 }
