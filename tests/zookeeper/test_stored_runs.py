@@ -9,7 +9,8 @@ from support import ROOT
 from support.cluster import REQUEST
 from support.runs import OPERATORS_CONFIGS, ORIGINAL, TARGET, assert_at_rest, latest_run, untouched
 
-SAMPLES = sorted(ROOT.glob("tests/samples/run-v*.json"))
+SAMPLES = sorted(ROOT.glob("tests/samples/run-v?.json"))
+ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 
 
@@ -47,12 +48,44 @@ def test_a_stored_run_opens_whole(zkadmin, foo, controller, sample, command):
     assert_at_rest(foo, TARGET if command == "resume" else ORIGINAL, OPERATORS_CONFIGS)
 
 
+def test_each_optional_key_is_in_a_sample():
+    keys = re.findall(r'(?:json_find|find_number)\(\w+, "(\w+)"', (ROOT / "zkadmin/format/run_record.c").read_text())
+    samples = "".join(path.read_text() for path in [*SAMPLES, ALL_KEYS])
+    assert len(keys) > 20
+    assert [key for key in keys if f'"{key}":' not in samples] == []
+
+
+def test_a_run_with_all_optional_keys_opens_whole(zkadmin, foo, controller):
+    foo.add_topic("bar", {0: [1]})
+    znodes = install(foo, ALL_KEYS)
+    controller.submit({(move["topic"], move["partition"]): move["replicas"] for move in znodes[REQUEST]["partitions"]})
+    stored = znodes["/zkadmin/run"]
+    (run,) = zkadmin("runs", stored["id"], "--json").expect(0).json["runs"]
+    assert (run["throttle_low"], run["throttle"], run["throttle_high"]) == (20_000_000, 50_000_000, 200_000_000)
+    assert (run["command_line"], run["reason"]) == (stored["command_line"], stored["reason"])
+    assert [move["bytes"] for move in run["moves"]] == [5_000_000, None, None, None, None, None]
+    assert run["configs"] == [{"entity": "topics/foo2", "key": "segment.ms", "from": None, "to": "600000"}]
+    zkadmin("runs", "last").expect(0, stored["undoes"], "5 MB", "segment.ms", "not undone: gone-0")
+
+    zkadmin("resume", "--yes").expect(1, "gone-0")
+
+    controller.wait_until_idle()
+    assert foo.assignment() == TARGET | {("bar", 0): [2]}
+    assert foo.leaders()["foo2", 1] == 5
+    assert foo.configs() == OPERATORS_CONFIGS | {"topics/foo2": {"segment.ms": "600000"}}
+    ended = foo.get_json("/zkadmin/run")
+    assert [key for key in ("goal", "command_line", "reason", "undoes") if ended[key] != stored[key]] == []
+    kept = ("throttle_low", "throttle_high", "allow_downtime", "allow_data_loss", "min_isr")
+    assert [key for key in kept if ended["pacing"][key] != stored["pacing"][key]] == []
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ('"version":1,"id"', '"version":99,"id"', "newer zkadmin"),
         ('"target":[6,5]', '"target":[]', "empty"),
         ('"target":[6,5]', '"target":[6,6]', "repeats"),
+        ('"throttle":50000000', '"throttle":50000000,"throttle_low":60000000,"throttle_high":9', "out of range"),
         ('"move":1', '"move":6', "/zkadmin/run"),
         ('"partitions":6', '"partitions":7', "6 partitions of 7"),
     ],
