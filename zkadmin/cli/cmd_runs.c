@@ -6,8 +6,12 @@
 static bool show_one(struct context *ctx, const struct run *latest)
 {
     const struct run_head *head = context_find_run(ctx, latest, ctx->arguments.items[0]);
-    const struct run_body *body = head ? run_load_body(ctx->arena, &ctx->source, head, &ctx->err) : NULL;
-    if (!body)
+    if (!head)
+        return false;
+    const struct run_body *body = NULL;
+    if (ctx->options.snapshot && !run_is_open(latest))
+        context_say(ctx, "a snapshot keeps the partitions of a run only while that run is open");
+    else if (!(body = run_load_body(ctx->arena, &ctx->source, head, &ctx->err)))
         return false;
     if (ctx->options.json)
         report_one_run_json(stdout, ctx->arena, head, body, latest);

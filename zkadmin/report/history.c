@@ -103,6 +103,8 @@ void report_one_run(FILE *stream, struct arena *arena, const struct run_head *he
                     const struct run *latest)
 {
     print_head(stream, arena, head, latest);
+    if (!body)
+        return;
     struct table moves = {.arena = arena, .layout = "lllr"}, edits = {.arena = arena, .layout = "llll"};
     bool has_sizes = false;
     for (size_t i = 0; i < body->plan.count; i++)
@@ -170,7 +172,6 @@ static void put_body(struct json_writer *out, const struct run_body *body)
     json_put_names(out, "not_undone", &body->left);
 }
 
-/* `body` is NULL for a list. */
 static void put_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
                      const struct run_body *body, const struct run *latest)
 {
