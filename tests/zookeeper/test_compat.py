@@ -209,7 +209,6 @@ def row(replicas, partition=0, topic="foo1", **more):
         ([row([1], 9)], "The proposed assignment contains non-existent partitions: ListBuffer(foo1-9)"),
         ([row([1], topic="\x1b")], "The proposed assignment contains non-existent partitions: ListBuffer(\\x1b-0)"),
         ([row([1, 9])], "The proposed assignment contains non-existent brokerIDs: 9"),
-        ([row([1], log_dirs=["/disk"])], "bad.json, line 1: a move to a log directory needs a broker connection"),
     ],
 )
 def test_a_bad_plan_is_refused_before_any_write(zkadmin, foo, execute, rows, message):
@@ -267,7 +266,7 @@ def test_a_lost_connection_submits_once(zkadmin, foo, plan, proxy, moment):
         (["--verify"], "If --verify option is used, command must include --reassignment-json-file"),
         (["--generate", "--broker-list", "1"], "must include both --topics-to-move-json-file and --broker-list"),
         (["--verify", "--reassignment-json-file=f", "--throttle=1"], 'can\'t be used with option "[throttle]"'),
-        (["--execute", "--bootstrap-server", "localhost:1"], "needs a broker connection"),
+        (["--execute", "--additional"], "is for Kafka's admin API"),
         (["--frobnicate"], "frobnicate is not a recognized option"),
     ],
 )

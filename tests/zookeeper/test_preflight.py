@@ -29,7 +29,8 @@ def execute(zkadmin, *rows):
         pytest.param([row(replicas=[5, 5])], 2, ["foo1-0", "5", "twice"], id="broker twice"),
         pytest.param([row(), row(replicas=[1, 2])], 2, ["foo1-0", "twice"], id="partition twice"),
         pytest.param([row(replicas=[])], 2, ["foo1-0", "empty"], id="no replicas"),
-        pytest.param([row(log_dirs=["/disk2", "any"])], 2, ["log_dirs"], id="log_dirs"),
+        pytest.param([row(log_dirs=["/disk2", "any"])], 3, ["log_dirs", "broker 5"], id="log_dirs and no answer"),
+        pytest.param([row(log_dirs=["/disk2"])], 2, ["log_dirs", "1 entry for 2"], id="log_dirs too short"),
     ],
 )
 def test_a_bad_row_stops_the_good_ones_too(zkadmin, foo, rows, code, words):

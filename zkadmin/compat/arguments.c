@@ -31,9 +31,9 @@ static bool take_option(struct context *ctx, poptContext context, struct tool_op
     option->value = arena_strdup(ctx->arena, value ? value : "");
     free(value);
     if (!option->help) {
-        error_set(&ctx->err, ERR_INPUT, "--%s needs a broker connection, and this stand-in talks only to ZooKeeper",
+        error_set(&ctx->err, ERR_INPUT, "--%s is for Kafka's admin API, and this stand-in works through ZooKeeper",
                   option->name);
-        return error_hint(&ctx->err, "give --zookeeper without --%s; for log directories, use Kafka's own script",
+        return error_hint(&ctx->err, "give --zookeeper without --%s, or use Kafka's own script",
                           option->name);
     }
     return !repeated ||

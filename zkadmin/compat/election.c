@@ -91,7 +91,7 @@ static bool elect(struct context *ctx, const struct tool_option *options)
         return false;
     puts("Warning: --zookeeper is deprecated and will be removed in a future version of Kafka.\n"
          "Use --bootstrap-server instead to specify a broker to connect to.");
-    if (!tool_connect(ctx, options[ZOOKEEPER].value))
+    if (!tool_connect(ctx, options[ZOOKEEPER].value, NULL))
         return false;
     enum commit outcome = try_to_submit(ctx, &election, false);
     for (int setbacks = 0; commit_again(&setbacks, outcome, &ctx->err);)

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "check/preflight.h"
+#include "compat/log_dirs.h"
 #include "compat/throttles.h"
 #include "format/plan_file.h"
 #include "store/epoch_write.h"
@@ -126,10 +127,11 @@ static bool is_carried_out(const struct cluster *cluster, const struct plan *pla
 
 /* Running the same plan again is Kafka's way to change the rate, and no failure. */
 static bool meet_running_move(struct context *ctx, const struct plan *plan, const struct cluster *cluster,
-                              int64_t throttle)
+                              struct reassign_limits limits)
 {
     puts("There is an existing assignment running.");
-    if (throttle != NO_THROTTLE && !throttles_set(ctx, plan, throttle, false))
+    if ((limits.throttle != NO_THROTTLE && !throttles_set(ctx, plan, limits.throttle, false)) ||
+(limits.dir_throttle != NO_THROTTLE && !throttles_set_for_dirs(ctx, plan, limits.dir_throttle)))
         return false;
     return is_request_for(cluster, plan) ||
            error_hint(&ctx->err, "this plan was not submitted; wait for the other with `zkadmin watch`, or stop it "
@@ -215,22 +217,30 @@ static bool print_undo_plan(struct context *ctx, const struct plan *plan, const 
            error_hint(&ctx->err, "nothing was submitted, since the way back could not be printed");
 }
 
-static bool throttle_plan(struct context *ctx, const struct plan *plan, const struct cluster *cluster, int64_t throttle)
+static bool throttle_plan(struct context *ctx, const struct plan *plan, const struct cluster *cluster,
+                          struct reassign_limits limits)
 {
-    if (!cluster_takes_config_changes(cluster)) /* so it only warns, and Kafka's two lines would be false */
-        return throttles_set(ctx, plan, throttle, true);
+    bool between_brokers = limits.throttle != NO_THROTTLE, between_disks = limits.dir_throttle != NO_THROTTLE;
+    if (!between_brokers && !between_disks)
+        return true;
+    if (!cluster_takes_config_changes(cluster)) /* so it only warns, and Kafka's lines would be false */
+        return throttles_set(ctx, plan, limits.throttle, true);
     puts("Warning: You must run Verify periodically, until the reassignment completes, to ensure the throttle is "
          "removed. You can also alter the throttle by rerunning the Execute command passing a new value.");
-    if (!throttles_set(ctx, plan, throttle, true))
+    if ((between_brokers && !throttles_set(ctx, plan, limits.throttle, true)) ||
+        (between_disks && !throttles_set_for_dirs(ctx, plan, limits.dir_throttle)))
         return false;
-    printf("The inter-broker throttle limit was set to %" PRId64 " B/s\n", throttle);
-    if (throttle < SLOWEST_USEFUL_RATE)
+    if (between_brokers)
+        printf("The inter-broker throttle limit was set to %" PRId64 " B/s\n", limits.throttle);
+    if (between_disks)
+        printf("The replica-alter-dir throttle limit was set to %" PRId64 " B/s\n", limits.dir_throttle);
+    if (between_brokers && limits.throttle < SLOWEST_USEFUL_RATE)
         context_warn(ctx, "at %s the move may never end; --throttle is in bytes per second",
-                     rate_text(ctx->arena, throttle));
+                     rate_text(ctx->arena, limits.throttle));
     return true;
 }
 
-bool reassign_execute(struct context *ctx, const char *plan_file, int64_t throttle)
+bool reassign_execute(struct context *ctx, const char *plan_file, struct reassign_limits limits)
 {
     struct plan plan;
     if (!reassign_read_plan(ctx, plan_file, &plan) || !check_plan(ctx, &plan))
@@ -239,15 +249,17 @@ bool reassign_execute(struct context *ctx, const char *plan_file, int64_t thrott
     if (!cluster)
         return false;
     if (cluster->reassignment.exists)
-        return meet_running_move(ctx, &plan, cluster, throttle);
+        return meet_running_move(ctx, &plan, cluster, limits);
 
     struct txn txn;
     if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !check_for_harm(ctx, &plan, cluster) ||
-        !make_request(ctx, &plan, cluster, &txn) || !print_undo_plan(ctx, &plan, cluster))
+        !log_dirs_check(ctx, cluster, &plan) || !make_request(ctx, &plan, cluster, &txn) || !print_undo_plan(ctx, &plan, cluster))
         return false;
-    if ((throttle != NO_THROTTLE && !throttle_plan(ctx, &plan, cluster, throttle)) || !submit(ctx, &plan, &txn))
+    if (!throttle_plan(ctx, &plan, cluster, limits) || !log_dirs_announce(ctx, cluster, &plan) || !submit(ctx, &plan, &txn))
         return false;
     announce_leader_epochs(ctx, &plan, cluster);
+    if (!log_dirs_request(ctx, cluster, &plan, limits.timeout_ms))
+        return false;
     puts("Successfully started reassignment of partitions.");
     return true;
 }

@@ -15,7 +15,12 @@ enum {
     THROTTLE,
     PRESERVE,
     TIMEOUT,
+    DIR_THROTTLE,
+    COMMAND_CONFIG,
+    BOOTSTRAP,
 };
+
+enum { DEFAULT_TIMEOUT_MS = 10000 };
 
 static const struct tool_option known_options[] = {
     [ZOOKEEPER] = {"zookeeper", "CONNECT", "host:port,host:port/chroot", NULL},
@@ -28,10 +33,10 @@ static const struct tool_option known_options[] = {
     [PLAN_FILE] = {"reassignment-json-file", "FILE", "the plan for --execute and --verify", NULL},
     [THROTTLE] = {"throttle", "BYTES", "per second, for --execute; also during a move", NULL},
     [PRESERVE] = {"preserve-throttles", NULL, "let --verify leave throttles", NULL},
-    [TIMEOUT] = {"timeout", "MS", "has no effect without log directories", NULL},
-    {"bootstrap-server", "", NULL, NULL},
-    {"command-config", "", NULL, NULL},
-    {"replica-alter-log-dirs-throttle", "", NULL, NULL},
+    [TIMEOUT] = {"timeout", "MS", "for brokers to take the directories in log_dirs", NULL},
+    [DIR_THROTTLE] = {"replica-alter-log-dirs-throttle", "BYTES", "per second, between the disks of a broker", NULL},
+    [COMMAND_CONFIG] = {"command-config", "FILE", "client properties, for a plan that names log_dirs", NULL},
+    [BOOTSTRAP] = {"bootstrap-server", "LIST", "has no effect: the addresses come from ZooKeeper", NULL},
     {"additional", NULL, NULL, NULL},
     {"cancel", NULL, NULL, NULL},
     {"list", NULL, NULL, NULL},
@@ -42,11 +47,11 @@ static const struct action {
     unsigned needed, refused; /* a bit for each option */
     const char *needs;
 } actions[] = {
-    {GENERATE, 1 << TOPICS_FILE | 1 << BROKER_LIST, 1 << THROTTLE | 1 << PLAN_FILE | 1 << PRESERVE,
+    {GENERATE, 1 << TOPICS_FILE | 1 << BROKER_LIST, 1 << THROTTLE | 1 << DIR_THROTTLE | 1 << PLAN_FILE | 1 << PRESERVE,
      "both --topics-to-move-json-file and --broker-list options"},
     {EXECUTE, 1 << PLAN_FILE, 1 << TOPICS_FILE | 1 << BROKER_LIST | 1 << NO_RACKS | 1 << PRESERVE,
      "--reassignment-json-file that was output during the --generate option"},
-    {VERIFY, 1 << PLAN_FILE, 1 << TOPICS_FILE | 1 << BROKER_LIST | 1 << NO_RACKS | 1 << THROTTLE,
+    {VERIFY, 1 << PLAN_FILE, 1 << TOPICS_FILE | 1 << BROKER_LIST | 1 << NO_RACKS | 1 << THROTTLE | 1 << DIR_THROTTLE,
      "--reassignment-json-file that was used during the --execute option"},
 };
 
@@ -82,13 +87,16 @@ static bool take_number(struct context *ctx, const struct tool_option *option, i
 
 static bool act(struct context *ctx, const struct tool_option *options)
 {
-    int64_t throttle = NO_THROTTLE, unused_timeout;
-    if (!take_number(ctx, &options[THROTTLE], &throttle) || !take_number(ctx, &options[TIMEOUT], &unused_timeout))
+    struct reassign_limits limits = {NO_THROTTLE, NO_THROTTLE, DEFAULT_TIMEOUT_MS};
+    if (!take_number(ctx, &options[THROTTLE], &limits.throttle) || !take_number(ctx, &options[DIR_THROTTLE], &limits.dir_throttle) ||
+        !take_number(ctx, &options[TIMEOUT], &limits.timeout_ms))
         return false;
+    limits.throttle = limits.throttle < 0 ? NO_THROTTLE : limits.throttle;
+    limits.dir_throttle = limits.dir_throttle < 0 ? NO_THROTTLE : limits.dir_throttle;
     if (options[GENERATE].value)
         return reassign_generate(ctx, options[TOPICS_FILE].value, options[BROKER_LIST].value, options[NO_RACKS].value);
     if (options[EXECUTE].value)
-        return reassign_execute(ctx, options[PLAN_FILE].value, throttle < 0 ? NO_THROTTLE : throttle);
+        return reassign_execute(ctx, options[PLAN_FILE].value, limits);
     return reassign_verify(ctx, options[PLAN_FILE].value, options[PRESERVE].value);
 }
 
@@ -99,7 +107,7 @@ int reassign_main(struct context *ctx, int argc, const char **argv)
         tool_parse(ctx, argc, argv, "Moves partitions between brokers.", options, COUNT_OF(known_options));
     if (parsed == PARSED_ANSWERED)
         return EXIT_SUCCESS;
-    if (parsed == PARSED_BAD || !check_usage(ctx, options) || !tool_connect(ctx, options[ZOOKEEPER].value))
+    if (parsed == PARSED_BAD || !check_usage(ctx, options) || !tool_connect(ctx, options[ZOOKEEPER].value, options[COMMAND_CONFIG].value))
         return tool_fail(ctx);
     if (act(ctx, options))
         return EXIT_SUCCESS;

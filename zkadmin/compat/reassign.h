@@ -5,6 +5,11 @@
 
 enum { NO_THROTTLE = -1 };
 
+struct reassign_limits {
+    int64_t throttle, dir_throttle; /* between brokers and between disks; or NO_THROTTLE */
+    int64_t timeout_ms;             /* for brokers to create the replicas that have a log directory */
+};
+
 bool reassign_generate(struct context *ctx, const char *topics_file, const char *broker_list, bool ignore_racks);
-bool reassign_execute(struct context *ctx, const char *plan_file, int64_t throttle);
+bool reassign_execute(struct context *ctx, const char *plan_file, struct reassign_limits limits);
 bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_throttles);

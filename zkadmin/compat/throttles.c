@@ -5,12 +5,15 @@
 #include "executor/notices.h"
 #include "model/throttles.h"
 #include "ops/throttle.h"
+#include "steps/situation.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 
+#include <inttypes.h>
+
 struct order {
     const struct plan *plan;
-    bool removes, lists;
+    bool removes, lists, of_dirs;
     int64_t rate;
 };
 
@@ -48,12 +51,14 @@ static struct config_edits edits_for(struct arena *arena, const struct cluster *
 {
     struct config_edits edits = {0};
     struct throttle_scope scope = order->removes ? scope_of_removal(arena, cluster) : scope_of(arena, cluster, order);
-    if (!order->removes)
+    if (!order->removes && !order->of_dirs)
         throttles_want_on(arena, &edits, cluster, &scope, order->rate, OLD_LISTS_REPLACED);
     VEC_EACH (throttled, &scope) {
         const char *obstacle = config_obstacle(arena, cluster, throttled->entity);
         if (obstacle)
             VEC_PUSH(arena, obstacles, obstacle);
+        if (order->of_dirs)
+            config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE, arena_printf(arena, "%" PRId64, order->rate));
         if (order->removes) {
             throttles_want_off(arena, &edits, cluster, NULL, throttled->entity, false);
             config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE, NULL);
@@ -121,17 +126,28 @@ static bool carry_out(struct context *ctx, const struct order *order, bool *chan
     }
 }
 
-bool throttles_set(struct context *ctx, const struct plan *plan, int64_t rate, bool lists)
+static bool set_and_await(struct context *ctx, const struct order *order)
 {
     bool changed;
     int64_t delay_ms = 0;
-    if (!carry_out(ctx, &(struct order){.plan = plan, .lists = lists, .rate = rate}, &changed) ||
-        (lists && changed && !notices_delay(ctx->arena, ctx->source.zk, &delay_ms, &ctx->err)))
+    if (!carry_out(ctx, order, &changed) ||
+        ((order->lists || order->of_dirs) && changed && !notices_delay(ctx->arena, ctx->source.zk, &delay_ms, &ctx->err)))
         return false;
     if (delay_ms >= SECOND_MS)
         context_warn(ctx, "%s", notices_wait_text(ctx->arena, delay_ms));
-    clock_sleep(delay_ms);
+    /* A move between disks begins at once, with no controller in between. */
+    clock_sleep(order->of_dirs && changed && delay_ms < THROTTLE_GRACE_MS ? THROTTLE_GRACE_MS : delay_ms);
     return true;
+}
+
+bool throttles_set(struct context *ctx, const struct plan *plan, int64_t rate, bool lists)
+{
+    return set_and_await(ctx, &(struct order){.plan = plan, .lists = lists, .rate = rate});
+}
+
+bool throttles_set_for_dirs(struct context *ctx, const struct plan *plan, int64_t rate)
+{
+    return set_and_await(ctx, &(struct order){.plan = plan, .of_dirs = true, .rate = rate});
 }
 
 bool throttles_remove(struct context *ctx, const struct plan *plan, bool *removed)

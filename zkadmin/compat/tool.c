@@ -12,10 +12,11 @@
 /* ZooKeeper takes 1,048,575 bytes; the rest is for the path and the ACL. */
 enum { REQUEST_BYTE_LIMIT = 1040 * 1000 };
 
-bool tool_connect(struct context *ctx, const char *zookeeper)
+bool tool_connect(struct context *ctx, const char *zookeeper, const char *command_config)
 {
-    const char *typed[OPTION_COUNT] = {[OPT_ZOOKEEPER] = zookeeper};
-    return settings_apply(ctx, typed, OPTION(ZOOKEEPER) | OPTION(TIMEOUT)) && context_open(ctx);
+    const char *typed[OPTION_COUNT] = {[OPT_ZOOKEEPER] = zookeeper, [OPT_COMMAND_CONFIG] = command_config};
+    const option_set accepted = OPTION(ZOOKEEPER) | OPTION(TIMEOUT) | OPTION(COMMAND_CONFIG) | OPTION(LISTENER) | OPTION(ASK_BROKERS);
+    return settings_apply(ctx, typed, accepted) && context_open(ctx);
 }
 
 bool tool_read_file(struct context *ctx, const char *path, struct text *content)
@@ -83,14 +84,6 @@ bool reassign_read_plan(struct context *ctx, const char *path, struct plan *plan
         return false;
     if (plan->count == 0)
         return error_set(&ctx->err, ERR_INPUT, "Partition reassignment data file is empty");
-    VEC_EACH (move, plan) {
-        if (move->dirs) {
-            error_set(&ctx->err, ERR_INPUT, "%s, line %u: a move to a log directory needs a broker connection",
-                      plan->file, move->line);
-            return error_hint(&ctx->err,
-                              "write \"any\" in log_dirs, or use Kafka's own script with --bootstrap-server");
-        }
-    }
     return true;
 }
 

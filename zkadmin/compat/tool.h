@@ -6,7 +6,7 @@
 struct tool_option {
     const char *name;
     const char *value_name; /* NULL for a flag */
-    const char *help;       /* NULL for one of Kafka's that needs a broker connection, and is refused */
+    const char *help;       /* NULL for one of Kafka's that is for its admin API, and is refused */
     const char *value;      /* filled by tool_parse: NULL if it was not given, "" for a flag */
 };
 
@@ -17,7 +17,7 @@ enum parsed tool_parse(struct context *ctx, int argc, const char **argv, const c
                        struct tool_option *options, size_t count);
 bool tool_bad_usage(struct context *ctx, const char *format, ...) PRINTF_LIKE(2, 3); /* fills `err`; false */
 
-bool tool_connect(struct context *ctx, const char *zookeeper);
+bool tool_connect(struct context *ctx, const char *zookeeper, const char *command_config); /* which may be NULL */
 bool tool_read_file(struct context *ctx, const char *path, struct text *content);
 /* Whether a request that is one op of `txn`, its last, fits a znode. If so, checks that do not fit beside it go. */
 bool tool_fit_request(struct txn *txn);
@@ -26,7 +26,7 @@ bool topic_is_unreadable(const struct cluster *cluster, const char *topic); /* a
 /* Refuses a cluster that was loaded for some topics, if the znode of one of them is unreadable. */
 bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster);
 
-/* Refuses a plan with no partitions, and one that names a log directory. */
+/* Refuses a plan with no partitions. */
 bool reassign_read_plan(struct context *ctx, const char *path, struct plan *plan);
 /* Every partition of those of the sorted `topics` that exist. */
 struct plan current_assignment(struct arena *arena, const struct cluster *cluster, const struct names *topics);

@@ -1,5 +1,6 @@
 #include "compat/reassign.h"
 
+#include "cli/context_disks.h"
 #include "compat/throttles.h"
 
 #include <stdio.h>
@@ -22,6 +23,32 @@ static enum status status_of(const struct move *move, const struct cluster *clus
     return pending && brokers_equal(pending->target, move->target) ? IN_PROGRESS : FAILED;
 }
 
+static enum status status_of_replica(const struct move *move, const struct replica_dir *dir, const struct cluster *cluster,
+                                     const struct run *run)
+{
+    const struct broker_view *broker = view_disks(cluster->view, dir->broker);
+    const char *future = replica_path(broker, view_future_replica(broker, move->topic, move->partition));
+    if (text_equal(future ? future : replica_path(broker, view_replica(broker, move->topic, move->partition)), dir->path))
+        return future ? IN_PROGRESS : COMPLETED;
+    const struct move *pending = run_is_open(run) ? plan_find(&run->body->plan, move->topic, move->partition) : NULL;
+    return pending && text_equal(dirs_path(pending->dirs, dir->broker), dir->path) ? IN_PROGRESS : FAILED;
+}
+
+/* A line for each replica that has a directory in the plan. True if all are there. */
+static bool print_replicas(struct context *ctx, const struct plan *plan, const struct cluster *cluster, const struct run *run)
+{
+    bool all_completed = true;
+    VEC_EACH (move, plan) {
+        for (size_t i = 0; move->dirs && i < move->dirs->count; i++) {
+            enum status status = status_of_replica(move, &move->dirs->items[i], cluster, run);
+            printf("Reassignment of replica %s-%d-%d %s\n", text_printable(ctx->arena, move->topic), move->partition,
+                   move->dirs->items[i].broker, status_words[status]);
+            all_completed &= status == COMPLETED;
+        }
+    }
+    return all_completed;
+}
+
 bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_throttles)
 {
     puts("Status of partition reassignment: ");
@@ -29,8 +56,8 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
     if (!reassign_read_plan(ctx, plan_file, &plan))
         return false;
     const struct run *run;
-    const struct cluster *cluster = context_load(ctx, (struct load){.partitions = &plan, .run = &run});
-    if (!cluster)
+    struct cluster *cluster = context_load(ctx, (struct load){.partitions = &plan, .run = &run});
+    if (!cluster || !context_ask_for_dirs(ctx, cluster, &plan))
         return false;
 
     bool all_completed = true;
@@ -44,6 +71,7 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
                status_words[status]);
         all_completed &= status == COMPLETED;
     }
+    all_completed &= print_replicas(ctx, &plan, cluster, run);
     bool removed = false;
     if (all_completed && !preserve_throttles && !throttles_remove(ctx, &plan, &removed))
         return false;
