@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/context_brokers.h"
+#include "cli/context_disks.h"
 #include "cli/context_settings.h"
 #include "model/copy_trouble.h"
 #include "report/progress.h"
@@ -66,9 +67,8 @@ int cmd_verify(struct context *ctx)
     if (!plan || !context_plan_is_sound(ctx, plan) || !context_open(ctx))
         return context_failure(ctx);
     const struct run *run;
-    const struct cluster *cluster =
-        context_load(ctx, (struct load){.parts = LOAD_STATES, .partitions = plan, .run = &run});
-    if (!cluster)
+    struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .partitions = plan, .run = &run});
+    if (!cluster || !context_ask_for_dirs(ctx, cluster, plan))
         return context_failure(ctx);
 
     struct progress progress = progress_of(ctx->arena, plan, run, cluster);

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/context_disks.h"
 #include "cli/running.h"
 #include "report/progress.h"
 #include "watcher/follow.h"
@@ -11,6 +12,8 @@ int cmd_watch(struct context *ctx)
         return context_failure(ctx);
     struct running running;
     if (!running_open(ctx, &running))
+        return context_failure(ctx);
+    if (plan && !context_ask_for_dirs(ctx, running.brokers ? running.brokers : &(struct cluster){0}, plan))
         return context_failure(ctx);
     running_start_clock(&running);
     struct followed followed;

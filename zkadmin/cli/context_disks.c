@@ -52,11 +52,9 @@ const struct disk_cost *context_disk_cost(struct context *ctx, const struct clus
 
 bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const struct plan *plan)
 {
-    if (!plan_requires_dirs(plan))
+    struct partition_refs partitions = partitions_requiring_dirs(ctx->arena, plan);
+    if (partitions.count == 0)
         return true;
-    struct partition_refs partitions = {0};
-    VEC_EACH (move, plan)
-        VEC_PUSH(ctx->arena, &partitions, (struct partition_ref){move->topic, move->partition});
     if (!context_ask_brokers(ctx, cluster, (struct question){.parts = VIEW_LOG_DIRS, .partitions = &partitions}))
         return false;
     if (!cluster->view) {

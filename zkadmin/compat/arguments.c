@@ -33,8 +33,7 @@ static bool take_option(struct context *ctx, poptContext context, struct tool_op
     if (!option->help) {
         error_set(&ctx->err, ERR_INPUT, "--%s is for Kafka's admin API, and this stand-in works through ZooKeeper",
                   option->name);
-        return error_hint(&ctx->err, "give --zookeeper without --%s, or use Kafka's own script",
-                          option->name);
+        return error_hint(&ctx->err, "give --zookeeper without --%s, or use Kafka's own script", option->name);
     }
     return !repeated ||
            tool_bad_usage(ctx, "Found multiple arguments for option %s, but you asked for only one", option->name);

@@ -131,7 +131,7 @@ static bool meet_running_move(struct context *ctx, const struct plan *plan, cons
 {
     puts("There is an existing assignment running.");
     if ((limits.throttle != NO_THROTTLE && !throttles_set(ctx, plan, limits.throttle, false)) ||
-(limits.dir_throttle != NO_THROTTLE && !throttles_set_for_dirs(ctx, plan, limits.dir_throttle)))
+        (limits.dir_throttle != NO_THROTTLE && !throttles_set_for_dirs(ctx, plan, limits.dir_throttle)))
         return false;
     return is_request_for(cluster, plan) ||
            error_hint(&ctx->err, "this plan was not submitted; wait for the other with `zkadmin watch`, or stop it "
@@ -253,9 +253,11 @@ bool reassign_execute(struct context *ctx, const char *plan_file, struct reassig
 
     struct txn txn;
     if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !check_for_harm(ctx, &plan, cluster) ||
-        !log_dirs_check(ctx, cluster, &plan) || !make_request(ctx, &plan, cluster, &txn) || !print_undo_plan(ctx, &plan, cluster))
+        !log_dirs_check(ctx, cluster, &plan) || !make_request(ctx, &plan, cluster, &txn) ||
+        !print_undo_plan(ctx, &plan, cluster))
         return false;
-    if (!throttle_plan(ctx, &plan, cluster, limits) || !log_dirs_announce(ctx, cluster, &plan) || !submit(ctx, &plan, &txn))
+    if (!throttle_plan(ctx, &plan, cluster, limits) || !log_dirs_announce(ctx, cluster, &plan) ||
+        !submit(ctx, &plan, &txn))
         return false;
     announce_leader_epochs(ctx, &plan, cluster);
     if (!log_dirs_request(ctx, cluster, &plan, limits.timeout_ms))

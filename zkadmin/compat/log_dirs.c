@@ -36,7 +36,8 @@ bool log_dirs_check(struct context *ctx, struct cluster *cluster, const struct p
                       move->broker, move->topic, move->partition, future);
             return error_hint(&ctx->err, "wait until that move has ended, or use `zkadmin execute`, which waits");
         }
-        const char *why = broker && !text_equal(now, move->path) ? dir_obstacle(ctx->arena, broker, move->path, now != NULL) : NULL;
+        const char *why =
+            broker && !text_equal(now, move->path) ? dir_obstacle(ctx->arena, broker, move->path, now != NULL) : NULL;
         if (why)
             return error_set(&ctx->err, ERR_REFUSED, "%s-%d: %s", move->topic, move->partition, why) ||
                    error_hint(&ctx->err, "name another directory in log_dirs, or \"any\"");
@@ -50,7 +51,8 @@ static bool send_moves(struct context *ctx, const struct cluster *cluster, struc
     if (moves->count == 0)
         return true;
     struct endpoints endpoints = asker_endpoints(ctx->arena, ctx->asker, cluster);
-    kafka_move_to_dirs(ctx->arena, ctx->asker->kafka, &endpoints, moves->items, moves->count, ctx->options.connection.timeout_ms);
+    kafka_move_to_dirs(ctx->arena, ctx->asker->kafka, &endpoints, moves->items, moves->count,
+                       ctx->options.connection.timeout_ms);
     VEC_EACH (move, moves)
         if (move->answer.status != ANSWER_OK)
             return error_set(&ctx->err, ERR_REFUSED, "Failed to alter dir for %s-%d-%d: %s", move->topic,

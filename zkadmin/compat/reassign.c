@@ -88,7 +88,8 @@ static bool take_number(struct context *ctx, const struct tool_option *option, i
 static bool act(struct context *ctx, const struct tool_option *options)
 {
     struct reassign_limits limits = {NO_THROTTLE, NO_THROTTLE, DEFAULT_TIMEOUT_MS};
-    if (!take_number(ctx, &options[THROTTLE], &limits.throttle) || !take_number(ctx, &options[DIR_THROTTLE], &limits.dir_throttle) ||
+    if (!take_number(ctx, &options[THROTTLE], &limits.throttle) ||
+        !take_number(ctx, &options[DIR_THROTTLE], &limits.dir_throttle) ||
         !take_number(ctx, &options[TIMEOUT], &limits.timeout_ms))
         return false;
     limits.throttle = limits.throttle < 0 ? NO_THROTTLE : limits.throttle;
@@ -107,7 +108,8 @@ int reassign_main(struct context *ctx, int argc, const char **argv)
         tool_parse(ctx, argc, argv, "Moves partitions between brokers.", options, COUNT_OF(known_options));
     if (parsed == PARSED_ANSWERED)
         return EXIT_SUCCESS;
-    if (parsed == PARSED_BAD || !check_usage(ctx, options) || !tool_connect(ctx, options[ZOOKEEPER].value, options[COMMAND_CONFIG].value))
+    if (parsed == PARSED_BAD || !check_usage(ctx, options) ||
+        !tool_connect(ctx, options[ZOOKEEPER].value, options[COMMAND_CONFIG].value))
         return tool_fail(ctx);
     if (act(ctx, options))
         return EXIT_SUCCESS;

@@ -58,7 +58,8 @@ static struct config_edits edits_for(struct arena *arena, const struct cluster *
         if (obstacle)
             VEC_PUSH(arena, obstacles, obstacle);
         if (order->of_dirs)
-            config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE, arena_printf(arena, "%" PRId64, order->rate));
+            config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE,
+                              arena_printf(arena, "%" PRId64, order->rate));
         if (order->removes) {
             throttles_want_off(arena, &edits, cluster, NULL, throttled->entity, false);
             config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE, NULL);
@@ -130,8 +131,8 @@ static bool set_and_await(struct context *ctx, const struct order *order)
 {
     bool changed;
     int64_t delay_ms = 0;
-    if (!carry_out(ctx, order, &changed) ||
-        ((order->lists || order->of_dirs) && changed && !notices_delay(ctx->arena, ctx->source.zk, &delay_ms, &ctx->err)))
+    if (!carry_out(ctx, order, &changed) || ((order->lists || order->of_dirs) && changed &&
+                                             !notices_delay(ctx->arena, ctx->source.zk, &delay_ms, &ctx->err)))
         return false;
     if (delay_ms >= SECOND_MS)
         context_warn(ctx, "%s", notices_wait_text(ctx->arena, delay_ms));

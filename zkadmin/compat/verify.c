@@ -23,19 +23,21 @@ static enum status status_of(const struct move *move, const struct cluster *clus
     return pending && brokers_equal(pending->target, move->target) ? IN_PROGRESS : FAILED;
 }
 
-static enum status status_of_replica(const struct move *move, const struct replica_dir *dir, const struct cluster *cluster,
-                                     const struct run *run)
+static enum status status_of_replica(const struct move *move, const struct replica_dir *dir,
+                                     const struct cluster *cluster, const struct run *run)
 {
     const struct broker_view *broker = view_disks(cluster->view, dir->broker);
     const char *future = replica_path(broker, view_future_replica(broker, move->topic, move->partition));
-    if (text_equal(future ? future : replica_path(broker, view_replica(broker, move->topic, move->partition)), dir->path))
+    if (text_equal(future ? future : replica_path(broker, view_replica(broker, move->topic, move->partition)),
+                   dir->path))
         return future ? IN_PROGRESS : COMPLETED;
     const struct move *pending = run_is_open(run) ? plan_find(&run->body->plan, move->topic, move->partition) : NULL;
     return pending && text_equal(dirs_path(pending->dirs, dir->broker), dir->path) ? IN_PROGRESS : FAILED;
 }
 
 /* A line for each replica that has a directory in the plan. True if all are there. */
-static bool print_replicas(struct context *ctx, const struct plan *plan, const struct cluster *cluster, const struct run *run)
+static bool print_replicas(struct context *ctx, const struct plan *plan, const struct cluster *cluster,
+                           const struct run *run)
 {
     bool all_completed = true;
     VEC_EACH (move, plan) {

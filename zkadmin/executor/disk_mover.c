@@ -1,7 +1,7 @@
 #include "executor/disk_mover.h"
 
 #include "base/clock.h"
-#include "model/disks.h"
+#include "model/disk_cost.h"
 
 enum { TIMEOUT_MS = 5000 };
 
@@ -64,19 +64,15 @@ void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct sit
     s->disks = &mover->facts;
     if (!mover->job->asker)
         return;
-    struct partition_refs partitions = {0};
+    struct partition_refs partitions = partitions_requiring_dirs(scratch, &s->run->body->plan);
     struct broker_ids ids = {0};
     VEC_EACH (move, &s->run->head.disk_moves) {
         VEC_PUSH(scratch, &partitions, (struct partition_ref){move->topic, move->partition});
         VEC_PUSH(scratch, &ids, move->broker);
     }
-    VEC_EACH (move, &s->run->body->plan) {
-        if (!dirs_are_required(move->dirs))
-            continue;
-        VEC_PUSH(scratch, &partitions, (struct partition_ref){move->topic, move->partition});
-        VEC_EACH (dir, move->dirs)
-            VEC_PUSH(scratch, &ids, dir->broker);
-    }
+    VEC_EACH (move, &s->run->body->plan)
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++)
+            VEC_PUSH(scratch, &ids, move->dirs->items[i].broker);
     struct broker_list brokers = each_once(scratch, &ids);
     mover->facts.view = ask(mover, scratch, s->cluster, brokers,
                             (struct question){.timeout_ms = TIMEOUT_MS, .partitions = &partitions});

@@ -20,6 +20,11 @@ const struct unreadable *move_unreadable(const struct move *move, const struct c
     return topic ? topic : cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition);
 }
 
+static broker_id untold_broker_of(const struct move *move, const struct cluster *cluster)
+{
+    return first_untold_broker(&(struct plan){.items = (struct move *)move, .count = 1}, cluster->view);
+}
+
 /* Of a partition that has its replicas. Without a view, only the end of its run says that it has its directories. */
 static enum move_status status_on_disks(const struct move *move, const struct run *run, const struct cluster *cluster)
 {
@@ -29,6 +34,8 @@ static enum move_status status_on_disks(const struct move *move, const struct ru
         run_aims_at(run, move) &&
         dirs_require_the_same(plan_find(&run->body->plan, move->topic, move->partition)->dirs, move->dirs);
     enum dirs_status status = move_dirs_status(move, cluster->view, NULL);
+    if (status == DIRS_HOLD && untold_broker_of(move, cluster) != NO_BROKER)
+        return is_to_come ? MOVE_PENDING : MOVE_IN_PROGRESS;
     if (status == DIRS_HOLD)
         return cluster->view || !is_to_come ? MOVE_DONE : MOVE_PENDING;
     return status == DIRS_COPYING ? MOVE_IN_PROGRESS : is_to_come ? MOVE_PENDING : MOVE_FAILED;
@@ -38,6 +45,8 @@ static const char *detail_on_disks(struct arena *arena, const struct move *move,
 {
     struct disk_move replica;
     enum dirs_status status = move_dirs_status(move, cluster->view, &replica);
+    if (status == DIRS_HOLD && untold_broker_of(move, cluster) != NO_BROKER)
+        return untold_dirs_text(arena, cluster->view, untold_broker_of(move, cluster));
     if (status == DIRS_HOLD)
         return cluster->view ? NULL : "its log directories are not known";
     return status == DIRS_COPYING

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "model/disk_cost.h"
 #include "model/transit.h"
 #include "store/load.h"
 #include "store/run_load.h"
@@ -30,6 +31,8 @@ static void adopt(struct arena *scratch, struct follower *follower, const struct
     struct plan added = {0};
     VEC_EACH (move, moves) {
         struct move *known = (struct move *)plan_find(&follower->plan, move->topic, move->partition);
+        if (known && !final)
+            known->dirs = move->dirs;
         if (!known)
             VEC_PUSH(scratch, &added, *move);
         else if (!brokers_equal(known->target, move->target) &&
@@ -72,6 +75,10 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
         struct plan in_flight = cluster_moves_in_flight(scratch, cluster);
         adopt(scratch, follower, &in_flight, run->body ? &run->body->plan : NULL);
     }
+    struct partition_refs on_disks = partitions_requiring_dirs(scratch, &follower->plan);
+    if (on_disks.count > 0)
+        cluster->view = asker_ask(scratch, follower->sampler.asker, cluster,
+                                  (struct question){.parts = VIEW_LOG_DIRS, .partitions = &on_disks});
     struct source unwatched = follower->source;
     unwatched.watching = false;
     /* Throttles only explain slowness, and a secured cluster hides them. */
