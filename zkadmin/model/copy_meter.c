@@ -260,6 +260,16 @@ static void begin_batch(struct copy_meter *meter, const struct pacing *pacing, d
     meter->batch_expected_ms = expected_ms;
 }
 
+/* The halt between two bursts is time that passes, though no byte moves. The last burst comes after a whole halt,
+ * however little is left for it: on average that adds half of one. */
+static int64_t counted_from_ms(const struct copy_meter *meter)
+{
+    const struct lane *lane = fullest_lane(&meter->lanes);
+    int64_t earliest_ms = meter->view_ms - meter->longest_halt_ms;
+    int64_t from_ms = !lane ? meter->view_ms : lane->grew_ms > earliest_ms ? lane->grew_ms : earliest_ms;
+    return from_ms + meter->longest_halt_ms / 2;
+}
+
 static void estimate(struct copy_meter *meter, const struct pacing *pacing, bool batch_begins)
 {
     double speed = lane_speed(meter), batch_ms = 0;
@@ -272,8 +282,7 @@ static void estimate(struct copy_meter *meter, const struct pacing *pacing, bool
         blind |=
             copy->stage == COPY_RUNNING && !copy_is_measured(meter, copy) && meter->now_ms - copy->began_ms > STALE_MS;
     double ms = blind || isinf(batch_ms) ? INFINITY : batch_ms + waiting_ms(meter, pacing, speed, batch_ms);
-    int64_t from_ms = meter->batch_began_ms > meter->view_ms ? meter->batch_began_ms : meter->view_ms;
-    meter->ends_ms = ms < LONGEST_ESTIMATE_MS ? from_ms + (int64_t)ms + USUAL_OVERHEAD_MS : 0;
+    meter->ends_ms = ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms + USUAL_OVERHEAD_MS : 0;
 }
 
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading)
@@ -354,5 +363,6 @@ int64_t copy_meter_rate(const struct copy_meter *meter)
 
 int64_t copy_meter_left_ms(const struct copy_meter *meter, int64_t now_ms)
 {
-    return meter->ends_ms - now_ms >= SHORTEST_ESTIMATE_MS ? meter->ends_ms - now_ms : -1;
+    int64_t left_ms = meter->ends_ms - now_ms;
+    return left_ms >= SHORTEST_ESTIMATE_MS && left_ms >= 2 * meter->longest_halt_ms ? left_ms : -1;
 }

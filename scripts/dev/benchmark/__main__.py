@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmark.growth import compare_growth
 from benchmark.measure import verdict
+from benchmark.moving import compare_moving
 from benchmark.peers import compare_plans, compare_speed
 from benchmark.reading import compare_reading
 from benchmark.running import compare_running
@@ -22,6 +23,7 @@ PARTS = {
     "reading": compare_reading,
     "growth": compare_growth,
     "running": compare_running,
+    "moving": compare_moving,
 }
 
 
