@@ -107,7 +107,8 @@ static struct cluster cluster_of(struct arena *arena, double throttle)
     for (broker_id id = LEADER; id <= TARGET; id++) {
         struct config config = {.entity = broker_entity(arena, id), .exists = true};
         if (throttle > 0)
-            config_set(arena, &config, id == LEADER ? KEY_LEADER_RATE : KEY_FOLLOWER_RATE, arena_printf(arena, "%.0f", throttle));
+            config_set(arena, &config, id == LEADER ? KEY_LEADER_RATE : KEY_FOLLOWER_RATE,
+                       arena_printf(arena, "%.0f", throttle));
         VEC_PUSH(arena, &cluster.brokers, (struct broker){.id = id});
         VEC_PUSH(arena, &cluster.configs, config);
     }
@@ -134,9 +135,11 @@ static struct played play_scene(struct arena *arena, const struct scene *scene)
     const struct cluster_view *before = NULL;
     do {
         const struct cluster_view *view = view_of(arena, &play, played.seconds);
-        struct produce_rates rates = before ? produce_rates_between(arena, before, view, NULL) : (struct produce_rates){0};
+        struct produce_rates rates =
+            before ? produce_rates_between(arena, before, view, NULL) : (struct produce_rates){0};
         int64_t now_ms = (played.seconds + 1) * SECOND_MS;
-        copy_meter_read(&meter, &(struct meter_reading){copies_of(arena, &play), &cluster, view, &rates, NULL, &pacing, now_ms, now_ms});
+        copy_meter_read(&meter, &(struct meter_reading){copies_of(arena, &play), &cluster, view, &rates, NULL, &pacing,
+                                                        now_ms, now_ms});
         played.left_ms[played.seconds] = copy_meter_left_ms(&meter, now_ms);
         played.trouble = copy_trouble_of(arena, &meter, view, 8 * SECOND_MS, NULL);
         before = view;
@@ -158,10 +161,12 @@ TEST(the_time_left_holds_and_a_healthy_copy_raises_nothing)
     };
     for (const struct scene *scene = scenes; scene < scenes + COUNT_OF(scenes); scene++) {
         struct played played = play_scene(arena, scene);
-        EXPECT(!played.trouble.text && played.seconds < LONGEST_PLAY, "%s: %s", scene->name, played.trouble.text ? played.trouble.text : "no end");
+        EXPECT(!played.trouble.text && played.seconds < LONGEST_PLAY, "%s: %s", scene->name,
+               played.trouble.text ? played.trouble.text : "no end");
         for (int second = played.seconds / 4; second < played.seconds; second++) {
             double truth = played.seconds - second, estimate = (double)played.left_ms[second] / SECOND_MS;
-            bool holds = estimate < 0 ? truth < (scene->burst_seconds ? 30 : 7) : fabs(estimate - truth) <= fmax(0.3 * truth, 4);
+            bool holds =
+                estimate < 0 ? truth < (scene->burst_seconds ? 30 : 7) : fabs(estimate - truth) <= fmax(0.3 * truth, 4);
             if (!EXPECT(holds, "%s: %.0f s left, and it says %.1f", scene->name, truth, estimate))
                 break;
         }
@@ -174,10 +179,12 @@ TEST(each_trouble_is_named_in_time_and_the_throttle_that_is_named_does)
         {"throttled", 1, 50 * MB, 0, 1 * MB, 99 * MB, 1.5 * MB, .expected = TROUBLE_LOSING_GROUND, 12},
         {"barely, in bursts", 1, 50 * MB, 0, 1 * MB, 99 * MB, 1.05 * MB, 11, .expected = TROUBLE_LOSING_GROUND, 12},
         {"by its followers", 1, 50 * MB, 0, 1 * MB, 99 * MB, 0.5 * MB, 0, 2, .expected = TROUBLE_LOSING_GROUND, 12},
-        {"under retention", 1, 50 * MB, 0, 1 * MB, 99 * MB, 1.5 * MB, .retention = true, .expected = TROUBLE_LOSING_GROUND, 12},
+        {"under retention", 1, 50 * MB, 0, 1 * MB, 99 * MB, 1.5 * MB, .retention = true,
+         .expected = TROUBLE_LOSING_GROUND, 12},
         {"by the network", 1, 50 * MB, 0, 50 * MB, 1 * MB, 1.5 * MB, .expected = TROUBLE_LOSING_GROUND, 25},
         {"stopped", 5, 50 * MB, 5 * MB, 1 * MB, 99 * MB, .stops_at = 10, .expected = TROUBLE_STOPPED, 36},
-        {"stopped under a producer", 1, 90 * MB, 0, 1 * MB, 99 * MB, 0.3 * MB, .stops_at = 30, .expected = TROUBLE_STOPPED, 56},
+        {"stopped under a producer", 1, 90 * MB, 0, 1 * MB, 99 * MB, 0.3 * MB, .stops_at = 30,
+         .expected = TROUBLE_STOPPED, 56},
         {"a disk", 1, 50 * MB, 0, 1 * MB, 99 * MB, .disk_fails_at = 10, .expected = TROUBLE_FAILED_DISK, 16},
     };
     for (const struct scene *scene = scenes; scene < scenes + COUNT_OF(scenes); scene++) {
@@ -197,16 +204,19 @@ TEST(each_trouble_is_named_in_time_and_the_throttle_that_is_named_does)
 
 TEST(the_progress_line_fits_and_keeps_the_time_left)
 {
-    struct status status = {.activity = "copying", .total = 31, .in_flight = 31, .bytes_total = 40200000, .left_ms = 79500};
+    struct status status = {
+        .activity = "copying", .total = 31, .in_flight = 31, .bytes_total = 40200000, .left_ms = 79500};
     EXPECT_TEXT(progress_line(arena, &status, 79), "copying [>.........] 0/31, 0 B of 40.2 MB, about 1m 20s left");
     status.bytes_done = 12500000;
     status.bytes_per_second = 1020000;
-    EXPECT_TEXT(progress_line(arena, &status, 79), "copying [###>......] 0/31, 12.5 MB of 40.2 MB, 1.02 MB/s, about 1m 20s left");
+    EXPECT_TEXT(progress_line(arena, &status, 79),
+                "copying [###>......] 0/31, 12.5 MB of 40.2 MB, 1.02 MB/s, about 1m 20s left");
     status.done = 10000;
     status.total = 100000;
     for (size_t columns = 1; columns < 130; columns++) {
         const char *line = progress_line(arena, &status, columns);
-        EXPECT(strlen(line) <= columns && (columns < 17 || strstr(line, "about 1m 20s left")), "%zu: %s", columns, line);
+        EXPECT(strlen(line) <= columns && (columns < 17 || strstr(line, "about 1m 20s left")), "%zu: %s", columns,
+               line);
         EXPECT(columns < 79 || strstr(line, "12.5 MB of 40.2 MB, 1.02 MB/s"), "%zu: %s", columns, line);
     }
 }

@@ -99,7 +99,7 @@ def busiest(batches, sizes):
 
 
 def test_batches_of_skewed_sizes_take_as_long_as_everything_at_once(zkadmin, foo, controller, brokers):
-    """The largest first, and no more, would take 1.2 times as long with these."""
+    """The largest first, and no more, would take 1.14 times as long with these."""
     generator = random.Random(3)
     foo.add_topic("skewed", {number: [generator.randint(1, 3)] for number in range(60)})
     moves = {("skewed", n): [*foo.replicas(("skewed", n)), generator.randint(4, 6)] for n in range(60)}

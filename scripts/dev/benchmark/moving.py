@@ -65,7 +65,8 @@ def _time_kafkas_tool(stage: Stage, kafka: Cluster, topic: str) -> float:
 def _time_zkadmin(stage: Stage, kafka: Cluster, topic: str) -> tuple[float, int]:
     """The whole process, and the number of its batches of copies."""
     options = ["--throttle", THROTTLE, "--yes", "--zookeeper", kafka.zookeeper, "--state-dir", stage.directory]
-    result = run(Command(stage.zkadmin("execute", _plan(stage, topic), *options)), stage.directory / "moving", 5 * SECONDS)
+    command = Command(stage.zkadmin("execute", _plan(stage, topic), *options))
+    result = run(command, stage.directory / "moving", 5 * SECONDS)
     return result.seconds, result.out.with_suffix(".err").read_text().count("Z copying ")
 
 
