@@ -25,8 +25,8 @@ def writing_command_lines(zkadmin, topic, plan, snapshot):
     writing = {
         command for command in commands if re.search(r"^ +(-\w, )?--dry-run", zkadmin(command, "--help").out, re.M)
     }
-    assert writing <= {line[0] for line in lines}
-    return [[line[0], "--yes", *line[1:]] for line in lines if line[0] in writing]
+    assert writing == {line[0] for line in lines}
+    return [[line[0], "--yes", *line[1:]] for line in lines]
 
 
 def not_refused_for_kraft(zkadmin, lines):

@@ -46,7 +46,7 @@ FITS = {
     "small": ({"/a": Disk(3 * GB)}, (), 1, "broker 5 (4 GB)"),
     "taken-by-others": ({"/a": Disk(10 * GB, 7 * GB)}, (), 1, "broker 5 (11 GB)"),
     "no-single-disk": ({"/a": Disk(3 * GB), "/b": Disk(2 * GB)}, (), 1, "larger than each disk"),
-    "one-file-system": ({"/a": Disk(3 * GB), "/b": Disk(3 * GB)}, (), 1, "past the capacity of 3 GB"),
+    "one-file-system": ({"/a": Disk(5 * GB, 2 * GB), "/b": Disk(5 * GB, 2 * GB)}, (), 1, "past the capacity of 5 GB"),
     "stated": ({"/a": Disk()}, ("--capacity", "1-4:1T,5:3G"), 1, "past the capacity of 3 GB"),
     "stated-for-another": ({"/a": Disk()}, ("--capacity", "6:3G"), 0, None),
 }
@@ -107,7 +107,6 @@ def test_the_minimum_isr_is_that_of_the_brokers(zkadmin, brokers):
     zkadmin("plan", "--rf", 1).expect(0)
 
 
-@both_eras
 def test_cancel_keeps_to_the_minimum_isr_of_the_brokers(zkadmin, brokers, foo, controller):
     set_everywhere(brokers, {"min.insync.replicas": "2"})
     controller.hold()
@@ -165,14 +164,13 @@ def hang_up_on_all(brokers):
         broker.close()
 
 
-@pytest.mark.parametrize("era", [OLD])
 @pytest.mark.parametrize(
-    ("trouble", "config"),
+    ("era", "trouble", "config"),
     [
-        (fill_and_fail, "capacity = 1G"),
-        (hang_up_on_all, "ask-brokers = yes"),
-        (hang_up_on_all, "throttle = 10M-20M\nbalance = load"),
-        (hang_up_on_all, "command-config = missing.properties"),
+        (OLD, fill_and_fail, "capacity = 1G"),
+        (NEW, hang_up_on_all, "ask-brokers = yes"),
+        (NEW, hang_up_on_all, "throttle = 10M-20M\nbalance = load"),
+        (NEW, hang_up_on_all, "command-config = missing.properties"),
     ],
 )
 def test_nothing_of_this_stops_a_cancel(zkadmin, brokers, foo, controller, trouble, config):

@@ -38,16 +38,16 @@ static bool guard_present(struct arena *arena, const struct snapshot *present, s
         if (node->status == ZNODE_DENIED &&
             (text_equal(node->path, PATH_BROKERS) || path_within(node->path, "/cluster")))
             return restore_denied(node->path, err);
-    if (!restore_check_unregistered(arena, &brokers.children, err))
-        return false;
 
     const struct znode *node = snapshot_find(present, PATH_CONTROLLER);
     struct controller controller = {0};
     struct error ignored;
+    if (node && decode_controller(node, &controller, &ignored) && controller.kraft)
+        return refuse_kraft(PATH_CONTROLLER, err);
+    if (!restore_check_unregistered(arena, &brokers.children, err))
+        return false;
     if (!node)
         return true;
-    if (decode_controller(node, &controller, &ignored) && controller.kraft)
-        return refuse_kraft(PATH_CONTROLLER, err);
     error_set(err, ERR_REFUSED, "a controller is still registered at " PATH_CONTROLLER);
     return error_hint(err, "stop every broker process, and wait for its session to expire");
 }
