@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/context_brokers.h"
+#include "cli/context_disks.h"
 #include "cli/diff_ticket.h"
 #include "cli/planning.h"
 #include "format/plan_file.h"
@@ -122,7 +123,10 @@ int cmd_diff(struct context *ctx)
                                     .throttle = ctx->options.pacing.throttle,
                                     .capacities = &ctx->options.goal.capacities};
     report.plan_cost = plan_cost_of(ctx->arena, &input);
-    if (ctx->options.quiet && diff_is_empty(&report.diff) && report.unknown.count == 0)
+    const struct disk_cost *disks = report.plan_cost.disks =
+        snapshot ? NULL : context_compare_disks(ctx, &asked, &plan, sizes);
+    if (ctx->options.quiet && diff_is_empty(&report.diff) && !(disks && disks->moves.count > 0) &&
+        report.unknown.count == 0)
         return ERR_NONE;
     if (ctx->options.json)
         report_diff_json(stdout, &report);

@@ -1,5 +1,6 @@
 #include "cli/command_table.h"
 #include "cli/commands.h"
+#include "cli/context_disks.h"
 #include "cli/expectation.h"
 #include "cli/planning.h"
 #include "cli/running.h"
@@ -7,6 +8,7 @@
 #include "model/goal_status.h"
 #include "model/topic_identity.h"
 #include "planner/targets.h"
+#include "report/disk_cost.h"
 #include "report/fields.h"
 #include "report/plan_cost.h"
 
@@ -57,9 +59,11 @@ static bool vet(struct running *running, struct plan plan, const struct sizes *s
     for (size_t i = 0; i < plan.count; i++) {
         const struct move_record *record = &vetted->body.records[i];
         vetted->body.records[i] = move_record_of(cluster, &plan.items[i], sizes);
-        vetted->changes +=
-            !brokers_equal(record->original, plan.items[i].target) || record->original_leader != record->leader;
+        vetted->changes += !brokers_equal(record->original, plan.items[i].target) ||
+                           record->original_leader != record->leader ||
+                           move_dirs_status(&plan.items[i], running->view, NULL) != DIRS_HOLD;
     }
+    record_original_dirs(ctx->arena, &vetted->body, running->view);
     return true;
 }
 
@@ -73,6 +77,7 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
                                     .capacities = &ctx->options.goal.capacities};
     struct plan_cost *plan_cost = ARENA_NEW(ctx->arena, struct plan_cost, 1);
     *plan_cost = plan_cost_of(ctx->arena, &input);
+    plan_cost->disks = context_disk_cost(ctx, vetted->cluster, running->view, &vetted->body.plan, sizes);
     running->report.plan_cost = plan_cost;
     if (running_preview_stream(running))
         report_plan_cost_summary(running_preview_stream(running), ctx->arena, plan_cost);
@@ -85,7 +90,7 @@ static int execute(struct running *running, const struct plan *plan, const struc
     struct vetted vetted = {.expected = expected, .run = running_load_run(running)};
     if (!vetted.run)
         return context_failure(ctx);
-    if (vetted.run->body && plan_equal(&vetted.run->body->plan, plan)) {
+    if (vetted.run->body && plan_equal_with_dirs(&vetted.run->body->plan, plan)) {
         if (!expectation_held(ctx, expected, vetted.run))
             return context_failure(ctx);
         if (goal->planned)
@@ -181,6 +186,8 @@ int cmd_rebalance(struct context *ctx)
     struct run_goal goal = goal_to_record(ctx, &planning);
     FILE *preview = running_preview_stream(&running);
     if (planning.planned->plan.count == 0) {
+        if (preview && planning.plan_cost.disks)
+            report_disk_summary(preview, ctx->arena, planning.plan_cost.disks);
         if (preview && !goal.repairs)
             planning_report_balance(preview, ctx, &planning);
         return running_nothing_to_do_for(&running, &goal, &planning.planned->plan,

@@ -20,8 +20,8 @@ static bool shows_disks(const struct cluster_view *view)
 
 const struct disk_cost *context_plan_disks(struct context *ctx, const struct planning *planning)
 {
-    struct goal goal = *planning->goal;
-    if (!shows_disks(goal.view)) {
+    const struct goal *goal = planning->goal;
+    if (!shows_disks(goal->view)) {
         bool asked = planning->cluster->view != NULL;
         error_fill(&ctx->err, asked ? ERR_UNREACHABLE : ERR_INPUT,
                    "--disks needs to know the log directory of each replica, and %s",
@@ -32,13 +32,13 @@ const struct disk_cost *context_plan_disks(struct context *ctx, const struct pla
     }
     struct names untold = {0};
     VEC_EACH (broker, &planning->cluster->brokers)
-        if (!view_disks(goal.view, broker->id))
+        if (!view_disks(goal->view, broker->id))
             VEC_PUSH(ctx->arena, &untold, arena_printf(ctx->arena, "%d", broker->id));
     if (untold.count > 0)
         context_warn(ctx, "the disks of broker%s %s are not known, so --disks leaves them as they are",
                      text_plural(untold.count), names_text(ctx->arena, &untold, 10));
-    struct names uneven = plan_disks(ctx->arena, planning->cluster, goal.view, &goal, planning->planned);
-    struct disk_cost *cost = cost_of(ctx, planning->cluster, goal.view, &planning->planned->plan, goal.sizes);
+    struct names uneven = plan_disks(ctx->arena, planning->cluster, goal->view, goal, planning->planned);
+    struct disk_cost *cost = cost_of(ctx, planning->cluster, goal->view, &planning->planned->plan, goal->sizes);
     cost->uneven = uneven;
     return cost;
 }
@@ -48,6 +48,30 @@ const struct disk_cost *context_disk_cost(struct context *ctx, const struct clus
                                           const struct sizes *sizes)
 {
     return shows_disks(view) && plan_requires_dirs(plan) ? cost_of(ctx, cluster, view, plan, sizes) : NULL;
+}
+
+const struct disk_cost *context_compare_disks(struct context *ctx, const struct cluster *cluster,
+                                              const struct plan *plan, const struct sizes *sizes)
+{
+    const struct cluster_view *view = shows_disks(cluster->view) || !sizes ? cluster->view : sizes->view;
+    struct names doubts = {0};
+    VEC_EACH (move, plan) {
+        for (size_t i = 0; move->dirs && i < move->dirs->count; i++) {
+            const struct replica_dir *dir = &move->dirs->items[i];
+            const struct broker_view *broker = view_disks(view, dir->broker);
+            const char *why = !view || (!broker && view != cluster->view)
+                                  ? "it needs the brokers, or --sizes with their directories"
+                              : broker ? dir_obstacle(ctx->arena, broker, dir->path, false)
+                                       : untold_dirs_text(ctx->arena, view, dir->broker);
+            if (why)
+                VEC_PUSH(ctx->arena, &doubts,
+                         arena_printf(ctx->arena, "%s: log_dirs is not compared, because %s",
+                                      move_name(ctx->arena, move), why));
+        }
+    }
+    VEC_UNIQUE(&doubts, compare_by_name);
+    warn_grouped(ctx, &doubts);
+    return context_disk_cost(ctx, cluster, view, plan, sizes);
 }
 
 bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const struct plan *plan)

@@ -10,5 +10,8 @@ const struct disk_cost *context_plan_disks(struct context *ctx, const struct pla
 const struct disk_cost *context_disk_cost(struct context *ctx, const struct cluster *cluster,
                                           const struct cluster_view *view, const struct plan *plan,
                                           const struct sizes *sizes);
+/* The same for a plan that is only compared: it warns of directories that cannot be compared or used. */
+const struct disk_cost *context_compare_disks(struct context *ctx, const struct cluster *cluster,
+                                              const struct plan *plan, const struct sizes *sizes);
 /* If the plan names directories: sets `cluster->view`, and requires each live broker in question to tell its own. */
 bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const struct plan *plan);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "check/preflight.h"
 #include "cli/balancing.h"
+#include "cli/context_disks.h"
 #include "planner/load.h"
 #include "report/balance.h"
 #include "report/fields.h"
@@ -76,6 +77,9 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
     planning_warn(ctx, planning, goal, use);
     if (goal->sizes)
         judge_balance(ctx->arena, planning);
+    const struct disk_cost *disks = goal->disks ? context_plan_disks(ctx, planning) : NULL;
+    if (goal->disks && !disks)
+        return false;
     struct plan_cost_input input = {.cluster = planning->cluster,
                                     .moves_ended = true,
                                     .plan = &planning->planned->plan,
@@ -85,6 +89,7 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
                                     .throttle = ctx->options.pacing.throttle,
                                     .capacities = &ctx->options.goal.capacities};
     planning->plan_cost = plan_cost_of(ctx->arena, &input);
+    planning->plan_cost.disks = disks;
     return planning_fits_capacity(ctx, &input);
 }
 
@@ -100,7 +105,8 @@ void planning_report(FILE *stream, struct context *ctx, const struct planning *p
 {
     const struct plan_cost *plan_cost = &planning->plan_cost;
     (per_broker ? report_plan_cost : report_plan_cost_summary)(stream, ctx->arena, plan_cost);
-    size_t elections = planning->planned->plan.count - plan_cost->changed;
+    size_t moved = plan_cost->changed + (plan_cost->disks ? plan_cost->disks->only_disks : 0);
+    size_t elections = planning->planned->plan.count > moved ? planning->planned->plan.count - moved : 0;
     if (elections > 0)
         fprintf(stream, "%s need%s only a leader election\n", counted(ctx->arena, (int64_t)elections, "partition"),
                 elections == 1 ? "s" : "");

@@ -57,6 +57,11 @@ bool dry_run_from(struct arena *arena, const struct source *source, const struct
             idle = false;
         }
         if (step.kind == STEP_END) {
+            if (step.head.state != RUN_PAUSED && plan_requires_dirs(&run.body->plan))
+                VEC_PUSH(arena, dry_run,
+                         (struct planned_write){
+                             .reason = "before the run ends, brokers are asked to move the replicas that are not in "
+                                       "their log directories, under " KEY_LOG_DIR_RATE});
             dry_run->ending = step.head.note;
             return true;
         }

@@ -33,6 +33,8 @@ struct plan_cost_input {
     bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
 };
 
+struct disk_cost;
+
 struct plan_cost {
     VEC(struct broker_change) brokers; /* every one that is live or named, sorted by id */
     size_t partitions, changed, in_flight;
@@ -41,7 +43,8 @@ struct plan_cost {
     bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
     struct plan unsized; /* partitions that the sizes lack; they count as empty */
     int64_t throttle;
-    int64_t copy_ms; /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
+    int64_t copy_ms;               /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
+    const struct disk_cost *disks; /* the caller's to set; NULL unless log directories are planned */
 };
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input);

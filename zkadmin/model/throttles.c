@@ -100,11 +100,6 @@ int64_t throttle_within_limit(const struct cluster *cluster, const char *key, co
     return config_value_number(standing, &limit) && limit >= 0 && limit < rate ? limit : rate;
 }
 
-int64_t disk_throttle(const struct pacing *pacing)
-{
-    return pacing->throttle_high > 0 ? pacing->throttle_low : pacing->throttle;
-}
-
 bool config_edits_want(struct arena *arena, struct config_edits *edits, const struct cluster *cluster,
                        const struct run *run, const char *entity, const char *key, const char *value)
 {

@@ -28,8 +28,6 @@ bool throttle_list_has(struct arena *arena, const char *list, int32_t partition,
 /* `rate`, or the operator's limit on this broker if that is lower. `own` is the broker's value of `key`, or NULL. */
 int64_t throttle_within_limit(const struct cluster *cluster, const char *key, const char *own, int64_t rate);
 
-int64_t disk_throttle(const struct pacing *pacing); /* nothing steers a range between disks, so it is the low end */
-
 enum old_lists { OLD_LISTS_KEPT, OLD_LISTS_REPLACED };
 
 /* These add lasting edits, for keys that would change. `run` may be NULL; else its overrides count as gone. */

@@ -1,6 +1,7 @@
 #include "report/diff.h"
 
 #include "model/secret.h"
+#include "report/disk_cost.h"
 #include "report/fields.h"
 #include "report/plan_cost.h"
 #include "report/table.h"
@@ -79,12 +80,15 @@ void report_diff(FILE *stream, struct arena *arena, const struct diff_report *re
     fprintf(stream, "before: %s\nafter:  %s\n\n", text_printable(arena, report->before),
             text_printable(arena, report->after));
     report_placements(stream, arena, diff);
+    if (report->plan_cost.disks)
+        report_disk_moves(stream, arena, report->plan_cost.disks);
     report_unknown(stream, arena, &report->unknown);
     report_topics(stream, arena, diff);
     report_configs(stream, arena, &diff->configs);
     report_registrations(stream, arena, diff->gone, "before");
     report_registrations(stream, arena, diff->joined, "after");
-    (diff->placements.count ? report_plan_cost : report_plan_cost_summary)(stream, arena, &report->plan_cost);
+    (diff->placements.count || report->plan_cost.disks ? report_plan_cost
+                                                       : report_plan_cost_summary)(stream, arena, &report->plan_cost);
 }
 
 static void put_partitions(struct json_writer *out, const struct diff_report *report)

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "report/fields.h"
+#include "report/markdown.h"
 #include "report/table.h"
 
 void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost *cost)
@@ -49,7 +50,7 @@ static const char *spread_text(struct arena *arena, const struct disk_cost *cost
     return text_equal(low, high) ? low : arena_printf(arena, "%s to %s", low, high);
 }
 
-struct names disk_cost_lines(struct arena *arena, const struct disk_cost *cost)
+static struct names summary_lines(struct arena *arena, const struct disk_cost *cost)
 {
     enum { MOST_UNEVEN = 5 };
     struct names lines = {0};
@@ -84,9 +85,24 @@ struct names disk_cost_lines(struct arena *arena, const struct disk_cost *cost)
 
 void report_disk_summary(FILE *stream, struct arena *arena, const struct disk_cost *cost)
 {
-    struct names lines = disk_cost_lines(arena, cost);
+    struct names lines = summary_lines(arena, cost);
     VEC_EACH (line, &lines)
         fprintf(stream, "%s\n", text_printable(arena, *line));
+}
+
+void report_disks_markdown(FILE *stream, struct arena *arena, const struct disk_cost *cost)
+{
+    fputs("\n## Disks\n\n", stream);
+    struct names lines = summary_lines(arena, cost);
+    VEC_EACH (line, &lines)
+        fprintf(stream, "- %s\n", markdown_text(arena, *line));
+    if (cost->disks.count == 0)
+        return;
+    MARKDOWN_HEADINGS(stream, ">broker", "disk", ">before", ">after");
+    VEC_EACH (change, &cost->disks)
+        MARKDOWN_ROW(stream, number_text(arena, change->broker), markdown_name(arena, change->dir->path),
+                     change->dir->failed ? "failed" : bytes_text(arena, change->dir->replica_bytes),
+                     change->dir->failed ? "failed" : bytes_text(arena, change->after));
 }
 
 void report_disk_cost_json(struct json_writer *out, const struct disk_cost *cost)

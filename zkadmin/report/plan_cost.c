@@ -1,6 +1,7 @@
 #include "report/plan_cost.h"
 
 #include "base/units.h"
+#include "report/disk_cost.h"
 #include "report/fields.h"
 #include "report/table.h"
 
@@ -58,6 +59,8 @@ void report_plan_cost(FILE *stream, struct arena *arena, const struct plan_cost 
         add_broker(&table, change, plan_cost->has_sizes);
     table_print(stream, &table);
     fputc('\n', stream);
+    if (plan_cost->disks)
+        report_disk_changes(stream, arena, plan_cost->disks);
     report_plan_cost_summary(stream, arena, plan_cost);
 }
 
@@ -90,7 +93,9 @@ static void report_spread(FILE *stream, struct arena *arena, const struct plan_c
 static void report_cost(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
     if (plan_cost->changed == 0) {
-        fputs("no partition changes\n", stream);
+        fputs(plan_cost->disks && plan_cost->disks->moves.count ? "no partition changes its brokers\n"
+                                                                : "no partition changes\n",
+              stream);
         return;
     }
     fprintf(stream, "%zu of %s change%s: %s copied", plan_cost->changed,
@@ -123,6 +128,8 @@ void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct pl
 {
     report_cost(stream, arena, plan_cost);
     report_spread(stream, arena, plan_cost);
+    if (plan_cost->disks)
+        report_disk_summary(stream, arena, plan_cost->disks);
     if (!plan_cost->has_all_topics)
         fputs("these figures count only the chosen topics\n", stream);
     const char *fullest = fullest_broker_text(arena, plan_cost);
@@ -202,5 +209,6 @@ void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan
         json_end_object(out);
     }
     json_end_array(out);
+    report_disk_cost_json(out, plan_cost->disks);
     json_put_partitions(out, "unsized", &plan_cost->unsized);
 }

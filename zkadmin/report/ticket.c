@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/secret.h"
+#include "report/disk_cost.h"
 #include "report/fields.h"
 #include "report/markdown.h"
 #include "report/plan_cost.h"
@@ -47,12 +48,17 @@ static void report_cluster(const struct page *page)
                  ticket->sizes_source ? markdown_text(arena, ticket->sizes_source) : "unknown");
 }
 
+static bool moves_disks(const struct page *page)
+{
+    return page->cost->disks && page->cost->disks->moves.count > 0;
+}
+
 static void report_summary(const struct page *page)
 {
     struct arena *arena = page->arena;
     const struct plan_cost *cost = page->cost;
     if (cost->changed == 0) {
-        fputs("\nNo partition changes.\n", page->stream);
+        fputs(moves_disks(page) ? "\nNo partition changes its brokers.\n" : "\nNo partition changes.\n", page->stream);
         return;
     }
     fprintf(page->stream, "\n%zu of %s change%s: %s copied (%s), %s dropped, %s changed.%s\n", cost->changed,
@@ -283,10 +289,11 @@ static void report_way_back(const struct page *page)
         "during the run or after it:\n\n```sh\n%s\n```\n\n",
         text_printable(arena, ticket->cancel_command), text_printable(arena, ticket->rollback_command));
     fprintf(page->stream,
-            "After a complete run, that copies %s%s. If another run or a cancel came in between, give the id that "
+            "After a complete run, that copies %s%s%s. If another run or a cancel came in between, give the id that "
             "`zkadmin runs` shows in place of `last`.\n",
             counted(arena, ticket->review.copies_back, "replica"),
-            page->cost->has_sizes ? arena_printf(arena, " (%s)", bytes_text(arena, ticket->review.bytes_back)) : "");
+            page->cost->has_sizes ? arena_printf(arena, " (%s)", bytes_text(arena, ticket->review.bytes_back)) : "",
+            moves_disks(page) ? ", and moves each replica back to its disk" : "");
 }
 
 void report_ticket(FILE *stream, struct arena *arena, const struct ticket *ticket)
@@ -297,11 +304,13 @@ void report_ticket(FILE *stream, struct arena *arena, const struct ticket *ticke
     report_cluster(&page);
     report_options(&page);
     report_brokers(&page);
+    if (page.cost->disks)
+        report_disks_markdown(stream, arena, page.cost->disks);
     report_topics(&page);
     report_moves(&page);
     report_configs(&page);
     report_risks(&page);
-    if (page.cost->changed > 0) {
+    if (page.cost->changed > 0 || moves_disks(&page)) {
         report_time(&page);
         report_way_back(&page);
     }

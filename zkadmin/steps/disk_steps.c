@@ -215,7 +215,7 @@ static bool fits_round(const struct situation *s, const struct disk_moves *begun
         count += other->broker == move->broker;
         bytes += other->broker == move->broker ? (double)other->bytes : 0;
     }
-    double rate = pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE : (double)disk_throttle(pacing);
+    double rate = pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE : (double)pacing->throttle;
     return count == 0 || (count < pacing->per_broker && bytes <= rate * ROUND_SECONDS &&
                           bytes <= (double)dir_room(dir_find(view_disks(s->disks->view, move->broker), move->to)));
 }

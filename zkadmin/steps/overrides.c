@@ -79,7 +79,7 @@ static const char *wanted_value(const struct subject *s, const char *key, const 
     if (strcmp(key, KEY_RETENTION) == 0)
         return wanted_retention(s, theirs);
     bool between_disks = strcmp(key, KEY_LOG_DIR_RATE) == 0;
-    int64_t rate = between_disks ? disk_throttle(s->pacing) : s->pacing->throttle;
+    int64_t rate = s->pacing->throttle;
     if (!(between_disks ? s->moves_disks : s->in_batch) || rate == THROTTLE_OFF)
         return NULL;
     if (s->pacing->throttle_is_default)
