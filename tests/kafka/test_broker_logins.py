@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import json
+from pathlib import Path
 
 import pytest
 
@@ -202,3 +203,18 @@ def test_files_named_in_kafka_opts(ask, files, zkadmin):
     jaas = zkadmin.write_config(section.replace("@/", f"{files}/"), "client.jaas")
     options = f"-Xmx1g -Djava.security.auth.login.config={jaas} -Djava.security.krb5.conf={files}/krb5.conf"
     ask("LOGIN", [], env={"KAFKA_OPTS": options, "KRB5_CONFIG": None}).expect(0, "orders")
+
+
+def test_no_secret_reaches_the_process_list_or_a_saved_file(ask, zkadmin):
+    lines = [*TRUST, *store("keystore", "admin.jks"), OWN_KEY_PASSWORD, *login("SCRAM-SHA-512")]
+    ask("BOTH", lines).expect(0)
+    options = ("--command-config", "client.properties", "--listener", "BOTH")
+    process = zkadmin.start("sizes", "-o", "sizes.json", "--over", "2s", *options, terminal=True)
+    process.wait_for("measuring")  # it has logged in
+    own = Path(f"/proc/{process.pid}")
+    shown = (own / "cmdline").read_bytes() + (own / "environ").read_bytes()
+    assert b"client.properties" in shown
+    assert b"s3cret" not in shown
+    assert "s3cret" not in process.wait().expect(0).text + (zkadmin.directory / "sizes.json").read_text()
+    described = zkadmin("describe", "--json", "--ask-brokers", "yes", "--over", "0", *options).expect(0)
+    assert len(described.json["brokers"][0]["log_dirs"]) == 2

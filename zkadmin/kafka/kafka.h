@@ -14,8 +14,8 @@ void kafka_close(struct kafka *kafka); /* may be NULL */
 struct question {
     unsigned parts;     /* of enum view_part. With none, only who answers and how fast */
     int64_t timeout_ms; /* for everything: name look-up, connection, TLS, login and answers */
-    /* A broker that missed a deadline is tried in the background, and is not waited for until it is quick again.
-     * This waits for it anyway. */
+    /* A broker that missed a deadline, or was slow to fail, is tried in the background, and is not waited for until it
+     * is quick again. This waits for it anyway. */
     bool wait_for_all;
     /* In any order. NULL asks for all; an empty list gives only the directories. */
     const struct partition_refs *partitions;

@@ -14,6 +14,7 @@
 enum {
     PATIENCE_MS = 15000,     /* of a thread, so that a slow login still serves the next question */
     LATE_GRACE_MS = 100,     /* for a broker that was late, and for threads to end */
+    SLOW_FAILURE_MS = 400,   /* as of a name look-up or a route that times out, which each question would pay again */
     INTERRUPT_CHECK_MS = 50, /* a signal does not end a wait on a condition */
     FIRST_PAUSE_MS = 2000,   /* after a refusal: failed logins fill the broker's log, and can lock an account */
     LONGEST_PAUSE_MS = 60000,
@@ -123,7 +124,9 @@ static void *serve(void *argument)
         struct answer answer = carry_out(worker, task, began_ms);
         pthread_mutex_lock(&kafka->lock);
         worker->busy = false;
-        worker->late &= clock_steady_ms() - began_ms >= task->round->timeout_ms;
+        int64_t took_ms = clock_steady_ms() - began_ms;
+        worker->late = (worker->late && took_ms >= task->round->timeout_ms) ||
+                       (answer.status != ANSWER_OK && took_ms >= SLOW_FAILURE_MS);
         task->reported = answer;
         task->done = true;
         leave_round_locked(task->round);
