@@ -244,7 +244,9 @@ static double waiting_ms(const struct copy_meter *meter, const struct pacing *pa
         ms = fmax(ms, (lane->waiting_bytes * SECOND_MS + lane->waiting_growth * mean_wait_ms) / gain);
         batches = fmax(batches, own_batches);
     }
-    return ms + batches * (meter->batch_overhead_ms + (double)pacing->pause_ms);
+    double rested_ms =
+        batches > 0 ? fmin((double)(meter->now_ms - meter->last_running_ms), (double)pacing->pause_ms) : 0;
+    return ms + batches * (meter->batch_overhead_ms + (double)pacing->pause_ms) - rested_ms;
 }
 
 /* Only a short batch tells the overhead: in a long one it is lost in the error of the speed. */
@@ -314,6 +316,7 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
         }
         VEC_PUSH(arena, &copies, copy);
     }
+    meter->last_running_ms = running > 0 ? meter->now_ms : meter->last_running_ms;
     meter->spare = meter->arena;
     meter->arena = arena;
     meter->copies = copies;

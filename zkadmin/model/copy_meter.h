@@ -24,7 +24,7 @@ struct copy_meter {
     int64_t throttle;        /* of that lane */
     int64_t longest_halt_ms; /* for which it has stood still */
     size_t batches;          /* that were seen to begin */
-    int64_t batch_began_ms;
+    int64_t batch_began_ms, last_running_ms;
     double batch_expected_ms; /* negative if it is not known */
     double batch_overhead_ms; /* what a batch takes beside its bytes */
     int64_t ends_ms;          /* 0 if there is no estimate */

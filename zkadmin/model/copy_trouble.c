@@ -134,10 +134,16 @@ static struct copy_trouble judge(const struct subject *s, const struct cluster_v
 }
 
 /* Measured rates never repeat, and each new wording is a new line in a log. */
-static bool still_holds(const struct copy_trouble *earlier, const struct copy_trouble *now)
+static bool still_holds(const struct copies *copies, const struct copy_trouble *earlier, const struct copy_trouble *now)
 {
-    return earlier && earlier->kind == TROUBLE_LOSING_GROUND && now->kind == TROUBLE_LOSING_GROUND &&
-           earlier->throttle == now->throttle && (double)now->enough_throttle <= 1.5 * (double)earlier->enough_throttle;
+    if (earlier->kind != TROUBLE_LOSING_GROUND || now->kind != TROUBLE_LOSING_GROUND ||
+        earlier->throttle != now->throttle || (double)now->enough_throttle > 1.5 * (double)earlier->enough_throttle)
+        return false;
+    VEC_EACH (copy, copies)
+        if (copy->stage == COPY_RUNNING && copy->partition == earlier->partition &&
+            text_equal(copy->topic, earlier->topic))
+            return true;
+    return false;
 }
 
 struct copy_trouble copy_trouble_of(struct arena *arena, const struct copy_meter *meter,
@@ -165,7 +171,7 @@ struct copy_trouble copy_trouble_of(struct arena *arena, const struct copy_meter
         worst.partition = copy->partition;
         worst_produced = flow_rate(copy->produced);
     }
-    if (still_holds(earlier, &worst)) {
+    if (earlier && still_holds(&meter->copies, earlier, &worst)) {
         worst = *earlier;
         worst.text = arena_strdup(arena, earlier->text);
     }

@@ -66,8 +66,10 @@ void copy_watch_fill_bytes(const struct copy_watch *watch, struct status *status
 void copy_watch_fill_time(const struct copy_watch *watch, struct status *status)
 {
     const struct copy_meter *meter = &watch->meter;
-    if (meter->has_sizes && (meter->fullest.ms > 0 || meter->batches <= 1))
-        status->left_ms = watch->trouble.text ? -1 : copy_meter_left_ms(meter, clock_steady_ms());
+    if (meter->has_sizes && status->obstacle && !status->obstacle_is_routine)
+        status->left_ms = -1;
+    else if (meter->has_sizes && (meter->fullest.ms > 0 || meter->batches <= 1))
+        status->left_ms = copy_meter_left_ms(meter, clock_steady_ms());
 }
 
 const char *copy_watch_diagnose(struct arena *arena, const struct copy_watch *watch, const struct cluster *cluster,

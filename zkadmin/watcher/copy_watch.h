@@ -27,7 +27,7 @@ void copy_watch_read(struct copy_watch *watch, struct copies copies, const struc
                      const struct sample *sample, const struct pacing *pacing, const struct status *status);
 /* Replaces the bytes of `status` with the measured ones, if there are any. */
 void copy_watch_fill_bytes(const struct copy_watch *watch, struct status *status);
-/* Replaces its estimate, unless no copy lasts long enough to be measured. */
+/* Once its obstacle is set: replaces its estimate, unless no copy lasts long enough to be measured. */
 void copy_watch_fill_time(const struct copy_watch *watch, struct status *status);
 /* Like diagnose(), which it asks first; but copies that the brokers tell of are judged on their figures. */
 const char *copy_watch_diagnose(struct arena *arena, const struct copy_watch *watch, const struct cluster *cluster,
