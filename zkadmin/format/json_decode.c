@@ -41,6 +41,18 @@ int32_t json_as_int32(struct json value, int32_t least)
     return (int32_t)json_as_int64(value, least, INT32_MAX);
 }
 
+double json_as_real(struct json value, int64_t most)
+{
+    bool quoted = value.document->quoted_numbers && json_kind_of(value) == JSON_STRING;
+    if (!quoted && !json_expect(value, JSON_NUMBER, "a number"))
+        return 0;
+    char *end, excerpt[JSON_EXCERPT_SIZE];
+    double number = strtod(value.at + quoted, &end);
+    if (end == value.at + quoted || (quoted && *end != '"') || !(number >= 0 && number <= (double)most))
+        json_fail(value, "%s is not a number from 0 to %" PRId64, json_excerpt(value, excerpt), most);
+    return json_ok(value) ? number : 0;
+}
+
 int32_t json_key_as_index(struct json member)
 {
     return member.name ? (int32_t)whole_number(json_key_of(member), 0, INT32_MAX) : 0;

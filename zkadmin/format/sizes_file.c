@@ -4,6 +4,7 @@
 #include "format/transcript.h"
 #include "format/values.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Of all entries together: 100 PB. Sums over replicas and brokers then fit in 64 bits. */
@@ -34,7 +35,7 @@ static int64_t read_rate(struct json rate, bool *is_known)
     if (!json_is_set(rate))
         return 0;
     *is_known = true;
-    return json_as_int64(rate, 0, RATE_LIMIT);
+    return llround(json_as_real(rate, RATE_LIMIT));
 }
 
 /* `broker` is NULL if the file does not say where the replica lies. */

@@ -1,7 +1,5 @@
 #include "format/traffic_file.h"
 
-#include <math.h>
-
 #define QUERY "sum by (topic) (rate(kafka_server_brokertopicmetrics_bytesout_total[1h]))"
 
 static struct json find_series(struct json root)
@@ -30,14 +28,8 @@ static double read_sample(struct json series)
         json_fail(sample, "a sample must be a time and a value");
         return 0;
     }
-    const char *text = json_kind_of(value) == JSON_NUMBER
-                           ? arena_strndup(value.document->arena, value.at, (size_t)(json_end(value) - value.at))
-                           : json_as_string(value);
-    char *end;
-    double rate = strtod(text, &end);
-    if (end == text || *end || rate < 0 || rate > (double)RATE_LIMIT)
-        json_fail(value, "\"%.40s\" is not a number of bytes per second from 0 to 1 TB/s", text);
-    return isnan(rate) ? 0 : rate; /* Prometheus's word for 0 divided by 0 */
+    /* NaN is what Prometheus makes of 0 divided by 0. */
+    return json_is_string(value, "NaN") ? 0 : json_as_real(value, RATE_LIMIT);
 }
 
 static int32_t read_partition(struct json label)
