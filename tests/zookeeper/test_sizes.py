@@ -129,6 +129,33 @@ def test_the_preview_of_a_rebalance_has_bytes_too(brokers, zkadmin):
     zkadmin("rebalance", "--replace", "4:5", "--dry-run", *QUICK).expect(0, "(7 GB)", "of 40 GB", "copying takes")
 
 
+def test_the_preview_of_a_rollback_has_bytes_too(brokers, foo, zkadmin):
+    zkadmin("snapshot", "-o", "before.json").expect(0)
+    foo.place(FOO1_0, [3, 5])
+    zkadmin("rollback", "before.json", "--dry-run", *QUICK).expect(
+        0, "1 replica must be copied back (6 GB)", "broker 4, 18% of 40 GB", "at least 2m at 50 MB/s"
+    )
+
+
+def test_a_script_may_add_rates_with_fractions(foo, zkadmin):
+    row = {"partition": "foo1-0", "size": 1, "bytesInPerSec": 1234.6}
+    saved = json.dumps({"brokers": [{"broker": 3, "logDirs": [{"logDir": "/a", "partitions": [row]}]}]})
+    document = zkadmin("describe", "--json", "--sizes", "-", stdin=saved).expect(0).json
+    assert by_id(document, "bytes_in_per_second")[3] == 1235
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        (("--ask-brokers", "no"), 2, "--traffic needs the sizes"),
+        (("--sizes", ROOT / "plans/sizes.txt"), 2, "none of its topics"),
+    ],
+)
+def test_traffic_that_can_have_no_effect_is_refused(foo, zkadmin, options, code, words):
+    series = json.dumps([{"metric": {"topic": "elsewhere"}, "value": [0, "1"]}])
+    zkadmin("describe", "--traffic", "-", *options, stdin=series).expect(code, words)
+
+
 @pytest.mark.parametrize(
     ("command", "asks"),
     [

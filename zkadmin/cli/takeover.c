@@ -1,6 +1,7 @@
 #include "cli/takeover.h"
 
 #include "base/file.h"
+#include "base/units.h"
 #include "cli/context_disks.h"
 #include "executor/begin.h"
 #include "format/plan_file.h"
@@ -9,6 +10,7 @@
 #include "ops/takeover.h"
 #include "report/disk_cost.h"
 #include "report/fields.h"
+#include "report/plan_cost.h"
 #include "report/runs.h"
 
 static bool load_snapshot(struct context *ctx, struct earlier *earlier)
@@ -110,6 +112,26 @@ static size_t count_copies(const struct found *found)
     return copies;
 }
 
+static void preview_copies(FILE *stream, struct takeover *back, const struct found *found)
+{
+    struct context *ctx = back->running.ctx;
+    size_t copies = count_copies(found);
+    fprintf(stream, "%zu replica%s must be copied back", copies, text_plural(copies));
+    if (copies == 0 || !found->present.sizes) {
+        fputc('\n', stream);
+        return;
+    }
+    struct plan_cost_input input = {.cluster = found->present.cluster,
+                                    .plan = &found->way.body.plan,
+                                    .run = found->run,
+                                    .sizes = found->present.sizes,
+                                    .throttle = ctx->options.pacing.throttle,
+                                    .capacities = &ctx->options.goal.capacities};
+    struct plan_cost cost = plan_cost_of(ctx->arena, &input);
+    fprintf(stream, " (%s)\n", bytes_text(ctx->arena, cost.bytes_copied));
+    report_fill_and_time(stream, ctx->arena, &cost);
+}
+
 static void preview_disks(FILE *stream, struct takeover *back, const struct found *found)
 {
     struct context *ctx = back->running.ctx;
@@ -135,8 +157,7 @@ static void preview(struct takeover *back, const struct found *found)
     FILE *stream = running_preview_stream(&back->running);
     if (stream) {
         report_run_body(stream, ctx->arena, &found->way.body, found->present.cluster);
-        size_t copies = count_copies(found);
-        fprintf(stream, "%zu replica%s must be copied back\n", copies, text_plural(copies));
+        preview_copies(stream, back, found);
         preview_disks(stream, back, found);
         bool held = run->lock.token && !holder_has_died(&run->lock, &back->running.job.me);
         if (run_is_open(run))

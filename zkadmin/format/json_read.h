@@ -72,7 +72,7 @@ struct json json_key_of(struct json member); /* as a string value */
 bool json_as_bool(struct json value);
 int64_t json_as_int64(struct json value, int64_t least, int64_t most);
 int32_t json_as_int32(struct json value, int32_t least);      /* up to INT32_MAX */
-double json_as_real(struct json value, int64_t most); /* from 0; it may have a fraction and an exponent */
+double json_as_real(struct json value, int64_t most);         /* from 0; it may have a fraction and an exponent */
 int32_t json_key_as_index(struct json member);                /* {"12": ...} */
 const char *json_as_string(struct json value);                /* never NULL; a NUL within is an error */
 const char *json_as_string_or_null(struct json value);        /* NULL for null and for an absent value */

@@ -124,6 +124,16 @@ const char *fullest_broker_text(struct arena *arena, const struct plan_cost *pla
                    : NULL;
 }
 
+void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
+{
+    const char *fullest = fullest_broker_text(arena, plan_cost);
+    if (fullest)
+        fprintf(stream, "fullest target at the peak: %s\n", fullest);
+    if (plan_cost->copy_ms > 0)
+        fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, plan_cost->copy_ms),
+                rate_text(arena, plan_cost->throttle));
+}
+
 void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
     report_cost(stream, arena, plan_cost);
@@ -132,12 +142,7 @@ void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct pl
         report_disk_summary(stream, arena, plan_cost->disks);
     if (!plan_cost->has_all_topics)
         fputs("these figures count only the chosen topics\n", stream);
-    const char *fullest = fullest_broker_text(arena, plan_cost);
-    if (fullest)
-        fprintf(stream, "fullest target at the peak: %s\n", fullest);
-    if (plan_cost->copy_ms > 0)
-        fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, plan_cost->copy_ms),
-                rate_text(arena, plan_cost->throttle));
+    report_fill_and_time(stream, arena, plan_cost);
     if (plan_cost->in_flight > 0)
         fprintf(stream, "%s in flight, counted as %s\n", counted(arena, (int64_t)plan_cost->in_flight, "partition"),
                 plan_cost->moves_ended ? "if that move had ended" : "before that move");

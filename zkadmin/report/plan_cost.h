@@ -7,6 +7,7 @@
 void report_plan_cost(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);
 /* A few lines: copies, leader changes, the spread before and after, the time at the throttle. */
 void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);
+void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost); /* of those lines */
 /* Adds its members to the object that is open. */
 void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan_cost);
 
