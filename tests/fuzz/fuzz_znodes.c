@@ -1,4 +1,5 @@
 /* The same bytes go to the decoder of each of Kafka's znodes. What we also write must survive that. */
+#include "format/kraft_znodes.h"
 #include "format/znodes.h"
 #include "fuzz.h"
 
@@ -52,5 +53,7 @@ bool fuzz_one(struct arena *arena, const struct text *input)
     taken |= decode_controller_epoch(&node, &(int32_t){0}, &err);
     taken |= decode_cluster_id(arena, &node, &(const char *){NULL}, &err);
     taken |= decode_reassignment(arena, &node, &(struct plan){0}, &err);
+    taken |= !decode_migration(&node).garbled;
+    taken |= decode_listener_names(arena, node.data).count > 0;
     return taken;
 }

@@ -7,6 +7,7 @@ import pytest
 from rig import wait_until
 from support.brokers import LOG_DIRS, Disk, ScriptedBrokers, growing
 from support.cluster import round_robin
+from support.made_up import sizes_file
 from support.monitoring import MONITORING, documented_metrics, documented_severities, promtool, samples
 from support.remedies import fixes_in, paste, remedies
 from support.runs import RATES
@@ -76,6 +77,13 @@ def test_the_advice_for_a_full_disk_makes_room(zkadmin, brokers, cluster, contro
     (command,) = fixes_in(remedies(zkadmin, *ASK, *options)["disk-full"])
     paste(zkadmin, f"{command} --over 0").expect(0)
     assert "disk-full" not in remedies(zkadmin, *ASK, *options)
+
+
+def test_a_sizes_file_shows_a_full_disk_without_the_brokers(zkadmin, brokers, tmp_path):
+    options = ("check", "--sizes", sizes_file(tmp_path, {"t-0": 9 * GB}), "--balance", "counts", "--capacity")
+    zkadmin(*options, "1:10G,1T").expect(1, "disk-full", "broker 1 (90% of 10 GB)")
+    zkadmin(*options, "1T").expect(0)
+    assert [broker.connections for broker in brokers] == [0] * 4
 
 
 def test_a_broker_that_returns_after_a_drain_is_not_empty(zkadmin, brokers, cluster):

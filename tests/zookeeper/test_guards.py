@@ -30,6 +30,8 @@ def test_a_target_with_a_failed_disk(zkadmin, brokers, code, words):
     brokers[5].disks["/disk-2"].failed = True
     try_move(zkadmin, {FOO1_0: [3, 5]}).expect(code, "/disk-2 of broker 5 has failed", words, "foo1-0")
     assert "failed" not in try_move(zkadmin, {FOO1_0: [3, 6]}).expect(0).text
+    zkadmin("plan", "--ask-brokers", "yes", *NO_RATES, "-o", "again.json").expect(0)
+    assert "has failed" not in zkadmin("execute", "again.json", "--dry-run").expect(0).text
 
 
 @both_eras
@@ -64,8 +66,17 @@ def test_a_stray_takes_room_unless_it_becomes_the_replica(zkadmin, brokers):
     brokers[5].disks = {"/a": Disk(6 * GB)}
     brokers.sizes |= {FOO1_0: 4 * GB, ("foo2", 0): 4 * GB}
     brokers[5].sizes[FOO1_0] = 4 * GB
-    try_move(zkadmin, {("foo2", 0): [3, 5]}).expect(1, "broker 5 (8 GB)")
+    try_move(zkadmin, {("foo2", 0): [3, 5]}).expect(1, "broker 5 (8 GB)", "broker 5 looks empty", "/a/foo1-0 (4 GB)")
+    assert "looks empty" not in try_move(zkadmin, {FOO1_0: [3, 6]}).expect(0).err
     try_move(zkadmin, {FOO1_0: [3, 5]}).expect(0)
+
+
+def test_what_lay_on_a_failed_disk_takes_no_room(zkadmin, brokers, foo):
+    brokers.sizes |= dict.fromkeys(ORIGINAL, 4 * GB)
+    brokers[1].disks = {"/a": Disk(failed=True), "/b": Disk(5 * GB)}
+    foo.fail_disk(1)
+    try_move(zkadmin, {FOO1_0: [3, 1]}).expect(0)
+    try_move(zkadmin, {FOO1_0: [3, 1], ("foo2", 0): [3, 1]}).expect(1, "broker 1 (8 GB)")
 
 
 def test_a_peak_that_may_not_fit_only_warns(zkadmin, brokers):

@@ -35,6 +35,8 @@ void suspect_absent(struct inspection *in, struct suspects *suspects, const stru
 struct broker_list suspects_distinct(const struct inspection *in, const struct suspects *suspects);
 const char *brokers_named(const struct inspection *in, struct broker_list brokers); /* "broker 2", "brokers 2,3" */
 
+/* A broker's log directories as it tells them now, or else as the sizes file has them; or NULL. */
+const struct broker_view *disks_of(const struct inspection *in, broker_id id);
 void add_silent_brokers(struct inspection *in); /* those of the checkup's view, with the causes */
 
 /* Each names the brokers, and the likely causes. */

@@ -67,15 +67,6 @@ static bool is_in_band(const struct inspection *in, double fill)
                                                    : fill >= NEARLY_FULL_PERCENT && fill < FULL_PERCENT;
 }
 
-/* The brokers' own word is newer than a file's. */
-static const struct broker_view *disks_of(const struct inspection *in, broker_id id)
-{
-    const struct broker_view *live = view_broker(in->checkup->view, id);
-    if (live && live->dirs.count > 0)
-        return live;
-    return in->checkup->sizes ? view_broker(in->checkup->sizes->view, id) : NULL;
-}
-
 /* In the order of the cluster's brokers. A file may be older than the placement, so its sizes are added up anew. */
 static int64_t *bytes_held(const struct inspection *in)
 {
@@ -156,9 +147,8 @@ static bool is_assigned_anything(const struct cluster *cluster, broker_id id)
     return false;
 }
 
-void find_stray_replicas(struct inspection *in)
+static void add_strays(struct inspection *in, const struct strays *strays)
 {
-    const struct strays *strays = &in->checkup->strays;
     for (size_t next = 0; next < strays->count;) {
         broker_id id = strays->items[next].broker;
         struct examples directories = {0};
@@ -170,15 +160,43 @@ void find_stray_replicas(struct inspection *in)
             bytes = bytes_sum(bytes, stray->bytes);
         }
         add_finding(in, directories.count,
-                    arena_printf(in->arena,
-                                 "Kafka never deletes them. If their messages are not needed, stop broker %d, delete "
-                                 "these directories, and start it%s",
-                                 id, directories.count > MOST_EXAMPLES ? "; --json lists all of them" : ""),
+                    arena_printf(
+                        in->arena,
+                        "Kafka leaves them there. If their messages are not needed, stop broker %d, delete "
+                        "these directories, and start it%s",
+                        id, directories.count > MOST_EXAMPLES ? "; the JSON of check --ask-brokers yes lists all" : ""),
                     "broker %d %s %zu replica%s (%s) that no topic assigns to it: %s", id,
                     is_assigned_anything(in->cluster, id) ? "holds" : "looks empty in ZooKeeper, but still holds",
                     directories.count, text_plural(directories.count), bytes_text(in->arena, bytes),
                     examples_text(in, &directories));
     }
+}
+
+void find_stray_replicas(struct inspection *in)
+{
+    add_strays(in, &in->checkup->strays);
+}
+
+/* One look is enough for a broker that is assigned nothing, since no replica of its own is on the way out. */
+void find_returned_targets(struct inspection *in)
+{
+    const struct cluster_view *view = in->preflight->view;
+    struct strays strays = strays_of(in->arena, in->cluster, view, view);
+    broker_id judged = NO_BROKER;
+    bool is_filled = false;
+    struct strays on_targets = {0};
+    VEC_EACH (stray, &strays) {
+        if (stray->broker != judged) {
+            judged = stray->broker;
+            is_filled = false;
+            VEC_EACH (move, in->preflight->plan)
+                is_filled |= brokers_contain(move->target, judged);
+            is_filled = is_filled && !is_assigned_anything(in->cluster, judged);
+        }
+        if (is_filled)
+            VEC_PUSH(in->arena, &on_targets, *stray);
+    }
+    add_strays(in, &on_targets);
 }
 
 void find_config_mismatches(struct inspection *in)

@@ -74,13 +74,6 @@ struct fills {
     VEC_FIELDS(struct fill);
 };
 
-/* The brokers' own word is newer than a file's. */
-static const struct broker_view *disks_of(const struct inspection *in, broker_id id)
-{
-    const struct broker_view *live = view_broker(in->preflight->view, id);
-    return live && live->dirs.count > 0 ? live : view_broker(in->preflight->sizes->view, id);
-}
-
 /* A stray that the plan assigns to its broker again is counted as a replica. */
 static int64_t stray_bytes(const struct inspection *in, const struct broker_view *broker)
 {
@@ -107,11 +100,15 @@ static struct fill fill_of(const struct inspection *in, const struct broker_chan
     bool peak_is_limit = stated && !preflight->sizes->from_brokers;
     if (!peak_is_limit && disks && disks == view_broker(preflight->view, change->id))
         others = bytes_sum(others, stray_bytes(in, disks));
+    /* What lay on a failed disk takes no room on the others. */
+    int64_t lost = !stated && view_failed_dir(disks) && change->before.bytes > space.replica_bytes
+                       ? change->before.bytes - space.replica_bytes
+                       : 0;
     return (struct fill){change->id,
                          stated ? stated : space.total,
-                         bytes_sum(change->before.bytes, others),
-                         bytes_sum(change->peak.bytes, others),
-                         bytes_sum(change->after.bytes, others),
+                         bytes_sum(change->before.bytes, others) - lost,
+                         bytes_sum(change->peak.bytes, others) - lost,
+                         bytes_sum(change->after.bytes, others) - lost,
                          peak_is_limit};
 }
 

@@ -48,6 +48,7 @@ const struct rule rules[] = {
     {"target-disk-failed", WARNS, IN_CHOSEN_MOVES, find_damaged_targets},
     {"peak-over-capacity", WARNS, IN_CHOSEN_MOVES | IN_CAPACITY, find_high_peaks},
     {"throttle-below-traffic", WARNS, IN_CHOSEN_MOVES, find_throttle_below_traffic},
+    {"stray-replica", WARNS, IN_EXECUTE, find_returned_targets},
     {"size-unknown", WARNS, IN_EXECUTE, find_unsized_partitions},
 
     {"unreadable-znode", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK, find_unreadable_znodes},

@@ -104,6 +104,7 @@ void find_silent_brokers(struct inspection *in);
 void find_failed_log_dirs(struct inspection *in);
 void find_full_disks(struct inspection *in);
 void find_stray_replicas(struct inspection *in);
+void find_returned_targets(struct inspection *in);
 void find_config_mismatches(struct inspection *in);
 
 /* control_rules.c: the controller, and whoever else is moving partitions */

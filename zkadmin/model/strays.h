@@ -1,4 +1,4 @@
-/* Replicas that lie on a broker's disks though no topic assigns them there. Kafka never deletes them. */
+/* Replicas that lie on a broker's disks though no topic assigns them there. Kafka leaves them there. */
 #pragma once
 #include "model/cluster.h"
 #include "model/view.h"
