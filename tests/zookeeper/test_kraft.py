@@ -83,7 +83,7 @@ def hold_a_move(s):
 
 # The finding, its exit code, the number of commands that cure it, words of its message, and the scene.
 SCENES = [
-    ("unreadable-znode", BLOCKS, 1, "junk", znode("/brokers/topics/junk", "{")),
+    ("unreadable-znode", BLOCKS, 0, "junk", znode("/brokers/topics/junk", "{")),
     ("no-controller", BLOCKS, 0, "no controller", lambda s: (s.controller.stop(), s.cluster.delete("/controller"))),
     ("missing-broker", BLOCKS, 1, "a migration waits", lambda s: s.cluster.kill_broker(3)),
     ("failed-log-dir", BLOCKS, 0, "/disk-2", lambda s: vars(s.brokers[2].disks["/disk-2"]).update(failed=True)),
