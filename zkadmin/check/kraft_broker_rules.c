@@ -225,8 +225,10 @@ void find_zookeeper_authorizers(struct inspection *in)
     struct suspects kafkas = {0}, others = {0};
     VEC_EACH (broker, &in->cluster->brokers) {
         const char *name = told(in, broker, "authorizer.class.name");
-        if (name && !text_equal(name, STANDARD_AUTHORIZER))
-            VEC_PUSH(in->arena, text_starts_with(name, "kafka.security.") ? &kafkas : &others, broker->id);
+        if (name && text_starts_with(name, "kafka.security."))
+            VEC_PUSH(in->arena, &kafkas, broker->id);
+        else if (name && !text_equal(name, STANDARD_AUTHORIZER))
+            VEC_PUSH(in->arena, &others, broker->id);
     }
     add_brokers(in, &kafkas, "an authorizer that keeps its ACLs in ZooKeeper", remedy);
     add_brokers(in, &others, "an authorizer that is not Kafka's own", "ask its maker whether it works in KRaft mode");
