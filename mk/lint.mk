@@ -4,6 +4,8 @@ with_shebang = $(shell grep -rlE -m1 '^#!.*$(1)' scripts compat .ci)
 SHELL_FILES = $(sort $(call with_shebang,sh$$) $(wildcard scripts/*.bash))
 PYTHON_PROGRAMS = $(filter-out %.py,$(call with_shebang,python3?$$))
 TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# How many states the analyzer explores in one function. Its own default, 225000, takes four times as long.
+ANALYZER_NODES ?= 40000
 
 .PHONY: lint lint-format lint-layers lint-shell lint-python lint-tidy format
 
@@ -29,7 +31,8 @@ lint-tidy: $(TIDY_MARKS)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- -std=c11 $(PROJECT_CPPFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- -std=c11 $(PROJECT_CPPFLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
+	    >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 format:
