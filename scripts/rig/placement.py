@@ -56,6 +56,7 @@ def scores(before: Placement, after: Placement) -> dict[str, int]:
         "removed": sum(before[key][0] not in replicas for key, replicas in after.items()),
         "topic_squares": _squares((key[0], broker) for key, replicas in after.items() for broker in replicas),
         "leader_squares": _squares(replicas[0] for replicas in after.values()),
+        "topic_leader_squares": _squares((key[0], replicas[0]) for key, replicas in after.items()),
         "leader_changes": sum(before[key][0] != replicas[0] for key, replicas in after.items()),
     }
 

@@ -65,9 +65,9 @@ def assert_optimal(planned, seed, objectives, *options, factor=None):
     factors = {partition: factor or len(replicas) for partition, replicas in before.items()}
     after = planned(live, before, "--brokers", ",".join(map(str, targets)), *options)
     assert_legal(after, targets, factors)
-    assert scores(before, after) == best_placement(before, targets, factors, objectives) | best_leaders(
-        before, after
-    ), seed
+    best = best_placement(before, targets, factors, objectives)
+    best |= best_leaders(before, after, "--even-topics" in options)
+    assert {objective: scores(before, after)[objective] for objective in best} == best, seed
 
 
 @pytest.mark.parametrize("first", range(0, CLUSTERS, CLUSTERS_PER_TEST))
@@ -109,6 +109,46 @@ def test_growing_costs_what_counting_says(
     for leaders in (False, True):
         fewest, most = load_range(after, live, leaders=leaders)
         assert most - fewest <= 1
+
+
+def test_leaders_alone_can_even_each_topic(planned):
+    before = {(topic, n): replicas for topic, replicas in (("a", [1, 2]), ("b", [2, 1])) for n in range(4)}
+    assert planned([1, 2], before, "--leaders-only") == before
+    score = scores(before, planned([1, 2], before, "--leaders-only", "--even-topics"))
+    assert (score["copies"], score["leader_changes"], score["topic_leader_squares"]) == (0, 4, 4 * 2**2)
+
+
+def scattered(topics, partitions, brokers, seed):
+    """Three replicas each, with no regard for racks."""
+    chance = random.Random(seed)
+    return {(f"t{t}", n): chance.sample(range(1, brokers + 1), 3) for t in range(topics) for n in range(partitions)}
+
+
+@pytest.mark.parametrize(
+    ("before", "live", "options"),
+    [
+        (even_placement(20, 30, 3, 30, 3), in_racks(36, 3), []),
+        (even_placement(20, 24, 2, 6, 0), in_racks(9, 0), []),
+        (scattered(30, 20, 10, 1), in_racks(13, 0), []),
+        (scattered(30, 20, 9, 2), in_racks(12, 3), []),
+        (scattered(30, 20, 10, 3), in_racks(13, 0), ["--even-topics"]),
+    ],
+    ids=["even", "two replicas", "scattered", "racks to mend", "even topics"],
+)
+def test_slices_cost_hardly_more_than_the_whole_job(zkadmin, tmp_path, before, live, options):
+    def after_plan(placement, *limit):
+        path = snapshot(tmp_path, live, by_topic(placement), states=False)
+        return placement | read_reassignment(zkadmin("plan", "--snapshot", path, *options, *limit).expect(0).out)
+
+    whole = scores(before, after_plan(before))
+    spent, now = Counter(), before
+    while (after := after_plan(now, "--max-copies", whole["copies"] // 10)) != now:
+        assert scores(now, after)["copies"] <= whole["copies"] // 10
+        spent.update(scores(now, after))
+        now = after
+    assert all(scores(before, now)[even] == whole[even] for even in ("squares", "leader_squares"))
+    assert spent["copies"] == whole["copies"]
+    assert spent["leader_changes"] <= 1.05 * whole["leader_changes"]
 
 
 def test_topics_end_nearly_even_where_the_search_is_cut_short(planned):

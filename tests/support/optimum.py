@@ -73,15 +73,18 @@ def best_placement(before, racks, factors, objectives):
     return optima | {"removed": len(before) + optima["removed"]}
 
 
-def best_leaders(before, after):
+def best_leaders(before, after, even_topics=False):
     """On the replica sets of `after`."""
     program = Program()
-    on_broker = defaultdict(list)
+    on_broker, in_cell = defaultdict(list), defaultdict(list)
     for partition, replicas in after.items():
         leads = {b: program.variable(leader_changes=int(b != before[partition][0])) for b in replicas}
         program.equate(leads.values(), total=1)
         for broker, variable in leads.items():
             on_broker[broker].append(variable)
+            in_cell[partition[0], broker].append(variable)
     for variables in on_broker.values():
         program.square(variables, "leader_squares")
-    return program.minimise(["leader_squares", "leader_changes"])
+    for variables in in_cell.values():
+        program.square(variables, "topic_leader_squares")
+    return program.minimise(["leader_squares", *["topic_leader_squares"] * even_topics, "leader_changes"])

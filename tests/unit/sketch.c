@@ -111,7 +111,7 @@ static void carry_out(struct arena *arena, const char *name, struct cluster *clu
 {
     int64_t replicas[SKETCH_BROKERS] = {0}, leaders[SKETCH_BROKERS] = {0};
     VEC_EACH (topic, &cluster->topics) {
-        int64_t of_topic[SKETCH_BROKERS] = {0};
+        int64_t of_topic[SKETCH_BROKERS] = {0}, topic_leaders[SKETCH_BROKERS] = {0};
         VEC_EACH (partition, &topic->partitions) {
             const struct move *move = plan_find(&outcome->planned->plan, topic->name, partition->id);
             struct broker_list before = partition->replicas, after = move ? move->target : before;
@@ -129,6 +129,7 @@ static void carry_out(struct arena *arena, const char *name, struct cluster *clu
                 outcome->topic_squares += add_one(&of_topic[after.items[i]]);
             }
             outcome->leader_squares += add_one(&leaders[after.items[0]]);
+            outcome->topic_leader_squares += add_one(&topic_leaders[after.items[0]]);
             outcome->copies += (int64_t)brokers_count_missing(before, after);
             outcome->removed += !brokers_contain(after, before.items[0]);
             outcome->leader_changes += after.items[0] != before.items[0];

@@ -11,7 +11,7 @@ const char *sketch_text(struct arena *arena, const struct cluster *cluster); /* 
 struct broker_list sketch_brokers(struct arena *arena, const char *digits);
 
 struct outcome {
-    int64_t squares, copies, removed, topic_squares, leader_squares, leader_changes;
+    int64_t squares, copies, removed, topic_squares, leader_squares, topic_leader_squares, leader_changes;
     struct planned *planned;
 };
 

@@ -119,7 +119,9 @@ static struct brute *brute_force(struct arena *arena, const struct cluster *clus
     return b;
 }
 
-/* The least of 100 * (sum of squares) + changes, over every choice of leaders from the new replicas. */
+enum { SQUARE_WORTH = 10000, TOPIC_SQUARE_WORTH = 100 }; /* against one change of leader */
+
+/* The least score over every choice of leaders from the new replicas. */
 static int64_t best_leaders(const struct brute *b, const struct cluster *after)
 {
     int64_t best = INT64_MAX;
@@ -128,10 +130,12 @@ static int64_t best_leaders(const struct brute *b, const struct cluster *after)
         const struct broker_list *before = b->before;
         rest = choice;
         VEC_EACH (topic, &after->topics) {
+            int64_t of_topic[SKETCH_BROKERS] = {0};
             VEC_EACH (partition, &topic->partitions) {
                 broker_id leader = partition->replicas.items[rest % partition->replicas.count];
                 rest /= (unsigned)partition->replicas.count;
-                score += 100 * (2 * leaders[leader]++ + 1) + (leader != brokers_first(*before++));
+                score += SQUARE_WORTH * (2 * leaders[leader]++ + 1) + (leader != brokers_first(*before++));
+                score += b->goal->even_topics ? TOPIC_SQUARE_WORTH * (2 * of_topic[leader]++ + 1) : 0;
             }
         }
         best = score < best ? score : best;
@@ -152,13 +156,19 @@ static void compare_with_brute_force(struct arena *arena, uint64_t seed, struct 
     struct error err;
     if (b->best[0] == INT64_MAX)
         return; /* the budget does not mend all racks */
+    /* A slice leaves some leaders to the later ones. */
+    bool is_slice = goal.limits_copies &&
+                    sketch_plan(arena, name, sketch_cluster(arena, racks, topics), &(struct goal){0}, &outcome, &err) &&
+                    (size_t)outcome.copies > goal.max_copies;
     REQUIRE(sketch_plan(arena, name, cluster, &goal, &outcome, &err));
     int64_t scores[SCORES];
     rank(&goal, &outcome, scores);
     for (int i = 0; i < (goal.limits_copies ? 2 : SCORES); i++)
         EXPECT_NUMBER(scores[i], b->best[i], arena_printf(arena, "%s: objective %d", name, i));
-    if (goal.drain.count + goal.spare.count == 0)
-        EXPECT_NUMBER(100 * outcome.leader_squares + outcome.leader_changes, best_leaders(b, cluster), name);
+    int64_t leaders = SQUARE_WORTH * outcome.leader_squares + outcome.leader_changes +
+                      (goal.even_topics ? TOPIC_SQUARE_WORTH * outcome.topic_leader_squares : 0);
+    if (goal.drain.count + goal.spare.count == 0 && !(is_slice && outcome.copies > 0))
+        EXPECT_NUMBER(leaders, best_leaders(b, cluster), name);
 }
 
 TEST(planner_equals_brute_force)

@@ -64,6 +64,17 @@ static struct row leader_row(struct arena *arena, const struct problem *p, int r
     return row;
 }
 
+static void even_leaders(struct arena *arena, const struct problem *p, struct layout *layout)
+{
+    if (p->whole) {
+        lead_towards(arena, layout, p->whole);
+        return;
+    }
+    balance_counts(arena, layout);
+    if (p->goal->even_topics)
+        spread_topics(arena, layout, true);
+}
+
 broker_index *problem_choose_leaders(const struct problem *p)
 {
     const struct layout *replicas = &p->layout;
@@ -82,7 +93,7 @@ broker_index *problem_choose_leaders(const struct problem *p)
     for (int r = 0; r < layout.row_count; r++)
         layout.rows[r] = leader_row(arena, p, r);
     fill_rows(arena, &layout, 0);
-    balance_counts(arena, &layout);
+    even_leaders(arena, p, &layout);
     broker_index *leaders = ARENA_NEW(p->arena, broker_index, layout.row_count);
     for (int r = 0; r < layout.row_count; r++)
         leaders[r] = (broker_index)(layout.rows[r].size ? layout.rows[r].at[0] : NOWHERE);

@@ -28,33 +28,71 @@ static void even_counts(const struct goal *goal, struct layout *layout)
     arena_free(arena);
 }
 
-/* Planning without the limit is much quicker, and where the result is within it, the limit should change nothing. */
-static void even_counts_within_budget(struct arena *arena, const struct goal *goal, struct layout *layout)
+/* Takes a goal that differs from that of `p` at most in its limit, and so cannot be refused. */
+static struct problem posed_again(const struct problem *p, const struct goal *goal)
 {
-    const broker_index *start = layout_places(arena, layout);
-    int64_t budget = layout->most_copies;
-    layout->most_copies = INT64_MAX;
-    even_counts(goal, layout);
-    layout->most_copies = budget;
-    if (layout->copies <= budget)
+    struct problem again = {.arena = p->arena, .cluster = p->cluster, .goal = goal};
+    problem_pose(&again, &(struct error){0});
+    return again;
+}
+
+/* False if no copy fits, which can be since a row is taken with all of its copies. */
+static bool slice_as_whole(struct arena *arena, struct problem *p, const struct layout *whole, bool mends_all_racks)
+{
+    struct layout *layout = &p->layout;
+    if (!mends_all_racks) {
+        *p = posed_again(p, p->goal);
+        fill_rows(arena, layout, 0);
+    }
+    place_as_whole(arena, layout, whole, !mends_all_racks);
+    return layout->copies > 0;
+}
+
+static void fill_within_budget(struct arena *arena, struct problem *p)
+{
+    fill_rows(arena, &p->layout, p->layout.most_copies - (p->forced_copies - p->replaced));
+}
+
+/* The whole job comes first. It is much quicker to plan, and if it is within the limit, that should change nothing. */
+static void even_counts_within_budget(struct arena *arena, struct problem *p)
+{
+    struct layout *layout = &p->layout;
+    struct goal unlimited = *p->goal;
+    unlimited.limits_copies = false;
+    struct problem whole = posed_again(p, &unlimited);
+    fill_rows(arena, &whole.layout, INT64_MAX);
+    bool mends_all_racks = whole.layout.copies <= layout->most_copies;
+    even_counts(&unlimited, &whole.layout);
+    if (whole.layout.copies <= layout->most_copies) {
+        layout_place(layout, layout_places(arena, &whole.layout));
         return;
-    layout_place(layout, start);
-    balance_within_budget(arena, layout);
-    even_topics(arena, goal, layout);
+    }
+    bool follows_whole = !mends_all_racks || unlimited.even_topics;
+    if (!follows_whole || !slice_as_whole(arena, p, &whole.layout, mends_all_racks)) {
+        if (follows_whole) {
+            *p = posed_again(p, p->goal);
+            fill_within_budget(arena, p);
+        }
+        balance_within_budget(arena, layout);
+        even_topics(arena, p->goal, layout);
+    }
+    struct whole_job job = {whole.layout, problem_choose_leaders(&whole)};
+    if (layout->copies > 0) /* else planning again never gets to the whole */
+        p->whole = arena_copy(p->arena, &job, 1, sizeof job);
 }
 
 static void place_replicas(struct problem *p, struct planned *planned)
 {
     struct layout *layout = &p->layout;
     struct arena *arena = arena_new();
-    fill_rows(arena, layout, layout->most_copies - (p->forced_copies - p->replaced));
+    fill_within_budget(arena, p);
     if (layout->row_bytes) {
         struct byte_outcome outcome = balance_bytes(arena, layout);
         planned->bytes_lower_bound = outcome.shortfall;
         planned->racks_force_skew = outcome.racks_force_skew;
     } else if (!goal_copies_nothing(p->goal)) {
         if (p->goal->limits_copies)
-            even_counts_within_budget(arena, p->goal, layout);
+            even_counts_within_budget(arena, p);
         else
             even_counts(p->goal, layout);
         planned->racks_force_skew = layout->racks > 1 && layout_spread(layout) > 1;

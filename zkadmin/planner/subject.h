@@ -10,6 +10,8 @@ struct subject {
     enum obstacle obstacle; /* with one, its row is pinned where it is and only counts as load */
 };
 
+struct whole_job;
+
 struct problem {
     struct arena *arena;
     const struct cluster *cluster;
@@ -19,6 +21,7 @@ struct problem {
     struct subject *subjects;        /* one for each row */
     VEC(struct subject) constrained; /* of chosen topics that have placement constraints; they have no row */
     int32_t *other_leaders;          /* on each broker, of topics that are not being planned */
+    const struct whole_job *whole;   /* the result without --max-copies, if that cuts the plan short; else NULL */
     int64_t forced_copies;           /* that every plan for this goal needs, even one that ignores racks */
     int64_t replaced;                /* those of them that --replace dictates, which the layout takes as made */
 };

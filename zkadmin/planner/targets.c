@@ -40,9 +40,10 @@ bool goal_copies_nothing(const struct goal *goal)
 
 static bool options_agree(const struct goal *goal, struct error *err)
 {
-    if (goal->even_topics && goal_copies_nothing(goal)) {
-        error_fill(err, ERR_INPUT, "--even-topics moves replicas, and %s copies nothing",
-                   goal->leaders_only ? "--leaders-only" : "--demote");
+    if (goal->even_topics && goal_copies_nothing(goal) && !goal->leaders_only) {
+        error_fill(
+            err, ERR_INPUT,
+            "--even-topics moves replicas and leaders, and --demote copies nothing and moves only its own leaders");
         return error_hint(err, "plan the two one after the other");
     }
     return true;

@@ -270,13 +270,30 @@ static void keep_in_bounds(struct search *s)
         s->brokers[b] = (struct node){.label = deep ? 0 : s->brokers[b].label, .trail = NONE, .pending = true};
 }
 
-static void sweep_until_settled(struct search *s)
+/* The golden ratio keeps any two steps far apart, and with no common divisor they visit all. */
+static int scattering_step(int count)
 {
+    for (int step = (int)(count * 0.618) + 1;; step++) {
+        int divisor = count;
+        for (int rest = step, next; rest > 0; rest = next) {
+            next = divisor % rest;
+            divisor = rest;
+        }
+        if (divisor == 1)
+            return step;
+    }
+}
+
+/* The moves that cycles still need lie in clusters, left by the steps before. In order, a sweep would pass a whole
+ * cluster for one cycle, and the sweeps would grow with the topics. A search of limited effort ends before that. */
+static void sweep_until_settled(struct search *s, bool out_of_order)
+{
+    int topics = s->layout->topics, step = out_of_order && topics > 0 ? scattering_step(topics) : 1;
     for (int idle = 0; idle < s->layout->brokers + 8 && s->effort_left > 0; idle = s->improved ? 0 : idle + 1) {
         s->lowered = s->improved = false;
         for (int b = 0; b < s->layout->brokers; b++)
             s->brokers[b].pending = true;
-        for (int topic = 0; topic < s->layout->topics && s->effort_left > 0; topic++) {
+        for (int left = topics, topic = 0; left > 0 && s->effort_left > 0; left--, topic = (topic + step) % topics) {
             keep_in_bounds(s);
             visit_topic(s, topic);
             offer_load_swaps(s);
@@ -337,5 +354,5 @@ void spread_topics(struct arena *arena, struct layout *layout, bool topics_first
     };
     for (int b = 0; b < layout->brokers; b++)
         s.brokers[b].trail = NONE;
-    sweep_until_settled(&s);
+    sweep_until_settled(&s, topics_first);
 }

@@ -164,6 +164,9 @@ static bool is_left_uneven(const struct planning *planning, enum measure m)
 
 static void remark_on_counts(FILE *stream, struct arena *arena, const struct planning *planning)
 {
+    const struct goal *goal = planning->goal;
+    if (goal_keeps_replicas(goal) && goal->drain.count == 0 && !goal->leaders_only)
+        return; /* a repair, a replacement or a demotion does not set out to balance */
     struct names uneven = {0};
     for (enum measure m = 0; m < MEASURES; m++)
         if (!measure_is_count(m) && is_left_uneven(planning, m))
