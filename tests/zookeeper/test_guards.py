@@ -71,6 +71,14 @@ def test_a_stray_takes_room_unless_it_becomes_the_replica(zkadmin, brokers):
     try_move(zkadmin, {FOO1_0: [3, 5]}).expect(0)
 
 
+def test_a_drain_lists_once_what_a_dead_broker_keeps(zkadmin, brokers, foo, controller):
+    brokers.sizes |= dict.fromkeys(ORIGINAL, GB)
+    foo.kill_broker(3)
+    text = zkadmin("rebalance", "--drain", 3, "--batch", 2, "--yes", *NO_RATES).expect(0).text
+    (line,) = [line for line in text.splitlines() if "was down" in line]
+    assert line.endswith("keeps 4 directories (about 4 GB); remove them by hand: foo1-0, foo1-1, foo2-0, foo2-1")
+
+
 def test_what_lay_on_a_failed_disk_takes_no_room(zkadmin, brokers, foo):
     brokers.sizes |= dict.fromkeys(ORIGINAL, 4 * GB)
     brokers[1].disks = {"/a": Disk(failed=True), "/b": Disk(5 * GB)}

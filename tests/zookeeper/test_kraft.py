@@ -85,7 +85,7 @@ def hold_a_move(s):
 SCENES = [
     ("unreadable-znode", BLOCKS, 0, "junk", znode("/brokers/topics/junk", "{")),
     ("no-controller", BLOCKS, 0, "no controller", lambda s: (s.controller.stop(), s.cluster.delete("/controller"))),
-    ("missing-broker", BLOCKS, 1, "a migration waits", lambda s: s.cluster.kill_broker(3)),
+    ("missing-broker", BLOCKS, 1, "the highest broker id is 3", lambda s: s.cluster.kill_broker(3)),
     ("failed-log-dir", BLOCKS, 0, "/disk-2", lambda s: vars(s.brokers[2].disks["/disk-2"]).update(failed=True)),
     ("old-protocol", BLOCKS, 0, "1 (3.5-IV2)", everywhere({PROTOCOL: "3.5-IV2"})),
     ("old-protocol", BLOCKS, 0, "several log directories", everywhere({PROTOCOL: "3.7-IV1"})),

@@ -72,6 +72,15 @@ const struct rule kraft_rules[] = {
 
 const size_t kraft_rule_total = COUNT_OF(kraft_rules);
 
+static broker_id highest_broker_id(const struct cluster *cluster)
+{
+    broker_id highest = cluster->brokers.items[cluster->brokers.count - 1].id;
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        VEC_EACH (id, &partition->replicas)
+            highest = *id > highest ? *id : highest;
+    return highest;
+}
+
 struct names kraft_notes(struct arena *arena, const struct checkup *checkup)
 {
     const struct cluster *cluster = checkup->cluster;
@@ -85,6 +94,6 @@ struct names kraft_notes(struct arena *arena, const struct checkup *checkup)
                  arena_printf(arena,
                               "the controllers are not checked. They need the cluster id %s, and node ids that no "
                               "broker has; the highest broker id is %d",
-                              cluster->id, cluster->brokers.items[cluster->brokers.count - 1].id));
+                              cluster->id, highest_broker_id(cluster)));
     return notes;
 }

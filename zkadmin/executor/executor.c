@@ -7,6 +7,7 @@
 #include "executor/begin.h"
 #include "executor/disk_mover.h"
 #include "executor/isr_guard.h"
+#include "executor/left_behind.h"
 #include "executor/notices.h"
 #include "executor/run_copies.h"
 #include "executor/steering.h"
@@ -36,6 +37,7 @@ struct executor {
     struct run_copies *copies;
     struct isr_guard isr_guard;
     struct notices notices;
+    struct left_behind left_behind;
     bool told_of_denial;
     int64_t wrote_ms, batch_ended_ms;
     int64_t outage_began_ms;        /* 0 while ZooKeeper answers */
@@ -163,19 +165,6 @@ static void show_status(struct executor *x, const struct situation *s, const str
     x->job->observer.status(x->job->observer.context, &status);
 }
 
-/* A broker that is down when its replica is dropped is never told, and ZooKeeper keeps no trace of it. */
-static void name_strays(const struct executor *x, const struct situation *s, const struct batch *batch)
-{
-    VEC_EACH (entry, batch) {
-        const char *name = move_name(x->scratch, &x->body->plan.items[entry->move]);
-        VEC_EACH (id, &entry->from)
-            if (!brokers_contain(entry->to, *id) && !cluster_broker(s->cluster, *id))
-                job_say(x->job,
-                        arena_printf(x->scratch, "broker %d is down and keeps its directory %s; remove that by hand",
-                                     *id, name));
-    }
-}
-
 static enum turn after_setback(struct executor *x, enum commit result, struct error *cause)
 {
     if (result == COMMIT_FAILED && cause->may_pass) {
@@ -225,7 +214,7 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
         x->isr_guard.batches_since_survey++;
     }
     if (step->kind == STEP_REASSIGN && (result == COMMIT_APPLIED || result == COMMIT_UNKNOWN))
-        name_strays(x, s, &step->head.batch);
+        left_behind_note(x->arena, &x->left_behind, s->cluster, &step->head.batch);
     if (result != COMMIT_APPLIED)
         return after_setback(x, result, &cause);
     x->setbacks = 0;
@@ -345,6 +334,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
     enum turn turn;
     while ((turn = take_turn(&x)) == TURN_AGAIN || (turn == TURN_CUT_SHORT && outwaits_outage(&x)))
         arena_reset(x.scratch);
+    left_behind_tell(x.scratch, &x.left_behind, job, x.body);
     *ending = x.ending;
     ending->still_set = still_set_text(&x);
     if (turn == TURN_ENDED && x.failure.kind != ERR_NONE)
