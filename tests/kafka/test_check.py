@@ -168,6 +168,7 @@ def test_a_stale_deletion_marker_hides_no_outage(kafka, zkadmin, topic):
     kafka.create_topic(topic, {0: [2]})
     kafka.zk.create(f"/admin/delete_topics/{topic}")
     kafka.kill_brokers(2)
-    wait_until(lambda: kafka.leaders(topic) == {0: -1}, "the partition to go offline", 60)
+    # If broker 2 was the controller, this release leaves it in the state as the leader, so the state is not waited for.
+    wait_until(lambda: kafka.controller() == 1, "broker 1 to be the controller", 60)
     zkadmin("check").expect(2, "offline-partition", f"{topic}-0", "start broker 2")
     follow_advice(zkadmin, "stuck-deletion", "--stuck-after", "1s")
