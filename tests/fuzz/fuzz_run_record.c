@@ -1,4 +1,5 @@
 /* Whatever part of a run record was read must be read again once we have written it. */
+#include "format/roll_record.h"
 #include "format/run_record.h"
 #include "fuzz.h"
 
@@ -60,6 +61,17 @@ static bool try_body(struct arena *arena, struct znode node, struct error *err)
     return texts.count > 0;
 }
 
+static bool try_roll(struct arena *arena, struct znode node, struct error *err)
+{
+    struct roll roll;
+    if (!decode_roll(arena, &node, &roll, err))
+        return false;
+    PROMISE(roll.brokers.count > 0 && !brokers_contain(roll.done, roll.current.broker));
+    node = holding(encode_roll(arena, &roll));
+    PROMISE(decode_roll(arena, &node, &roll, err) && text_equal(encode_roll(arena, &roll), node.data));
+    return true;
+}
+
 bool fuzz_one(struct arena *arena, const struct text *input)
 {
     struct znode node = fuzz_znode(input->items, input->count);
@@ -68,5 +80,6 @@ bool fuzz_one(struct arena *arena, const struct text *input)
     taken |= try_head(arena, node, &err);
     taken |= try_override(arena, node, &err);
     taken |= try_body(arena, node, &err);
+    taken |= try_roll(arena, node, &err);
     return taken;
 }
