@@ -37,14 +37,34 @@ bool note_if_offline(struct inspection *in, const struct topic *topic, const str
     return true;
 }
 
+enum { MOST_PARTITIONS_IN_COMMAND = 20 };
+
+static bool has_running_laggard(const struct inspection *in, const struct partition *partition)
+{
+    VEC_EACH (id, &partition->replicas)
+        if (partition->state && !brokers_contain(partition->state->isr, *id) && cluster_broker(in->cluster, *id))
+            return true;
+    return false;
+}
+
 void find_offline_partitions(struct inspection *in)
 {
     struct examples offline = {0};
     struct suspects last_in_sync = {0};
-    CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
-        if (note_if_offline(in, topic, partition, &last_in_sync))
-            ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
-    add_examples(in, &offline, "partition", "with no leader", advice_for_no_leader(in, &last_in_sync));
+    struct text revivable = {0};
+    size_t named = 0;
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster) {
+        if (!note_if_offline(in, topic, partition, &last_in_sync))
+            continue;
+        ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
+        if (has_running_laggard(in, partition) && named++ < MOST_PARTITIONS_IN_COMMAND)
+            text_printf(in->arena, &revivable, "%s%s-%d", revivable.count ? "," : "", topic->name, partition->id);
+    }
+    const char *advice = advice_for_no_leader(in, &last_in_sync);
+    if (named > 0 && !in->cluster->controller.kraft)
+        advice = arena_printf(in->arena, "%s. If that replica is gone for good, `%s` shows which messages another leader would lose", advice,
+                              suggest(in, "elect --unclean --partitions %s", text_shell_word(in->arena, revivable.items)));
+    add_examples(in, &offline, "partition", "with no leader", advice);
 }
 
 /* Partitions with fewer replicas in sync than their minimum ISR. */
