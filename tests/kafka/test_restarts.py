@@ -5,6 +5,7 @@ import itertools
 import signal
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -106,7 +107,7 @@ def test_roll_under_load(kafka, zkadmin, topic):
     assert restarter.brokers[-1] == controller
     assert kafka.leaders(topic) == leaders
     assert all(state.isr == set(state.replicas) for state in kafka.states(topic).values())
-    print(f"{len(producer.acknowledged)} acknowledged; other errors: {[e.name() for e in producer._errors]}")
+    print(f"{len(producer.acknowledged)} acknowledged; other errors: {Counter(e.name() for e in producer._errors)}")
     assert producer.refusals == []
     assert len(producer.acknowledged) > 500
     producer.read_back()

@@ -51,6 +51,7 @@ class Controller:
         self.deaf = False  # notices no request or election, until the next controller takes over
         self.finishes = True  # False: it has not got round to the moves that have caught up
         self.electable = True  # False: nobody takes the place of a deposed controller
+        self.rereads_states = False  # True: a new one elects a leader from the ISR wherever there is none
         self.writes_when_deposed = False  # before Kafka 2.1: the copies end just then, and it goes on finishing them
 
         self._held = lambda partition: False
@@ -164,6 +165,15 @@ class Controller:
         if office:
             self._term, self._reign = office.czxid, Reign(self.cluster, self.lost, self.downtime)
             self.cluster.deleted_topics.clear()
+            if self.rereads_states:
+                self._elect_where_leaderless()
+
+    def _elect_where_leaderless(self):
+        for partition, replicas in self.cluster.assignment().items():
+            state = self.cluster.known_state(partition)
+            leader = self.cluster.first_in_sync(partition, replicas, state["isr"])
+            if state["leader"] == -1 and leader != -1:
+                self.cluster.write_state(partition, leader, state["isr"], "failover")
 
     def _write_though_deposed(self):
         if self._deposed and time.monotonic() >= self._next_deposed_write:

@@ -2,8 +2,9 @@
 
 import pytest
 
-from support.brokers import ScriptedBrokers
+from support.brokers import OFFSETS, ScriptedBrokers
 from support.cluster import OLD, REQUEST, state_path
+from support.remedies import commands_in, paste, remedies
 from support.runs import both_eras, untouched
 
 T0, T1 = ("t", 0), ("t", 1)
@@ -20,12 +21,14 @@ def brokers(cluster, controller):
         for partition in (T0, T1):
             cluster.set_state(partition, leader=4, isr=[4])
         cluster.kill_broker(4)
-        brokers[2].sizes[T0], brokers[3].sizes[T0] = 10_000, 20_000
+        with controller.acting():
+            brokers[2].sizes[T0], brokers[3].sizes[T0] = 10_000, 20_000
+        controller.rereads_states = True
         yield brokers
 
 
 def choice(zkadmin, *options):
-    [row] = zkadmin(*CONSENT, "--dry-run", "--json", *options).expect(0).json["leaderless"]
+    [row] = zkadmin(*CONSENT, "--dry-run", "--json", "--timeout", 60, *options).expect(0).json["leaderless"]
     return row["leader"], row["chosen_by"]
 
 
@@ -117,3 +120,24 @@ def test_a_lost_connection_forces_one_election(zkadmin, cluster, brokers, proxy,
     getattr(proxy, side)(lambda write: write.does("set", state_path(T0)), cut=True)
     zkadmin(*CONSENT, "--zookeeper", proxy.address).expect(0)
     assert (cluster.leaders()[T0], cluster.controller_epoch()) == (3, epoch + 1)
+
+
+def test_epochs_that_are_not_told_are_missed_aloud(zkadmin, brokers):
+    class HangsUpInTheSearch(dict):
+        def get(self, key):
+            return (lambda frame: b"") if key == OFFSETS and brokers[2].requests.count(OFFSETS) > 3 else None
+
+    brokers[2].garble = HangsUpInTheSearch()
+    zkadmin(*UNCLEAN).expect(1, "did not tell its leader epochs")
+    brokers[2].requests.clear()
+    zkadmin(*CONSENT, "--ask-brokers", "yes").expect(3, "did not tell its leader epochs")
+
+
+def test_check_shows_the_way(zkadmin, cluster, brokers):
+    cluster.add_topic("solo", {0: [4]})
+    [command] = commands_in(remedies(zkadmin)["offline-partition"])
+    assert "solo" not in command
+    with untouched(cluster):
+        paste(zkadmin, command).expect(1, "broker 3 is to lead", "--allow-data-loss")
+    paste(zkadmin, f"{command} --allow-data-loss").expect(0)
+    assert cluster.leaders() == {T0: 3, T1: 2, ("solo", 0): -1}

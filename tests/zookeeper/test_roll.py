@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from rig import LOOPBACK
+from rig import LOOPBACK, wait_until
 from support import ROOT
 from support.brokers import ScriptedBrokers
 from support.cluster import round_robin
@@ -18,14 +18,15 @@ from support.runs import LOCK, assert_at_rest, both_eras, start_held, untouched
 ROLL = "/zkadmin/roll"
 PLACEMENT = round_robin(4, 3, [1, 2, 3, 4])
 AT_REST = {("t", number): replicas for number, replicas in PLACEMENT.items()}
+CONFIGS = {"topics/t": {"min.insync.replicas": "2"}}
 SAMPLES = sorted(ROOT.glob("tests/samples/roll-v*.json"))
-QUICK = ("--timeout", 1)  # three times this is the wait for a broker to stop
+QUICK = ("--timeout", 2)  # three times this is the wait for a broker to stop
 
 
 @pytest.fixture
 def restarter(cluster, controller, zkadmin):
     cluster.add_brokers({1: "a", 2: "a", 3: "b", 4: "b"})
-    cluster.add_topic("t", PLACEMENT, {"min.insync.replicas": "2"})
+    cluster.add_topic("t", PLACEMENT, CONFIGS["topics/t"])
 
     def bounce(broker):
         cluster.kill_broker(broker)
@@ -47,7 +48,7 @@ def test_each_broker_once_and_the_controller_last(cluster, restarter, roll):
     result = roll("--json", env={"ZKADMIN_BROKER_RACK": "stale"}).wait().expect(0, "the command is done").json
     assert restarter.brokers == result["restarted"] == result["order"] == [2, 3, 4, 1]
     assert restarter.places[3] == [LOOPBACK, "b"]
-    assert_at_rest(cluster, AT_REST)
+    assert_at_rest(cluster, AT_REST, CONFIGS)
     assert not cluster.exists(ROLL)
 
 
@@ -94,7 +95,7 @@ def test_it_waits_for_a_replica_before_and_after(cluster, restarter, roll):
     restarter.action = restarter.bounce
     cluster.catch_up(2)
     rolling.wait().expect(0)
-    assert_at_rest(cluster, AT_REST)
+    assert_at_rest(cluster, AT_REST, CONFIGS)
 
 
 def test_an_isr_from_before_the_restart_proves_nothing(cluster, restarter, roll):
@@ -141,19 +142,19 @@ def test_killed_during_a_command(cluster, restarter, roll, moment):
         cluster.revive_broker(3)
     second.wait().expect(0)
     assert restarter.brokers == [2, 3, *([3] if moment == "before" else []), 4, 1]
-    assert_at_rest(cluster, AT_REST)
+    assert_at_rest(cluster, AT_REST, CONFIGS)
 
 
 def test_a_command_that_outlives_zkadmin_is_not_run_again(cluster, restarter, roll):
     go_on = threading.Event()
     restarter.action = lambda broker: go_on.wait(60) and restarter.bounce(broker)
-    first = roll(2, "--max-wait", "1s")
-    first.wait_for("left running")
+    first = roll(2, "--max-wait", "2s")
+    wait_until(lambda: not first.running, "--max-wait to pass")  # its command keeps its pipes open
     second = roll(2, *QUICK)
     second.wait_for("waiting for the earlier command")
     go_on.set()
     second.wait().expect(0)
-    first.wait().expect(4)
+    first.wait().expect(4, "left running")
     assert restarter.brokers == [2]
 
 

@@ -205,6 +205,7 @@ int cmd_roll(struct context *ctx)
     struct broker_list left = brokers_without(ctx->arena, order.roll.brokers, order.roll.done),
                        coming = brokers_without(ctx->arena, left, (struct broker_list){&order.roll.current.broker, 1});
     struct stop_report preview = stopping_judge(ctx, ctx->arena, cluster, coming, true);
+    preview.will_wait = true;
     struct roll_result result = forecast(ctx->arena, &order.roll, &preview);
     show_preview(&running, &order.roll, &preview);
     warn_of_what_stays(ctx, cluster, &order.roll, coming);

@@ -83,7 +83,7 @@ static struct searches *searches_for(struct arena *arena, const struct log_tips 
     return searches;
 }
 
-void kafka_find_log_tips(struct kafka *kafka, const struct endpoints *brokers, struct log_tips *tips,
+struct answer kafka_find_log_tips(struct arena *arena, struct kafka *kafka, const struct endpoints *brokers, struct log_tips *tips,
                          int64_t timeout_ms)
 {
     struct round *round = round_new(brokers);
@@ -91,9 +91,12 @@ void kafka_find_log_tips(struct kafka *kafka, const struct endpoints *brokers, s
     for (struct task *task = round->tasks; task < round->tasks + round->count; task++)
         task->data = searches_for(task->arena, tips, task->broker);
     pool_run(kafka, round, brokers, timeout_ms, true);
+    struct answer answer = {.status = ANSWER_OK};
     for (const struct task *task = round->tasks; task < round->tasks + round->count; task++) {
-        if (task->outcome.status != ANSWER_OK)
+        if (task->outcome.status != ANSWER_OK) {
+            answer = answer_copy(arena, task->outcome);
             continue;
+        }
         const struct search *search = ((const struct searches *)task->data)->items;
         VEC_EACH (tip, tips) {
             if (tip->broker != task->broker)
@@ -104,4 +107,5 @@ void kafka_find_log_tips(struct kafka *kafka, const struct endpoints *brokers, s
         }
     }
     round_leave(kafka, round);
+    return answer;
 }

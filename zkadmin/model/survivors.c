@@ -74,11 +74,11 @@ static bool holds_more(const struct remnant *a, const struct remnant *b, enum ch
     return a->start_offset != OFFSET_UNKNOWN && a->start_offset < b->start_offset;
 }
 
-static const struct remnant *fullest(const struct unclean_choice *choice, enum choice_basis basis, bool diverged_too)
+static const struct remnant *fullest(const struct unclean_choice *choice, enum choice_basis basis, bool outdated_too)
 {
     const struct remnant *best = NULL;
     VEC_EACH (remnant, &choice->replicas)
-        if (remnant->fate == REPLICA_SURVIVES && (diverged_too || !remnant->diverged) &&
+        if (remnant->fate == REPLICA_SURVIVES && (outdated_too || !remnant->outdated) &&
             (!best || holds_more(remnant, best, basis)))
             best = remnant;
     return best;
@@ -95,7 +95,7 @@ static void choose(struct unclean_choice *choice)
         with_sizes += remnant->bytes != SIZE_UNKNOWN;
         first_silent = !first_silent && remnant->fate == REPLICA_SILENT ? remnant : first_silent;
         VEC_EACH (other, &choice->replicas)
-            remnant->diverged |= other->fate == REPLICA_SURVIVES && supersedes(&other->tip, &remnant->tip);
+            remnant->outdated |= other->fate == REPLICA_SURVIVES && supersedes(&other->tip, &remnant->tip);
     }
     enum choice_basis measure = with_offsets < survivors && with_sizes == survivors ? BY_SIZE : BY_END_OFFSET;
     const struct remnant *best = fullest(choice, measure, false);

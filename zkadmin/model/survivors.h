@@ -15,7 +15,7 @@ struct remnant {
     broker_id broker;
     enum replica_fate fate;
     bool last_in_sync;
-    bool diverged;                           /* its log ends with messages that a later leader replaced */
+    bool outdated;                           /* another survivor has messages of a later leader, which this log lacks */
     int64_t bytes, start_offset, end_offset; /* or SIZE_UNKNOWN, OFFSET_UNKNOWN */
     struct log_tip tip;
 };
@@ -37,6 +37,7 @@ struct unclean_choice {
 
 struct unclean_choices {
     VEC_FIELDS(struct unclean_choice); /* sorted */
+    const char *epochs_missed; /* why a broker that may know its leader epochs did not tell them, or NULL */
 };
 
 /* Not those of topics that are being created or deleted. Needs the states. */

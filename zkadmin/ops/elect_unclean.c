@@ -29,6 +29,7 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
             VEC_PUSH(arena, &tips, (struct log_tip){move->topic, move->partition, *id, .leader_epoch = EPOCH_UNKNOWN});
         }
     }
+    struct unclean_choices choices = {0};
     if (asker && leaderless.count > 0) {
         struct endpoints brokers = asker_endpoints(arena, asker, cluster);
         VEC_KEEP_IF(broker, &brokers, brokers_contain((struct broker_list){holders.items, holders.count}, broker->id));
@@ -36,9 +37,8 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
         cluster->view = kafka_ask(arena, asker->kafka, &brokers, &question);
         VEC_KEEP_IF(broker, &brokers, view_broker(cluster->view, broker->id)->offsets_answer.status == ANSWER_OK);
         if (brokers.count > 0)
-            kafka_find_log_tips(asker->kafka, &brokers, &tips, timeout_ms);
+            choices.epochs_missed = kafka_find_log_tips(arena, asker->kafka, &brokers, &tips, timeout_ms).cause;
     }
-    struct unclean_choices choices = {0};
     VEC_EACH (move, &leaderless)
         VEC_PUSH(arena, &choices, choose_unclean_leader(arena, cluster, move, &tips));
     return choices;

@@ -51,7 +51,7 @@ static const char *cure_by_placing(struct arena *arena, const struct stop_report
 
 static bool stands_for_ever(const struct stop_report *report, const struct stop_risk *risk)
 {
-    return risk->never && !(report->allow_downtime && risk->waits);
+    return risk->never && !(report->allow_downtime && risk->waits && !report->will_wait);
 }
 
 static const char *cure_of(struct arena *arena, const struct stop_report *report, const struct stop_risk *risk)
@@ -140,9 +140,13 @@ void report_stop(FILE *stream, struct arena *arena, const struct stop_report *re
     }
     size_t troubled = 0;
     VEC_EACH (verdict, &report->verdicts) {
-        if (verdict->risks.count == 0 || ++troubled > MOST_EXPLAINED)
+        bool listed = false;
+        VEC_EACH (risk, &verdict->risks)
+            listed |= !report->will_wait || stands_for_ever(report, risk);
+        if (!listed || ++troubled > MOST_EXPLAINED)
             continue;
-        print_risks(stream, arena, report, verdict, false);
+        if (!report->will_wait)
+            print_risks(stream, arena, report, verdict, false);
         print_risks(stream, arena, report, verdict, true);
     }
     if (troubled > MOST_EXPLAINED)

@@ -34,7 +34,7 @@ static const char *loss_text(struct arena *arena, const struct unclean_choice *c
         text_printf(arena, &text, "; only broker%s %s could tell how many those are", text_plural(last.count),
                     brokers_text(arena, (struct broker_list){last.items, last.count}));
     VEC_EACH (remnant, &choice->replicas)
-        if (remnant->diverged && remnant->end_offset > leader->end_offset)
+        if (remnant->outdated && remnant->end_offset > leader->end_offset)
             text_printf(arena, &text, "; the longer log of broker %d ends with messages that a later leader replaced",
                         remnant->broker);
     return text.items;
@@ -82,7 +82,7 @@ static void put_remnant(struct json_writer *out, const struct remnant *remnant)
     json_put_int(out, "broker", remnant->broker);
     json_put_string(out, "state", fate_names[remnant->fate]);
     json_put_bool(out, "last_in_sync", remnant->last_in_sync);
-    json_put_bool(out, "diverged", remnant->diverged);
+    json_put_bool(out, "outdated", remnant->outdated);
     json_put_known(out, "leader_epoch", remnant->tip.leader_epoch != EPOCH_UNKNOWN, remnant->tip.leader_epoch);
     json_put_known(out, "start_offset", remnant->start_offset != OFFSET_UNKNOWN, remnant->start_offset);
     json_put_known(out, "end_offset", remnant->end_offset != OFFSET_UNKNOWN, remnant->end_offset);
