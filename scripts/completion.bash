@@ -4,7 +4,7 @@
 _zkadmin() {
     local program=${1/#\~\//$HOME/} current=$2 previous=$3 commands command='' word help value
     COMPREPLY=()
-    commands=$("$program" --help 2>/dev/null | sed -n '/^Commands:$/,/^$/s/^  \([a-z]*\).*/\1/p')
+    commands=$("$program" --help 2>/dev/null | sed -n '/^Commands:$/,/^$/s/^  \([a-z-]*\).*/\1/p')
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         grep -qxF -e "$word" <<<"$commands" && command=$word && break
     done

@@ -97,7 +97,7 @@ def command_lines(page):
 def test_commands_and_options_exist(zkadmin, page):
     faults = []
     for words in command_lines(page):
-        command = next((word for word in words if re.fullmatch("[a-z]+", word)), None)
+        command = next((word for word in words if re.fullmatch("[a-z][a-z-]*", word)), None)
         usage = zkadmin(*filter(None, [command]), "--help")
         options = re.findall(r"(?<![\w-])--?[a-z][a-z-]*", " ".join(words))
         unknown = [option for option in options if not re.search(rf"{option}(?![\w-])", usage.out)]

@@ -10,8 +10,9 @@ void find_missing_racks(struct inspection *in)
         if (!broker->rack && !cluster_unreadable(in->cluster, PATH_BROKERS "/%d", broker->id))
             ADD_EXAMPLE(in, &bare, "%d", broker->id);
     if (racks_of(in->arena, in->cluster).racked > 0)
-        add_examples(in, &bare, "broker", "with no rack, while others have one",
-                     "set broker.rack in server.properties there, and restart those brokers, which zkadmin roll does safely");
+        add_examples(
+            in, &bare, "broker", "with no rack, while others have one",
+            "set broker.rack in server.properties there, and restart those brokers, which zkadmin roll does safely");
 }
 
 void find_rack_violations(struct inspection *in)

@@ -46,7 +46,9 @@ void find_failed_log_dirs(struct inspection *in)
         if (failed.count == 0)
             continue;
         size_t offline = count_offline_on(in, broker);
-        const char *remedy = arena_printf(in->arena, "repair or replace the disk, and restart broker %d once `%s` agrees", broker->id, suggest(in, "safe-to-stop %d", broker->id));
+        const char *remedy =
+            arena_printf(in->arena, "repair or replace the disk, and restart broker %d once `%s` agrees", broker->id,
+                         suggest(in, "safe-to-stop %d", broker->id));
         if (offline > 0 && !in->checkup->kraft)
             remedy = arena_printf(in->arena, "%s. To copy its replicas to other brokers meanwhile, %s", remedy,
                                   run_when_possible(in, suggest_rebalance(in, " --repair")));
@@ -213,7 +215,8 @@ void find_config_mismatches(struct inspection *in)
             overridden.count > 0
                 ? arena_printf(in->arena, "a dynamic config sets it on %s: remove it there with kafka-configs.sh",
                                brokers_named(in, suspects_distinct(in, &overridden)))
-                : "give it one value in each server.properties, and restart the brokers that changed, which zkadmin roll does safely";
+                : "give it one value in each server.properties, and restart the brokers that changed, which zkadmin "
+                  "roll does safely";
         add_finding(in, 1, remedy, "the brokers disagree on %s: %s", *key, setting_groups_text(in, &groups));
     }
 }

@@ -107,7 +107,11 @@ void find_other_run(struct inspection *in)
 void find_held_lock(struct inspection *in)
 {
     if (in->run && in->run->lock.token)
-        add_finding(in, 1,
-                    run_is_open(in->run) ? "follow it with `zkadmin watch`; if that process is dead, the lock goes when its session expires" : "wait until that process has ended, since it may be restarting brokers; if it is dead, the lock goes when its session expires",
-                    "the lock is held by %s", holder_text(in->arena, &in->run->lock));
+        add_finding(
+            in, 1,
+            run_is_open(in->run)
+                ? "follow it with `zkadmin watch`; if that process is dead, the lock goes when its session expires"
+                : "wait until that process has ended, since it may be restarting brokers; if it is dead, the lock goes "
+                  "when its session expires",
+            "the lock is held by %s", holder_text(in->arena, &in->run->lock));
 }

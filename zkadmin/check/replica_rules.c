@@ -62,8 +62,9 @@ void find_offline_partitions(struct inspection *in)
     }
     const char *advice = advice_for_no_leader(in, &last_in_sync);
     if (named > 0 && !in->cluster->controller.kraft)
-        advice = arena_printf(in->arena, "%s. If that replica is gone for good, `%s` shows which messages another leader would lose", advice,
-                              suggest(in, "elect --unclean --partitions %s", text_shell_word(in->arena, revivable.items)));
+        advice = arena_printf(
+            in->arena, "%s. If that replica is gone for good, `%s` shows which messages another leader would lose",
+            advice, suggest(in, "elect --unclean --partitions %s", text_shell_word(in->arena, revivable.items)));
     add_examples(in, &offline, "partition", "with no leader", advice);
 }
 

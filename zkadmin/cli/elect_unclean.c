@@ -134,7 +134,8 @@ int elect_unclean(struct running *running, struct cluster *cluster)
     report_unclean_choices(options->json ? stderr : stdout, ctx->arena, &choices);
     warn_of_doubts(ctx, &groups, &silence);
     if (choices.epochs_missed)
-        context_warn(ctx, "a broker did not tell its leader epochs, so the longest log may not be the most recent: %s", choices.epochs_missed);
+        context_warn(ctx, "a broker did not tell its leader epochs, so the longest log may not be the most recent: %s",
+                     choices.epochs_missed);
     if (groups.chosen.count > 0 && !require_electable_controller(ctx->arena, ctx->source.zk, &ctx->err))
         return context_failure(ctx);
 

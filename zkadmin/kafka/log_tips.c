@@ -83,8 +83,8 @@ static struct searches *searches_for(struct arena *arena, const struct log_tips 
     return searches;
 }
 
-struct answer kafka_find_log_tips(struct arena *arena, struct kafka *kafka, const struct endpoints *brokers, struct log_tips *tips,
-                         int64_t timeout_ms)
+struct answer kafka_find_log_tips(struct arena *arena, struct kafka *kafka, const struct endpoints *brokers,
+                                  struct log_tips *tips, int64_t timeout_ms)
 {
     struct round *round = round_new(brokers);
     round->work = search_logs;

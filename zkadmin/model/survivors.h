@@ -37,7 +37,7 @@ struct unclean_choice {
 
 struct unclean_choices {
     VEC_FIELDS(struct unclean_choice); /* sorted */
-    const char *epochs_missed; /* why a broker that may know its leader epochs did not tell them, or NULL */
+    const char *epochs_missed;         /* why a broker that may know its leader epochs did not tell them, or NULL */
 };
 
 /* Not those of topics that are being created or deleted. Needs the states. */
