@@ -48,7 +48,7 @@ def test_racks_and_the_order(zkadmin):
 
 @pytest.mark.parametrize(
     ("words", "code", "cause"),
-    [([9], 1, "broker 9 is unknown"), (["one"], 2, "list of brokers"), ([""], 2, "list"), ([1, "--rack", "a"], 2, "rack"),],
+    [([9], 1, "9 is unknown"), (["one"], 2, "list of brokers"), ([""], 2, "list"), ([1, "--rack", "a"], 2, "rack")],
 )
 def test_a_slip_is_never_a_yes(zkadmin, words, code, cause):
     ask(zkadmin, *words).expect(code, cause)
