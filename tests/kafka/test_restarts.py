@@ -17,7 +17,7 @@ from rig.kafka import PATIENCE, spread
 from rig.kafka_clients import CLIENT, PRODUCER, Ledger
 from support.restarts import Restarter
 
-pytestmark = [pytest.mark.soak, pytest.mark.kafka("1.1.1", "3.9.2")]
+pytestmark = pytest.mark.soak
 
 MIN_ISR = "min.insync.replicas"
 FOR_LACK_OF_REPLICAS = {KafkaError.NOT_ENOUGH_REPLICAS, KafkaError.NOT_ENOUGH_REPLICAS_AFTER_APPEND}
@@ -70,6 +70,7 @@ def kill(kafka, broker, topic, isr):
     wait_until(lambda: kafka.states(topic)[0].isr == isr, f"broker {broker} to leave the ISR", PATIENCE)
 
 
+@pytest.mark.kafka("1.1.1", "3.9.2")
 def test_roll_under_load(kafka, zkadmin, topic):
     placement, slow = spread(10, 3, [1, 2, 3, 4, 5]), f"{topic}-slow"
     kafka.create_topic(topic, placement, {MIN_ISR: "2"})
@@ -132,12 +133,15 @@ def write_to_the_leader_alone(kafka, topic, leader, followers):
             kafka.brokers[n].process.send_signal(signal.SIGCONT)
 
 
+@pytest.mark.kafka("0.10.2.2", "1.1.1", "3.9.2")
 def test_a_no_is_right_and_an_unclean_election_keeps_the_most(kafka, zkadmin, topic, ledger):
     """Brokers 4, 5 and 3 die in turn, and only the first two come back."""
     strict, solo, forked = (f"{topic}-{suffix}" for suffix in ("strict", "solo", "forked"))
     placement = {0: [4, 5, 3]}
     for name, config in {topic: {}, forked: {}, strict: {MIN_ISR: "2"}}.items():
         kafka.create_topic(name, placement, config)
+    if not kafka.release.at_least(0, 11):
+        zkadmin.env["ZKADMIN_CONFIG"] = zkadmin.write_config("min-isr = 1")  # these brokers cannot tell it
     ledger.fill(topic, 100)
     ledger.fill(forked, 10)
     assert "assumed" not in zkadmin("safe-to-stop", 4).expect(0).text
@@ -179,6 +183,8 @@ def test_a_no_is_right_and_an_unclean_election_keeps_the_most(kafka, zkadmin, to
     assert (kafka.leaders(topic), kafka.leaders(strict), kafka.configs()) == ({0: 5}, {0: -1}, configs)
     ledger.fill(topic, 10)
     ledger.read_back(None if by_epoch else topic)
+    if not kafka.release.at_least(0, 11):  # as the warning says; later ones cut their log by the leader epoch
+        kafka.brokers[3].directories_of(topic)[0].rename(zkadmin.directory / "lost-messages")
     kafka.start_brokers(3)
     kafka.wait_for_placement(topic, placement)
     ledger.read_back(topic)

@@ -111,7 +111,7 @@ def test_it_stops_at_a_failing_command_and_goes_on_later(cluster, restarter, rol
     restarter.action = restarter.bounce
     with untouched(cluster):
         roll("3,4").wait().expect(4, "--start-over")
-    roll().wait().expect(0, "going on")
+    roll("--quiet").wait().expect(0, "not restarting broker 2 again")
     assert restarter.brokers == [2, 3, 3, 4, 1]
 
 

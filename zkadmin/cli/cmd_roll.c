@@ -110,6 +110,8 @@ static void show_preview(const struct running *running, const struct roll *roll,
     if (stream && roll->done.count > 0)
         fprintf(stream, "going on with the roll of %s, which has restarted %s\n",
                 clock_text(ctx->arena, roll->started_ms), named(ctx, roll->done));
+    if (!stream && roll->done.count > 0)
+        context_warn(ctx, "going on with an unfinished roll, and not restarting %s again", named(ctx, roll->done));
     if (stream && roll->current.broker != NO_BROKER)
         fprintf(stream, "broker %d comes first; its command was started, and runs again only if it restarted nothing\n",
                 roll->current.broker);
