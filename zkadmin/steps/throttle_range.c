@@ -14,6 +14,7 @@ enum {
 enum {
     MOST_TICKS_PER_LOOK = TICKS_PER_WINDOW / 2, /* so that no single look decides */
     WINDOWS_AFTER_FALL = 3,                     /* Kafka rests after a fall, which looks calm */
+    REMEMBERED_TICKS = 6 * TICKS_PER_WINDOW, /* fit in a uint64_t */
     MOST_RETRY_WINDOWS = 24,
     DEFAULT_WINDOW_SECONDS = 11,
     SHORTEST_WINDOW_SECONDS = 2,
@@ -49,12 +50,18 @@ bool range_memory_is_of(const struct range_memory *memory, const struct pacing *
            memory->high == pacing->throttle_high;
 }
 
+/* The lowest rate that is close to the one that failed. */
+static int64_t near_failure(const struct range_memory *memory)
+{
+    return memory->failed_rate ? memory->failed_rate - memory->failed_rate / 8 : INT64_MAX;
+}
+
 static void note_new_rate(struct range_memory *memory, const struct pacing *pacing)
 {
     bool same_range = memory->low == pacing->throttle_low && memory->high == pacing->throttle_high;
     bool falls = same_range && pacing->throttle < memory->rate;
     if (falls) {
-        bool failed_again = memory->failed_rate && !memory->fell;
+        bool failed_again = !memory->fell && memory->rate >= near_failure(memory);
         memory->retry_windows = failed_again ? least(2 * memory->retry_windows, MOST_RETRY_WINDOWS)
                                              : most(memory->retry_windows, WINDOWS_AFTER_FALL);
         memory->failed_rate = memory->rate;
@@ -145,15 +152,16 @@ static struct rate_choice rise(struct arena *arena, const struct range_memory *m
     struct rate_choice stay = {memory->rate, NULL};
     if (memory->rate == memory->high || memory->ticks < (memory->fell ? WINDOWS_AFTER_FALL : 1) * TICKS_PER_WINDOW)
         return stay;
-    struct worst worst = worst_in(memory, least(memory->ticks, (int64_t)WINDOWS_AFTER_FALL * TICKS_PER_WINDOW));
-    if (worst.percent > CALM_PERCENT || worst.any_lag)
+    struct worst worst = worst_in(memory, least(memory->ticks, REMEMBERED_TICKS));
+    bool sure = memory->ticks >= (int64_t)2 * TICKS_PER_WINDOW;
+    if (worst.percent > (sure ? CALM_PERCENT : IDLE_PERCENT) || worst.any_lag)
         return stay;
     int64_t room = memory->high - memory->rate;
-    int64_t near_failure = memory->failed_rate ? memory->failed_rate - memory->failed_rate / 8 : INT64_MAX;
+    int64_t near = near_failure(memory);
     int64_t step = least(room, most(1, memory->rate / 2));
-    if (worst.percent > IDLE_PERCENT || memory->rate + step >= near_failure)
+    if (worst.percent > IDLE_PERCENT || memory->rate + step >= near)
         step = least(room, most(1, memory->rate / 5));
-    if (memory->rate < near_failure && memory->rate + step >= near_failure &&
+    if (memory->rate < near && memory->rate + step >= near &&
         memory->ticks < memory->retry_windows * TICKS_PER_WINDOW)
         return stay;
     int64_t rate = within_range(memory, memory->rate + step);
