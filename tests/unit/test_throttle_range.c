@@ -29,7 +29,8 @@ TEST(a_range_follows_the_share_of_strained_time)
         {"calm", "..........", 0, 20, 30, "raised the throttle to 30 MB/s: the cluster is calm"},
         {"nearly calm, for a short time", "s...s...s.", 0, 100, 100, NULL},
         {"nearly calm", "s...s...s.s...s...s.", 0, 100, 120, "raised the throttle to 120 MB/s: the cluster is calm"},
-        {"up to the end", "..........", 0, 180, 200, "raised the throttle to 200 MB/s, its high end: the cluster is calm"},
+        {"up to the end", "..........", 0, 180, 200,
+         "raised the throttle to 200 MB/s, its high end: the cluster is calm"},
         {"at the high end", "..........", 0, 200, 200, NULL},
         {"neither", "ss..s.s.s.ss..s.s.s.", 0, 100, 100, NULL},
         {"any lag forbids a rise", "....l.....", 0, 100, 100, NULL},
@@ -178,7 +179,8 @@ static struct cluster_view *view_of(struct arena *arena, int64_t latency_ms, int
 {
     struct cluster_view *view = ARENA_NEW(arena, struct cluster_view, 1);
     for (broker_id id = 1; id <= 2; id++) {
-        struct broker_view broker = {.id = id, .answer.status = latency_ms < 0 ? ANSWER_TIMED_OUT : ANSWER_OK, .latency_ms = latency_ms};
+        struct broker_view broker = {
+            .id = id, .answer.status = latency_ms < 0 ? ANSWER_TIMED_OUT : ANSWER_OK, .latency_ms = latency_ms};
         VEC_PUSH(arena, &broker.replicas,
                  (struct replica_view){"foo", 0, .dir = -1, .leader = id == 1, .bytes = SIZE_UNKNOWN,
                                        .end_offset = id == 1 ? leader_end : follower_end});

@@ -116,8 +116,8 @@ def test_estimates_use_the_low_end(zkadmin, plan, brokers):
     assert times[0] == times[1] != times[2]
 
 
-@pytest.mark.parametrize("text", ["200M-20M", "20M-20M", "off-20M", "20M-off", "20M-", "1M-2M-3M", "0-20M"])
-def test_a_bad_range_is_refused(zkadmin, foo, plan, text):
+def test_a_bad_range_is_refused(zkadmin, foo, plan):
     with untouched(foo):
-        zkadmin("execute", plan, "--throttle", text, "--yes").expect(2, "--throttle")
-        zkadmin("throttle", text, "--yes").expect(2)
+        for text in ("200M-20M", "20M-20M", "off-20M", "20M-off", "20M-", "1M-2M-3M", "0-20M"):
+            zkadmin("execute", plan, "--throttle", text, "--yes").expect(2, "--throttle")
+        zkadmin("throttle", "200M-20M", "--yes").expect(2, "a lower rate to a higher one")

@@ -14,7 +14,7 @@ enum {
 enum {
     MOST_TICKS_PER_LOOK = TICKS_PER_WINDOW / 2, /* so that no single look decides */
     WINDOWS_AFTER_FALL = 3,                     /* Kafka rests after a fall, which looks calm */
-    REMEMBERED_TICKS = 6 * TICKS_PER_WINDOW, /* fit in a uint64_t */
+    REMEMBERED_TICKS = 6 * TICKS_PER_WINDOW,    /* fit in a uint64_t */
     MOST_RETRY_WINDOWS = 24,
     DEFAULT_WINDOW_SECONDS = 11,
     SHORTEST_WINDOW_SECONDS = 2,
@@ -161,8 +161,7 @@ static struct rate_choice rise(struct arena *arena, const struct range_memory *m
     int64_t step = least(room, most(1, memory->rate / 2));
     if (worst.percent > IDLE_PERCENT || memory->rate + step >= near)
         step = least(room, most(1, memory->rate / 5));
-    if (memory->rate < near && memory->rate + step >= near &&
-        memory->ticks < memory->retry_windows * TICKS_PER_WINDOW)
+    if (memory->rate < near && memory->rate + step >= near && memory->ticks < memory->retry_windows * TICKS_PER_WINDOW)
         return stay;
     int64_t rate = within_range(memory, memory->rate + step);
     return (struct rate_choice){rate,
