@@ -238,6 +238,16 @@ def test_a_stalled_move_is_named_and_cancel_gives_it_up(zkadmin, foo, controller
     assert_at_rest(foo, ORIGINAL)
 
 
+@pytest.mark.soak
+def test_a_move_that_producers_outrun_is_named(zkadmin, foo, controller, brokers, to_disk_two):
+    run = start_moving(zkadmin, brokers, to_disk_two)
+    brokers[3].futures[FOO1_0] = (TWO, growing(7 * 10**6))
+    brokers.produce(FOO1_0, 9 * 10**6)
+    run.wait_for("foo1-0 on broker 3 is not catching up: .* `zkadmin throttle`")
+    brokers[3].finish_disk_move(FOO1_0)
+    run.wait().expect(0)
+
+
 @both_eras
 def test_rebalance_evens_brokers_and_disks_and_rollback_undoes_it(zkadmin, cluster, controller):
     cluster.add_brokers([1, 2, 3])

@@ -6,16 +6,17 @@ import re
 import pytest
 
 from support import ROOT
+from support.brokers import ScriptedBrokers
 from support.cluster import REQUEST
-from support.runs import OPERATORS_CONFIGS, ORIGINAL, TARGET, assert_at_rest, latest_run, untouched
+from support.disks import ONE, TWO, copying, places
+from support.runs import FOO1_0, FOO2_0, OPERATORS_CONFIGS, ORIGINAL, TARGET, assert_at_rest, latest_run, untouched
 
 SAMPLES = sorted(ROOT.glob("tests/samples/run-v?.json"))
 ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
-each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
 
 
 def install(cluster, sample, change=lambda text: text):
-    """The sample is a run that was killed with a batch in flight, its throttles on and retention shortened."""
+    """Each sample is a run that was killed with moves in flight and its throttles on."""
     znodes = json.loads(change(sample.read_text()))
     for path, value in znodes.items():
         for move in (value or {}).get("moves", []):
@@ -33,10 +34,9 @@ def test_the_present_format_has_a_sample():
     assert [path.stem for path in SAMPLES] == [f"run-v{number + 1}" for number in range(int(version))]
 
 
-@each_sample
 @pytest.mark.parametrize("command", ["resume", "rollback"])
-def test_a_stored_run_opens_whole(zkadmin, foo, controller, sample, command):
-    znodes = install(foo, sample)
+def test_a_stored_run_opens_whole(zkadmin, foo, controller, command):
+    znodes = install(foo, SAMPLES[0])
     controller.hold()
     controller.submit({(move["topic"], move["partition"]): move["replicas"] for move in znodes[REQUEST]["partitions"]})
     controller.release()
@@ -48,8 +48,25 @@ def test_a_stored_run_opens_whole(zkadmin, foo, controller, sample, command):
     assert_at_rest(foo, TARGET if command == "resume" else ORIGINAL, OPERATORS_CONFIGS)
 
 
+@pytest.mark.parametrize(("command", "disk"), [(["resume"], TWO), (["rollback", "--run", "last"], ONE)])
+def test_a_stored_run_with_moves_between_disks_opens_whole(zkadmin, foo, controller, command, disk):
+    install(foo, SAMPLES[1])
+    zkadmin("runs", "last").expect(0, "from disk", "foo2-0          3  /disk-1    /disk-2")
+    move = zkadmin("runs", "last", "--json").expect(0).json["runs"][0]["moves"][0]
+    assert (move["from_log_dirs"], move["to_log_dirs"]) == ([ONE, None], [TWO, None])
+    with ScriptedBrokers(foo) as brokers:
+        brokers[3].futures[FOO1_0] = (TWO, 0)
+        run = zkadmin.start(*command, "--yes")
+        run.wait_for("between disks: .* 1 in flight")
+        with copying(brokers):
+            run.wait().expect(0)
+        assert [places(brokers)[partition, 3] for partition in (FOO1_0, FOO2_0)] == [disk, disk]
+    assert_at_rest(foo, ORIGINAL)
+
+
 def test_each_optional_key_is_in_a_sample():
-    keys = re.findall(r'(?:json_find|find_number)\(\w+, "(\w+)"', (ROOT / "zkadmin/format/run_record.c").read_text())
+    readers = "".join(path.read_text() for path in ROOT.glob("zkadmin/format/run_record*.c"))
+    keys = re.findall(r'(?:json_find|find_number)\(\w+, "(\w+)"', readers)
     samples = "".join(path.read_text() for path in [*SAMPLES, ALL_KEYS])
     assert len(keys) > 20
     assert [key for key in keys if f'"{key}":' not in samples] == []

@@ -1,6 +1,7 @@
 #include "executor/disk_mover.h"
 
 #include "base/clock.h"
+#include "model/capacity.h"
 #include "model/disk_cost.h"
 
 enum { TIMEOUT_MS = 5000 };
@@ -40,12 +41,29 @@ static uint64_t fingerprint_of_copies(const struct broker_view *broker)
     return fingerprint;
 }
 
+static void note_gain(struct broker_watch *watch, const struct broker_view *broker, int64_t now)
+{
+    int64_t left = 0;
+    size_t count = 0;
+    for (size_t i = 0; broker && i < broker->replicas.count; i++) {
+        const struct replica_view *copy = &broker->replicas.items[i];
+        const struct replica_view *replica = copy->future ? view_replica(broker, copy->topic, copy->partition) : NULL;
+        count += replica != NULL;
+        left = replica && replica->bytes > copy->bytes ? bytes_sum(left, replica->bytes - copy->bytes) : left;
+    }
+    if (count == 0 || count != watch->count || left < watch->least_left) {
+        watch->gained_ms = now;
+        watch->least_left = left;
+    }
+    watch->count = count;
+}
+
 static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
 {
     int64_t now = clock_steady_ms();
     struct broker_watch *watch;
     while (!(watch = VEC_SEARCH(&mover->watches, &id, compare_by_id))) {
-        VEC_PUSH(mover->arena, &mover->watches, (struct broker_watch){id, now, now, 0});
+        VEC_PUSH(mover->arena, &mover->watches, (struct broker_watch){id, now, now, .gained_ms = now});
         VEC_SORT(&mover->watches, compare_by_id);
     }
     const struct broker_view *broker = view_disks(mover->facts.view, id);
@@ -53,8 +71,9 @@ static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
     if (copies == 0 || copies != watch->copies)
         watch->grew_ms = now;
     watch->copies = copies;
+    note_gain(watch, broker, now);
     watch->heard_ms = broker ? now : watch->heard_ms;
-    return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms};
+    return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms, now - watch->gained_ms};
 }
 
 void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct situation *s)

@@ -99,6 +99,21 @@ static void print_below(FILE *stream, const struct table *table, size_t rows)
     table_print(stream, table);
 }
 
+static void print_disks(FILE *stream, struct arena *arena, const struct run_body *body)
+{
+    struct table table = {.arena = arena, .layout = "lrll"};
+    size_t rows = 0;
+    TABLE_CELLS(&table, "partition", "broker", "from disk", "to disk");
+    VEC_EACH (move, &body->plan) {
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++, rows++) {
+            const struct replica_dir *dir = &move->dirs->items[i];
+            const char *from = dirs_path(body->records[move - body->plan.items].original_dirs, dir->broker);
+            TABLE_CELLS(&table, move_name(arena, move), number_text(arena, dir->broker), from ? from : "-", dir->path);
+        }
+    }
+    print_below(stream, &table, rows);
+}
+
 void report_one_run(FILE *stream, struct arena *arena, const struct run_head *head, const struct run_body *body,
                     const struct run *latest)
 {
@@ -117,6 +132,7 @@ void report_one_run(FILE *stream, struct arena *arena, const struct run_head *he
                     record->bytes == SIZE_UNKNOWN ? NULL : bytes_text(arena, record->bytes));
     }
     print_below(stream, &moves, body->plan.count);
+    print_disks(stream, arena, body);
 
     TABLE_CELLS(&edits, "config", "key", "from", "to");
     VEC_EACH (edit, &body->edits)
@@ -147,6 +163,16 @@ static void put_head(struct json_writer *out, struct arena *arena, const struct 
     json_put_string(out, "note", head->note);
 }
 
+static void put_dirs(struct json_writer *out, const char *key, struct broker_list replicas, const struct replica_dirs *dirs)
+{
+    if (!dirs)
+        return;
+    json_begin_array(out, key);
+    VEC_EACH (id, &replicas)
+        json_put_string(out, NULL, dirs_path(dirs, *id));
+    json_end_array(out);
+}
+
 static void put_body(struct json_writer *out, const struct run_body *body)
 {
     json_begin_array(out, "moves");
@@ -156,6 +182,8 @@ static void put_body(struct json_writer *out, const struct run_body *body)
         json_put_brokers(out, "from", body->records[i].original);
         json_put_brokers(out, "to", move->target);
         json_put_known(out, "bytes", body->records[i].bytes != SIZE_UNKNOWN, body->records[i].bytes);
+        put_dirs(out, "from_log_dirs", body->records[i].original, body->records[i].original_dirs);
+        put_dirs(out, "to_log_dirs", move->target, dirs_are_required(move->dirs) ? move->dirs : NULL);
         json_end_object(out);
     }
     json_end_array(out);

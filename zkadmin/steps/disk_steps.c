@@ -104,6 +104,10 @@ static bool follow_copy(struct arena *arena, const struct situation *s, const st
                                         "give the move up with `zkadmin cancel`",
                                         name_of(arena, move), seen->future_path,
                                         duration_text(arena, seen->pulse.still_ms / STALL_MS * STALL_MS));
+    else if (seen->pulse.losing_ms >= STALL_MS && seen->pulse.still_ms < STALL_MS / 2)
+        review->obstacle = arena_printf(arena, "%s is not catching up: producers write faster than its copy in %s grows%s",
+                                        name_of(arena, move), seen->future_path,
+                                        s->run->head.pacing.throttle == THROTTLE_OFF ? "" : "; raise the rate with `zkadmin throttle`");
     return true;
 }
 
@@ -352,12 +356,12 @@ void disk_status(const struct situation *s, struct status *status)
     if (!s->disks || (run->head.disk_moves.count == 0 && status->done < status->total))
         return;
     struct status disks = {.activity = "between disks",
-                           .in_flight = run->head.disk_moves.count,
                            .obstacle = status->obstacle,
                            .obstacle_is_routine = status->obstacle_is_routine};
     /* First the moves of an earlier run have to end. */
     VEC_EACH (move, &run->head.disk_moves) {
         struct sighting seen = sight(s, move);
+        disks.in_flight += seen.future || !text_equal(seen.path, move->to);
         if (!is_wanted(run, move))
             count_replica(&disks, &seen, move->to, move->from);
     }

@@ -21,6 +21,7 @@ struct broker_pulse {
     broker_id id;
     int64_t silent_ms; /* since it last told its directories */
     int64_t still_ms;  /* since one of its growing copies last grew */
+    int64_t losing_ms; /* since those last came nearer to their ends than ever before */
 };
 
 struct disk_facts {
