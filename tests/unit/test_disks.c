@@ -32,7 +32,8 @@ static struct disk_problem problem_of(struct arena *arena, const char *text)
         if (strchr("|+ ", *at))
             at++;
         else
-            VEC_PUSH(arena, &problem.items, (struct disk_item){strtol(at, &at, 10) * GB, disk, .tag = problem.items.count});
+            VEC_PUSH(arena, &problem.items,
+                     (struct disk_item){strtol(at, &at, 10) * GB, disk, .tag = problem.items.count});
     }
     set_bands(arena, &problem, disks);
     return problem;

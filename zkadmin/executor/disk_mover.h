@@ -6,9 +6,9 @@
 struct broker_watch {
     broker_id id;
     int64_t heard_ms, grew_ms, gained_ms; /* on the steady clock */
-    uint64_t copies;           /* a fingerprint of the sizes of its growing copies */
-    int64_t least_left; /* that those have had to copy */
-    size_t count; /* of those */
+    uint64_t copies;                      /* a fingerprint of the sizes of its growing copies */
+    int64_t least_left;                   /* that those have had to copy */
+    size_t count;                         /* of those */
 };
 
 /* The caller sets the first two fields. */

@@ -163,7 +163,8 @@ static void put_head(struct json_writer *out, struct arena *arena, const struct 
     json_put_string(out, "note", head->note);
 }
 
-static void put_dirs(struct json_writer *out, const char *key, struct broker_list replicas, const struct replica_dirs *dirs)
+static void put_dirs(struct json_writer *out, const char *key, struct broker_list replicas,
+                     const struct replica_dirs *dirs)
 {
     if (!dirs)
         return;

@@ -36,7 +36,9 @@ void report_run_body(FILE *stream, struct arena *arena, const struct run_body *b
         bool leader_changes = leader != NO_BROKER && leader != partition_leader(cluster, partition);
         TABLE_CELLS(&moves, move_name(arena, move), brokers_text(arena, partition->replicas),
                     brokers_text(arena, move->target),
-                    leader_changes ? arena_printf(arena, "led by %d again", leader) : dirs_are_required(move->dirs) ? "on its old disks" : NULL);
+                    leader_changes                  ? arena_printf(arena, "led by %d again", leader)
+                    : dirs_are_required(move->dirs) ? "on its old disks"
+                                                    : NULL);
     }
     if (body->plan.count > 0)
         table_print(stream, &moves);

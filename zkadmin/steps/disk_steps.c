@@ -105,9 +105,10 @@ static bool follow_copy(struct arena *arena, const struct situation *s, const st
                                         name_of(arena, move), seen->future_path,
                                         duration_text(arena, seen->pulse.still_ms / STALL_MS * STALL_MS));
     else if (seen->pulse.losing_ms >= STALL_MS && seen->pulse.still_ms < STALL_MS / 2)
-        review->obstacle = arena_printf(arena, "%s is not catching up: producers write faster than its copy in %s grows%s",
-                                        name_of(arena, move), seen->future_path,
-                                        s->run->head.pacing.throttle == THROTTLE_OFF ? "" : "; raise the rate with `zkadmin throttle`");
+        review->obstacle = arena_printf(
+            arena, "%s is not catching up: producers write faster than its copy in %s grows%s", name_of(arena, move),
+            seen->future_path,
+            s->run->head.pacing.throttle == THROTTLE_OFF ? "" : "; raise the rate with `zkadmin throttle`");
     return true;
 }
 
@@ -355,9 +356,8 @@ void disk_status(const struct situation *s, struct status *status)
     const struct run *run = s->run;
     if (!s->disks || (run->head.disk_moves.count == 0 && status->done < status->total))
         return;
-    struct status disks = {.activity = "between disks",
-                           .obstacle = status->obstacle,
-                           .obstacle_is_routine = status->obstacle_is_routine};
+    struct status disks = {
+        .activity = "between disks", .obstacle = status->obstacle, .obstacle_is_routine = status->obstacle_is_routine};
     /* First the moves of an earlier run have to end. */
     VEC_EACH (move, &run->head.disk_moves) {
         struct sighting seen = sight(s, move);
