@@ -40,8 +40,7 @@ static struct broker_list replicas_of(struct judging *j, const struct topic *top
         j->next_move++;
     if (order == 0)
         return j->plan->items[j->next_move++].target;
-    const struct move *move = j->in_flight.count ? plan_find(&j->in_flight, topic->name, partition->id) : NULL;
-    return move && brokers_are_legal_replicas(move->target) ? move->target : partition->replicas;
+    return arrived_replicas(&j->in_flight, topic->name, partition);
 }
 
 /* The broker at this place of the list, or -1 if it is not judged or was listed before. */

@@ -62,6 +62,12 @@ struct factors topic_factors(const struct cluster *cluster, const struct run *ru
     return factors;
 }
 
+struct broker_list arrived_replicas(const struct plan *in_flight, const char *topic, const struct partition *partition)
+{
+    const struct move *move = in_flight->count ? plan_find(in_flight, topic, partition->id) : NULL;
+    return move && brokers_are_legal_replicas(move->target) ? move->target : partition->replicas;
+}
+
 struct broker_list transit_target(struct arena *arena, const struct cluster *cluster, const char *topic,
                                   const struct partition *partition)
 {

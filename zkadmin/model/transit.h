@@ -5,6 +5,8 @@
 
 /* Every partition in flight, with its target: those of the request, and those that only the topic znode marks. */
 struct plan cluster_moves_in_flight(struct arena *arena, const struct cluster *cluster);
+/* Its target in that plan, if it has a legal one; else its replicas. */
+struct broker_list arrived_replicas(const struct plan *in_flight, const char *topic, const struct partition *partition);
 struct broker_list transit_target(struct arena *arena, const struct cluster *cluster, const char *topic,
                                   const struct partition *partition);
 /* Without the replicas that Kafka 2.4 and later mark as new. Their order is lost. */

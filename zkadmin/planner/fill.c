@@ -11,14 +11,10 @@ struct filling {
     int64_t repairs;
 };
 
-static void tally(struct filling *f, const struct row *row, const broker_index *brokers, int count, int step)
+static void tally(struct filling *f, const broker_index *brokers, int count, int step)
 {
-    struct layout *layout = f->layout;
-    for (int i = 0; i < count; i++) {
-        layout->load[brokers[i]] += step;
-        if (layout->row_bytes)
-            layout->bytes[brokers[i]] += step * layout->row_bytes[row - layout->rows];
-    }
+    for (int i = 0; i < count; i++)
+        f->layout->load[brokers[i]] += step;
 }
 
 static void tally_topic(struct filling *f, const broker_index *brokers, int count, int step)
@@ -31,8 +27,6 @@ static void tally_topic(struct filling *f, const broker_index *brokers, int coun
 static bool has_more_room(const struct filling *f, int a, int b)
 {
     const struct layout *layout = f->layout;
-    if (layout->row_bytes && layout->bytes[a] != layout->bytes[b])
-        return layout->bytes[a] < layout->bytes[b];
     bool a_full = layout->load[a] >= f->share, b_full = layout->load[b] >= f->share;
     if (!a_full && !b_full && f->of_topic[a] != f->of_topic[b])
         return f->of_topic[a] < f->of_topic[b];
@@ -126,10 +120,10 @@ static void fill_topic(struct filling *f, int topic)
     for (const struct row *row = first; row < end; row++)
         tally_topic(f, row_homes(row), row->home_count, 1);
     for (struct row *row = first; row < end; row++) {
-        tally(f, row, row_homes(row), row->home_count, -1);
+        tally(f, row_homes(row), row->home_count, -1);
         tally_topic(f, row_homes(row), row->home_count, -1);
         fill_row(f, row);
-        tally(f, row, row->at, row->size, 1);
+        tally(f, row->at, row->size, 1);
         tally_topic(f, row->at, row->size, 1);
     }
     layout_count_topic(layout, topic, f->of_topic, -1);
@@ -147,7 +141,7 @@ void fill_rows(struct arena *arena, struct layout *layout, int64_t repairs)
         f.open_left[layout->rack[b]] += !broker_is_closed(layout, b);
     int64_t total = 0;
     for (const struct row *row = layout->rows; row < layout->rows + layout->row_count; row++) {
-        tally(&f, row, row_homes(row), row->home_count, 1); /* until its turn comes, a row counts as at home */
+        tally(&f, row_homes(row), row->home_count, 1); /* until its turn comes, a row counts as at home */
         total += row->size;
     }
     f.share = (int32_t)(total / layout->brokers);

@@ -14,10 +14,6 @@ static void move_slot(struct layout *layout, struct row *row, int slot, int to)
     layout->load[from]--;
     layout->load[to]++;
     layout->copies += (row_standing(row, to) == WAS_STRANGER) - (row_standing(row, from) == WAS_STRANGER);
-    if (layout->row_bytes) {
-        layout->bytes[from] -= layout->row_bytes[row - layout->rows];
-        layout->bytes[to] += layout->row_bytes[row - layout->rows];
-    }
 }
 
 void layout_move(struct layout *layout, struct row *row, int from, int to)

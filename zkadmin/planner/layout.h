@@ -35,8 +35,6 @@ struct layout {
     int32_t *other_load;    /* the same of topics that are not being planned */
     bool weighs_other_load; /* else it only breaks ties */
     int64_t copies, most_copies;
-    const int64_t *row_bytes; /* NULL unless bytes are evened */
-    int64_t *bytes;           /* on each broker, with `row_bytes` */
 };
 
 static inline broker_index *row_homes(const struct row *row)

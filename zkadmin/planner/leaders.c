@@ -30,7 +30,7 @@ static void add_candidates(const struct problem *p, int r, struct row *row, bool
 }
 
 /* A first replica that lags or is down is no reason to touch a partition, and nor is balance if the run would wait. */
-static bool keeps_order(const struct problem *p, int r)
+bool problem_keeps_order(const struct problem *p, int r)
 {
     const struct subject *subject = &p->subjects[r];
     if (subject->obstacle != OBSTACLE_NONE)
@@ -41,7 +41,7 @@ static bool keeps_order(const struct problem *p, int r)
            (replica_lags(p, subject, subject->replicas.items[0]) && !subject_misses_goal(p, subject));
 }
 
-static struct row leader_row(struct arena *arena, const struct problem *p, int r)
+struct row problem_leader_choices(struct arena *arena, const struct problem *p, int r)
 {
     const struct row *replicas = &p->layout.rows[r];
     struct row row = {.at = ARENA_NEW(arena, broker_index, 1 + replicas->size),
@@ -49,7 +49,7 @@ static struct row leader_row(struct arena *arena, const struct problem *p, int r
                       .size = 1,
                       .leader = NOWHERE,
                       .stays_home = true};
-    if (!keeps_order(p, r)) {
+    if (!problem_keeps_order(p, r)) {
         add_candidates(p, r, &row, p->subjects[r].in_sync);
         if (row.home_count == 0 && !problem_keeps_brokers(p, r))
             add_candidates(p, r, &row, true);
@@ -91,7 +91,7 @@ broker_index *problem_choose_leaders(const struct problem *p)
                             .other_load = p->other_leaders,
                             .weighs_other_load = replicas->weighs_other_load};
     for (int r = 0; r < layout.row_count; r++)
-        layout.rows[r] = leader_row(arena, p, r);
+        layout.rows[r] = problem_leader_choices(arena, p, r);
     fill_rows(arena, &layout, 0);
     even_leaders(arena, p, &layout);
     broker_index *leaders = ARENA_NEW(p->arena, broker_index, layout.row_count);

@@ -86,19 +86,13 @@ static void place_replicas(struct problem *p, struct planned *planned)
     struct layout *layout = &p->layout;
     struct arena *arena = arena_new();
     fill_within_budget(arena, p);
-    if (layout->row_bytes) {
-        struct byte_outcome outcome = balance_bytes(arena, layout);
-        planned->bytes_lower_bound = outcome.shortfall;
-        planned->racks_force_skew = outcome.racks_force_skew;
-    } else if (!goal_copies_nothing(p->goal)) {
+    if (!goal_copies_nothing(p->goal)) {
         if (p->goal->limits_copies)
             even_counts_within_budget(arena, p);
         else
             even_counts(p->goal, layout);
         planned->racks_force_skew = layout->racks > 1 && layout_spread(layout) > 1;
     }
-    if (goal_keeps_replicas(p->goal))
-        planned->bytes_lower_bound = 0; /* evening was not the goal */
     if (goal_keeps_replicas(p->goal) || layout->copies >= layout->most_copies || p->goal->singles)
         planned->racks_force_skew = false; /* there is a nearer reason */
     arena_free(arena);
@@ -131,7 +125,7 @@ static bool ends_uneven(const struct problem *p, const broker_index *leaders)
         return false; /* the other partitions may well make that impossible */
     if (p->goal->leaders_only)
         return leader_spread(p, leaders) > 1;
-    return !goal_keeps_replicas(p->goal) && !layout->row_bytes && layout->copies < layout->most_copies &&
+    return !goal_keeps_replicas(p->goal) && layout->copies < layout->most_copies &&
            !racks_differ_in_size(layout) && layout_spread(layout) > 1;
 }
 
@@ -147,10 +141,8 @@ static void leave_out(struct arena *arena, const struct problem *p, struct plann
 }
 
 /* Only now is it known which partitions keep a demoted leader. */
-static void list_what_is_left(struct arena *arena, const struct problem *p, const broker_index *leaders,
-                              struct planned *planned)
+static void list_what_is_left(struct arena *arena, const struct problem *p, bool uneven, struct planned *planned)
 {
-    bool uneven = ends_uneven(p, leaders);
     for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
         struct move name = {.topic = subject->topic->name, .partition = subject->partition->id};
         const struct move *move = p->goal->demote.count ? plan_find(&planned->plan, name.topic, name.partition) : NULL;
@@ -168,14 +160,36 @@ static void list_what_is_left(struct arena *arena, const struct problem *p, cons
         leave_out(arena, p, planned, subject, OBSTACLE_CONSTRAINTS, false);
 }
 
-static struct planned *solve(struct arena *arena, struct problem *p)
+/* Each gives the leaders, and says whether balance was the goal and is missed for no reason that it knows. */
+static const broker_index *solve_by_counts(struct problem *p, struct planned *planned, bool *uneven)
 {
-    struct planned *planned = ARENA_NEW(arena, struct planned, 1);
     place_replicas(p, planned);
     const broker_index *leaders = problem_choose_leaders(p);
+    *uneven = ends_uneven(p, leaders);
+    return leaders;
+}
+
+static const broker_index *solve_by_load(struct problem *p, struct planned *planned, bool *uneven, struct error *err)
+{
+    bool ends_even = false;
+    fill_within_budget(p->arena, p);
+    const broker_index *leaders = balance_load(p, planned, &ends_even, err);
+    *uneven = !ends_even && planned->load_limit == LIMIT_NONE && !p->goal->singles &&
+              (p->goal->leaders_only || !goal_keeps_replicas(p->goal));
+    return leaders;
+}
+
+static struct planned *solve(struct arena *arena, struct problem *p, struct error *err)
+{
+    struct planned *planned = ARENA_NEW(arena, struct planned, 1);
+    bool uneven = false;
+    const broker_index *leaders = p->goal->balance == BALANCE_LOAD ? solve_by_load(p, planned, &uneven, err)
+                                                                   : solve_by_counts(p, planned, &uneven);
+    if (!leaders)
+        return NULL;
     planned->plan = problem_plan(arena, p, leaders);
     planned->brokers = brokers_copy(arena, p->targets.open);
-    list_what_is_left(arena, p, leaders, planned);
+    list_what_is_left(arena, p, uneven, planned);
     return planned;
 }
 
@@ -183,7 +197,7 @@ struct planned *plan_moves(struct arena *arena, const struct cluster *cluster, c
                            struct error *err)
 {
     struct problem problem = {.arena = arena_new(), .cluster = cluster, .goal = goal};
-    struct planned *planned = problem_pose(&problem, err) ? solve(arena, &problem) : NULL;
+    struct planned *planned = problem_pose(&problem, err) ? solve(arena, &problem, err) : NULL;
     arena_free(problem.arena);
     return planned;
 }

@@ -11,9 +11,8 @@
 static struct subject subject_of(const struct plan *in_flight, const struct topic *topic,
                                  const struct partition *partition)
 {
-    const struct move *move = in_flight->count ? plan_find(in_flight, topic->name, partition->id) : NULL;
-    bool is_moving = move && brokers_are_legal_replicas(move->target);
-    return (struct subject){topic, partition, is_moving ? move->target : partition->replicas, .is_moving = is_moving};
+    struct broker_list replicas = arrived_replicas(in_flight, topic->name, partition);
+    return (struct subject){topic, partition, replicas, .is_moving = replicas.items != partition->replicas.items};
 }
 
 static void count_other(struct problem *p, struct broker_list replicas)
@@ -179,18 +178,6 @@ static bool budget_suffices(struct problem *p, struct error *err)
     return true;
 }
 
-static void weigh_rows(struct problem *p)
-{
-    int64_t *bytes = ARENA_NEW(p->arena, int64_t, p->layout.row_count);
-    int64_t most = INT64_MAX / 2 / (p->layout.row_count + 1) / p->layout.brokers; /* so that no sum overflows */
-    for (int r = 0; r < p->layout.row_count; r++) {
-        int64_t size = sizes_find(p->goal->sizes, p->subjects[r].topic->name, p->subjects[r].partition->id);
-        bytes[r] = size == SIZE_UNKNOWN ? 0 : size < most ? size : most;
-    }
-    p->layout.row_bytes = bytes;
-    p->layout.bytes = ARENA_NEW(p->arena, int64_t, p->layout.brokers);
-}
-
 bool problem_pose(struct problem *p, struct error *err)
 {
     if (!targets_choose(p->arena, p->cluster, p->goal, &p->targets, err) || !demoted_brokers_exist(p, err))
@@ -211,7 +198,5 @@ bool problem_pose(struct problem *p, struct error *err)
     bool may_copy = may_copy_for_balance(p);
     for (int r = 0; r < p->layout.row_count; r++)
         pose_row(p, &p->subjects[r], &p->layout.rows[r], may_copy);
-    if (p->goal->balance == BALANCE_LOAD && !goal_copies_nothing(p->goal))
-        weigh_rows(p);
     return budget_suffices(p, err);
 }

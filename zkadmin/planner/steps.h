@@ -27,13 +27,3 @@ void lead_towards(struct arena *arena, struct layout *layout, const struct whole
 void spread_topics_greedily(struct arena *arena, struct layout *layout);
 /* Evens each topic, and keeps the loads as even as they are. Unless topics come first, that costs nothing. */
 void spread_topics(struct arena *arena, struct layout *layout, bool topics_first);
-
-/* The bytes that each broker would hold if they were as even as racks allow, and could be cut anywhere. */
-int64_t *byte_shares(struct arena *arena, const struct layout *layout);
-
-struct byte_outcome {
-    int64_t shortfall; /* what the brokers lacked of their even shares before the plan */
-    bool racks_force_skew;
-};
-
-struct byte_outcome balance_bytes(struct arena *arena, struct layout *layout);
