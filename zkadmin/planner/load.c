@@ -117,13 +117,23 @@ static void kick_until(struct search *s, struct market *market, int64_t patience
     }
 }
 
+static int count_outside(const struct search *s, const broker_index *brokers, size_t count)
+{
+    int outside = 0;
+    for (size_t i = 0; i < count; i++)
+        outside += brokers[i] != NOWHERE && host_is_outside(&s->hosts[brokers[i]]);
+    return outside;
+}
+
 static bool take_if_harmless(struct search *s, struct step step)
 {
     const struct piece *piece = &s->pieces[step.piece];
     if (step.leader != piece->leader && (piece->keeps_leader || !piece_may_be_led_by(s, piece, step.leader)))
         return false;
     size_t mark = s->journal.count;
-    if (search_take(s, step) <= 0)
+    const broker_index touched[] = {step.from, step.to, step.leader, piece->leader};
+    int outside = count_outside(s, touched, COUNT_OF(touched));
+    if (search_take(s, step) <= 0 && count_outside(s, touched, COUNT_OF(touched)) <= outside)
         return true;
     search_undo(s, mark);
     return false;
@@ -167,7 +177,7 @@ static void resolve_conflicts(struct search *s, struct market *market, int64_t a
     if (search_is_done(s))
         return;
     trade_at(s, market, LAST_PRICE, (struct effort){8, 128, 32}, s->work + allowance);
-    kick_until(s, market, (int64_t)1e6, s->work + allowance);
+    kick_until(s, market, (int64_t)fmin(1e6, 2000 * s->piece_count), s->work + allowance);
 }
 
 static int64_t allowance_of(const struct search *s)

@@ -188,8 +188,8 @@ static void choose_leader(struct posing *o, struct arena *scratch, int r)
             piece->leader = next;
     }
     piece->lags = !o->p->subjects[r].in_sync;
-    piece->keeps_leader = piece->leader == NOWHERE || choices.pinned > 0 || !piece_may_be_led_by(s, piece, piece->leader) ||
-                          problem_keeps_order(o->p, r);
+    piece->keeps_leader = piece->leader == NOWHERE || choices.pinned > 0 ||
+                          !piece_may_be_led_by(s, piece, piece->leader) || problem_keeps_order(o->p, r);
 }
 
 static void pose_piece(struct posing *o, struct arena *scratch, int r)
@@ -199,7 +199,8 @@ static void pose_piece(struct posing *o, struct arena *scratch, int r)
     const struct row *source = &o->p->layout.rows[r];
     struct row *row = &piece->row;
     *row = *source;
-    row->at = ARENA_NEW(s->arena, broker_index, row->size + (row->home_count > row->size ? row->home_count : row->size));
+    row->at =
+        ARENA_NEW(s->arena, broker_index, row->size + (row->home_count > row->size ? row->home_count : row->size));
     memcpy(row->at, source->at, (size_t)(row->size + row->home_count) * sizeof *row->at);
     choose_leader(o, scratch, r);
     for (int i = row->pinned; i < row->size; i++) {

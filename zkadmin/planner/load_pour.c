@@ -43,7 +43,8 @@ static void set_courses(struct pouring *o, enum measure m, int first, int end)
     const struct host *hosts = o->s->hosts;
     double shift = 0, reach = 1;
     for (int b = first; b < end; b++)
-        reach = fmax(reach, 1 + fabs(hosts[b].gauges[m].value - hosts[b].gauges[m].share) * hosts[b].gauges[m].per_width);
+        reach =
+            fmax(reach, 1 + fabs(hosts[b].gauges[m].value - hosts[b].gauges[m].share) * hosts[b].gauges[m].per_width);
     for (int i = 0; i < HALVINGS; i++) {
         double surplus = 0;
         for (int b = first; b < end; b++)
@@ -92,7 +93,8 @@ struct choice {
 };
 
 /* `leaving` and `resigning` are what the giver and the present leader would add to the change. */
-static void weigh_taker(const struct pouring *o, struct step step, double leaving, double resigning, struct choice *best)
+static void weigh_taker(const struct pouring *o, struct step step, double leaving, double resigning,
+                        struct choice *best)
 {
     const struct search *s = o->s;
     const struct piece *piece = &s->pieces[step.piece];

@@ -33,7 +33,7 @@ struct host {
 struct piece {
     struct row row;
     double weight[WEIGHED];
-    int32_t *listed_at; /* for each replica: its place in the host's `pieces` */
+    int32_t *listed_at;  /* for each replica: its place in the host's `pieces` */
     broker_index leader; /* or NOWHERE */
     bool keeps_leader, lags;
 };

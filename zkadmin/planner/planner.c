@@ -125,8 +125,8 @@ static bool ends_uneven(const struct problem *p, const broker_index *leaders)
         return false; /* the other partitions may well make that impossible */
     if (p->goal->leaders_only)
         return leader_spread(p, leaders) > 1;
-    return !goal_keeps_replicas(p->goal) && layout->copies < layout->most_copies &&
-           !racks_differ_in_size(layout) && layout_spread(layout) > 1;
+    return !goal_keeps_replicas(p->goal) && layout->copies < layout->most_copies && !racks_differ_in_size(layout) &&
+           layout_spread(layout) > 1;
 }
 
 static void leave_out(struct arena *arena, const struct problem *p, struct planned *planned,
