@@ -14,7 +14,7 @@ static struct cluster_view copy_dirs(struct arena *arena, const struct cluster_v
 
 static void take_away(const struct broker_view *broker, const struct replica_view *replica)
 {
-    if (replica && replica->dir >= 0)
+    if (broker && replica && replica->dir >= 0)
         broker->dirs.items[replica->dir].replica_bytes -= replica->bytes;
 }
 

@@ -91,9 +91,9 @@ static void add_present(const struct planner *p, struct subject *s, const struct
 
 static int sharers_of(const struct subject *s, const struct log_dir *dir)
 {
-    int count = 0;
+    int count = 1;
     VEC_EACH (other, &s->dirs)
-        count += *other == dir || dirs_share_file_system(dir, *other);
+        count += *other != dir && dirs_share_file_system(dir, *other);
     return count;
 }
 
@@ -135,11 +135,11 @@ static struct subject subject_of(const struct planner *p, const struct broker_vi
                         .fixed = ARENA_NEW(p->scratch, int64_t, broker->dirs.count)};
     VEC_EACH (dir, &broker->dirs) {
         s.bin_of[dir - broker->dirs.items] = dir->failed ? NO_DISK : (int)s.dirs.count;
-        if (dir->failed)
-            continue;
-        VEC_PUSH(p->scratch, &s.dirs, dir);
-        VEC_PUSH(p->scratch, &s.problem.bins, (struct disk_bin){0});
+        if (!dir->failed)
+            VEC_PUSH(p->scratch, &s.dirs, dir);
     }
+    s.problem.bins.items = ARENA_NEW(p->scratch, struct disk_bin, s.dirs.count);
+    s.problem.bins.count = s.dirs.count;
     VEC_EACH (replica, &broker->replicas)
         if (!replica->future && replica->dir >= 0)
             add_present(p, &s, replica);
