@@ -1,10 +1,12 @@
-"""Grows a real Kafka cluster from three brokers to five, rebalances it, and stops it."""
+"""Grows a real Kafka cluster from three brokers to five, evens its load while producers write, and stops it."""
 
 import argparse
 import os
+import random
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,8 @@ from rig.kafka_release import NEWEST, SCRIPTS
 from rig.zookeeper import Server
 
 PROGRAM = SCRIPTS.parent / os.environ.get("ZKADMIN", "build/zkadmin")
+# Partitions; and for a usual one its kilobytes, and the bytes produced in a second.
+TOPICS = {"orders": (24, 800, 2000), "clicks": (20, 150, 10000), "audit": (16, 40, 0)}
 
 
 def say(text: str) -> None:
@@ -27,19 +31,32 @@ def show(kafka: Cluster, command: str) -> None:
         sys.exit(f"demo: zkadmin exited with {code}")
 
 
+def fill(kafka: Cluster, ledger: Ledger) -> dict[tuple[str, int], float]:
+    """Gives the produce rate of each partition. Those of one topic differ, as real keys make them."""
+    chance, rates = random.Random(1), {}
+    for topic, (partitions, kilobytes, rate) in TOPICS.items():
+        kafka.create_topic(topic, spread(partitions, 3, [1, 2, 3]))
+        factors = [chance.choice([0.5, 1, 1.5]) for _ in range(partitions)]
+        for factor in set(factors):
+            ledger.fill(topic, int(kilobytes * factor), [p for p in range(partitions) if factors[p] == factor])
+        rates |= {(topic, partition): rate * factor for partition, factor in enumerate(factors)}
+    return rates
+
+
 def demonstrate(kafka: Cluster) -> None:
     say(f"Starting three Kafka {kafka.release.version} brokers on loopback.")
     kafka.start_brokers(1, 2, 3)
-    say("Filling the topic orders: 64 partitions, 3 replicas each.")
-    kafka.create_topic("orders", spread(64, 3, [1, 2, 3]))
+    say("Filling three topics: orders is large, clicks is busy, and audit is small and idle.")
     ledger = Ledger(kafka)
-    ledger.fill("orders", 500)
-    say("Adding brokers 4 and 5.")
+    rates = fill(kafka, ledger)
+    say("Adding brokers 4 and 5, and starting the producers.")
     kafka.start_brokers(4, 5)
 
-    show(kafka, "describe")
-    show(kafka, "rebalance --throttle 2M --yes")
-    show(kafka, "describe")
+    with ledger.producing(rates):
+        time.sleep(3)  # until they are connected, and their rate is steady
+        show(kafka, "describe")
+        show(kafka, "rebalance --balance load --throttle 1M --yes")
+        show(kafka, "describe")
 
     ledger.read_back()
     say(f"\nAll {len(ledger.acknowledged):,} messages were read back. Stopping the cluster.")

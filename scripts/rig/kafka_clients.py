@@ -3,7 +3,7 @@
 import itertools
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
@@ -69,6 +69,30 @@ class Ledger:
                 clients.result()
             self._flush(producer)
             _read_until_complete(consumer, self._entries(topic), read)
+
+    @contextmanager
+    def producing(self, rates: Mapping[tuple[str, int], float], size: int = 500) -> Iterator[None]:
+        """Sends each partition so many bytes a second around the block. Raises unless all is acknowledged."""
+        producer, ending = self._producer(), threading.Event()
+
+        def flow() -> None:
+            began, sent = time.monotonic(), dict.fromkeys(rates, 0)
+            while not ending.wait(0.1):
+                for (topic, partition), rate in rates.items():
+                    due = int((time.monotonic() - began) * rate / size)
+                    for _ in range(sent[topic, partition], due):
+                        self._send(producer, topic, partition, size)
+                    sent[topic, partition] = due
+                producer.poll(0)
+
+        with ThreadPoolExecutor(1) as pool:
+            client = pool.submit(flow)
+            try:
+                yield
+            finally:
+                ending.set()
+                client.result()
+        self._flush(producer)
 
     def read_back(self, topic: str | None = None) -> None:
         """Reads every topic, or one, from the beginning. Raises if an acknowledged message is missing or replaced."""

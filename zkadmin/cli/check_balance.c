@@ -86,9 +86,8 @@ const char *check_balance_words(const struct context *ctx)
         {OPT_TRAFFIC, options->traffic},
         {OPT_CAPACITY, capacities_text(ctx->arena, &options->goal.capacities)},
         {OPT_TOLERANCE, arena_printf(ctx->arena, "%d", options->goal.tolerance)},
+        {OPT_OVER, arena_printf(ctx->arena, "%" PRId64 "ms", options->over_ms)},
         {OPT_SPARE, brokers_text(ctx->arena, options->goal.spare)},
-        {OPT_COMMAND_CONFIG, options->command_config},
-        {OPT_LISTENER, options->listener},
     };
     struct text words = {0};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
