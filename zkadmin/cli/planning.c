@@ -85,7 +85,7 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
                                     .plan = &planning->planned->plan,
                                     .sizes = goal->sizes,
                                     .topics = goal->topics,
-                                    .brokers = planning->planned->brokers,
+                                    .brokers = goal->repair ? (struct broker_list){0} : planning->planned->brokers,
                                     .throttle = ctx->options.pacing.throttle,
                                     .capacities = &ctx->options.goal.capacities};
     planning->plan_cost = plan_cost_of(ctx->arena, &input);
