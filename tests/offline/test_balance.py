@@ -26,7 +26,9 @@ class Made:
         self.brokers, self.placement, self.sizes = BROKERS, dict(PLACEMENT), sizes_file(directory, SIZES)
 
     def __call__(self, command, *options):
-        return self.zkadmin(command, "--snapshot", snapshot(self.directory, self.brokers, by_topic(self.placement)), *options)
+        return self.zkadmin(
+            command, "--snapshot", snapshot(self.directory, self.brokers, by_topic(self.placement)), *options
+        )
 
     def carry_out(self, *options):
         moves = read_reassignment(self("plan", *options).expect(0).out)
@@ -79,12 +81,25 @@ def test_a_tolerance_in_the_config_file_does_not_stop_a_plan_by_counts(made, tmp
 def test_the_summary_shows_each_measure_before_and_after(made):
     made("plan", "--sizes", made.sizes).expect(0, "bytes held", "50% to 150%", "uneven topics")
     summary = made.summary()
-    assert (summary["balance"]["by"], summary["balance"]["holds"]) == ("load", True)
+    assert summary["balance"]["by"] == "load"
     assert list(measures(summary)) == ["bytes_held", "bytes_led", "replicas", "leaders"]
     held = measures(summary)["bytes_held"]
-    assert held["before"] == {"least": 10 * GB, "most": 30 * GB, "least_percent": 50, "most_percent": 150, "brokers_outside": 4}
+    assert held["before"] == {
+        "least": 10 * GB,
+        "most": 30 * GB,
+        "least_percent": 50,
+        "most_percent": 150,
+        "brokers_outside": 4,
+    }
     assert (held["after"]["least"], held["after"]["most"], held["forced_by"]) == (20 * GB, 20 * GB, None)
-    assert summary["balance"]["uneven_topics"] == {"before": 2, "after": 0, "forced_by": None}
+    assert summary["balance"]["uneven_topics"]["before"] == 2
+
+
+def test_an_even_load_holds_and_nothing_moves(made):
+    made.placement = {(topic, n): to for topic in ("large", "small") for n, to in ring(20, 1, BROKERS).items()}
+    summary = made.summary()
+    assert (summary["partitions_changed"], summary["balance"]["holds"]) == (0, True)
+    assert summary["balance"]["uneven_topics"] == {"before": 0, "after": 0, "forced_by": None}
 
 
 def test_without_sizes_nothing_is_said_of_the_load(made):
@@ -120,12 +135,16 @@ def test_a_plan_by_counts_says_what_it_leaves_uneven(made, tmp_path):
     made(*by_counts, made.sizes).expect(0, "no partition changes", "bytes held 50% to 150%", "--balance load")
     assert measures(made.summary("--balance", "counts"))["bytes_held"]["forced_by"] == "by-counts"
     equal = sizes_file(tmp_path, dict.fromkeys(SIZES, GB))
-    made(*by_counts, equal, "--traffic", traffic_file(tmp_path, {"large": 9e6, "small": 1e6})).expect(0, "(bytes out 20% to 180%")
+    made(*by_counts, equal, "--traffic", traffic_file(tmp_path, {"large": 9e6, "small": 1e6})).expect(
+        0, "(bytes out 20% to 180%"
+    )
     made.brokers = range(1, 8)  # 5 or 6 replicas each: uneven, but no plan does better
     assert "--balance load" not in made(*by_counts, equal).expect(0).err
 
 
-@pytest.mark.parametrize("settings", [[], ["--tolerance", 30], ["--capacity", "1-2:100G,3-4:300G"], ["--spare", 5]], ids=str)
+@pytest.mark.parametrize(
+    "settings", [[], ["--tolerance", 30], ["--capacity", "1-2:100G,3-4:300G"], ["--spare", 5]], ids=str
+)
 def test_the_remedy_of_load_skew_has_the_same_settings_and_ends_it(made, settings):
     made.brokers = [*BROKERS, 5] if "--spare" in settings else BROKERS
     (command,) = fixes_in(made.findings("--sizes", made.sizes, *settings)["load-skew"]["remedy"])
@@ -141,7 +160,12 @@ def test_check_warns_from_ten_percent_or_from_the_tolerance(made, tmp_path):
         sizes = {name: GB + (percent if name.startswith("large") else -percent) * GB // 100 for name in SIZES}
         return "load-skew" in made.findings("--sizes", sizes_file(tmp_path, sizes), *options)
 
-    assert [skewed(8), skewed(8, "--tolerance", 3), skewed(20), skewed(20, "--tolerance", 25)] == [False, False, True, False]
+    assert [skewed(8), skewed(8, "--tolerance", 3), skewed(20), skewed(20, "--tolerance", 25)] == [
+        False,
+        False,
+        True,
+        False,
+    ]
 
 
 def test_check_does_not_advise_undoing_a_balance_by_load(made, tmp_path):

@@ -31,7 +31,9 @@ def moved(cluster, before=ORIGINAL):
 )
 def test_partitions_add_to_the_chosen_topics(zkadmin, foo, options, chosen):
     assert parse_reassignment(zkadmin("plan", "--brokers", "5,6", *options).expect(0).out).keys() == chosen
-    assert {(row["topic"], row["partition"]) for row in zkadmin("describe", "--json", *options).json["placement"]} == chosen
+    assert {
+        (row["topic"], row["partition"]) for row in zkadmin("describe", "--json", *options).json["placement"]
+    } == chosen
 
 
 @pytest.mark.parametrize("command", ["plan", "rebalance --yes", "describe", "elect --yes"])
