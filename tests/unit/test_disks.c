@@ -225,7 +225,7 @@ TEST(disks_share_empty_replicas_by_number)
         dir_book(&broker, dir_for_new_replica(&broker, NULL, 0), 0);
     EXPECT_NUMBER(dirs[0].replica_count, 15, "the first");
     EXPECT_TEXT(dir_for_new_replica(&broker, "/a", 600 * GB)->path, "/a");
-    EXPECT_TEXT(dir_for_new_replica(&broker, "/a", 695 * GB)->path, "/b");
+    EXPECT_TEXT(dir_for_new_replica(&broker, "/a", 660 * GB)->path, "/b");
     dirs[0].failed = dirs[1].failed = true;
     EXPECT(!dir_for_new_replica(&broker, "/a", 0), "no disk works");
 }

@@ -3,8 +3,6 @@
 #pragma once
 #include "model/cluster.h"
 
-enum { MOST_FILL_PERCENT = 95 }; /* the rest is for what producers write meanwhile */
-
 /* The copies that a broker is to get together. */
 struct arrivals {
     double bytes, last_bytes; /* of all, and of the last of them */

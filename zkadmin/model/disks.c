@@ -49,12 +49,22 @@ bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b)
            used - a->replica_bytes >= b->replica_bytes;
 }
 
-int64_t dir_room(const struct log_dir *dir)
+static int64_t room_up_to(const struct log_dir *dir, int percent)
 {
     if (dir->total_bytes <= 0 || dir->usable_bytes < 0)
         return dir->failed ? 0 : ROOM_UNKNOWN;
-    int64_t room = dir->usable_bytes - dir->total_bytes / 100;
+    int64_t room = dir->usable_bytes - dir->total_bytes / 100 * (100 - percent);
     return room < 0 ? 0 : room < ROOM_UNKNOWN ? room : ROOM_UNKNOWN;
+}
+
+int64_t dir_room(const struct log_dir *dir)
+{
+    return room_up_to(dir, 99);
+}
+
+int64_t dir_room_to_choose(const struct log_dir *dir)
+{
+    return room_up_to(dir, MOST_FILL_PERCENT);
 }
 
 const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, const char *path, bool exists)
@@ -93,7 +103,7 @@ struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char
     VEC_EACH (dir, &broker->dirs) {
         if (dir->failed)
             continue;
-        if (text_equal(dir->path, preferred) && dir_room(dir) >= bytes)
+        if (text_equal(dir->path, preferred) && dir_room_to_choose(dir) > 0 && dir_room_to_choose(dir) >= bytes)
             return dir;
         if (!best || has_more_room(dir, best))
             best = dir;

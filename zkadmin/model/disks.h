@@ -2,6 +2,7 @@
 #pragma once
 #include "model/view.h"
 
+enum { MOST_FILL_PERCENT = 95 };        /* the rest is for what producers write meanwhile */
 #define ROOM_UNKNOWN (INT64_C(1) << 60) /* more than anything needs */
 
 const struct broker_view *view_disks(const struct cluster_view *view, broker_id id); /* NULL unless it told them */
@@ -11,6 +12,7 @@ const char *replica_path(const struct broker_view *broker, const struct replica_
 bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b);
 /* What may still be written there, with a hundredth of the disk kept free; ROOM_UNKNOWN before Kafka 3.3. */
 int64_t dir_room(const struct log_dir *dir);
+int64_t dir_room_to_choose(const struct log_dir *dir); /* up to MOST_FILL_PERCENT: for a choice of our own */
 /* Why a replica cannot be put in that directory, as a clause; or NULL. `exists` if the broker holds it already. */
 const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, const char *path, bool exists);
 
