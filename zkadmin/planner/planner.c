@@ -53,6 +53,30 @@ static void fill_within_budget(struct arena *arena, struct problem *p)
     fill_rows(arena, &p->layout, p->layout.most_copies - (p->forced_copies - p->replaced));
 }
 
+static int64_t squares_of(const struct layout *layout)
+{
+    int64_t squares = 0;
+    for (int b = 0; b < layout->brokers; b++)
+        squares += (int64_t)layout->load[b] * layout->load[b];
+    return squares;
+}
+
+/* A part of the whole job needs fewer leader changes later, so it wins if it is as even as the budget allows. */
+static void spend_budget(struct arena *arena, const struct goal *goal, struct layout *layout,
+                         const struct layout *whole)
+{
+    const broker_index *start = layout_places(arena, layout);
+    place_as_whole(arena, layout, whole, false);
+    const broker_index *part = layout_places(arena, layout);
+    int64_t squares = squares_of(layout), copies = layout->copies;
+    layout_place(layout, start);
+    balance_within_budget(arena, layout);
+    if (copies > 0 && copies <= layout->copies && squares <= squares_of(layout))
+        layout_place(layout, part);
+    else
+        even_topics(arena, goal, layout);
+}
+
 /* The whole job comes first. It is much quicker to plan, and if it is within the limit, that should change nothing. */
 static void even_counts_within_budget(struct arena *arena, struct problem *p)
 {
@@ -73,8 +97,7 @@ static void even_counts_within_budget(struct arena *arena, struct problem *p)
             *p = posed_again(p, p->goal);
             fill_within_budget(arena, p);
         }
-        balance_within_budget(arena, layout);
-        even_topics(arena, p->goal, layout);
+        spend_budget(arena, p->goal, layout, &whole.layout);
     }
     struct whole_job job = {whole.layout, problem_choose_leaders(&whole)};
     if (layout->copies > 0) /* else planning again never gets to the whole */

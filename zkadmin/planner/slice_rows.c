@@ -1,5 +1,5 @@
-/* Where racks or topics need more copies than --max-copies allows, the evenest use of those copies is one that later
- * slices partly undo. So such a slice takes rows as the whole job places them, those first that gain most. */
+/* The evenest use of the copies that --max-copies allows can be one that later slices partly undo. This slice cannot:
+ * it takes rows as the whole job places them, those first that gain most. */
 #include "planner/steps.h"
 
 #define NO_ROW INT64_MIN
@@ -77,5 +77,5 @@ void place_as_whole(struct arena *arena, struct layout *layout, const struct lay
             VEC_PUSH(arena, &t.rows, r);
     }
     for (int64_t best = take_rows_that_gain(&t, INT64_MAX); best != NO_ROW;)
-        best = take_rows_that_gain(&t, best - llabs(best) / 8);
+        best = take_rows_that_gain(&t, best - llabs(best) / 64); /* coarser steps keep the passes few */
 }
