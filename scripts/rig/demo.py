@@ -33,7 +33,8 @@ def show(kafka: Cluster, command: str) -> None:
 
 def fill(kafka: Cluster, ledger: Ledger) -> dict[tuple[str, int], float]:
     """Gives the produce rate of each partition. Those of one topic differ, as real keys make them."""
-    chance, rates = random.Random(1), {}
+    chance = random.Random(1)
+    rates: dict[tuple[str, int], float] = {}
     for topic, (partitions, kilobytes, rate) in TOPICS.items():
         kafka.create_topic(topic, spread(partitions, 3, [1, 2, 3]))
         factors = [chance.choice([0.5, 1, 1.5]) for _ in range(partitions)]
