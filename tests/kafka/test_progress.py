@@ -13,7 +13,7 @@ from kafka.steps import copied, write_plan
 pytestmark = [pytest.mark.soak, pytest.mark.kafka("1.1.1", "2.8.2", "3.9.2", brokers=3)]
 
 ALARM = re.compile("slow|stuck|losing|stopped")
-# With these a throttled broker copies for a moment and then stands still for ten seconds.
+# The rig's brokers apply a throttle in finer steps than these.
 KAFKAS_DEFAULTS = {"replication.quota.window.num": "11", "replica.fetch.response.max.bytes": "10485760"}
 KAFKAS_DEFAULTS |= {"replica.fetch.max.bytes": "1048576"}
 
@@ -68,11 +68,11 @@ def check_estimates(zkadmin, kafka, topic, ledger, *, large, small, throttle):
 
 
 def test_the_time_left_holds(zkadmin, kafka, topic, ledger):
-    check_estimates(zkadmin, kafka, topic, ledger, large=12000, small=200, throttle="500K")
+    check_estimates(zkadmin, kafka, topic, ledger, large=20000, small=200, throttle="500K")
 
 
 @pytest.mark.kafka("3.9.2", brokers=3, settings=KAFKAS_DEFAULTS)
-def test_the_time_left_holds_when_kafka_copies_in_bursts(zkadmin, kafka, topic, ledger):
+def test_the_time_left_holds_with_kafkas_default_throttling(zkadmin, kafka, topic, ledger):
     check_estimates(zkadmin, kafka, topic, ledger, large=70000, small=600, throttle="1M")
 
 

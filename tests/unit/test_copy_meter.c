@@ -139,7 +139,7 @@ static struct played play_scene(struct arena *arena, const struct scene *scene)
             before ? produce_rates_between(arena, before, view, NULL) : (struct produce_rates){0};
         int64_t now_ms = (played.seconds + 1) * SECOND_MS;
         copy_meter_read(&meter, &(struct meter_reading){copies_of(arena, &play), &cluster, view, &rates, NULL, &pacing,
-                                                        now_ms, now_ms});
+                                                        now_ms, .now_ms = now_ms});
         played.left_ms[played.seconds] = copy_meter_left_ms(&meter, now_ms);
         played.trouble = copy_trouble_of(arena, &meter, view, 8 * SECOND_MS, NULL);
         before = view;
@@ -165,8 +165,8 @@ TEST(the_time_left_holds_and_a_healthy_copy_raises_nothing)
                played.trouble.text ? played.trouble.text : "no end");
         for (int second = played.seconds / 4; second < played.seconds; second++) {
             double truth = played.seconds - second, estimate = (double)played.left_ms[second] / SECOND_MS;
-            bool holds =
-                estimate < 0 ? truth < (scene->burst_seconds ? 30 : 7) : fabs(estimate - truth) <= fmax(0.3 * truth, 4);
+            bool holds = estimate < 0 ? truth < (scene->burst_seconds ? 30 : 10)
+                                      : fabs(estimate - truth) <= fmax(0.3 * truth, 4);
             if (!EXPECT(holds, "%s: %.0f s left, and it says %.1f", scene->name, truth, estimate))
                 break;
         }

@@ -42,6 +42,7 @@ static bool measure(struct context *ctx, const struct progress *progress, const 
     struct cluster *brokers = context_load_brokers(ctx);
     struct meter_reading reading = {copies_of_progress(ctx->arena, progress, run, cluster, NULL), brokers,
                                     .pacing = run->body && run->lock.token ? &run->head.pacing : NULL};
+    reading.leaders_ms = reading.pacing ? leader_phase_ms(ctx->arena, run) : 0;
     struct partition_refs partitions = {0};
     for (enum copy_stage stage = COPY_UNASKED; stage <= COPY_DONE; stage++)
         copies_list_partitions(ctx->arena, &reading.copies, stage, SIZE_MAX, &partitions);

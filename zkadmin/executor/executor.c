@@ -160,6 +160,7 @@ static void show_status(struct executor *x, const struct situation *s, const str
     }
     disk_status(s, &status);
     watcher_estimate(&x->watcher, &status);
+    copy_watch_screen_time(&x->copies->watch, &x->watcher, &status);
     if (copying)
         copy_watch_fill_time(&x->copies->watch, &status);
     x->job->observer.status(x->job->observer.context, &status);

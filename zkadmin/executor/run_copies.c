@@ -89,7 +89,8 @@ bool run_copies_measure(struct arena *arena, struct run_copies *copies, const st
     bool worth_reading = copying || copies_count(&watch->meter.copies, COPY_RUNNING) > 0;
     if (copies->any && worth_reading && copy_watch_wants_reading(watch, sample, status))
         copy_watch_read(watch, list_copies(arena, move_queue, situation), situation->cluster, sample,
-                        &situation->run->head.pacing, status);
+                        &situation->run->head.pacing,
+                        situation->phases == PHASE_DATA ? 0 : leader_phase_ms(arena, situation->run), status);
     if (copying)
         copy_watch_fill_bytes(watch, status);
     return copying;

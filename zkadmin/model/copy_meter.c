@@ -13,9 +13,26 @@ enum {
     USUAL_OVERHEAD_MS = 1000,
     SHORT_BATCH_MS = 5000,
     LONGEST_OVERHEAD_MS = 15 * 1000,
-    SHORTEST_ESTIMATE_MS = 5000, /* below this the controller's delays count for more than the bytes */
+    LEADER_BATCH_MS = 300,
+    LEADER_CHANGE_MS = 30,
 };
 #define LONGEST_ESTIMATE_MS (1000.0 * DAY_MS)
+
+int64_t leader_phase_ms(struct arena *arena, const struct run *run)
+{
+    const struct pacing *pacing = &run->head.pacing;
+    VEC(broker_id) leaders = {0};
+    for (size_t i = 0; i < run->body->plan.count; i++) {
+        const struct move_record *record = &run->body->records[i];
+        if (record->leader != NO_BROKER && record->leader != record->original_leader)
+            VEC_PUSH(arena, &leaders, record->leader);
+    }
+    size_t brokers = brokers_sorted_unique(arena, (struct broker_list){leaders.items, leaders.count}).count;
+    double changes = (double)leaders.count;
+    double batches = ceil(changes / fmax(fmin(pacing->batch, (double)brokers * pacing->per_broker), 1));
+    return (int64_t)fmin(batches * (LEADER_BATCH_MS + (double)pacing->pause_ms) + changes * LEADER_CHANGE_MS,
+                         LONGEST_ESTIMATE_MS);
+}
 
 struct copy_meter copy_meter_new(struct arena *arena)
 {
@@ -134,7 +151,11 @@ static double lane_speed(const struct copy_meter *meter)
     double ahead_ms = flow.bytes * SECOND_MS / (double)meter->throttle - flow.ms;
     double most_ahead_ms = flow.ms < THROTTLE_WINDOW_MS ? THROTTLE_WINDOW_MS : halt_ms + JITTER_MS;
     bool fits = ahead_ms <= most_ahead_ms && -ahead_ms <= halt_ms + fmin(JITTER_MS, flow.ms / 4);
-    return fits ? (double)meter->throttle : flow_rate(flow);
+    if (fits || ahead_ms > 0)
+        return fits ? (double)meter->throttle : flow_rate(flow);
+    /* A batch loses a moment as it begins, which the overhead of a batch counts already. */
+    flow.ms -= fmin(USUAL_OVERHEAD_MS, flow.ms / 8);
+    return flow_rate(flow);
 }
 
 /* A lane with a throttle of its own may be slower than the one that was measured. */
@@ -272,8 +293,9 @@ static int64_t counted_from_ms(const struct copy_meter *meter)
     return from_ms + meter->longest_halt_ms / 2;
 }
 
-static void estimate(struct copy_meter *meter, const struct pacing *pacing, bool batch_begins)
+static void estimate(struct copy_meter *meter, const struct meter_reading *reading, bool batch_begins)
 {
+    const struct pacing *pacing = reading->pacing;
     double speed = lane_speed(meter), batch_ms = 0;
     VEC_EACH (lane, &meter->lanes)
         batch_ms = fmax(batch_ms, running_ms(meter, lane, speed));
@@ -284,7 +306,8 @@ static void estimate(struct copy_meter *meter, const struct pacing *pacing, bool
         blind |=
             copy->stage == COPY_RUNNING && !copy_is_measured(meter, copy) && meter->now_ms - copy->began_ms > STALE_MS;
     double ms = blind || isinf(batch_ms) ? INFINITY : batch_ms + waiting_ms(meter, pacing, speed, batch_ms);
-    meter->ends_ms = ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms + USUAL_OVERHEAD_MS : 0;
+    meter->ends_ms =
+        ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms + reading->leaders_ms + USUAL_OVERHEAD_MS : 0;
 }
 
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading)
@@ -323,7 +346,7 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
     meter->lanes = lanes_of(arena, reading->cluster, &copies);
     if (fresh)
         learn_speed(meter, interval_ms);
-    estimate(meter, reading->pacing, running > 0 && still_running == 0);
+    estimate(meter, reading, running > 0 && still_running == 0);
 }
 
 bool copy_is_measured(const struct copy_meter *meter, const struct copy *copy)

@@ -11,6 +11,7 @@ struct meter_reading {
     const struct cluster_view *survey; /* an older view, for the sizes of the others; or NULL */
     const struct pacing *pacing;       /* of the run that the waiting copies belong to; or NULL */
     int64_t view_ms, now_ms;           /* on the steady clock. The same view may be given again */
+    int64_t leaders_ms;                /* what follows the last copy: leader_phase_ms, or 0 */
 };
 
 struct copy_meter {
@@ -29,6 +30,11 @@ struct copy_meter {
     double batch_overhead_ms; /* what a batch takes beside its bytes */
     int64_t ends_ms;          /* 0 if there is no estimate */
 };
+
+enum { SHORTEST_ESTIMATE_MS = 8000 }; /* below this the controller's delays count for more than the work */
+
+/* A guess, from what a controller that is not busy takes. The run needs its body. */
+int64_t leader_phase_ms(struct arena *arena, const struct run *run);
 
 struct copy_meter copy_meter_new(struct arena *arena);
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading);

@@ -38,10 +38,11 @@ bool copy_watch_wants_reading(const struct copy_watch *watch, const struct sampl
 }
 
 void copy_watch_read(struct copy_watch *watch, struct copies copies, const struct cluster *cluster,
-                     const struct sample *sample, const struct pacing *pacing, const struct status *status)
+                     const struct sample *sample, const struct pacing *pacing, int64_t leaders_ms,
+                     const struct status *status)
 {
     copy_meter_read(&watch->meter, &(struct meter_reading){copies, cluster, sample->view, &sample->rates, watch->survey,
-                                                           pacing, sample->taken_ms, clock_steady_ms()});
+                                                           pacing, sample->taken_ms, clock_steady_ms(), leaders_ms});
     watch->done = status->done;
     watch->in_flight = status->in_flight;
 
@@ -66,10 +67,20 @@ void copy_watch_fill_bytes(const struct copy_watch *watch, struct status *status
 void copy_watch_fill_time(const struct copy_watch *watch, struct status *status)
 {
     const struct copy_meter *meter = &watch->meter;
-    if (meter->has_sizes && status->obstacle && !status->obstacle_is_routine)
+    if (!meter->has_sizes)
+        return;
+    if ((status->obstacle && !status->obstacle_is_routine) ||
+        copies_count(&meter->copies, COPY_DONE) == meter->copies.count)
         status->left_ms = -1;
-    else if (meter->has_sizes && (meter->fullest.ms > 0 || meter->batches <= 1))
+    else if (meter->fullest.ms > 0 || meter->batches <= 1)
         status->left_ms = copy_meter_left_ms(meter, clock_steady_ms());
+}
+
+void copy_watch_screen_time(const struct copy_watch *watch, const struct watcher *watcher, struct status *status)
+{
+    if (watch->meter.has_sizes &&
+        (status->left_ms < SHORTEST_ESTIMATE_MS || watcher->advanced_ms - watcher->began_ms < SHORTEST_ESTIMATE_MS))
+        status->left_ms = -1;
 }
 
 const char *copy_watch_diagnose(struct arena *arena, const struct copy_watch *watch, const struct cluster *cluster,

@@ -3,6 +3,7 @@
 #include "model/copy_trouble.h"
 #include "model/status.h"
 #include "watcher/sampler.h"
+#include "watcher/watcher.h"
 
 struct copy_watch {
     struct copy_meter meter;
@@ -24,11 +25,14 @@ void copy_watch_list_waiting(struct arena *arena, const struct copy_watch *watch
 bool copy_watch_wants_reading(const struct copy_watch *watch, const struct sample *sample, const struct status *status);
 /* `pacing` is that of the run which the waiting copies belong to, or NULL. */
 void copy_watch_read(struct copy_watch *watch, struct copies copies, const struct cluster *cluster,
-                     const struct sample *sample, const struct pacing *pacing, const struct status *status);
+                     const struct sample *sample, const struct pacing *pacing, int64_t leaders_ms,
+                     const struct status *status);
 /* Replaces the bytes of `status` with the measured ones, if there are any. */
 void copy_watch_fill_bytes(const struct copy_watch *watch, struct status *status);
 /* Once its obstacle is set: replaces its estimate, unless no copy lasts long enough to be measured. */
 void copy_watch_fill_time(const struct copy_watch *watch, struct status *status);
+/* Drops an estimate of `watcher` that rests on too little, or is too short to hold. */
+void copy_watch_screen_time(const struct copy_watch *watch, const struct watcher *watcher, struct status *status);
 /* Like diagnose(), which it asks first; but copies that the brokers tell of are judged on their figures. */
 const char *copy_watch_diagnose(struct arena *arena, const struct copy_watch *watch, const struct cluster *cluster,
                                 const struct plan *moves, int64_t quiet_ms, int64_t patience_ms);

@@ -102,9 +102,10 @@ static void hear_brokers(struct arena *scratch, struct follower *follower, const
         copy_watch_list_waiting(scratch, watch, &partitions);
         sampler_take(&follower->sampler, seen->cluster, &partitions);
     }
+    bool driven = run->body && run->lock.token;
     if (copy_watch_wants_reading(watch, &follower->sampler.latest, status))
-        copy_watch_read(watch, copies, seen->cluster, &follower->sampler.latest,
-                        run->body && run->lock.token ? &run->head.pacing : NULL, status);
+        copy_watch_read(watch, copies, seen->cluster, &follower->sampler.latest, driven ? &run->head.pacing : NULL,
+                        driven ? leader_phase_ms(scratch, run) : 0, status);
 }
 
 static void tell(struct arena *scratch, struct follower *follower, const struct observer *observer,
@@ -129,6 +130,7 @@ static void tell(struct arena *scratch, struct follower *follower, const struct 
         status.obstacle = copy_watch_diagnose(scratch, &follower->copies, seen->cluster, &in_flight,
                                               follower->watcher.still_ms, USUAL_PATIENCE_MS);
     watcher_estimate(&follower->watcher, &status);
+    copy_watch_screen_time(&follower->copies, &follower->watcher, &status);
     copy_watch_fill_time(&follower->copies, &status);
     if (status.total > 0 || status.obstacle)
         observer->status(observer->context, &status);

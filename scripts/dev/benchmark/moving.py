@@ -15,8 +15,10 @@ from rig.zookeeper import Server
 
 PARTITIONS, THROTTLE, SECONDS, MOST = 60, 500_000, 120, 1.05
 MESSAGE_BYTES = 5000
-BEFORE = {partition: [1 + partition % 2] for partition in range(PARTITIONS)}
-AFTER = {partition: [3 + partition // 2 % 2] for partition in range(PARTITIONS)}
+# One replica of each partition moves to a new broker. For one partition in three it is the leader.
+BEFORE = {p: [1 + p % 2, 2 - p % 2] for p in range(PARTITIONS)}
+NEWCOMER = {p: 3 + p // 2 % 2 for p in BEFORE}
+AFTER = {p: [old[0], NEWCOMER[p]] if p % 3 else [NEWCOMER[p], old[1]] for p, old in BEFORE.items()}
 
 
 def _sizes() -> list[int]:
@@ -25,7 +27,7 @@ def _sizes() -> list[int]:
     weights = [generator.lognormvariate(0, 1.5) for _ in range(PARTITIONS)]
     on_broker: Counter[int] = Counter()
     for partition, weight in enumerate(weights):
-        for broker in (*BEFORE[partition], *AFTER[partition]):
+        for broker in (BEFORE[partition][0], NEWCOMER[partition]):
             on_broker[broker] += round(weight * 1000)
     scale = 1000 * THROTTLE * SECONDS / max(on_broker.values())
     return [max(round(weight * scale / MESSAGE_BYTES), 1) * MESSAGE_BYTES for weight in weights]
@@ -43,7 +45,7 @@ def _fill(kafka: Cluster, topic: str, sizes: list[int]) -> None:
 
 def _require_data(kafka: Cluster, topic: str, assignment: Assignment, sizes: list[int]) -> None:
     held = {number: broker.bytes_of(topic) for number, broker in kafka.brokers.items()}
-    if kafka.assignment(topic) != assignment or any(held[assignment[p][0]][p] < size for p, size in enumerate(sizes)):
+    if kafka.assignment(topic) != assignment or any(held[n][p] < sizes[p] for p in assignment for n in assignment[p]):
         raise RuntimeError(f"{topic} is not whole on {assignment}")
 
 
