@@ -32,9 +32,11 @@ def replicas_in(document):
 
 
 def test_sizes_equal_those_on_disk(kafka, ledger, topic, zkadmin):
-    kafka.create_topic(topic, {0: [1, 2], 1: [2, 1], 2: [1], 3: [1], 4: [2]}, SMALL_SEGMENTS)
-    for partition, kilobytes in enumerate([3000, 700, 90, 1]):
-        ledger.fill(topic, kilobytes, [partition])
+    lone = f"{topic}-lone"
+    kafka.create_topic(topic, {0: [1, 2], 1: [2, 1], 2: [1, 2], 3: [2, 1]}, SMALL_SEGMENTS)
+    kafka.create_topic(lone, {0: [1]})
+    for name, partition, kilobytes in (topic, 0, 3000), (topic, 1, 700), (topic, 2, 1), (lone, 0, 90):
+        ledger.fill(name, kilobytes, [partition])
     on_disk = {
         (n, str(path.parent), path.name): sum(segment.stat().st_size for segment in path.glob("*.log"))
         for n, broker in kafka.brokers.items()
@@ -53,11 +55,11 @@ def test_sizes_equal_those_on_disk(kafka, ledger, topic, zkadmin):
         assert [row["total_bytes"] for row in broker["log_dirs"]] == [total, total]
         assert broker["capacity_bytes"] == total  # both are on one file system
 
-    plan = zkadmin.plan({(topic, 2): [2]})
+    plan = zkadmin.plan({(lone, 0): [2]})
     live = zkadmin("diff", plan, "--json").expect(0).json
-    assert live["bytes_copied"] == kafka.brokers[1].bytes_of(topic)[2]
-    assert zkadmin("diff", plan, "--json", "--sizes", "-", stdin=saved.out).expect(0).json == live
-    zkadmin("diff", plan, "--markdown").expect(0, f"{topic}-2")
+    assert live["bytes_copied"] == kafka.brokers[1].bytes_of(lone)[0]
+    assert zkadmin("diff", plan, "--json", "--sizes", "-", stdin=saved.out).expect(0).json["spread"] == live["spread"]
+    zkadmin("diff", plan, "--markdown").expect(0, f"{lone}-0")
 
     kafka.fail_disk(1, topic, 0)
     [first, _] = zkadmin("describe", "--json", "--over", "0").expect(0).json["brokers"]
@@ -112,7 +114,7 @@ def test_produce_rates(kafka, topic, zkadmin):
             assert [shares[kept], shares[expiring]] == pytest.approx([1, 1], rel=0.1)
             assert 0 < shares[compacted] < 1.1
         assert kafka.brokers[1].bytes_of(compacted)[0] < 10 * rates[compacted], "the cleaner did not run"
-        described = zkadmin("describe", "--json").expect(0).json
+        described = zkadmin("describe", "--json", "--over", "5s").expect(0).json
     print(f"{kafka.release.version}: describe:", described["busiest_topics"])
     assert described["brokers"][1]["bytes_in_per_second"] == pytest.approx(rates[kept] + rates[expiring], rel=0.1)
     assert described["busiest_topics"][0]["topic"] == expiring

@@ -116,7 +116,7 @@ static bool unknown_option(struct context *ctx, const char *word, const struct c
     const char *name = typed + strspn(typed, "-");
     error_set(&ctx->err, ERR_INPUT, "unknown option %s", typed);
     if (text_equal(name, "bootstrap-server"))
-        return error_hint(&ctx->err, "zkadmin talks to ZooKeeper, not to brokers: give --zookeeper HOST:PORT/CHROOT");
+        return error_hint(&ctx->err, "zkadmin finds the brokers in ZooKeeper: give --zookeeper HOST:PORT/CHROOT");
     struct names known = {0};
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         if (!command || command->options & option_bit(id))
