@@ -31,7 +31,7 @@ static int64_t gain_per_copy(const struct taking *t, int r)
         gain += row_occupies(target, row->at[i]) ? 0 : t->layout->load[row->at[i]] - 1;
         gain -= row_occupies(row, target->at[i]) ? 0 : t->layout->load[target->at[i]];
     }
-    return gain / copies;
+    return copies > 1 ? gain / copies : gain;
 }
 
 static void take_row(const struct taking *t, int r)

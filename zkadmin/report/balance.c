@@ -100,53 +100,65 @@ void report_balance_table(FILE *stream, struct arena *arena, const struct planni
     table_print(stream, &table);
 }
 
-static const char *hindrance_text(struct arena *arena, const struct planning *planning, enum measure m)
-{
-    const struct measure_verdict *verdict = &planning->after.verdicts[m];
-    enum hindrance hindrance = hindrance_of(planning, m);
-    if (hindrances[hindrance].text)
-        return hindrances[hindrance].text;
-    return arena_printf(arena, "%s-%d alone has %s, which is more than %s", verdict->heaviest.topic,
-                        verdict->heaviest.partition, measure_text(arena, m, planning->sizes, verdict->heaviest_weight),
-                        hindrance == BY_GIANT ? "a broker's whole share; only more partitions can spread that"
-                                              : "the band is wide");
-}
-
-static void remark_on_measure(FILE *stream, struct arena *arena, const struct planning *planning, enum measure m)
-{
-    const struct balance_report *after = &planning->after;
-    const struct measure_verdict *verdict = &after->verdicts[m];
-    const char *name = measure_name(m, planning->sizes);
-    if (verdict->outside == 0) {
-        if (verdict->cause == CAUSE_RACKS)
-            fprintf(stream, "%s: as even as racks and replication factors allow, and the band follows them\n", name);
-        return;
-    }
-    int b = bands_find(after->bands, verdict->worst);
-    fprintf(stream, "%s: broker %d ends with %s and its share is %s, because %s\n", name, verdict->worst,
-            measure_text(arena, m, planning->sizes, after->loads[b].of[m]),
-            measure_text(arena, m, planning->sizes, after->bands->brokers.items[b].bands[m].share),
-            text_printable(arena, hindrance_text(arena, planning, m)));
-}
-
 static enum hindrance hindrance_of_topics(const struct planning *planning)
 {
     if (planning->after.topics.count == 0)
         return NOT_HINDERED;
     if (planning->goal->balance == BALANCE_COUNTS)
         return BY_COUNTS;
-    enum hindrance of_goal = hindrance_of_goal(planning, planning->after.topics.items->of_leaders);
+    bool of_leaders = true;
+    VEC_EACH (skew, &planning->after.topics)
+        of_leaders &= skew->of_leaders;
+    enum hindrance of_goal = hindrance_of_goal(planning, of_leaders);
     return of_goal != NOT_HINDERED ? of_goal : BY_OTHER_BANDS;
 }
 
-static void remark_on_topics(FILE *stream, struct arena *arena, const struct planning *planning)
+static void remark_on_partition(FILE *stream, struct arena *arena, const struct planning *planning, enum measure m)
 {
-    const struct topic_skew *first = planning->after.topics.items;
-    if (planning->after.topics.count > 0)
-        fprintf(stream, "uneven topics: broker %d ends with %s of %s and should have %d to %d, because %s\n",
-                first->broker, counted(arena, first->count, first->of_leaders ? "leader" : "replica"),
-                text_printable(arena, first->topic), first->band.low, first->band.high,
-                hindrances[hindrance_of_topics(planning)].text);
+    const struct balance_report *after = &planning->after;
+    const struct measure_verdict *verdict = &after->verdicts[m];
+    const struct band *band = &after->bands->brokers.items[bands_find(after->bands, verdict->worst)].bands[m];
+    fprintf(stream, "%s: %s-%d alone has %s, ", measure_name(m, planning->sizes),
+            text_printable(arena, verdict->heaviest.topic), verdict->heaviest.partition,
+            measure_text(arena, m, planning->sizes, verdict->heaviest_weight));
+    if (hindrance_of(planning, m) == BY_GIANT)
+        fprintf(stream, "and a broker's share is %s; only more partitions can spread that\n",
+                measure_text(arena, m, planning->sizes, band->share));
+    else
+        fprintf(stream, "and the band is only %s wide\n", measure_text(arena, m, planning->sizes, 2 * band->width));
+}
+
+static void remark_on_hindrance(FILE *stream, struct arena *arena, const struct planning *planning,
+                                enum hindrance hindrance)
+{
+    struct names outside = {0};
+    for (enum measure m = 0; m < MEASURES; m++) {
+        if (hindrance_of(planning, m) == hindrance && hindrances[hindrance].text)
+            VEC_PUSH(arena, &outside, measure_name(m, planning->sizes));
+        else if (hindrance_of(planning, m) == hindrance)
+            remark_on_partition(stream, arena, planning, m);
+    }
+    if (hindrance_of_topics(planning) == hindrance) {
+        struct names topics = {0};
+        VEC_EACH (skew, &planning->after.topics)
+            VEC_PUSH(arena, &topics, skew->topic);
+        VEC_PUSH(arena, &outside,
+                 arena_printf(arena, "topic%s %s", text_plural(topics.count), names_text(arena, &topics, 3)));
+    }
+    if (outside.count > 0)
+        fprintf(stream, "%s: outside the band, because %s\n",
+                text_printable(arena, names_text(arena, &outside, outside.count)), hindrances[hindrance].text);
+}
+
+static void remark_on_racks(FILE *stream, struct arena *arena, const struct planning *planning)
+{
+    struct names uneven = {0};
+    for (enum measure m = 0; m < MEASURES; m++)
+        if (planning->after.verdicts[m].outside == 0 && planning->after.verdicts[m].cause == CAUSE_RACKS)
+            VEC_PUSH(arena, &uneven, measure_name(m, planning->sizes));
+    if (uneven.count > 0)
+        fprintf(stream, "%s: as even as racks and replication factors allow, and the band follows them\n",
+                names_text(arena, &uneven, uneven.count));
 }
 
 /* Where brokers have few partitions, one more or less shows in the load too, and no plan can help that. */
@@ -185,9 +197,9 @@ void report_balance_remarks(FILE *stream, struct arena *arena, const struct plan
         remark_on_counts(stream, arena, planning);
         return;
     }
-    for (enum measure m = 0; m < MEASURES; m++)
-        remark_on_measure(stream, arena, planning, m);
-    remark_on_topics(stream, arena, planning);
+    remark_on_racks(stream, arena, planning);
+    for (enum hindrance hindrance = NOT_HINDERED + 1; hindrance < HINDRANCES; hindrance++)
+        remark_on_hindrance(stream, arena, planning, hindrance);
 }
 
 static void put_verdict(struct json_writer *out, const char *key, const struct measure_verdict *verdict)
