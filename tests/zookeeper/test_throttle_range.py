@@ -6,7 +6,8 @@ import pytest
 
 from support.brokers import ScriptedBrokers, growing
 from support.cluster import OLD
-from support.runs import RATES, TARGET, assert_at_rest, edit_config, latest_run, rates, start_held, untouched
+from support.disks import DIR_RATE, TWO, copying, plan_with_dirs
+from support.runs import FOO1_0, RATES, TARGET, assert_at_rest, edit_config, latest_run, rates, start_held, untouched
 
 M = 1_000_000
 
@@ -65,6 +66,21 @@ def test_it_falls_for_a_frozen_broker_and_leaves_an_edited_rate_alone(zkadmin, f
     assert (rates(foo, 5), rates(foo, 6)) == (["30000000"] * 2, ["5000", "30000000"])
     brokers[1].frozen = True
     run.wait_for(r"lowered the throttle to 2[01] MB/s: broker 1 does not answer")
+
+
+@pytest.mark.soak
+def test_it_steers_a_move_between_disks(zkadmin, foo, controller, brokers):
+    brokers.sizes[FOO1_0] = 900 * M
+    plan = plan_with_dirs(zkadmin, {FOO1_0: {3: TWO, 4: "any"}})
+    run = zkadmin.start("execute", plan, "--throttle", "20M-30M", "--yes")
+    run.wait_for("raised the throttle to 30 MB/s", 30)
+    assert foo.config("brokers/3") == {DIR_RATE: "30000000"}
+    brokers[3].delay = 0.08
+    run.wait_for("lowered the throttle to 2[01] MB/s: broker 3 answers slowly", 30)
+    with copying(brokers) as ended:
+        run.wait().expect(0)
+    assert [rate for *_, rate in ended] in (["20000000"], ["21000000"])
+    assert foo.configs() == {}
 
 
 def test_the_range_and_its_rate_survive_a_crash(zkadmin, foo, plan, controller, brokers):
