@@ -65,6 +65,12 @@ class OneTry(Ledger):
         producer.flush(PATIENCE)
 
 
+def leader_of(kafka, topic):
+    """None if there is none. After an old controller's death, a dead broker stays listed."""
+    leader = kafka.leaders(topic)[0]
+    return leader if leader in kafka.live_brokers() else None
+
+
 def kill(kafka, broker, topic, isr):
     kafka.kill_brokers(broker)
     wait_until(lambda: kafka.states(topic)[0].isr == isr, f"broker {broker} to leave the ISR", PATIENCE)
@@ -160,7 +166,7 @@ def test_a_no_is_right_and_an_unclean_election_keeps_the_most(kafka, zkadmin, to
     never = zkadmin("safe-to-stop", 5, "--json").expect(1).json
     assert [(row["topic"], row["effect"]) for row in never["never_safe"]] == [(solo, "offline")]
     kill(kafka, 5, strict, {3})
-    wait_until(lambda: kafka.leaders(solo) == {0: -1}, "the only replica to go offline", PATIENCE)
+    wait_until(lambda: leader_of(kafka, solo) is None, "the only replica to go offline", PATIENCE)
     wait_until(lambda: producer.write_one(strict) or producer.refusals, "a refused write", 60)
     assert len(producer.acknowledged) == 1
 
@@ -174,13 +180,13 @@ def test_a_no_is_right_and_an_unclean_election_keeps_the_most(kafka, zkadmin, to
     before = kafka.zk.get(state)
     wait_until(lambda: "no other log has a higher" in zkadmin(*unclean).expect(1).out, "both logs to be served", 30)
     zkadmin(*unclean).expect(1, "--allow-data-loss", "from offset 200 on")
-    assert (kafka.zk.get(state), kafka.zk.get("/controller"), kafka.leaders(topic)) == (before, epoch, {0: -1})
+    assert (kafka.zk.get(state), kafka.zk.get("/controller"), leader_of(kafka, topic)) == (before, epoch, None)
 
     result = zkadmin(*unclean, "--allow-data-loss", "--json").expect(0).json
     chosen = {row["topic"]: (row["leader"], row["chosen_by"]) for row in result["leaderless"]}
     assert chosen == {topic: (5, "end-offset")} | ({forked: (5, "leader-epoch")} if by_epoch else {})
     assert [replica["end_offset"] for replica in result["leaderless"][0]["replicas"]] == [100, 200, None]
-    assert (kafka.leaders(topic), kafka.leaders(strict), kafka.configs()) == ({0: 5}, {0: -1}, configs)
+    assert (leader_of(kafka, topic), leader_of(kafka, strict), kafka.configs()) == (5, None, configs)
     ledger.fill(topic, 10)
     ledger.read_back(None if by_epoch else topic)
     if not kafka.release.at_least(0, 11):  # as the warning says; later ones cut their log by the leader epoch
