@@ -7,6 +7,7 @@ import pytest
 from rig import wait_until
 from support.brokers import LOG_DIRS, Disk, ScriptedBrokers, growing
 from support.cluster import round_robin
+from support.disks import copying
 from support.made_up import sizes_file
 from support.monitoring import MONITORING, documented_metrics, documented_severities, promtool, samples
 from support.remedies import fixes_in, paste, remedies
@@ -77,6 +78,17 @@ def test_the_advice_for_a_full_disk_makes_room(zkadmin, brokers, cluster, contro
     (command,) = fixes_in(remedies(zkadmin, *ASK, *options)["disk-full"])
     paste(zkadmin, f"{command} --over 0").expect(0)
     assert "disk-full" not in remedies(zkadmin, *ASK, *options)
+
+
+def test_the_advice_for_one_full_disk_of_two_uses_the_other(zkadmin, brokers, cluster, controller):
+    brokers.sizes |= dict.fromkeys(cluster.assignment(), 45 * GB)
+    for broker in brokers:
+        broker.disks = {"/a": Disk(100 * GB), "/b": Disk(101 * GB)}
+    (command,) = fixes_in(remedies(zkadmin, *ASK)["disk-full"])
+    assert "--disks" in command
+    with copying(brokers):
+        paste(zkadmin, f"{command} --over 0").expect(0)
+    assert "disk-full" not in remedies(zkadmin, *ASK)
 
 
 def test_a_sizes_file_shows_a_full_disk_without_the_brokers(zkadmin, brokers, tmp_path):
