@@ -58,8 +58,11 @@ bool context_read_sizes(struct context *ctx, const struct sizes **sizes)
     struct sizes *read = ARENA_NEW(ctx->arena, struct sizes, 1);
     struct text content;
     *sizes = ctx->file_sizes = read;
-    return file_read(ctx->arena, path, JSON_FILE_LIMIT, &content, &ctx->err) &&
-           sizes_parse(ctx->arena, file_display_name(path), &content, read, &ctx->err) && add_traffic(ctx, read);
+    struct arena *scratch = arena_new(); /* the text is larger than all that is kept of it */
+    bool ok = file_read(scratch, path, JSON_FILE_LIMIT, &content, &ctx->err) &&
+              sizes_parse(ctx->arena, file_display_name(path), &content, read, &ctx->err);
+    arena_free(scratch);
+    return ok && add_traffic(ctx, read);
 }
 
 /* Unless the operator asked for the brokers, a measurement takes no longer than a silent broker may. */

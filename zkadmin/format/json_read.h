@@ -25,6 +25,7 @@ struct json_document {
     bool failed;
     const char *start, *end;
     const char *bulk_start, *bulk_end; /* the root's largest member, so that passing it costs nothing */
+    const char *list_start, *list_end; /* likewise the last long array that was passed, deeper down */
 };
 
 struct json {
@@ -57,6 +58,8 @@ struct json json_find(struct json object, const char *key); /* absent if it is m
 /* For users' files: refuses a repeated key, and any but these (at most 64), naming the nearest. */
 #define JSON_ONLY_KEYS(object, ...) json_only_keys((object), (const char *const[]){__VA_ARGS__, NULL})
 bool json_only_keys(struct json object, const char *const *keys);
+/* The same, and finds the value of each key on the way: for an object that comes a million times. */
+void json_pick(struct json object, const char *const *keys, struct json *values);
 
 /* Loops take no memory. They do not run for an absent value; null is an error. */
 #define JSON_EACH(item, array) for (struct json item = json_first_item(array); item.at; item = json_next_item(item))

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { LONG_LIST = 4096 }; /* bytes */
+
 enum json_kind json_kind_of(struct json value)
 {
     if (!value.at || value.document->failed)
@@ -45,26 +47,43 @@ static inline const char *string_end(const char *quote)
     }
 }
 
-static const char *container_end(const char *at)
+/* A reader passes a long list once for each container around it, so the innermost one is remembered. */
+static const char *container_end(struct json_document *document, const char *at)
 {
+    const char *list = NULL;
     for (int depth = 0;; at++) {
-        if (*at == '"')
+        if (*at == '"') {
             at = string_end(at) - 1;
-        else if (*at == '{' || *at == '[')
+            continue;
+        }
+        if (*at == '[' && at == document->list_start) {
+            at = document->list_end - 1;
+            list = NULL;
             depth++;
-        else if ((*at == '}' || *at == ']') && --depth == 0)
-            return at + 1;
+        }
+        if (*at == '{' || *at == '[') {
+            list = *at == '[' ? at : list;
+            depth++;
+        } else if (*at == '}' || *at == ']') {
+            if (*at == ']' && list && at - list > LONG_LIST) {
+                document->list_start = list;
+                document->list_end = at + 1;
+            }
+            list = *at == ']' ? NULL : list;
+            if (--depth == 0)
+                return at + 1;
+        }
     }
 }
 
-static inline const char *value_end(const struct json_document *document, const char *at)
+static inline const char *value_end(struct json_document *document, const char *at)
 {
     if (at == document->bulk_start)
         return document->bulk_end;
     if (*at == '"')
         return string_end(at);
     if (*at == '{' || *at == '[')
-        return container_end(at);
+        return container_end(document, at);
     while (*at > ' ' && *at != ',' && *at != '}' && *at != ']')
         at++;
     return at;
@@ -84,7 +103,7 @@ static inline const char *element_after(const char *before)
     return *at == '}' || *at == ']' ? NULL : at;
 }
 
-static inline const char *next_element(const struct json_document *document, const char *value)
+static inline const char *next_element(struct json_document *document, const char *value)
 {
     return document->failed ? NULL : element_after(json_skip_space(value_end(document, value)));
 }
@@ -163,7 +182,7 @@ static bool refuse_unknown_key(struct json key, const char *const *keys)
     return json_hint_fail(key, hint, "unknown key %s", shown);
 }
 
-bool json_only_keys(struct json object, const char *const *keys)
+static bool pick_members(struct json object, const char *const *keys, struct json *values)
 {
     uint64_t seen = 0;
     JSON_EACH_MEMBER (member, object) {
@@ -176,8 +195,22 @@ bool json_only_keys(struct json object, const char *const *keys)
         if (seen & UINT64_C(1) << i)
             return json_hint_fail(key, "remove the one that is not meant", "the key \"%s\" is given twice", keys[i]);
         seen |= UINT64_C(1) << i;
+        if (values)
+            values[i] = member;
     }
     return json_ok(object);
+}
+
+bool json_only_keys(struct json object, const char *const *keys)
+{
+    return pick_members(object, keys, NULL);
+}
+
+void json_pick(struct json object, const char *const *keys, struct json *values)
+{
+    for (size_t i = 0; keys[i]; i++)
+        values[i] = (struct json){.document = object.document};
+    pick_members(object, keys, values);
 }
 
 const char *json_excerpt(struct json value, char excerpt[JSON_EXCERPT_SIZE])

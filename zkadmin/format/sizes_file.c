@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <zlib.h>
 
 /* Of all entries together: 100 PB. Sums over replicas and brokers then fit in 64 bits. */
 #define TOTAL_LIMIT INT64_C(100000000000000000)
@@ -20,6 +21,9 @@ struct reading {
     struct cluster_view *view;
     const char *last_topic; /* replicas of one topic tend to stand together, and share its name */
     int64_t total;
+    struct arena *scratch;
+    uint32_t *slots; /* a hash table of places in `sizes`, counted from 1: each partition comes once for each replica */
+    size_t slot_count;
 };
 
 static const char *keep_topic(struct reading *reading, const char *text, size_t length)
@@ -28,6 +32,29 @@ static const char *keep_topic(struct reading *reading, const char *text, size_t 
     if (!last || strncmp(last, text, length) != 0 || last[length] != '\0')
         reading->last_topic = arena_strndup(reading->arena, text, length);
     return reading->last_topic;
+}
+
+static uint32_t *find_slot(const struct reading *reading, const char *topic, size_t length, int32_t partition)
+{
+    uint64_t hash = crc32_z((uint32_t)partition, (const Bytef *)topic, length) * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    for (;; hash++) {
+        uint32_t *slot = &reading->slots[hash & (reading->slot_count - 1)];
+        const struct partition_size *size = *slot ? &reading->sizes->items[*slot - 1] : NULL;
+        if (!size || (size->partition == partition && strncmp(size->topic, topic, length) == 0 && !size->topic[length]))
+            return slot;
+    }
+}
+
+static uint32_t *find_or_make_slot(struct reading *reading, const char *topic, size_t length, int32_t partition)
+{
+    if (reading->sizes->count >= reading->slot_count / 2) {
+        reading->slot_count = reading->slot_count ? 4 * reading->slot_count : 256;
+        reading->slots = ARENA_NEW(reading->scratch, uint32_t, reading->slot_count);
+        uint32_t place = 0;
+        VEC_EACH (size, reading->sizes)
+            *find_slot(reading, size->topic, strlen(size->topic), size->partition) = ++place;
+    }
+    return find_slot(reading, topic, length, partition);
 }
 
 static int64_t read_rate(struct json rate, bool *is_known)
@@ -41,8 +68,13 @@ static int64_t read_rate(struct json rate, bool *is_known)
 /* `broker` is NULL if the file does not say where the replica lies. */
 static void read_replica(struct reading *reading, struct json replica, struct broker_view *broker, int32_t dir)
 {
-    JSON_ONLY_KEYS(replica, "partition", "size", "offsetLag", "isFuture", "bytesInPerSec", "bytesOutPerSec");
-    struct json name = json_get(replica, "partition"), bytes = json_get(replica, "size");
+    enum { NAME, BYTES, LAG, FUTURE, BYTES_IN, BYTES_OUT, KEYS };
+    static const char *const keys[KEYS + 1] = {"partition", "size",          "offsetLag",
+                                               "isFuture",  "bytesInPerSec", "bytesOutPerSec"};
+    struct json values[KEYS];
+    json_pick(replica, keys, values);
+    struct json name = values[NAME].at ? values[NAME] : json_get(replica, keys[NAME]);
+    struct json bytes = values[BYTES].at ? values[BYTES] : json_get(replica, keys[BYTES]);
     struct partition_size size = {.bytes = json_as_int64(bytes, 0, TOTAL_LIMIT)};
     /* The topic's own name may hold dashes and digits. */
     const char *text = json_as_string(name), *dash = strrchr(text, '-');
@@ -54,13 +86,19 @@ static void read_replica(struct reading *reading, struct json replica, struct br
     reading->total += size.bytes;
     if (reading->total > TOTAL_LIMIT)
         json_fail(bytes, "the sizes add up to more than the limit of 100 PB");
-    size.topic = keep_topic(reading, text, (size_t)(dash - text));
-    size.bytes_in = read_rate(json_find(replica, "bytesInPerSec"), &reading->sizes->has_bytes_in);
-    size.bytes_out = read_rate(json_find(replica, "bytesOutPerSec"), &reading->sizes->has_bytes_out);
+    size_t length = (size_t)(dash - text);
+    uint32_t *slot = find_or_make_slot(reading, text, length, size.partition);
+    size.topic = *slot ? reading->sizes->items[*slot - 1].topic : keep_topic(reading, text, length);
+    size.bytes_in = read_rate(values[BYTES_IN], &reading->sizes->has_bytes_in);
+    size.bytes_out = read_rate(values[BYTES_OUT], &reading->sizes->has_bytes_out);
     /* A future replica is a copy in the making, on another disk of the same broker. */
-    bool future = json_as_bool(json_find(replica, "isFuture"));
-    if (!future)
+    bool future = json_as_bool(values[FUTURE]);
+    if (!future && *slot) {
+        size_raise_to(&reading->sizes->items[*slot - 1], &size);
+    } else if (!future) {
         VEC_PUSH(reading->arena, reading->sizes, size);
+        *slot = (uint32_t)reading->sizes->count;
+    }
     if (broker)
         VEC_PUSH(reading->arena, &broker->replicas,
                  (struct replica_view){size.topic, size.partition, dir, future, .bytes = size.bytes,
@@ -119,6 +157,7 @@ static void read_directory(struct reading *reading, struct json directory, struc
         return;
     JSON_EACH (replica, json_get(directory, "partitions"))
         read_replica(reading, replica, index >= 0 ? broker : NULL, index);
+    arena_reset(directory.document->arena);
 }
 
 static void read_broker(struct reading *reading, struct json broker)
@@ -137,6 +176,19 @@ static void sort_dirs(struct arena *scratch, struct broker_view *broker)
     VEC_EACH (replica, &broker->replicas) {
         const struct log_dir *dir = VEC_SEARCH(&broker->dirs, &as_read[replica->dir], compare_by_name);
         replica->dir = (int32_t)(dir - broker->dirs.items);
+    }
+}
+
+/* As view_settle, which would sort all replicas again. A file names no leaders, so the largest replica counts. */
+static void settle_view(struct reading *reading)
+{
+    struct cluster_view *view = reading->view;
+    VEC_SORT(&view->brokers, compare_by_id);
+    for (size_t i = 0; i < reading->sizes->count && view->brokers.count > 0; i++) {
+        const struct partition_size *size = &reading->sizes->items[i];
+        VEC_PUSH(reading->arena, &view->partitions,
+                 (struct partition_view){size->topic, size->partition, NO_BROKER, size->bytes, OFFSET_UNKNOWN,
+                                         OFFSET_UNKNOWN});
     }
 }
 
@@ -162,6 +214,7 @@ bool sizes_parse(struct arena *arena, const char *file, const struct text *conte
     struct transcript transcript = {.document = &document,
                                     .cursor = json_open(&document, text_string(content), content->count)};
     struct reading reading = {.arena = arena, .sizes = sizes, .view = ARENA_NEW(arena, struct cluster_view, 1)};
+    reading.scratch = arena_new();
     *reading.view = (struct cluster_view){.parts = VIEW_LOG_DIRS};
     *sizes = (struct sizes){.view = reading.view};
     size_t reports = 0;
@@ -180,7 +233,8 @@ bool sizes_parse(struct arena *arena, const char *file, const struct text *conte
         sort_dirs(document.arena, broker);
         broker_view_settle(broker);
     }
-    view_settle(arena, reading.view);
+    settle_view(&reading);
+    arena_free(reading.scratch);
     arena_free(document.arena);
     return !document.failed;
 }

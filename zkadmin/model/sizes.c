@@ -7,16 +7,20 @@ static void raise_to(int64_t *value, int64_t other)
     *value = other > *value ? other : *value;
 }
 
+void size_raise_to(struct partition_size *size, const struct partition_size *other)
+{
+    raise_to(&size->bytes, other->bytes);
+    raise_to(&size->bytes_in, other->bytes_in);
+    raise_to(&size->bytes_out, other->bytes_out);
+}
+
 void sizes_settle(struct sizes *sizes)
 {
     VEC_SORT(sizes, move_compare);
     for (size_t i = sizes->count; i-- > 1;) {
         struct partition_size *later = &sizes->items[i], *earlier = later - 1;
-        if (move_compare(earlier, later) == 0) {
-            raise_to(&earlier->bytes, later->bytes);
-            raise_to(&earlier->bytes_in, later->bytes_in);
-            raise_to(&earlier->bytes_out, later->bytes_out);
-        }
+        if (move_compare(earlier, later) == 0)
+            size_raise_to(earlier, later);
     }
     VEC_UNIQUE(sizes, move_compare);
 }

@@ -26,6 +26,7 @@ struct sizes {
     const struct cluster_view *view; /* the disks, and which replica lies on which; may be NULL */
 };
 
+void size_raise_to(struct partition_size *size, const struct partition_size *other); /* each figure to the larger */
 /* Sorts, and keeps the largest entry of each partition: a replica that is catching up grows to that. */
 void sizes_settle(struct sizes *sizes);
 int64_t sizes_find(const struct sizes *sizes, const char *topic, int32_t partition); /* `sizes` may be NULL */

@@ -25,6 +25,7 @@ struct posing {
     int *banded;  /* for each host: its index in the bands, or -1 */
     double *held; /* bytes on each host now, and those that --replace or a move in flight brings */
     double replaced_bytes;
+    int least_rack; /* the brokers in the smallest */
     VEC(struct shape) shapes;
 };
 
@@ -107,10 +108,12 @@ static void weigh_partitions(struct posing *o)
         add_held(o, replicas, (struct broker_list){0}, weight.of[MEASURE_BYTES]);
         if (replicas.items != partition->replicas.items)
             add_held(o, partition->replicas, replicas, weight.of[MEASURE_BYTES]);
-        if (r < o->s->piece_count && p->subjects[r].partition == partition)
-            memcpy(o->s->pieces[r++].weight, weight.of, sizeof o->s->pieces->weight);
-        else if (!topic->deleting)
+        if (r < o->s->piece_count && p->subjects[r].partition == partition) {
+            memcpy(o->s->pieces[r].weight, weight.of, sizeof o->s->pieces->weight);
+            o->s->pieces[r++].bytes = weight.of[MEASURE_BYTES];
+        } else if (!topic->deleting) {
             add_other(o, &weight, replicas);
+        }
     }
 }
 
@@ -121,8 +124,8 @@ static void weigh_replacements(struct posing *o)
         const struct row *row = &o->p->layout.rows[r];
         for (int i = 0; i < row->home_count; i++) {
             if (!brokers_contain(o->p->subjects[r].replicas, o->p->targets.ids[row_homes(row)[i]])) {
-                o->held[row_homes(row)[i]] += o->s->pieces[r].weight[MEASURE_BYTES];
-                o->replaced_bytes += o->s->pieces[r].weight[MEASURE_BYTES];
+                o->held[row_homes(row)[i]] += o->s->pieces[r].bytes;
+                o->replaced_bytes += o->s->pieces[r].bytes;
             }
         }
     }
@@ -157,11 +160,11 @@ static bool fit_into_budget(struct posing *o, struct error *err)
     struct row *rows = o->p->layout.rows;
     double most = o->p->goal->max_bytes > 0 ? (double)o->p->goal->max_bytes : INFINITY, bytes = o->replaced_bytes;
     for (int r = 0; r < s->piece_count && most < INFINITY; r++)
-        bytes += guests_of(&rows[r]) * s->pieces[r].weight[MEASURE_BYTES];
+        bytes += guests_of(&rows[r]) * s->pieces[r].bytes;
     for (int r = 0; r < s->piece_count && bytes > most; r++) {
-        if (s->pieces[r].weight[MEASURE_BYTES] > 0)
-            bytes -= leave_crowded(&rows[r]) * s->pieces[r].weight[MEASURE_BYTES];
-        s->met_budget = true;
+        if (s->pieces[r].bytes > 0)
+            bytes -= leave_crowded(&rows[r]) * s->pieces[r].bytes;
+        s->left_crowded = true;
     }
     s->budget = (struct expense){.bytes = most - o->replaced_bytes,
                                  .copies = (int32_t)fmin((double)s->layout->most_copies, INT32_MAX)};
@@ -215,16 +218,16 @@ static void pose_piece(struct posing *o, struct arena *scratch, int r)
     sort_row(row);
     struct weight weight = {.of = {[MEASURE_REPLICAS] = 1, [MEASURE_LEADERS] = 1}};
     memcpy(weight.of, piece->weight, sizeof piece->weight);
-    int leader = piece->leader;
-    add_load(o, &weight, row->at, row->size, leader);
+    add_load(o, &weight, row->at, row->size, piece->leader);
     for (int i = 0; i < row->size; i++) {
         if (is_guest(piece, row->at[i])) {
-            s->hosts[row->at[i]].gauges[GAUGE_ARRIVALS].value += piece->weight[MEASURE_BYTES];
-            s->spent.bytes += piece->weight[MEASURE_BYTES];
+            s->hosts[row->at[i]].gauges[GAUGE_ARRIVALS].value += piece->bytes;
+            s->spent.bytes += piece->bytes;
             s->spent.copies++;
         }
     }
-    s->racks_are_closed &= row->pinned == row->size || row->size % s->layout->racks == 0;
+    int racks = s->layout->racks;
+    s->racks_are_closed &= row->pinned == row->size || (row->size % racks == 0 && row->size / racks <= o->least_rack);
 }
 
 static void pose_pieces(struct posing *o)
@@ -236,6 +239,9 @@ static void pose_pieces(struct posing *o)
         replicas += (size_t)s->layout->rows[r].size;
     int32_t *listed_at = ARENA_NEW(s->arena, int32_t, replicas);
     s->racks_are_closed = true;
+    o->least_rack = s->host_count;
+    for (int k = 0; k < s->layout->racks; k++)
+        o->least_rack = rack_size(s->layout, k) < o->least_rack ? rack_size(s->layout, k) : o->least_rack;
     for (int r = 0; r < s->piece_count; r++) {
         pose_piece(o, scratch, r);
         s->pieces[r].listed_at = listed_at;
@@ -363,6 +369,7 @@ struct search *search_pose(struct arena *arena, struct problem *p, struct error 
     for (int topic = 0; topic < p->layout.topics; topic++)
         tally_topic(&o, topic, counts);
     s->bands = o.bands;
+    ease_bands(s);
     return s;
 }
 

@@ -57,6 +57,57 @@ static void set_courses(struct pouring *o, enum measure m, int first, int end)
     }
 }
 
+/* How far a broker goes if none ends farther than `gap` widths from its share, on one side of it. */
+static double way_within(const struct pouring *o, int broker, int side, double gap)
+{
+    const struct gauge *gauge = &o->s->hosts[broker].gauges[MEASURE_BYTES];
+    double way = side * o->courses[broker].way[MEASURE_BYTES];
+    return way > 0 ? fmax(0, fmin(way, side * (gauge->share - gauge->value) - gap / gauge->per_width)) : 0;
+}
+
+/* A budget goes to the brokers that are farthest from their shares, and their other gauges go as much of the way. */
+static void shorten_courses(struct pouring *o, int side, int first, int end, double bytes)
+{
+    double gap = 0, reach = 0;
+    for (int b = first; b < end; b++) {
+        const struct gauge *gauge = &o->s->hosts[b].gauges[MEASURE_BYTES];
+        reach = fmax(reach, fabs(gauge->share - gauge->value) * gauge->per_width);
+    }
+    for (int i = 1; i <= HALVINGS; i++) {
+        double total = 0;
+        for (int b = first; b < end; b++)
+            total += way_within(o, b, side, gap + ldexp(reach, -i));
+        gap += total > bytes ? ldexp(reach, -i) : 0;
+    }
+    for (int b = first; b < end; b++) {
+        double *way = o->courses[b].way, whole = side * way[MEASURE_BYTES];
+        double part = whole > 0 ? way_within(o, b, side, gap) / whole : 1;
+        for (int m = 0; m < MEASURES; m++)
+            way[m] *= part;
+    }
+}
+
+static double bytes_to_take(const struct pouring *o, int first, int end)
+{
+    double bytes = 0;
+    for (int b = first; b < end; b++)
+        bytes += fmax(0, o->courses[b].way[MEASURE_BYTES]);
+    return bytes;
+}
+
+static void fit_courses_to_budget(struct pouring *o)
+{
+    const struct search *s = o->s;
+    double left = s->budget.bytes - s->spent.bytes;
+    if (bytes_to_take(o, 0, s->host_count) <= left)
+        return;
+    shorten_courses(o, 1, 0, s->host_count, left);
+    for (int k = 0; k < (s->racks_are_closed ? s->layout->racks : 1); k++) {
+        int first = s->layout->rack_start[k], end = s->racks_are_closed ? s->layout->rack_start[k + 1] : s->host_count;
+        shorten_courses(o, -1, first, end, bytes_to_take(o, first, end));
+    }
+}
+
 /* What adding to a gauge does to the square of its distance from its course. */
 static double strays_by(const struct pouring *o, int broker, enum measure m, double amount)
 {
@@ -81,10 +132,17 @@ static double leader_strays_by(const struct pouring *o, const struct piece *piec
 static bool keeps_to_goal(const struct pouring *o, int broker, double bytes)
 {
     const struct gauge *gauge = &o->s->hosts[broker].gauges[MEASURE_BYTES];
-    const struct gauge *arrivals = &o->s->hosts[broker].gauges[GAUGE_ARRIVALS];
     const struct course *course = &o->courses[broker];
     double beyond = (gauge->value + bytes - course->start[MEASURE_BYTES] - course->way[MEASURE_BYTES]);
-    return (bytes < 0 ? -beyond : beyond) * gauge->per_width <= OVERSHOOT && arrivals->value + bytes <= arrivals->high;
+    return (bytes < 0 ? -beyond : beyond) * gauge->per_width <= OVERSHOOT;
+}
+
+static bool is_within_limits(const struct search *s, struct step step)
+{
+    const struct gauge *arrivals = &s->hosts[step.to].gauges[GAUGE_ARRIVALS];
+    return arrivals->value + s->pieces[step.piece].bytes <= arrivals->high &&
+           s->spent.bytes + step_expense(s, step).bytes <= s->budget.bytes &&
+           s->spent.copies + step_expense(s, step).copies <= s->budget.copies;
 }
 
 struct choice {
@@ -103,7 +161,7 @@ static void weigh_taker(const struct pouring *o, struct step step, double leavin
     double leading = resigning == INFINITY ? INFINITY : resigning + leader_strays_by(o, piece, step.to, 1);
     if (moving + (must_lead || leading < 0 ? leading : 0) >= best->change ||
         !keeps_to_goal(o, step.to, piece->weight[MEASURE_BYTES]) || !piece_may_move(s, piece, step.from, step.to) ||
-        topic_change(s, piece, step.to, false, 1) > 0)
+        topic_change(s, piece, step.to, false, 1) > 0 || !is_within_limits(s, step))
         return;
     bool leads = (must_lead || (leading < 0 && o->courses[step.to].way[MEASURE_LEADERS] > 0)) &&
                  piece_may_be_led_by(s, piece, step.to) && topic_change(s, piece, step.to, true, 1) <= 0;
@@ -145,11 +203,6 @@ static int larger_first(const void *left, const void *right)
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->piece, b->piece);
 }
 
-static double weight_in(const struct piece *piece, enum measure m)
-{
-    return m < (int)WEIGHED ? piece->weight[m] : 1;
-}
-
 static void pour_pieces(struct pouring *o, struct arena *arena)
 {
     struct search *s = o->s;
@@ -161,7 +214,7 @@ static void pour_pieces(struct pouring *o, struct arena *arena)
             continue;
         order.items[order.count++].piece = (int32_t)n;
         for (int m = 0; m < MEASURES; m++)
-            total[m] += weight_in(piece, m);
+            total[m] += piece_weight(piece, m);
     }
     VEC_EACH (ranked, &order) {
         double size = 1e-6 * search_random(s, 1000) / total[MEASURE_REPLICAS]; /* mixes the topics where sizes tie */
@@ -173,7 +226,7 @@ static void pour_pieces(struct pouring *o, struct arena *arena)
     VEC_EACH (ranked, &order) {
         const struct piece *piece = &s->pieces[ranked->piece];
         for (int m = 0; m < MEASURES; m++)
-            o->progress[m] += total[m] > 0 ? weight_in(piece, m) / total[m] : 0;
+            o->progress[m] += total[m] > 0 ? piece_weight(piece, m) / total[m] : 0;
         for (int i = piece->row.pinned; i < piece->row.size; i++)
             pour_replica(o, ranked->piece, piece->row.at[i]);
     }
@@ -196,6 +249,7 @@ void pour_surplus(struct search *s)
         for (int k = 0; k < (by_rack ? layout->racks : 1); k++)
             set_courses(&o, m, layout->rack_start[k], by_rack ? layout->rack_start[k + 1] : s->host_count);
     }
+    fit_courses_to_budget(&o);
     for (int b = 0; b < s->host_count; b++) {
         if (o.courses[b].way[MEASURE_BYTES] > 0)
             VEC_PUSH(arena, &o.takers, (broker_index)b);

@@ -71,7 +71,7 @@ struct expense step_expense(const struct search *s, struct step step)
 {
     const struct piece *piece = &s->pieces[step.piece];
     int copies = step.from == NOWHERE ? 0 : is_guest(piece, step.to) - is_guest(piece, step.from);
-    return (struct expense){copies * piece->weight[MEASURE_BYTES], copies,
+    return (struct expense){copies * piece->bytes, copies,
                             (step.leader != piece->row.leader) - (piece->leader != piece->row.leader)};
 }
 
@@ -99,7 +99,7 @@ static double tally_replica(const struct search *s, const struct piece *piece, i
     change += turn_gauge(s, broker, MEASURE_BYTES_IN, by * piece->weight[MEASURE_BYTES_IN]);
     change += turn_gauge(s, broker, MEASURE_REPLICAS, by);
     if (is_guest(piece, broker))
-        change += turn_gauge(s, broker, GAUGE_ARRIVALS, by * piece->weight[MEASURE_BYTES]);
+        change += turn_gauge(s, broker, GAUGE_ARRIVALS, by * piece->bytes);
     return change;
 }
 
@@ -170,7 +170,7 @@ double search_undo(struct search *s, size_t journal_count)
 void search_list_pieces(struct search *s)
 {
     for (int b = 0; b < s->host_count; b++)
-        s->hosts[b].pieces.count = s->hosts[b].cursor = 0;
+        s->hosts[b].pieces.count = 0;
     for (int64_t n = 0; n < s->piece_count; n++) {
         int index = (int)(n * SCATTER % s->piece_count);
         const struct piece *piece = &s->pieces[index];

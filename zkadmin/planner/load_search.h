@@ -26,13 +26,13 @@ struct host {
     int rack;
     bool open, leads;
     VEC(int32_t) pieces; /* that have a replica here */
-    size_t cursor;       /* where the next sample of them begins */
 };
 
 /* A partition. The homes of its row are where it lay when the search began. */
 struct piece {
     struct row row;
-    double weight[WEIGHED];
+    double weight[WEIGHED]; /* at most what a broker can carry */
+    double bytes;           /* to copy */
     int32_t *listed_at;  /* for each replica: its place in the host's `pieces` */
     broker_index leader; /* or NOWHERE */
     bool keeps_leader, lags;
@@ -71,7 +71,9 @@ struct search {
     double byte_cost, copy_cost, leader_cost;
 
     struct expense spent, budget;
-    bool met_budget, met_capacity;
+    bool guards_topics; /* no step may take a topic farther outside its band */
+    bool left_crowded;  /* some partitions share a rack, for the sake of --max-bytes */
+    bool eased;         /* some band cannot be met, and the gauges ask for less */
     VEC(struct step) journal; /* the steps that undo those taken since it was last emptied */
     int64_t work;             /* bounds the search, where a clock would make plans differ */
     uint64_t random;
@@ -90,6 +92,11 @@ static inline double gauge_penalty(const struct search *s, const struct gauge *g
 static inline bool gauge_is_outside(const struct gauge *gauge)
 {
     return gauge->value > gauge->high || gauge->value < gauge->low;
+}
+
+static inline double piece_weight(const struct piece *piece, int measure)
+{
+    return measure < WEIGHED ? piece->weight[measure] : 1;
 }
 
 static inline bool is_guest(const struct piece *piece, int broker)
@@ -129,8 +136,11 @@ void search_list_pieces(struct search *s); /* fills the hosts' lists anew */
 struct search *search_pose(struct arena *arena, struct problem *problem, struct error *err);
 void search_begin_again(struct search *s); /* as if the plan so far had been carried out */
 
+/* load_ease.c: makes the gauges ask for no more than can be had. */
+void ease_bands(struct search *s);
+
 /* load_pour.c: most of the copies, in one pass. */
-void pour_surplus(struct search *s);
+void pour_surplus(struct search *s); /* within the budget of bytes */
 
 /* load_trade.c: the steps between two brokers. */
 struct market;
@@ -142,8 +152,15 @@ struct effort {
 };
 
 struct market *market_new(struct search *s);
-/* Takes steps that help the broker and are worth their price, if it finds any, and leaves piece `taboo` alone.
- * Gives the change of the penalty. */
-double trade(struct market *market, int broker, struct effort effort, int taboo);
-/* Takes a step that helps the broker, whatever it does to others. Gives the piece, or NOWHERE if there is none. */
-int kick(struct market *market, int broker, double *change);
+/* Takes steps that help the broker and are worth their price, if it finds any. Gives the change of the penalty. */
+double trade(struct market *market, int broker, struct effort effort);
+/* Takes a step for the broker, whatever it does to others, and keeps trades from taking it back until market_release.
+ * False if there is none. */
+bool kick(struct market *market, int broker, double *change);
+void market_release(struct market *market);
+
+/* load_kick.c: until all are inside, or the gains dry up, or `work` reaches `most_work`. */
+void kick_outsiders(struct search *s, struct market *market, int64_t most_work);
+
+/* load_trim.c */
+void take_back_needless(struct search *s);

@@ -21,7 +21,8 @@ struct offer {
 struct market {
     struct search *s;
     int sides[SIDES];
-    int taboo;
+    int kicked;        /* the piece that must stay, or NOWHERE */
+    double most_bytes; /* of a piece that may move */
     bool with_leaders;
     double penalty[SIDES]; /* of their gauges */
     VEC(struct offer) offers;
@@ -32,7 +33,14 @@ struct market *market_new(struct search *s)
 {
     struct market *market = ARENA_NEW(s->arena, struct market, 1);
     *market = (struct market){.s = s, .tried = ARENA_NEW(s->arena, bool, s->host_count)};
+    market_release(market);
     return market;
+}
+
+void market_release(struct market *market)
+{
+    market->kicked = NOWHERE;
+    market->most_bytes = INFINITY;
 }
 
 static const double STILL[GAUGES];
@@ -52,7 +60,7 @@ static void add_topic_change(const struct market *m, struct offer *offer, int br
     if (by < 0 && s->hosts[broker].topic_excess == 0 && !s->problem->goal->even_topics)
         return;
     double change = s->topic_rank * topic_change(s, &s->pieces[offer->step.piece], broker, of_leaders, by);
-    offer->rest += change;
+    offer->rest += change > 0 && s->guards_topics ? INFINITY : change;
     offer->own_topics += broker == m->sides[0] ? change : 0;
 }
 
@@ -63,7 +71,7 @@ static void add_replica(const struct market *m, struct offer *offer, int broker,
     turns[MEASURE_BYTES] = by * piece->weight[MEASURE_BYTES];
     turns[MEASURE_BYTES_IN] = by * piece->weight[MEASURE_BYTES_IN];
     turns[MEASURE_REPLICAS] = by;
-    turns[GAUGE_ARRIVALS] = is_guest(piece, broker) ? turns[MEASURE_BYTES] : 0;
+    turns[GAUGE_ARRIVALS] = is_guest(piece, broker) ? by * piece->bytes : 0;
     add_topic_change(m, offer, broker, false, by);
 }
 
@@ -110,7 +118,7 @@ static void offer_piece(struct market *m, int index, int side)
             if (row->at[i] != piece->leader && (here == piece->leader || here == row->at[i]))
                 offer_led_by(m, stays, row->at[i]);
     }
-    if (!piece_may_move(m->s, piece, here, there))
+    if (piece->bytes > m->most_bytes || !piece_may_move(m->s, piece, here, there))
         return;
     struct offer moves = {.step = {index, here, there}};
     add_replica(m, &moves, here, -1);
@@ -143,7 +151,7 @@ static void offer_sample(struct market *m, int side, size_t sample)
     size_t wanted = seeks ? sample / 2 : 0, seen = 0;
     for (; seen < count && (seen < sample || wanted > 0); seen++, next = next + 1 < count ? next + 1 : 0) {
         int index = host->pieces.items[next];
-        if (index == m->taboo || (seen >= sample && !is_in_demand(m, &s->pieces[index], side)))
+        if (index == m->kicked || (seen >= sample && !is_in_demand(m, &s->pieces[index], side)))
             continue;
         wanted -= seen >= sample;
         offer_piece(m, index, side);
@@ -349,17 +357,16 @@ static int next_partner(struct market *m, int turn)
     return partner == NOWHERE && may_cross ? choose_partner(m, false) : partner;
 }
 
-static void begin_with(struct market *m, int broker, int taboo)
+static void begin_with(struct market *m, int broker)
 {
     m->sides[0] = broker;
-    m->taboo = taboo;
     memset(m->tried, 0, (size_t)m->s->host_count);
     m->tried[broker] = true;
 }
 
-double trade(struct market *m, int broker, struct effort effort, int taboo)
+double trade(struct market *m, int broker, struct effort effort)
 {
-    begin_with(m, broker, taboo);
+    begin_with(m, broker);
     m->with_leaders = effort.leads >= MOST_LEADS / 2 || leaders_are_off(&m->s->hosts[broker]);
     for (int turn = 0, partner; turn < effort.partners && (partner = next_partner(m, turn)) != NOWHERE; turn++) {
         double change = visit(m, partner, effort);
@@ -369,24 +376,32 @@ double trade(struct market *m, int broker, struct effort effort, int taboo)
     return 0;
 }
 
-int kick(struct market *m, int broker, double *change)
+bool kick(struct market *m, int broker, double *change)
 {
     struct search *s = m->s;
-    begin_with(m, broker, NOWHERE);
+    begin_with(m, broker);
     m->with_leaders = true;
     int partner = next_partner(m, (int)search_random(s, 2));
     for (int other; partner != NOWHERE && search_random(s, 2) && (other = next_partner(m, 0)) != NOWHERE;)
         partner = other;
     if (partner == NOWHERE)
-        return NOWHERE;
+        return false;
     open_market(m, partner, KICK_SAMPLE);
     const struct offer *leads[4], *best = NULL;
     size_t count = draw_leads(m, leads, 1 + search_random(s, COUNT_OF(leads)));
+    if (m->offers.count > 0 && search_random(s, 3) == 0) {
+        /* The way out may begin with a step that relieves nothing, as when one large replica goes for three small. */
+        leads[0] = &m->offers.items[search_random(s, (uint32_t)m->offers.count)];
+        count = 1;
+    }
     for (size_t i = 0; i < count; i++)
         if (is_within_limits(m, leads[i], NULL) && (!best || leads[i]->own < best->own))
             best = leads[i];
     if (!best)
-        return NOWHERE;
+        return false;
     *change = search_take(s, best->step);
-    return best->step.piece;
+    m->kicked = best->step.piece;
+    if (best->step.from != NOWHERE && search_random(s, 3) == 0)
+        m->most_bytes = 0.75 * s->pieces[m->kicked].bytes; /* or its like would simply go the other way */
+    return true;
 }
