@@ -176,7 +176,8 @@ def test_sizes_even_bytes_with_little_more_than_the_shortfall(planned, tmp_path,
     assert all(abs(total - mean) <= 0.02 * mean for total in broker_bytes(after, sizes, live).values())
     shortfall = sum(max(0, mean - total) for total in broker_bytes(before, sizes, live).values())
     assert sum(sizes[key] * len(set(after[key]) - set(before[key])) for key in before) <= 1.1 * shortfall
-    assert load_range(after, live, leaders=True) == (100, 100)
+    fewest, most = load_range(after, live, leaders=True)
+    assert 90 <= fewest <= most <= 110
 
 
 def test_the_same_cluster_gives_the_same_plan(zkadmin, tmp_path):

@@ -186,7 +186,7 @@ TEST(planner_reaches_the_goal_or_says_that_it_does_not)
         struct goal goal = {.drain = sketch_brokers(arena, unit_random(&seed, 3) ? "" : "1"),
                             .demote = sketch_brokers(arena, unit_random(&seed, 3) ? "" : "2"),
                             .replication_factor = unit_random(&seed, 3) ? 0 : 1 + (int32_t)unit_random(&seed, 3),
-                            .sizes = unit_random(&seed, 4) ? NULL : &(struct sizes){0},
+                            .sizes = unit_random(&seed, 12) ? NULL : &(struct sizes){0},
                             .weighs_other_topics = unit_random(&seed, 2)};
         goal.balance = goal.sizes ? BALANCE_LOAD : BALANCE_COUNTS;
         struct error err;

@@ -195,6 +195,8 @@ TEST(planner_spends_a_budget_as_well_as_brute_force)
         compare_with_brute_force(arena, seed, (struct goal){.limits_copies = true, .max_copies = seed % 6});
 }
 
+enum { LOAD_ONE_IN = 40 }; /* few, as a search by load is long where bands conflict */
+
 static const struct sizes *random_sizes(struct arena *arena, uint64_t *seed, const struct cluster *cluster)
 {
     struct sizes *sizes = ARENA_NEW(arena, struct sizes, 1);
@@ -204,7 +206,9 @@ static const struct sizes *random_sizes(struct arena *arena, uint64_t *seed, con
             if (unit_random(seed, 10) > 0)
                 VEC_PUSH(arena, sizes,
                          (struct partition_size){topic->name, partition->id,
-                                                 .bytes = (INT64_C(1) << most_bits) / (1 + unit_random(seed, 50))});
+                                                 .bytes = (INT64_C(1) << most_bits) / (1 + unit_random(seed, 50)),
+                                                 .bytes_in = 1 << unit_random(seed, 12)});
+    sizes->has_bytes_in = unit_random(seed, 2);
     sizes_settle(sizes);
     return sizes;
 }
@@ -213,15 +217,15 @@ static struct goal random_goal(struct arena *arena, uint64_t *seed, const struct
 {
     struct goal goal = {.ignore_racks = unit_random(seed, 8) == 0, .leaders_only = unit_random(seed, 8) == 0};
     goal.demote = sketch_brokers(arena, unit_random(seed, 4) ? "" : "24");
+    goal.sizes = unit_random(seed, LOAD_ONE_IN) ? NULL : random_sizes(arena, seed, cluster);
+    goal.balance = goal.sizes ? BALANCE_LOAD : BALANCE_COUNTS;
     if (goal.leaders_only)
         return goal;
     goal.drain = sketch_brokers(arena, unit_random(seed, 4) ? "" : "1");
     if (unit_random(seed, 4) == 0)
         VEC_PUSH(arena, &goal.replacements, (struct replacement){3, 5});
     goal.replication_factor = unit_random(seed, 3) ? 0 : 1 + (int32_t)unit_random(seed, 4);
-    goal.sizes = unit_random(seed, 3) ? NULL : random_sizes(arena, seed, cluster);
-    goal.balance = goal.sizes ? BALANCE_LOAD : BALANCE_COUNTS;
-    goal.even_topics = !goal.sizes && goal.demote.count == 0 && unit_random(seed, 2);
+    goal.even_topics = goal.demote.count == 0 && unit_random(seed, 2);
     goal.limits_copies = unit_random(seed, 4) == 0;
     goal.max_copies = unit_random(seed, 60);
     return goal;

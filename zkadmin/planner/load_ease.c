@@ -27,6 +27,7 @@ static bool lighten_giants(struct search *s, enum measure m)
             fits = fmax(1, floor(high - ROOM_BESIDE_GIANT / host->gauges[m].per_width));
         }
     }
+    fits = (float)fits; /* few digits, so that sums stay exact */
     bool found = false;
     for (struct piece *piece = s->pieces; piece < s->pieces + s->piece_count && high > 0; piece++) {
         if (piece->weight[m] <= high)

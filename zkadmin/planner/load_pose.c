@@ -94,16 +94,33 @@ static void add_other(struct posing *o, const struct weight *weight, struct brok
     add_load(o, weight, at, count, targets_find(&o->p->targets, brokers_first(replicas)));
 }
 
+/* Sums must be exact, or they would depend on the way to a layout. From a petabyte in all, that takes rounding. */
+static struct weight find_units(const struct sizes *sizes)
+{
+    struct weight total = {0}, units;
+    for (size_t i = 0; sizes && i < sizes->count; i++) {
+        struct weight weight = weight_of(sizes, &sizes->items[i]);
+        for (int m = 0; m < WEIGHED; m++)
+            total.of[m] += weight.of[m];
+    }
+    for (int m = 0; m < MEASURES; m++)
+        units.of[m] = total.of[m] < 0x1p50 ? 1 : ldexp(1, ilogb(total.of[m]) - 49);
+    return units;
+}
+
 /* Weighs the pieces, and adds up all that has no row. */
 static void weigh_partitions(struct posing *o)
 {
     const struct problem *p = o->p;
     struct plan in_flight = cluster_moves_in_flight(o->s->arena, p->cluster);
+    struct weight units = find_units(p->goal->sizes);
     size_t next_size = 0;
     int r = 0;
     CLUSTER_EACH_PARTITION (topic, partition, p->cluster) {
         const struct sizes *sizes = p->goal->sizes;
         struct weight weight = weight_of(sizes, sizes_walk(sizes, &next_size, topic->name, partition->id));
+        for (int m = 0; m < WEIGHED; m++)
+            weight.of[m] = units.of[m] > 1 ? ceil(weight.of[m] / units.of[m]) * units.of[m] : weight.of[m];
         struct broker_list replicas = arrived_replicas(&in_flight, topic->name, partition);
         add_held(o, replicas, (struct broker_list){0}, weight.of[MEASURE_BYTES]);
         if (replicas.items != partition->replicas.items)
@@ -213,7 +230,7 @@ static void pose_piece(struct posing *o, struct arena *scratch, int r)
             row->at[row->pinned++] = broker;
         }
     }
-    if (piece->keeps_leader && piece->leader != NOWHERE && is_guest(piece, piece->leader))
+    if (piece->keeps_leader && (piece->leader == NOWHERE || is_guest(piece, piece->leader)))
         row->pinned = row->size;
     sort_row(row);
     struct weight weight = {.of = {[MEASURE_REPLICAS] = 1, [MEASURE_LEADERS] = 1}};
