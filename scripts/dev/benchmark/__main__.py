@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmark.growth import compare_growth
+from benchmark.load import compare_load
 from benchmark.measure import verdict
 from benchmark.moving import compare_moving
 from benchmark.peers import compare_plans, compare_speed
@@ -22,6 +23,7 @@ PARTS = {
     "speed": compare_speed,
     "reading": compare_reading,
     "growth": compare_growth,
+    "load": compare_load,
     "running": compare_running,
     "moving": compare_moving,
 }

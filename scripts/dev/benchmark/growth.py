@@ -2,7 +2,7 @@
 
 import random
 
-from benchmark.measure import Command, Result, memory_text, race, seconds_text, table, verdict
+from benchmark.measure import Command, memory_text, race, ratio_row, seconds_text, table
 from benchmark.stage import LARGE, Shape, Stage
 from rig.placement import by_topic, in_racks
 from rig.snapshot import write_snapshot
@@ -37,25 +37,18 @@ def _commands(stage: Stage) -> dict[str, Command]:
     return commands | {f"{EVEN} | {topics:,} x 1": _even_topics(stage, topics) for topics in SCATTERED}
 
 
-def _target(name: str, small: Result, large: Result, most_time: float, most_memory: float | None = None) -> list[str]:
-    time, memory = large.seconds / small.seconds, large.peak_mib / small.peak_mib
-    limits = f"{most_time:g} x time" + (f", {most_memory:g} x memory" if most_memory else "")
-    holds = time <= most_time and memory <= (most_memory or memory)
-    return [name, f"{time:.1f} x", f"{memory:.1f} x", limits, verdict(holds)]
-
-
 def compare_growth(stage: Stage) -> str:
     results = race(_commands(stage), stage.directory, stage.rounds)
     rows = [[*name.split(" | "), seconds_text(result), memory_text(result)] for name, result in results.items()]
     base = results[f"{PLAN} | {LARGE}"]
     few, many = (results[f"{EVEN} | {topics:,} x 1"] for topics in SCATTERED)
     targets = [
-        _target("planning, 10 x the partitions", base, results[f"{PLAN} | {MILLION}"], 15, 12),
-        _target("reading a plan, 10 x the rows", results[f"{READ} | {LARGE}"], results[f"{READ} | {MILLION}"], 15, 12),
-        _target("planning, 10 x the brokers", base, results[f"{PLAN} | {WIDE}"], 30),
-        _target("planning one topic of 20,000 partitions", base, results[f"{PLAN} | {ONE_TOPIC}"], 3),
-        _target("planning 50,000 topics of one partition", base, results[f"{PLAN} | {TINY_TOPICS}"], 3),
-        _target("`--even-topics`, 40,000 topics against 4,000", few, many, 20),
+        ratio_row("planning, 10 x the partitions", base, results[f"{PLAN} | {MILLION}"], 15, 12),
+        ratio_row("reading a plan, 10 x the rows", results[f"{READ} | {LARGE}"], results[f"{READ} | {MILLION}"], 15, 12),
+        ratio_row("planning, 10 x the brokers", base, results[f"{PLAN} | {WIDE}"], 30),
+        ratio_row("planning one topic of 20,000 partitions", base, results[f"{PLAN} | {ONE_TOPIC}"], 3),
+        ratio_row("planning 50,000 topics of one partition", base, results[f"{PLAN} | {TINY_TOPICS}"], 3),
+        ratio_row("`--even-topics`, 40,000 topics against 4,000", few, many, 20),
     ]
     heads = ["against the first cluster", "time", "memory", "target: at most", ""]
     return table(["command", "topics x partitions", "time", "memory"], rows) + "\n" + table(heads, targets)

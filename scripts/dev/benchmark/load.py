@@ -1,6 +1,6 @@
 """The plan by load beside the plan by counts: what it takes, and what it gives. It needs no server."""
 
-from benchmark.measure import Command, Result, memory_text, race, seconds_text, table, verdict
+from benchmark.measure import Command, Result, memory_text, race, ratio_row, seconds_text, table
 from benchmark.stage import LARGE, Shape, Stage
 from rig.loads import MEASURES, Loads, busiest, bytes_copied, carried, heavy_tailed, shortfall, write_sizes
 from rig.placement import Placement, by_topic, read_reassignment
@@ -19,13 +19,6 @@ def _row(shape: Shape, way: str, result: Result, before: Placement, loads: Loads
     return [*head, *(f"{ratio:.2f}" for ratio in (*ratios, copied))]
 
 
-def _target(name: str, base: Result, result: Result, most_time: float, most_memory: float | None = None) -> list[str]:
-    time, memory = result.seconds / base.seconds, result.peak_mib / base.peak_mib
-    limits = f"{most_time:g} x time" + (f", {most_memory:g} x memory" if most_memory else "")
-    holds = time <= most_time and memory <= (most_memory or memory)
-    return [name, f"{time:.1f} x", f"{memory:.1f} x", limits, verdict(holds)]
-
-
 def compare_load(stage: Stage) -> str:
     rows, results = [], {}
     for shape in (SMALL, TENTH, LARGE):
@@ -38,9 +31,9 @@ def compare_load(stage: Stage) -> str:
         results[shape] = race(commands, stage.directory, stage.rounds)
         rows += [_row(shape, way, results[shape][way], before, loads) for way in WAYS]
     targets = [
-        _target("against counts, at 6,000 partitions", results[SMALL]["counts"], results[SMALL]["load"], 10, 3),
-        _target("against counts, at 100,000", results[LARGE]["counts"], results[LARGE]["load"], 10, 3),
-        _target("100,000 partitions against 10,000", results[TENTH]["load"], results[LARGE]["load"], 15),
+        ratio_row("against counts, at 6,000 partitions", results[SMALL]["counts"], results[SMALL]["load"], 10, 3),
+        ratio_row("against counts, at 100,000", results[LARGE]["counts"], results[LARGE]["load"], 10, 3),
+        ratio_row("100,000 partitions against 10,000", results[TENTH]["load"], results[LARGE]["load"], 15),
     ]
     heads = ["topics x partitions", "by", "time", "memory", *MEASURES, "copied"]
     return table(heads, rows) + "\n" + table(["the plan by load", "time", "memory", "target: at most", ""], targets)
