@@ -97,7 +97,11 @@ def test_every_band_holds_for_little_more_than_the_shortfall(zkadmin, shape, see
 
 @pytest.mark.parametrize(
     ("hardships", "seeds"),
-    [(["mostly empty", "mixed factors", "uneven racks"], 1), *(soak([one], 10) for one in HARDSHIPS), soak(HARDSHIPS, 10)],
+    [
+        (["mostly empty", "mixed factors", "uneven racks"], 1),
+        *(soak([one], 10) for one in HARDSHIPS),
+        soak(HARDSHIPS, 10),
+    ],
 )
 def test_on_hard_clusters_the_load_led_is_even_or_no_worse_than_by_counts(zkadmin, hardships, seeds):
     pairs = []
@@ -218,6 +222,7 @@ def test_shares_follow_capacity(zkadmin):
 def test_capacity_holds_at_the_peak(zkadmin):
     cluster = tiny(zkadmin, 2, [([1], 50), ([1], 50), ([2], 30), ([2], 30)])
     assert cluster.plan("--capacity", "120G") == cluster.before  # the swap would take broker 1 to 130 GB
+    cluster.run("plan", "--capacity", "120G").expect(0, "no room")
     assert cluster.plan("--capacity", "130G") != cluster.before
 
 

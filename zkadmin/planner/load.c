@@ -9,8 +9,8 @@
 /* A unit of cost is one broker's share of bytes. At the first price, bytes are worth copying until they are just inside
  * their band; at the last, nearly any gain is worth its copy. */
 static const double FIRST_PRICE = 30, LAST_PRICE = 0.1, BUDGET_PRICE = 5000;
-static const double COPY_COST = 0.02, LEADER_COST = 0.1; /* beside the bytes, in replicas of the mean size */
-static const double CLEAR_GAIN = 0.1;                    /* of the penalty */
+static const double COPY_COST = 0.02, LEADER_COST = 0.1;       /* beside the bytes, in replicas of the mean size */
+static const double CLEAR_GAIN = 0.1;                          /* of the penalty */
 static const double RANKS[GAUGES] = {4, 6, 5, 0.3, 0.2, 1000}; /* per width, which for bytes is the narrowest */
 enum { INSISTENCE = 200 };
 
@@ -206,17 +206,6 @@ static enum load_limit balance(struct search *s)
     return LIMIT_NONE;
 }
 
-/* Whether a broker lacks bytes for which it has no room while the old replicas are still there. */
-static bool lacks_room(const struct search *s)
-{
-    for (const struct host *host = s->hosts; host < s->hosts + s->host_count; host++) {
-        const struct gauge *bytes = &host->gauges[MEASURE_BYTES], *arrivals = &host->gauges[GAUGE_ARRIVALS];
-        if (arrivals->high - arrivals->value < fmax(bytes->low - bytes->value, 0) + 0.05 * bytes->share)
-            return true;
-    }
-    return false;
-}
-
 /* What the brokers lack of their shares before the plan. */
 static int64_t shortfall(const struct search *s)
 {
@@ -238,21 +227,27 @@ static bool racks_force_skew(const struct search *s)
     return false;
 }
 
+static void solve(struct search *s, struct planned *planned)
+{
+    bool evens = !goal_keeps_replicas(s->problem->goal);
+    planned->bytes_lower_bound = evens ? shortfall(s) : 0;
+    planned->load_limit = search_is_done(s) ? LIMIT_NONE : balance(s);
+    if (planned->load_limit == LIMIT_NONE && s->left_crowded)
+        planned->load_limit = LIMIT_BYTES;
+    if (planned->load_limit == LIMIT_NONE && s->met_capacity && !search_is_done(s))
+        planned->load_limit = LIMIT_CAPACITY;
+    planned->racks_force_skew = evens && planned->load_limit == LIMIT_NONE && racks_force_skew(s);
+}
+
 const broker_index *balance_load(struct problem *p, struct planned *planned, bool *ends_even, struct error *err)
 {
     struct arena *arena = arena_new();
     struct search *s = search_pose(arena, p, err);
-    broker_index *leaders = s ? ARENA_NEW(p->arena, broker_index, s->piece_count) : NULL;
+    broker_index *leaders = NULL;
     if (s) {
-        bool evens = !goal_keeps_replicas(p->goal);
-        planned->bytes_lower_bound = evens ? shortfall(s) : 0;
-        planned->load_limit = search_is_done(s) ? LIMIT_NONE : balance(s);
+        solve(s, planned);
         *ends_even = search_is_done(s) && !s->eased;
-        if (planned->load_limit == LIMIT_NONE && s->left_crowded)
-            planned->load_limit = LIMIT_BYTES;
-        if (planned->load_limit == LIMIT_NONE && !search_is_done(s) && !goal_copies_nothing(p->goal) && lacks_room(s))
-            planned->load_limit = LIMIT_CAPACITY;
-        planned->racks_force_skew = evens && planned->load_limit == LIMIT_NONE && racks_force_skew(s);
+        leaders = ARENA_NEW(p->arena, broker_index, s->piece_count);
         for (int r = 0; r < s->piece_count; r++) {
             struct row *row = &p->layout.rows[r];
             memcpy(row->at, s->pieces[r].row.at, (size_t)row->size * sizeof *row->at);

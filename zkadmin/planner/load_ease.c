@@ -1,6 +1,6 @@
-/* A search that chases what cannot be had wastes its effort, and copies much for little. So before it begins, the gauges
- * are made to ask for the nearest that is possible: a partition that is too heavy for any broker counts as one that just
- * fits, and a broker whose load cannot reach its band leaves the difference to the others. */
+/* A search that chases what cannot be had wastes its effort, and copies much for little. So before it begins, the
+ * gauges are made to ask for the nearest that is possible: a partition that is too heavy for any broker counts as one
+ * that just fits, and a broker whose load cannot reach its band leaves the difference to the others. */
 #include "planner/load_search.h"
 
 #include <math.h>

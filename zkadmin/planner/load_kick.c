@@ -60,7 +60,8 @@ static int draw_outsider(struct search *s)
     return drawn;
 }
 
-/* On a small cluster few layouts are near each other, so the search may wander above the best one, and returns to it. */
+/* On a small cluster few layouts are near each other, so the search may wander above the best one, and returns to it.
+ */
 void kick_outsiders(struct search *s, struct market *market, int64_t most_work)
 {
     int64_t last_gain = s->work, patience = (int64_t)fmin(MOST_PATIENCE, PATIENCE_PER_PIECE * (double)s->piece_count);

@@ -33,8 +33,8 @@ struct piece {
     struct row row;
     double weight[WEIGHED]; /* at most what a broker can carry */
     double bytes;           /* to copy */
-    int32_t *listed_at;  /* for each replica: its place in the host's `pieces` */
-    broker_index leader; /* or NOWHERE */
+    int32_t *listed_at;     /* for each replica: its place in the host's `pieces` */
+    broker_index leader;    /* or NOWHERE */
     bool keeps_leader, lags;
 };
 
@@ -71,9 +71,10 @@ struct search {
     double byte_cost, copy_cost, leader_cost;
 
     struct expense spent, budget;
-    bool guards_topics; /* no step may take a topic farther outside its band */
-    bool left_crowded;  /* some partitions share a rack, for the sake of --max-bytes */
-    bool eased;         /* some band cannot be met, and the gauges ask for less */
+    bool guards_topics;       /* no step may take a topic farther outside its band */
+    bool left_crowded;        /* some partitions share a rack, for the sake of --max-bytes */
+    bool eased;               /* some band cannot be met, and the gauges ask for less */
+    bool met_capacity; /* a step that would help found no room */
     VEC(struct step) journal; /* the steps that undo those taken since it was last emptied */
     int64_t work;             /* bounds the search, where a clock would make plans differ */
     uint64_t random;

@@ -49,8 +49,12 @@ static inline double penalty_after(const struct market *m, int side, const doubl
 {
     const struct gauge *gauges = m->s->hosts[m->sides[side]].gauges;
     double penalty = 0;
-    for (int g = 0; g < GAUGES; g++)
+    for (int g = 0; g < MEASURES; g++)
         penalty += gauge_penalty(m->s, &gauges[g], g, gauges[g].value + turns[g] + more[g]);
+    const struct gauge *arrivals = &gauges[GAUGE_ARRIVALS]; /* more of them is for is_within_limits to refuse */
+    if (arrivals->value > arrivals->high)
+        penalty += gauge_penalty(m->s, arrivals, GAUGE_ARRIVALS,
+                                 arrivals->value + turns[GAUGE_ARRIVALS] + more[GAUGE_ARRIVALS]);
     return penalty;
 }
 
@@ -192,8 +196,10 @@ static bool is_within_limits(const struct market *m, const struct offer *first, 
     for (int side = 0; side < SIDES; side++) {
         const struct gauge *arrivals = &s->hosts[m->sides[side]].gauges[GAUGE_ARRIVALS];
         double more = first->turns[side][GAUGE_ARRIVALS] + (second ? second->turns[side][GAUGE_ARRIVALS] : 0);
-        if (more > 0 && arrivals->value + more > arrivals->high)
+        if (more > 0 && arrivals->value + more > arrivals->high) {
+            s->met_capacity |= second || first->change < 0;
             return false;
+        }
     }
     return true;
 }
