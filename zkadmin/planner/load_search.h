@@ -74,7 +74,7 @@ struct search {
     bool guards_topics;       /* no step may take a topic farther outside its band */
     bool left_crowded;        /* some partitions share a rack, for the sake of --max-bytes */
     bool eased;               /* some band cannot be met, and the gauges ask for less */
-    bool met_capacity; /* a step that would help found no room */
+    bool met_capacity;        /* a step that would help found no room */
     VEC(struct step) journal; /* the steps that undo those taken since it was last emptied */
     int64_t work;             /* bounds the search, where a clock would make plans differ */
     uint64_t random;

@@ -2,7 +2,7 @@
 
 import random
 
-from benchmark.measure import Command, memory_text, race, ratio_row, seconds_text, table
+from benchmark.measure import Command, memory_text, race, seconds_text, table, versus
 from benchmark.stage import LARGE, Shape, Stage
 from rig.placement import by_topic, in_racks
 from rig.snapshot import write_snapshot
@@ -43,12 +43,12 @@ def compare_growth(stage: Stage) -> str:
     base = results[f"{PLAN} | {LARGE}"]
     few, many = (results[f"{EVEN} | {topics:,} x 1"] for topics in SCATTERED)
     targets = [
-        ratio_row("planning, 10 x the partitions", base, results[f"{PLAN} | {MILLION}"], 15, 12),
-        ratio_row("reading a plan, 10 x the rows", results[f"{READ} | {LARGE}"], results[f"{READ} | {MILLION}"], 15, 12),
-        ratio_row("planning, 10 x the brokers", base, results[f"{PLAN} | {WIDE}"], 30),
-        ratio_row("planning one topic of 20,000 partitions", base, results[f"{PLAN} | {ONE_TOPIC}"], 3),
-        ratio_row("planning 50,000 topics of one partition", base, results[f"{PLAN} | {TINY_TOPICS}"], 3),
-        ratio_row("`--even-topics`, 40,000 topics against 4,000", few, many, 20),
+        versus("planning, 10 x the partitions", base, results[f"{PLAN} | {MILLION}"], 15, 12),
+        versus("reading a plan, 10 x the rows", results[f"{READ} | {LARGE}"], results[f"{READ} | {MILLION}"], 15, 12),
+        versus("planning, 10 x the brokers", base, results[f"{PLAN} | {WIDE}"], 30),
+        versus("planning one topic of 20,000 partitions", base, results[f"{PLAN} | {ONE_TOPIC}"], 3),
+        versus("planning 50,000 topics of one partition", base, results[f"{PLAN} | {TINY_TOPICS}"], 3),
+        versus("`--even-topics`, 40,000 topics against 4,000", few, many, 20),
     ]
     heads = ["against the first cluster", "time", "memory", "target: at most", ""]
     return table(["command", "topics x partitions", "time", "memory"], rows) + "\n" + table(heads, targets)

@@ -1,6 +1,6 @@
 """The plan by load beside the plan by counts: what it takes, and what it gives. It needs no server."""
 
-from benchmark.measure import Command, Result, memory_text, race, ratio_row, seconds_text, table
+from benchmark.measure import Command, Result, memory_text, race, seconds_text, table, versus
 from benchmark.stage import LARGE, Shape, Stage
 from rig.loads import MEASURES, Loads, busiest, bytes_copied, carried, heavy_tailed, shortfall, write_sizes
 from rig.placement import Placement, by_topic, read_reassignment
@@ -31,9 +31,9 @@ def compare_load(stage: Stage) -> str:
         results[shape] = race(commands, stage.directory, stage.rounds)
         rows += [_row(shape, way, results[shape][way], before, loads) for way in WAYS]
     targets = [
-        ratio_row("against counts, at 6,000 partitions", results[SMALL]["counts"], results[SMALL]["load"], 10, 3),
-        ratio_row("against counts, at 100,000", results[LARGE]["counts"], results[LARGE]["load"], 10, 3),
-        ratio_row("100,000 partitions against 10,000", results[TENTH]["load"], results[LARGE]["load"], 15),
+        versus("against counts, at 6,000 partitions", results[SMALL]["counts"], results[SMALL]["load"], 10, 3),
+        versus("against counts, at 100,000", results[LARGE]["counts"], results[LARGE]["load"], 10, 3),
+        versus("100,000 partitions against 10,000", results[TENTH]["load"], results[LARGE]["load"], 15),
     ]
     heads = ["topics x partitions", "by", "time", "memory", *MEASURES, "copied"]
     return table(heads, rows) + "\n" + table(["the plan by load", "time", "memory", "target: at most", ""], targets)

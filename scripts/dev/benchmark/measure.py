@@ -78,7 +78,7 @@ def verdict(holds: bool) -> str:
     return "holds" if holds else "**missed**"
 
 
-def ratio_row(name: str, small: Result, large: Result, most_time: float, most_memory: float | None = None) -> list[str]:
+def versus(name: str, small: Result, large: Result, most_time: float, most_memory: float | None = None) -> list[str]:
     time, memory = large.seconds / small.seconds, large.peak_mib / small.peak_mib
     limits = f"{most_time:g} x time" + (f", {most_memory:g} x memory" if most_memory else "")
     holds = time <= most_time and memory <= (most_memory or memory)
