@@ -36,7 +36,8 @@ static void see_body(struct trial *t, const char *body)
         topic_zxid = scan_number(scan_member(row, "topic_zxid"), topic_zxid);
         *GOAL_OF(t, &t->run.targets, partition) =
             (struct goal_of_partition){target, (int)scan_number(scan_member(row, "leader"), target.at[0]), topic_zxid};
-        GOAL_OF(t, &t->run.starts, partition)->replicas = partition->replicas;
+        /* A move that is taken over began before this run did. */
+        GOAL_OF(t, &t->run.starts, partition)->replicas = scan_member(row, "interrupted") ? original : partition->replicas;
         GOAL_OF(t, &t->run.copies, partition)->replicas = replicas_in_order(target.set & ~original.set);
         if (t->first_run)
             continue;
@@ -201,10 +202,10 @@ static void judge_head(struct trial *t, const char *head)
     t->run.state = scan_string(t->arena, state);
     if (scan_is(state, "done"))
         goals_judge_done(t);
-    /* The one config that may stay short is one that we cannot write. */
+    /* The one config that may stay short is one that we cannot write, or could not when we last looked. */
     const struct node *config = t->world.topics[STEADY_TOPIC].config;
     PROMISE(t,
-            scan_is(state, "running") || config->denied ||
+            scan_is(state, "running") || config->denied || config->last_read_denied ||
                 !scan_is(world_config(config, "retention.ms"), SHORT_RETENTION),
             "retention is short only while the run is at work");
 }

@@ -100,6 +100,7 @@ void tree_answer(struct tree *tree, struct arena *arena, struct znode *answer, u
     static struct acl_entry anyone = {"world", "anyone", 31};
     static const struct acl open_to_all = {.items = &anyone, .count = 1};
     struct node *node = tree_node(tree, answer->path);
+    node->last_read_denied = node->denied;
     node->watched |= (parts & READ_WATCH) != 0;
     *answer = (struct znode){.path = answer->path, .status = node->denied ? ZNODE_DENIED : ZNODE_MISSING};
     if (!node->exists || node->denied)

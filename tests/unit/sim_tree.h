@@ -8,6 +8,7 @@ enum { ANY_VERSION = -1, TREE_BUCKETS = 256 };
 struct node {
     const char *path, *name, *data;
     bool exists, denied, watched;
+    bool last_read_denied;
     int session; /* of an ephemeral, else 0 */
     int32_t version, sequence, child_count;
     int64_t created_zxid, changed_zxid, created_ms, changed_ms;

@@ -83,6 +83,16 @@ def test_a_move_is_not_handed_back_if_that_deletes_the_last_copy(zkadmin, foo, c
     assert (sorted(foo.replicas(SOLO)), foo.replicas(FOO1_1)) == ([3, 4], [2, 3])
 
 
+@pytest.mark.parametrize("era", [OLD])
+def test_a_move_is_not_handed_back_to_a_new_topic_of_the_same_name(zkadmin, foo, controller, proxy):
+    foo.add_topic("solo", {0: [3]})
+    controller.hold()
+    controller.submit({SOLO: [4], FOO1_1: [2, 5]})
+    proxy.before(submits, lambda: (foo.delete_topic("solo"), foo.add_topic("solo", {0: [1]})))
+    zkadmin("rollback", zkadmin.plan({FOO1_1: [2, 3]}), *through(proxy)).expect(0)
+    assert [batch.targets for batch in controller.batches[1:]] == [{FOO1_1: [2, 3]}]
+
+
 @both_eras
 def test_a_partition_that_must_wait_does_not_hold_the_leader_phase_of_others(zkadmin, foo, proxy):
     proxy.after(begins_a_run, lambda: foo.kill_broker(6))

@@ -201,3 +201,12 @@ def test_a_topic_without_an_id_is_seen_to_be_recreated_by_all(zkadmin, foo, save
     assert ([topic["change"] for topic in diff["topics"]], diff["moves"], diff["configs"]) == (["recreated"], [], [])
     assert "foo2 (recreated)" in zkadmin("check", "--baseline", "before.json").out
     zkadmin("rollback", "before.json", "--yes").expect(1, "foo2", "created again")
+
+
+def test_a_replica_in_sync_stays_while_the_minimum_isr_cannot_be_read(zkadmin, foo, controller):
+    controller.hold()
+    controller.submit_through_api({FOO1_0: [5, 6], FOO1_1: [5, 6]})
+    foo.set_state(FOO1_0, isr=[3, 5])
+    foo.put("/config/topics/foo1", "{")
+    zkadmin("cancel", "--yes").expect(1, "foo1-0", "cannot be read", "--allow-downtime")
+    assert (list(controller.moving), foo.replicas(FOO1_1)) == ([FOO1_0], [2, 3])

@@ -395,6 +395,8 @@ static void put_other(struct json_writer *out, const struct run_body *body, size
 {
     json_begin_object(out, NULL);
     put_target(out, &body->others.items[index]);
+    if (index == 0 && body->others_zxid)
+        json_put_int(out, "request_zxid", body->others_zxid);
     json_end_object(out);
 }
 
@@ -455,8 +457,11 @@ bool decode_run_body(struct arena *arena, const struct znode *chunks, size_t cou
             VEC_PUSH(arena, &body->plan, move);
         }
         get_edits(arena, json_find(root, "edits"), &body->edits);
-        JSON_EACH (row, json_find(root, "others"))
+        JSON_EACH (row, json_find(root, "others")) {
             VEC_PUSH(arena, &body->others, get_target(row));
+            if (json_is_set(json_find(row, "request_zxid")))
+                body->others_zxid = json_as_int64(json_find(row, "request_zxid"), 0, INT64_MAX);
+        }
         JSON_EACH (sentence, json_find(root, "not_undone"))
             VEC_PUSH(arena, &body->left, json_as_string(sentence));
         if (!json_ok(root))

@@ -49,7 +49,7 @@ struct request {
     bool garbled;      /* the controller cannot read it either */
     bool has_log_dirs; /* from Kafka 2.0 the controller ignores a request with this key */
     int32_t version;
-    int64_t created_ms, changed_zxid;
+    int64_t created_ms, created_zxid, changed_zxid;
     struct plan moves;
 };
 

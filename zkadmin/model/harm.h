@@ -10,6 +10,12 @@ enum harm {
     HARM_LAST_COPY,       /* nothing that stays is in sync under a live leader: no flag allows it */
 };
 
+enum { MIN_ISR_UNREADABLE = -1 };
+
+/* The minimum ISR by which a cut to `kept` is judged. If the topic's config is unreadable, it could be any number. */
+int32_t min_isr_for_cut(const struct cluster *cluster, const char *topic, struct broker_list kept, int32_t fallback);
+/* Whether going from `now` to `after` replicas in sync stops writes with acks=all, or may. */
+bool falls_below_min_isr(size_t now, size_t after, int32_t min_isr);
 /* The harm of leaving `partition` only the replicas `kept`, now. It needs its state. `min_isr` is 0 if unknown. */
 enum harm harm_of_cut(const struct cluster *cluster, const struct partition *partition, struct broker_list kept,
                       int32_t min_isr);

@@ -116,3 +116,12 @@ const char *run_condition(const struct run *run)
 {
     return run_is_interrupted(run) ? "interrupted" : run_state_names[run->head.state];
 }
+
+const struct partition *other_partition(const struct run_body *body, const struct cluster *cluster,
+                                        const struct move *other)
+{
+    const struct topic *topic = cluster_topic(cluster, other->topic);
+    if (topic && body->others_zxid && topic->created_zxid > body->others_zxid)
+        return NULL;
+    return cluster_partition(cluster, other->topic, other->partition);
+}

@@ -87,7 +87,7 @@ static void name_inherited_moves(struct undo_builder *builder, const struct flig
     if (!run_is_unfinished(run) || run->head.handed_back)
         return;
     VEC_EACH (move, &run->body->others) {
-        const struct partition *partition = cluster_partition(builder->present->cluster, move->topic, move->partition);
+        const struct partition *partition = other_partition(run->body, builder->present->cluster, move);
         if (partition && move->target.count > 0 && !brokers_equal(partition->replicas, move->target) &&
             !plan_find(&flights->plan, move->topic, move->partition))
             way_tell(builder, &builder->way.conflicts, move,

@@ -136,7 +136,7 @@ static struct danger danger_of_cut(struct arena *arena, const struct present *pr
                                    struct broker_list kept, bool waits_for_kept)
 {
     const struct cluster *cluster = present->cluster;
-    int32_t min_isr = cluster_min_isr_on(cluster, flight->move->topic, kept, present->min_isr);
+    int32_t min_isr = min_isr_for_cut(cluster, flight->move->topic, kept, present->min_isr);
     enum harm harm = harm_of_cut(cluster, flight->partition, kept, min_isr);
     if (harm == HARM_NONE || (waits_for_kept && harm != HARM_LAST_COPY && (int64_t)kept.count >= min_isr))
         return (struct danger){0};

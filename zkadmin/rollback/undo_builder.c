@@ -130,10 +130,15 @@ static void inherit_debts(struct undo_builder *builder)
     builder->way.deposes |= run->head.deposing != DEPOSING_NONE;
     for (size_t i = run->head.edits_made; run->head.kind == RUN_CANCEL && i < run->body->edits.count; i++)
         VEC_PUSH(builder->arena, &body->edits, run->body->edits.items[i]);
-    VEC_EACH (move, &run->body->others)
-        if (!run->head.handed_back && !plan_find(&body->plan, move->topic, move->partition) &&
-            !plan_find(&builder->present->cluster->reassignment.moves, move->topic, move->partition))
+    const struct cluster *cluster = builder->present->cluster;
+    VEC_EACH (move, &run->body->others) {
+        bool recreated = cluster_partition(cluster, move->topic, move->partition) && !other_partition(run->body, cluster, move);
+        if (!run->head.handed_back && !recreated && !plan_find(&body->plan, move->topic, move->partition) &&
+            !plan_find(&cluster->reassignment.moves, move->topic, move->partition))
             VEC_PUSH(builder->arena, &body->others, *move);
+    }
+    if (!body->others_zxid)
+        body->others_zxid = run->body->others_zxid;
 }
 
 /* If someone deleted our request, the controller goes on from memory and is deaf to the next one. */
@@ -154,6 +159,7 @@ struct undo_plan undo_finish(struct undo_builder *builder)
     }
     const struct request *request = &builder->present->cluster->reassignment;
     way->deposes |= request->exists && request->moves.count == 0;
+    way->body.others_zxid = request->created_zxid;
     if (run_is_unfinished(builder->present->run)) {
         way->deposes |= way->body.plan.count > 0 && controller_may_be_deaf(builder->present);
         inherit_debts(builder);

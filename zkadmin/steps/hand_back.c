@@ -9,7 +9,7 @@ struct hand_back plan_hand_back(struct arena *arena, const struct run *run, cons
     struct hand_back back = {0};
     struct names withheld = {0};
     VEC_EACH (move, &run->body->others) {
-        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        const struct partition *partition = other_partition(run->body, cluster, move);
         const struct unreadable *unreadable = move_unreadable(move, cluster);
         bool needless = partition ? partition_is_marked(partition) || brokers_equal(partition->replicas, move->target)
                                   : !unreadable;

@@ -33,7 +33,7 @@ static struct action unsafe(const char *why)
 static int32_t min_isr_of(const struct run *run, const struct cluster *cluster, const char *topic,
                           struct broker_list kept)
 {
-    return cluster_min_isr_on(cluster, topic, kept, run->head.pacing.min_isr);
+    return min_isr_for_cut(cluster, topic, kept, run->head.pacing.min_isr);
 }
 
 /* Only a marked move is turned back at once. Any other request waits until all of `to` is listed in the ISR, so it
@@ -46,8 +46,8 @@ enum harm harm_of_request(const struct run *run, const struct cluster *cluster, 
     if (harm == HARM_NONE || partition_is_marked(partition) || !partition->state ||
         brokers_contain_all(partition->state->isr, to))
         return harm;
-    int64_t in_sync = (int64_t)partition_count_in_sync(cluster, partition, partition->replicas);
-    return in_sync >= min_isr && (int64_t)to.count < min_isr ? HARM_BELOW_MIN_ISR : HARM_NONE;
+    size_t in_sync = partition_count_in_sync(cluster, partition, partition->replicas);
+    return falls_below_min_isr(in_sync, to.count, min_isr) ? HARM_BELOW_MIN_ISR : HARM_NONE;
 }
 
 const char *reason_not_to_request(struct arena *arena, const struct run *run, const struct cluster *cluster,
@@ -65,7 +65,8 @@ const char *reason_not_to_request(struct arena *arena, const struct run *run, co
                                                "writes with acks=all would fail",
                                                brokers_text(arena, to), min_isr)
                                 : harm_text(arena, cluster, partition, to, min_isr);
-    return arena_printf(arena, "%s; %s%s", cause, too_few ? "lower that minimum" : "bring those replicas back in sync",
+    const char *cure = too_few ? "lower that minimum" : "bring those replicas back in sync";
+    return arena_printf(arena, "%s; %s%s", cause, min_isr == MIN_ISR_UNREADABLE ? "repair that znode" : cure,
                         run->head.kind == RUN_EXECUTE ? "" : ", or accept the downtime with --allow-downtime");
 }
 

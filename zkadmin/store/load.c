@@ -105,7 +105,7 @@ static void take_request(struct arena *arena, const struct znode *node, struct r
                          bool (*decode)(struct arena *, const struct znode *, struct plan *, struct error *))
 {
     *request = (struct request){
-        .exists = true, .version = node->version, .created_ms = node->created_ms, .changed_zxid = node->changed_zxid};
+        .exists = true, .version = node->version, .created_ms = node->created_ms, .created_zxid = node->created_zxid, .changed_zxid = node->changed_zxid};
     struct error ignored;
     request->garbled = !decode(arena, node, &request->moves, &ignored);
     if (request->garbled)
