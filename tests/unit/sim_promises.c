@@ -37,7 +37,8 @@ static void see_body(struct trial *t, const char *body)
         *GOAL_OF(t, &t->run.targets, partition) =
             (struct goal_of_partition){target, (int)scan_number(scan_member(row, "leader"), target.at[0]), topic_zxid};
         /* A move that is taken over began before this run did. */
-        GOAL_OF(t, &t->run.starts, partition)->replicas = scan_member(row, "interrupted") ? original : partition->replicas;
+        GOAL_OF(t, &t->run.starts, partition)->replicas =
+            scan_member(row, "interrupted") ? original : partition->replicas;
         GOAL_OF(t, &t->run.copies, partition)->replicas = replicas_in_order(target.set & ~original.set);
         if (t->first_run)
             continue;

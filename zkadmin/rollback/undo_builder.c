@@ -132,7 +132,8 @@ static void inherit_debts(struct undo_builder *builder)
         VEC_PUSH(builder->arena, &body->edits, run->body->edits.items[i]);
     const struct cluster *cluster = builder->present->cluster;
     VEC_EACH (move, &run->body->others) {
-        bool recreated = cluster_partition(cluster, move->topic, move->partition) && !other_partition(run->body, cluster, move);
+        bool recreated =
+            cluster_partition(cluster, move->topic, move->partition) && !other_partition(run->body, cluster, move);
         if (!run->head.handed_back && !recreated && !plan_find(&body->plan, move->topic, move->partition) &&
             !plan_find(&cluster->reassignment.moves, move->topic, move->partition))
             VEC_PUSH(builder->arena, &body->others, *move);

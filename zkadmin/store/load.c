@@ -104,8 +104,11 @@ static bool take_children(struct loader *loader, const struct znode *node, void 
 static void take_request(struct arena *arena, const struct znode *node, struct request *request,
                          bool (*decode)(struct arena *, const struct znode *, struct plan *, struct error *))
 {
-    *request = (struct request){
-        .exists = true, .version = node->version, .created_ms = node->created_ms, .created_zxid = node->created_zxid, .changed_zxid = node->changed_zxid};
+    *request = (struct request){.exists = true,
+                                .version = node->version,
+                                .created_ms = node->created_ms,
+                                .created_zxid = node->created_zxid,
+                                .changed_zxid = node->changed_zxid};
     struct error ignored;
     request->garbled = !decode(arena, node, &request->moves, &ignored);
     if (request->garbled)
