@@ -128,6 +128,11 @@ def test_on_small_clusters_the_worst_measure_is_near_the_optimum(zkadmin, seed):
     assert worst <= 1.05 * bound
 
 
+def test_every_band_holds_where_one_topic_has_most_of_the_bytes(zkadmin):
+    cluster = grown(zkadmin, "60x20", seed=23)
+    assert cluster.outside(cluster.settle()) == []
+
+
 def test_a_busy_and_an_idle_topic_are_both_spread(zkadmin):
     before = {(topic, n): replicas for topic in ("busy", "idle") for n, replicas in ring(48, 3, range(1, 7)).items()}
     loads = {key: Load(GB, 10**6, 10**6) if key[0] == "busy" else Load(1000, 0, 0) for key in before}

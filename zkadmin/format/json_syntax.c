@@ -150,6 +150,7 @@ static const char *check_value(struct json_document *document, const char *at, i
 
 const char *json_open(struct json_document *document, const char *text, size_t length)
 {
+    document->list_start = NULL;
     document->start = text ? utf8_text_start(document->file, text, length, document->err) : NULL;
     if (text && !document->start) {
         document->failed = true;

@@ -72,10 +72,10 @@ static void resolve_conflicts(struct search *s, struct market *market)
     }
 }
 
-static bool bytes_are_even(const struct search *s)
+static bool is_even(const struct search *s, enum measure m)
 {
     for (int b = 0; b < s->host_count; b++)
-        if (gauge_is_outside(&s->hosts[b].gauges[MEASURE_BYTES]))
+        if (gauge_is_outside(&s->hosts[b].gauges[m]))
             return false;
     return true;
 }
@@ -84,13 +84,28 @@ static bool bytes_are_even(const struct search *s)
 static void insist_on_bytes(struct search *s, struct market *market)
 {
     size_t mark = s->journal.count;
-    if (bytes_are_even(s))
+    if (is_even(s, MEASURE_BYTES))
         return;
     s->rank[MEASURE_BYTES] *= INSISTENCE;
     resolve_conflicts(s, market);
-    if (bytes_are_even(s))
+    if (is_even(s, MEASURE_BYTES))
         return;
     search_undo(s, mark);
+    set_ranks(s, true);
+}
+
+/* Only counts or topics are left outside. They rank too low to be worth a large copy or the margins of the other bands,
+ * but meeting every band is. */
+static void insist_on_all(struct search *s, struct market *market)
+{
+    size_t mark = s->journal.count;
+    if (search_is_done(s) || !is_even(s, MEASURE_BYTES) || !is_even(s, MEASURE_BYTES_IN) || !is_even(s, MEASURE_LED))
+        return;
+    s->rank[MEASURE_REPLICAS] = s->rank[MEASURE_LEADERS] = s->rank[MEASURE_LED];
+    s->topic_rank = fmax(s->topic_rank, s->rank[MEASURE_LED]);
+    resolve_conflicts(s, market);
+    if (!search_is_done(s))
+        search_undo(s, mark);
     set_ranks(s, true);
 }
 
@@ -106,6 +121,7 @@ static void search_freely(struct search *s, struct market *market)
     set_ranks(s, true);
     resolve_conflicts(s, market);
     insist_on_bytes(s, market);
+    insist_on_all(s, market);
     take_back_needless(s);
 }
 
