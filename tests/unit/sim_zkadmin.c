@@ -55,7 +55,7 @@ int zkadmin_run(struct trial *t, struct process *process, const struct names *wo
         trial_trace(t, "  error: %s", ctx.err.message);
         code = code ? code : context_failure(&ctx);
     }
-    arena_free(ctx.arena);
+    context_close(&ctx);
 
     fclose(stdout);
     stdout = out;

@@ -38,6 +38,7 @@ bool context_open(struct context *ctx);
 /* For `restore`: connects whatever ZooKeeper holds, and leaves --cluster-id to the caller. The chroot may be missing:
  * "/" then reads as ZNODE_MISSING. */
 bool context_open_bare(struct context *ctx);
+void context_close(struct context *ctx); /* its connections, and its arena */
 static inline struct cluster *context_load(struct context *ctx, struct load load)
 {
     return cluster_load(ctx->arena, &ctx->source, load, &ctx->err);

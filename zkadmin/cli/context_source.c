@@ -4,6 +4,7 @@
 #include "format/snapshot_file.h"
 #include "format/znodes.h"
 #include "model/paths.h"
+#include "store/asker.h"
 
 #include <string.h>
 
@@ -142,4 +143,11 @@ bool context_open(struct context *ctx)
     if (nodes[1].status == ZNODE_MISSING)
         return no_kafka(ctx, nodes[0].status != ZNODE_MISSING);
     return !ctx->options.cluster_id || check_identity(ctx);
+}
+
+void context_close(struct context *ctx)
+{
+    kafka_close(ctx->asker ? ctx->asker->kafka : NULL);
+    zk_close(ctx->source.zk);
+    arena_free(ctx->arena);
 }

@@ -66,8 +66,6 @@ int main(int argc, const char **argv)
     if (ctx.err.kind != ERR_NONE)
         code = report_failure(&ctx, command, code);
     code = finish_output(command, code);
-    kafka_close(ctx.asker ? ctx.asker->kafka : NULL);
-    zk_close(ctx.source.zk);
-    arena_free(ctx.arena);
+    context_close(&ctx);
     return code;
 }

@@ -36,10 +36,6 @@ int main(int argc, const char **argv)
         fprintf(stderr, "%s: cannot write to standard output: %s\n", ctx.command, strerror(errno));
         code = EXIT_FAILURE;
     }
-    if (ctx.asker)
-        kafka_close(ctx.asker->kafka);
-    if (ctx.source.zk)
-        zk_close(ctx.source.zk);
-    arena_free(ctx.arena);
+    context_close(&ctx);
     return code;
 }
