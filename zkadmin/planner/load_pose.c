@@ -76,7 +76,7 @@ static void add_load(struct posing *o, const struct weight *weight, const broker
 static void add_held(struct posing *o, struct broker_list replicas, struct broker_list but, double bytes)
 {
     VEC_EACH (id, &replicas) {
-        broker_index broker = brokers_contain(but, *id) ? NOWHERE : targets_find(&o->p->targets, *id);
+        int broker = brokers_contain(but, *id) ? NOWHERE : targets_find(&o->p->targets, *id);
         if (broker != NOWHERE)
             o->held[broker] += bytes;
     }

@@ -214,7 +214,7 @@ static bool close_deal(struct market *m, const struct offer *first, const struct
 {
     struct search *s = m->s;
     size_t mark = s->journal.count;
-    int pieces[] = {first->step.piece, second ? second->step.piece : first->step.piece};
+    int pieces[] = {first->step.piece, second ? second->step.piece : NOWHERE};
     double change = search_take(s, first->step), cost = first->cost + (second ? second->cost : 0);
     if (second)
         change += search_take(s, second->step);
@@ -292,7 +292,7 @@ static bool best_pair(struct market *m, int most_leads, const struct offer **pai
         }
     }
     m->s->work += (int64_t)(count * m->offers.count);
-    return least < -TRIFLE;
+    return pair[0] != NULL;
 }
 
 static double visit(struct market *m, int partner, struct effort effort)

@@ -34,7 +34,7 @@ static void take_back_copy(struct search *s, int index, int slot)
         if (!piece_may_move(s, piece, step.from, step.to))
             continue;
         if (step.from == piece->leader)
-            step.leader = row_occupies(row, row->leader) ? row->leader : step.to;
+            step.leader = (broker_index)(row_occupies(row, row->leader) ? row->leader : step.to);
         take_if_harmless(s, step);
     }
 }
