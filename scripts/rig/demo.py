@@ -6,7 +6,6 @@ import random
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +17,7 @@ from rig.zookeeper import Server
 PROGRAM = SCRIPTS.parent / os.environ.get("ZKADMIN", "build/zkadmin")
 # Partitions; and for a usual one its kilobytes, and the bytes produced in a second.
 TOPICS = {"orders": (24, 800, 2000), "clicks": (20, 150, 10000), "audit": (16, 40, 0)}
+CAPACITY = "--capacity 100M"  # or each broker would count all of this machine's disk as its own
 
 
 def say(text: str) -> None:
@@ -54,10 +54,9 @@ def demonstrate(kafka: Cluster) -> None:
     kafka.start_brokers(4, 5)
 
     with ledger.producing(rates):
-        time.sleep(3)  # until they are connected, and their rate is steady
-        show(kafka, "describe")
-        show(kafka, "rebalance --balance load --throttle 1M --yes")
-        show(kafka, "describe")
+        show(kafka, f"describe {CAPACITY} --over 5s")
+        show(kafka, f"rebalance --balance load {CAPACITY} --throttle 1M --yes")
+        show(kafka, f"describe {CAPACITY} --over 5s")
 
     ledger.read_back()
     say(f"\nAll {len(ledger.acknowledged):,} messages were read back. Stopping the cluster.")

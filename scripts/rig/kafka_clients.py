@@ -74,6 +74,9 @@ class Ledger:
     def producing(self, rates: Mapping[tuple[str, int], float], size: int = 500) -> Iterator[None]:
         """Sends each partition so many bytes a second around the block. Raises unless all is acknowledged."""
         producer, ending = self._producer(), threading.Event()
+        for topic, partition in rates:  # to connect takes seconds, and what piles up meanwhile would come as a burst
+            self._send(producer, topic, partition, size)
+        self._flush(producer)
 
         def flow() -> None:
             began, sent = time.monotonic(), dict.fromkeys(rates, 0)
