@@ -10,6 +10,7 @@ PYTEST = ZKADMIN=$(abspath $(BUILD))/zkadmin exec $(PYTHON) -m pytest -q
 ASAN_BUILD = CFLAGS="-O1 -g" SANITIZE=address,undefined BUILD=$(BUILD)/asan
 TSAN_BUILD = CFLAGS="-O1 -g" SANITIZE=thread BUILD=$(BUILD)/tsan
 # With SANITIZED=true, `make test` runs the unit tests and the fast tests under ASan and UBSan.
+# With TOGETHER=true it runs them beside the tests on real Kafka, and prints the output of each part when that ends.
 FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
 
 .PHONY: demo test test-unit test-fast test-kafka test-sanitized threads-build test-threads
@@ -23,11 +24,14 @@ demo:
 test:
 	@scripts/setup test
 	@$(SUBMAKE) -s $(FAST_BUILD) test-programs
-	@$(IN_TURN) $(FAST_BUILD) test-unit test-fast
 	@$(SUBMAKE) -s all
-	@$(IN_TURN) test-kafka
+	@$(MAKE) --no-print-directory $(if $(TOGETHER),-j2 --output-sync=recurse,-j1) test-without-kafka test-kafka
 
-.PHONY: test-programs
+.PHONY: test-programs test-without-kafka
+# Real brokers have time limits of their own, so they get the processor first.
+test-without-kafka:
+	@nice $(IN_TURN) $(FAST_BUILD) test-unit test-fast
+
 test-programs: all $(BUILD)/unit-tests
 
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(LIBRARY)

@@ -71,10 +71,11 @@ def test_a_partition_that_was_out_of_sync_holds_the_next_batch_when_it_gets_wors
 
 def test_a_batch_does_not_read_the_whole_cluster_and_still_sees_all_of_it(zkadmin, foo, controller, proxy, plan):
     foo.add_topic("large", round_robin(3000, 2, [1, 2]))
-    requests = []
+    requests, began = [], time.monotonic()
     proxy.before(nth(2, submits), lambda: requests.append(proxy.requests))
     proxy.before(nth(4, submits), lambda: (requests.append(proxy.requests), foo.set_state(("large", 2998), isr=[1])))
     run = zkadmin.start("execute", plan, "--yes", "--batch", 1, "--throttle", "off", "--zookeeper", proxy.address)
     run.wait_for("holding the next batch: large-2998")
     assert len(controller.batches) == 4
-    assert requests[1] - requests[0] < 1000
+    surveys_due = (time.monotonic() - began) // 25  # one for each 100 partitions a second: none, unless we are starved
+    assert requests[1] - requests[0] < 1000 + surveys_due * 3100

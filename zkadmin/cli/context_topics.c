@@ -154,7 +154,8 @@ bool context_choose_topics(struct context *ctx, const struct names **chosen)
 bool context_require_singles(struct context *ctx, const struct cluster *cluster)
 {
     VEC_EACH (single, &ctx->options.partitions) {
-        const struct topic *topic = cluster_topic(cluster, single->topic);
+        const struct topic *topic =
+            cluster_has_loaded(cluster, single->topic) ? cluster_topic(cluster, single->topic) : NULL;
         if (topic && !topic_partition(topic, single->partition)) {
             error_set(&ctx->err, ERR_REFUSED, "--partitions: unknown partition %s-%d", topic->name, single->partition);
             return error_hint(&ctx->err, "%s has %zu partition%s, and the first is number 0", topic->name,
