@@ -8,7 +8,7 @@
 static char *reserve(struct arena *arena, struct text *text, size_t length)
 {
     size_t needed = text->count + length + 1;
-    if (needed > text->capacity) {
+    if (!text->items || needed > text->capacity) {
         text->items = arena_grow(arena, text->items, text->capacity, 2 * needed);
         text->capacity = 2 * needed;
     }

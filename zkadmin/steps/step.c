@@ -278,12 +278,21 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
         VEC_PUSH(arena, &left, others.withheld);
     if (screened.refusals.count > 0)
         VEC_PUSH(arena, &left, names_text(arena, &screened.refusals, 3));
+    /* An edit that was held back at its turn may be harmless by now, and is then no longer among the refusals. */
+    size_t from_first = 0;
+    struct config_writes missed = {0};
+    if (s->run->head.kind == RUN_ROLLBACK)
+        missed = edits_to_write(arena, &screened.edits, s->cluster, &from_first);
+    if (missed.count > 0)
+        VEC_PUSH(arena, &left,
+                 arena_printf(arena, "%s still lacks %s; `zkadmin resume` tries again", missed.items[0].config.entity,
+                              missed.items[0].changes.items));
     if (s->run->overrides.count > 0)
         VEC_PUSH(arena, &left, "a config znode is unreadable, so our settings in it could not be removed");
     if (left.count == 0)
         return end(s, RUN_DONE, ERR_NONE, NULL);
-    bool may_heal =
-        screened.refusals.count + s->run->overrides.count > 0 || (others.withheld && !s->run->head.handed_back);
+    bool may_heal = screened.refusals.count + missed.count + s->run->overrides.count > 0 ||
+                    (others.withheld && !s->run->head.handed_back);
     VEC_EACH (action, abandoned)
         may_heal |= action->readiness == ACTION_UNSAFE;
     struct text note = {0};
