@@ -13,7 +13,7 @@ fuzz-short: $(FUZZ:%=fuzz-short-%)
 fuzz-build:
 	@scripts/setup test
 	@mkdir -p $(FUZZ_BUILD)/findings
-	@$(SUBMAKE) -s CC=clang CFLAGS="-O1 -g" SANITIZE=fuzzer-no-link,address,undefined BUILD=$(FUZZ_BUILD) \
+	@$(SUBMAKE) -s CC=clang CFLAGS="-O1 -g1" SANITIZE=fuzzer-no-link,address,undefined BUILD=$(FUZZ_BUILD) \
 		$(FUZZ:%=$(FUZZ_BUILD)/fuzz_%)
 
 # In the second make, where BUILD is the fuzzers' own directory.

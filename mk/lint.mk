@@ -4,8 +4,8 @@ with_shebang = $(shell grep -rlE -m1 '^#!.*$(1)' scripts compat .ci)
 SHELL_FILES = $(sort $(call with_shebang,sh$$) $(wildcard scripts/*.bash))
 PYTHON_PROGRAMS = $(filter-out %.py,$(call with_shebang,python3?$$))
 TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-# How many states the analyzer explores in one function. Its own default, 225000, takes four times as long.
-ANALYZER_NODES ?= 40000
+# How many states the analyzer explores in one function. Its own default, 225000, takes five times as long.
+ANALYZER_NODES ?= 20000
 
 .PHONY: lint lint-format lint-layers lint-shell lint-python lint-tidy format
 

@@ -1,14 +1,14 @@
 # The demo and the tests. Set-up comes first and the rest in a second make, which then finds the compiler.
 JOBS ?= $(shell nproc)
 # The fast tests mostly wait, so more workers than cores pay off.
-WORKERS ?= 10
+WORKERS ?= 8
 SOAK_SCHEDULES ?= 100000
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 IN_TURN = $(MAKE) --no-print-directory -j1
 PYTEST = ZKADMIN=$(abspath $(BUILD))/zkadmin exec $(PYTHON) -m pytest -q
 
-ASAN_BUILD = CFLAGS="-O1 -g" SANITIZE=address,undefined BUILD=$(BUILD)/asan
-TSAN_BUILD = CFLAGS="-O1 -g" SANITIZE=thread BUILD=$(BUILD)/tsan
+ASAN_BUILD = CFLAGS="-O1 -g1" SANITIZE=address,undefined BUILD=$(BUILD)/asan
+TSAN_BUILD = CFLAGS="-O0 -g1" SANITIZE=thread BUILD=$(BUILD)/tsan
 # With SANITIZED=true, `make test` runs the unit tests and the fast tests under ASan and UBSan.
 # With TOGETHER=true it runs them beside the tests on real Kafka, and prints the output of each part when that ends.
 FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))

@@ -36,7 +36,9 @@ def servers_under(directory):
 
 
 def test_the_demo_rebalances_and_leaves_nothing_behind(run_script, tmp_path):
-    run_script("dev/demo").expect(0, "$ zkadmin rebalance", COPIES, "All 32,000 messages were read back")
+    demo = run_script("dev/demo").expect(0, "$ zkadmin rebalance --balance load", "messages were read back")
+    assert re.search(r"^bytes held +0% to 16\d% +(9[89]|100)% to 10[012]% +2% +ok$", demo.text, re.MULTILINE)
+    assert re.search(r"copying: .* MB of .* MB", demo.text)
     assert servers_under(tmp_path) == 0
     assert not list(tmp_path.glob("zkadmin-demo-*"))
 

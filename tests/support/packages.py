@@ -14,6 +14,7 @@ DROP_INS = [
 def run(*command, **options):
     env = {name: value for name, value in os.environ.items() if name not in ("MAKEFLAGS", "MAKELEVEL", "DESTDIR")}
     env["PATH"] += ":/usr/sbin:/sbin"  # dpkg wants to see ldconfig
+    env["DPKG_DEB_COMPRESSOR_TYPE"] = "none"  # xz would take most of the time
     result = subprocess.run(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
     assert result.returncode == 0, result.stdout
     return result.stdout

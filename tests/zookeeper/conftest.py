@@ -10,11 +10,18 @@ from support.controller import Controller
 from support.proxy import Proxy
 from support.runs import TARGET, add_foo
 
+# Passing a request from thread to thread costs the server more than answering it.
+FEW_THREADS = {
+    "zookeeper.nio.numWorkerThreads": "0",
+    "zookeeper.nio.numSelectorThreads": "1",
+    "zookeeper.digest.enabled": "false",
+}
+
 
 @pytest.fixture(scope="session")
 def zookeeper(tmp_path_factory):
     """Shared between tests. One that stops, freezes or reconfigures a server starts its own."""
-    with Server(tmp_path_factory.mktemp("zookeeper")) as server:
+    with Server(tmp_path_factory.mktemp("zookeeper"), properties=FEW_THREADS) as server:
         yield server
 
 

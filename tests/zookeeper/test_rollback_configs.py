@@ -170,7 +170,9 @@ def test_a_minimum_isr_is_judged_again_when_it_is_written(zkadmin, foo, controll
 
 def test_a_change_that_was_unsafe_only_at_its_turn_is_not_called_done(zkadmin, foo, change, proxy):
     change({TOPIC: {MIN_ISR: "2", **HARMLESS}}, {TOPIC: {MIN_ISR: "1"}})
-    proxy.before(lambda write: any("/body-" in op.path for op in write.operations), lambda: foo.set_state(FOO1_0, isr=[3]))
+    proxy.before(
+        lambda write: any("/body-" in op.path for op in write.operations), lambda: foo.set_state(FOO1_0, isr=[3])
+    )
     proxy.before(lambda write: write.does("set", f"/config/{TOPIC}"), lambda: foo.set_state(FOO1_0, isr=[3, 4]))
     zkadmin("rollback", "before.json", "--yes", "--zookeeper", proxy.address).expect(1, f"lacks {MIN_ISR}=2")
     zkadmin("resume", "--yes").expect(0)
