@@ -25,12 +25,20 @@ test:
 	@scripts/setup test
 	@$(SUBMAKE) -s $(FAST_BUILD) test-programs
 	@$(SUBMAKE) -s all
-	@$(MAKE) --no-print-directory $(if $(TOGETHER),-j2 --output-sync=recurse,-j1) test-without-kafka test-kafka
+ifdef TOGETHER
+	@$(MAKE) --no-print-directory -j3 --output-sync=recurse test-patient test-scripted-brokers test-kafka
+else
+	@$(IN_TURN) $(FAST_BUILD) test-unit test-fast
+	@$(IN_TURN) test-kafka
+endif
 
-.PHONY: test-programs test-without-kafka
-# Real brokers have time limits of their own, so they get the processor first.
-test-without-kafka:
-	@nice $(IN_TURN) $(FAST_BUILD) test-unit test-fast
+.PHONY: test-programs test-patient test-scripted-brokers
+# Brokers, real or scripted, must answer in time. So the other tests get what they leave of the processor.
+test-patient:
+	@nice $(IN_TURN) $(FAST_BUILD) test-unit test-fast MARKS="not soak and not scripted_brokers" WORKERS=7
+
+test-scripted-brokers:
+	@$(IN_TURN) $(FAST_BUILD) test-fast MARKS="not soak and scripted_brokers" WORKERS=3
 
 test-programs: all $(BUILD)/unit-tests
 
@@ -41,7 +49,7 @@ test-unit: $(BUILD)/unit-tests
 	$(BUILD)/unit-tests $(ONLY)
 
 test-fast: all
-	$(PYTEST) -n $(WORKERS) --dist worksteal tests/offline tests/zookeeper
+	$(PYTEST) -n $(WORKERS) --dist worksteal $(if $(MARKS),-m "$(MARKS)") tests/offline tests/zookeeper
 
 test-kafka: all
 	$(PYTEST) tests/kafka

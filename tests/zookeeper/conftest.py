@@ -18,6 +18,11 @@ FEW_THREADS = {
 }
 
 
+def pytest_itemcollected(item):
+    if hasattr(item.module, "ScriptedBrokers"):
+        item.add_marker(pytest.mark.scripted_brokers)
+
+
 @pytest.fixture(scope="session")
 def zookeeper(tmp_path_factory):
     """Shared between tests. One that stops, freezes or reconfigures a server starts its own."""

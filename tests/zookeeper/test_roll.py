@@ -170,7 +170,11 @@ def test_what_can_never_be_safe_needs_its_flag(cluster, restarter, roll):
 
 def test_pause_and_window(restarter, roll):
     closed = "-".join(time.strftime("%H:%M", time.gmtime(time.time() + hours * 3600)) for hours in (2, 3))
-    roll("--window", closed, "--max-wait", "500ms").wait().expect(4, "waiting for the window")
+    waiting = roll("--window", closed)
+    waiting.wait_for("waiting for the window")
+    waiting.signal(signal.SIGTERM)
+    waiting.wait().expect(4)
+    roll("--window", closed, "--max-wait", "500ms").wait().expect(4, "--max-wait")
     assert restarter.brokers == []
     pausing = roll("--pause", "1h")
     pausing.wait_for("pausing for 1h")

@@ -51,10 +51,10 @@ void table_print(FILE *stream, const struct table *table)
         int width = width_of(table->cells.items[i]);
         widths[i % columns] = width > widths[i % columns] ? width : widths[i % columns];
     }
-    for (size_t i = 0; i + columns <= table->cells.count; i += columns) {
-        print_row(stream, table->layout, widths, &table->cells.items[i]);
-        if (i / columns < table->asides.count)
-            fputs(table->asides.items[i / columns], stream);
+    for (size_t row = 0; (row + 1) * columns <= table->cells.count; row++) {
+        print_row(stream, table->layout, widths, &table->cells.items[row * columns]);
+        if (row < table->asides.count)
+            fputs(table->asides.items[row], stream);
     }
 }
 
