@@ -156,7 +156,7 @@ static struct cluster *damaged_cluster(struct arena *arena, uint64_t *seed)
         text_printf(arena, &topics, "%s", left == 1 ? "" : unit_random(seed, 6) ? " " : "|");
     }
     struct cluster *cluster = sketch_cluster(arena, racks, topics.items);
-    set_states(arena, cluster, isrs.items, unit_random(seed, 2));
+    set_states(arena, cluster, text_string(&isrs), unit_random(seed, 2));
     cluster_sort(cluster);
     return cluster;
 }

@@ -71,7 +71,8 @@ def test_old_notices_of_lists_are_deleted_unless_a_broker_is_away(zkadmin, foo, 
     run.wait().expect(0)
     left = announced(foo)
     assert f"topics/{topics[0]}" in left
-    assert len(left) == 134 if broker_is_away else len(left) <= 104
+    # The newest 100 stay, with the 3 of the last batch, and the 2 that changed a retention or a rate.
+    assert len(left) == (134 if broker_is_away else 105)
 
 
 @pytest.mark.parametrize("program", ["zkadmin", "drop-in"])
