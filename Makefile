@@ -12,7 +12,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 PROJECT_CPPFLAGS = -Izkadmin -D_GNU_SOURCE -DTHREADED -DZKADMIN_VERSION='"$(VERSION)"' $(FEATURE_FLAGS)
 COMPILE = $(CC) -std=c11 -pthread $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZER_FLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
-LIBRARIES = -lzookeeper_mt -ljson-c -lpopt -lunistring -lz -lm $(FEATURE_LIBRARIES) $(LDLIBS)
+LIBRARIES = $(ZOOKEEPER_LIBRARY) -ljson-c -lpopt -lunistring -lz -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_SOURCES := $(filter-out %/main.c,$(wildcard zkadmin/*/*.c))

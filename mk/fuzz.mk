@@ -18,8 +18,10 @@ fuzz-build:
 
 # In the second make, where BUILD is the fuzzers' own directory.
 .PRECIOUS: $(BUILD)/obj/%.o
-$(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/harness.c $(wildcard $(patsubst %,zkadmin/%/*.c,base model format)))
-	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lunistring -lz -lm
+FUZZED := $(wildcard $(patsubst %,zkadmin/%/*.c,base model format)) zkadmin/security/crypto.c zkadmin/security/bundle.c
+$(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/harness.c $(FUZZED))
+	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lunistring -lz -lm -lcrypto
+$(BUILD)/fuzz_answers: $(call objects,zkadmin/kafka/wire.c zkadmin/kafka/answers.c)
 
 # $(1): what to run. The log is shown only after a finding.
 fuzz_logged = $(1) >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 40 $(FUZZ_BUILD)/$*.log; exit 1; }

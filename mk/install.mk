@@ -1,4 +1,4 @@
-# make install, uninstall, deb and dist. PREFIX and DESTDIR work as usual.
+# make install, uninstall, deb, portable, rpm and dist. PREFIX and DESTDIR work as usual.
 PREFIX ?= /usr/local
 PACKAGE_DIR ?= $(BUILD)
 MAINTAINER ?= Local build <$(shell id -un)@localhost>
@@ -13,7 +13,7 @@ MAN_PAGE = $(INSTALLED)/share/man/man1/zkadmin.1
 COMPLETION = $(INSTALLED)/share/bash-completion/completions/zkadmin
 link_is_ours = [ "$$(readlink "$(INSTALLED)/bin/$$name")" = ../lib/zkadmin/$$name ]
 
-.PHONY: install uninstall deb dist
+.PHONY: install uninstall deb portable rpm dist
 
 install: all
 	install -D $(BUILD)/zkadmin "$(INSTALLED)/bin/zkadmin"
@@ -29,6 +29,7 @@ install: all
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
 	install -D -m 644 -t "$(DOC_DIR)/plans" plans/*
 	install -D -m 644 -t "$(DOC_DIR)/scripts/monitoring" scripts/monitoring/*
+	$(if $(OWN_CLIENT),install -D -m 644 -t "$(DOC_DIR)/licenses/zookeeper" $(OWN_CLIENT)/licenses/*)
 
 uninstall:
 	@for name in $(DROP_INS); do if $(link_is_ours); then $(RM) "$(INSTALLED)/bin/$$name"; fi; done
@@ -36,11 +37,18 @@ uninstall:
 	$(RM) -r "$(INSTALLED)/lib/zkadmin" "$(DOC_DIR)"
 
 # Confluent's packages own the names without .sh in /usr/bin, so the package links those only where they are free.
-deb: all
+deb: secure
 	$(RM) -r $(PACKAGE_DIR)/zkadmin-deb
 	$(MAKE) --no-print-directory --assume-old=all install DESTDIR=$(PACKAGE_DIR)/zkadmin-deb/debian/zkadmin PREFIX=/usr \
 	    DROP_INS_ON_PATH='$(filter %.sh,$(DROP_INS))'
 	scripts/dev/package/make-deb $(PACKAGE_DIR)/zkadmin-deb $(VERSION) '$(MAINTAINER)' $(PACKAGE_DIR)
+
+portable:
+	@scripts/dev/package/make-portable $(BUILD)/portable $(VERSION) $(PACKAGE_DIR)
+
+rpm: portable
+	@scripts/setup package
+	scripts/dev/package/make-rpm $(BUILD)/portable $(VERSION) $(PACKAGE_DIR)
 
 dist:
 	@mkdir -p $(PACKAGE_DIR)

@@ -7,11 +7,15 @@ TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 # How many states the analyzer explores in one function. Its own default, 225000, takes five times as long.
 ANALYZER_NODES ?= 20000
 
-.PHONY: lint lint-format lint-layers lint-shell lint-python lint-tidy format
+.PHONY: lint lint-format lint-layers lint-shell lint-python lint-tidy lint-apaches-client format
 
-lint:
+lint: own-client
 	@scripts/setup lint
-	@$(SUBMAKE) lint-format lint-layers lint-shell lint-python lint-tidy
+	@$(SUBMAKE) lint-format lint-layers lint-shell lint-python lint-tidy lint-apaches-client
+
+# No test links Apache's own library with SASL and TLS, so at least compile the code for it.
+lint-apaches-client:
+	@$(COMPILE) -UOWN_ZOOKEEPER_CLIENT -fsyntax-only zkadmin/zk/handle.c
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -8,20 +8,20 @@ IN_TURN = $(MAKE) --no-print-directory -j1
 PYTEST = ZKADMIN=$(abspath $(BUILD))/zkadmin exec $(PYTHON) -m pytest -q
 
 ASAN_BUILD = CFLAGS="-O1 -g1" SANITIZE=address,undefined BUILD=$(BUILD)/asan
-TSAN_BUILD = CFLAGS="-O0 -g1" SANITIZE=thread BUILD=$(BUILD)/tsan
+TSAN_BUILD = CFLAGS="-O0 -g1" SANITIZE=thread BUILD=$(BUILD)/tsan CLIENT_LINK=none
 # With SANITIZED=true, `make test` runs the unit tests and the fast tests under ASan and UBSan.
 # With TOGETHER=true it runs them beside the tests on real Kafka, and prints the output of each part when that ends.
 FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
 
 .PHONY: demo test test-unit test-fast test-kafka test-sanitized threads-build test-threads
-.PHONY: soak soak-simulation soak-guards soak-kafka
+.PHONY: soak soak-simulation soak-guards soak-kafka matrix
 
 demo:
 	@scripts/setup demo
 	@$(SUBMAKE) -s all
 	@ZKADMIN=$(abspath $(BUILD))/zkadmin scripts/dev/demo
 
-test:
+test: own-client
 	@scripts/setup test
 	@$(SUBMAKE) -s $(FAST_BUILD) test-programs
 	@$(SUBMAKE) -s all
@@ -54,7 +54,7 @@ test-fast: all
 test-kafka: all
 	$(PYTEST) tests/kafka
 
-test-sanitized:
+test-sanitized: own-client
 	@scripts/setup test
 	@$(SUBMAKE) -s $(ASAN_BUILD) test-programs
 	@$(IN_TURN) $(ASAN_BUILD) test-unit test-fast
@@ -63,12 +63,12 @@ test-sanitized:
 threads-build:
 	@$(SUBMAKE) -s $(TSAN_BUILD) all
 
-# Whatever waits on the client library's threads, under TSan.
+# Whatever waits on the client library's threads, under TSan. This build is also the one with Debian's library.
 test-threads: threads-build
 	ZKADMIN=$(abspath $(BUILD))/tsan/zkadmin exec $(PYTHON) -m pytest -q -n $(WORKERS) --dist worksteal \
-	    tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py
+	    tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py tests/zookeeper/with_debians_library.py
 
-soak:
+soak: own-client
 	@scripts/setup test
 	@$(SUBMAKE) -s test-programs
 	@$(IN_TURN) --keep-going soak-simulation soak-guards soak-kafka
@@ -81,6 +81,11 @@ soak-guards:
 
 soak-kafka: all
 	$(PYTEST) -m soak tests
+
+# The main jobs on each release that behaves in a way of its own. UPDATE=1 rewrites the table of what passed.
+matrix: secure
+	@scripts/setup test
+	$(PYTEST) -m matrix $(if $(UPDATE),--matrix-table docs/tested-versions.md) tests/kafka
 
 # The tests fetch a release when they first need it. This fetches those of `make test` ahead.
 .PHONY: kafka-jars

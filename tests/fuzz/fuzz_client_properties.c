@@ -3,6 +3,7 @@
 #include "format/client_properties.h"
 #include "format/endpoints.h"
 #include "format/jaas.h"
+#include "format/zookeeper_properties.h"
 #include "fuzz.h"
 
 static const struct text *every_file;
@@ -14,12 +15,24 @@ static bool read_input(struct arena *arena, const char *path, size_t limit, stru
     return true;
 }
 
+static const struct java_settings java = {"-Djava.security.auth.login.config=" FUZZ_FILE, NULL, read_input};
+
+static bool load_for_zookeeper(struct arena *arena)
+{
+    struct error err = {0}, tls_err = {0};
+    struct connection connection = {0};
+    if (fuzz_file_taken(zookeeper_login_load(arena, &java, &connection, &err), &err) && connection.sasl.mechanism)
+        PROMISE(connection.sasl.service && (login_is_kerberos(&connection.sasl) || connection.sasl.password));
+    bool has_tls = fuzz_file_taken(zookeeper_tls_load(arena, FUZZ_FILE, &java, &connection, &tls_err), &tls_err);
+    PROMISE(has_tls == connection_has_tls(&connection));
+    return has_tls || connection.sasl.mechanism;
+}
+
 static bool load(struct arena *arena, const struct text *content)
 {
     struct error err = {0};
     struct client_config config;
-    const char *options = "-Djava.security.auth.login.config=" FUZZ_FILE;
-    if (!fuzz_file_taken(client_config_parse(arena, FUZZ_FILE, content, options, read_input, &config, &err), &err))
+    if (!fuzz_file_taken(client_config_parse(arena, FUZZ_FILE, content, &java, &config, &err), &err))
         return false;
     const struct sasl_login *login = &config.sasl;
     if (protocol_has_sasl(config.protocol))
@@ -44,5 +57,6 @@ bool fuzz_one(struct arena *arena, const struct text *input)
     struct text with_jaas_file = {0};
     text_printf(arena, &with_jaas_file, "security.protocol=SASL_PLAINTEXT");
     bool as_jaas = load(arena, &with_jaas_file);
-    return load(arena, input) || as_jaas;
+    bool for_zookeeper = load_for_zookeeper(arena);
+    return load(arena, input) || as_jaas || for_zookeeper;
 }

@@ -7,7 +7,8 @@ static bool try_with(struct arena *arena, const struct text *input, const char *
 {
     struct error err = {0};
     struct key_store store;
-    struct key_store_source source = {FUZZ_FILE, *input, password, "key-s3cret", with_key};
+    struct key_store_source source = {FUZZ_FILE,           *input, password, "key-s3cret", with_key, "the password",
+                                      "the key's password"};
     if (!fuzz_file_taken(key_store_parse(arena, &source, &store, &err), &err)) {
         PROMISE(!strstr(err.message, "s3cret") && !strstr(err.hint, "s3cret"));
         return false;

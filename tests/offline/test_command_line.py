@@ -169,7 +169,9 @@ def test_a_path_in_a_config_file_is_relative_to_that_file(zkadmin, offline):
         ("super:hunter2", ["line 1"]),
         ("sasl-password = hunter2", ["sasl-user"]),
         ("tls-ca = ca.pem", ["tls-certificate"]),
-        ("tls-ca=a\ntls-certificate=b\ntls-key=c\nsasl-user=u\nsasl-password=hunter2", ["SASL and TLS", "stunnel"]),
+        ("jaas-file=a\nsasl-user=u\nsasl-password=hunter2", ["both jaas-file and sasl-user"]),
+        ("tls-ca=a\ntls-certificate=b\ntls-key=c\nzk-tls-config-file=d", ["both zk-tls-config-file and tls-ca"]),
+        ("tls-check-host=maybe", ["line 1", "neither yes nor no"]),
     ],
 )
 def test_a_mistake_in_a_config_file_is_named_and_no_secret_is_shown(zkadmin, offline, content, named):

@@ -53,12 +53,13 @@ def test_the_deb_installs_and_goes_without_a_trace(zkadmin, deb, tmp_path):
     def field(name):
         return subprocess.run(["dpkg-deb", "--field", deb, name], check=True, capture_output=True, text=True).stdout
 
-    assert all(library in field("Depends") for library in ("libzookeeper-mt", "libpopt"))
-    assert field("Recommends") == "libsasl2-modules\n"
-    assert "libsasl2-modules-gssapi-mit" in field("Suggests")
+    assert all(library in field("Depends") for library in ("libsasl2", "libssl", "libkrb5", "libpopt"))
+    assert field("Recommends") == "libsasl2-modules, libsasl2-modules-gssapi-mit\n"
     root = tmp_path / "root"
     dpkg(root, "--install", deb)
     assert_programs_run(zkadmin, root / "usr")
+    zkadmin("--version", program=root / "usr/bin/zkadmin").expect(0, "digest, SASL", "TLS: built in", "Kerberos: built")
+    assert "Apache License" in (root / "usr/share/doc/zkadmin/licenses/zookeeper/LICENSE").read_text()
     assert all(path.stat().st_mode & os.R_OK for path in (root / "usr").rglob("*"))
     assert (root / "usr/share/doc/zkadmin/copyright").read_text() == (ROOT / "LICENSE").read_text()
     dpkg(root, "--purge", "zkadmin")

@@ -22,7 +22,7 @@ def run(*command, **options):
 
 def make(*words):
     """On the build under test, which it must not rebuild while other tests run it."""
-    return run("make", "--silent", "-C", ROOT, f"BUILD={PROGRAM.parent}", "--assume-old=all", *words)
+    return run("make", "--silent", "-C", ROOT, f"BUILD={PROGRAM.parent}", "--assume-old=all", "--assume-old=secure", *words)
 
 
 def make_deb(directory):

@@ -6,10 +6,9 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "cli/command_line.h"
+#include "security/crypto.h"
 #include "store/capture.h"
 #include "zk/zk.h"
-
-#include <sys/random.h>
 
 #define DIVERT(name)                                                                                                   \
     __typeof__(name) simulated_##name __asm__("__wrap_" #name);                                                        \
@@ -21,7 +20,7 @@ DIVERT(clock_sleep);
 DIVERT(clock_minute_of_day);
 DIVERT(interrupt_catch);
 DIVERT(interrupt_requested);
-DIVERT(getentropy);
+DIVERT(crypto_random_number);
 DIVERT(file_read);
 DIVERT(snapshot_save_in);
 
@@ -82,7 +81,8 @@ static bool is_reachable(struct error *err)
     return false;
 }
 
-const bool zk_has_sasl = false, zk_has_tls = false;
+const bool zk_has_sasl = false, zk_has_tls = false, zk_has_own_client = false;
+const char zk_client_version[] = "";
 
 struct zk *zk_connect(const struct connection *connection, struct error *err)
 {
@@ -193,12 +193,9 @@ bool simulated_interrupt_requested(void)
     return trial ? trial->process->interrupted || is_gone() : real_interrupt_requested();
 }
 
-int simulated_getentropy(void *buffer, size_t length)
+uint64_t simulated_crypto_random_number(void)
 {
-    if (!trial)
-        return real_getentropy(buffer, length);
-    memset(buffer, trial->process->session, length);
-    return 0;
+    return trial ? (uint64_t)trial->process->session : real_crypto_random_number();
 }
 
 bool simulated_file_read(struct arena *arena, const char *path, size_t limit, struct text *content, struct error *err)

@@ -16,7 +16,7 @@ static bool parse(struct arena *arena, const char *text, const char *options, st
                   struct error *err)
 {
     struct text content = {.items = (char *)text, .count = strlen(text)};
-    return client_config_parse(arena, "f", &content, options, file_read, out, err);
+    return client_config_parse(arena, "f", &content, &(struct java_settings){options, NULL, file_read}, out, err);
 }
 
 TEST(client_config_errors_name_line_and_cause_and_no_secret)
@@ -100,7 +100,7 @@ TEST(every_kind_of_store_gives_the_same_key_and_no_cut_one_does)
     struct key_store first = {0}, store;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct error err = {0};
-        struct key_store_source source = {rows[i].file, {0}, rows[i].password, rows[i].key_password, true};
+        struct key_store_source source = {rows[i].file, {0}, rows[i].password, rows[i].key_password, true, "a", "b"};
         REQUIRE(
             file_read(arena, arena_printf(arena, STORES "%s", rows[i].file), KEY_STORE_LIMIT, &source.content, &err));
         if (!EXPECT(key_store_parse(arena, &source, &store, &err), "%s", err.message))

@@ -15,6 +15,7 @@ struct context {
     struct arena *arena;
     const char *command;    /* its name */
     bool writes;            /* the command can change the cluster */
+    bool is_drop_in;        /* for one of Kafka's scripts */
     struct names arguments; /* after the command; their number is already checked */
     struct options options;
     struct source source;           /* filled by context_open; `tolerant` and `watching` are the command's to set */

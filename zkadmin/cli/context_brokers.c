@@ -1,5 +1,6 @@
 #include "cli/context_brokers.h"
 
+#include "cli/credentials.h"
 #include "format/client_properties.h"
 
 static enum ask_brokers chosen_mode(const struct context *ctx)
@@ -40,8 +41,8 @@ bool context_open_brokers(struct context *ctx, const struct cluster *cluster)
     if (ctx->asker || mode == ASK_NO)
         return true;
     struct client_config config = {0};
-    if (options->command_config &&
-        !client_config_load(ctx->arena, options->command_config, getenv("KAFKA_OPTS"), &config, &ctx->err))
+    struct java_settings java = context_java_settings(ctx);
+    if (options->command_config && !client_config_load(ctx->arena, options->command_config, &java, &config, &ctx->err))
         return false;
     struct asker asker = {kafka_open(&config, cluster->id, &ctx->err), options->listener, config.protocol,
                           mode == ASK_YES ? options->connection.timeout_ms : AUTO_TIMEOUT_MS, mode == ASK_YES};

@@ -1,6 +1,7 @@
 /* Opening ZooKeeper or a snapshot, and making sure that it holds the cluster that was meant. */
 #include "cli/context.h"
 
+#include "cli/credentials.h"
 #include "format/snapshot_file.h"
 #include "format/znodes.h"
 #include "model/paths.h"
@@ -17,7 +18,7 @@ bool context_open_bare(struct context *ctx)
         return error_hint(&ctx->err, "give --zookeeper HOST:PORT/CHROOT or set ZKADMIN_ZOOKEEPER, as zookeeper.connect "
                                      "has it in the brokers' server.properties");
     }
-    ctx->source.zk = zk_connect(&ctx->options.connection, &ctx->err);
+    ctx->source.zk = credentials_load(ctx) ? zk_connect(&ctx->options.connection, &ctx->err) : NULL;
     return ctx->source.zk != NULL;
 }
 

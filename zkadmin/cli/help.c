@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "cli/option_table.h"
+#include "security/bundle.h"
 
 #include <ctype.h>
 
@@ -54,4 +55,8 @@ void print_version(void)
     printf("zkadmin %s\nauthentication: digest%s\nTLS: %s\n", ZKADMIN_VERSION,
            zk_has_sasl ? ", SASL" : " (SASL is not built in)",
            zk_has_tls ? "built in" : "through a tunnel (not built in)");
+    printf("Kerberos: %s\n", zk_has_own_client ? "built in" : "to the brokers only");
+    if (zk_has_own_client)
+        printf("bundled: ZooKeeper's C client %s%s%s\n", zk_client_version, *bundled_libraries ? ", " : "",
+               bundled_libraries);
 }

@@ -107,8 +107,9 @@ struct options {
 
     const char *command_line; /* for the record of a run */
 
-    const char *zookeeper;        /* as the user wrote it */
-    struct connection connection; /* `hosts` is NULL if no address was given */
+    const char *zookeeper;                                       /* as the user wrote it */
+    const char *jaas_file, *zk_tls_config_file, *tls_check_host; /* only a config file sets these */
+    struct connection connection;                                /* `hosts` is NULL if no address was given */
     const char *snapshot, *config, *cluster_id, *state_dir;
     bool json, quiet, dry_run, yes;
 

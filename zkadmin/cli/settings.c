@@ -2,44 +2,15 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "cli/credentials.h"
 #include "cli/option_table.h"
 #include "format/config_file.h"
 #include "format/spelling.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <stddef.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static const struct credential {
-    const char *key;
-    size_t offset;
-    enum { PLAIN, SECRET, PATH } kind;
-    const char *needs;
-} credentials[] = {
-    {"digest", offsetof(struct connection, digest), SECRET, NULL},
-    {"sasl-user", offsetof(struct connection, sasl.user), PLAIN, "sasl-password"},
-    {"sasl-password", offsetof(struct connection, sasl.password), SECRET, "sasl-user"},
-    {"tls-ca", offsetof(struct connection, tls.ca), PATH, "tls-certificate"},
-    {"tls-certificate", offsetof(struct connection, tls.certificate), PATH, "tls-key"},
-    {"tls-key", offsetof(struct connection, tls.key), PATH, "tls-ca"},
-    {"tls-key-password", offsetof(struct connection, tls.key_password), SECRET, "tls-key"},
-};
-
-static const struct credential *credential_named(const char *key)
-{
-    for (size_t i = 0; i < COUNT_OF(credentials); i++)
-        if (text_equal(credentials[i].key, key))
-            return &credentials[i];
-    return NULL;
-}
-
-static const char **credential_field(struct context *ctx, const struct credential *credential)
-{
-    return (const char **)((char *)&ctx->options.connection + credential->offset);
-}
 
 static const char *environment(const char *name)
 {
@@ -68,8 +39,7 @@ static bool unknown_key(struct context *ctx, const char *key)
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         if (option_table[id].traits & CONFIGURABLE)
             VEC_PUSH(ctx->arena, &known, option_table[id].name);
-    for (size_t i = 0; i < COUNT_OF(credentials); i++)
-        VEC_PUSH(ctx->arena, &known, credentials[i].key);
+    add_credential_keys(ctx->arena, &known);
     const char *nearest = nearest_word(key, known.items, known.count);
     error_set(&ctx->err, ERR_INPUT, "unknown key \"%s\"", key);
     if (nearest)
@@ -77,27 +47,15 @@ static bool unknown_key(struct context *ctx, const char *key)
     return error_hint(&ctx->err, "the keys are %s", names_text(ctx->arena, &known, known.count));
 }
 
-static bool take_credential(struct context *ctx, const struct credential *credential, const char *value)
-{
-    if (!*value) {
-        error_set(&ctx->err, ERR_INPUT, "%s: the value is empty", credential->key);
-        return error_hint(&ctx->err, "give it a value, or remove the line");
-    }
-    if (text_equal(credential->key, "digest") && (value[0] == ':' || !strchr(value, ':'))) {
-        error_set(&ctx->err, ERR_INPUT, "digest: the value is not USER:PASSWORD");
-        return error_hint(&ctx->err, "give the user, a colon, and the password itself rather than its hash");
-    }
-    *credential_field(ctx, credential) =
-        credential->kind == PATH ? path_beside(ctx->arena, ctx->options.config, value) : value;
-    return true;
-}
-
 /* Those that are not wanted are judged all the same, so that a mistake shows on the first day. */
 static bool take_setting(struct context *ctx, const struct setting *setting, option_set wanted)
 {
     const struct credential *credential = credential_named(setting->key);
     if (credential)
-        return take_credential(ctx, credential, setting->value);
+        return credential_take(ctx, credential,
+                               credential_is_path(credential)
+                                   ? path_beside(ctx->arena, ctx->options.config, setting->value)
+                                   : setting->value);
     enum option_id id = option_named(setting->key);
     if (id == OPTION_COUNT || !(option_table[id].traits & CONFIGURABLE))
         return unknown_key(ctx, setting->key);
@@ -108,33 +66,6 @@ static bool take_setting(struct context *ctx, const struct setting *setting, opt
         value = path_beside(ctx->arena, ctx->options.config, value);
     options->configured |= option_bit(id);
     return option_parse(ctx->arena, id, value, options, &ctx->err) || error_place(&ctx->err, "%s", setting->key);
-}
-
-static bool check_credentials(struct context *ctx)
-{
-    const char *path = ctx->options.config;
-    bool holds_secret = false;
-    for (const struct credential *credential = credentials; credential < credentials + COUNT_OF(credentials);
-         credential++) {
-        if (!*credential_field(ctx, credential))
-            continue;
-        holds_secret |= credential->kind == SECRET;
-        if (credential->needs && !*credential_field(ctx, credential_named(credential->needs))) {
-            error_set(&ctx->err, ERR_INPUT, "%s: %s needs %s", file_display_name(path), credential->key,
-                      credential->needs);
-            return error_hint(&ctx->err, "add it, or remove the line; see docs/security.md");
-        }
-    }
-    if (ctx->options.connection.sasl.user && ctx->options.connection.tls.ca) {
-        error_set(&ctx->err, ERR_INPUT, "%s: ZooKeeper's client library cannot use SASL and TLS together",
-                  file_display_name(path));
-        return error_hint(&ctx->err, "keep SASL, and connect through stunnel; see docs/security.md");
-    }
-    struct stat status;
-    if (holds_secret && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IROTH)
-        context_warn(ctx, "%s holds a password, and every user can read it: chmod o-r %s", path,
-                     text_shell_word(ctx->arena, path));
-    return true;
 }
 
 static bool take_config(struct context *ctx, option_set wanted)
@@ -150,7 +81,7 @@ static bool take_config(struct context *ctx, option_set wanted)
     VEC_EACH (setting, &settings)
         if (!take_setting(ctx, setting, wanted))
             return error_place(&ctx->err, "%s: line %u", file, setting->line);
-    return check_credentials(ctx);
+    return credentials_check(ctx);
 }
 
 static bool take_address_from_environment(struct context *ctx)

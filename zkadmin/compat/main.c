@@ -30,7 +30,7 @@ int main(int argc, const char **argv)
         fprintf(stderr, "call this program as %s or %s\n", scripts[0].name, scripts[1].name);
         return EXIT_FAILURE;
     }
-    struct context ctx = {.arena = arena_new(), .command = script->name};
+    struct context ctx = {.arena = arena_new(), .command = script->name, .is_drop_in = true};
     int code = script->run(&ctx, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "%s: cannot write to standard output: %s\n", ctx.command, strerror(errno));

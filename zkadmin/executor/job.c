@@ -1,24 +1,23 @@
 #include "executor/job.h"
 
 #include "base/clock.h"
+#include "security/crypto.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <signal.h>
-#include <sys/random.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 struct holder holder_for_this_process(struct arena *arena)
 {
-    uint64_t token;
     struct utsname machine;
-    if (getentropy(&token, sizeof token) != 0 || uname(&machine) != 0)
+    if (uname(&machine) != 0)
         abort();
     const struct passwd *user = getpwuid(geteuid());
     return (struct holder){
-        .token = arena_printf(arena, "%016" PRIx64, token),
+        .token = arena_printf(arena, "%016" PRIx64, crypto_random_number()),
         .user = user ? arena_strdup(arena, user->pw_name) : arena_printf(arena, "%u", geteuid()),
         .host = arena_strdup(arena, machine.nodename),
         .pid = getpid(),

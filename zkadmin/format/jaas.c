@@ -181,6 +181,17 @@ const char *jaas_option(const struct jaas_entry *entry, const char *key)
     return option ? option->value : NULL;
 }
 
+bool jaas_option_is_on(const struct jaas_entry *entry, const char *key)
+{
+    const char *value = jaas_option(entry, key);
+    return value && strcasecmp(value, "true") == 0;
+}
+
+const char *jaas_place(struct arena *arena, const struct jaas_entry *entry)
+{
+    return arena_printf(arena, "%s: line %u", entry->file, entry->line);
+}
+
 const char *java_system_property(struct arena *arena, const char *options, const char *name)
 {
     /* Kafka's scripts split the options at blanks, whatever quotes they hold. */

@@ -1,5 +1,6 @@
 #include "format/key_store.h"
 #include "format/key_store_formats.h"
+#include "security/crypto.h"
 
 #include <openssl/err.h>
 #include <openssl/provider.h>
@@ -21,12 +22,13 @@ bool store_wrong_password(struct store_reading *reading)
     return fail(reading,
                 reading->source->password ? "the store's password is wrong, or the file is damaged"
                                           : "the store needs a password",
-                reading->source->with_key ? "check ssl.keystore.password" : "check ssl.truststore.password");
+                arena_printf(reading->arena, "check %s", reading->source->password_setting));
 }
 
 bool store_wrong_key_password(struct store_reading *reading)
 {
-    return fail(reading, "the private key's password is wrong or missing", "check ssl.key.password");
+    return fail(reading, "the private key's password is wrong or missing",
+                arena_printf(reading->arena, "check %s", reading->source->key_password_setting));
 }
 
 bool store_wants_key(const struct store_reading *reading)
@@ -105,7 +107,7 @@ static bool give_trust(struct store_reading *reading, struct key_store *out)
     for (int i = 0; i < sk_X509_num(reading->certificates); i++)
         give_certificate(reading, sk_X509_value(reading->certificates, i), out);
     return out->certificates.count ||
-           fail(reading, "the store holds no certificate", "add that of the authority which signed the brokers' own");
+           fail(reading, "the store holds no certificate", "add that of the authority which signed the servers' own");
 }
 
 static bool read_any(struct store_reading *reading)
@@ -125,7 +127,7 @@ bool key_store_parse(struct arena *arena, const struct key_store_source *source,
                      struct error *err)
 {
     static OSSL_PROVIDER *legacy; /* Java 8 encrypts PKCS12 with RC2 */
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    crypto_set_up();
     if (!legacy)
         legacy = OSSL_PROVIDER_try_load(NULL, "legacy", true);
     *out = (struct key_store){0};

@@ -9,9 +9,10 @@ enum { KEY_STORE_LIMIT = 4 * 1000 * 1000 };
 struct key_store_source {
     const char *name; /* for messages */
     struct text content;
-    const char *password;     /* may be NULL */
-    const char *key_password; /* NULL for the same */
-    bool with_key;            /* the first key and its chain; else all certificates */
+    const char *password;                                /* may be NULL */
+    const char *key_password;                            /* NULL for the same */
+    bool with_key;                                       /* the first key and its chain; else all certificates */
+    const char *password_setting, *key_password_setting; /* where they are set, for messages */
 };
 
 /* Gives at least one certificate. Errors are ERR_INPUT, begin with the name, and hold no secret. */

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "kafka/login.h"
+#include "base/thread.h"
 #include "kafka/tls.h"
+#include "security/crypto.h"
+#include "security/sasl.h"
 
 #include <openssl/ssl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -157,18 +157,10 @@ static struct worker *start_worker(struct kafka *kafka, const struct endpoint *e
     };
     worker->session.endpoint = *endpoint;
     worker->session.endpoint.host = arena_strdup(arena, endpoint->host);
-    /* Ctrl-C must reach the caller's thread, and the SIGPIPE of OpenSSL's writes must reach nobody. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, serve, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) {
+    if (!thread_start(serve, worker)) {
         arena_free(arena);
         return NULL;
     }
-    pthread_detach(thread);
     kafka->users++;
     return kafka->workers = worker;
 }
@@ -193,12 +185,6 @@ static struct worker *worker_for(struct kafka *kafka, const struct endpoint *wan
         retire(place);
     }
     return start_worker(kafka, wanted);
-}
-
-static void wait_for_progress(struct kafka *kafka, int64_t until_ms)
-{
-    struct timespec until = {.tv_sec = until_ms / SECOND_MS, .tv_nsec = until_ms % SECOND_MS * 1000000};
-    pthread_cond_clockwait(&kafka->progress, &kafka->lock, CLOCK_MONOTONIC, &until);
 }
 
 struct round *round_new(const struct endpoints *brokers)
@@ -265,7 +251,8 @@ void pool_run(struct kafka *kafka, struct round *round, const struct endpoints *
     for (int64_t now_ms = began_ms;
          now_ms < deadline_ms && !interrupt_requested() && is_worth_waiting(round, now_ms < began_ms + LATE_GRACE_MS);
          now_ms = clock_steady_ms())
-        wait_for_progress(kafka, deadline_ms - now_ms < INTERRUPT_CHECK_MS ? deadline_ms : now_ms + INTERRUPT_CHECK_MS);
+        steady_condition_wait(&kafka->progress, &kafka->lock,
+                              deadline_ms - now_ms < INTERRUPT_CHECK_MS ? deadline_ms : now_ms + INTERRUPT_CHECK_MS);
     round->abandoned = true;
     for (struct task *task = round->tasks; task < round->tasks + round->count; task++)
         if (task->worker)
@@ -284,35 +271,25 @@ void round_leave(struct kafka *kafka, struct round *round)
     pthread_mutex_unlock(&kafka->lock);
 }
 
-static struct sasl_login copy_login(struct arena *arena, struct sasl_login login)
-{
-    const char **fields[] = {&login.mechanism, &login.user,    &login.password,    &login.service,
-                             &login.principal, &login.key_tab, &login.ticket_cache};
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        *fields[i] = arena_strdup(arena, *fields[i]);
-    return login;
-}
-
 struct kafka *kafka_open(const struct client_config *config, const char *cluster_id, struct error *err)
 {
     static const struct client_config plaintext;
     config = config ? config : &plaintext;
-    /* We may exit while a thread that we walked away from is in a handshake. SCRAM uses OpenSSL too. */
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    crypto_set_up();
     SSL_CTX *tls = NULL;
-    if ((protocol_has_sasl(config->protocol) && !login_set_up(config, err)) ||
-        (protocol_has_tls(config->protocol) && !(tls = tls_context_new(config, err))))
+    if ((protocol_has_sasl(config->protocol) && !login_set_up(&config->sasl, err)) ||
+        (protocol_has_tls(config->protocol) && !(tls = tls_context_for_brokers(config, err))))
         return NULL;
     struct arena *arena = arena_new();
     struct kafka *kafka = ARENA_NEW(arena, struct kafka, 1);
     *kafka = (struct kafka){
         .arena = arena,
-        .settings = {arena_strdup(arena, cluster_id), config->protocol, copy_login(arena, config->sasl), tls},
+        .settings = {arena_strdup(arena, cluster_id), config->protocol, login_copy(arena, config->sasl), tls},
         .stop = eventfd(0, EFD_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .progress = PTHREAD_COND_INITIALIZER,
         .users = 1,
     };
+    steady_condition_init(&kafka->progress);
     return kafka;
 }
 
@@ -325,6 +302,6 @@ void kafka_close(struct kafka *kafka)
         retire(&kafka->workers);
     eventfd_write(kafka->stop, 1);
     for (int64_t until_ms = clock_steady_ms() + LATE_GRACE_MS; kafka->users > 1 && clock_steady_ms() < until_ms;)
-        wait_for_progress(kafka, until_ms);
+        steady_condition_wait(&kafka->progress, &kafka->lock, until_ms);
     leave_pool(kafka);
 }

@@ -1,14 +1,12 @@
-/* OpenSSL, set up to trust what a Java client with the same stores would trust. */
+/* TLS to a broker, and why it failed. */
 #pragma once
 #include "model/client_config.h"
 #include "model/view.h"
-
-#include <openssl/types.h>
+#include "security/tls.h"
 
 #define HINT_TLS "check that this listener speaks TLS 1.2 or later, and look in the broker's log"
 
-SSL_CTX *tls_context_new(const struct client_config *config, struct error *err);
-SSL *tls_new(SSL_CTX *context, int socket, const char *host);
+SSL_CTX *tls_context_for_brokers(const struct client_config *config, struct error *err);
 /* The broker asked for our certificate and has sent no data since. In TLS 1.3 it refuses only after the handshake. */
 bool tls_awaits_verdict(const SSL *tls);
 void tls_note_accepted(SSL *tls);

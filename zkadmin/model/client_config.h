@@ -2,6 +2,7 @@
 #pragma once
 #include "base/vec.h"
 #include "model/brokers.h"
+#include "model/identity.h"
 
 /* SASL_SSL is the two bits together. */
 enum security_protocol { PROTOCOL_PLAINTEXT, PROTOCOL_SSL, PROTOCOL_SASL_PLAINTEXT, PROTOCOL_SASL_SSL };
@@ -18,28 +19,10 @@ struct endpoints {
     VEC_FIELDS(struct endpoint);
 };
 
-struct der {
-    const unsigned char *bytes;
-    size_t length;
-};
-
-/* What a JKS, PKCS12 or PEM store holds, decrypted. */
-struct key_store {
-    VEC(struct der) certificates; /* with a key, its own comes first */
-    struct der key;               /* PKCS #8; empty in a trust store */
-};
-
-struct sasl_login {
-    const char *mechanism; /* as Kafka and Cyrus SASL both spell it */
-    const char *user, *password;
-    const char *service, *principal, *key_tab, *ticket_cache; /* GSSAPI; all but the first may be NULL */
-};
-
 /* Zeroed, it is a plaintext client. */
 struct client_config {
     enum security_protocol protocol;
     struct sasl_login sasl;
-    const char *krb5_conf;    /* NULL for the system's */
     struct key_store trusted; /* empty for the system's authorities */
     struct key_store own;     /* empty for no client certificate */
     bool any_host_name;

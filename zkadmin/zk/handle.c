@@ -1,11 +1,14 @@
 #include "zk/handle.h"
 
+#include "security/crypto.h"
+#include "security/sasl.h"
+#include "security/tls.h"
 #include "zk/features.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
+
+#define HINT_BUILD "use a package of zkadmin, or build it with `make secure`: see docs/security.md"
 
 #ifdef HAVE_CYRUS_SASL_H
 const bool zk_has_sasl = true;
@@ -14,119 +17,116 @@ const bool zk_has_sasl = false;
 #endif
 
 #ifdef HAVE_OPENSSL_H
-#include <openssl/crypto.h>
 const bool zk_has_tls = true;
 #else
 const bool zk_has_tls = false;
 #endif
 
-/* The library would take an unreadable file for a server that is down. */
+#ifdef OWN_ZOOKEEPER_CLIENT
+const bool zk_has_own_client = true;
+const char zk_client_version[] = ZOO_VERSION;
+#else
+const bool zk_has_own_client = false;
+const char zk_client_version[] = "";
+#endif
+
+static bool lacks(const char *what, const char *way_around, struct error *err)
+{
+    error_set(err, ERR_INPUT, "this zkadmin was built with a libzookeeper that has no %s", what);
+    return error_hint(err, "%s, " HINT_BUILD, way_around);
+}
+
+bool handle_set_up_login(const struct connection *connection, struct error *err)
+{
+    const struct sasl_login *login = &connection->sasl;
+    if (!login->mechanism)
+        return true;
+    if (!zk_has_sasl || (login_is_kerberos(login) && !zk_has_own_client))
+        return lacks(zk_has_sasl ? "Kerberos" : "SASL", "use `digest` as ZooKeeper's superuser", err);
+    if (connection_has_tls(connection) && !zk_has_own_client)
+        return lacks("SASL and TLS together", "connect through stunnel", err);
+    return login_set_up(login, err);
+}
+
 static bool is_readable(const char *path, struct error *err)
 {
-    if (!path || access(path, R_OK) == 0)
+    if (access(path, R_OK) == 0)
         return true;
     error_set(err, ERR_INPUT, "%s: cannot read it: %s", path, strerror(errno));
     return error_hint(err, "check the file's name in the config file, and its permissions");
 }
 
-static bool fits_tls_list(const char *text, struct error *err)
+static bool set_up_apaches_tls(const struct pem_files *files, struct error *err)
 {
-    if (!text || !strchr(text, ','))
-        return true;
-    error_set(err, ERR_INPUT, "a tls- setting holds a comma, which ZooKeeper's client library cannot take");
-    return error_hint(err, "rename the file or change the key's password");
+    const char *list[] = {files->ca, files->certificate, files->key, files->key_password};
+    for (size_t i = 0; i < COUNT_OF(list); i++) {
+        if (list[i] && strchr(list[i], ',')) {
+            error_set(err, ERR_INPUT, "a tls- setting holds a comma, which ZooKeeper's client library cannot take");
+            return error_hint(err, "rename the file or change the key's password");
+        }
+    }
+    crypto_set_up();
+    /* It checks no host name and also trusts the system's authorities, which would sign for anyone. */
+    setenv("SSL_CERT_FILE", "/dev/null", 1);
+    setenv("SSL_CERT_DIR", "/dev/null", 1);
+    return true;
 }
 
-bool handle_is_possible(const struct connection *connection, struct error *err)
+bool handle_set_up_tls(const struct connection *connection, SSL_CTX **tls, struct error *err)
 {
-    if (connection->sasl.user && !zk_has_sasl) {
-        error_set(err, ERR_INPUT, "sasl-user is set, but this zkadmin was built with a libzookeeper that has no SASL");
-        return error_hint(err, "use `digest` as ZooKeeper's superuser, or build with SASL: see docs/security.md");
-    }
-    if (connection->tls.ca && !zk_has_tls) {
-        error_set(err, ERR_INPUT, "tls-ca is set, but this zkadmin was built with a libzookeeper that has no TLS");
-        return error_hint(err, "connect through stunnel, or build with TLS: see docs/security.md");
-    }
-    const char *tls[] = {connection->tls.ca, connection->tls.certificate, connection->tls.key};
-    for (size_t i = 0; i < COUNT_OF(tls); i++)
-        if (!is_readable(tls[i], err) || !fits_tls_list(tls[i], err))
-            return false;
-    return fits_tls_list(connection->tls.key_password, err);
+    const struct pem_files *files = &connection->tls.files;
+    const char *stores = connection->tls.stores_named_in;
+    if (!connection_has_tls(connection))
+        return true;
+    if (!zk_has_tls || (!zk_has_own_client && (stores || connection->tls.host_check == HOST_CHECK_REFUSES)))
+        return lacks(zk_has_tls ? "key stores and no check of host names" : "TLS", "connect through stunnel", err);
+    if (stores)
+        return (*tls = tls_context_of_stores(&connection->tls.trusted, &connection->tls.own, stores, err)) != NULL;
+    if (!is_readable(files->ca, err) || !is_readable(files->certificate, err) || !is_readable(files->key, err))
+        return false;
+    return zk_has_own_client ? (*tls = tls_context_of_files(files, err)) != NULL : set_up_apaches_tls(files, err);
 }
 
 void handle_set_up_library(void)
 {
     zoo_set_debug_level((ZooLogLevel)0);
     zoo_deterministic_conn_order(1);
-#ifdef HAVE_OPENSSL_H
-    /* We may exit while a session that we walked away from is in a handshake. */
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
-    /* The library checks no host name and also trusts the system's authorities, which would sign for anyone. */
-    setenv("SSL_CERT_FILE", "/dev/null", 1);
-    setenv("SSL_CERT_DIR", "/dev/null", 1);
-#endif
-#ifdef HAVE_CYRUS_SASL_H
-    sasl_client_init(NULL);
-#endif
 }
 
-#ifdef HAVE_CYRUS_SASL_H
-static int give_user(void *user, int id, const char **result, unsigned *length)
-{
-    (void)id;
-    *result = user;
-    if (length)
-        *length = (unsigned)strlen(user);
-    return SASL_OK;
-}
-
-static int give_password(sasl_conn_t *sasl, void *secret, int id, sasl_secret_t **result)
-{
-    (void)sasl, (void)id;
-    *result = secret;
-    return SASL_OK;
-}
-
-static sasl_callback_t *sasl_callbacks(struct arena *arena, const char *user, const char *password)
-{
-    sasl_secret_t *secret = arena_alloc(arena, 1, sizeof *secret + strlen(password));
-    secret->len = strlen(password);
-    memcpy(secret->data, password, secret->len);
-    const sasl_callback_t callbacks[] = {
-        {SASL_CB_USER, (int (*)(void))(void (*)(void))give_user, (void *)user},
-        {SASL_CB_AUTHNAME, (int (*)(void))(void (*)(void))give_user, (void *)user},
-        {SASL_CB_PASS, (int (*)(void))(void (*)(void))give_password, secret},
-        {SASL_CB_LIST_END, NULL, NULL},
-    };
-    return arena_copy(arena, callbacks, COUNT_OF(callbacks), sizeof *callbacks);
-}
-#endif
-
-static zhandle_t *begin(struct arena *arena, const struct connection *to, watcher_fn on_event, void *context)
+static zhandle_t *begin(struct arena *arena, const struct connection *to, struct secure *secure, watcher_fn on_event,
+                        void *context)
 {
     /* The library leaves a silent server after two thirds of the session timeout: in time to try another. */
     int session_ms = to->timeout_ms < INT32_MAX / 2 ? (int)to->timeout_ms : INT32_MAX / 2;
-    (void)arena;
+    (void)arena, (void)secure;
+#ifdef OWN_ZOOKEEPER_CLIENT
+    return secure_begin(secure, to->hosts, on_event, session_ms, context);
+#else
 #ifdef HAVE_CYRUS_SASL_H
-    if (to->sasl.user) {
-        zoo_sasl_params_t sasl = {"zookeeper", "zk-sasl-md5", "DIGEST-MD5",
-                                  sasl_callbacks(arena, to->sasl.user, to->sasl.password)};
+    if (to->sasl.mechanism) {
+        zoo_sasl_params_t sasl = {.service = to->sasl.service,
+                                  .host = to->sasl.service_host,
+                                  .mechlist = to->sasl.mechanism,
+                                  .callbacks = login_callbacks(arena, &to->sasl, NULL, NULL)};
         return zookeeper_init_sasl(to->hosts, on_event, session_ms, NULL, context, 0, NULL, &sasl);
     }
 #endif
 #ifdef HAVE_OPENSSL_H
-    if (to->tls.ca) {
-        const char *files = arena_printf(arena, "%s,%s,%s,%s", to->tls.ca, to->tls.certificate, to->tls.key,
-                                         to->tls.key_password ? to->tls.key_password : "none");
-        return zookeeper_init_ssl(to->hosts, files, on_event, session_ms, NULL, context, 0);
+    const struct pem_files *files = &to->tls.files;
+    if (files->ca) {
+        const char *list = arena_printf(arena, "%s,%s,%s,%s", files->ca, files->certificate, files->key,
+                                        files->key_password ? files->key_password : "none");
+        return zookeeper_init_ssl(to->hosts, list, on_event, session_ms, NULL, context, 0);
     }
 #endif
     return zookeeper_init(to->hosts, on_event, session_ms, NULL, context, 0);
+#endif
 }
 
-zhandle_t *handle_new(struct arena *arena, const struct connection *connection, watcher_fn on_event, void *context)
+zhandle_t *handle_new(struct arena *arena, const struct connection *connection, struct secure *secure,
+                      watcher_fn on_event, void *context)
 {
-    zhandle_t *handle = begin(arena, connection, on_event, context);
+    zhandle_t *handle = begin(arena, connection, secure, on_event, context);
     if (handle)
         zoo_set_servers_resolution_delay(handle, -1); /* else it resolves the names again as requests flow */
     return handle;

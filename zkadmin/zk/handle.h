@@ -1,13 +1,13 @@
-/* Making the client library's handle: plain, with SASL or with TLS. */
+/* Making the client library's handle. There are three kinds of that library: Debian's has neither SASL nor TLS,
+ * Apache's may have either but not both at once, and our own (scripts/dev/build-zookeeper-client) has all. */
 #pragma once
-#include "base/error.h"
-#include "model/connection.h"
+#include "zk/secure.h"
 
-#include <zookeeper/zookeeper.h>
-
-/* Refuses what the library cannot do, and credentials that cannot be read. */
-bool handle_is_possible(const struct connection *connection, struct error *err);
-/* Before the first handle, and before any other thread runs. */
+/* These come before the first handle. Each refuses what the library cannot do, and credentials that it cannot use. */
+bool handle_set_up_login(const struct connection *connection, struct error *err);
+bool handle_set_up_tls(const struct connection *connection, SSL_CTX **tls, struct error *err); /* NULL if not needed */
 void handle_set_up_library(void);
+
 /* Tries the hosts in their order. Blocks while names resolve. NULL, with errno set, if it cannot even begin. */
-zhandle_t *handle_new(struct arena *arena, const struct connection *connection, watcher_fn on_event, void *context);
+zhandle_t *handle_new(struct arena *arena, const struct connection *connection, struct secure *secure,
+                      watcher_fn on_event, void *context);

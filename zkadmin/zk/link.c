@@ -38,7 +38,7 @@ static bool give_up(struct zk *zk, struct error *err)
     error_set(err, ERR_UNREACHABLE, "no answer from ZooKeeper at %s within %s", to->hosts,
               duration_text(zk->arena, to->timeout_ms));
     err->may_pass = true;
-    if (to->tls.ca)
+    if (connection_has_tls(to))
         return error_hint(err, "check the address, that it is the TLS port, and the certificates on both sides");
     return error_hint(err, "check the address, that ZooKeeper runs and has a quorum, and that the port is not for TLS; "
                            "or raise --timeout");
@@ -47,6 +47,8 @@ static bool give_up(struct zk *zk, struct error *err)
 static bool rejected(const struct zk *zk, struct error *err)
 {
     error_set(err, ERR_UNREACHABLE, "ZooKeeper at %s denied access: authentication failed", zk->connection.hosts);
+    if (!zk->connection.sasl.mechanism && !zk->connection.digest)
+        return error_hint(err, "it demands a login: name the JAAS file of the brokers as jaas-file in a --config file");
     return error_hint(err, "check the credentials in the --config file, and that the server takes their kind");
 }
 
@@ -83,7 +85,7 @@ static struct session *start_at(const struct zk *zk, size_t first)
         from = strchr(from, ',') + 1;
     if (first > 0)
         rotated.hosts = arena_printf(scratch, "%s,%.*s", from, (int)(from - rotated.hosts - 1), rotated.hosts);
-    struct session *session = session_start(&rotated);
+    struct session *session = session_start(&rotated, zk->tls);
     arena_free(scratch);
     return session;
 }
@@ -95,6 +97,7 @@ struct race {
     struct session *rivals[MOST_RIVALS];
     size_t started, most;
     int64_t head_start_ms, next_start_ms, grace_ends_ms; /* the times count as zk->silent_ms does */
+    struct refusal gravest;
 };
 
 static struct session **rival_in_state(struct race *race, enum session_state state)
@@ -121,23 +124,55 @@ static bool take_winner(struct zk *zk, struct race *race)
     return true;
 }
 
+/* Keeps the gravest, and says whether this session was refused. */
+static bool note_refusal(struct race *race, const struct session *session)
+{
+    struct refusal refusal = session_refusal(session);
+    if (refusal.kind > race->gravest.kind)
+        race->gravest = refusal;
+    return refusal.kind > REFUSAL_PENDING;
+}
+
+static bool every_rival_was_refused(struct race *race)
+{
+    size_t refused = 0;
+    for (size_t i = 0; i < race->started; i++)
+        refused += note_refusal(race, race->rivals[i]);
+    return refused == race->started;
+}
+
+static bool explain_refusal(struct zk *zk, const struct refusal *refusal, struct error *err)
+{
+    zk->login_refused = refusal->kind != REFUSAL_TLS;
+    if (refusal->cause.kind == ERR_NONE)
+        return rejected(zk, err);
+    *err = refusal->cause;
+    return false;
+}
+
 static bool run_race(struct zk *zk, struct race *race, struct error *err)
 {
     for (;; await_event(zk)) {
         enum session_state state = zk->session ? session_state(zk->session) : SESSION_EXPIRED;
         if (state == SESSION_CONNECTED)
             return true;
+        if (zk->session)
+            note_refusal(race, zk->session);
         if (state != SESSION_CONNECTING)
             forget_session(zk);
         if (take_winner(zk, race))
             return true;
-        if (state == SESSION_REJECTED || rival_in_state(race, SESSION_REJECTED))
-            return rejected(zk, err);
+        /* One server with a wrong certificate or principal must not keep us from the others. */
+        bool all_refused = every_rival_was_refused(race);
+        if (race->gravest.kind == REFUSAL_FINAL || (all_refused && race->started == race->most))
+            return explain_refusal(zk, &race->gravest, err);
         if (!zk->session && rival_in_state(race, SESSION_UNRESOLVED))
             return unresolved(zk, err);
-        if (time_left(zk) <= 0)
-            return give_up(zk, err);
-        bool nobody_tries = !zk->session && race->started == 0;
+        if (time_left(zk) <= 0) {
+            give_up(zk, err);
+            return race->gravest.kind != REFUSAL_NONE && explain_refusal(zk, &race->gravest, err);
+        }
+        bool nobody_tries = !zk->session && all_refused;
         if (race->started < race->most && !race->grace_ends_ms &&
             (nobody_tries || zk->silent_ms >= race->next_start_ms)) {
             race->rivals[race->started] = start_at(zk, race->started);
@@ -167,6 +202,16 @@ static int sync_with_leader(struct zk *zk)
     return code == ZOK ? link_await(zk, number, &(size_t){0}) : code;
 }
 
+static void pass_on_warning(struct zk *zk)
+{
+    const char *warning = session_take_warning(zk->session, zk->arena);
+    if (!warning || names_contain(&zk->warned, warning))
+        return;
+    VEC_PUSH(zk->arena, &zk->warned, warning);
+    names_sort_unique(&zk->warned);
+    zk->connection.warn(zk->connection.context, warning);
+}
+
 bool link_ready(struct zk *zk, struct error *err)
 {
     while (!zk->in_step || session_state(zk->session) != SESSION_CONNECTED) {
@@ -180,6 +225,7 @@ bool link_ready(struct zk *zk, struct error *err)
             return link_refused(zk, code, "/", err);
         zk->in_step = code == ZOK;
     }
+    pass_on_warning(zk);
     return true;
 }
 

@@ -1,10 +1,10 @@
 #include "zk/session.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
+#include "security/sasl.h"
 #include "zk/handle.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 #ifdef ADDRESS_SANITIZER
@@ -24,6 +24,7 @@ struct tray {
 struct session {
     struct arena *arena; /* the keeper's, once it runs */
     struct connection connection;
+    struct secure *secure;
     bool logged_in;
     struct tray collected;
 
@@ -49,14 +50,18 @@ struct ticket {
 
 /* One lock for all sessions, so that the caller can wait for the first of several. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t caller_wakes = PTHREAD_COND_INITIALIZER, keepers_wake = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t caller_wakes, keepers_wake = PTHREAD_COND_INITIALIZER;
 static bool event_pending;
+
+static void set_up_waiting(void)
+{
+    steady_condition_init(&caller_wakes);
+}
 
 /* With the lock held. False once the time has come. */
 static bool sleep_until(int64_t steady_ms)
 {
-    struct timespec until = {.tv_sec = steady_ms / SECOND_MS, .tv_nsec = steady_ms % SECOND_MS * 1000000};
-    return pthread_cond_clockwait(&caller_wakes, &lock, CLOCK_MONOTONIC, &until) == 0;
+    return steady_condition_wait(&caller_wakes, &lock, steady_ms);
 }
 
 static void announce(struct session *session)
@@ -78,6 +83,8 @@ static void on_event(zhandle_t *handle, int type, int state, const char *path, v
 {
     (void)handle;
     struct session *session = context;
+    if (type == ZOO_SESSION_EVENT && state == ZOO_CONNECTED_STATE)
+        secure_note_connected(session->secure);
     pthread_mutex_lock(&lock);
     if (type == ZOO_SESSION_EVENT)
         session->state = state_of(state);
@@ -92,6 +99,7 @@ static void let_go(struct session *session)
 {
     pthread_mutex_lock(&lock);
     if (--session->owners == 0) {
+        secure_free(session->secure);
         arena_free(session->fired_arena);
         arena_free(session->incoming.arena);
         arena_free(session->collected.arena);
@@ -104,7 +112,7 @@ static void let_go(struct session *session)
 static void *keep(void *argument)
 {
     struct session *session = argument;
-    zhandle_t *handle = handle_new(session->arena, &session->connection, on_event, session);
+    zhandle_t *handle = handle_new(session->arena, &session->connection, session->secure, on_event, session);
     pthread_mutex_lock(&lock);
     session->handle = handle;
     if (!handle)
@@ -121,38 +129,34 @@ static void *keep(void *argument)
 
 static struct connection copy_connection(struct arena *arena, const struct connection *from)
 {
+    const struct pem_files *files = &from->tls.files;
     return (struct connection){
         .hosts = arena_strdup(arena, from->hosts),
         .timeout_ms = from->timeout_ms,
         .digest = arena_strdup(arena, from->digest),
-        .sasl = {arena_strdup(arena, from->sasl.user), arena_strdup(arena, from->sasl.password)},
-        .tls = {arena_strdup(arena, from->tls.ca), arena_strdup(arena, from->tls.certificate),
-                arena_strdup(arena, from->tls.key), arena_strdup(arena, from->tls.key_password)},
+        .sasl = login_copy(arena, from->sasl),
+        .tls.files = {arena_strdup(arena, files->ca), arena_strdup(arena, files->certificate),
+                      arena_strdup(arena, files->key), arena_strdup(arena, files->key_password)},
     };
 }
 
-struct session *session_start(const struct connection *connection)
+struct session *session_start(const struct connection *connection, SSL_CTX *tls)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up_waiting);
     struct arena *arena = arena_new();
     struct session *session = ARENA_NEW(arena, struct session, 1);
     *session = (struct session){.arena = arena,
                                 .connection = copy_connection(arena, connection),
+                                .secure = secure_new(connection, tls),
                                 .collected.arena = arena_new(),
                                 .incoming.arena = arena_new(),
                                 .fired_arena = arena_new(),
                                 .owners = 2};
-
-    /* The library's threads inherit the keeper's mask, so signals reach only the caller. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t keeper;
-    if (pthread_create(&keeper, NULL, keep, session) != 0) {
+    if (!thread_start(keep, session)) {
         fputs("zkadmin: cannot start a thread\n", stderr);
         abort();
     }
-    pthread_detach(keeper);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return session;
 }
 
@@ -179,6 +183,20 @@ enum session_state session_state(const struct session *session)
         state = SESSION_REJECTED;
     pthread_mutex_unlock(&lock);
     return state;
+}
+
+struct refusal session_refusal(const struct session *session)
+{
+    bool rejected = session_state(session) == SESSION_REJECTED;
+    struct refusal refusal = secure_refusal(session->secure, rejected);
+    if (rejected && refusal.kind <= REFUSAL_TLS)
+        refusal = (struct refusal){.kind = REFUSAL_FINAL};
+    return refusal;
+}
+
+const char *session_take_warning(struct session *session, struct arena *arena)
+{
+    return secure_take_warning(session->secure, arena);
 }
 
 void sessions_await_event(int64_t ms)

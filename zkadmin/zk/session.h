@@ -1,10 +1,8 @@
 /* One ZooKeeper session: all that is shared with the client library's threads. Requests go in, and answers come out
  * in the same order. Nothing here waits longer than it is told to. */
 #pragma once
-#include "model/connection.h"
 #include "model/znode.h"
-
-#include <zookeeper/zookeeper.h>
+#include "zk/secure.h"
 
 struct session;
 
@@ -16,11 +14,14 @@ enum session_state {
     SESSION_UNRESOLVED, /* no host has an address */
 };
 
-struct session *session_start(const struct connection *connection);
+struct session *session_start(const struct connection *connection, SSL_CTX *tls); /* `tls` may be NULL */
 /* Waits that long for the server to drop the session's ephemerals; the rest happens in the background. */
 void session_end(struct session *session, int64_t wait_ms);
 
 enum session_state session_state(const struct session *session);
+/* Why it is not connected, if TLS or a login is to blame. A wrong password is final, and its cause is empty. */
+struct refusal session_refusal(const struct session *session);
+const char *session_take_warning(struct session *session, struct arena *arena); /* or NULL */
 /* Waits until any session has an event that was not waited for yet. */
 void sessions_await_event(int64_t ms);
 /* Whether a watch fired or the state changed since the last call. */

@@ -5,22 +5,38 @@
 #include "zk/handle.h"
 #include "zk/link.h"
 
+#include <openssl/ssl.h>
+
 enum { CLOSE_WAIT_MS = 1000 };
 
-struct zk *zk_connect(const struct connection *connection, struct error *err)
+static struct zk *try_to_connect(const struct connection *connection, bool *login_failed, struct error *err)
 {
-    if (!handle_is_possible(connection, err))
-        return NULL;
-    handle_set_up_library();
     struct arena *arena = arena_new();
     struct zk *zk = ARENA_NEW(arena, struct zk, 1);
     *zk = (struct zk){.arena = arena, .connection = *connection};
-    if (!link_ready(zk, err)) {
-        zk_close(zk);
-        return NULL;
+    handle_set_up_library();
+    if (handle_set_up_tls(connection, &zk->tls, err) && !(zk->login_refused = !handle_set_up_login(connection, err)) &&
+        link_ready(zk, err)) {
+        zk_wait(zk, 0); /* the first session is no change */
+        return zk;
     }
-    zk_wait(zk, 0); /* the first session is no change */
-    return zk;
+    *login_failed = zk->login_refused;
+    zk_close(zk);
+    return NULL;
+}
+
+struct zk *zk_connect(const struct connection *connection, struct error *err)
+{
+    bool login_failed = false;
+    struct zk *zk = try_to_connect(connection, &login_failed, err);
+    if (zk || !login_failed || !connection->sasl_is_optional)
+        return zk;
+    error_fill_place(err, "going on without the login of KAFKA_OPTS");
+    connection->warn(connection->context, err->message);
+    *err = (struct error){0};
+    struct connection anonymous = *connection;
+    anonymous.sasl = (struct sasl_login){0};
+    return try_to_connect(&anonymous, &login_failed, err);
 }
 
 void zk_close(struct zk *zk)
@@ -30,6 +46,7 @@ void zk_close(struct zk *zk)
     if (zk->session)
         session_end(zk->session, zk->in_step ? CLOSE_WAIT_MS : 0);
     watches_free(&zk->watches);
+    SSL_CTX_free(zk->tls);
     arena_free(zk->arena);
 }
 
