@@ -65,6 +65,11 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    def configure(self, config: Sequence[str], properties: Mapping[str, str]) -> None:
+        """More of each, for its next start."""
+        self._config = [*self._config, *config]
+        self._properties.update(properties)
+
     def launch(self) -> None:
         """Starts the process without waiting: a member of an ensemble cannot serve before its peers are up."""
         self._data.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from rig import LOOPBACK, free_port
 from rig.kafka import Cluster
 from rig.kafka_broker import Broker
 from rig.zookeeper import Server
-from support.credentials import KEY_PASSWORD, REALM, STORE_PASSWORD, kerberos_realm, make_stores
+from support.credentials import KERBEROS, KEY_PASSWORD, REALM, STORE_PASSWORD, kerberos_realm, make_stores
 from support.sizes import ask_sizes
 
 pytestmark = pytest.mark.soak
@@ -20,7 +20,6 @@ pytestmark = pytest.mark.soak
 PASSWORD = "login-s3cret"
 PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required"
-KERBEROS = "com.sun.security.auth.module.Krb5LoginModule required"
 # The broker's certificate is for localhost, and not for the address.
 LISTENERS = {
     "PLAINTEXT": ("PLAINTEXT", LOOPBACK),

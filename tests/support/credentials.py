@@ -9,25 +9,34 @@ from rig import LOOPBACK, free_port, launch_server, wait_until
 
 STORE_PASSWORD, KEY_PASSWORD = "store-s3cret", "key-s3cret"
 REALM = "ZKADMIN.TEST"
+NEW_KEY = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+SIGNED = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE"
+KERBEROS = "com.sun.security.auth.module.Krb5LoginModule required"
 
 
 def _run(command, directory, env=None):
     """The commands' words hold no blanks."""
     done = subprocess.run(command.split(), cwd=directory, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def make_certificates(directory):
     """NAME.key and NAME.crt for `ca`, for `broker` (localhost) and `admin`, which it signed, and for `stranger`."""
-    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE"
     for name, options in {
         "ca": "",
         "stranger": "",
-        "admin": signed,
-        "broker": f"{signed} -addext subjectAltName=DNS:localhost",
+        "admin": SIGNED,
+        "broker": f"{SIGNED} -addext subjectAltName=DNS:localhost",
     }.items():
-        _run(f"{new} -subj /CN={name} -keyout {name}.key -out {name}.crt {options}", directory)
+        _run(f"{NEW_KEY} -subj /CN={name} -keyout {name}.key -out {name}.crt {options}", directory)
+
+
+def make_server_store(directory, host):
+    """HOST.p12, for a server of that name or address."""
+    name = f"{'IP' if host[0].isdigit() else 'DNS'}:{host}"
+    _run(f"{NEW_KEY} -subj /CN=server -keyout s.key -out s.crt {SIGNED} -addext subjectAltName={name}", directory)
+    _run(f"openssl pkcs12 -export -passout pass:{STORE_PASSWORD} -inkey s.key -in s.crt -out {host}.p12", directory)
 
 
 def make_stores(directory):
@@ -53,7 +62,10 @@ def make_stores(directory):
 
 @contextlib.contextmanager
 def kerberos_realm(directory):
-    """A KDC on loopback. It leaves krb5.conf, kafka.keytab, admin.keytab, stale.keytab and admin.ccache."""
+    """A KDC on loopback. It leaves krb5.conf, kafka.keytab, admin.keytab, stale.keytab and admin.ccache.
+
+    It gives a function that runs a command such as kinit or kadmin.local in that realm.
+    """
     port = free_port()
     address = f"{LOOPBACK}:{port}"
     (directory / "krb5.conf").write_text(f"""\
@@ -77,6 +89,7 @@ kdc_listen = {address}
 kdc_tcp_listen = {address}
 database_name = {directory}/principals
 key_stash_file = {directory}/stash
+max_renewable_life = 1d
 }}
 [logging]
 kdc = STDERR
@@ -98,7 +111,13 @@ kdc = STDERR
     try:
         wait_until(listening, "the KDC to start")
         _run("kinit -k -t admin.keytab -c admin.ccache admin", directory, env)
-        yield
+        yield lambda command: _run(command, directory, env)
     finally:
         kdc.kill()
         kdc.wait()
+
+
+def key_tab_login(section, key_tab, principal):
+    """A section of a JAAS file."""
+    options = f'useKeyTab=true storeKey=true keyTab="{key_tab}" principal="{principal}@{REALM}"'
+    return f"{section} {{\n  {KERBEROS} {options};\n}};\n"

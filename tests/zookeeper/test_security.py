@@ -1,4 +1,4 @@
-"""Secured ZooKeepers: digest, the superuser, TLS through stunnel, and SASL and TLS where they are built in."""
+"""Secured ZooKeepers: digest, the superuser, TLS through stunnel, and the `sasl-` and `tls-` keys."""
 
 import contextlib
 import re
@@ -9,18 +9,20 @@ import pytest
 from kazoo.security import make_acl, make_digest_acl, make_digest_acl_credential
 
 from rig import LOOPBACK, free_port, wait_until
-from rig.zookeeper import JARS, Server
+from rig.zookeeper import Server
 from support import ROOT
-from support.cluster import REQUEST, Cluster
+from support.cluster import REQUEST, Cluster, round_robin
 from support.controller import Controller
+from support.program import PROGRAM
 from support.runs import ORIGINAL, TARGET, add_foo, assert_at_rest, untouched
+from support.secured_zookeeper import NETTY, SUPER
 
-SUPER = "super:root-secret"
 EVERYONE_READS = make_acl("world", "anyone", read=True)
 DIGEST_USER = make_digest_acl("kafka", "digest-secret", all=True)
 SASL_USER = make_acl("sasl", "kafka", all=True)
 CERTIFIED_USER = make_acl("x509", "CN=operator", all=True)
-JAAS = 'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_kafka="sasl-secret"; };'
+DIGEST_MODULE = "org.apache.zookeeper.server.auth.DigestLoginModule required"
+JAAS = f'Server {{ {DIGEST_MODULE} user_kafka="sasl-secret"; }};'
 
 
 def openssl(directory, words):
@@ -58,8 +60,7 @@ def zookeeper(tmp_path_factory, keys, tls_port):
         "zookeeper.DigestAuthenticationProvider.superDigest": make_digest_acl_credential(*SUPER.split(":")),
         "java.security.auth.login.config": str(keys / "jaas.conf"),
     }
-    netty = [JARS / "netty-codec.jar"]
-    with Server(tmp_path_factory.mktemp("zookeeper"), config=config, properties=properties, class_path=netty) as server:
+    with Server(tmp_path_factory.mktemp("zookeeper"), config=config, properties=properties, class_path=NETTY) as server:
         yield server
 
 
@@ -192,30 +193,68 @@ def test_a_tls_port_without_tls(zkadmin, tls_port):
     zkadmin("describe", "--zookeeper", f"{LOOPBACK}:{tls_port}", "--timeout", 1).expect(3, "TLS")
 
 
-def test_sasl_works_if_it_is_built_in_and_is_refused_if_not(zkadmin, cluster):
+def test_sasl_with_a_password(zkadmin, cluster):
     lock_all(cluster, SASL_USER, EVERYONE_READS)
     wrong = config(zkadmin, sasl_user="kafka", sasl_password="wrong-secret")
-    if "digest, SASL" not in zkadmin("--version").out:
-        assert_refused(zkadmin, cluster, wrong, "no SASL", "superuser", code=2)
-        return
     assert_refused(zkadmin, cluster, wrong, "authentication failed")
     assert_moves(zkadmin, cluster, *config(zkadmin, sasl_user="kafka", sasl_password="sasl-secret"))
 
 
-def test_tls_works_if_it_is_built_in_and_is_refused_if_not(zkadmin, cluster, keys, tls_port):
-    def as_client(name, authority="ca", **more):
+def test_sasl_with_the_password_of_a_jaas_file(zkadmin, cluster):
+    lock_all(cluster, SASL_USER, EVERYONE_READS)
+    zkadmin.write_config(JAAS + f'Client {{ {DIGEST_MODULE} username="kafka" password="sasl-secret"; }};', "jaas.conf")
+    assert_moves(zkadmin, cluster, *config(zkadmin, jaas_file="jaas.conf"))
+
+
+@pytest.fixture
+def as_client(zkadmin, cluster, keys, tls_port):
+    def as_client(name, authority="ca", host="localhost", **more):
         files = {"tls_ca": f"{keys}/{authority}.pem", "tls_certificate": f"{keys}/{name}.pem"}
         settings = files | {"tls_key": f"{keys}/{name}.key"} | more
-        return config(zkadmin, zookeeper=f"{LOOPBACK}:{tls_port}{cluster.chroot}", **settings)
+        return config(zkadmin, zookeeper=f"{host}:{tls_port}{cluster.chroot}", **settings)
 
+    return as_client
+
+
+def test_tls_with_pem_files(zkadmin, cluster, keys, as_client):
     lock_all(cluster, CERTIFIED_USER, EVERYONE_READS)
-    if "TLS: built in" not in zkadmin("--version").out:
-        assert_refused(zkadmin, cluster, as_client("operator"), "no TLS", "stunnel", code=2)
-        return
     assert_refused(zkadmin, cluster, as_client("nobody"), "nobody.pem", code=2)
+    assert_refused(zkadmin, cluster, as_client("operator", tls_key=keys / "stranger.key"), "stranger.key", code=2)
     assert_refused(zkadmin, cluster, as_client("stranger"), "denied")
     zkadmin.env["SSL_CERT_FILE"] = str(keys / "ca.pem")  # what the system trusts does not count
-    assert_refused(zkadmin, cluster, as_client("operator", "other-ca", timeout=2), "certificates")
+    assert_refused(zkadmin, cluster, as_client("operator", "other-ca"), "is not trusted", "tls-ca")
     openssl(keys, "pkey -in operator.key -aes256 -passout pass:key-secret -out locked.key")
-    locked = {"tls_key": keys / "locked.key", "tls_key_password": "key-secret"}
-    assert_moves(zkadmin, cluster, *as_client("operator", **locked))
+    locked = {"tls_key": keys / "locked.key"}
+    assert_refused(zkadmin, cluster, as_client("operator", **locked), "locked.key", "tls-key-password", code=2)
+    assert_moves(zkadmin, cluster, *as_client("operator", **locked, tls_key_password="key-secret"))
+
+
+def test_with_pem_files_another_host_name_only_warns_unless_asked(zkadmin, cluster, as_client):
+    def warnings(**settings):
+        return zkadmin("verify", zkadmin.plan(ORIGINAL), *as_client("operator", **settings)).expect(0).err
+
+    assert warnings(host=LOOPBACK).count("is not for this host name, but for localhost") == 1
+    assert warnings(host=LOOPBACK, tls_check_host="no") == warnings(tls_check_host="yes") == warnings() == ""
+    assert_refused(zkadmin, cluster, as_client("operator", host=LOOPBACK, tls_check_host="yes"), "not for this host")
+
+
+def test_sasl_inside_tls_gives_both_identities(zkadmin, cluster, as_client):
+    lock_all(cluster, SASL_USER, EVERYONE_READS)
+    cluster.zk.set_acls("/brokers/topics/foo2", [CERTIFIED_USER])
+    assert_moves(zkadmin, cluster, *as_client("operator", sasl_user="kafka", sasl_password="sasl-secret"))
+
+
+def test_many_and_large_answers_pass_through_tls(zkadmin, cluster, as_client):
+    """The library must not wait on the socket for what OpenSSL has already read."""
+    cluster.add_topic("wide", round_robin(3000, 3, [1, 2, 3, 4]))
+    through_tls = zkadmin("describe", "--json", "--ask-brokers", "no", *as_client("operator", timeout=300), timeout=60)
+    assert through_tls.expect(0).json == zkadmin("describe", "--json", "--ask-brokers", "no").expect(0).json
+
+
+def test_a_drop_in_goes_on_without_a_login_that_it_cannot_use(zkadmin, cluster):
+    zkadmin.write_config(f'Client {{ {DIGEST_MODULE} username="kafka" password="wrong-secret"; }};', "wrong.jaas")
+    verify = "--zookeeper", cluster.address, "--verify", "--reassignment-json-file", zkadmin.plan(ORIGINAL)
+    for jaas in ("wrong.jaas", "missing.jaas"):
+        env = {"KAFKA_OPTS": f"-Djava.security.auth.login.config={jaas}"}
+        result = zkadmin("kafka-reassign-partitions", *verify, program=PROGRAM.with_name("zkadmin-compat"), env=env)
+        result.expect(0, "going on without the login of KAFKA_OPTS", "completed successfully")
