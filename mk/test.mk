@@ -82,10 +82,10 @@ soak-guards:
 soak-kafka: all
 	$(PYTEST) -m soak tests
 
-# The main jobs on each release that behaves in a way of its own. UPDATE=1 rewrites the table of what passed.
+# The main jobs on each release that behaves in a way of its own.
 matrix: secure
 	@scripts/setup test
-	$(PYTEST) -m matrix $(if $(UPDATE),--matrix-table docs/tested-versions.md) tests/kafka
+	$(PYTEST) -rfEp --show-capture=no -m matrix tests/kafka
 
 # The tests fetch a release when they first need it. This fetches those of `make test` ahead.
 .PHONY: kafka-jars

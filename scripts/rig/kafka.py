@@ -167,6 +167,10 @@ class Cluster:
         registrations = [self.read(f"/brokers/ids/{n}") for n in sorted(self.live_brokers())]
         return ",".join(f"{broker['host']}:{broker['port']}" for broker in registrations if broker)
 
+    @property
+    def client_settings(self) -> dict[str, Any]:
+        return {"bootstrap.servers": self.bootstrap, "log_level": 0}
+
     # Topics
 
     def create_topic(self, topic: str, assignment: Assignment, config: Mapping[str, str] | None = None) -> None:
@@ -179,7 +183,7 @@ class Cluster:
 
     def _create_through_api(self, topic: str, assignment: Assignment, config: Mapping[str, str] | None) -> None:
         replicas = [assignment[p] for p in range(len(assignment))]
-        admin = AdminClient({"bootstrap.servers": self.bootstrap, "log_level": 0})
+        admin = AdminClient(self.client_settings)
         new = NewTopic(topic, len(replicas), replica_assignment=replicas, config=dict(config or {}))
         admin.create_topics([new], operation_timeout=PATIENCE, request_timeout=PATIENCE)[topic].result()
 

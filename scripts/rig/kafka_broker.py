@@ -119,6 +119,9 @@ class Broker:
                 sizes[partition] = sum(segment.stat().st_size for segment in directory.glob("*.log"))
         return sizes
 
+    def connect(self) -> socket.socket:
+        return socket.create_connection((LOOPBACK, self.port), timeout=10)
+
     def metadata(self) -> tuple[set[int], dict[str, dict[int, PartitionState]]]:
         """The live brokers and the topics as this broker tells them to clients; nothing while it does not answer.
 
@@ -126,7 +129,7 @@ class Broker:
         """
         request = struct.pack(">hhihi", 3, 1, 0, 0, -1)
         try:
-            with socket.create_connection((LOOPBACK, self.port), timeout=10) as connection:
+            with self.connect() as connection:
                 connection.sendall(struct.pack(">i", len(request)) + request)
                 with connection.makefile("rb") as answer:
                     return _parse_metadata(io.BytesIO(answer.read(int.from_bytes(answer.read(4)))))

@@ -11,7 +11,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, Pro
 
 from rig.kafka import PATIENCE, Cluster
 
-CLIENT = {"log_level": 0, "reconnect.backoff.max.ms": 500}
+CLIENT = {"reconnect.backoff.max.ms": 500}
 # A Kafka 1.1 leader that loses its replica leaves waiting requests unanswered until they time out, by default in 30 s.
 PRODUCER = {"acks": "all", "batch.size": 32768, "request.timeout.ms": 3000, "message.timeout.ms": PATIENCE * 1000}
 CONSUMER = {"enable.auto.commit": False, "auto.offset.reset": "earliest", "fetch.wait.max.ms": 100}
@@ -120,10 +120,10 @@ class Ledger:
         return {place: key for place, key in self.acknowledged.items() if topic in (None, place[0])}
 
     def _producer(self) -> Producer:
-        return Producer({"bootstrap.servers": self._cluster.bootstrap, **CLIENT, **PRODUCER})
+        return Producer({**self._cluster.client_settings, **CLIENT, **PRODUCER})
 
     def _consumer(self, group: str) -> Consumer:
-        return Consumer({"bootstrap.servers": self._cluster.bootstrap, "group.id": group, **CLIENT, **CONSUMER})
+        return Consumer({**self._cluster.client_settings, "group.id": group, **CLIENT, **CONSUMER})
 
     def _send(self, producer: Producer, topic: str, partition: int, size: int) -> None:
         self._sent += 1

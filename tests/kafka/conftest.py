@@ -10,8 +10,10 @@ import itertools
 import pytest
 
 from kafka.shared_cluster import Shape, SharedCluster
+from rig.kafka import Cluster
 from rig.kafka_clients import Ledger
 from rig.kafka_release import versions_to_test
+from rig.zookeeper import Server
 
 _topic_numbers = itertools.count(1)
 
@@ -87,3 +89,18 @@ def topic():
 @pytest.fixture
 def ledger(kafka):
     return Ledger(kafka)
+
+
+@pytest.fixture
+def zookeeper(tmp_path):
+    with Server(tmp_path / "zookeeper") as server:
+        yield server
+
+
+@pytest.fixture
+def own_cluster(zookeeper, kafka_version, zkadmin, tmp_path):
+    """Three brokers, for a test that wipes their `zookeeper`. Its file gives this the name `kafka`."""
+    with Cluster(tmp_path, zookeeper.address, kafka_version) as kafka:
+        kafka.start_brokers(1, 2, 3)
+        zkadmin.env["ZKADMIN_ZOOKEEPER"] = kafka.zookeeper
+        yield kafka

@@ -45,3 +45,12 @@ def assert_64_by_3_even_on_five(kafka, topic):
     assert kafka.leaders(topic) == preferred_leaders(assignment)
     assert sorted(replica_counts(assignment).values()) == [38, 38, 38, 39, 39]
     assert sorted(Counter(kafka.leaders(topic).values()).values()) == [12, 13, 13, 13, 13]
+
+
+def lose_everything(zookeeper, kafka):
+    for broker in kafka.brokers.values():
+        broker.kill()
+    zookeeper.wipe()
+    zookeeper.start()
+    kafka.reconnect()
+    assert kafka.zk.get_children("/") == ["zookeeper"]

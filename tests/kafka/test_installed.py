@@ -1,4 +1,4 @@
-"""Installed outside the checkout, from the .deb and from a clone, the programs serve an ordinary user."""
+"""Installed outside the checkout, from the .deb, the .rpm and a clone, the programs serve an ordinary user."""
 
 import os
 import pwd
@@ -12,19 +12,21 @@ from kafka.steps import REQUEST, replica_counts
 from rig import wait_until
 from rig.kafka import spread
 from support import ROOT
-from support.packages import dpkg, make_deb, run
+from support.packages import dpkg, make_deb, make_portable, run
 from support.program import reassignment_json
 
 pytestmark = pytest.mark.soak
 
 
-@pytest.fixture(scope="module", params=["deb", "clone"])
+@pytest.fixture(scope="module", params=["deb", "rpm", "clone"])
 def prefix(request):
     with tempfile.TemporaryDirectory() as name:  # pytest's own directories are closed to other users
         root = Path(name)
         root.chmod(0o755)
         if request.param == "deb":
             dpkg(root, "--install", make_deb(root))
+        elif request.param == "rpm":
+            run("rpm", "--install", "--nodeps", "--root", root, make_portable("rpm", root))  # no database has our glibc
         else:
             run("git", "clone", "--quiet", ROOT.as_uri(), root / "clone")
             run("make", "--silent", "-C", root / "clone", "install", f"PREFIX={root}/usr")
@@ -49,7 +51,8 @@ def user(zkadmin, prefix, home):
     return lambda *command: zkadmin(*words[1:], *command, program=words[0], env=env)
 
 
-def test_an_ordinary_user_rebalances_and_runs_the_drop_ins(user, home, kafka, topic, ledger):
+@pytest.mark.kafka("3.9.2")
+def test_an_ordinary_user_rebalances_and_runs_the_drop_ins(user, prefix, home, kafka, topic, ledger):
     kafka.create_topic(topic, spread(10, 2, [1, 2, 3]))
     ledger.fill(topic, 20)
     user("zkadmin", "rebalance", "--topics", topic, "--yes").expect(0)
@@ -65,9 +68,11 @@ def test_an_ordinary_user_rebalances_and_runs_the_drop_ins(user, home, kafka, to
     user("kafka-reassign-partitions.sh", *address, *plan, "--execute").expect(0, "Successfully started")
     kafka.wait_for_placement(topic, target)
     kafka.wait_until_gone(REQUEST)
-    user("kafka-reassign-partitions", *address, *plan, "--verify").expect(0, "completed successfully")
+    of_the_rpm = prefix.parent / "opt/zkadmin/bin"  # which keeps the names without .sh out of the PATH
+    short = f"{of_the_rpm}/" if of_the_rpm.exists() else ""
+    user(f"{short}kafka-reassign-partitions", *address, *plan, "--verify").expect(0, "completed successfully")
 
-    for name in ("kafka-preferred-replica-election.sh", "kafka-preferred-replica-election"):
+    for name in ("kafka-preferred-replica-election.sh", f"{short}kafka-preferred-replica-election"):
         user(name, *address).expect(0)
         kafka.wait_until_gone("/admin/preferred_replica_election")
     wait_until(lambda: kafka.leaders(topic)[0] == follower_first[0], "the preferred leader")

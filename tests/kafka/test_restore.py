@@ -2,35 +2,16 @@
 
 import pytest
 
-from kafka.steps import move
+from kafka.steps import lose_everything, move
 from rig import wait_until
-from rig.kafka import Cluster, spread
-from rig.zookeeper import Server
+from rig.kafka import spread
 
 ASSIGNMENT = spread(6, 3, [1, 2, 3])
 
 
 @pytest.fixture
-def zookeeper(tmp_path):
-    with Server(tmp_path / "zookeeper") as server:
-        yield server
-
-
-@pytest.fixture
-def kafka(zookeeper, kafka_version, zkadmin, tmp_path):
-    with Cluster(tmp_path, zookeeper.address, kafka_version) as kafka:
-        kafka.start_brokers(1, 2, 3)
-        zkadmin.env["ZKADMIN_ZOOKEEPER"] = kafka.zookeeper
-        yield kafka
-
-
-def lose_everything(zookeeper, kafka):
-    for broker in kafka.brokers.values():
-        broker.kill()
-    zookeeper.wipe()
-    zookeeper.start()
-    kafka.reconnect()
-    assert kafka.zk.get_children("/") == ["zookeeper"]
+def kafka(own_cluster):
+    return own_cluster
 
 
 def test_topics_configs_messages_and_offsets_come_back(zkadmin, zookeeper, kafka, topic, ledger):

@@ -33,9 +33,8 @@ def make_certificates(directory):
 
 
 def make_server_store(directory, host):
-    """HOST.p12, for a server of that name or address."""
-    name = f"{'IP' if host[0].isdigit() else 'DNS'}:{host}"
-    _run(f"{NEW_KEY} -subj /CN=server -keyout s.key -out s.crt {SIGNED} -addext subjectAltName={name}", directory)
+    """HOST.p12, for a server of that name."""
+    _run(f"{NEW_KEY} -subj /CN=server -keyout s.key -out s.crt {SIGNED} -addext subjectAltName=DNS:{host}", directory)
     _run(f"openssl pkcs12 -export -passout pass:{STORE_PASSWORD} -inkey s.key -in s.crt -out {host}.p12", directory)
 
 

@@ -22,7 +22,9 @@ def run(*command, **options):
 
 def make(*words):
     """On the build under test, which it must not rebuild while other tests run it."""
-    return run("make", "--silent", "-C", ROOT, f"BUILD={PROGRAM.parent}", "--assume-old=all", "--assume-old=secure", *words)
+    return run(
+        "make", "--silent", "-C", ROOT, f"BUILD={PROGRAM.parent}", "--assume-old=all", "--assume-old=secure", *words
+    )
 
 
 def make_deb(directory):
@@ -37,3 +39,10 @@ def dpkg(root, *words):
         (root / "var/lib/dpkg" / part).mkdir(parents=True, exist_ok=True)
     forced = "--force-depends,not-root,script-chrootless"
     return run("dpkg", f"--root={root}", f"--log={root}/var/dpkg.log", "--path-include=*", forced, *words)
+
+
+def make_portable(target, directory):
+    """`make portable` or `make rpm`, with a build of its own."""
+    run("make", "--silent", "-C", ROOT, f"BUILD={PROGRAM.parent}", f"PACKAGE_DIR={directory}", target)
+    (package,) = directory.glob("*.rpm" if target == "rpm" else "zkadmin-*-linux-*.tar.gz")
+    return package

@@ -2,14 +2,12 @@
 
 from kazoo.security import make_digest_acl_credential
 
-from rig import free_port
+from rig import LOOPBACK, free_port
 from rig.zookeeper import JARS
 from support.credentials import STORE_PASSWORD, key_tab_login, make_server_store
 
 SUPER = "super:root-secret"  # for the tests' own client, on the port without TLS
 NETTY = [JARS / "netty-codec.jar"]
-# Only one name leads to loopback on every machine, so the others go by their addresses.
-HOSTS = ("localhost", "127.0.0.2", "127.0.0.3")
 
 
 def secure(server, host, files, realm):
@@ -23,7 +21,7 @@ def secure(server, host, files, realm):
         "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
         "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
         *("kerberos.removeHostFromPrincipal=true", "kerberos.removeRealmFromPrincipal=true"),
-        *(f"secureClientPort={port}", f"secureClientPortAddress={host}", "ssl.hostnameVerification=false"),
+        *(f"secureClientPort={port}", f"secureClientPortAddress={LOOPBACK}", "ssl.hostnameVerification=false"),
         *(f"ssl.keyStore.location={files}/{host}.p12", f"ssl.keyStore.password={STORE_PASSWORD}"),
         f"ssl.trustStore.location={files}/ca.pem",
         *("enforce.auth.enabled=true", "enforce.auth.schemes=sasl,digest"),

@@ -4,6 +4,7 @@
 #include "format/client_properties.h"
 #include "format/endpoints.h"
 #include "format/key_store.h"
+#include "format/zookeeper_properties.h"
 
 #define STORES "tests/fuzz/seeds/key_store/"
 #define SASL "security.protocol=SASL_PLAINTEXT\n"
@@ -142,5 +143,79 @@ TEST(endpoints_are_chosen_by_protocol_and_name)
         const char *got =
             endpoint.host ? arena_printf(arena, "%s %d", endpoint.host, endpoint.port) : endpoint.why_none;
         EXPECT(endpoint.id == 7 && text_starts_with(got, rows[i].expected), "row %zu: %s", i, got);
+    }
+}
+
+static const char *file_text;
+
+static bool read_text(struct arena *arena, const char *path, size_t limit, struct text *content, struct error *err)
+{
+    if (!text_equal(path, "f"))
+        return file_read(arena, path, limit, content, err);
+    *content = (struct text){.items = (char *)file_text, .count = strlen(file_text)};
+    return true;
+}
+
+#define ZOOKEEPER_TLS "zookeeper.ssl.client.enable=true\n"
+
+TEST(zookeeper_tls_checks_host_names_unless_the_file_clearly_says_no)
+{
+    static const struct {
+        const char *text, *options;
+        enum host_check check;
+    } rows[] = {
+        {ZOOKEEPER_TLS, NULL, HOST_CHECK_REFUSES},
+        {"\xef\xbb\xbfzookeeper.client.secure = TRUE \r\n", NULL, HOST_CHECK_REFUSES},
+        {ZOOKEEPER_TLS "zookeeper.ssl.endpoint.identification.algorithm=https", NULL, HOST_CHECK_REFUSES},
+        {ZOOKEEPER_TLS "zookeeper.ssl.endpoint.identification.algorithm=", NULL, HOST_CHECK_OFF},
+        {ZOOKEEPER_TLS "ssl.endpoint.identification.algorithm=", NULL, HOST_CHECK_REFUSES},
+        {ZOOKEEPER_TLS, "-Dzookeeper.ssl.hostnameVerification=false", HOST_CHECK_OFF},
+        {ZOOKEEPER_TLS "zookeeper.ssl.hostnameVerification=true", "-Dzookeeper.ssl.hostnameVerification=false",
+         HOST_CHECK_REFUSES},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct connection connection = {0};
+        struct error err = {0};
+        file_text = rows[i].text;
+        bool ok = zookeeper_tls_load(arena, "f", &(struct java_settings){rows[i].options, NULL, read_text}, &connection,
+                                     &err);
+        EXPECT(ok && connection_has_tls(&connection) && connection.tls.host_check == rows[i].check, "row %zu: %s", i,
+               err.message);
+    }
+}
+
+TEST(zookeeper_files_errors_name_place_and_cause_and_no_secret)
+{
+    static const struct {
+        bool is_jaas;
+        const char *text, *options, *words;
+    } rows[] = {
+        {false, "broker.id=1", NULL, "f: zookeeper.ssl.client.enable is not true"},
+        {false, ZOOKEEPER_TLS "zookeeper.ssl.crl.enable=true", NULL, "f: line 2: zookeeper.ssl.crl.enable is on"},
+        {false, ZOOKEEPER_TLS, "-Dzookeeper.ssl.ocsp=true", "KAFKA_OPTS: zookeeper.ssl.ocsp is on"},
+        {false, ZOOKEEPER_TLS "zookeeper.ssl.endpoint.identification.algorithm=HTTP", NULL, "line 2: HTTP is not"},
+        {false, ZOOKEEPER_TLS "zookeeper.ssl.keystore.location=none.jks", NULL, "f: line 2: none.jks"},
+        {false,
+         ZOOKEEPER_TLS "zookeeper.ssl.keystore.password=s3cret\nzookeeper.ssl.keystore.location=" STORES "admin.p12",
+         NULL, "check zookeeper.ssl.keystore.password"},
+        {true, "KafkaClient { a.B required; };", NULL, "f: it has no section Client"},
+        {true, "\nClient { a.Vault required password=\"s3cret\"; };", NULL,
+         "f: line 2: zkadmin does not support a.Vault"},
+        {true, "Client { " JAAS_PLAIN_MODULE " required password=\"s3cret\"; };", NULL, "needs a username"},
+        {true, "Client { " JAAS_KERBEROS_MODULE " required; };", NULL, "needs a key tab or a ticket cache"},
+        {true, "Client { " JAAS_KERBEROS_MODULE " required useTicketCache=true; };", "-Dzookeeper.server.principal=zk",
+         "KAFKA_OPTS: zookeeper.server.principal names no host"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct connection connection = {0};
+        struct error err = {0};
+        struct java_settings java = {rows[i].options, "f", read_text};
+        file_text = rows[i].text;
+        bool ok = rows[i].is_jaas ? zookeeper_login_load(arena, &java, &connection, &err)
+                                  : zookeeper_tls_load(arena, "f", &java, &connection, &err);
+        const char *said = arena_printf(arena, "%s; %s", err.message, err.hint);
+        EXPECT(!ok && err.kind == ERR_INPUT && strstr(said, rows[i].words) && !strstr(said, "s3cret"), "row %zu: %s", i,
+               said);
+        EXPECT(!connection.sasl.mechanism && !connection_has_tls(&connection), "row %zu filled the connection", i);
     }
 }
