@@ -68,7 +68,7 @@ def locked_cluster(directory, files, realm, version):
         "java.security.krb5.conf": files / "krb5.conf",
         "zookeeper.sasl.client.canonicalize.hostname": "false",  # all names have one address
     }
-    settings = tls_settings(files) | {
+    settings = tls_settings(files, key_store="broker.p12") | {
         "zookeeper.connect": ",".join(servers) + "/kafka",
         "zookeeper.set.acl": "true",
         "zookeeper.session.timeout.ms": "30000",

@@ -115,6 +115,7 @@ def test_it_rebalances_and_cancels_and_outlives_its_tickets_and_its_server(start
     ledger.fill(topic, LARGE)
     assert {(*acl.id, acl.perms) for acl in kafka.zk.get_acls("/admin")[0]} == {
         ("sasl", "kafka", 31),
+        ("x509", "CN=broker", 31),  # not the operator's certificate, so only Kerberos lets zkadmin write
         ("world", "anyone", 1),
     }
     start("--version").wait().expect(0, "Kerberos: built in", "TLS: built in", "openssl 3.", "krb5 1.")
@@ -148,7 +149,7 @@ def test_it_rebalances_and_cancels_and_outlives_its_tickets_and_its_server(start
     move.wait_until(lambda: kafka.brokers[newcomer].bytes_of(topic).get(0), "the copy to begin")
     kill_its_server_once_its_ticket_has_expired(move, kafka)
     start("cancel", "--yes").wait().expect(0)
-    assert "ticket" not in move.wait().expect(1, "cancel").text
+    assert "ticket" not in move.wait().expect(4, "has taken over").text
     kafka.wait_for_placement(topic, balanced)
     assert kafka.configs() == {}
 
