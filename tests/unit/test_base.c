@@ -32,6 +32,8 @@ TEST(quantities_read_well)
     EXPECT_TEXT(bytes_text(arena, 999), "999 B");
     EXPECT_TEXT(bytes_text(arena, 999999), "1 MB");
     EXPECT_TEXT(rate_text(arena, 52428800), "52.4 MB/s");
+    EXPECT_TEXT(range_text(arena, bytes_text(arena, 8120001), bytes_text(arena, 8120002)), "8.12 MB");
+    EXPECT_TEXT(range_text(arena, bytes_text(arena, 0), bytes_text(arena, 8120002)), "0 B to 8.12 MB");
     EXPECT_TEXT(duration_text(arena, 250), "250ms");
     EXPECT_TEXT(duration_text(arena, 200 * SECOND_MS), "3m 20s");
     EXPECT_TEXT(duration_text(arena, 2 * DAY_MS), "2d");

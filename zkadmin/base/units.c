@@ -1,5 +1,7 @@
 #include "base/units.h"
 
+#include "base/text.h"
+
 #include "base/clock.h"
 
 #include <inttypes.h>
@@ -33,4 +35,9 @@ const char *duration_text(struct arena *arena, int64_t ms)
         return rest ? arena_printf(arena, "%s %" PRId64 "%s", whole, rest, units[i + 1].name) : whole;
     }
     return ms > 0 ? arena_printf(arena, "%" PRId64 "ms", ms) : "0s";
+}
+
+const char *range_text(struct arena *arena, const char *low, const char *high)
+{
+    return text_equal(low, high) ? low : arena_printf(arena, "%s to %s", low, high);
 }

@@ -46,8 +46,7 @@ static const char *spread_text(struct arena *arena, const struct disk_cost *cost
     }
     if (most < 0)
         return NULL;
-    const char *low = bytes_text(arena, least), *high = bytes_text(arena, most);
-    return text_equal(low, high) ? low : arena_printf(arena, "%s to %s", low, high);
+    return range_text(arena, bytes_text(arena, least), bytes_text(arena, most));
 }
 
 static struct names summary_lines(struct arena *arena, const struct disk_cost *cost)

@@ -64,16 +64,11 @@ void report_plan_cost(FILE *stream, struct arena *arena, const struct plan_cost 
     report_plan_cost_summary(stream, arena, plan_cost);
 }
 
-static const char *range_text(struct arena *arena, amount_text *text, int64_t least, int64_t most)
-{
-    return least == most ? text(arena, least) : arena_printf(arena, "%s to %s", text(arena, least), text(arena, most));
-}
-
 static void describe_spread(struct arena *arena, const struct spread *spread, const char *texts[3])
 {
-    texts[0] = range_text(arena, number_text, spread->least.replicas, spread->most.replicas);
-    texts[1] = range_text(arena, number_text, spread->least.leaders, spread->most.leaders);
-    texts[2] = range_text(arena, bytes_text, spread->least.bytes, spread->most.bytes);
+    texts[0] = range_text(arena, number_text(arena, spread->least.replicas), number_text(arena, spread->most.replicas));
+    texts[1] = range_text(arena, number_text(arena, spread->least.leaders), number_text(arena, spread->most.leaders));
+    texts[2] = range_text(arena, bytes_text(arena, spread->least.bytes), bytes_text(arena, spread->most.bytes));
 }
 
 static void report_spread(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
