@@ -5,8 +5,6 @@
 #include "report/fields.h"
 #include "report/table.h"
 
-typedef const char *amount_text(struct arena *arena, int64_t amount);
-
 const char *rack_heading(const struct plan_cost *plan_cost)
 {
     VEC_EACH (change, &plan_cost->brokers)
