@@ -73,22 +73,22 @@ def test_sizes_keeps_the_old_file_unless_every_broker_answers(brokers, zkadmin):
 
 
 def test_describe_shows_disks_traffic_and_topics(brokers, foo, zkadmin):
-    brokers.produce(FOO2_0, 2_000_000)
+    brokers.produce(FOO2_0, 20_000)  # too little to change the sizes that are shown
     brokers[3].disks["/disk-1"].other_bytes = 5 * GB
     brokers[1].sizes["gone", 0] = 4 * GB
     foo.lag(4, FOO1_0)
     shown = zkadmin("describe", "--over", "300ms").expect(0).out
     for line in (
-        r" +3 +4 +#+ +2 +#+ +9 GB +## +35% +\S+ MB/s",
-        r" +4 +2 +#+ +0 +1 GB +# +3% +\S+ MB/s +1 out of sync",
+        r" +3 +4 +#+ +2 +#+ +9 GB +## +35% +\S+ kB/s",
+        r" +4 +2 +#+ +0 +1 GB +# +3% +\S+ kB/s +1 out of sync",
         r" +1 +2 +#+ +2 +#+ +4 GB +# +10% +0 B/s",
         r" +3 +/disk-1 +3 +3 GB +#{10} +80% +of 10 GB",
         r"largest topics.*\nfoo1 +3 +8 GB +16 GB +0 B/s\nfoo2 .*",
-        r"busiest topics.*\nfoo2 +3 +1 GB +2 GB +\S+ MB/s\n",
+        r"busiest topics.*\nfoo2 +3 +1 GB +2 GB +\S+ kB/s\n",
     ):
         assert re.search(f"^{line}$", shown, re.MULTILINE), line
     document = zkadmin("describe", "--json", "--over", "1s", "--broker", 3).expect(0).json
-    assert list(by_id(document, "bytes_in_per_second").values()) == pytest.approx([0, 0, 2e6, 2e6, 0, 0], rel=0.3)
+    assert list(by_id(document, "bytes_in_per_second").values()) == pytest.approx([0, 0, 2e4, 2e4, 0, 0], rel=0.3)
     assert list(by_id(document, "out_of_sync").values()) == [0, 0, 0, 1, 0, 0]
     assert [row["log_dir"] for row in document["placement"]] == ["/disk-2", "/disk-1", "/disk-1", "/disk-1"]
     rows = [document, document["brokers"][0]["log_dirs"][0], document["busiest_topics"][0], document["placement"][0]]
