@@ -3,9 +3,10 @@ C_FILES := $(wildcard zkadmin/*/*.[ch] tests/*/*.[ch] scripts/dev/*/*.[ch])
 with_shebang = $(shell grep -rlE -m1 '^#!.*$(1)' scripts compat .ci)
 SHELL_FILES = $(sort $(call with_shebang,sh$$) $(wildcard scripts/*.bash))
 PYTHON_PROGRAMS = $(filter-out %.py,$(call with_shebang,python3?$$))
-TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
-# How many states the analyzer explores in one function. Its own default, 225000, takes five times as long.
-ANALYZER_NODES ?= 20000
+# How many states the analyzer explores in one function. `make soak` goes deeper.
+ANALYZER_NODES ?= 6000
+TIDY_DIR := $(BUILD)/tidy-$(ANALYZER_NODES)
+TIDY_MARKS := $(patsubst %.c,$(TIDY_DIR)/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint lint-format lint-layers lint-shell lint-python lint-tidy lint-apaches-client format
 
@@ -33,7 +34,7 @@ lint-python:
 
 lint-tidy: $(TIDY_MARKS)
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+$(TIDY_DIR)/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- -std=c11 $(PROJECT_CPPFLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    >$@.log 2>&1 || { cat $@.log; exit 1; }

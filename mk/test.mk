@@ -14,7 +14,7 @@ TSAN_BUILD = CFLAGS="-O0 -g1" SANITIZE=thread BUILD=$(BUILD)/tsan CLIENT_LINK=no
 FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
 
 .PHONY: demo test test-unit test-fast test-kafka test-sanitized threads-build test-threads
-.PHONY: soak soak-simulation soak-guards soak-kafka matrix
+.PHONY: soak soak-analyzer soak-simulation soak-guards soak-kafka matrix
 
 demo:
 	@scripts/setup demo
@@ -71,7 +71,11 @@ test-threads: threads-build
 soak: own-client
 	@scripts/setup test
 	@$(SUBMAKE) -s test-programs
-	@$(IN_TURN) --keep-going soak-simulation soak-guards soak-kafka
+	@$(IN_TURN) --keep-going soak-analyzer soak-simulation soak-guards soak-kafka
+
+soak-analyzer:
+	@scripts/setup lint
+	@$(SUBMAKE) lint-tidy ANALYZER_NODES=20000
 
 soak-simulation: $(BUILD)/unit-tests
 	ZKADMIN_SCHEDULES=$(SOAK_SCHEDULES) $(BUILD)/unit-tests simulation

@@ -7,7 +7,7 @@
 #include <malloc.h>
 #include <stdio.h>
 
-enum { SCHEDULES = 1500, MOST_SEEDS_SHOWN = 4, MOST_RESUMES = 4 };
+enum { SCHEDULES = 500, MOST_SEEDS_SHOWN = 4, MOST_RESUMES = 4 };
 enum { SHORTEST_STORM_MS = 1000, LONGEST_STORM_MS = 12000, CATCH_UP_MS = 15000, LONGEST_CALM_MS = 3600000 };
 
 static struct count *count_named(struct tally *tally, const char *name)

@@ -99,7 +99,9 @@ def test_execute_is_killed_and_resumed(at_each_write):
 
 
 @both_eras
-@pytest.mark.parametrize("copy_time", [0, 0.5], ids=["batch ended", "batch in flight"])
+@pytest.mark.parametrize(
+    "copy_time", [pytest.param(0, id="batch ended", marks=pytest.mark.soak), pytest.param(0.5, id="batch in flight")]
+)
 def test_execute_is_killed_and_rolled_back(at_each_write, copy_time):
     def scenario(scene):
         scene.controller.copy_time = copy_time
