@@ -2,6 +2,8 @@
 
 import json
 
+import signal
+
 import pytest
 
 from support.cluster import ELECTION, NEW, OLD, REQUEST, state_path
@@ -91,6 +93,33 @@ def test_a_move_is_not_handed_back_to_a_new_topic_of_the_same_name(zkadmin, foo,
     proxy.before(submits, lambda: (foo.delete_topic("solo"), foo.add_topic("solo", {0: [1]})))
     zkadmin("rollback", zkadmin.plan({FOO1_1: [2, 3]}), *through(proxy)).expect(0)
     assert [batch.targets for batch in controller.batches[1:]] == [{FOO1_1: [2, 3]}]
+
+
+@pytest.fixture
+def entry_of_a_recreated_topic(zkadmin, foo, controller):
+    foo.add_topic("solo", {0: [3]})
+    run = start_held(zkadmin, controller, "execute", zkadmin.plan({SOLO: [3, 4]}))
+    run.signal(signal.SIGINT)
+    run.wait()
+    with controller.acting():
+        foo.delete_topic("solo")
+        foo.add_topic("solo", {0: [1]})
+
+
+@pytest.mark.usefixtures("entry_of_a_recreated_topic")
+def test_cancel_turns_back_a_recreated_topic_that_a_new_controller_moves(zkadmin, foo, controller):
+    controller.fail_over()
+    assert list(controller.moving) == [SOLO]
+    zkadmin("cancel", "--yes").expect(0)
+    assert (controller.moving, foo.replicas(SOLO)) == ({}, [1])
+
+
+@pytest.mark.usefixtures("entry_of_a_recreated_topic")
+def test_cancel_names_a_recreated_topic_that_begins_to_move_meanwhile(zkadmin, foo, controller, proxy):
+    proxy.after(begins_a_run, controller.fail_over)
+    zkadmin("cancel", *through(proxy)).expect(1, "began to move solo-0", "`zkadmin cancel` again")
+    zkadmin("cancel", "--yes").expect(0)
+    assert (controller.moving, foo.replicas(SOLO)) == ({}, [1])
 
 
 @both_eras

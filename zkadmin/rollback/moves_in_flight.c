@@ -70,16 +70,20 @@ struct plan partitions_to_take_back(struct arena *arena, const struct present *p
     return plan;
 }
 
-/* What we asked for a topic that has since been deleted says nothing of a new topic of that name. */
+/* What we asked for a topic that has since been deleted says nothing of a new topic of that name, unless a new
+ * controller has read the request and begun to move it. */
 static const struct partition *partition_in_flight(const struct present *present, const struct move *move)
 {
     const struct run *run = present->run;
+    const struct partition *partition = cluster_partition(present->cluster, move->topic, move->partition);
+    if (partition && partition_is_marked(partition))
+        return partition;
     for (size_t i = 0; run->body && run->head.batch.submitted && i < run->head.batch.count; i++) {
         const struct batch_entry *entry = &run->head.batch.items[i];
         if (move_compare(&run->body->plan.items[entry->move], move) == 0 && brokers_equal(entry->to, move->target))
             return run_partition(run, present->cluster, entry->move);
     }
-    return cluster_partition(present->cluster, move->topic, move->partition);
+    return partition;
 }
 
 struct flights find_flights(struct arena *arena, const struct present *present, const struct plan *originals)

@@ -4,9 +4,24 @@
 #include "model/throttles.h"
 #include "steps/next_action.h"
 
+/* A controller that is elected before the request is deleted takes a deleted topic's entry for the new topic's. */
+static const char *begun_meanwhile(struct arena *arena, const struct run *run, const struct cluster *cluster)
+{
+    struct plan begun = {0};
+    VEC_EACH (move, &run->body->others) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (run->head.kind == RUN_CANCEL && move->target.count == 0 && partition && partition_is_marked(partition))
+            VEC_PUSH(arena, &begun, *move);
+    }
+    if (begun.count == 0)
+        return NULL;
+    return arena_printf(arena, "a controller began to move %s meanwhile; run `zkadmin cancel` again",
+                        plan_text(arena, &begun));
+}
+
 struct hand_back plan_hand_back(struct arena *arena, const struct run *run, const struct cluster *cluster)
 {
-    struct hand_back back = {0};
+    struct hand_back back = {.begun = begun_meanwhile(arena, run, cluster)};
     struct names withheld = {0};
     VEC_EACH (move, &run->body->others) {
         const struct partition *partition = other_partition(run->body, cluster, move);

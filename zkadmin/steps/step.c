@@ -276,6 +276,8 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
         VEC_PUSH(arena, &left, arena_printf(arena, "left out %s", actions_text(arena, s->run, abandoned)));
     if (others.withheld)
         VEC_PUSH(arena, &left, others.withheld);
+    if (others.begun)
+        VEC_PUSH(arena, &left, others.begun);
     if (screened.refusals.count > 0)
         VEC_PUSH(arena, &left, names_text(arena, &screened.refusals, 3));
     /* An edit that was held back at its turn may be harmless by now, and is then no longer among the refusals. */
