@@ -98,15 +98,20 @@ void settings_see_edits(struct trial *t, const char *edits)
                                       scan_is(scan_member(edit, "entity"), setting->config->path + strlen("/config/"));
 }
 
+static const char *override_of(const struct setting *setting)
+{
+    SCAN_EACH(ours, scan_member(setting->record->data, "keys"))
+    if (scan_is(scan_member(ours, "key"), setting->key))
+        return ours;
+    return NULL;
+}
+
 /* What it will be once zkadmin's own value is taken off again. */
 static const char *lasting_value(struct trial *t, const struct setting *setting)
 {
-    const char *present = world_config(setting->config, setting->key);
-    SCAN_EACH(ours, scan_member(setting->record->data, "keys"))
-    if (scan_is(scan_member(ours, "key"), setting->key) &&
-        scan_is(scan_member(ours, "after"), scan_string(t->arena, present)))
-        return scan_member(ours, "before");
-    return present;
+    const char *present = world_config(setting->config, setting->key), *ours = override_of(setting);
+    bool intact = ours && scan_is(scan_member(ours, "after"), scan_string(t->arena, present));
+    return intact ? scan_member(ours, "before") : present;
 }
 
 void settings_judge(struct trial *t)
@@ -116,7 +121,9 @@ void settings_judge(struct trial *t)
             setting->record->changed_zxid != t->world.tree.zxid && setting->config->exists && setting->record->exists)
             continue;
         const char *lasting = lasting_value(t, setting);
-        if (t->run.order.verb == DO_ROLL_BACK_SNAPSHOT && scan_is(lasting, setting->saved))
+        /* That is another tool's doing and not yet the rollback's, which edits configs last. */
+        bool stripped = override_of(setting) && !world_config(setting->config, setting->key);
+        if (t->run.order.verb == DO_ROLL_BACK_SNAPSHOT && !stripped && scan_is(lasting, setting->saved))
             setting->value = setting->saved;
         bool may_be_gone = setting->may_be_gone || setting->taken_for_foreign;
         bool kept = scan_is(lasting, setting->value) ||
@@ -134,9 +141,11 @@ void settings_judge(struct trial *t)
 
 bool settings_are_as_saved(struct trial *t, int64_t since_zxid)
 {
-    VEC_EACH (setting, &t->settings)
-        if (!is_throttle(setting) && setting->edited_zxid < since_zxid &&
-            !scan_is(world_config(setting->config, setting->key), setting->saved))
+    VEC_EACH (setting, &t->settings) {
+        const char *present = world_config(setting->config, setting->key);
+        bool stripped = !present && (setting->may_be_gone || setting->taken_for_foreign);
+        if (!stripped && setting->edited_zxid < since_zxid && !scan_is(present, setting->saved))
             return false;
+    }
     return true;
 }

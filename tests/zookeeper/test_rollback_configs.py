@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.cluster import OLD
-from support.runs import FOO1_0, ORIGINAL, TARGET, latest_run, set_configs, start_held, untouched
+from support.runs import FOO1_0, ORIGINAL, RATES, TARGET, latest_run, set_configs, start_held, strip_throttles, untouched
 
 pytestmark = pytest.mark.usefixtures("foo", "controller")
 
@@ -265,3 +265,16 @@ def test_undoing_an_older_record_does_not_copy_its_secret(zkadmin, foo, unscreen
     result = zkadmin("rollback", "--run", unscreened_run, "--yes").expect(0, "my.reporter.password")
     foo.delete(f"/zkadmin/runs/{unscreened_run}")
     assert "hunter2" not in result.text + stored_by_zkadmin(foo)
+
+
+@pytest.mark.parametrize("saved", [{}, {RATES[0]: "3000000"}, {RATES[0]: "9000000"}], ids=["unset", "other", "same"])
+@pytest.mark.parametrize("copies_back", [False, True])
+def test_a_throttle_that_kafkas_verify_stripped_ends_as_saved(zkadmin, foo, controller, change, saved, copies_back):
+    change({BROKER: saved}, {BROKER: {RATES[0]: "9000000"}})
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
+    strip_throttles(foo)
+    if copies_back:
+        controller.release()
+        foo.place(FOO1_0, [3, 5])
+    zkadmin("rollback", "before.json", "--yes").expect(0)
+    assert (foo.replicas(FOO1_0), foo.config(BROKER)) == (ORIGINAL[FOO1_0], saved)

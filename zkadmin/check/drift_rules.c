@@ -72,7 +72,7 @@ void find_config_drift(struct inspection *in)
     struct examples edited = {0};
     struct config_edits undo_plan = {0};
     VEC_EACH (edit, &drift_of(in)->configs) {
-        if (is_throttle_rate_key(edit->key) || is_throttle_list_key(edit->key))
+        if (is_throttle_key(edit->key))
             continue;
         ADD_EXAMPLE(in, &edited, "%s of %s", edit->key, edit->entity);
         VEC_PUSH(in->arena, &undo_plan, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});

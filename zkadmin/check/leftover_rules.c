@@ -156,7 +156,7 @@ void find_interrupted_run(struct inspection *in)
 static bool holds_throttle(const struct config *config)
 {
     VEC_EACH (entry, &config->entries)
-        if ((is_throttle_rate_key(entry->key) || is_throttle_list_key(entry->key)) && entry->value && *entry->value)
+        if (is_throttle_key(entry->key) && entry->value && *entry->value)
             return true;
     return false;
 }

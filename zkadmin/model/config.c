@@ -91,3 +91,8 @@ bool is_throttle_list_key(const char *key)
 {
     return text_equal(key, KEY_LEADER_REPLICAS) || text_equal(key, KEY_FOLLOWER_REPLICAS);
 }
+
+bool is_throttle_key(const char *key)
+{
+    return is_throttle_rate_key(key) || is_throttle_list_key(key);
+}

@@ -41,3 +41,4 @@ void config_set(struct arena *arena, struct config *config, const char *key, con
 bool config_is_tiered(const struct config *config); /* of a topic; may be NULL */
 bool is_throttle_rate_key(const char *key);
 bool is_throttle_list_key(const char *key);
+bool is_throttle_key(const char *key); /* either */

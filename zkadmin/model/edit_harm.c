@@ -162,7 +162,7 @@ static bool worsens_anywhere(const struct screen *s, const struct rule *rule, co
 static bool is_pending(const struct screen *s, const struct config_edit *edit)
 {
     const struct config *config = cluster_config(s->guard->cluster, edit->entity);
-    return text_equal(run_lasting_value(s->guard->run, edit->entity, config, edit->key), edit->before);
+    return config_edit_applies(edit, run_lasting_value(s->guard->run, edit->entity, config, edit->key));
 }
 
 /* The retention and clean-up of a tiered topic have to fit its tiering, or brokers reject the whole config. */

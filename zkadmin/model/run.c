@@ -39,6 +39,12 @@ static int compare_edits(const void *left, const void *right)
     return by_entity ? by_entity : strcmp(a->key, b->key);
 }
 
+bool config_edit_applies(const struct config_edit *edit, const char *present)
+{
+    bool stripped = !present && is_throttle_key(edit->key);
+    return text_equal(present, edit->before) || (stripped && !text_equal(edit->before, edit->after));
+}
+
 void config_edits_settle(struct config_edits *edits)
 {
     VEC_SORT(edits, compare_edits);

@@ -119,6 +119,8 @@ struct config_edits {
     VEC_FIELDS(struct config_edit);
 };
 
+/* False if someone has edited the key since. A throttle that has vanished was only stripped by Kafka's --verify. */
+bool config_edit_applies(const struct config_edit *edit, const char *present);
 void config_edits_settle(struct config_edits *edits); /* sorts by entity, and keeps one edit of each key */
 
 /* The part of a run that is written once, before the first change. */

@@ -169,8 +169,11 @@ static void compare_key(struct gatherer *g, const struct present *then, const ch
 {
     const char *now = value_now(g, entity, key);
     const char *saved = run_lasting_value(then->run, entity, cluster_config(then->cluster, entity), key);
-    if (text_equal(now, saved) ||
-        (!g->saved.covers_throttles && (is_throttle_rate_key(key) || is_throttle_list_key(key))))
+    /* If Kafka's --verify stripped our throttle, the value that it replaced can still come back from our record. */
+    const struct config_edit *ours = override_key(run_override(g->present->run, entity), key);
+    if (ours && !now && is_throttle_key(key) && !text_equal(ours->before, saved))
+        now = ours->before;
+    if (text_equal(now, saved) || (!g->saved.covers_throttles && is_throttle_key(key)))
         return;
     VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){entity, key, now, saved});
 }
@@ -187,6 +190,9 @@ static void compare_config(struct gatherer *g, const struct present *then, const
     for (size_t side = 0; side < COUNT_OF(sides); side++)
         for (size_t i = 0; sides[side] && i < sides[side]->entries.count; i++)
             VEC_PUSH(g->arena, &keys, sides[side]->entries.items[i].key);
+    const struct override *ours = run_override(g->present->run, entity);
+    for (size_t i = 0; ours && i < ours->keys.count; i++)
+        VEC_PUSH(g->arena, &keys, ours->keys.items[i].key);
     names_sort_unique(&keys);
     VEC_EACH (key, &keys)
         compare_key(g, then, entity, *key);

@@ -273,7 +273,7 @@ struct config_writes edits_to_write(struct arena *arena, const struct config_edi
         size_t end = *next;
         for (; end < edits->count && strcmp(edits->items[end].entity, entity) == 0; end++) {
             const struct config_edit *edit = &edits->items[end];
-            if (writable && text_equal(config_get(&write.config, edit->key), edit->before))
+            if (writable && config_edit_applies(edit, config_get(&write.config, edit->key)))
                 set_key(arena, &write, edit->key, edit->after);
         }
         if (!add_write(arena, &writes, &write))

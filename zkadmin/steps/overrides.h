@@ -39,7 +39,7 @@ struct config_writes overrides_to_write(struct arena *arena, const struct run *r
                                         struct policies policies);
 /* For the head that is written with `writes`. */
 struct pacing pacing_after_writes(struct arena *arena, struct pacing pacing, const struct config_writes *writes);
-/* Lasting edits from `*next` on, as many as fit; advances `*next`. A key that is no longer at `before` is left, and so
+/* Lasting edits from `*next` on, as many as fit; advances `*next`. A key that someone has edited since is left, and so
  * is a config that has a config_obstacle. */
 struct config_writes edits_to_write(struct arena *arena, const struct config_edits *edits,
                                     const struct cluster *cluster, size_t *next);
