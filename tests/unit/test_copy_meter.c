@@ -165,8 +165,8 @@ TEST(the_time_left_holds_and_a_healthy_copy_raises_nothing)
                played.trouble.text ? played.trouble.text : "no end");
         for (int second = played.seconds / 4; second < played.seconds; second++) {
             double truth = played.seconds - second, estimate = (double)played.left_ms[second] / SECOND_MS;
-            bool holds = estimate < 0 ? truth < (scene->burst_seconds ? 30 : 10)
-                                      : fabs(estimate - truth) <= fmax(0.3 * truth, 4);
+            bool holds =
+                estimate < 0 ? truth < (scene->burst_seconds ? 30 : 13) : fabs(estimate - truth) <= 0.3 * truth;
             if (!EXPECT(holds, "%s: %.0f s left, and it says %.1f", scene->name, truth, estimate))
                 break;
         }

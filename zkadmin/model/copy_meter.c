@@ -10,11 +10,12 @@ enum {
     SHORTEST_MEASURE_MS = 1500,
     STALE_MS = 8 * 1000, /* longer than from one sample to the next */
     JITTER_MS = 2000,    /* of a lane that its throttle limits */
-    USUAL_OVERHEAD_MS = 1000,
+    BATCH_START_MS = 1000,
+    USUAL_OVERHEAD_MS = 500, /* less, because a throttle lets a lane make up for some of the gap */
     SHORT_BATCH_MS = 5000,
     LONGEST_OVERHEAD_MS = 15 * 1000,
     LEADER_BATCH_MS = 300,
-    LEADER_CHANGE_MS = 30,
+    LEADER_CHANGE_MS = 15,
 };
 #define LONGEST_ESTIMATE_MS (1000.0 * DAY_MS)
 
@@ -154,7 +155,7 @@ static double lane_speed(const struct copy_meter *meter)
     if (fits || ahead_ms > 0)
         return fits ? (double)meter->throttle : flow_rate(flow);
     /* A batch loses a moment as it begins, which the overhead of a batch counts already. */
-    flow.ms -= fmin(USUAL_OVERHEAD_MS, flow.ms / 8);
+    flow.ms -= fmin(BATCH_START_MS, flow.ms / 8);
     return flow_rate(flow);
 }
 
@@ -215,8 +216,13 @@ static void learn_speed(struct copy_meter *meter, double interval_ms)
     flow_add(&meter->fullest, lane->last_received + lane->upkeep * interval_ms / SECOND_MS, interval_ms,
              SPEED_MEMORY_MS);
     int64_t halt_ms = meter->view_ms - lane->grew_ms;
+    halt_ms = halt_ms < THROTTLE_WINDOW_MS ? halt_ms : THROTTLE_WINDOW_MS;
     if (halt_ms > meter->longest_halt_ms)
-        meter->longest_halt_ms = halt_ms < THROTTLE_WINDOW_MS ? halt_ms : THROTTLE_WINDOW_MS;
+        meter->longest_halt_ms = halt_ms;
+    if (halt_ms >= meter->recent_halt_ms || meter->view_ms - meter->halted_ms > 2 * (int64_t)THROTTLE_WINDOW_MS) {
+        meter->recent_halt_ms = halt_ms;
+        meter->halted_ms = meter->view_ms;
+    }
 }
 
 static int compare_largest_first(const void *left, const void *right)
@@ -288,9 +294,9 @@ static void begin_batch(struct copy_meter *meter, const struct pacing *pacing, d
 static int64_t counted_from_ms(const struct copy_meter *meter)
 {
     const struct lane *lane = fullest_lane(&meter->lanes);
-    int64_t earliest_ms = meter->view_ms - meter->longest_halt_ms;
+    int64_t earliest_ms = meter->view_ms - meter->recent_halt_ms;
     int64_t from_ms = !lane ? meter->view_ms : lane->grew_ms > earliest_ms ? lane->grew_ms : earliest_ms;
-    return from_ms + meter->longest_halt_ms / 2;
+    return from_ms + meter->recent_halt_ms / 2;
 }
 
 static void estimate(struct copy_meter *meter, const struct meter_reading *reading, bool batch_begins)
@@ -306,8 +312,7 @@ static void estimate(struct copy_meter *meter, const struct meter_reading *readi
         blind |=
             copy->stage == COPY_RUNNING && !copy_is_measured(meter, copy) && meter->now_ms - copy->began_ms > STALE_MS;
     double ms = blind || isinf(batch_ms) ? INFINITY : batch_ms + waiting_ms(meter, pacing, speed, batch_ms);
-    meter->ends_ms =
-        ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms + reading->leaders_ms + USUAL_OVERHEAD_MS : 0;
+    meter->ends_ms = ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms + reading->leaders_ms : 0;
 }
 
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading)
@@ -390,5 +395,5 @@ int64_t copy_meter_rate(const struct copy_meter *meter)
 int64_t copy_meter_left_ms(const struct copy_meter *meter, int64_t now_ms)
 {
     int64_t left_ms = meter->ends_ms - now_ms;
-    return left_ms >= SHORTEST_ESTIMATE_MS && left_ms >= 2 * meter->longest_halt_ms ? left_ms : -1;
+    return left_ms >= SHORTEST_ESTIMATE_MS + meter->longest_halt_ms ? left_ms : -1;
 }

@@ -24,6 +24,8 @@ struct copy_meter {
     struct flow fullest;     /* what passes through the fullest lane, whichever that is at the time */
     int64_t throttle;        /* of that lane */
     int64_t longest_halt_ms; /* for which it has stood still */
+    int64_t recent_halt_ms;  /* the longest of the last two throttle windows */
+    int64_t halted_ms;       /* when that one was seen */
     size_t batches;          /* that were seen to begin */
     int64_t batch_began_ms, last_running_ms;
     double batch_expected_ms; /* negative if it is not known */
@@ -31,7 +33,8 @@ struct copy_meter {
     int64_t ends_ms;          /* 0 if there is no estimate */
 };
 
-enum { SHORTEST_ESTIMATE_MS = 8000 }; /* below this the controller's delays count for more than the work */
+/* The controller's delays differ by a few seconds from cluster to cluster, which is too much of a shorter time. */
+enum { SHORTEST_ESTIMATE_MS = 12000 };
 
 /* A guess, from what a controller that is not busy takes. The run needs its body. */
 int64_t leader_phase_ms(struct arena *arena, const struct run *run);
