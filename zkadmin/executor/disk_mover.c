@@ -62,7 +62,7 @@ static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
 {
     int64_t now = clock_steady_ms();
     struct broker_watch *watch;
-    while (!(watch = VEC_SEARCH(&mover->watches, &id, compare_by_id))) {
+    while (!(watch = VEC_FIND_ID(&mover->watches, id))) {
         VEC_PUSH(mover->arena, &mover->watches, (struct broker_watch){id, now, now, .gained_ms = now});
         VEC_SORT(&mover->watches, compare_by_id);
     }

@@ -90,6 +90,15 @@ int compare_by_id(const void *a, const void *b)
     return COMPARE(*(const broker_id *)a, *(const broker_id *)b);
 }
 
+void *find_by_id(const void *items, size_t count, size_t size, int32_t id)
+{
+    if (count == 0)
+        return NULL;
+    size_t guess = (size_t)((int64_t)id - *(const int32_t *)items);
+    const void *guessed = guess < count ? (const char *)items + guess * size : items;
+    return *(const int32_t *)guessed == id ? (void *)guessed : bsearch(&id, items, count, size, compare_by_id);
+}
+
 struct broker_list brokers_sorted_unique(struct arena *arena, struct broker_list list)
 {
     broker_id *ids = arena_copy(arena, list.items, list.count, sizeof(broker_id));

@@ -14,6 +14,10 @@ struct broker_list {
 };
 
 int compare_by_id(const void *a, const void *b); /* 32-bit ids, or structs that begin with theirs */
+/* In a vector sorted that way; NULL if it is not there. Ids mostly have no gaps, and then it takes no search. */
+void *find_by_id(const void *items, size_t count, size_t size, int32_t id);
+#define VEC_FIND_ID(vec, id) find_by_id((vec)->items, (vec)->count, sizeof(*(vec)->items), (id))
+
 bool brokers_contain(struct broker_list list, broker_id id);
 bool brokers_contain_all(struct broker_list list, struct broker_list wanted);
 bool brokers_equal(struct broker_list a, struct broker_list b); /* in the same order */

@@ -32,7 +32,7 @@ struct disk_space disk_space_of(const struct broker_view *broker)
 
 int64_t capacity_of(const struct capacities *given, const struct cluster_view *view, broker_id id)
 {
-    const struct broker_capacity *own = given ? VEC_SEARCH(given, &id, compare_by_id) : NULL;
+    const struct broker_capacity *own = given ? VEC_FIND_ID(given, id) : NULL;
     if (own || (given && given->others > 0))
         return own ? own->bytes : given->others;
     return disk_space_of(view_broker(view, id)).total;

@@ -28,7 +28,7 @@ void topic_sort(struct topic *topic)
 
 const struct broker *cluster_broker(const struct cluster *cluster, broker_id id)
 {
-    return VEC_SEARCH(&cluster->brokers, &id, compare_by_id);
+    return VEC_FIND_ID(&cluster->brokers, id);
 }
 
 bool cluster_has_loaded(const struct cluster *cluster, const char *topic)
@@ -44,9 +44,7 @@ struct topic *cluster_topic(const struct cluster *cluster, const char *name)
 
 struct partition *topic_partition(const struct topic *topic, int32_t id)
 {
-    if (id >= 0 && (size_t)id < topic->partitions.count && topic->partitions.items[id].id == id)
-        return &topic->partitions.items[id];
-    return VEC_SEARCH(&topic->partitions, &id, compare_by_id);
+    return VEC_FIND_ID(&topic->partitions, id);
 }
 
 struct partition *cluster_partition(const struct cluster *cluster, const char *topic, int32_t id)
@@ -135,7 +133,7 @@ const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id,
 
 const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
 {
-    const struct broker_settings *own = settings && key ? VEC_SEARCH(settings, &id, compare_by_id) : NULL;
+    const struct broker_settings *own = settings && key ? VEC_FIND_ID(settings, id) : NULL;
     return own ? config_get(&own->config, key) : NULL;
 }
 

@@ -4,7 +4,7 @@
 
 struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id)
 {
-    return VEC_SEARCH(&plan_cost->brokers, &id, compare_by_id);
+    return VEC_FIND_ID(&plan_cost->brokers, id);
 }
 
 bool change_overfills(const struct broker_change *change, int64_t capacity)
