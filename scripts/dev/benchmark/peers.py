@@ -96,7 +96,7 @@ def compare_plans(stage: Stage) -> str:
 
 def compare_speed(stage: Stage) -> str:
     commands = {
-        "bare read": stage.bare_read(LARGE),
+        "bare read": stage.bare_read(LARGE, configs=True),
         "`zkadmin plan`": Command(stage.zkadmin("plan", "--zookeeper", stage.cluster(LARGE))),
         "Kafka's `--generate`": kafka_command(stage, LARGE),
     }
