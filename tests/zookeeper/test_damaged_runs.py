@@ -1,7 +1,6 @@
 """A run judges each step at the moment of its write, and leaves only what it must."""
 
 import json
-
 import signal
 
 import pytest

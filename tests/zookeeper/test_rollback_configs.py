@@ -5,7 +5,17 @@ import json
 import pytest
 
 from support.cluster import OLD
-from support.runs import FOO1_0, ORIGINAL, RATES, TARGET, latest_run, set_configs, start_held, strip_throttles, untouched
+from support.runs import (
+    FOO1_0,
+    ORIGINAL,
+    RATES,
+    TARGET,
+    latest_run,
+    set_configs,
+    start_held,
+    strip_throttles,
+    untouched,
+)
 
 pytestmark = pytest.mark.usefixtures("foo", "controller")
 
