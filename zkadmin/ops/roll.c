@@ -237,7 +237,7 @@ static void refresh_settings(struct roller *r, struct cluster *cluster)
     VEC_EACH (own, fresh)
         VEC_PUSH(r->arena, merged, *own);
     for (size_t i = 0; old && i < old->count; i++)
-        if (!VEC_SEARCH(fresh, &old->items[i].id, compare_by_id))
+        if (!VEC_FIND_ID(fresh, old->items[i].id))
             VEC_PUSH(r->arena, merged, old->items[i]);
     VEC_SORT(merged, compare_by_id);
     r->source.settings = merged;

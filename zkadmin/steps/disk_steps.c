@@ -26,7 +26,7 @@ struct sighting {
 static struct sighting sight(const struct situation *s, const struct disk_move *move)
 {
     const struct disk_attempt *attempt = VEC_SEARCH(&s->disks->attempts, move, disk_move_compare);
-    const struct broker_pulse *pulse = VEC_SEARCH(&s->disks->pulses, &move->broker, compare_by_id);
+    const struct broker_pulse *pulse = VEC_FIND_ID(&s->disks->pulses, move->broker);
     struct sighting seen = {.broker = view_disks(s->disks->view, move->broker),
                             .attempt = attempt ? *attempt : (struct disk_attempt){0},
                             .pulse = pulse ? *pulse : (struct broker_pulse){.silent_ms = INT64_MAX}};

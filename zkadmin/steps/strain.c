@@ -29,7 +29,7 @@ static int64_t learn_usual_ms(struct arena *lasting, struct usual_latencies *all
                               int64_t now_ms)
 {
     struct usual_latency first = {broker->id, broker->latency_ms, broker->latency_ms, now_ms};
-    struct usual_latency *usual = VEC_SEARCH(all, &broker->id, compare_by_id);
+    struct usual_latency *usual = VEC_FIND_ID(all, broker->id);
     if (!usual) {
         VEC_PUSH(lasting, all, first);
         VEC_SORT(all, compare_by_id);

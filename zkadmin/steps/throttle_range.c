@@ -97,11 +97,11 @@ void range_observe(struct arena *lasting, struct range_memory *memory, const str
         broker->lagged <<= ticks;
     }
     VEC_EACH (strain, strains) {
-        if (!VEC_SEARCH(&memory->brokers, &strain->broker, compare_by_id)) {
+        if (!VEC_FIND_ID(&memory->brokers, strain->broker)) {
             VEC_PUSH(lasting, &memory->brokers, (struct broker_memory){.id = strain->broker});
             VEC_SORT(&memory->brokers, compare_by_id);
         }
-        struct broker_memory *broker = VEC_SEARCH(&memory->brokers, &strain->broker, compare_by_id);
+        struct broker_memory *broker = VEC_FIND_ID(&memory->brokers, strain->broker);
         broker->strained |= second_half;
         broker->lagged |= strain->kind == STRAIN_LAG;
         broker->latest = *strain;
