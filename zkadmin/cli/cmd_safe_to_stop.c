@@ -7,7 +7,7 @@
 #include "cli/stopping.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
-#include "watcher/watcher.h"
+#include "watcher/wait.h"
 
 static bool look(struct context *ctx, struct arena *arena, struct broker_list listed, struct stop_report *report)
 {
@@ -29,25 +29,28 @@ static const struct stop_verdict *worst_of(const struct stop_report *report)
     return verdict;
 }
 
+static void say(void *context, const char *text)
+{
+    context_say(context, "%s", text);
+}
+
 static bool look_until_safe(struct context *ctx, struct broker_list listed, struct stop_report *report)
 {
     int64_t deadline_ms = clock_steady_ms() + (ctx->source.watching ? ctx->options.max_wait_ms : 0);
-    struct arena *scratch = arena_child(ctx->arena);
-    struct watcher watcher = {0};
-    for (bool told = false;; told = true) {
-        arena_reset(scratch);
-        watcher_begin_look(&watcher);
-        if (!look(ctx, scratch, listed, report))
-            return false;
-        int64_t left_ms = deadline_ms - clock_steady_ms();
-        if (stop_report_answer(report) != STOP_NOT_YET || left_ms <= 0 || interrupt_requested())
+    struct wait wait = wait_new(ctx->arena, ctx->source.zk, deadline_ms, (struct observer){say, .context = ctx});
+    if (ctx->source.watching)
+        interrupt_catch();
+    for (bool told = false; wait_more(&wait, &ctx->err);) {
+        if (!look(ctx, wait.scratch, listed, report))
+            continue;
+        if (stop_report_answer(report) != STOP_NOT_YET || wait_reason_to_stop(&wait))
             return true;
-        if (!told) {
-            interrupt_catch();
-            context_say(ctx, "waiting: %s", stop_obstacle_text(scratch, report->cluster, worst_of(report)));
-        }
-        watcher_wait(&watcher, ctx->source.zk, left_ms);
+        if (!told)
+            context_say(ctx, "waiting: %s", stop_obstacle_text(wait.scratch, report->cluster, worst_of(report)));
+        told = true;
+        wait_for_change(&wait, 0);
     }
+    return wait.cut_short != NULL;
 }
 
 /* Only a help, so a record that cannot be read does not hold up the answer. */

@@ -1,7 +1,6 @@
 #include "ops/elect.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "check/preflight.h"
 #include "model/progress.h"
 #include "steps/limits.h"
@@ -9,7 +8,7 @@
 #include "store/load.h"
 #include "store/write.h"
 #include "watcher/diagnosis.h"
-#include "watcher/watcher.h"
+#include "watcher/wait.h"
 
 struct ballot {
     const struct plan *plan;
@@ -71,11 +70,11 @@ struct dry_run dry_run_of_elections(struct arena *arena, const struct cluster *c
 }
 
 struct elector {
-    struct arena *arena, *scratch;
+    struct arena *arena;
     const struct job *job;
     const struct pacing *pacing;
     struct ballot ballot;
-    struct watcher watcher;
+    struct wait wait;
     struct plan elected;
     size_t in_flight;
     int setbacks;
@@ -103,30 +102,28 @@ static void count_votes(struct elector *e, const struct cluster *cluster, const 
     e->in_flight = 0;
 }
 
-static bool submit(struct elector *e, const struct cluster *cluster, const struct plan *batch, struct error *err)
+static void submit(struct elector *e, const struct cluster *cluster, const struct plan *batch, struct error *err)
 {
-    struct planned_write write = election_write(e->scratch, cluster, batch);
-    enum commit result = store_commit(e->scratch, e->job->zk, &write.txn, err);
-    if (!commit_again(&e->setbacks, result, err) && result != COMMIT_APPLIED)
-        return false;
-    if (result == COMMIT_CONFLICT)
-        return true;
+    struct planned_write write = election_write(e->wait.scratch, cluster, batch);
+    enum commit result = store_commit(e->wait.scratch, e->job->zk, &write.txn, err);
+    commit_again(&e->setbacks, result, err);
+    if (result != COMMIT_APPLIED && result != COMMIT_UNKNOWN)
+        return;
     job_say(e->job, write.reason);
     e->in_flight = batch->count;
     VEC_EACH (move, batch)
         ++*attempts_of(&e->ballot, move);
-    return true;
 }
 
 static void show_status(struct elector *e, const struct cluster *cluster)
 {
     struct status status = {
         .activity = "leaders", .total = e->ballot.plan->count, .done = e->elected.count, .in_flight = e->in_flight};
-    watcher_quiet_ms(&e->watcher, cluster);
+    watcher_quiet_ms(&e->wait.watcher, cluster);
     status.obstacle =
-        diagnose(e->scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
-                 &(struct plan){0}, e->watcher.still_ms, USUAL_PATIENCE_MS);
-    watcher_estimate(&e->watcher, &status);
+        diagnose(e->wait.scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
+                 &(struct plan){0}, e->wait.watcher.still_ms, USUAL_PATIENCE_MS);
+    watcher_estimate(&e->wait.watcher, &status);
     e->job->observer.status(e->job->observer.context, &status);
 }
 
@@ -134,7 +131,7 @@ static void show_status(struct elector *e, const struct cluster *cluster)
 static bool count_again(struct elector *e, struct error *err)
 {
     plan_sort(&e->elected);
-    const struct cluster *cluster = cluster_load(e->scratch, &(struct source){.zk = e->job->zk},
+    const struct cluster *cluster = cluster_load(e->wait.scratch, &(struct source){.zk = e->job->zk},
                                                  (struct load){.parts = LOAD_STATES, .partitions = &e->elected}, err);
     if (!cluster)
         return false;
@@ -149,36 +146,45 @@ static bool count_again(struct elector *e, struct error *err)
     return true;
 }
 
+/* True once the result is complete. */
+static bool take_turn(struct elector *e, struct error *err)
+{
+    struct arena *scratch = e->wait.scratch;
+    struct plan line = next_in_line(scratch, &e->ballot);
+    e->result->stopped = line.count > 0 && wait_reason_to_stop(&e->wait);
+    if (line.count == 0 || e->result->stopped)
+        return count_again(e, err);
+    const struct cluster *cluster = cluster_load(scratch, &(struct source){.zk = e->job->zk, .watching = true},
+                                                 (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
+    if (!cluster || !require_zookeeper_controller(cluster, err))
+        return false;
+    wait_note_answer(&e->wait);
+    bool controller_is_free = !cluster->election.exists && cluster->controller.id != NO_BROKER;
+    if (controller_is_free)
+        count_votes(e, cluster, &line);
+    show_status(e, cluster);
+    struct plan batch = controller_is_free ? pick_batch(scratch, cluster, &e->ballot, &line, e->pacing) : line;
+    int64_t rest_ms = e->rest_until_ms - clock_steady_ms();
+    if (batch.count > 0 && (!controller_is_free || rest_ms > 0))
+        wait_for_change(&e->wait, rest_ms);
+    else if (batch.count > 0)
+        submit(e, cluster, &batch, err);
+    return false;
+}
+
 bool hold_elections(struct arena *arena, const struct job *job, const struct plan *ready, const struct pacing *pacing,
                     struct election_result *result, struct error *err)
 {
     struct elector e = {.arena = arena,
-                        .scratch = arena_child(arena),
                         .job = job,
                         .pacing = pacing,
                         .ballot = {ready, ARENA_NEW(arena, int, ready->count), 0},
+                        .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
                         .result = result};
+    e.wait.ends_itself = true;
     *result = (struct election_result){0};
-    for (struct plan line; (line = next_in_line(e.scratch, &e.ballot)).count > 0; arena_reset(e.scratch)) {
-        if ((result->stopped = interrupt_requested() || clock_steady_ms() >= job->deadline_ms))
-            break;
-        watcher_begin_look(&e.watcher);
-        const struct cluster *cluster = cluster_load(e.scratch, &(struct source){.zk = job->zk, .watching = true},
-                                                     (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
-        if (!cluster || !require_zookeeper_controller(cluster, err))
-            return false;
-        bool controller_is_free = !cluster->election.exists && cluster->controller.id != NO_BROKER;
-        if (controller_is_free)
-            count_votes(&e, cluster, &line);
-        show_status(&e, cluster);
-        struct plan batch = controller_is_free ? pick_batch(e.scratch, cluster, &e.ballot, &line, pacing) : line;
-        int64_t rest_ms = e.rest_until_ms - clock_steady_ms();
-        if (batch.count == 0)
-            continue;
-        if (!controller_is_free || rest_ms > 0)
-            watcher_wait(&e.watcher, job->zk, rest_ms);
-        else if (!submit(&e, cluster, &batch, err))
-            return false;
-    }
-    return count_again(&e, err);
+    while (wait_more(&e.wait, err))
+        if (take_turn(&e, err))
+            return true;
+    return false;
 }

@@ -1,7 +1,6 @@
 #include "ops/elect_unclean.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "check/preflight.h"
 #include "format/epochs.h"
 #include "kafka/log_tips.h"
@@ -9,7 +8,7 @@
 #include "steps/depose_controller.h"
 #include "store/load.h"
 #include "store/write.h"
-#include "watcher/watcher.h"
+#include "watcher/wait.h"
 
 enum { ANY_VERSION = -1, MOST_IN_ONE_WRITE = 500 };
 
@@ -164,31 +163,32 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
                             const struct unclean_choices *choices, struct unclean_result *result, struct error *err)
 {
     struct plan moves = to_be_elected(arena, choices);
-    struct arena *scratch = arena_child(arena);
-    struct watcher watcher = {0};
-    struct tally tally;
+    struct wait wait = wait_new(arena, job->zk, job->deadline_ms, job->observer);
+    struct arena *scratch = wait.scratch;
+    struct tally tally = {0};
     int64_t began_ms = clock_steady_ms();
-    for (int setbacks = 0;; arena_reset(scratch)) {
-        watcher_begin_look(&watcher);
+    wait.ends_itself = true;
+    for (int setbacks = 0;;) {
+        if (!wait_more(&wait, err))
+            return false;
         const struct cluster *now = cluster_load(scratch, &(struct source){.zk = job->zk, .watching = true},
                                                  (struct load){.parts = LOAD_STATES, .partitions = &moves}, err);
         if (!now || !require_zookeeper_controller(now, err))
-            return false;
+            continue;
         tally = take_tally(scratch, shown, now, choices, &moves);
-        int64_t left_ms = job->deadline_ms - clock_steady_ms();
-        if (tally.unwritten.count + tally.written.count == 0 || interrupt_requested() || left_ms <= 0)
+        if (tally.unwritten.count + tally.written.count == 0 || wait_reason_to_stop(&wait))
             break;
-        int64_t busy_ms = until_controller_idle_ms(now, watcher_quiet_ms(&watcher, now), clock_steady_ms() - began_ms);
+        int64_t busy_ms =
+            until_controller_idle_ms(now, watcher_quiet_ms(&wait.watcher, now), clock_steady_ms() - began_ms);
         if (tally.written.count > 0 || now->controller.id == NO_BROKER || busy_ms > 0) {
-            watcher_wait(&watcher, job->zk, busy_ms > 0 && busy_ms < left_ms ? busy_ms : left_ms);
+            wait_for_change(&wait, busy_ms);
             continue;
         }
         struct planned_write write;
         if (!election_write(scratch, job->zk, now, &tally.unwritten, &write, err))
-            return false;
+            continue;
         enum commit outcome = store_commit(scratch, job->zk, &write.txn, err);
-        if (!commit_again(&setbacks, outcome, err) && outcome != COMMIT_APPLIED)
-            return false;
+        commit_again(&setbacks, outcome, err);
         if (outcome == COMMIT_APPLIED) {
             job_say(job, write.reason);
             began_ms = clock_steady_ms();

@@ -14,10 +14,9 @@
 #include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
-#include "watcher/watcher.h"
+#include "watcher/wait.h"
 
-enum { COMMAND_POLL_MS = 50, RECONNECT_REST_MS = 250, REMINDER_MS = 30 * 1000, MOST_ELECTIONS = 3 };
-#define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
+enum { COMMAND_POLL_MS = 50, REMINDER_MS = 30 * 1000, MOST_ELECTIONS = 3 };
 
 /* What only this process knows of the broker whose turn it is. */
 struct visit {
@@ -35,11 +34,11 @@ struct roller {
     struct run *run; /* these two as they were read on this turn */
     struct roll roll;
     struct visit visit;
-    struct watcher watcher;
+    struct wait wait;
     bool begun, settings_are_old;
     broker_id finishing; /* we have sent the write that makes it done */
     enum roll_wait told_of;
-    int64_t told_ms, rest_until_ms, outage_began_ms;
+    int64_t told_ms, rest_until_ms;
     int setbacks;
     struct roll_result *result;
     struct error *err;
@@ -77,10 +76,10 @@ static struct broker_list with(struct arena *arena, struct broker_list list, bro
 
 static bool must_stop(struct roller *r)
 {
-    if (!interrupt_requested() && clock_steady_ms() < r->job->deadline_ms)
-        return false;
-    error_fill(r->err, ERR_BUSY, "%s", interrupt_requested() ? "interrupted" : "--max-wait is over");
-    return true;
+    const char *reason = wait_reason_to_stop(&r->wait);
+    if (reason)
+        error_fill(r->err, ERR_BUSY, "%s", reason);
+    return reason != NULL;
 }
 
 static bool is_ours(const struct roller *r, const struct holder *holder)
@@ -207,9 +206,7 @@ static enum turn wait_because(struct roller *r, const char *reason, bool routine
 {
     if (reason)
         pass_obstacle(r, &(struct status){.obstacle = reason, .obstacle_is_routine = routine});
-    int64_t left_ms = r->job->deadline_ms - clock_steady_ms();
-    if (left_ms > 0)
-        watcher_wait(&r->watcher, r->job->zk, longest_ms > 0 && longest_ms < left_ms ? longest_ms : left_ms);
+    wait_for_change(&r->wait, longest_ms);
     return TURN_AGAIN;
 }
 
@@ -309,7 +306,6 @@ static enum turn look_and_act(struct roller *r)
 {
     const struct pacing *pacing = &r->order->pacing;
     struct broker_list handled = brokers_union(r->scratch, r->roll.done, r->result->unsafe);
-    watcher_begin_look(&r->watcher);
     if (brokers_contain_all(handled, r->roll.brokers))
         return TURN_ENDED;
     if (must_stop(r))
@@ -367,9 +363,7 @@ static enum turn take_turn(struct roller *r)
             return TURN_CUT_SHORT;
         *r->err = (struct error){0}; /* --start-over replaces it */
     }
-    if (r->outage_began_ms)
-        job_say(r->job, "ZooKeeper answers again");
-    r->outage_began_ms = 0;
+    wait_note_answer(&r->wait);
     if (!r->begun && !(r->begun = is_ours(r, &r->roll.holder)))
         return begin(r);
     /* A write whose answer was lost. */
@@ -385,26 +379,11 @@ static enum turn take_turn(struct roller *r)
     return look_and_act(r);
 }
 
-static bool outwaits_outage(struct roller *r)
-{
-    int64_t now = clock_steady_ms();
-    bool first = r->outage_began_ms == 0;
-    r->outage_began_ms = first ? now : r->outage_began_ms;
-    if (!r->err->may_pass || !r->begun || interrupt_requested() || now >= r->job->deadline_ms ||
-        now - r->outage_began_ms >= LONGEST_OUTAGE_MS)
-        return false;
-    if (first)
-        job_say(r->job, arena_printf(r->scratch, "%s; trying again", r->err->message));
-    *r->err = (struct error){0};
-    clock_sleep(RECONNECT_REST_MS);
-    return true;
-}
-
 bool carry_out_roll(struct arena *arena, const struct job *job, const struct roll_order *order,
                     struct roll_result *result, struct error *err)
 {
     struct roller r = {.arena = arena,
-                       .scratch = arena_child(arena),
+                       .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
                        .job = job,
                        .order = order,
                        .source = {.zk = job->zk, .watching = true, .settings = order->settings},
@@ -413,9 +392,11 @@ bool carry_out_roll(struct arena *arena, const struct job *job, const struct rol
                        .result = result,
                        .err = err};
     *result = (struct roll_result){.earlier = order->roll.done};
-    enum turn turn;
-    while ((turn = take_turn(&r)) == TURN_AGAIN || (turn == TURN_CUT_SHORT && outwaits_outage(&r)))
-        arena_reset(r.scratch);
+    r.scratch = r.wait.scratch;
+    r.wait.ends_itself = true;
+    enum turn turn = TURN_AGAIN;
+    while (turn != TURN_ENDED && wait_more(&r.wait, err))
+        turn = take_turn(&r);
     result->left =
         brokers_without(arena, order->roll.brokers, brokers_union(arena, result->earlier, result->restarted));
     return turn == TURN_ENDED;

@@ -8,7 +8,7 @@
 #include "store/run_load.h"
 #include "watcher/copy_watch.h"
 #include "watcher/diagnosis.h"
-#include "watcher/watcher.h"
+#include "watcher/wait.h"
 
 enum { SURVEY_EVERY_MS = 60 * 1000 };
 
@@ -19,7 +19,7 @@ struct follower {
     bool adopts; /* takes up moves as they appear */
     const char *run_id;
     const struct run_body *run_body;
-    struct watcher watcher;
+    struct wait wait;
     struct sampler sampler;
     struct copy_watch copies;
     size_t looks;
@@ -121,16 +121,16 @@ static void tell(struct arena *scratch, struct follower *follower, const struct 
                             .done = progress->counts[MOVE_DONE],
                             .in_flight = in_flight.count};
     if (follower->looks++ == 0)
-        watcher_backdate(&follower->watcher, seen->cluster, &in_flight);
-    watcher_quiet_ms(&follower->watcher, seen->cluster);
+        watcher_backdate(&follower->wait.watcher, seen->cluster, &in_flight);
+    watcher_quiet_ms(&follower->wait.watcher, seen->cluster);
     hear_brokers(scratch, follower, run, seen, &status);
     seen->bytes = copy_meter_bytes(&follower->copies.meter);
     copy_watch_fill_bytes(&follower->copies, &status);
     if (in_flight.count > 0 || (follower->adopts && seen->cluster->reassignment.exists))
         status.obstacle = copy_watch_diagnose(scratch, &follower->copies, seen->cluster, &in_flight,
-                                              follower->watcher.still_ms, USUAL_PATIENCE_MS);
-    watcher_estimate(&follower->watcher, &status);
-    copy_watch_screen_time(&follower->copies, &follower->watcher, &status);
+                                              follower->wait.watcher.still_ms, USUAL_PATIENCE_MS);
+    watcher_estimate(&follower->wait.watcher, &status);
+    copy_watch_screen_time(&follower->copies, &follower->wait.watcher, &status);
     copy_watch_fill_time(&follower->copies, &status);
     if (status.total > 0 || status.obstacle)
         observer->status(observer->context, &status);
@@ -155,34 +155,38 @@ static bool goes_on(struct arena *scratch, const struct follower *follower, cons
 bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err)
 {
     struct follower *follower = ARENA_NEW(arena, struct follower, 1);
-    *follower = (struct follower){.arena = arena,
-                                  .source = following->source,
-                                  .adopts = !following->plan,
-                                  .sampler = sampler_new(arena, following->asker),
-                                  .copies = copy_watch_new(arena)};
+    *follower =
+        (struct follower){.arena = arena,
+                          .source = following->source,
+                          .adopts = !following->plan,
+                          .wait = wait_new(arena, following->source.zk, following->deadline_ms, following->observer),
+                          .sampler = sampler_new(arena, following->asker),
+                          .copies = copy_watch_new(arena)};
     follower->source.watching = true;
     if (following->plan)
         follower->plan = *following->plan;
 
-    for (struct arena *scratch = arena_child(arena);; arena_reset(scratch)) {
-        watcher_begin_look(&follower->watcher);
+    struct wait *wait = &follower->wait;
+    while (wait_more(wait, err)) {
+        struct arena *scratch = wait->scratch;
         const struct run *run = look_at_run(scratch, follower, err);
         const struct cluster *cluster = run ? look_at_cluster(scratch, follower, run, err) : NULL;
         if (!cluster)
-            return false;
+            continue;
+        wait_note_answer(wait);
         *followed =
             (struct followed){.cluster = cluster, .progress = progress_of(scratch, &follower->plan, run, cluster)};
         tell(scratch, follower, &following->observer, run, followed);
         if (!goes_on(scratch, follower, run, followed))
             return true;
-        int64_t left = following->deadline_ms - clock_steady_ms();
-        if (!follower->source.zk)
+        if (!follower->source.zk) {
             followed->unfinished = "the moves were still going on when this snapshot was taken";
-        else if (left <= 0 || interrupt_requested())
-            followed->unfinished =
-                left <= 0 ? "--max-wait is over; the moves go on" : "stopped watching; the moves go on";
-        if (followed->unfinished)
             return true;
-        watcher_wait(&follower->watcher, follower->source.zk, sampler_shorten_wait(&follower->sampler, left));
+        }
+        wait_for_change(wait, sampler_shorten_wait(&follower->sampler, INT64_MAX));
     }
+    if (wait->cut_short)
+        followed->unfinished =
+            interrupt_requested() ? "stopped watching; the moves go on" : "--max-wait is over; the moves go on";
+    return wait->cut_short != NULL;
 }

@@ -79,11 +79,6 @@ void watcher_estimate(struct watcher *watcher, struct status *status)
     status->left_ms = (int64_t)(whole_ms * (1 - share)) - (now - watcher->advanced_ms);
 }
 
-void watcher_wait(const struct watcher *watcher, struct zk *zk, int64_t longest_ms)
-{
-    watcher_wait_with(watcher, zk, longest_ms, (struct chore){0});
-}
-
 void watcher_wait_with(const struct watcher *watcher, struct zk *zk, int64_t longest_ms, struct chore chore)
 {
     int64_t began = clock_steady_ms(), cost = began - watcher->look_began_ms;

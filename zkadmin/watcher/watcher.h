@@ -23,9 +23,6 @@ int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster)
 /* After the first look: takes the stillness before it from the znodes' times. Clocks differ, so only `still_ms`. */
 void watcher_backdate(struct watcher *watcher, const struct cluster *cluster, const struct plan *in_flight);
 void watcher_estimate(struct watcher *watcher, struct status *status);
-/* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit) or it is time to poll. Watches can be
- * lost with a session, so polling is the safety net. The longer a look took, the longer ZooKeeper gets to rest. */
-void watcher_wait(const struct watcher *watcher, struct zk *zk, int64_t longest_ms);
 
 /* Work that is done many times a second during a wait. It ends the wait by giving true. */
 struct chore {
@@ -33,4 +30,6 @@ struct chore {
     void *context;
 };
 
+/* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit) or it is time to poll. Watches can be
+ * lost with a session, so polling is the safety net. The longer a look took, the longer ZooKeeper gets to rest. */
 void watcher_wait_with(const struct watcher *watcher, struct zk *zk, int64_t longest_ms, struct chore chore);

@@ -1,0 +1,35 @@
+/* The loop of every command that waits for the cluster. The deadline, signals and outages of ZooKeeper are handled
+ * here:
+ *
+ *     while (wait_more(&wait, err)) {
+ *         if (!look(wait.scratch, err)) continue;
+ *         if (done) return true;
+ *         wait_for_change(&wait, 0);
+ *     }
+ *     return wait.cut_short != NULL;
+ */
+#pragma once
+#include "watcher/watcher.h"
+
+struct wait {
+    struct zk *zk;
+    int64_t deadline_ms; /* on the steady clock */
+    struct observer observer;
+    struct arena *scratch; /* for one turn; that of the last turn stays */
+    struct watcher watcher;
+    bool ends_itself;      /* the loop cleans up after a signal or the deadline, so those end only an outage */
+    const char *at_stake;  /* optional: said with the news of an outage */
+    const char *cut_short; /* of wait_reason_to_stop, once that has ended the loop; else NULL */
+    int64_t turns, outage_began_ms;
+};
+
+struct wait wait_new(struct arena *arena, struct zk *zk, int64_t deadline_ms, struct observer observer);
+/* Whether to take another turn; the first is always taken. If the last turn left an error that may pass, it is cleared
+ * and outwaited, for up to half an hour. False with `err` still filled, or else with `cut_short` set. */
+bool wait_more(struct wait *wait, struct error *err);
+/* Ends an outage. wait_more and wait_for_change do that too; this is for a turn that says other things first. */
+void wait_note_answer(struct wait *wait);
+const char *wait_reason_to_stop(const struct wait *wait); /* "interrupted", "--max-wait is over" or NULL */
+/* As watcher_wait_with, but never past the deadline. */
+void wait_for_change(struct wait *wait, int64_t longest_ms);
+void wait_for_change_with(struct wait *wait, int64_t longest_ms, struct chore chore);
