@@ -2,12 +2,18 @@
 
 #define CAPACITY_HINT "give one size for all brokers, such as 2T, or sizes by broker, such as 1-6:2T,7-9:4T"
 
+static bool parse_capacity(const char *text, int64_t *bytes, struct error *err)
+{
+    *bytes = CAPACITY_UNLIMITED;
+    return text_equal(text, "unlimited") || parse_bytes(text, bytes, err);
+}
+
 static bool add_brokers(struct arena *arena, const char *brokers, const char *size, struct capacities *capacities,
                         struct error *err)
 {
     struct broker_list list;
     int64_t bytes;
-    if (!parse_broker_list(arena, brokers, &list, err) || !parse_bytes(size, &bytes, err))
+    if (!parse_broker_list(arena, brokers, &list, err) || !parse_capacity(size, &bytes, err))
         return false;
     VEC_EACH (id, &list)
         VEC_PUSH(arena, capacities, (struct broker_capacity){*id, bytes});
@@ -19,7 +25,7 @@ bool parse_capacities(struct arena *arena, const char *text, struct capacities *
 {
     *capacities = (struct capacities){0};
     if (!strchr(text, ':'))
-        return parse_bytes(text, &capacities->others, err);
+        return parse_capacity(text, &capacities->others, err);
     for (const char *at = text; *at; at += *at == ',') {
         size_t length = strcspn(at, ",");
         const char *colon = strchr(at, ':');
@@ -33,7 +39,7 @@ bool parse_capacities(struct arena *arena, const char *text, struct capacities *
         } else if (capacities->others > 0) {
             return error_set(err, ERR_INPUT, "\"%s\" has two sizes that name no brokers", text) ||
                    error_hint(err, CAPACITY_HINT);
-        } else if (!parse_bytes(arena_strndup(arena, at, length), &capacities->others, err)) {
+        } else if (!parse_capacity(arena_strndup(arena, at, length), &capacities->others, err)) {
             return error_hint(err, CAPACITY_HINT);
         }
         at += length;

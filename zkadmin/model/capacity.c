@@ -2,6 +2,8 @@
 
 #include "model/disks.h"
 
+#include <inttypes.h>
+
 static bool shares_file_system(const struct broker_view *broker, const struct log_dir *dir)
 {
     for (const struct log_dir *other = broker->dirs.items; other < dir; other++)
@@ -30,10 +32,47 @@ struct disk_space disk_space_of(const struct broker_view *broker)
     return space;
 }
 
-int64_t capacity_of(const struct capacities *given, const struct cluster_view *view, broker_id id)
+static int64_t stated_for(const struct capacities *given, broker_id id)
 {
     const struct broker_capacity *own = given ? VEC_FIND_ID(given, id) : NULL;
-    if (own || (given && given->others > 0))
-        return own ? own->bytes : given->others;
-    return disk_space_of(view_broker(view, id)).total;
+    return own ? own->bytes : given ? given->others : 0;
+}
+
+static bool is_size(int64_t stated)
+{
+    return stated > 0 && stated != CAPACITY_UNLIMITED;
+}
+
+int64_t capacity_of(const struct capacities *given, const struct cluster_view *view, broker_id id)
+{
+    int64_t stated = stated_for(given, id);
+    return is_size(stated) ? stated : disk_space_of(view_broker(view, id)).total;
+}
+
+bool capacity_is_waived(const struct capacities *given, broker_id id)
+{
+    return stated_for(given, id) == CAPACITY_UNLIMITED;
+}
+
+bool capacities_name_a_size(const struct capacities *given)
+{
+    for (size_t i = 0; given && i < given->count; i++)
+        if (is_size(given->items[i].bytes))
+            return true;
+    return given && is_size(given->others);
+}
+
+static const char *stated_text(struct arena *arena, int64_t stated)
+{
+    return is_size(stated) ? arena_printf(arena, "%" PRId64, stated) : "unlimited";
+}
+
+const char *capacities_option_text(struct arena *arena, const struct capacities *given)
+{
+    struct text text = {0};
+    VEC_EACH (broker, given)
+        text_printf(arena, &text, "%s%d:%s", text.count ? "," : "", broker->id, stated_text(arena, broker->bytes));
+    if (given->others > 0)
+        text_printf(arena, &text, "%s%s", text.count ? "," : "", stated_text(arena, given->others));
+    return text_string(&text);
 }

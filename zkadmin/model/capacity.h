@@ -2,6 +2,8 @@
 #pragma once
 #include "model/view.h"
 
+#define CAPACITY_UNLIMITED INT64_MAX /* the operator does not care how large a disk is that nobody tells of */
+
 struct broker_capacity {
     broker_id id;
     int64_t bytes;
@@ -15,6 +17,9 @@ struct capacities {
 
 /* The operator's figure, else the broker's own from Kafka 3.3, else 0. Either pointer may be NULL. */
 int64_t capacity_of(const struct capacities *given, const struct cluster_view *view, broker_id id);
+bool capacity_is_waived(const struct capacities *given, broker_id id); /* unlimited; `given` may be NULL */
+bool capacities_name_a_size(const struct capacities *given);           /* which may be NULL */
+const char *capacities_option_text(struct arena *arena, const struct capacities *given); /* "" if there are none */
 
 /* Of the log directories that work, each file system once. All but `replica_bytes` are 0 before Kafka 3.3. */
 struct disk_space {

@@ -33,6 +33,25 @@ const char *replica_path(const struct broker_view *broker, const struct replica_
     return replica && replica->dir >= 0 ? broker->dirs.items[replica->dir].path : NULL;
 }
 
+struct disk_moves view_disk_moves(struct arena *arena, const struct cluster_view *view)
+{
+    struct disk_moves moves = {0};
+    if (!view)
+        return moves;
+    VEC_EACH (broker, &view->brokers) {
+        VEC_EACH (copy, &broker->replicas) {
+            const struct replica_view *replica =
+                copy->future ? view_replica(broker, copy->topic, copy->partition) : NULL;
+            if (replica)
+                VEC_PUSH(arena, &moves,
+                         (struct disk_move){copy->topic, copy->partition, broker->id, replica_path(broker, replica),
+                                            replica_path(broker, copy), .bytes = replica->bytes});
+        }
+    }
+    VEC_SORT(&moves, disk_move_compare);
+    return moves;
+}
+
 /* Directories on one file system each report all of it, and nothing but their figures gives that away. Those differ a
  * little on a busy broker, and they are also equal on new disks of one model. */
 bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b)

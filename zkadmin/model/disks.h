@@ -1,5 +1,6 @@
 /* The disks of one broker, as its log directories show them. Pure. */
 #pragma once
+#include "model/replica_dirs.h"
 #include "model/view.h"
 
 enum { MOST_FILL_PERCENT = 95 };        /* the rest is for what producers write meanwhile */
@@ -9,6 +10,8 @@ const struct broker_view *view_disks(const struct cluster_view *view, broker_id 
 const char *untold_dirs_text(struct arena *arena, const struct cluster_view *view, broker_id id); /* why it is NULL */
 const struct log_dir *dir_find(const struct broker_view *broker, const char *path);               /* or NULL */
 const char *replica_path(const struct broker_view *broker, const struct replica_view *replica);   /* NULL for NULL */
+struct disk_moves view_disk_moves(struct arena *arena,
+                                  const struct cluster_view *view); /* sorted; `view` may be NULL */
 bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b);
 /* What may still be written there, with a hundredth of the disk kept free; ROOM_UNKNOWN before Kafka 3.3. */
 int64_t dir_room(const struct log_dir *dir);

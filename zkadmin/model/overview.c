@@ -109,6 +109,16 @@ static void count_loads(struct arena *arena, struct overview *overview)
         state_of(overview, row->id)->bytes = bytes_held(overview, row);
 }
 
+static struct disk_moves moves_between_disks(struct arena *arena, const struct cluster *cluster, const struct run *run)
+{
+    struct disk_moves moves = view_disk_moves(arena, cluster->view);
+    for (size_t i = 0; run && i < run->head.disk_moves.count; i++)
+        if (!view_disks(cluster->view, run->head.disk_moves.items[i].broker))
+            VEC_PUSH(arena, &moves, run->head.disk_moves.items[i]);
+    VEC_SORT(&moves, disk_move_compare);
+    return moves;
+}
+
 struct overview overview_of(struct arena *arena, const struct cluster *cluster, const struct run *run,
                             const struct sizes *sizes)
 {
@@ -126,6 +136,7 @@ struct overview overview_of(struct arena *arena, const struct cluster *cluster, 
         count_state(&overview, topic, partition);
     if (sizes)
         count_loads(arena, &overview);
+    overview.between_disks = moves_between_disks(arena, cluster, run);
     return overview;
 }
 

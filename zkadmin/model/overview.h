@@ -28,6 +28,7 @@ struct overview {
     int64_t replicas;
     size_t offline, out_of_sync; /* partitions with no leader; others at rest that lack an in-sync replica */
     struct plan in_flight;
+    struct disk_moves between_disks;      /* as the brokers show them, or else as the run records them */
     struct plan unmeasured;               /* partitions that lack the produce rate which others have */
     struct topic_totals largest, busiest; /* the first few, and none with nothing */
 };

@@ -171,10 +171,14 @@ static void report_activity(FILE *stream, struct arena *arena, const struct over
         fprintf(stream, "run %s is %s\n", text_printable(arena, overview->run->head.id), run_condition(overview->run));
     if (overview->cluster->reassignment.garbled)
         fputs("the reassignment request is unreadable; `zkadmin cancel` clears it\n", stream);
-    if (in_flight->count == 0) {
+    const struct disk_moves *between_disks = &overview->between_disks;
+    if (between_disks->count > 0)
+        fprintf(stream, "%s between disks: %s\n", counted(arena, (int64_t)between_disks->count, "move"),
+                text_printable(arena, disk_moves_text(arena, between_disks)));
+    else if (in_flight->count == 0)
         fputs("no moves in flight\n", stream);
+    if (in_flight->count == 0)
         return;
-    }
     fprintf(stream, "%s in flight:\n", counted(arena, (int64_t)in_flight->count, "move"));
     struct table table = {.arena = arena, .layout = "lll"};
     for (size_t i = 0; i < in_flight->count && i < MOST_LISTED; i++) {

@@ -101,6 +101,15 @@ static void put_activity(struct json_writer *out, const struct overview *overvie
         json_end_object(out);
     }
     json_end_array(out);
+    json_begin_array(out, "disk_moves");
+    VEC_EACH (move, &overview->between_disks) {
+        json_begin_partition(out, move->topic, move->partition);
+        json_put_int(out, "broker", move->broker);
+        json_put_string(out, "from", move->from);
+        json_put_string(out, "to", move->to);
+        json_end_object(out);
+    }
+    json_end_array(out);
 }
 
 void report_overview_json(FILE *stream, const struct overview *overview, struct overview_style style)
