@@ -12,7 +12,7 @@ from rig import LOOPBACK, wait_until
 from support import ROOT
 from support.brokers import ScriptedBrokers
 from support.cluster import round_robin
-from support.restarts import Restarter
+from support.restarts import SCRIPT, Restarter
 from support.runs import LOCK, assert_at_rest, both_eras, start_held, untouched
 
 ROLL = "/zkadmin/roll"
@@ -215,7 +215,7 @@ def test_the_present_format_has_a_sample():
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
-def test_a_stored_roll(cluster, restarter, roll, sample):
+def test_a_stored_roll(zkadmin, cluster, restarter, roll, sample):
     stored = json.loads(sample.read_text())
     for change, code, cause in [
         ({"updated_ms": 1}, 4, "too long ago"),
@@ -227,7 +227,10 @@ def test_a_stored_roll(cluster, restarter, roll, sample):
             roll().wait().expect(code, cause, "--start-over")
     roll(3, "--start-over").wait().expect(0)
     cluster.put(ROLL, stored | {"updated_ms": int(time.time() * 1000)})
-    roll().wait().expect(0)
+    script = zkadmin.directory / "restart-broker"  # the command of the samples
+    script.write_text("#!/bin/sh" + SCRIPT)
+    script.chmod(0o700)
+    zkadmin("roll", "--yes", "--", "./restart-broker").expect(0)
     assert restarter.brokers == [3, 4, 1]
 
 

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/running.h"
 #include "cli/stopping.h"
+#include "format/roll_record.h"
 #include "ops/roll.h"
 #include "ops/roll_lock.h"
 #include "report/fields.h"
@@ -39,6 +40,22 @@ static bool refuse_to_go_on(struct context *ctx, const struct roll *earlier, boo
     return error_hint(&ctx->err, "finish it with the list %s, or forget it with --start-over", list);
 }
 
+/* Brokers that are done have had the earlier command. Passing over them would leave them without this one. */
+static bool require_same_command(struct context *ctx, const struct roll *earlier)
+{
+    if (!earlier->command_digest ||
+        text_equal(earlier->command_digest,
+                   roll_command_digest(ctx->arena, &ctx->options.restart_command, earlier->command_salt)))
+        return true;
+    const char *left = brokers_text(ctx->arena, brokers_without(ctx->arena, earlier->brokers, earlier->done));
+    error_set(&ctx->err, ERR_BUSY, "the unfinished roll of %s by %s@%s had another command",
+              named(ctx, earlier->brokers), earlier->holder.user, earlier->holder.host);
+    return error_hint(&ctx->err,
+                      "give the same command to go on, or add --start-over; to restart only the rest with this one, "
+                      "give the list %s too",
+                      left);
+}
+
 /* The unfinished roll if this command line means it, else a new one. */
 static bool choose_roll(struct context *ctx, const struct cluster *cluster, struct broker_list listed,
                         struct roll *roll)
@@ -67,7 +84,7 @@ static bool choose_roll(struct context *ctx, const struct cluster *cluster, stru
                 brokers_same_set(brokers_union(ctx->arena, roll->brokers, current), earlier.brokers);
     bool too_old = clock_wall_ms() - earlier.updated_ms > OLDEST_ROLL_MS;
     *roll = earlier;
-    return (same && !too_old) || refuse_to_go_on(ctx, &earlier, too_old);
+    return same && !too_old ? require_same_command(ctx, &earlier) : refuse_to_go_on(ctx, &earlier, too_old);
 }
 
 static void warn_of_what_stays(const struct context *ctx, const struct cluster *cluster, const struct roll *roll,
@@ -113,8 +130,9 @@ static void show_preview(const struct running *running, const struct roll *roll,
     if (!stream && roll->done.count > 0)
         context_warn(ctx, "going on with an unfinished roll, and not restarting %s again", named(ctx, roll->done));
     if (stream && roll->current.broker != NO_BROKER)
-        fprintf(stream, "broker %d comes first; its command was started, and runs again only if it restarted nothing\n",
-                roll->current.broker);
+        fprintf(stream, "broker %d comes first; its command %s\n", roll->current.broker,
+                roll->current.failed ? "failed, and runs again"
+                                     : "was started, and runs again only if it restarted nothing");
     if (stream && preview->verdicts.count > 0)
         report_stop(stream, ctx->arena, preview);
     if (stream && (ctx->options.dry_run || !ctx->options.yes))
@@ -164,7 +182,7 @@ static int conclude(struct context *ctx, const struct stop_report *preview, cons
     if (ctx->err.kind == ERR_NONE)
         explain_shortfall(ctx, preview, result);
     if (begun && result->left.count > 0)
-        error_fill_hint(&ctx->err, "%s%sto go on with %s, run `zkadmin roll` again with the same brokers",
+        error_fill_hint(&ctx->err, "%s%sto go on with %s, run `zkadmin roll` again with the same brokers and command",
                         arena_strdup(ctx->arena, ctx->err.hint), ctx->err.hint[0] ? "; " : "",
                         named(ctx, result->left));
     if (ctx->options.json)
@@ -219,6 +237,10 @@ int cmd_roll(struct context *ctx)
                          counted(ctx->arena, (int64_t)(left.count - result.unsafe.count), "broker"),
                          cluster->id ? cluster->id : ctx->options.zookeeper))
         return context_failure(ctx);
+    if (!order.roll.command_digest) {
+        order.roll.command_salt = running.job.me.token;
+        order.roll.command_digest = roll_command_digest(ctx->arena, &order.command, order.roll.command_salt);
+    }
     running_start_clock(&running);
     carry_out_roll(ctx->arena, &running.job, &order, &result, &ctx->err);
     return conclude(ctx, &preview, &result, true);

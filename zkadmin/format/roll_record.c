@@ -2,8 +2,30 @@
 
 #include "format/json_read.h"
 #include "format/json_write.h"
+#include "security/crypto.h"
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #define LONGEST_MS (INT64_C(1) << 53)
+
+/* Part of the format. A tenth of a second for each guess at a password in the command. */
+enum { DIGEST_ROUNDS = 200 * 1000 };
+
+const char *roll_command_digest(struct arena *arena, const struct names *command, const char *salt)
+{
+    struct text words = {0}, hex = {0};
+    VEC_EACH (word, command)
+        text_printf(arena, &words, "%zu:%s", strlen(*word), *word);
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    crypto_set_up();
+    if (!PKCS5_PBKDF2_HMAC(words.items, (int)words.count, (const unsigned char *)salt, (int)strlen(salt), DIGEST_ROUNDS,
+                           EVP_sha256(), sizeof digest, digest))
+        abort();
+    for (size_t i = 0; i < sizeof digest; i++)
+        text_printf(arena, &hex, "%02x", digest[i]);
+    return text_string(&hex);
+}
 
 const char *encode_roll(struct arena *arena, const struct roll *roll)
 {
@@ -14,9 +36,13 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
     json_put_string(&out, "token", roll->holder.token);
     json_put_string(&out, "user", roll->holder.user);
     json_put_string(&out, "host", roll->holder.host);
+    json_put_int(&out, "pid", roll->holder.pid);
     json_put_int(&out, "started_ms", roll->started_ms);
     json_put_int(&out, "updated_ms", roll->updated_ms);
     json_put_bool(&out, "whole_cluster", roll->whole_cluster);
+    json_put_bool(&out, "cancelled", roll->cancelled);
+    json_put_string(&out, "command_salt", roll->command_salt);
+    json_put_string(&out, "command_digest", roll->command_digest);
     json_put_brokers(&out, "brokers", roll->brokers);
     json_put_brokers(&out, "done", roll->done);
     if (roll->current.broker != NO_BROKER) {
@@ -26,13 +52,16 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
         json_put_string(&out, "host", roll->current.host);
         json_put_int(&out, "pid", roll->current.pid);
         json_put_bool(&out, "failed", roll->current.failed);
+        json_put_names(&out, "listeners", &roll->current.listeners);
+        json_put_bool(&out, "shared_an_isr", roll->current.shared_an_isr);
+        json_put_int(&out, "leaderless", roll->current.leaderless);
         json_end_object(&out);
     }
     json_end_object(&out);
     return text_string(&text);
 }
 
-static struct restart get_restart(struct json object)
+static struct restart get_restart(struct arena *arena, struct json object)
 {
     struct restart restart = {.broker = NO_BROKER};
     if (!json_is_set(object))
@@ -42,6 +71,11 @@ static struct restart get_restart(struct json object)
     restart.host = json_as_string(json_get(object, "host"));
     restart.pid = json_as_int32(json_get(object, "pid"), 0);
     restart.failed = json_as_bool(json_get(object, "failed"));
+    JSON_EACH (name, json_find(object, "listeners"))
+        VEC_PUSH(arena, &restart.listeners, json_as_string(name));
+    restart.shared_an_isr = json_as_bool(json_find(object, "shared_an_isr"));
+    struct json leaderless = json_find(object, "leaderless");
+    restart.leaderless = json_is_set(leaderless) ? json_as_int32(leaderless, 0) : LEADERLESS_UNKNOWN;
     return restart;
 }
 
@@ -55,12 +89,16 @@ bool decode_roll(struct arena *arena, const struct znode *node, struct roll *rol
     roll->holder.token = json_as_string(json_get(root, "token"));
     roll->holder.user = json_as_string(json_get(root, "user"));
     roll->holder.host = json_as_string(json_get(root, "host"));
+    roll->holder.pid = json_as_int32(json_find(root, "pid"), 0);
     roll->started_ms = json_as_int64(json_get(root, "started_ms"), 0, LONGEST_MS);
     roll->updated_ms = json_as_int64(json_get(root, "updated_ms"), 0, LONGEST_MS);
     roll->whole_cluster = json_as_bool(json_get(root, "whole_cluster"));
+    roll->cancelled = json_as_bool(json_find(root, "cancelled"));
+    roll->command_salt = json_as_string_or_null(json_find(root, "command_salt"));
+    roll->command_digest = roll->command_salt ? json_as_string_or_null(json_get(root, "command_digest")) : NULL;
     roll->brokers = json_as_brokers(json_get(root, "brokers"));
     roll->done = json_as_brokers(json_get(root, "done"));
-    roll->current = get_restart(json_find(root, "current"));
+    roll->current = get_restart(arena, json_find(root, "current"));
     broker_id current = roll->current.broker;
     if (!brokers_are_legal_replicas(roll->brokers) || !brokers_contain_all(roll->brokers, roll->done) ||
         (current != NO_BROKER && (!brokers_contain(roll->brokers, current) || brokers_contain(roll->done, current))))

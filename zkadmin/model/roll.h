@@ -1,7 +1,9 @@
 /* A rolling restart that has begun and not ended. It lives in ZooKeeper, so any machine can go on with it.
- * The command is not part of it: that may hold secrets, and the operator may have to correct it. */
+ * Of the command it holds only a digest, since the words may be secret. */
 #pragma once
 #include "model/run.h"
+
+enum { LEADERLESS_UNKNOWN = INT32_MAX };
 
 /* The broker whose turn it is. It is recorded before its command starts. */
 struct restart {
@@ -9,7 +11,10 @@ struct restart {
     int64_t registered_zxid; /* before the command: any other registration proves the restart */
     const char *host;        /* where the command runs */
     int32_t pid;             /* of the command; 0 until it has started */
-    bool failed;             /* the command has ended, and failed or restarted nothing */
+    bool failed;             /* the command has ended, and failed or restarted nothing. It is to run again */
+    struct names listeners;  /* that answered before the command, and so have to answer after it */
+    bool shared_an_isr;      /* before the command: if it is in none later, it is shutting down */
+    int32_t leaderless;      /* how many of its partitions were offline before the command; or LEADERLESS_UNKNOWN */
 };
 
 struct roll {
@@ -17,7 +22,9 @@ struct roll {
     int32_t version; /* of the znode: the fence */
     struct holder holder;
     int64_t started_ms, updated_ms;
-    bool whole_cluster; /* no brokers were named */
+    bool whole_cluster;                        /* no brokers were named */
+    bool cancelled;                            /* by `holder` */
+    const char *command_salt, *command_digest; /* NULL in a record of version 1 */
     struct broker_list brokers, done;
     struct restart current;
 };

@@ -17,11 +17,14 @@
 #include "watcher/wait.h"
 
 enum { COMMAND_POLL_MS = 50, REMINDER_MS = 30 * 1000, MOST_ELECTIONS = 3 };
+/* Ctrl-C reaches the command too, and this is the time to learn that it has died of it. */
+enum { COMMAND_GRACE_MS = 500 };
 
 /* What only this process knows of the broker whose turn it is. */
 struct visit {
     broker_id broker;
     bool command_was_ours;
+    int64_t registered_zxid; /* before our command */
     int64_t began_ms, ended_ms, back_ms;
     int elections;
 };
@@ -36,7 +39,9 @@ struct roller {
     struct visit visit;
     struct wait wait;
     bool begun, settings_are_old;
-    broker_id finishing; /* we have sent the write that makes it done */
+    const char *last_run; /* its id, when we began */
+    struct error failure; /* of our command, until the record has it */
+    broker_id finishing;  /* we have sent the write that makes it done */
     enum roll_wait told_of;
     int64_t told_ms, rest_until_ms;
     int setbacks;
@@ -103,39 +108,47 @@ static enum commit record(struct roller *r, struct roll roll, struct error *err)
     return result;
 }
 
-/* If this is lost, the next process only waits a while before it draws the same conclusion. */
-static enum turn fail_restart(struct roller *r)
+/* The next roll must run the command again, so the failure is written even after an outage or a cancel. */
+static enum turn record_failure(struct roller *r)
 {
-    struct roll roll = r->roll;
-    roll.current.failed = true;
-    record(r, roll, &(struct error){0});
+    struct restart *current = &r->roll.current;
+    if (current->broker == r->visit.broker && current->registered_zxid == r->visit.registered_zxid &&
+        !current->failed) {
+        struct txn txn = {0};
+        current->failed = true;
+        txn_put_roll(r->scratch, &txn, &r->roll);
+        return turn_after(r, store_commit(r->scratch, r->job->zk, &txn, r->err));
+    }
+    *r->err = r->failure;
     return TURN_CUT_SHORT;
 }
 
 static enum turn await_command(struct roller *r, int32_t pid)
 {
     const char *failure;
-    while (!process_has_ended(r->scratch, pid, &failure)) {
+    for (int polls_after_signal = 0; !process_has_ended(r->scratch, pid, &failure); clock_sleep(COMMAND_POLL_MS)) {
+        if (interrupt_requested() && ++polls_after_signal * COMMAND_POLL_MS <= COMMAND_GRACE_MS)
+            continue;
         if (must_stop(r)) {
             error_fill_place(r->err, "the command for broker %d (pid %d) was left running", r->visit.broker, pid);
             return TURN_CUT_SHORT;
         }
-        clock_sleep(COMMAND_POLL_MS);
     }
     r->visit.ended_ms = clock_steady_ms();
     r->visit.command_was_ours = !failure;
-    /* Ctrl-C reaches the command too, and what it had set going on another machine may go on. */
-    if (!failure || interrupt_requested())
-        return TURN_AGAIN;
-    error_fill(r->err, ERR_REFUSED, "the command for broker %d %s", r->visit.broker, failure);
-    error_fill_hint(r->err, "see to it that broker %d is running, and fix the cause", r->visit.broker);
-    return fail_restart(r);
+    if (failure) {
+        error_fill(&r->failure, interrupt_requested() ? ERR_BUSY : ERR_REFUSED, "%sthe command for broker %d %s",
+                   interrupt_requested() ? "interrupted: " : "", r->visit.broker, failure);
+        error_fill_hint(&r->failure, "see to it that broker %d is running, and fix the cause", r->visit.broker);
+    }
+    return TURN_AGAIN;
 }
 
 static enum turn restart(struct roller *r, const struct broker *broker)
 {
     struct roll roll = r->roll;
     roll.current = (struct restart){broker->id, broker->registered_zxid, .host = r->job->me.host};
+    r->visit.registered_zxid = broker->registered_zxid;
     r->visit.began_ms = r->visit.ended_ms = clock_steady_ms();
     enum commit result = record(r, roll, r->err);
     if (result != COMMIT_APPLIED)
@@ -144,9 +157,9 @@ static enum turn restart(struct roller *r, const struct broker *broker)
                                  roll.brokers.count));
     struct names variables = restart_variables(r->scratch, r->job->asker, broker);
     roll = r->roll;
-    roll.current.pid = process_start(r->scratch, &r->order->command, &variables, r->err);
+    roll.current.pid = process_start(r->scratch, &r->order->command, &variables, &r->failure);
     if (roll.current.pid == 0)
-        return fail_restart(r);
+        return TURN_AGAIN;
     record(r, roll, &(struct error){0});
     return await_command(r, roll.current.pid);
 }
@@ -291,11 +304,14 @@ static enum turn take_step(struct roller *r, const struct roll_situation *s)
         roll.current.broker = NO_BROKER;
         return turn_after(r, record(r, roll, r->err));
     case ROLL_NOT_RESTARTED:
-        error_fill(r->err, ERR_REFUSED, "the command restarted nothing: %s after it ended, broker %d has not stopped",
+        r->visit.registered_zxid = roll.current.registered_zxid;
+        error_fill(&r->failure, ERR_REFUSED,
+                   "the command restarted nothing: %s after it ended, broker %d has not stopped",
                    duration_text(r->scratch, s->patience_ms), s->broker);
-        error_fill_hint(r->err, "the command must restart the broker that $ZKADMIN_BROKER_ID and $ZKADMIN_BROKER_HOST "
-                                "name; if that broker only takes longer to stop, raise --timeout");
-        return fail_restart(r);
+        error_fill_hint(&r->failure,
+                        "the command must restart the broker that $ZKADMIN_BROKER_ID and $ZKADMIN_BROKER_HOST "
+                        "name; if that broker only takes longer to stop, raise --timeout");
+        return TURN_AGAIN;
     case ROLL_HAND_BACK:
         break;
     }
@@ -333,11 +349,19 @@ static enum turn look_and_act(struct roller *r)
     return take_step(r, &situation);
 }
 
+/* A short run can begin and end while we wait for a command. */
+static bool run_has_begun(const struct roller *r)
+{
+    return run_is_open(r->run) || (r->begun && !text_equal(r->run->head.id, r->last_run));
+}
+
 static enum turn overtaken(struct roller *r)
 {
-    if (r->run->lock.token && !is_ours(r, &r->run->lock))
+    if (r->roll.exists && r->roll.cancelled)
+        error_fill(r->err, ERR_BUSY, "%s@%s has cancelled this roll", r->roll.holder.user, r->roll.holder.host);
+    else if (r->run->lock.token && !is_ours(r, &r->run->lock))
         error_fill(r->err, ERR_BUSY, "%s has taken the lock", holder_text(r->scratch, &r->run->lock));
-    else if (run_is_open(r->run))
+    else if (run_has_begun(r))
         error_fill(r->err, ERR_BUSY, "run %s has begun", r->run->head.id);
     else
         error_fill(r->err, ERR_BUSY, "another process has changed the record of this roll");
@@ -351,6 +375,7 @@ static enum turn begin(struct roller *r)
         return overtaken(r);
     if (!roll_may_begin(r->scratch, r->job, r->run, r->err))
         return TURN_CUT_SHORT;
+    r->last_run = arena_strdup(r->arena, r->run->head.id);
     return turn_after(r, roll_commit(r->scratch, r->job, r->run, *shown, r->err));
 }
 
@@ -366,13 +391,15 @@ static enum turn take_turn(struct roller *r)
     wait_note_answer(&r->wait);
     if (!r->begun && !(r->begun = is_ours(r, &r->roll.holder)))
         return begin(r);
+    if (r->failure.kind != ERR_NONE)
+        return record_failure(r);
     /* A write whose answer was lost. */
     if (r->finishing != NO_BROKER && (!r->roll.exists || brokers_contain(r->roll.done, r->finishing))) {
         note_done(r);
         if (!r->roll.exists)
             return TURN_ENDED;
     }
-    if (!is_ours(r, &r->roll.holder) || run_is_open(r->run) || (r->run->lock.token && !is_ours(r, &r->run->lock)))
+    if (!is_ours(r, &r->roll.holder) || run_has_begun(r) || (r->run->lock.token && !is_ours(r, &r->run->lock)))
         return overtaken(r);
     if (!r->run->lock.token) /* it went with our session */
         return turn_after(r, record(r, r->roll, r->err));
@@ -397,6 +424,13 @@ bool carry_out_roll(struct arena *arena, const struct job *job, const struct rol
     enum turn turn = TURN_AGAIN;
     while (turn != TURN_ENDED && wait_more(&r.wait, err))
         turn = take_turn(&r);
+    if (r.failure.kind != ERR_NONE && err->may_pass) {
+        *err = r.failure;
+        error_fill_hint(err,
+                        "ZooKeeper could not be told of that: start broker %d, and go on with --start-over and the "
+                        "brokers that are left",
+                        r.visit.broker);
+    }
     result->left =
         brokers_without(arena, order->roll.brokers, brokers_union(arena, result->earlier, result->restarted));
     return turn == TURN_ENDED;

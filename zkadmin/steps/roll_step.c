@@ -47,7 +47,7 @@ static struct roll_step before_stop(struct arena *arena, const struct roll_situa
     if (s->command_may_run)
         return waiting(WAIT_FOR_COMMAND, arena_printf(arena, "waiting for the earlier command for broker %d (pid %d)",
                                                       s->broker, restart->pid));
-    if (!restart->failed && s->since_ended_ms < s->patience_ms)
+    if (s->since_ended_ms < s->patience_ms)
         return waiting(WAIT_FOR_STOP, arena_printf(arena, "waiting to see whether broker %d stops", s->broker));
     if (s->command_was_ours)
         return (struct roll_step){.action = ROLL_NOT_RESTARTED};
@@ -102,5 +102,9 @@ struct roll_step next_roll_step(struct arena *arena, const struct roll_situation
                                     s->command_was_ours ? "" : "; start it, if nothing else is doing that"));
     if (s->roll->current.broker == NO_BROKER)
         return before_command(arena, s);
+    if (s->roll->current.failed)
+        return (struct roll_step){
+            ROLL_TRY_AGAIN,
+            .reason = arena_printf(arena, "the earlier command for broker %d failed, so it runs again", s->broker)};
     return roll_awaits_stop(s->cluster, s->roll) ? before_stop(arena, s) : after_start(arena, s, broker);
 }

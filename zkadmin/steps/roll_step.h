@@ -19,7 +19,7 @@ enum roll_action {
     ROLL_WAIT,
     ROLL_RESTART,
     ROLL_SET_ASIDE,     /* it can never stop safely */
-    ROLL_TRY_AGAIN,     /* the command of an earlier process restarted nothing */
+    ROLL_TRY_AGAIN,     /* the command of an earlier process failed, or restarted nothing */
     ROLL_NOT_RESTARTED, /* ours restarted nothing */
     ROLL_HAND_BACK,     /* it is back and in sync, and `leaders`, which may be none, are all that is left to do */
 };
