@@ -40,6 +40,50 @@ static bool find_way(struct takeover *back, struct cluster *cluster, const struc
            undo_plan_by_cancel(ctx->arena, present, originals, way, &ctx->err);
 }
 
+/* What was typed for the run must not hold its cancel back, or delete more messages. */
+static void take_options_of_cancel(struct context *ctx, const struct run_head *head)
+{
+    struct options *options = &ctx->options;
+    const option_set dropped = OPTION(WINDOW) | OPTION(PAUSE) | OPTION(RETENTION) | OPTION(MAX_WAIT) | OPTION(THROTTLE);
+    ctx->command = "cancel";
+    options->given &= ~dropped;
+    options->configured &= ~dropped;
+    options->yes = true;
+    options->phases = PHASES_BOTH;
+    options->pacing = head->pacing;
+    options->pacing.window = (struct window){0};
+    options->pacing.pause_ms = options->pacing.retention_ms = 0;
+    options->pacing.retention_topics = (struct names){0};
+    options->min_isr = head->pacing.min_isr;
+}
+
+int cancel_own_run(struct running *running, const char *run_id, const char *why)
+{
+    struct context *ctx = running->ctx;
+    context_warn(ctx, "run %s cancels itself: %s", run_id, why);
+    const struct run *run = running_load_run(running);
+    if (!run)
+        return context_failure(ctx);
+    if (!text_equal(run->head.id, run_id) || run->lock.token) {
+        error_fill(&ctx->err, ERR_BUSY, "%s has taken over; this process writes nothing more",
+                   holder_text(ctx->arena, &run->head.holder));
+        return context_failure(ctx);
+    }
+    take_options_of_cancel(ctx, &run->head);
+    struct takeover back = {.running = *running, .kind = RUN_CANCEL, .find_way = find_way};
+    back.running.report = (struct run_report){0};
+    back.running.job.observer = ticker_observer(&back.running.ticker);
+    back.running.job.me = holder_for_this_process(ctx->arena); /* its token is part of the new run's id */
+    back.running.job.phases = PHASES_BOTH;
+    back.running.job.deadline_ms = INT64_MAX;
+    back.running.job.reason = why;
+    int code = takeover_go(&back);
+    if (code != ERR_NONE)
+        return code;
+    error_fill(&ctx->err, ERR_REFUSED, "run %s was cancelled: %s", run_id, why);
+    return context_failure(ctx);
+}
+
 int cmd_cancel(struct context *ctx)
 {
     struct takeover back = {.kind = RUN_CANCEL, .find_way = find_way};

@@ -27,3 +27,7 @@ struct takeover {
 struct earlier *takeover_read(struct context *ctx, const char *path);
 bool takeover_require_same_cluster(struct context *ctx, const struct earlier *earlier, const struct cluster *cluster);
 int takeover_go(struct takeover *back);
+
+/* For a run that has just paused because its batch must not go on: does what `zkadmin cancel --yes` would, under that
+ * run's guards. Gives the exit code, which is never 0. */
+int cancel_own_run(struct running *running, const char *run_id, const char *why);

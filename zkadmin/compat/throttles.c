@@ -60,10 +60,8 @@ static struct config_edits edits_for(struct arena *arena, const struct cluster *
         if (order->of_dirs)
             config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE,
                               arena_printf(arena, "%" PRId64, order->rate));
-        if (order->removes) {
-            throttles_want_off(arena, &edits, cluster, NULL, throttled->entity, false);
-            config_edits_want(arena, &edits, cluster, NULL, throttled->entity, KEY_LOG_DIR_RATE, NULL);
-        }
+        if (order->removes)
+            throttles_want_off(arena, &edits, cluster, NULL, throttled->entity, REMOVE_ALL);
     }
     return edits;
 }

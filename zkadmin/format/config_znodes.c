@@ -48,7 +48,10 @@ static bool has_config_shape(struct json root)
 
 bool decode_config(struct arena *arena, const struct znode *node, struct config *out, struct error *err)
 {
-    *out = (struct config){.entity = out->entity, .exists = node->status == ZNODE_FOUND, .version = node->version};
+    *out = (struct config){.entity = out->entity,
+                           .exists = node->status == ZNODE_FOUND,
+                           .version = node->version,
+                           .created_zxid = node->created_zxid};
     if (!node->data || node->length == 0)
         return true;
     struct json_document document = {.arena = arena, .err = err};

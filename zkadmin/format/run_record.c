@@ -322,7 +322,8 @@ bool decode_override(struct arena *arena, const struct znode *node, struct overr
 {
     struct json_document document = {.arena = arena, .err = err};
     struct json root = open_record(&document, node);
-    *override = (struct override){.entity = get_entity(root), .version = node->version};
+    *override =
+        (struct override){.entity = get_entity(root), .version = node->version, .changed_zxid = node->changed_zxid};
     override->created_znode = json_as_bool(json_get(root, "created_znode"));
     get_edits(arena, json_get(root, "keys"), &override->keys);
     return json_ok(root);

@@ -94,5 +94,5 @@ bool is_throttle_list_key(const char *key)
 
 bool is_throttle_key(const char *key)
 {
-    return is_throttle_rate_key(key) || is_throttle_list_key(key);
+    return is_throttle_rate_key(key) || is_throttle_list_key(key) || text_equal(key, KEY_LOG_DIR_RATE);
 }

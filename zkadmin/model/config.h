@@ -23,6 +23,7 @@ struct config {
     bool exists;         /* whether there is a znode */
     bool without_notice; /* a write must not be announced: Kafka before 0.10.1 cannot read our notices */
     int32_t version;
+    int64_t created_zxid;
     const char *stored; /* the znode's JSON or NULL, so that fields we do not know survive a rewrite */
     VEC(struct config_entry) entries;
 };
@@ -39,6 +40,6 @@ bool config_value_number(const char *value, int64_t *number); /* false if `value
 void config_set(struct arena *arena, struct config *config, const char *key, const char *value);
 
 bool config_is_tiered(const struct config *config); /* of a topic; may be NULL */
-bool is_throttle_rate_key(const char *key);
+bool is_throttle_rate_key(const char *key);         /* between brokers */
 bool is_throttle_list_key(const char *key);
-bool is_throttle_key(const char *key); /* either */
+bool is_throttle_key(const char *key); /* either, or the rate between disks */

@@ -39,10 +39,15 @@ static int compare_edits(const void *left, const void *right)
     return by_entity ? by_entity : strcmp(a->key, b->key);
 }
 
+/* Kafka's --verify removes throttles whoever set them, so one that has vanished is nobody's choice. */
+static bool still_stands(const char *key, const char *value, const char *present)
+{
+    return text_equal(present, value) || (!present && is_throttle_key(key));
+}
+
 bool config_edit_applies(const struct config_edit *edit, const char *present)
 {
-    bool stripped = !present && is_throttle_key(edit->key);
-    return text_equal(present, edit->before) || (stripped && !text_equal(edit->before, edit->after));
+    return !text_equal(edit->before, edit->after) && still_stands(edit->key, edit->before, present);
 }
 
 void config_edits_settle(struct config_edits *edits)
@@ -91,11 +96,19 @@ const struct config_edit *override_key(const struct override *override, const ch
     return NULL;
 }
 
+bool override_stands(const struct override *override, const struct config *config, const char *key)
+{
+    const struct config_edit *ours = override_key(override, key);
+    const char *present = config_get(config, key);
+    bool same_znode = ours && config && config->exists && config->created_zxid <= override->changed_zxid;
+    return ours && (present || same_znode) && still_stands(key, ours->after, present);
+}
+
 const char *run_lasting_value(const struct run *run, const char *entity, const struct config *config, const char *key)
 {
     const char *value = config_get(config, key);
-    const struct config_edit *ours = override_key(run_override(run, entity), key);
-    return ours && text_equal(value, ours->after) ? ours->before : value;
+    const struct override *override = run_override(run, entity);
+    return override_stands(override, config, key) ? override_key(override, key)->before : value;
 }
 
 const char *holder_text(struct arena *arena, const struct holder *holder)

@@ -143,6 +143,7 @@ struct override {
     int32_t version;    /* of the znode that records it */
     bool created_znode; /* there was no config before ours */
     struct config_edits keys;
+    int64_t changed_zxid; /* of that znode: a config that is newer belongs to another topic of the same name */
 };
 
 struct run {
@@ -159,6 +160,8 @@ bool run_is_interrupted(const struct run *run); /* running, yet nobody holds the
 void run_sort_overrides(struct run *run);
 const struct override *run_override(const struct run *run, const char *entity);
 const struct config_edit *override_key(const struct override *override, const char *key); /* `override` may be NULL */
+/* Whether we set `key` and nobody has edited it since, or deleted its topic. Both pointers may be NULL. */
+bool override_stands(const struct override *override, const struct config *config, const char *key);
 /* The value that a key has once our overrides are gone. `run` and `config` may be NULL. */
 const char *run_lasting_value(const struct run *run, const char *entity, const struct config *config, const char *key);
 

@@ -70,7 +70,8 @@ static const char *joined_list(struct arena *arena, const char *kept, const stru
 
 bool throttle_list_has(struct arena *arena, const char *list, int32_t partition, broker_id broker)
 {
-    return list && strstr(arena_printf(arena, ",%s,", list), arena_printf(arena, ",%d:%d,", partition, broker));
+    return text_equal(list, "*") ||
+           (list && strstr(arena_printf(arena, ",%s,", list), arena_printf(arena, ",%d:%d,", partition, broker)));
 }
 
 static const struct text *pairs_for(const struct throttled *throttled, const char *key)
@@ -126,12 +127,12 @@ void throttles_want_on(struct arena *arena, struct config_edits *edits, const st
 }
 
 bool throttles_want_off(struct arena *arena, struct config_edits *edits, const struct cluster *cluster,
-                        const struct run *run, const char *entity, bool keep_wildcards)
+                        const struct run *run, const char *entity, enum removal removal)
 {
-    bool any = false;
+    bool any = removal == REMOVE_ALL && config_edits_want(arena, edits, cluster, run, entity, KEY_LOG_DIR_RATE, NULL);
     for (size_t i = 0; i < COUNT_OF(throttle_keys); i++) {
         const char *value = run_lasting_value(run, entity, cluster_config(cluster, entity), throttle_keys[i]);
-        if (value && !(keep_wildcards && strchr(value, '*')))
+        if (value && !(removal == REMOVE_OF_REASSIGNMENT && strchr(value, '*')))
             any |= config_edits_want(arena, edits, cluster, run, entity, throttle_keys[i], NULL);
     }
     return any;

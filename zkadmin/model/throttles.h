@@ -35,9 +35,11 @@ bool config_edits_want(struct arena *arena, struct config_edits *edits, const st
                        const struct run *run, const char *entity, const char *key, const char *value);
 void throttles_want_on(struct arena *arena, struct config_edits *edits, const struct cluster *cluster,
                        const struct throttle_scope *scope, int64_t rate, enum old_lists old_lists);
-/* True if it added any. Kafka's tool never writes "*", so such a list is the operator's own. */
+/* What Kafka's tool sets for a move between brokers is no rate between disks, and never the list "*". */
+enum removal { REMOVE_ALL, REMOVE_OF_REASSIGNMENT };
+/* True if it added any. */
 bool throttles_want_off(struct arena *arena, struct config_edits *edits, const struct cluster *cluster,
-                        const struct run *run, const char *entity, bool keep_wildcards);
+                        const struct run *run, const char *entity, enum removal removal);
 
 extern const char OLDEST_KAFKA_TEXT[]; /* why cluster_takes_config_changes is false, as a clause */
 const char *unreadable_znode_text(struct arena *arena, const struct unreadable *znode);

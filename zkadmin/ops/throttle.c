@@ -4,6 +4,7 @@
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
 #include "model/batch_status.h"
+#include "model/left_copies.h"
 #include "model/paths.h"
 #include "model/throttles.h"
 #include "model/transit.h"
@@ -11,6 +12,8 @@
 #include "store/run_load.h"
 #include "store/run_write.h"
 #include "store/write.h"
+
+#include <inttypes.h>
 
 static bool require_throttles(const struct cluster *cluster, int64_t rate, struct error *err)
 {
@@ -54,7 +57,8 @@ static bool prepare_for_run(struct arena *arena, const struct source *source, st
         return false;
     bool rate_changes = pacing_take_throttle(&run->head.pacing, chosen);
     bool copying = run->head.batch.kind == BATCH_DATA && batch_count(run, cluster, ENTRY_IN_PROGRESS) > 0;
-    enum policy policy = rate == THROTTLE_OFF ? POLICY_RESTORE : copying ? POLICY_INSIST : POLICY_KEEP;
+    copying |= left_copies(arena, run, cluster).count > 0;
+    enum policy policy = rate == THROTTLE_OFF ? POLICY_REMOVE : copying ? POLICY_INSIST : POLICY_KEEP;
     struct planned_write write = {0};
     change->run_id = run->head.id;
     add_overrides(arena, cluster, run, (struct policies){policy, POLICY_KEEP}, &write, change);
@@ -96,12 +100,20 @@ static bool prepare_rate(struct arena *arena, const struct source *source, struc
         if (znode)
             VEC_PUSH(arena, &change->obstacles, unreadable_znode_text(arena, znode));
     }
-    if (scope.count == 0 && change->obstacles.count == 0) {
+    struct config_edits edits = {0};
+    bool between_disks = false;
+    VEC_EACH (config, &cluster->configs) {
+        if (!config_get(config, KEY_LOG_DIR_RATE))
+            continue;
+        between_disks = true;
+        config_edits_want(arena, &edits, cluster, NULL, config->entity, KEY_LOG_DIR_RATE,
+                          arena_printf(arena, "%" PRId64, rate));
+    }
+    if (scope.count == 0 && !between_disks && change->obstacles.count == 0) {
         error_set(err, ERR_REFUSED,
                   "there is nothing to throttle: no run is open, nothing is moving and no broker has a rate");
         return error_hint(err, "give --throttle RATE to the command that starts the move");
     }
-    struct config_edits edits = {0};
     throttles_want_on(arena, &edits, cluster, &scope, rate, OLD_LISTS_KEPT);
     return throttle_prepare_edits(arena, source->zk, cluster, &edits, change, err);
 }
@@ -111,7 +123,7 @@ static bool prepare_off(struct arena *arena, struct zk *zk, const struct cluster
 {
     struct config_edits edits = {0};
     VEC_EACH (config, &cluster->configs)
-        throttles_want_off(arena, &edits, cluster, NULL, config->entity, false);
+        throttles_want_off(arena, &edits, cluster, NULL, config->entity, REMOVE_ALL);
     VEC_EACH (znode, &cluster->unreadable)
         if (text_starts_with(znode->path, PATH_CONFIG "/"))
             note_if_unreadable(arena, cluster, znode->path + sizeof PATH_CONFIG, change);
@@ -128,7 +140,8 @@ static bool prepare_for_others(struct arena *arena, const struct source *source,
      */
     if (run->overrides.count > 0) {
         struct planned_write write = {0};
-        add_overrides(arena, cluster, run, (struct policies){POLICY_RESTORE, POLICY_RESTORE}, &write, change);
+        enum policy policy = rate == THROTTLE_OFF ? POLICY_REMOVE : POLICY_RESTORE;
+        add_overrides(arena, cluster, run, (struct policies){policy, POLICY_RESTORE}, &write, change);
         change->has_more = change->configs > 0;
         if (change->has_more) {
             VEC_PUSH(arena, &change->writes, write);
@@ -189,6 +202,35 @@ bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *c
                                              : prepare_for_others(arena, &source, run, chosen->throttle, change, err));
     names_sort_unique(&change->obstacles);
     return prepared;
+}
+
+bool throttle_prepare_put_back(struct arena *arena, struct zk *zk, struct throttle_change *change, struct error *err)
+{
+    struct source source = {.zk = zk};
+    const struct run *run = run_load(arena, &source, err);
+    struct cluster *cluster = run ? throttle_load(arena, &source, err) : NULL;
+    *change = (struct throttle_change){0};
+    if (!cluster || !require_zookeeper_controller(cluster, err))
+        return false;
+    if (run_is_open(run))
+        return error_set(err, ERR_BUSY, "run %s has begun meanwhile", run->head.id);
+    struct planned_write write = {0};
+    add_overrides(arena, cluster, run, (struct policies){POLICY_RESTORE, POLICY_RESTORE}, &write, change);
+    if (change->configs > 0)
+        VEC_PUSH(arena, &change->writes, write);
+    change->left_copies = left_copies(arena, run, cluster);
+    return true;
+}
+
+bool throttle_put_back(struct arena *arena, struct zk *zk, struct throttle_change *change, struct error *err)
+{
+    for (int setbacks = 0;;) {
+        enum commit result = throttle_commit(arena, zk, change, err);
+        if (!commit_again(&setbacks, result, err) && (result != COMMIT_APPLIED || !change->has_more))
+            return result == COMMIT_APPLIED;
+        if (!throttle_prepare_put_back(arena, zk, change, err))
+            return false;
+    }
 }
 
 bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,

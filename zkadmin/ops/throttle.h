@@ -8,8 +8,9 @@ struct throttle_change {
     const char *run_id; /* NULL if no run is open */
     size_t configs;     /* that change */
     struct dry_run writes;
-    bool has_more;          /* than these, which shows once they are made */
-    struct names obstacles; /* why some configs are left as they are */
+    bool has_more;           /* than these, which shows once they are made */
+    struct names obstacles;  /* why some configs are left as they are */
+    struct plan left_copies; /* of throttle_prepare_put_back: those that still need their throttle */
 };
 
 /* What it would take to set the throttle of `chosen`: a rate, a range or THROTTLE_OFF. Reads only. */
@@ -18,6 +19,11 @@ bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *c
 /* Prepares and commits until nothing is left to write, or until the run is no longer the one that was expected. */
 bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,
                     struct error *err);
+
+/* The same pair for what a run that has ended left set: the operator's values come back, except on copies that go on.
+ */
+bool throttle_prepare_put_back(struct arena *arena, struct zk *zk, struct throttle_change *change, struct error *err);
+bool throttle_put_back(struct arena *arena, struct zk *zk, struct throttle_change *change, struct error *err);
 
 /* Adds to `change` the transactions that make these lasting edits, outside any run. Reads only. */
 bool throttle_prepare_edits(struct arena *arena, struct zk *zk, const struct cluster *cluster,

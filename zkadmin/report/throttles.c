@@ -14,14 +14,15 @@ static const char *key_for(const struct config *config, bool leaders)
 
 static bool is_throttled(const struct config *config)
 {
-    return config_get(config, key_for(config, true)) || config_get(config, key_for(config, false));
+    return config_get(config, key_for(config, true)) || config_get(config, key_for(config, false)) ||
+           config_get(config, KEY_LOG_DIR_RATE);
 }
 
-static const char *setting_text(struct arena *arena, const struct config *config, bool leaders)
+static const char *setting_text(struct arena *arena, const struct config *config, const char *key)
 {
-    const char *key = key_for(config, leaders), *value = config_get(config, key);
+    const char *value = config_get(config, key);
     int64_t rate;
-    if (is_throttle_rate_key(key) && config_get_number(config, key, &rate))
+    if (!is_throttle_list_key(key) && config_get_number(config, key, &rate))
         return rate_text(arena, rate);
     return value ? text_shortened(arena, value) : "-";
 }
@@ -30,13 +31,18 @@ void report_throttles(FILE *stream, struct arena *arena, const struct cluster *c
 {
     if (run_is_open(run))
         fprintf(stream, "run %s: throttle %s\n", run->head.id, throttle_text(arena, &run->head.pacing));
-    struct table table = {.arena = arena, .layout = "llll"};
+    bool disks = false;
+    VEC_EACH (config, &cluster->configs)
+        disks |= config_get(config, KEY_LOG_DIR_RATE) != NULL;
+    struct table table = {.arena = arena, .layout = "lllll"};
     size_t count = 0;
-    TABLE_CELLS(&table, "config", "as leader", "as follower", NULL);
+    TABLE_CELLS(&table, "config", "as leader", "as follower", disks ? "between disks" : NULL, NULL);
     VEC_EACH (config, &cluster->configs) {
         if (!is_throttled(config))
             continue;
-        TABLE_CELLS(&table, config->entity, setting_text(arena, config, true), setting_text(arena, config, false),
+        TABLE_CELLS(&table, config->entity, setting_text(arena, config, key_for(config, true)),
+                    setting_text(arena, config, key_for(config, false)),
+                    disks ? setting_text(arena, config, KEY_LOG_DIR_RATE) : NULL,
                     run_override(run, config->entity) ? "set by the run" : NULL);
         count++;
     }
@@ -59,6 +65,7 @@ void report_throttles_json(FILE *stream, const struct cluster *cluster, const st
         json_put_string(&out, "entity", config->entity);
         json_put_string(&out, "leader", config_get(config, key_for(config, true)));
         json_put_string(&out, "follower", config_get(config, key_for(config, false)));
+        json_put_string(&out, "between_disks", config_get(config, KEY_LOG_DIR_RATE));
         json_put_bool(&out, "set_by_run", run_override(run, config->entity) != NULL);
         json_end_object(&out);
     }

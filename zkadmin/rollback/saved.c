@@ -113,9 +113,19 @@ static void undo_edit(struct gatherer *g, const struct run_body *body, const str
         return;
     if (name && (!topic || topic_was_recreated(identity_in_run(body, name), topic)))
         return;
-    if (config_is_readable(g, g->present->cluster, edit->entity) &&
-        text_equal(value_now(g, edit->entity, edit->key), edit->after))
-        VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});
+    if (!config_is_readable(g, g->present->cluster, edit->entity))
+        return;
+    const char *now = value_now(g, edit->entity, edit->key);
+    struct config_edit back = {edit->entity, edit->key, edit->after, edit->before};
+    if (text_equal(now, back.after))
+        return;
+    /* Of a topic that is known only by its name, a missing key may mean that it is another topic. */
+    bool is_same = !name || identity_in_run(body, name).created_zxid || text_equal(now, back.before);
+    if (is_same && config_edit_applies(&back, now))
+        VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){back.entity, back.key, now, back.after});
+    else
+        TELL(g, conflicts, "%s of %s: not changed, because someone has edited it since that run", edit->key,
+             edit->entity);
 }
 
 struct saved_state saved_from_run(struct arena *arena, const struct present *present, const struct run_head *head,
@@ -169,10 +179,6 @@ static void compare_key(struct gatherer *g, const struct present *then, const ch
 {
     const char *now = value_now(g, entity, key);
     const char *saved = run_lasting_value(then->run, entity, cluster_config(then->cluster, entity), key);
-    /* If Kafka's --verify stripped our throttle, the value that it replaced can still come back from our record. */
-    const struct config_edit *ours = override_key(run_override(g->present->run, entity), key);
-    if (ours && !now && is_throttle_key(key) && !text_equal(ours->before, saved))
-        now = ours->before;
     if (text_equal(now, saved) || (!g->saved.covers_throttles && is_throttle_key(key)))
         return;
     VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){entity, key, now, saved});

@@ -95,7 +95,8 @@ bool undo_take_back(struct undo_builder *builder, const struct flight *flight)
 static bool remove_throttle(struct undo_builder *builder, const char *entity)
 {
     const struct present *present = builder->present;
-    return throttles_want_off(builder->arena, &builder->way.body.edits, present->cluster, present->run, entity, true);
+    return throttles_want_off(builder->arena, &builder->way.body.edits, present->cluster, present->run, entity,
+                              REMOVE_OF_REASSIGNMENT);
 }
 
 /* Kafka's tool lists the replicas in their topics, and sets rates on every broker that holds any part of those. */

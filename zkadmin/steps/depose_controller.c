@@ -68,7 +68,7 @@ static struct step depose_when_idle(struct arena *arena, const struct situation 
         return refuse_to_depose(arena, s, trap);
     struct plan in_flight = cluster_moves_in_flight(arena, s->cluster);
     int64_t until_idle_ms = (controller_has_work(s->cluster, &in_flight) ? IDLE_WITH_WORK_MS : IDLE_MS) - s->quiet_ms;
-    bool patient = s->since_write_ms < MOST_PATIENCE_MS;
+    bool patient = s->waited_ms < MOST_PATIENCE_MS;
     if (until_idle_ms > 0 && patient)
         return wait_for(s, until_idle_ms, "waiting for the controller to be idle");
 
@@ -77,7 +77,8 @@ static struct step depose_when_idle(struct arena *arena, const struct situation 
         step.reason = arena_printf(arena, "%s; controller %d was still busy, so restart that broker when convenient",
                                    step.reason, s->cluster->controller.id);
     /* A replica that catches up just now would set it to work. */
-    if (patient && in_flight.count <= MOST_HELD_STATES)
+    bool guarded = patient || (until_idle_ms <= 0 && !s->after_conflict);
+    if (guarded && in_flight.count <= MOST_HELD_STATES)
         step.request = in_flight;
     step.head.deposing = DEPOSING_SETTLING;
     step.head.deposed_epoch = s->cluster->controller.epoch;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/batch_status.h"
+#include "model/left_copies.h"
 #include "model/retention.h"
 #include "model/secret.h"
 #include "model/throttles.h"
@@ -52,6 +53,24 @@ static struct throttle_scope scope_of_batch(struct arena *arena, const struct ru
     return scope;
 }
 
+/* Gives the topics and brokers that they involve, sorted. */
+static struct names add_left_copies(struct arena *arena, struct throttle_scope *scope, const struct run *run,
+                                    const struct cluster *cluster)
+{
+    struct names entities = {0};
+    struct plan copies = left_copies(arena, run, cluster);
+    VEC_EACH (copy, &copies) {
+        struct broker_list replicas = cluster_partition(cluster, copy->topic, copy->partition)->replicas;
+        throttle_scope_add_copy(arena, scope, copy->topic, copy->partition,
+                                brokers_without(arena, replicas, copy->target), copy->target);
+        VEC_PUSH(arena, &entities, topic_entity(arena, copy->topic));
+        VEC_EACH (id, &replicas)
+            VEC_PUSH(arena, &entities, broker_entity(arena, *id));
+    }
+    names_sort_unique(&entities);
+    return entities;
+}
+
 /* One topic or broker, whose config is to be brought in line. */
 struct subject {
     struct arena *arena;
@@ -59,7 +78,7 @@ struct subject {
     const struct cluster *cluster;
     const struct throttled *throttled;
     const struct config *config;
-    bool in_batch, moves_disks;
+    bool in_batch, in_left_copy, moves_disks;
 };
 
 static const char *wanted_retention(const struct subject *s, const char *theirs)
@@ -73,44 +92,47 @@ static const char *wanted_retention(const struct subject *s, const char *theirs)
                : NULL;
 }
 
-/* NULL if the batch needs nothing of this key. */
-static const char *wanted_value(const struct subject *s, const char *key, const char *theirs)
+/* NULL if no copy needs anything of this key. One that an earlier run began keeps the rate that it has. */
+static const char *wanted_value(const struct subject *s, const char *key, const char *theirs,
+                                const struct config_edit *ours, enum policy policy)
 {
     if (strcmp(key, KEY_RETENTION) == 0)
-        return wanted_retention(s, theirs);
+        return policy == POLICY_RESTORE ? NULL : wanted_retention(s, theirs);
     bool between_disks = strcmp(key, KEY_LOG_DIR_RATE) == 0;
     int64_t rate = s->pacing->throttle;
-    if (!(between_disks ? s->moves_disks : s->in_batch) || rate == THROTTLE_OFF)
+    bool of_this_run = (between_disks ? s->moves_disks : s->in_batch) && rate != THROTTLE_OFF;
+    if (!of_this_run && (between_disks || !s->in_left_copy || !ours))
         return NULL;
+    if (!of_this_run && is_throttle_rate_key(key) && policy != POLICY_INSIST)
+        return ours->after;
     if (s->pacing->throttle_is_default)
         rate = throttle_within_limit(s->cluster, key, theirs, rate);
     return between_disks ? arena_printf(s->arena, "%" PRId64, rate)
                          : throttle_value(s->arena, s->throttled, key, rate, theirs);
 }
 
-struct verdict {
+struct key_outcome {
     const char *value;         /* that the key shall have */
     struct config_edit record; /* its key is NULL if nothing of ours is left */
 };
 
-/* A throttle that has vanished was stripped by Kafka's --verify, and goes back on. Any other change is the
- * operator's edit, and wins; an edited list just gets our pairs added again. */
-static struct verdict judge_key(const struct subject *s, const char *key, const struct config_edit *ours,
-                                enum policy policy)
+/* The operator's edit wins; an edited list just gets our pairs added again. */
+static struct key_outcome judge_key(const struct subject *s, const char *key, const struct override *old,
+                                    enum policy policy)
 {
+    const struct config_edit *ours = override_key(old, key);
     const char *present = config_get(s->config, key);
-    bool intact = ours && text_equal(present, ours->after);
-    bool stripped = ours && !present && strcmp(key, KEY_RETENTION) != 0;
-    bool edited = ours && !intact && !stripped;
-    const char *theirs = intact || stripped ? ours->before : present;
-    const char *wanted = policy == POLICY_RESTORE ? NULL : wanted_value(s, key, theirs);
+    bool edited = ours && !override_stands(old, s->config, key);
+    const char *theirs = ours && !edited ? ours->before : present;
+    const char *wanted = wanted_value(s, key, theirs, ours, policy);
+    bool yields = edited && policy != POLICY_INSIST && !is_throttle_list_key(key) && (present || !is_throttle_key(key));
 
-    if (policy == POLICY_KEEP || (wanted && edited && policy == POLICY_APPLY && !is_throttle_list_key(key)))
-        return (struct verdict){present, ours ? (struct config_edit){ours->entity, key, theirs, ours->after}
-                                              : (struct config_edit){0}};
+    if (policy == POLICY_KEEP || (wanted && yields))
+        return (struct key_outcome){present, ours ? (struct config_edit){ours->entity, key, theirs, ours->after}
+                                                  : (struct config_edit){0}};
     if (!wanted)
-        return (struct verdict){.value = intact ? theirs : present};
-    return (struct verdict){wanted, {s->throttled->entity, key, theirs, wanted}};
+        return (struct key_outcome){.value = theirs};
+    return (struct key_outcome){wanted, {s->throttled->entity, key, theirs, wanted}};
 }
 
 static bool same_record(const struct config_edit *old, const struct config_edit *new)
@@ -118,6 +140,12 @@ static bool same_record(const struct config_edit *old, const struct config_edit 
     if (!old || !new->key)
         return !old && !new->key;
     return text_equal(old->before, new->before) && text_equal(old->after, new->after);
+}
+
+/* Written again, the record holds for the config of the topic that now has this name. */
+static bool is_of_earlier_znode(const struct override *record, const struct config *config)
+{
+    return record && config && config->created_zxid > record->changed_zxid;
 }
 
 static struct config_write write_for(const struct cluster *cluster, const char *entity)
@@ -150,16 +178,18 @@ static enum policy policy_of_key(const char *key, struct policies policies)
 static struct config_write reconcile(const struct subject *s, const struct override *old, struct policies policies)
 {
     struct config_write write = write_for(s->cluster, s->throttled->entity);
-    write.record = (struct override){
-        s->throttled->entity, old ? old->version : 0, old ? old->created_znode : !write.config.exists, {0}};
+    write.record = (struct override){.entity = s->throttled->entity,
+                                     .version = old ? old->version : 0,
+                                     .created_znode = old ? old->created_znode : !write.config.exists,
+                                     .changed_zxid = INT64_MAX};
     for (size_t i = 0; i < COUNT_OF(overridden_keys); i++) {
         const char *key = overridden_keys[i];
         const struct config_edit *ours = override_key(old, key);
-        struct verdict verdict = judge_key(s, key, ours, policy_of_key(key, policies));
-        set_key(s->arena, &write, key, verdict.value);
-        if (verdict.record.key)
-            VEC_PUSH(s->arena, &write.record.keys, verdict.record);
-        if (!same_record(ours, &verdict.record))
+        struct key_outcome outcome = judge_key(s, key, old, policy_of_key(key, policies));
+        set_key(s->arena, &write, key, outcome.value);
+        if (outcome.record.key)
+            VEC_PUSH(s->arena, &write.record.keys, outcome.record);
+        if (!same_record(ours, &outcome.record) || (outcome.record.key && is_of_earlier_znode(old, s->config)))
             write.record_action = WRITE_PUT;
     }
     if (old && write.record.keys.count == 0) {
@@ -227,11 +257,14 @@ struct config_writes overrides_to_write(struct arena *arena, const struct run *r
 {
     /* An earlier zkadmin set overrides on the oldest Kafka too. They are put back, and no new ones are made. */
     if (!cluster_takes_config_changes(cluster))
-        policies = (struct policies){POLICY_RESTORE, POLICY_RESTORE};
+        policies = (struct policies){POLICY_REMOVE, POLICY_RESTORE};
     struct throttle_scope scope = {0};
-    if (policies.throttles != POLICY_RESTORE || policies.retention != POLICY_RESTORE)
+    if (policies.throttles != POLICY_RESTORE && policies.throttles != POLICY_REMOVE)
         scope = scope_of_batch(arena, run, cluster);
     size_t in_batch = scope.count;
+    struct names of_left_copies = {0};
+    if (policies.throttles != POLICY_REMOVE)
+        of_left_copies = add_left_copies(arena, &scope, run, cluster);
     struct names moving_disks = {0};
     VEC_EACH (move, &run->head.disk_moves)
         VEC_PUSH(arena, &moving_disks, throttle_scope_add(arena, &scope, broker_entity(arena, move->broker))->entity);
@@ -250,6 +283,7 @@ struct config_writes overrides_to_write(struct arena *arena, const struct run *r
                                   &scope.items[i],
                                   cluster_config(cluster, entity),
                                   i < in_batch,
+                                  names_contain(&of_left_copies, entity),
                                   names_contain(&moving_disks, entity)};
         struct config_write write = reconcile(&subject, run_override(run, entity), policies);
         if (!add_write(arena, &writes, &write))

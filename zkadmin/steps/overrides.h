@@ -4,10 +4,11 @@
 #include "model/run.h"
 
 enum policy {
-    POLICY_RESTORE,
-    POLICY_KEEP,   /* leave it as it is */
-    POLICY_APPLY,  /* what the batch needs, unless the operator has edited it since */
-    POLICY_INSIST, /* what the batch needs; an edit becomes the value to come back to */
+    POLICY_RESTORE, /* except on the copies that a cancel or rollback had to leave */
+    POLICY_REMOVE,  /* on those too */
+    POLICY_KEEP,    /* leave it as it is */
+    POLICY_APPLY,   /* what the batch needs, unless the operator has edited it since */
+    POLICY_INSIST,  /* what the batch needs; an edit becomes the value to come back to */
 };
 
 struct policies {

@@ -29,6 +29,8 @@ struct situation {
     int64_t notice_delay_ms;         /* how long brokers may take to come to a new config notice */
     const struct cluster_view *view; /* the latest sample of the brokers, perhaps of the batch before; or NULL */
     const struct disk_facts *disks;  /* NULL unless the step depends on them */
+    int64_t waited_ms;               /* from the end of the first look after our last write, to the start of this one */
+    bool after_conflict;             /* our last attempt to write was not applied */
 };
 
 enum step_kind {

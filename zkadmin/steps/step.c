@@ -289,12 +289,15 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
         VEC_PUSH(arena, &left,
                  arena_printf(arena, "%s still lacks %s; `zkadmin resume` tries again", missed.items[0].config.entity,
                               missed.items[0].changes.items));
-    if (s->run->overrides.count > 0)
+    bool unremoved = false;
+    VEC_EACH (override, &s->run->overrides)
+        unremoved |= cluster_unreadable_config(s->cluster, override->entity) != NULL;
+    if (unremoved)
         VEC_PUSH(arena, &left, "a config znode is unreadable, so our settings in it could not be removed");
     if (left.count == 0)
         return end(s, RUN_DONE, ERR_NONE, NULL);
-    bool may_heal = screened.refusals.count + missed.count + s->run->overrides.count > 0 ||
-                    (others.withheld && !s->run->head.handed_back);
+    bool may_heal =
+        screened.refusals.count + missed.count > 0 || unremoved || (others.withheld && !s->run->head.handed_back);
     VEC_EACH (action, abandoned)
         may_heal |= action->readiness == ACTION_UNSAFE;
     struct text note = {0};
