@@ -6,6 +6,8 @@
         brokers.produce(("foo", 1), 200_000)         # bytes a second from now on
         brokers[2].disks["/disk-1"].failed = True
         brokers[3].frozen = True
+        brokers[4].crash()                           # it stays registered; `recover` brings it back
+        login = brokers.require_login()              # SASL only; the text of a --command-config that works
 
 All of it may be changed while the program runs.
 """
@@ -22,13 +24,23 @@ from support.kafka_wire import Reader, Writer, number
 
 MESSAGE_BYTES = 100  # which turns sizes into offsets
 OFFSETS, METADATA, HANDSHAKE, VERSIONS, CONFIGS, MOVE_DIRS, LOG_DIRS, AUTHENTICATE = 2, 3, 17, 18, 32, 34, 35, 36
+PRODUCE, FETCH, LEADER_AND_ISR, ADD_TO_TRANSACTION = 0, 1, 4, 24  # never sent, but they tell the release
 # The newest version of each request, as far as the program can tell them apart.
 RELEASES = {"0.10.0": {OFFSETS: 0, METADATA: 1, HANDSHAKE: 0, VERSIONS: 0}}
 RELEASES["0.10.1"] = RELEASES["0.10.0"] | {OFFSETS: 1, METADATA: 2}
 RELEASES["0.11"] = RELEASES["0.10.1"] | {METADATA: 4, CONFIGS: 0}
-RELEASES["1.1"] = RELEASES["0.11"] | {METADATA: 5, HANDSHAKE: 1, AUTHENTICATE: 0, LOG_DIRS: 0, MOVE_DIRS: 0}
-RELEASES["2.8"] = RELEASES["1.1"] | {OFFSETS: 6, METADATA: 11, AUTHENTICATE: 2, LOG_DIRS: 2}
-RELEASES["3.9"] = RELEASES["2.8"] | {METADATA: 12, LOG_DIRS: 4}
+RELEASES["1.1"] = RELEASES["0.11"] | {FETCH: 7, METADATA: 5, HANDSHAKE: 1, AUTHENTICATE: 0, LOG_DIRS: 0, MOVE_DIRS: 0}
+RELEASES["2.3"] = RELEASES["1.1"] | {PRODUCE: 7, FETCH: 11, OFFSETS: 5, METADATA: 8, AUTHENTICATE: 1, LOG_DIRS: 1}
+RELEASES["2.4"] = RELEASES["2.3"] | {PRODUCE: 8, METADATA: 9}
+RELEASES["2.5"] = RELEASES["2.4"] | {AUTHENTICATE: 2}
+RELEASES["2.7.0"] = RELEASES["2.5"] | {FETCH: 12, LOG_DIRS: 2}  # with KAFKA-12235
+RELEASES["2.8"] = RELEASES["2.7.0"] | {PRODUCE: 9, OFFSETS: 6, METADATA: 11}
+RELEASES["3.3"] = RELEASES["2.8"] | {FETCH: 13, OFFSETS: 7, METADATA: 12, LEADER_AND_ISR: 6, LOG_DIRS: 4}
+RELEASES["3.4"] = RELEASES["3.3"] | {LEADER_AND_ISR: 7}
+RELEASES["3.6"] = RELEASES["3.4"] | {FETCH: 15, OFFSETS: 8, ADD_TO_TRANSACTION: 4}
+RELEASES["3.7"] = RELEASES["3.6"] | {PRODUCE: 10, FETCH: 16}
+RELEASES["3.8"] = RELEASES["3.7"] | {PRODUCE: 11, ADD_TO_TRANSACTION: 5}
+RELEASES["3.9"] = RELEASES["3.8"] | {FETCH: 17, OFFSETS: 9}
 
 SETTINGS = {"min.insync.replicas": "1", "log.retention.ms": "604800000", "log.cleanup.policy": "delete"}
 SETTINGS |= {"log.retention.bytes": "-1", "unclean.leader.election.enable": "false"}
@@ -36,13 +48,18 @@ TOPIC_KEYS = {key.removeprefix("log."): key for key in SETTINGS}
 SETTINGS |= {"auto.leader.rebalance.enable": "false", "delete.topic.enable": "true"}
 
 PLAIN = Writer()
-NO_THROTTLE = number(0)
 
 
 def growing(bytes_per_second, start=0, limit=float("inf")):
     """A size that grows from now on."""
     began = time.monotonic()
     return lambda: min(start + bytes_per_second * (time.monotonic() - began), limit)
+
+
+def plain_login(user, password):
+    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    jaas = f'{module} required username="{user}" password="{password}";'
+    return f"security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config={jaas}\n"
 
 
 def _now(size):
@@ -77,6 +94,15 @@ class ScriptedBrokers(contextlib.ExitStack):
     def __iter__(self):
         return iter(list(self._brokers.values()))
 
+    def require_login(self, user="admin", password="right-s3cret"):
+        """Each broker registers anew, with only a SASL listener. Gives client properties that log in."""
+        for broker in self:
+            broker.users = {user: password}
+            broker.hang_up()
+            if broker.id in self.cluster.brokers:
+                self.cluster.set_endpoints(broker.id, f"SASL_PLAINTEXT://{LOOPBACK}:{broker.port}")
+        return plain_login(user, password)
+
     def produce(self, partition, bytes_per_second, *, retention=False):
         """With `retention` the size stays as it is, and only the offsets move."""
         amounts = self.deleted if retention else self.sizes
@@ -98,6 +124,9 @@ class ScriptedBroker:
         self.settings = dict(SETTINGS)  # its server.properties
         self.frozen = False  # it takes connections and requests, and answers once it is thawed
         self.delay = 0  # seconds before each answer
+        self.knows_topics = True  # False: no controller has spoken to it, so it serves nothing and lists no topic
+        self.throttle_ms = 0  # a request quota: each answer tells of it, and the next request waits that long
+        self.tls = None  # an ssl.SSLContext; register an SSL or SASL_SSL endpoint for it
         self.denied = set()  # of "cluster", "alter", "topics" and topic names
         self.garble = {}  # {request key: function from the whole frame to what is sent before it hangs up}
         self.users = None  # {name: password} requires SASL/PLAIN; register a SASL_PLAINTEXT endpoint for it
@@ -107,10 +136,33 @@ class ScriptedBroker:
         self._brokers, self._cluster, self._registered_id = brokers, brokers.cluster, broker
         self._closing = threading.Event()
         self._open, self._threads, self._faults = set(), [], []
-        self._listener = socket.create_server((LOOPBACK, 0))
-        self.port = self._listener.getsockname()[1]
-        self._accepting = threading.Thread(target=self._accept, daemon=True)
-        self._accepting.start()
+        self._forgotten = set()
+        self._reserved = socket.socket()  # so that nobody else gets its port while it is down
+        self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        self._reserved.bind((LOOPBACK, 0))
+        self.port = self._reserved.getsockname()[1]
+        self._listener = None
+        self.recover()
+
+    def crash(self):
+        """It refuses connections, and ZooKeeper does not know yet. Cluster.kill_broker ends its session."""
+        if self._listener:
+            self._listener.shutdown(socket.SHUT_RDWR)
+            self._accepting.join()
+            self._listener.close()
+            self._listener = None
+            self.hang_up()
+
+    def recover(self):
+        """It listens again, at the same port."""
+        if not self._listener:
+            self._listener = socket.create_server((LOOPBACK, self.port), reuse_port=True)
+            self._accepting = threading.Thread(target=self._accept, daemon=True)
+            self._accepting.start()
+
+    def forget_connections(self):
+        """As a firewall does: the open ones get no more answers, and are not told."""
+        self._forgotten |= self._open
 
     def finish_disk_move(self, partition):
         self.placed[partition] = self.futures.pop(partition)[0]
@@ -124,10 +176,8 @@ class ScriptedBroker:
         """From then on connections are refused. Fails the test if a request was malformed."""
         if not self._closing.is_set():
             self._closing.set()
-            self._listener.shutdown(socket.SHUT_RDWR)
-            self._accepting.join()
-            self._listener.close()
-            self.hang_up()
+            self.crash()
+            self._reserved.close()
             for thread in self._threads:
                 thread.join()
         if self._faults:
@@ -146,18 +196,35 @@ class ScriptedBroker:
 
     def _serve(self, connection):
         try:
-            with contextlib.suppress(OSError), connection, connection.makefile("rb") as stream:
-                self._converse(connection, stream)
+            with (
+                contextlib.suppress(OSError),
+                connection,
+                self._secured(connection) as secured,
+                secured.makefile("rb") as stream,
+            ):
+                self._converse(secured, stream, lambda: connection in self._forgotten)
         except Exception as fault:
             self._faults.append(fault)
         self._open.discard(connection)
 
-    def _converse(self, connection, stream):
+    def _secured(self, connection):
+        if not self.tls:
+            return connection
+        self._wait_while_frozen()
+        return self.tls.wrap_socket(connection.dup(), server_side=True)
+
+    def _wait_while_frozen(self):
+        while self.frozen and not self._closing.wait(0.02):
+            pass
+
+    def _converse(self, connection, stream, is_forgotten):
+        told_versions = False
         valid_until, bare_token_next = (float("inf") if self.users is None else 0), False
         while (size := int.from_bytes(stream.read(4))) and len(frame := stream.read(size)) == size:
+            if is_forgotten():
+                continue
             self._closing.wait(self.delay)
-            while self.frozen and not self._closing.wait(0.02):
-                pass
+            self._wait_while_frozen()
             if self._closing.is_set() or self._registered_id not in self._cluster.brokers:
                 return
             if bare_token_next:
@@ -179,7 +246,8 @@ class ScriptedBroker:
                 known, lifetime = self._knows(request.bytes()), self.login_lifetime_ms
                 valid_until = time.monotonic() + (lifetime / 1000 or float("inf")) if known else 0
                 body = number(0 if known else 58, 2) + PLAIN.string(None) + number(0) + number(lifetime, 8) * version
-            elif key == VERSIONS or time.monotonic() < valid_until:
+            elif (key == VERSIONS and not told_versions) or time.monotonic() < valid_until:
+                told_versions = True
                 body = self._HANDLERS[key](self, request, version)
             else:
                 return
@@ -190,6 +258,8 @@ class ScriptedBroker:
                 connection.sendall(garble(answer))
                 return
             connection.sendall(answer)
+            if key in {METADATA, LOG_DIRS, CONFIGS, MOVE_DIRS}:
+                self._closing.wait(self.throttle_ms / 1000)
 
     def _knows(self, token):
         _, user, password = token.decode().split("\0")
@@ -225,6 +295,9 @@ class ScriptedBroker:
 
     # Answers
 
+    def _throttle(self):
+        return number(self.throttle_ms)
+
     def _versions(self, request, version):
         offered = RELEASES[self.release].items()
         return number(0, 2) + PLAIN.array(number(key, 2) + number(0, 2) + number(newest, 2) for key, newest in offered)
@@ -233,7 +306,7 @@ class ScriptedBroker:
         asked = request.array(request.string)
         assert not (request.int(1) if version >= 4 else asked), "this would create topics"
         topics = {}
-        for partition, replicas in (self._cluster.assignment() if asked != [] else {}).items():
+        for partition, replicas in (self._cluster.assignment() if asked != [] and self.knows_topics else {}).items():
             topics.setdefault(partition[0], {})[partition] = replicas
         live = [broker for broker in self._brokers if broker._registered_id in self._cluster.brokers]
         peers = {broker._registered_id: broker for broker in live}
@@ -250,7 +323,7 @@ class ScriptedBroker:
             return number(error, 2) + PLAIN.string(topic) + b"\0" + PLAIN.array(rows)
 
         return (
-            (NO_THROTTLE if version >= 3 else b"")
+            (self._throttle() if version >= 3 else b"")
             + PLAIN.array(number(b.id) + PLAIN.string(LOOPBACK) + number(b.port) + PLAIN.string(None) for b in live)
             + (PLAIN.string(self.cluster_id) if version >= 2 else b"")
             + number(-1)
@@ -273,7 +346,7 @@ class ScriptedBroker:
 
         denied = "cluster" in self.denied
         dirs = [] if denied else [describe(*each) for each in list(self.disks.items())]
-        return NO_THROTTLE + number(31 * denied, 2) * (version >= 3) + out.array(dirs) + out.tags
+        return self._throttle() + number(31 * denied, 2) * (version >= 3) + out.array(dirs) + out.tags
 
     def _offsets_by_time(self, request):
         """Messages are a second apart, and each leader epoch begins a day after the one before."""
@@ -289,7 +362,7 @@ class ScriptedBroker:
                 return number(error, 2) + number(-1, 8) * 2 + number(-1)
             return number(0, 2) + number(first_ms + 1000 * offset, 8) + number(offset, 8) + number(epoch)
 
-        return NO_THROTTLE + PLAIN.partitions((name, first_from(name, wanted)) for name, wanted in asked.items())
+        return self._throttle() + PLAIN.partitions((name, first_from(name, wanted)) for name, wanted in asked.items())
 
     def _offsets(self, request, version):
         if version == 4:
@@ -297,7 +370,8 @@ class ScriptedBroker:
         asker, asked, held = request.int(), request.partitions(lambda: request.int(8)), set(self._held())
 
         def offset(partition, wanted):
-            serves = partition in held and (asker == -2 or self._state(partition)["leader"] == self.id)
+            leads = self._state(partition)["leader"] == self.id
+            serves = self.knows_topics and partition in held and (asker == -2 or leads)
             error = 29 if not self._may_see(partition[0]) else 0 if serves else 6
             position = _now(self._brokers.deleted.get(partition, 0)) + (self._size(partition) if wanted == -1 else 0)
             return number(error, 2) + number(-1, 8) + number(-1 if error else position // MESSAGE_BYTES, 8)
@@ -317,10 +391,12 @@ class ScriptedBroker:
         def describe():
             kind, name, keys = request.int(1), request.string(), request.array(request.string)
             error, config = values(kind == 2, name)
+            if self.release == "2.7.0" and len(keys or []) > 1:
+                config = {}
             rows = [PLAIN.string(k) + PLAIN.string(v) + b"\0\0\0" for k, v in config.items() if not keys or k in keys]
             return number(error, 2) + PLAIN.string(None) + number(kind, 1) + PLAIN.string(name) + PLAIN.array(rows)
 
-        return NO_THROTTLE + PLAIN.array(request.array(describe))
+        return self._throttle() + PLAIN.array(request.array(describe))
 
     def _move_dirs(self, request, version):
         asked, held = request.array(lambda: (request.string(), request.partitions())), set(self._held())
@@ -341,7 +417,9 @@ class ScriptedBroker:
                 self.futures[partition] = (path, 0)
             return 0
 
-        return NO_THROTTLE + PLAIN.partitions((p, number(move(p, path), 2)) for path, moved in asked for p in moved)
+        return self._throttle() + PLAIN.partitions(
+            (p, number(move(p, path), 2)) for path, moved in asked for p in moved
+        )
 
     _HANDLERS = {  # noqa: RUF012
         VERSIONS: _versions,

@@ -141,7 +141,7 @@ TEST(endpoints_are_chosen_by_protocol_and_name)
         struct znode node = {.data = rows[i].znode, .length = rows[i].znode ? strlen(rows[i].znode) : 0};
         struct endpoint endpoint = choose_endpoint(arena, 7, &node, rows[i].listener, rows[i].protocol);
         const char *got =
-            endpoint.host ? arena_printf(arena, "%s %d", endpoint.host, endpoint.port) : endpoint.why_none;
+            endpoint.why_none ? endpoint.why_none : arena_printf(arena, "%s %d", endpoint.host, endpoint.port);
         EXPECT(endpoint.id == 7 && text_starts_with(got, rows[i].expected), "row %zu: %s", i, got);
     }
 }

@@ -7,6 +7,17 @@
 
 enum { THROTTLE_TIME_SIZE = 4, MOST_LOG_DIRS = 1000 };
 
+/* Kafka caps a request quota's delay at the length of its window, which is a second unless someone changed it. */
+enum { LONGEST_THROTTLE_MS = 30000 };
+
+int64_t peek_throttle_ms(struct wire_reader reader, enum api_key key)
+{
+    bool has_it = key == API_DESCRIBE_LOG_DIRS || key == API_DESCRIBE_CONFIGS || key == API_ALTER_REPLICA_LOG_DIRS ||
+                  (key == API_METADATA && reader.version >= 3) || (key == API_LIST_OFFSETS && reader.version >= 2);
+    int32_t throttle_ms = has_it ? wire_int32(&reader) : 0;
+    return throttle_ms < 0 ? 0 : throttle_ms < LONGEST_THROTTLE_MS ? throttle_ms : LONGEST_THROTTLE_MS;
+}
+
 bool decode_api_versions(struct wire_reader *reader, struct api_versions *out)
 {
     out->error = wire_int16(reader);
@@ -220,7 +231,7 @@ bool decode_configs(struct wire_reader *reader, struct config_results *out)
         wire_string_or_null(reader); /* the error in words */
         wire_skip(reader, 1);        /* the kind of resource */
         result.name = wire_name(reader);
-        for (size_t left = wire_count(reader); wire_next(reader, &left);) {
+        for (size_t left = wire_count(reader); wire_next(reader, &left); result.listed++) {
             struct config_entry entry = {.key = wire_name(reader)};
             entry.value = wire_string_or_null(reader);
             wire_skip(reader, 2); /* is read-only; is default, which cannot be trusted */

@@ -40,6 +40,7 @@ struct partition_results {
 struct config_result {
     const char *name;
     int16_t error;
+    size_t listed;        /* its keys, with those that are secret or unset */
     struct config config; /* only its entries */
 };
 
@@ -47,6 +48,8 @@ struct config_results {
     VEC_FIELDS(struct config_result);
 };
 
+/* The throttle_time_ms with which the answer to that request begins, or 0. */
+int64_t peek_throttle_ms(struct wire_reader reader, enum api_key key);
 bool decode_api_versions(struct wire_reader *reader, struct api_versions *out);
 bool decode_sasl_handshake(struct wire_reader *reader, struct sasl_answer *out);
 bool decode_sasl_authenticate(struct wire_reader *reader, struct sasl_answer *out);

@@ -44,6 +44,8 @@ static struct partition_refs *copy_partitions(struct arena *arena, struct partit
 
 static struct question copy_question(struct arena *arena, struct question question)
 {
+    if (question.probe)
+        return (struct question){.probe = true};
     if (question.parts & VIEW_FOLLOWER_OFFSETS)
         question.parts |= VIEW_OFFSETS;
     if (question.parts & VIEW_OFFSETS)
@@ -119,11 +121,42 @@ static struct broker_view silent_broker(broker_id id, struct answer why, unsigne
     };
 }
 
-static const char *address_of(struct arena *arena, const struct endpoint *endpoint)
+static const char *address_of(struct arena *arena, const struct task *task, const struct endpoint *endpoint)
 {
-    if (!endpoint->host)
+    if (task->outcome.status == ANSWER_NO_LISTENER)
         return NULL;
-    return arena_printf(arena, strchr(endpoint->host, ':') ? "[%s]:%d" : "%s:%d", endpoint->host, endpoint->port);
+    struct listener_address used =
+        task->on_next_listener ? endpoint->next : (struct listener_address){endpoint->host, endpoint->port};
+    return arena_printf(arena, strchr(used.host, ':') ? "[%s]:%d" : "%s:%d", used.host, used.port);
+}
+
+/* What came last counts. A probe waits anew after each answer, so its timeout is a whole one of silence. */
+static bool shows_life(const struct task *task)
+{
+    enum answer_status status = task->outcome.status;
+    return task->heard && status != ANSWER_OTHER_CLUSTER && status != ANSWER_UNREACHABLE &&
+           !(status == ANSWER_TIMED_OUT && task->round->probe);
+}
+
+static const struct survey *survey_of(const struct task *task)
+{
+    return task->outcome.status == ANSWER_OK ? task->data : NULL;
+}
+
+static struct broker_view view_of(struct arena *arena, const struct task *task, const struct endpoint *endpoint,
+                                  unsigned parts)
+{
+    struct answer answer = answer_copy(arena, task->outcome);
+    const struct survey *survey = survey_of(task);
+    struct broker_view broker =
+        survey ? copy_broker(arena, survey->broker) : silent_broker(task->broker, answer, parts);
+    broker.answer = answer;
+    broker.address = address_of(arena, task, endpoint);
+    broker.alive = shows_life(task);
+    broker.other_protocol = endpoint->host && endpoint->why_none;
+    broker.throttled = task->throttled;
+    broker.release = broker.alive ? task->release : 0;
+    return broker;
 }
 
 struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const struct endpoints *brokers,
@@ -133,7 +166,8 @@ struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const s
     struct survey_order *order = round->order = ARENA_NEW(round->arena, struct survey_order, 1);
     order->question = copy_question(round->arena, *question);
     round->work = survey_broker;
-    pool_run(kafka, round, brokers, question->timeout_ms, question->wait_for_all);
+    round->probe = question->probe;
+    pool_run(kafka, round, brokers, question->timeout_ms, question->wait_for_all || question->probe);
 
     struct cluster_view *view = ARENA_NEW(arena, struct cluster_view, 1);
     view->parts = order->question.parts;
@@ -142,13 +176,8 @@ struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const s
         view->offline.answer = (struct answer){ANSWER_UNREACHABLE, "no broker told them in time", "try again"};
     for (size_t i = 0; i < round->count; i++) {
         const struct task *task = &round->tasks[i];
-        struct answer answer = answer_copy(arena, task->outcome);
-        const struct survey *survey = answer.status == ANSWER_OK ? task->data : NULL;
-        struct broker_view broker =
-            survey ? copy_broker(arena, survey->broker) : silent_broker(task->broker, answer, view->parts);
-        broker.answer = answer;
-        broker.address = address_of(arena, &brokers->items[i]);
-        VEC_PUSH(arena, &view->brokers, broker);
+        const struct survey *survey = survey_of(task);
+        VEC_PUSH(arena, &view->brokers, view_of(arena, task, &brokers->items[i], view->parts));
         enum answer_status so_far = view->offline.answer.status;
         if (survey && survey->offline.answer.status != ANSWER_NOT_ASKED &&
             (so_far == ANSWER_UNREACHABLE || so_far == ANSWER_TOO_OLD))
@@ -157,4 +186,17 @@ struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const s
     round_leave(kafka, round);
     view_settle(arena, view);
     return view;
+}
+
+struct broker_view *kafka_probe_listeners(struct arena *arena, struct kafka *kafka, const struct endpoints *listeners,
+                                          int64_t timeout_ms)
+{
+    struct round *round = round_new(listeners);
+    round->probe = round->apart = true;
+    pool_run(kafka, round, listeners, timeout_ms, true);
+    struct broker_view *views = ARENA_NEW(arena, struct broker_view, round->count);
+    for (size_t i = 0; i < round->count; i++)
+        views[i] = view_of(arena, &round->tasks[i], &listeners->items[i], 0);
+    round_leave(kafka, round);
+    return views;
 }

@@ -16,6 +16,11 @@
 
 /* For each address of a name but the last, so that a dead one leaves time for the others. */
 enum { ADDRESS_PATIENCE_MS = 1000 };
+/* Firewalls and load balancers forget a connection that is idle, some after a minute, and tell nobody. */
+enum { KEEPALIVE_IDLE_S = 30, KEEPALIVE_INTERVAL_S = 5, KEEPALIVE_TRIES = 3 };
+/* For the rest of a TLS handshake that we leave. Unread bytes would reset the connection, which old releases log. */
+enum { LINGER_MS = 100 };
+enum { TLS_ALERT = 21, TLS_HANDSHAKE = 22, TLS_MAJOR_VERSION = 3 };
 
 bool channel_fail(struct channel *channel, enum answer_status status, const char *hint, const char *format, ...)
 {
@@ -42,13 +47,22 @@ static bool cannot_connect(struct channel *channel, int number)
                         strerror_r(number, text, sizeof text));
 }
 
+static void set_options(int socket)
+{
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_IDLE_S}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){KEEPALIVE_INTERVAL_S}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){KEEPALIVE_TRIES}, sizeof(int));
+}
+
 static bool connect_to(struct channel *channel, const struct addrinfo *address)
 {
     channel->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (channel->socket < 0 ||
         (connect(channel->socket, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
         return cannot_connect(channel, errno);
-    setsockopt(channel->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    set_options(channel->socket);
     if (!wait_until_ready(channel, POLLOUT,
                           address->ai_next ? clock_steady_ms() + ADDRESS_PATIENCE_MS : channel->deadline_ms))
         return false;
@@ -72,6 +86,7 @@ static bool wait_for_tls(struct channel *channel, int result)
         return wait_until_ready(channel, kind == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, channel->deadline_ms);
     if (kind != SSL_ERROR_SSL && !tls_awaits_verdict(channel->tls))
         return fail_as_lost(channel);
+    channel->tls_failed = true;
     channel->failure = tls_failure(channel->arena, channel->tls);
     return false;
 }
@@ -91,6 +106,7 @@ static bool start_tls(struct channel *channel, const char *host, SSL_CTX *contex
 
 bool channel_open(struct channel *channel, const struct endpoint *to, SSL_CTX *tls)
 {
+    channel->deadline_ms = clock_steady_ms() + channel->patience_ms;
     struct addrinfo *addresses, wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int result = getaddrinfo(to->host, arena_printf(channel->arena, "%d", to->port), &wanted, &addresses);
     if (result != 0)
@@ -141,6 +157,31 @@ static bool transfer(struct channel *channel, char *bytes, size_t length, bool s
         length -= done;
     }
     return true;
+}
+
+static void linger(struct channel *channel)
+{
+    char rest[4096];
+    shutdown(channel->socket, SHUT_WR);
+    for (int64_t until_ms = clock_steady_ms() + LINGER_MS;
+         wait_until_ready(channel, POLLIN, until_ms) && recv(channel->socket, rest, sizeof rest, 0) > 0;)
+        continue;
+}
+
+bool channel_greet_tls(struct channel *channel, const struct endpoint *to)
+{
+    struct text hello = tls_client_hello(channel->arena, to->host);
+    unsigned char record[2] = {0};
+    if (!hello.count)
+        return channel_fail(channel, ANSWER_UNREACHABLE, HINT_NETWORK, "OpenSSL cannot use this host name");
+    bool ok = channel_open(channel, to, NULL) && channel_send(channel, hello.items, hello.count) &&
+              channel_receive(channel, record, sizeof record) &&
+              (((record[0] == TLS_HANDSHAKE || record[0] == TLS_ALERT) && record[1] == TLS_MAJOR_VERSION) ||
+               channel_fail(channel, ANSWER_INVALID, HINT_TLS, "what came back is not TLS"));
+    if (ok)
+        linger(channel);
+    channel_close(channel);
+    return ok;
 }
 
 bool channel_send(struct channel *channel, const void *bytes, size_t length)

@@ -11,13 +11,18 @@ struct channel {
     int stop; /* a descriptor that ends every wait once it is readable */
     /* These belong to the task at hand. */
     struct arena *arena;
+    int64_t patience_ms; /* for opening it, and for each answer */
     int64_t deadline_ms;
     struct answer failure;
-    bool lost; /* the failure is that the other side closed the connection */
+    bool lost;       /* the failure is that the other side closed the connection */
+    bool tls_failed; /* the failure is that TLS was refused, by either side */
 };
 
 /* `tls` is NULL for plain TCP. */
 bool channel_open(struct channel *channel, const struct endpoint *to, SSL_CTX *tls);
+/* Whether the other side answers the first message of TLS. That needs no trust and no certificate, and the broker logs
+ * no failed login. The channel is closed afterwards. */
+bool channel_greet_tls(struct channel *channel, const struct endpoint *to);
 void channel_close(struct channel *channel);
 bool channel_send(struct channel *channel, const void *bytes, size_t length);
 bool channel_receive(struct channel *channel, void *bytes, size_t length);

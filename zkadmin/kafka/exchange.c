@@ -1,5 +1,6 @@
 #include "kafka/exchange.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 
 #include <arpa/inet.h>
@@ -36,6 +37,22 @@ static bool receive_size(struct channel *channel, uint32_t *size)
                         bytes_text(channel->arena, *size), bytes_text(channel->arena, ANSWER_LIMIT));
 }
 
+void link_note_answer(struct link *link)
+{
+    link->signs.answered_ms = clock_steady_ms();
+    link->signs.answers++;
+}
+
+/* Before Kafka 2.0 a quota holds back the answer that tells of it. Later ones answer at once, and then read no request
+ * for that long. */
+static void note_timing(struct link *link, int64_t sent_ms, int64_t throttle_ms)
+{
+    int64_t now_ms = clock_steady_ms(), took_ms = now_ms - sent_ms, held_ms = link->signs.throttled_until_ms - sent_ms;
+    held_ms = held_ms > throttle_ms ? held_ms : throttle_ms;
+    link->latency_ms = took_ms > held_ms ? took_ms - held_ms : 0;
+    link->signs.throttled_until_ms = throttle_ms ? now_ms + throttle_ms : 0;
+}
+
 bool exchange(struct link *link, struct wire_writer request, struct wire_reader *answer)
 {
     struct channel *channel = &link->channel;
@@ -50,6 +67,8 @@ bool exchange(struct link *link, struct wire_writer request, struct wire_reader 
     wire_put_tags(&head);
 
     uint32_t size = 0, id = 0;
+    int64_t sent_ms = clock_steady_ms(), muted_until_ms = link->signs.throttled_until_ms;
+    channel->deadline_ms = (muted_until_ms > sent_ms ? muted_until_ms : sent_ms) + channel->patience_ms;
     if (!send_frame(channel, &head.bytes, text_string(&request.bytes), request.bytes.count) ||
         !receive_size(channel, &size) || (size >= sizeof id && !receive_number(channel, &id)))
         return false;
@@ -62,6 +81,8 @@ bool exchange(struct link *link, struct wire_writer request, struct wire_reader 
         return false;
     *answer = (struct wire_reader){channel->arena, body, body + size, request.version, .flexible = request.flexible};
     wire_skip_tags(answer);
+    note_timing(link, sent_ms, peek_throttle_ms(*answer, request.key));
+    link_note_answer(link);
     return true;
 }
 
@@ -74,12 +95,14 @@ bool exchange_invalid(struct link *link, const struct wire_reader *answer)
 bool exchange_bare(struct link *link, const char *token, size_t length, struct text *answer)
 {
     uint32_t size = 0;
+    link->channel.deadline_ms = clock_steady_ms() + link->channel.patience_ms;
     if (!send_frame(&link->channel, &(struct text){0}, token, length))
         return false;
     if (!answer)
         return true;
     if (!receive_size(&link->channel, &size))
         return false;
+    link_note_answer(link);
     *answer = (struct text){.items = arena_alloc(link->channel.arena, size + 1, 1), .count = size};
     return channel_receive(&link->channel, answer->items, size);
 }

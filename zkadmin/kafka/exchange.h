@@ -3,13 +3,25 @@
 #include "kafka/answers.h"
 #include "kafka/channel.h"
 
+#include <stdatomic.h>
+
+/* What a broker has shown of itself. The caller's thread reads it while the broker's thread is still waiting. */
+struct signs_of_life {
+    _Atomic int64_t answers, answered_ms;
+    _Atomic int64_t throttled_until_ms; /* a request quota holds back its answers */
+    _Atomic int32_t release;
+};
+
 struct link {
     struct channel channel;
     struct api_versions versions;
     int32_t correlation_id;
     enum api_key last_request;
+    int64_t latency_ms; /* of that request, less what a quota added */
+    struct signs_of_life signs;
 };
 
+void link_note_answer(struct link *link);
 /* The reader stands at the body of the answer, in the channel's arena. */
 bool exchange(struct link *link, struct wire_writer request, struct wire_reader *answer);
 /* Fails the channel with the fault that a decoder found. Gives false. */

@@ -1,5 +1,6 @@
 /* A small client of Kafka's protocol. It asks all brokers at once, and keeps its connections between questions.
- * Call it from one thread. No call waits longer than its timeout, or for more than a moment after Ctrl-C. */
+ * Call it from one thread. No call waits for a silent broker longer than its timeout, or for more than a moment after
+ * Ctrl-C. */
 #pragma once
 #include "model/client_config.h"
 #include "model/view.h"
@@ -15,8 +16,12 @@ struct question {
     unsigned parts;     /* of enum view_part. With none, only who answers and how fast */
     int64_t timeout_ms; /* for everything: name look-up, connection, TLS, login and answers */
     /* A broker that missed a deadline, or was slow to fail, is tried in the background, and is not waited for until it
-     * is quick again. This waits for it anyway. */
+     * is quick again. This waits for it anyway, and counts the timeout anew from each of its answers, up to six
+     * timeouts in all: a first question with a login takes a dozen round trips. */
     bool wait_for_all;
+    /* Only finds out who is `alive` now, with a new round trip and no SASL login, on any kind of listener. It has no
+     * parts, and waits for all. */
+    bool probe;
     /* In any order. NULL asks for all; an empty list gives only the directories. */
     const struct partition_refs *partitions;
     /* For configs and offline replicas. NULL means the topics of `partitions`. With neither, each broker tells the
@@ -29,6 +34,11 @@ struct question {
  * `brokers` may be any of the brokers, each once. One whose address has changed gets a new connection. */
 struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const struct endpoints *brokers,
                                const struct question *question);
+
+/* A probe of each endpoint on a new connection, so they may be several listeners of one broker. Gives a view of each,
+ * in their order. */
+struct broker_view *kafka_probe_listeners(struct arena *arena, struct kafka *kafka, const struct endpoints *listeners,
+                                          int64_t timeout_ms);
 
 enum dir_move_result {
     DIR_MOVE_UNKNOWN,     /* no answer: the broker may have taken it */

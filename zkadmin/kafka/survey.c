@@ -5,6 +5,8 @@
 
 #define HINT_ACL "give this user the ACLs Describe and DescribeConfigs on the cluster and on all topics"
 
+enum { RELEASE_WITH_KAFKA_12235 = 207 };
+
 static const struct answer answered = {.status = ANSWER_OK};
 
 static struct answer too_old(struct arena *arena, const char *release, const char *what)
@@ -128,6 +130,57 @@ static bool ask_offsets(struct link *link, bool followers, struct broker_view *b
            ask_one_offset(link, broker, OFFSET_EARLIEST, followers ? AS_DEBUGGER : AS_CONSUMER);
 }
 
+static bool describe_configs(struct link *link, enum config_resource kind, const struct names *names,
+                             const char *const *keys, struct config_results *results)
+{
+    struct wire_reader reader;
+    if (!exchange(link, request_configs(link->channel.arena, kind, names, keys), &reader))
+        return false;
+    if (decode_configs(&reader, results) && results->count != names->count)
+        wire_fail(&reader, "it does not list the configs that were asked for");
+    return !reader.fault || exchange_invalid(link, &reader);
+}
+
+static bool has_empty_result(const struct config_results *results)
+{
+    VEC_EACH (result, results)
+        if (!result->error && !result->listed)
+            return true;
+    return false;
+}
+
+static void keep_only(struct config *config, const char *const *keys)
+{
+    size_t kept = 0;
+    VEC_EACH (entry, &config->entries) {
+        const char *const *key = keys;
+        while (*key && !text_equal(*key, entry->key))
+            key++;
+        if (*key)
+            config->entries.items[kept++] = *entry;
+    }
+    config->entries.count = kept;
+}
+
+/* Kafka 2.7.0 lists no key if it is asked for several (KAFKA-12235). ApiVersions cannot tell it from 2.7.1, and a
+ * vendor's release may have the same fault. */
+static bool describe_keys(struct link *link, enum config_resource kind, const struct names *names,
+                          const char *const *keys, struct config_results *results)
+{
+    bool several = keys && keys[0] && keys[1];
+    if (!several || link->signs.release != RELEASE_WITH_KAFKA_12235) {
+        if (!describe_configs(link, kind, names, keys, results))
+            return false;
+        if (!keys || !has_empty_result(results))
+            return true;
+    }
+    if (!describe_configs(link, kind, names, NULL, results))
+        return false;
+    VEC_EACH (result, results)
+        keep_only(&result->config, keys);
+    return true;
+}
+
 static bool ask_configs(struct link *link, enum config_resource kind, const struct names *names,
                         const char *const *keys, struct configs *configs, struct answer *answer)
 {
@@ -138,18 +191,16 @@ static bool ask_configs(struct link *link, enum config_resource kind, const stru
     }
     if (!names->count)
         return true;
-    struct wire_reader reader;
     struct config_results results;
-    if (!exchange(link, request_configs(arena, kind, names, keys), &reader))
+    if (!describe_keys(link, kind, names, keys, &results))
         return false;
-    if (decode_configs(&reader, &results) && results.count != names->count)
-        wire_fail(&reader, "it does not list the configs that were asked for");
-    if (reader.fault)
-        return exchange_invalid(link, &reader);
     bool of_topics = kind == RESOURCE_TOPIC;
     const char *first_denied = NULL;
     VEC_EACH (result, &results) {
-        if (!result->error) {
+        if (!result->error && !result->listed) {
+            *answer = (struct answer){ANSWER_INVALID, "the answer to DescribeConfigs lists no key",
+                                      "look for the cause in the broker's log"};
+        } else if (!result->error) {
             result->config.entity = of_topics ? topic_entity(arena, result->name)
                                               : broker_entity(arena, (int32_t)strtol(names->items[0], NULL, 10));
             result->config.exists = true;
@@ -225,6 +276,9 @@ bool survey_broker(struct session *session, struct task *task)
     struct survey *survey = task->data = ARENA_NEW(task->arena, struct survey, 1);
     struct broker_view *broker = &survey->broker;
     *broker = (struct broker_view){.id = task->broker, .latency_ms = session->latency_ms};
+
+    if (task_is_in_the_way(task))
+        return true;
 
     unsigned parts = question->parts;
     bool needs_replicas = parts & VIEW_OFFSETS || (parts & VIEW_TOPIC_CONFIGS && !question->topics);

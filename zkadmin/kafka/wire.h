@@ -5,10 +5,14 @@
 #include <stdint.h>
 
 enum api_key {
+    API_PRODUCE = 0,
+    API_FETCH = 1,
     API_LIST_OFFSETS = 2,
     API_METADATA = 3,
+    API_LEADER_AND_ISR = 4,
     API_SASL_HANDSHAKE = 17,
     API_VERSIONS = 18,
+    API_ADD_PARTITIONS_TO_TXN = 24,
     API_DESCRIBE_CONFIGS = 32,
     API_ALTER_REPLICA_LOG_DIRS = 34,
     API_DESCRIBE_LOG_DIRS = 35,
@@ -27,7 +31,7 @@ enum kafka_error {
     KAFKA_LOG_DIR_NOT_FOUND = 57,
 };
 
-const char *api_name(enum api_key key);
+const char *api_name(enum api_key key); /* of a request that we send */
 
 /* The body of a request. */
 struct wire_writer {

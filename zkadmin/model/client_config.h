@@ -7,12 +7,20 @@
 /* SASL_SSL is the two bits together. */
 enum security_protocol { PROTOCOL_PLAINTEXT, PROTOCOL_SSL, PROTOCOL_SASL_PLAINTEXT, PROTOCOL_SASL_SSL };
 
+struct listener_address {
+    const char *host;
+    int32_t port;
+};
+
 struct endpoint {
     broker_id id;
-    const char *host; /* NULL if the broker has no listener that we can use */
+    const char *host; /* NULL if the broker has no such listener */
     int32_t port;
     enum security_protocol protocol;
-    const char *why_none; /* with no host */
+    const char *why_none; /* there is no host, or its protocol is not ours, so that it can only be probed */
+    /* The listener's name, and the next one with its protocol, in case this one turns out to be the controller's. */
+    const char *name;
+    struct listener_address next;
 };
 
 struct endpoints {

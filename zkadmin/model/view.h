@@ -72,9 +72,15 @@ struct broker_view {
     const char *address;  /* host:port, or NULL */
     struct answer answer; /* if this is a failure, each part that was asked has the same, and the lists are empty */
     struct answer log_dirs_answer, offsets_answer, topic_configs_answer, config_answer;
-    int64_t latency_ms;                /* of a cheap request on the open connection; -1 with no answer */
-    int64_t sizes_ms, offsets_ms;      /* when it told them, on the steady clock */
-    VEC(struct log_dir) dirs;          /* by path */
+    /* It answered something just now, if only with a denial. Only after a probe does false mean that it is silent. */
+    bool alive;
+    bool other_protocol;          /* none of its listeners has our security.protocol */
+    bool throttled;               /* it holds back its answers, because we have used up a request quota */
+    bool picks_dirs;              /* it refuses to be told the directory of a new replica; set by whoever has tried */
+    int32_t release;              /* 100 * major + minor, the lowest that fits its ApiVersions; 0 if not told */
+    int64_t latency_ms;           /* of a cheap request, less what a quota added; -1 with no answer */
+    int64_t sizes_ms, offsets_ms; /* when it told them, on the steady clock */
+    VEC(struct log_dir) dirs;     /* by path */
     VEC(struct replica_view) replicas; /* by topic and partition, the future one last */
     struct configs topic_configs;      /* effective values, with this broker's defaults */
     struct config config;              /* its own effective values. Secret and unset keys are left out */
@@ -122,6 +128,8 @@ struct sizes view_sizes(struct arena *arena, const struct cluster_view *view); /
 /* Whether every broker answered, and gave just these parts (view->parts for all).
  * If not, an ERR_UNREACHABLE names each cause once. */
 bool view_is_complete(struct arena *arena, const struct cluster_view *view, unsigned parts, struct error *err);
+/* It would tell more with a --command-config, or with a better one. The broker may be NULL. */
+bool view_wants_login(const struct broker_view *broker);
 const char *answer_status_name(enum answer_status status); /* "ok", "timed-out": for JSON and metrics */
 
 /* For whoever builds a view. The first sorts one broker's replicas and configs and adds up its directories; the second

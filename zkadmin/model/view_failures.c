@@ -34,6 +34,14 @@ static const struct answer *first_failure(const struct broker_view *broker, unsi
     return NULL;
 }
 
+bool view_wants_login(const struct broker_view *broker)
+{
+    return broker &&
+           (broker->other_protocol || broker->answer.status == ANSWER_DENIED ||
+            broker->log_dirs_answer.status == ANSWER_DENIED || broker->offsets_answer.status == ANSWER_DENIED ||
+            broker->topic_configs_answer.status == ANSWER_DENIED || broker->config_answer.status == ANSWER_DENIED);
+}
+
 static const char *cause_of(const struct answer *answer)
 {
     return answer->cause ? answer->cause : "this was not asked";

@@ -105,15 +105,54 @@ SSL_CTX *tls_context_of_files(const struct pem_files *files, struct error *err)
     return NULL;
 }
 
+/* Java refuses a handshake whose SNI has anything but letters, digits and hyphens between its dots. */
+static bool can_be_server_name(const char *host)
+{
+    for (const char *label = host;; label++) {
+        size_t length = strspn(label, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-");
+        if (!length || label[0] == '-' || label[length - 1] == '-')
+            return false;
+        label += length;
+        if (*label != '.')
+            return !*label;
+    }
+}
+
+static bool expect_host(SSL *tls, const char *host)
+{
+    X509_VERIFY_PARAM *expected = SSL_get0_param(tls);
+    size_t length = strlen(host);
+    /* A certificate spells an absolute name without its last dot. */
+    return X509_VERIFY_PARAM_set1_ip_asc(expected, host) ||
+           (X509_VERIFY_PARAM_set1_host(expected, host, length - (length > 1 && host[length - 1] == '.')) &&
+            (!can_be_server_name(host) || SSL_set_tlsext_host_name(tls, host)));
+}
+
 SSL *tls_new(SSL_CTX *context, int socket, const char *host)
 {
     SSL *tls = SSL_new(context);
-    if (tls && SSL_set_fd(tls, socket) &&
-        (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host) ||
-         (SSL_set1_host(tls, host) && SSL_set_tlsext_host_name(tls, host))))
+    if (tls && SSL_set_fd(tls, socket) && expect_host(tls, host))
         return tls;
     SSL_free(tls);
     return NULL;
+}
+
+struct text tls_client_hello(struct arena *arena, const char *host)
+{
+    struct text hello = {0};
+    SSL_CTX *context = new_context();
+    SSL *tls = context ? SSL_new(context) : NULL;
+    if (tls && expect_host(tls, host)) {
+        SSL_set_bio(tls, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+        SSL_connect(tls);
+        char *bytes = NULL;
+        long length = BIO_get_mem_data(SSL_get_wbio(tls), &bytes);
+        if (length > 0)
+            text_append(arena, &hello, bytes, (size_t)length);
+    }
+    SSL_free(tls);
+    SSL_CTX_free(context);
+    return hello;
 }
 
 bool tls_is_for_other_host(long verdict)

@@ -46,6 +46,8 @@ void find_slow_brokers(struct arena *arena, struct strains *strains, struct aren
                        struct usual_latencies *usual, const struct cluster_view *view, int64_t now_ms)
 {
     VEC_EACH (broker, &view->brokers) {
+        if (broker->answer.status == ANSWER_TIMED_OUT && broker->throttled)
+            continue; /* that is our quota, not its load */
         if (broker->answer.status != ANSWER_OK) {
             VEC_PUSH(arena, strains, (struct strain){.broker = broker->id, .kind = STRAIN_SILENT});
             continue;
