@@ -107,7 +107,7 @@ TEST(planner_names_the_cause_of_a_refusal)
         EXAMPLE("too few after a drain", "---", "123", "t0-0: replication factor 3", .drain = "3"),
         EXAMPLE("some racks", "a--b", "12", "brokers 2,3 have no rack", ),
         EXAMPLE("below the minimum ISR", "---", "123", "min.insync.replicas of 2",
-                .goal = {.replication_factor = 1, .min_isr = 2}),
+                .goal = {.replication_factor = 1, .guards.min_isr = 2}),
         EXAMPLE("budget below a drain", "---", "1 1", "at least 2 copies", .drain = "1",
                 .goal = {.limits_copies = true, .max_copies = 1}),
         EXAMPLE("budget below a replacement", "---", "1 1", "at least 2 copies", .replace = "12",

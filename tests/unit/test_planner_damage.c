@@ -78,7 +78,7 @@ TEST(planner_works_around_damage)
         struct goal goal = {.drain = sketch_brokers(arena, rows[i].drain),
                             .demote = sketch_brokers(arena, rows[i].demote),
                             .replication_factor = rows[i].factor,
-                            .min_isr = rows[i].min_isr,
+                            .guards.min_isr = rows[i].min_isr,
                             .leaders_only = rows[i].leaders_only};
         struct error err = {0};
         const struct planned *planned = plan_moves(arena, cluster, &goal, &err);

@@ -65,12 +65,12 @@ static void kill_follower(struct scene *scene)
 
 static void require_two(struct scene *scene)
 {
-    scene->preflight.min_isr = 2;
+    scene->preflight.guards.min_isr = 2;
 }
 
 static void require_three(struct scene *scene)
 {
-    scene->preflight.min_isr = 3;
+    scene->preflight.guards.min_isr = 3;
 }
 
 static void require_three_of_new_kafka(struct scene *scene)
@@ -81,7 +81,7 @@ static void require_three_of_new_kafka(struct scene *scene)
 
 static void leaders_only(struct scene *scene)
 {
-    scene->preflight.phases = PHASE_LEADERS;
+    scene->preflight.guards.phases = PHASE_LEADERS;
 }
 
 static const struct capacities hundred_bytes = {.others = 100};
@@ -91,13 +91,13 @@ static void small_disks(struct scene *scene)
     struct sizes *sizes = ARENA_NEW(scene->arena, struct sizes, 1);
     VEC_PUSH(scene->arena, sizes, (struct partition_size){"t", 0, .bytes = 101});
     scene->preflight.sizes = sizes;
-    scene->preflight.capacities = &hundred_bytes;
+    scene->preflight.guards.capacities = hundred_bytes;
 }
 
 static void no_sizes(struct scene *scene)
 {
     scene->preflight.sizes = ARENA_NEW(scene->arena, struct sizes, 1);
-    scene->preflight.capacities = &hundred_bytes;
+    scene->preflight.guards.capacities = hundred_bytes;
 }
 
 /* A run takes t-0 to [2,4], and its data phase is in flight. */

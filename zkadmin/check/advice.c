@@ -180,7 +180,7 @@ const char *advice_for_no_leader(const struct inspection *in, const struct suspe
 
 const struct broker_view *disks_of(const struct inspection *in, broker_id id)
 {
-    const struct broker_view *live = view_broker(in->checkup ? in->checkup->view : in->preflight->view, id);
+    const struct broker_view *live = view_broker(in->checkup ? in->checkup->view : in->cluster->view, id);
     const struct sizes *sizes = in->checkup ? in->checkup->sizes : in->preflight->sizes;
     return live && live->dirs.count > 0 ? live : view_broker(sizes ? sizes->view : NULL, id);
 }

@@ -182,7 +182,7 @@ void find_stray_replicas(struct inspection *in)
 /* One look is enough for a broker that is assigned nothing, since no replica of its own is on the way out. */
 void find_returned_targets(struct inspection *in)
 {
-    const struct cluster_view *view = in->preflight->view;
+    const struct cluster_view *view = in->cluster->view;
     struct strays strays = strays_of(in->arena, in->cluster, view, view);
     broker_id judged = NO_BROKER;
     bool is_filled = false;

@@ -11,7 +11,7 @@ static bool copies_hang_on_failed_disks(const struct inspection *in)
     const struct cluster *cluster = in->cluster;
     const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
     return !cluster->controller.since_3_4 && controller && controller->format < FORMAT_OF_2_7 &&
-           disk_space_of(view_broker(in->preflight->view, controller->id)).total == 0;
+           disk_space_of(view_broker(in->cluster->view, controller->id)).total == 0;
 }
 
 /* The moves that wait for this broker: for a new replica, or for one that it has lost with its disk. */
@@ -27,7 +27,7 @@ static struct examples moves_waiting_for(struct inspection *in, const struct bro
         if (new_replicas
                 ? is_new
                 : !is_new && changes &&
-                      replica_is_on_failed_disk(in->cluster, in->preflight->view, move->topic, partition, broker->id))
+                      replica_is_on_failed_disk(in->cluster, in->cluster->view, move->topic, partition, broker->id))
             ADD_EXAMPLE(in, &moves, "%s-%d", move->topic, move->partition);
     }
     return moves;
@@ -35,9 +35,9 @@ static struct examples moves_waiting_for(struct inspection *in, const struct bro
 
 static void find_on_failed_disks(struct inspection *in, bool new_replicas, const char *consequence, const char *or_else)
 {
-    if (!in->preflight->view)
+    if (!in->cluster->view)
         return;
-    VEC_EACH (broker, &in->preflight->view->brokers) {
+    VEC_EACH (broker, &in->cluster->view->brokers) {
         const struct log_dir *failed = view_failed_dir(broker);
         struct examples moves = failed ? moves_waiting_for(in, broker, new_replicas) : (struct examples){0};
         if (moves.count > 0)
@@ -93,12 +93,12 @@ static struct fill fill_of(const struct inspection *in, const struct broker_chan
 {
     const struct preflight *preflight = in->preflight;
     const struct broker_view *disks = disks_of(in, change->id);
-    int64_t stated = capacity_of(preflight->capacities, NULL, change->id), others = 0;
+    int64_t stated = capacity_of(&preflight->guards.capacities, NULL, change->id), others = 0;
     struct disk_space space = disk_space_of(disks);
     if (!stated && space.total - space.usable > space.replica_bytes)
         others = space.total - space.usable - space.replica_bytes;
     bool peak_is_limit = stated && !preflight->sizes->from_brokers;
-    if (!peak_is_limit && disks && disks == view_broker(preflight->view, change->id))
+    if (!peak_is_limit && disks && disks == view_broker(preflight->cluster->view, change->id))
         others = bytes_sum(others, stray_bytes(in, disks));
     /* What lay on a failed disk takes no room on the others. */
     int64_t lost = !stated && view_failed_dir(disks) && change->before.bytes > space.replica_bytes
@@ -114,7 +114,7 @@ static struct fill fill_of(const struct inspection *in, const struct broker_chan
 
 static bool knows_any_capacity(const struct inspection *in)
 {
-    const struct capacities *given = in->preflight->capacities;
+    const struct capacities *given = &in->preflight->guards.capacities;
     if (!in->preflight->sizes)
         return false;
     VEC_EACH (broker, &in->cluster->brokers)
@@ -208,7 +208,7 @@ void find_oversized_replicas(struct inspection *in)
             const struct broker_view *disks = brokers_contain(partition->replicas, *id) ? NULL : disks_of(in, *id);
             struct disk_space space = disk_space_of(disks);
             if (space.largest > 0 && bytes > space.largest && bytes <= space.total &&
-                !capacity_of(in->preflight->capacities, NULL, *id))
+                !capacity_of(&in->preflight->guards.capacities, NULL, *id))
                 ADD_EXAMPLE(in, &oversized, "%s-%d (%s; broker %d has at most %s)", move->topic, move->partition,
                             bytes_text(in->arena, bytes), *id, bytes_text(in->arena, space.largest));
         }
@@ -219,7 +219,7 @@ void find_oversized_replicas(struct inspection *in)
 
 void find_unsized_partitions(struct inspection *in)
 {
-    const struct capacities *given = in->preflight->capacities;
+    const struct capacities *given = &in->preflight->guards.capacities;
     if (!given || (given->count == 0 && given->others == 0))
         return;
     struct plan_cost plan_cost = disk_use(in);

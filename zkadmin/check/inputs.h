@@ -33,14 +33,11 @@ struct preflight {
     const struct plan *plan;
     const struct run *run;   /* the latest, or NULL */
     struct names unwritable; /* znodes that we need and may not write */
-    enum phases phases;
-    int32_t min_isr;                     /* the brokers' default; 0 if unknown */
-    const struct sizes *sizes;           /* or NULL */
-    const struct capacities *capacities; /* as the operator gave them, or NULL */
-    const struct cluster_view *view;     /* the log directories as they are now, or NULL */
-    const struct produce_rates *rates;   /* of the partitions to copy, or NULL */
-    int64_t throttle;                    /* the highest that the run may use; 0 if there is none */
-    const char *connection_words;        /* the end of each suggested command, or NULL */
+    struct guards guards;
+    const struct sizes *sizes;         /* or NULL */
+    const struct produce_rates *rates; /* of the partitions to copy, or NULL */
+    int64_t throttle;                  /* the highest that the run may use; 0 if there is none */
+    const char *connection_words;      /* the end of each suggested command, or NULL */
 };
 
 struct thresholds {

@@ -13,7 +13,7 @@ static void add_faults(struct inspection *in, const struct examples *faults, con
 
 void find_unasked_log_dirs(struct inspection *in)
 {
-    if (!in->preflight->view && plan_requires_dirs(in->preflight->plan))
+    if (!in->cluster->view && plan_requires_dirs(in->preflight->plan))
         add_finding(in, 1, "leave out --ask-brokers no, or write \"any\" in log_dirs",
                     "the plan names directories in log_dirs, which cannot be asked for through ZooKeeper");
 }
@@ -21,11 +21,11 @@ void find_unasked_log_dirs(struct inspection *in)
 /* A broker that is down is a finding of its own. */
 void find_untold_log_dirs(struct inspection *in)
 {
-    broker_id untold = first_untold_broker(in->preflight->plan, in->preflight->view);
+    broker_id untold = first_untold_broker(in->preflight->plan, in->cluster->view);
     if (untold != NO_BROKER)
         add_finding(in, 1, "see --command-config and --listener, or write \"any\" in log_dirs",
                     "the plan names directories in log_dirs, and %s",
-                    untold_dirs_text(in->arena, in->preflight->view, untold));
+                    untold_dirs_text(in->arena, in->cluster->view, untold));
 }
 
 void find_unusable_log_dirs(struct inspection *in)
@@ -34,7 +34,7 @@ void find_unusable_log_dirs(struct inspection *in)
     VEC_EACH (move, in->preflight->plan) {
         for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
             const struct replica_dir *dir = &move->dirs->items[i];
-            const struct broker_view *broker = view_disks(in->preflight->view, dir->broker);
+            const struct broker_view *broker = view_disks(in->cluster->view, dir->broker);
             const char *now = replica_path(broker, view_replica(broker, move->topic, move->partition));
             const char *why =
                 broker && !text_equal(now, dir->path) ? dir_obstacle(in->arena, broker, dir->path, now != NULL) : NULL;
@@ -49,10 +49,10 @@ void find_unusable_log_dirs(struct inspection *in)
 void find_overfilled_log_dirs(struct inspection *in)
 {
     const struct preflight *preflight = in->preflight;
-    if (!preflight->view || !plan_requires_dirs(preflight->plan))
+    if (!preflight->cluster->view || !plan_requires_dirs(preflight->plan))
         return;
     struct disk_cost cost =
-        disk_cost_of(in->arena, in->cluster, preflight->view, preflight->plan, preflight->sizes, THROTTLE_OFF);
+        disk_cost_of(in->arena, in->cluster, preflight->cluster->view, preflight->plan, preflight->sizes, THROTTLE_OFF);
     struct examples faults = {0};
     VEC_EACH (change, &cost.disks) {
         int64_t growth = change->after - change->dir->replica_bytes;

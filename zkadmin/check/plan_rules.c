@@ -114,7 +114,7 @@ void find_leaderless_moves(struct inspection *in)
 static size_t min_isr_under(const struct inspection *in, const struct move *move, broker_id leader)
 {
     return (size_t)cluster_min_isr_on(in->cluster, move->topic, (struct broker_list){&leader, 1},
-                                      in->preflight->min_isr);
+                                      in->preflight->guards.min_isr);
 }
 
 /* A move that adds or drops a replica waits until all of its target is in sync. A change of leader alone does not, and
@@ -164,7 +164,7 @@ void find_copies_that_stop_writes(struct inspection *in)
 
 void find_copies_in_leader_phase(struct inspection *in)
 {
-    if (in->preflight->phases != PHASE_LEADERS)
+    if (in->preflight->guards.phases != PHASE_LEADERS)
         return;
     struct examples copying = {0};
     VEC_EACH (move, in->preflight->plan) {

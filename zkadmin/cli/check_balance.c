@@ -84,7 +84,7 @@ const char *check_balance_words(const struct context *ctx)
     } settings[] = {
         {OPT_SIZES, options->sizes},
         {OPT_TRAFFIC, options->traffic},
-        {OPT_CAPACITY, capacities_text(ctx->arena, &options->goal.capacities)},
+        {OPT_CAPACITY, capacities_text(ctx->arena, &options->guards.capacities)},
         {OPT_TOLERANCE, arena_printf(ctx->arena, "%d", options->goal.tolerance)},
         {OPT_OVER, arena_printf(ctx->arena, "%" PRId64 "ms", options->over_ms)},
         {OPT_SPARE, brokers_text(ctx->arena, options->goal.spare)},

@@ -25,7 +25,7 @@ bool check_ask_before(struct context *ctx, struct checkup *checkup)
     checkup->view = brokers->view =
         asker_ask(ctx->arena, ctx->asker, brokers, (struct question){.parts = VIEW_LOG_DIRS | VIEW_BROKER_CONFIGS});
     checkup->needs_answers = ctx->asker->required;
-    ctx->source.settings = static_settings_of(ctx->arena, brokers);
+    asker_note_settings(ctx->asker, brokers, brokers->view);
     return true;
 }
 

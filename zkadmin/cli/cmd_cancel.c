@@ -49,12 +49,12 @@ static void take_options_of_cancel(struct context *ctx, const struct run_head *h
     options->given &= ~dropped;
     options->configured &= ~dropped;
     options->yes = true;
-    options->phases = PHASES_BOTH;
+    options->guards = head->guards;
+    options->guards.phases = PHASES_BOTH;
     options->pacing = head->pacing;
     options->pacing.window = (struct window){0};
     options->pacing.pause_ms = options->pacing.retention_ms = 0;
     options->pacing.retention_topics = (struct names){0};
-    options->min_isr = head->pacing.min_isr;
 }
 
 int cancel_own_run(struct running *running, const char *run_id, const char *why)
@@ -74,7 +74,6 @@ int cancel_own_run(struct running *running, const char *run_id, const char *why)
     back.running.report = (struct run_report){0};
     back.running.job.observer = ticker_observer(&back.running.ticker);
     back.running.job.me = holder_for_this_process(ctx->arena); /* its token is part of the new run's id */
-    back.running.job.phases = PHASES_BOTH;
     back.running.job.deadline_ms = INT64_MAX;
     back.running.job.reason = why;
     int code = takeover_go(&back);

@@ -119,9 +119,9 @@ int cmd_check(struct context *ctx)
     int64_t started_ms = clock_steady_ms();
     struct checkup checkup = {
         .baseline_file = options->baseline,
-        .thresholds = {options->min_isr, options->replica_skew, options->leader_skew, options->non_preferred,
+        .thresholds = {options->guards.min_isr, options->replica_skew, options->leader_skew, options->non_preferred,
                        options->stuck_after_ms},
-        .capacities = &options->goal.capacities,
+        .capacities = &options->guards.capacities,
         .balance_words = check_balance_words(ctx),
         .skip = options->skip,
         .connection_words = context_connection_words(ctx),

@@ -50,7 +50,7 @@ int cmd_describe(struct context *ctx)
         return context_failure(ctx);
 
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);
-    struct overview_style style = {partitions_to_list(ctx, cluster, broker), broker, &options->goal.capacities};
+    struct overview_style style = {partitions_to_list(ctx, cluster, broker), broker, &options->guards.capacities};
     if (options->json)
         report_overview_json(stdout, &overview, style);
     else

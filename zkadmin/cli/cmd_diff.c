@@ -121,7 +121,7 @@ int cmd_diff(struct context *ctx)
                                     .sizes = sizes,
                                     .topics = topics,
                                     .throttle = ctx->options.pacing.throttle,
-                                    .capacities = &ctx->options.goal.capacities};
+                                    .capacities = &ctx->options.guards.capacities};
     report.plan_cost = plan_cost_of(ctx->arena, &input);
     const struct disk_cost *disks = report.plan_cost.disks =
         snapshot ? NULL : context_compare_disks(ctx, &asked, &plan, sizes);

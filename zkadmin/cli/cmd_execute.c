@@ -74,7 +74,7 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
                                     .plan = &vetted->body.plan,
                                     .sizes = sizes,
                                     .throttle = ctx->options.pacing.throttle,
-                                    .capacities = &ctx->options.goal.capacities};
+                                    .capacities = &ctx->options.guards.capacities};
     struct plan_cost *plan_cost = ARENA_NEW(ctx->arena, struct plan_cost, 1);
     *plan_cost = plan_cost_of(ctx->arena, &input);
     plan_cost->disks = context_disk_cost(ctx, vetted->cluster, running->view, &vetted->body.plan, sizes);
@@ -103,7 +103,8 @@ static int execute(struct running *running, const struct plan *plan, const struc
         return running_nothing_to_do_for(running, goal, plan, "nothing to do: the cluster is as the plan wants it");
     if (!running->report.plan_cost)
         show_cost(running, &vetted, sizes);
-    struct run_head head = run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing);
+    struct run_head head =
+        run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing, &ctx->options.guards);
     head.goal = *goal;
     if (!running_set_pacing(running, &vetted.body.plan, &head.pacing))
         return context_failure(ctx);

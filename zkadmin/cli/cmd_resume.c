@@ -8,6 +8,26 @@
 #include "report/progress.h"
 #include "store/run_load.h"
 
+/* What is typed now replaces what the run has stored. A config file only adds to it. */
+static struct guards resumed_guards(struct arena *arena, const struct options *options, const struct guards *stored)
+{
+    const struct guards *chosen = &options->guards;
+    struct guards guards = *stored;
+    guards_take_statements(&guards, chosen);
+    if (option_given(options, OPT_PHASE))
+        guards.phases = chosen->phases;
+    if (option_given(options, OPT_MIN_ISR))
+        guards.min_isr = chosen->min_isr;
+    if (option_given(options, OPT_CAPACITY))
+        guards.capacities = chosen->capacities;
+    guards.allow_downtime |= chosen->allow_downtime;
+    guards.allow_data_loss |= chosen->allow_data_loss;
+    VEC_EACH (topic, &chosen->downtime_topics)
+        VEC_PUSH(arena, &guards.downtime_topics, *topic);
+    names_sort_unique(&guards.downtime_topics);
+    return guards;
+}
+
 int running_resume(struct running *running, struct run *run)
 {
     struct context *ctx = running->ctx;
@@ -19,13 +39,15 @@ int running_resume(struct running *running, struct run *run)
                             context_suggest(ctx, "cancel"));
         return context_failure(ctx);
     }
+    struct guards guards = resumed_guards(ctx->arena, &ctx->options, &run->head.guards);
     const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .partitions = &body->plan});
     struct preflight preflight = {
-        .scope = IN_RESUME, .cluster = cluster, .plan = &body->plan, .run = run, .phases = ctx->options.phases};
+        .scope = IN_RESUME, .cluster = cluster, .plan = &body->plan, .run = run, .guards = guards};
     if (!cluster || !require_rules(&preflight, &ctx->err))
         return context_failure(ctx);
     struct run reopened = *run;
     reopened.head = reopened_head(run, cluster);
+    reopened.head.guards = ctx->options.guards = guards;
     if (ctx->options.reason)
         reopened.head.reason = ctx->options.reason;
     if (reopened.head.deposing == DEPOSING_NEEDED)

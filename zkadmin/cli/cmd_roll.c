@@ -212,8 +212,7 @@ int cmd_roll(struct context *ctx)
     struct roll_order order = {.command = ctx->options.restart_command,
                                .rules = stopping_rules(ctx),
                                .pacing = ctx->options.pacing,
-                               .patience_ms = TIMEOUTS_FOR_A_STOP * ctx->options.connection.timeout_ms,
-                               .settings = ctx->source.settings};
+                               .patience_ms = TIMEOUTS_FOR_A_STOP * ctx->options.connection.timeout_ms};
     const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED});
     if (!cluster || !require_zookeeper_controller(cluster, &ctx->err))
         return context_failure(ctx);

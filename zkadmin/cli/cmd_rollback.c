@@ -4,7 +4,7 @@
 #include "cli/context_brokers.h"
 #include "cli/context_runs.h"
 #include "cli/takeover.h"
-#include "model/edit_harm.h"
+#include "safety/edit_harm.h"
 #include "store/run_load.h"
 
 /* "last" is settled once: the way back is worked out again later, and must be that of the run that was shown. */

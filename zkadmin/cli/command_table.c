@@ -12,10 +12,11 @@
      OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | BALANCING | OPTION(MAX_BYTES) | OPTION(DISKS) | \
      OPTION(REPAIR))
 #define BATCHES (OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MAX_WAIT))
+#define DOWNTIME (OPTION(MIN_ISR) | OPTION(ALLOW_DOWNTIME) | OPTION(ALLOW_DOWNTIME_FOR))
 #define RUNNING                                                                                                        \
-    (WRITING | TOPICS | DISKS | BATCHES | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |        \
+    (WRITING | TOPICS | DISKS | BATCHES | DOWNTIME | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |               \
      OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS) | OPTION(REASON))
-#define STOPPING (OPTION(RACK) | OPTION(MIN_ISR) | OPTION(ALLOW_DOWNTIME))
+#define STOPPING (OPTION(RACK) | DOWNTIME | OPTION(ALLOW_DATA_LOSS))
 #define CHECKING                                                                                                       \
     (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
      OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING | OPTION(KRAFT))
@@ -28,11 +29,11 @@ const struct command command_table[] = {
     {"sizes", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(OVER) | OPTION(TRAFFIC), cmd_sizes,
      .summary = "save what the brokers tell of sizes, disks and traffic to a file",
      .example = "sizes -o sizes.json"},
-    {"plan", "", 0, 0, READING | TOPICS | DISKS | GOALS | OPTION(MIN_ISR) | OPTION(THROTTLE) | OPTION(OUTPUT), cmd_plan,
+    {"plan", "", 0, 0, READING | TOPICS | DISKS | GOALS | DOWNTIME | OPTION(THROTTLE) | OPTION(OUTPUT), cmd_plan,
      .summary = "print the least disturbing plan, as Kafka's reassignment JSON",
      .example = "plan --topics foo1,foo2 --brokers 5,6 > plan.json"},
     {"diff", "FILE [FILE]", 1, 2, READING | TOPICS | DISKS | OPTION(THROTTLE) | OPTION(MARKDOWN) | OPTION(BATCH) |
-     OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MIN_ISR), cmd_diff,
+     OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(WINDOW) | OPTION(PHASE) | DOWNTIME, cmd_diff,
      .summary = "compare a plan or snapshot with the cluster, or two snapshots",
      .example = "diff plan.json --throttle 100M"},
     {"execute", "PLAN", 1, 1, RUNNING | OPTION(EXPECT), cmd_execute,
@@ -63,17 +64,16 @@ const struct command command_table[] = {
     {"snapshot", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(DIR) | OPTION(KEEP) | OPTION(ALL), cmd_snapshot,
      .summary = "save the cluster's znodes to a file",
      .example = "snapshot -o before.json"},
-    {"cancel", "", 0, 0, WRITING | OPTION(ORIGINAL) | OPTION(THROTTLE) | OPTION(MAX_WAIT) | OPTION(MIN_ISR) |
-     OPTION(ALLOW_DOWNTIME), cmd_cancel,
+    {"cancel", "", 0, 0, WRITING | OPTION(ORIGINAL) | OPTION(THROTTLE) | OPTION(MAX_WAIT) | DOWNTIME, cmd_cancel,
      .summary = "stop the moves in flight, and return those partitions to where they were",
      .example = "cancel --original before.json"},
-    {"resume", "", 0, 0, RUNNING | OPTION(ALLOW_DOWNTIME), cmd_resume,
+    {"resume", "", 0, 0, RUNNING, cmd_resume,
      .summary = "continue a paused or interrupted run",
      .example = "resume --throttle 200M"},
     {"runs", "[ID]", 0, 1, READING, cmd_runs,
      .summary = "list the recorded runs: who, when, why and their state; or show one",
      .example = "runs --json"},
-    {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN) | OPTION(ALLOW_DOWNTIME) | OPTION(NO_CONFIGS), cmd_rollback,
+    {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN) | OPTION(NO_CONFIGS), cmd_rollback,
      .summary = "bring back the placement and configs of a snapshot, or undo a --run",
      .example = "rollback before.json --topics foo1"},
     {"restore", "SNAPSHOT", 1, 1, WRITING | OPTION(OVERWRITE) | OPTION(MISSING_ONLY) | OPTION(STALE_BROKERS) |

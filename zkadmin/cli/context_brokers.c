@@ -15,8 +15,8 @@ static enum ask_brokers chosen_mode(const struct context *ctx)
         (ctx->writes && options->pacing.throttle_high > 0) ||
         (options->goal.balance == BALANCE_LOAD && !options->sizes))
         return ASK_YES;
-    if (text_equal(ctx->command, "plan") || text_equal(ctx->command, "check"))
-        return options->repair || options->kraft ? ASK_AUTO : ASK_NO;
+    if (text_equal(ctx->command, "plan"))
+        return options->repair ? ASK_AUTO : ASK_NO;
     return text_equal(ctx->command, "snapshot") ? ASK_NO : ASK_AUTO;
 }
 
@@ -27,14 +27,15 @@ bool context_may_ask_brokers(const struct context *ctx)
 
 bool context_capacity_can_apply(struct context *ctx)
 {
-    if (!option_given(&ctx->options, OPT_CAPACITY) || ctx->options.sizes || context_may_ask_brokers(ctx))
+    if (!option_given(&ctx->options, OPT_CAPACITY) || !capacities_name_a_size(&ctx->options.guards.capacities) ||
+        ctx->options.sizes || context_may_ask_brokers(ctx))
         return true;
     error_set(&ctx->err, ERR_INPUT, "--capacity needs --sizes");
     return error_hint(&ctx->err, "ZooKeeper does not know how large partitions are%s",
                       ctx->options.snapshot ? "" : "; to learn it from the brokers, give --ask-brokers yes");
 }
 
-bool context_open_brokers(struct context *ctx, const struct cluster *cluster)
+bool context_open_brokers(struct context *ctx, struct cluster *cluster)
 {
     const struct options *options = &ctx->options;
     enum ask_brokers mode = chosen_mode(ctx);
@@ -44,19 +45,46 @@ bool context_open_brokers(struct context *ctx, const struct cluster *cluster)
     struct java_settings java = context_java_settings(ctx);
     if (options->command_config && !client_config_load(ctx->arena, options->command_config, &java, &config, &ctx->err))
         return false;
-    struct asker asker = {kafka_open(&config, cluster->id, &ctx->err), options->listener, config.protocol,
-                          mode == ASK_YES ? options->connection.timeout_ms : AUTO_TIMEOUT_MS, mode == ASK_YES};
+    struct asker asker = {.kafka = kafka_open(&config, cluster->id, &ctx->err),
+                          .listener = options->listener,
+                          .protocol = config.protocol,
+                          .timeout_ms = mode == ASK_YES ? options->connection.timeout_ms : AUTO_TIMEOUT_MS,
+                          .patience_ms = options->connection.timeout_ms,
+                          .required = mode == ASK_YES,
+                          .writes = ctx->writes,
+                          .arena = ctx->arena,
+                          .facts = ARENA_NEW(ctx->arena, struct broker_facts, 1)};
+    cluster->facts = ctx->source.facts = asker.facts;
     ctx->asker = asker.kafka ? arena_copy(ctx->arena, &asker, 1, sizeof asker) : NULL;
     return ctx->asker != NULL;
 }
 
 bool context_ask_brokers(struct context *ctx, struct cluster *cluster, struct question question)
 {
+    return context_ask_needing(ctx, cluster, question, (struct broker_list){0});
+}
+
+bool context_ask_needing(struct context *ctx, struct cluster *cluster, struct question question,
+                         struct broker_list needed)
+{
     if (!context_open_brokers(ctx, cluster))
         return false;
-    cluster->view = asker_ask(ctx->arena, ctx->asker, cluster, question);
+    cluster->view = asker_ask_needing(ctx->arena, ctx->asker, cluster, question, needed);
+    return context_heed_view(ctx, cluster->view);
+}
+
+bool context_rely_on(struct context *ctx, struct cluster *cluster, struct broker_list brokers)
+{
+    if (!context_open_brokers(ctx, cluster))
+        return false;
+    asker_probe(ctx->asker, cluster, brokers);
+    return context_heed_view(ctx, asker_learn_settings(ctx->arena, ctx->asker, cluster, brokers));
+}
+
+bool context_heed_view(struct context *ctx, const struct cluster_view *view)
+{
     struct error cause = {0};
-    if (!cluster->view || view_is_complete(ctx->arena, cluster->view, cluster->view->parts, &cause))
+    if (!view || view_is_complete(ctx->arena, view, view->parts, &cause))
         return true;
     if (ctx->asker->required) {
         ctx->err = cause;

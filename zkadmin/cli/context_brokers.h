@@ -9,11 +9,21 @@ bool context_may_ask_brokers(const struct context *ctx);
 /* Refuses --capacity where no sizes can come: with no file, and with brokers that are not asked. */
 bool context_capacity_can_apply(struct context *ctx);
 
-/* Fills `ctx->asker` unless the brokers are not to be asked. It connects to nothing, and may be called again. */
-bool context_open_brokers(struct context *ctx, const struct cluster *cluster);
+/* Fills `ctx->asker` unless the brokers are not to be asked. It connects to nothing, and may be called again.
+ * `cluster`, and each that is loaded afterwards, gets the facts that they tell. */
+bool context_open_brokers(struct context *ctx, struct cluster *cluster);
 /* Sets `cluster->view`, to NULL if the brokers are not to be asked. If some answer is missing, that is an error with
  * `--ask-brokers yes`, and else it is said once. */
 bool context_ask_brokers(struct context *ctx, struct cluster *cluster, struct question question);
+
+/* The same, with the whole --timeout for the brokers that the command depends on. */
+bool context_ask_needing(struct context *ctx, struct cluster *cluster, struct question question,
+                         struct broker_list needed);
+/* Before a verdict that rests on these brokers: probes them, and learns the settings that they have not told yet.
+ * `cluster` needs the brokers' configs. */
+bool context_rely_on(struct context *ctx, struct cluster *cluster, struct broker_list brokers);
+/* The error or the one line of context_ask_brokers, for a view that may be NULL. */
+bool context_heed_view(struct context *ctx, const struct cluster_view *view);
 
 enum sizes_wanted { SIZES_ONLY, SIZES_AND_RATES };
 /* From --sizes, else from the brokers, which sets `cluster->view`; `*sizes` is NULL if neither tells. --traffic is

@@ -1,7 +1,6 @@
 #include "cli/context_settings.h"
 
 #include "cli/context_brokers.h"
-#include "model/static_settings.h"
 
 struct cluster *context_load_brokers(struct context *ctx)
 {
@@ -16,9 +15,9 @@ struct cluster *context_load_brokers(struct context *ctx)
 struct cluster *context_learn_settings(struct context *ctx)
 {
     struct cluster *cluster = context_load_brokers(ctx);
-    struct question question = {.parts = VIEW_BROKER_CONFIGS, .broker_keys = static_setting_keys};
-    if (!cluster || !context_ask_brokers(ctx, cluster, question))
+    if (!cluster || !context_open_brokers(ctx, cluster))
         return NULL;
-    cluster->settings = ctx->source.settings = static_settings_of(ctx->arena, cluster);
-    return cluster;
+    return context_heed_view(ctx, asker_learn_settings(ctx->arena, ctx->asker, cluster, (struct broker_list){0}))
+               ? cluster
+               : NULL;
 }

@@ -140,7 +140,7 @@ static bool refuse_lone_traffic(struct context *ctx)
 
 static bool can_do_without_sizes(struct context *ctx)
 {
-    if (!option_given(&ctx->options, OPT_CAPACITY) || !capacities_name_a_size(&ctx->options.goal.capacities))
+    if (!option_given(&ctx->options, OPT_CAPACITY) || !capacities_name_a_size(&ctx->options.guards.capacities))
         return true;
     error_set(&ctx->err, ERR_INPUT, "--capacity needs --sizes: the brokers did not tell how large partitions are");
     return error_hint(&ctx->err, "give --sizes FILE, or --ask-brokers yes to see why they did not");

@@ -20,7 +20,7 @@ static const char *rate_word(struct arena *arena, int64_t rate)
 
 /* Whoever runs the command may have another config file, so it names all that the estimate rests on. The default
  * throttle is left out, since a typed one would replace a lower rate that a broker has. */
-static const char *pacing_words(struct arena *arena, const struct pacing *pacing)
+static const char *pacing_words(struct arena *arena, const struct pacing *pacing, const struct guards *guards)
 {
     struct text words = {0};
     if (!pacing->throttle_is_default)
@@ -32,8 +32,8 @@ static const char *pacing_words(struct arena *arena, const struct pacing *pacing
         text_printf(arena, &words, " --pause %" PRId64 "%s",
                     pacing->pause_ms % 1000 ? pacing->pause_ms : pacing->pause_ms / 1000,
                     pacing->pause_ms % 1000 ? "ms" : "s");
-    if (pacing->min_isr > 0)
-        text_printf(arena, &words, " --min-isr %d", pacing->min_isr);
+    if (guards->min_isr > 0)
+        text_printf(arena, &words, " --min-isr %d", guards->min_isr);
     return text_string(&words);
 }
 
@@ -42,7 +42,8 @@ static void add_commands(struct context *ctx, const char *command, struct ticket
     const char *id = ticket->cluster->id;
     const char *guard = id ? arena_printf(ctx->arena, " --cluster-id %s", text_shell_word(ctx->arena, id)) : "";
     if (command)
-        ticket->command = context_suggest(ctx, "%s%s%s", command, pacing_words(ctx->arena, &ticket->pacing), guard);
+        ticket->command =
+            context_suggest(ctx, "%s%s%s", command, pacing_words(ctx->arena, &ticket->pacing, &ticket->guards), guard);
     ticket->cancel_command = context_suggest(ctx, "cancel%s", guard);
     ticket->rollback_command = context_suggest(ctx, "rollback --run last%s", guard);
 }
@@ -53,10 +54,11 @@ static bool rehearse(struct context *ctx, const struct plan *plan, const struct 
     for (size_t i = 0; i < plan->count; i++)
         body.records[i] = move_record_of(ticket->cluster, &plan->items[i], sizes);
     struct job job = {.me = holder_for_this_process(ctx->arena)};
-    struct run run = {.head = run_new_head(ctx->arena, &job, RUN_EXECUTE, &ticket->pacing), .body = &body};
+    struct run run = {.head = run_new_head(ctx->arena, &job, RUN_EXECUTE, &ticket->pacing, &ticket->guards),
+                      .body = &body};
     struct dry_run *dry_run = ARENA_NEW(ctx->arena, struct dry_run, 1);
     ticket->dry_run = dry_run;
-    return dry_run_from(ctx->arena, &ctx->source, &job, run, dry_run, &ctx->err);
+    return dry_run_from(ctx->arena, &ctx->source, run, dry_run, &ctx->err);
 }
 
 bool diff_print_ticket(struct context *ctx, const struct diff_report *report, const struct plan *plan,
@@ -67,24 +69,25 @@ bool diff_print_ticket(struct context *ctx, const struct diff_report *report, co
         return false;
     const struct run *run;
     struct load load = {LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = plan, .run = &run};
+    struct cluster *cluster = context_load(ctx, load);
     struct ticket ticket = {.diff = report,
-                            .cluster = context_load(ctx, load),
+                            .cluster = cluster,
                             .zookeeper = options->snapshot ? NULL : options->zookeeper,
                             .sizes_source = options->sizes ? file_display_name(options->sizes)
                                             : sizes        ? "the brokers"
                                                            : NULL,
                             .review = plan_review_of(ctx->arena, &report->diff, sizes),
-                            .pacing = options->pacing};
+                            .pacing = options->pacing,
+                            .guards = options->guards};
     if (!ticket.cluster)
         return false;
+    cluster->view = sizes && sizes->from_brokers ? sizes->view : NULL;
     struct preflight preflight = {.scope = IN_EXECUTE,
                                   .cluster = ticket.cluster,
                                   .plan = plan,
                                   .run = run,
-                                  .min_isr = options->min_isr,
+                                  .guards = options->guards,
                                   .sizes = sizes,
-                                  .capacities = &options->goal.capacities,
-                                  .view = sizes && sizes->from_brokers ? sizes->view : NULL,
                                   .throttle = options->pacing.throttle_high ? options->pacing.throttle_high
                                                                             : options->pacing.throttle};
     ticket.findings = preflight_findings(ctx->arena, &preflight);

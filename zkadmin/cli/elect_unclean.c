@@ -66,7 +66,7 @@ static void warn_of_doubts(const struct context *ctx, const struct groups *group
 
 static void explain_shortfall(struct context *ctx, const struct groups *groups, const struct unclean_result *result)
 {
-    if (groups->chosen.count > 0 && !ctx->options.allow_data_loss) {
+    if (groups->chosen.count > 0 && !ctx->options.guards.allow_data_loss) {
         error_fill(&ctx->err, ERR_REFUSED, "an unclean election of %s loses messages for good, so nothing was written",
                    names_text(ctx->arena, &groups->chosen, MOST_NAMED));
         error_fill_hint(&ctx->err, "bring back the broker or disk that was last in sync, which loses nothing; or add "
@@ -141,7 +141,7 @@ int elect_unclean(struct running *running, struct cluster *cluster)
 
     struct unclean_result result = {0};
     struct dry_run dry_run = {0};
-    if (groups.chosen.count > 0 && options->allow_data_loss &&
+    if (groups.chosen.count > 0 && options->guards.allow_data_loss &&
         !(options->dry_run ? dry_run_of_unclean(ctx->arena, ctx->source.zk, cluster, &choices, &dry_run, &ctx->err)
                            : elect(running, cluster, &choices, &groups, &result)))
         return context_failure(ctx);

@@ -60,6 +60,7 @@ enum option_id {
     OPT_UNCLEAN,
     OPT_ALLOW_DATA_LOSS,
     OPT_ALLOW_DOWNTIME,
+    OPT_ALLOW_DOWNTIME_FOR,
     OPT_START_OVER,
     OPT_NO_CONFIGS,
     OPT_MARKDOWN,
@@ -130,12 +131,11 @@ struct options {
 
     struct goal goal; /* but for `topics` and `sizes`, which need the cluster and a file */
     const char *sizes, *traffic;
-    int32_t min_isr; /* also in `goal` and `pacing` */
+    struct guards guards;
 
     struct pacing pacing; /* with the defaults of model/run.h; `time_zone` is set with the window */
-    enum phases phases;
-    int64_t max_wait_ms; /* 0 is a value too: ask option_is_set */
-    bool allow_data_loss, no_configs;
+    int64_t max_wait_ms;  /* 0 is a value too: ask option_is_set */
+    bool no_configs;
 
     const char *output, *dir;
     int32_t keep;

@@ -12,13 +12,14 @@
 
 bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *input)
 {
+    struct cluster cluster = *input->cluster;
+    cluster.view = input->sizes && input->sizes->from_brokers ? input->sizes->view : NULL;
     struct preflight preflight = {.scope = IN_CAPACITY,
-                                  .cluster = input->cluster,
+                                  .cluster = &cluster,
                                   .plan = input->plan,
                                   .run = input->run,
                                   .sizes = input->sizes,
-                                  .view = input->sizes && input->sizes->from_brokers ? input->sizes->view : NULL,
-                                  .capacities = &ctx->options.goal.capacities};
+                                  .guards = ctx->options.guards};
     struct findings findings = preflight_findings(ctx->arena, &preflight);
     return context_show_findings(ctx, &findings);
 }
@@ -87,7 +88,7 @@ bool planning_make(struct context *ctx, enum plan_use use, struct planning *plan
                                     .topics = goal->topics,
                                     .brokers = goal->repair ? (struct broker_list){0} : planning->planned->brokers,
                                     .throttle = ctx->options.pacing.throttle,
-                                    .capacities = &ctx->options.goal.capacities};
+                                    .capacities = &ctx->options.guards.capacities};
     planning->plan_cost = plan_cost_of(ctx->arena, &input);
     planning->plan_cost.disks = disks;
     return planning_fits_capacity(ctx, &input);

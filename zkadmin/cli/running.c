@@ -19,10 +19,8 @@ bool running_open(struct context *ctx, struct running *running)
         return false;
     running->job = (struct job){ctx->source.zk,
                                 holder_for_this_process(ctx->arena),
-                                ctx->options.phases,
                                 INT64_MAX,
                                 .observer = ticker_observer(&running->ticker),
-                                .capacities = &ctx->options.goal.capacities,
                                 .command_line = ctx->options.command_line,
                                 .reason = ctx->options.reason};
     return running_meet_brokers(running);
@@ -81,8 +79,7 @@ bool running_preflight(struct running *running, struct preflight preflight, bool
     if (run.lock.token && holder_has_died(&run.lock, &running->job.me))
         run.lock = (struct holder){0};
     preflight.run = &run;
-    preflight.phases = ctx->options.phases;
-    preflight.min_isr = ctx->options.min_isr;
+    preflight.guards = ctx->options.guards;
     preflight.connection_words = context_connection_words(ctx);
     if (!running_add_guards(running, &preflight, !silently))
         return false;

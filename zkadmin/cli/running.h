@@ -42,7 +42,7 @@ const char *running_save_snapshot(struct running *running, const char *moment, c
 /* Asks "ACTION on cluster X (PHASES)?", as context_confirm does. */
 bool running_confirm(struct running *running, const struct cluster *cluster, const char *action);
 
-struct verdict {
+struct goal_verdict {
     const char *shortfall; /* why the goal does not hold, or NULL */
     struct names achieved; /* lines such as "broker 4 is empty" */
     bool some_lag;         /* a partition that was only reordered has a replica that is not in sync */
@@ -50,10 +50,10 @@ struct verdict {
 
 /* Reads the cluster again. `plan` is that of the run which had this goal. */
 bool running_judge_goal(struct running *running, const struct run_goal *goal, const struct plan *plan,
-                        struct verdict *verdict);
+                        struct goal_verdict *verdict);
 /* Reads the run's topics again: fills `some_lag`, and warns of partitions that were added with too many replicas. */
 bool running_review_moves(struct running *running, enum run_kind kind, const struct run_body *body,
-                          struct verdict *verdict);
+                          struct goal_verdict *verdict);
 
 /* Each gives the exit code. */
 int running_nothing_to_do_for(struct running *running, const struct run_goal *goal, const struct plan *plan,

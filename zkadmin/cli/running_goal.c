@@ -127,10 +127,10 @@ static void note_what_holds(struct context *ctx, const struct cluster *cluster, 
 }
 
 bool running_judge_goal(struct running *running, const struct run_goal *goal, const struct plan *plan,
-                        struct verdict *verdict)
+                        struct goal_verdict *verdict)
 {
     struct context *ctx = running->ctx;
-    *verdict = (struct verdict){0};
+    *verdict = (struct goal_verdict){0};
     if (!run_goal_is_set(goal)) {
         verdict->shortfall = running->report.planning ? planning_shortfall(ctx->arena, running->report.planning) : NULL;
         return true;
@@ -163,7 +163,7 @@ static void warn_of_added_partitions(struct context *ctx, const struct cluster *
 }
 
 bool running_review_moves(struct running *running, enum run_kind kind, const struct run_body *body,
-                          struct verdict *verdict)
+                          struct goal_verdict *verdict)
 {
     struct context *ctx = running->ctx;
     struct plan reordered = {0};

@@ -45,7 +45,6 @@ bool running_meet_brokers(struct running *running)
         choose_asking(ctx, ASK_AUTO);
     running->brokers = context_learn_settings(ctx);
     running->job.asker = ctx->asker;
-    running->job.settings = ctx->source.settings;
     if (running->brokers || !cancels(ctx) || ctx->err.kind != ERR_INPUT)
         return running->brokers != NULL;
     context_warn(ctx, "going on without asking the brokers: %s", ctx->err.message);
@@ -66,14 +65,14 @@ static const struct produce_rates *measure_rates(struct context *ctx, const stru
     struct partition_refs copied = {0};
     VEC_EACH (move, preflight->plan) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        const struct partition_view *told = view_partition(preflight->view, move->topic, move->partition);
+        const struct partition_view *told = view_partition(cluster->view, move->topic, move->partition);
         if (partition && told && told->bytes > 0 && !brokers_contain_all(partition->replicas, move->target))
             VEC_PUSH(ctx->arena, &copied, (struct partition_ref){move->topic, move->partition});
     }
     int64_t over_ms = option_is_set(&ctx->options, OPT_OVER) ? ctx->options.over_ms : GLANCE_MS;
     /* A silent broker has used up the time that an operator who did not ask for this can be made to wait. */
     bool has_time = option_is_set(&ctx->options, OPT_OVER) ||
-                    view_is_complete(ctx->arena, preflight->view, VIEW_LOG_DIRS, &(struct error){0});
+                    view_is_complete(ctx->arena, cluster->view, VIEW_LOG_DIRS, &(struct error){0});
     if (copied.count == 0 || over_ms == 0 || !has_time)
         return NULL;
     struct question question = {.parts = VIEW_OFFSETS, .partitions = &copied};
@@ -88,15 +87,15 @@ bool running_add_guards(struct running *running, struct preflight *preflight, bo
 {
     struct context *ctx = running->ctx;
     const struct options *options = &ctx->options;
-    preflight->capacities = &options->goal.capacities;
     preflight->throttle = options->pacing.throttle_high ? options->pacing.throttle_high : options->pacing.throttle;
     if (!running->brokers || !(preflight->scope & (IN_EXECUTE | IN_ROLLBACK)))
         return true;
-    struct cluster asked = *preflight->cluster;
-    if (!context_ask_brokers(ctx, &asked, (struct question){.parts = VIEW_LOG_DIRS}))
+    struct cluster *asked = arena_copy(ctx->arena, preflight->cluster, 1, sizeof *asked);
+    preflight->cluster = asked;
+    if (!context_ask_brokers(ctx, asked, (struct question){.parts = VIEW_LOG_DIRS}))
         return false;
-    running->view = preflight->view = asked.view;
-    if (with_rates && asked.view && preflight->throttle != THROTTLE_OFF &&
+    running->view = asked->view;
+    if (with_rates && asked->view && preflight->throttle != THROTTLE_OFF &&
         !(preflight->sizes && preflight->sizes->has_bytes_in))
         preflight->rates = measure_rates(ctx, preflight);
     return true;

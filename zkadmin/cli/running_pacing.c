@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "model/retention.h"
 #include "model/static_settings.h"
 #include "model/throttles.h"
 #include "report/runs.h"
+#include "safety/retention.h"
 #include "store/run_load.h"
 
 enum { TINY_THROTTLE = 100 * 1000, MOST_RETENTION_TOPICS = 250 };
@@ -143,10 +143,6 @@ bool running_set_pacing(struct running *running, const struct plan *plan, struct
     const struct options *options = &ctx->options;
     if (option_given(options, OPT_THROTTLE))
         pacing_take_throttle(pacing, &options->pacing);
-    pacing->allow_downtime |= options->pacing.allow_downtime;
-    pacing->allow_data_loss |= options->pacing.allow_data_loss;
-    if (option_given(options, OPT_MIN_ISR))
-        pacing->min_isr = options->pacing.min_isr;
     if (option_given(options, OPT_BATCH))
         pacing->batch = options->pacing.batch;
     if (option_given(options, OPT_PER_BROKER))

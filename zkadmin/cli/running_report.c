@@ -15,12 +15,12 @@ bool running_confirm(struct running *running, const struct cluster *cluster, con
                                          [PHASE_LEADERS] = "the leader phase only"};
     const char *id = cluster->id ? arena_printf(ctx->arena, "%s ", cluster->id) : "";
     const char *phase =
-        text_equal(ctx->command, "cancel") ? "" : arena_printf(ctx->arena, " (%s)", phases[ctx->options.phases]);
+        text_equal(ctx->command, "cancel") ? "" : arena_printf(ctx->arena, " (%s)", phases[ctx->options.guards.phases]);
     return context_confirm(ctx, "%s on the cluster %sat %s%s?", action, id, ctx->options.zookeeper, phase);
 }
 
 /* `opening` leads up to the shortfall, if there is one. */
-static int conclude(const struct running *running, const char *opening, const struct verdict *verdict)
+static int conclude(const struct running *running, const char *opening, const struct goal_verdict *verdict)
 {
     struct context *ctx = running->ctx;
     if (verdict->shortfall) {
@@ -42,7 +42,7 @@ int running_nothing_to_do_for(struct running *running, const struct run_goal *go
                               const char *why)
 {
     const struct options *options = &running->ctx->options;
-    struct verdict verdict;
+    struct goal_verdict verdict;
     if (!running_judge_goal(running, goal, plan, &verdict))
         return context_failure(running->ctx);
     if (verdict.shortfall)
@@ -60,11 +60,11 @@ int running_nothing_to_do(struct running *running, const char *why)
     return running_nothing_to_do_for(running, &(struct run_goal){0}, &(struct plan){0}, why);
 }
 
-static struct verdict verdict_on_plan(const struct running *running)
+static struct goal_verdict verdict_on_plan(const struct running *running)
 {
-    return (struct verdict){.shortfall = running->report.planning
-                                             ? planning_shortfall(running->ctx->arena, running->report.planning)
-                                             : NULL};
+    return (struct goal_verdict){.shortfall = running->report.planning
+                                                  ? planning_shortfall(running->ctx->arena, running->report.planning)
+                                                  : NULL};
 }
 
 int running_show_dry_run(struct running *running, const struct dry_run *dry_run)
@@ -73,7 +73,7 @@ int running_show_dry_run(struct running *running, const struct dry_run *dry_run)
         report_dry_run_json(stdout, running->ctx->arena, &running->report, dry_run);
     else
         report_dry_run(stdout, running->ctx->arena, dry_run);
-    struct verdict verdict = verdict_on_plan(running);
+    struct goal_verdict verdict = verdict_on_plan(running);
     return verdict.shortfall ? conclude(running, "the goal would not be reached", &verdict) : ERR_NONE;
 }
 
@@ -98,7 +98,7 @@ static const char *ways_on(const struct context *ctx, const struct run_head *hea
 }
 
 static void report_success(const struct running *running, const struct run_head *head, const struct run_body *body,
-                           const struct ending *ending, const struct verdict *verdict)
+                           const struct ending *ending, const struct goal_verdict *verdict)
 {
     const struct context *ctx = running->ctx;
     const char *const results[] = {[RUN_EXECUTE] = verdict->some_lag ? "in place" : "in place and in sync",
@@ -126,9 +126,9 @@ static void excuse_deleted_topics(const struct context *ctx, const struct run_he
 }
 
 static bool look_again(struct running *running, const struct run_head *head, const struct run_body *body,
-                       const struct ending *ending, struct verdict *verdict)
+                       const struct ending *ending, struct goal_verdict *verdict)
 {
-    *verdict = ending->outcome == ERR_NONE ? verdict_on_plan(running) : (struct verdict){0};
+    *verdict = ending->outcome == ERR_NONE ? verdict_on_plan(running) : (struct goal_verdict){0};
     if (ending->state != RUN_DONE)
         return true;
     if (running_judge_goal(running, &head->goal, &body->plan, verdict) &&
@@ -179,7 +179,7 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     if (ending.throttles_left)
         context_warn(ctx, "Kafka continues the batch in flight, and its throttle stays on until the run is resumed");
     excuse_deleted_topics(ctx, head, &ending);
-    struct verdict verdict;
+    struct goal_verdict verdict;
     if (!look_again(running, head, body, &ending, &verdict))
         return context_failure(ctx);
     if (ctx->options.json)

@@ -139,10 +139,10 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
     }
     if (options->config && !take_config(ctx, accepted & ~(options->given | options->configured)))
         return false;
-    options->goal.min_isr = options->pacing.min_isr = options->min_isr;
+    names_sort_unique(&options->guards.downtime_topics);
+    options->goal.guards = options->guards;
     if (options->sizes && !option_is_set(options, OPT_BALANCE))
         options->goal.balance = BALANCE_LOAD;
-    options->pacing.allow_data_loss = options->allow_data_loss;
     options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);
     if (option_is_set(options, OPT_WINDOW)) {
         if (!(options->pacing.time_zone = local_time_zone(ctx->arena))) {

@@ -57,7 +57,7 @@ bool stopping_choose(struct context *ctx, const struct cluster *cluster, struct 
 
 struct stop_rules stopping_rules(const struct context *ctx)
 {
-    return (struct stop_rules){ctx->options.min_isr, ctx->options.pacing.allow_downtime};
+    return (struct stop_rules){ctx->options.guards.min_isr, ctx->options.guards.allow_downtime};
 }
 
 struct stop_report stopping_judge(const struct context *ctx, struct arena *arena, const struct cluster *cluster,

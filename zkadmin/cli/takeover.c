@@ -6,12 +6,12 @@
 #include "executor/begin.h"
 #include "format/plan_file.h"
 #include "format/snapshot_file.h"
-#include "model/harm.h"
 #include "ops/takeover.h"
 #include "report/disk_cost.h"
 #include "report/fields.h"
 #include "report/plan_cost.h"
 #include "report/runs.h"
+#include "safety/controller_trap.h"
 
 static bool load_snapshot(struct context *ctx, struct earlier *earlier)
 {
@@ -69,6 +69,8 @@ static bool find_way(struct takeover *back, struct found *found)
     struct cluster *cluster = found->run ? context_load(ctx, (struct load){0}) : NULL;
     found->present.cluster = cluster;
     found->present.run = found->run;
+    if (found->run && run_is_unfinished(found->run))
+        guards_take_statements(&ctx->options.guards, &found->run->head.guards);
     return cluster && require_zookeeper_controller(cluster, &ctx->err) &&
            back->find_way(back, cluster, &found->present, &found->way) && require_safe_election(ctx, found);
 }
@@ -126,7 +128,7 @@ static void preview_copies(FILE *stream, struct takeover *back, const struct fou
                                     .run = found->run,
                                     .sizes = found->present.sizes,
                                     .throttle = ctx->options.pacing.throttle,
-                                    .capacities = &ctx->options.goal.capacities};
+                                    .capacities = &ctx->options.guards.capacities};
     struct plan_cost cost = plan_cost_of(ctx->arena, &input);
     fprintf(stream, " (%s)\n", bytes_text(ctx->arena, cost.bytes_copied));
     report_fill_and_time(stream, ctx->arena, &cost);
@@ -233,11 +235,7 @@ int takeover_go(struct takeover *back)
     struct running *running = &back->running;
     struct context *ctx = running->ctx;
     const struct options *options = &ctx->options;
-    struct found found = {.back = back,
-                          .present = {.min_isr = options->min_isr,
-                                      .allow_downtime = options->pacing.allow_downtime,
-                                      .allow_data_loss = options->allow_data_loss,
-                                      .no_configs = options->no_configs}};
+    struct found found = {.back = back, .present = {.guards = &options->guards, .no_configs = options->no_configs}};
     if (!context_read_sizes(ctx, &found.present.sizes) || !running_complete_sizes(running, &found.present.sizes) ||
         !find_way(back, &found))
         return context_failure(ctx);
@@ -249,7 +247,8 @@ int takeover_go(struct takeover *back)
     if (!vet(back, &found))
         return context_failure(ctx);
     preview(back, &found);
-    struct run_head head = run_new_head(ctx->arena, &running->job, back->kind, &ctx->options.pacing);
+    struct run_head head =
+        run_new_head(ctx->arena, &running->job, back->kind, &ctx->options.pacing, &ctx->options.guards);
     head.deposing = found.way.deposes ? DEPOSING_NEEDED : DEPOSING_NONE;
     head.undoes = back->undoes;
     /* The moves between disks that we inherit must not speed up unless the operator says so. */

@@ -57,7 +57,7 @@ enum commit run_seize(struct arena *arena, const struct job *job, struct run *ru
 }
 
 struct run_head run_new_head(struct arena *arena, const struct job *job, enum run_kind kind,
-                             const struct pacing *pacing)
+                             const struct pacing *pacing, const struct guards *guards)
 {
     int64_t now = clock_wall_ms();
     return (struct run_head){
@@ -69,6 +69,7 @@ struct run_head run_new_head(struct arena *arena, const struct job *job, enum ru
         .reason = job->reason,
         .started_ms = now,
         .pacing = *pacing,
+        .guards = *guards,
         .holder = job->me,
     };
 }

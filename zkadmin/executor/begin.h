@@ -9,7 +9,7 @@ enum commit run_seize(struct arena *arena, const struct job *job, struct run *ru
 
 /* The head of a new run; the caller may add `undoes` and `deposing`. */
 struct run_head run_new_head(struct arena *arena, const struct job *job, enum run_kind kind,
-                             const struct pacing *pacing);
+                             const struct pacing *pacing, const struct guards *guards);
 /* Records the way back and takes the lock, in one transaction unless the body is too large for that. A run that was
  * open is closed as cancelled, and its overrides pass to the new one. */
 enum commit run_begin(struct arena *arena, const struct job *job, struct run *run, struct run_head head,

@@ -14,11 +14,12 @@ static void count_batch(struct dry_run *dry_run, const struct step *step)
 
 bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
 {
-    return dry_run_from(arena, &(struct source){.zk = job->zk, .settings = job->settings}, job, run, dry_run, err);
+    struct source source = job_source(job);
+    return dry_run_from(arena, &source, run, dry_run, err);
 }
 
-bool dry_run_from(struct arena *arena, const struct source *source, const struct job *job, struct run run,
-                  struct dry_run *dry_run, struct error *err)
+bool dry_run_from(struct arena *arena, const struct source *source, struct run run, struct dry_run *dry_run,
+                  struct error *err)
 {
     struct move_queue move_queue = move_queue_new(arena, run.body, USUAL_MOST_NEXT);
     struct cluster *cluster =
@@ -33,7 +34,6 @@ bool dry_run_from(struct arena *arena, const struct source *source, const struct
         struct situation situation = {&run,
                                       cluster,
                                       move_queue_to_read(arena, &move_queue, &run.head),
-                                      job->phases,
                                       .minute_of_day = run.head.pacing.window.start,
                                       .quiet_ms = INT64_MAX,
                                       .since_write_ms = INT64_MAX,

@@ -78,7 +78,6 @@ static void hear_brokers(struct executor *x, struct situation *s)
         struct partition_refs partitions = partitions_to_sample(x, s);
         sampler_take(&x->sampler, s->cluster, &partitions);
     }
-    s->view = x->sampler.latest.view;
 }
 
 static bool look(struct executor *x, const struct run *run, struct situation *situation)
@@ -91,9 +90,9 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         return false;
     watcher_begin_look(&x->watcher);
     struct moves_read moves_read = move_queue_to_read(x->scratch, &x->move_queue, head);
-    struct cluster *cluster =
-        load_for_step(x->scratch, &(struct source){.zk = x->job->zk, .watching = true, .settings = x->job->settings},
-                      run, &moves_read, x->err);
+    struct source source = job_source(x->job);
+    source.watching = true;
+    struct cluster *cluster = load_for_step(x->scratch, &source, run, &moves_read, x->err);
     if (!cluster || !require_zookeeper_controller(cluster, x->err))
         return false;
     if (!stop)
@@ -103,7 +102,6 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .run = run,
         .cluster = cluster,
         .moves_read = moves_read,
-        .phases = x->job->phases,
         .stop = reason_to_stop(x),
         .out_of_sync = x->isr_guard.out_of_sync,
         .minute_of_day = clock_minute_of_day(head->pacing.time_zone),
@@ -315,7 +313,7 @@ static const char *still_set_text(const struct executor *x)
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err)
 {
-    struct run_copies *copies = run_copies_new(arena, body, job->capacities);
+    struct run_copies *copies = run_copies_new(arena, body);
     struct executor x = {
         .arena = arena,
         .scratch = arena_child(arena),

@@ -22,5 +22,5 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
 /* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only. */
 bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err);
 /* The same on any source, such as a snapshot. */
-bool dry_run_from(struct arena *arena, const struct source *source, const struct job *job, struct run run,
-                  struct dry_run *dry_run, struct error *err);
+bool dry_run_from(struct arena *arena, const struct source *source, struct run run, struct dry_run *dry_run,
+                  struct error *err);

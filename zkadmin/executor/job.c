@@ -35,3 +35,8 @@ void job_say(const struct job *job, const char *text)
     if (text)
         job->observer.event(job->observer.context, text);
 }
+
+struct source job_source(const struct job *job)
+{
+    return (struct source){.zk = job->zk, .facts = job->asker ? job->asker->facts : NULL};
+}

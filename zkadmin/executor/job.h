@@ -4,18 +4,15 @@
 #include "model/run.h"
 #include "model/status.h"
 #include "store/asker.h"
-#include "zk/zk.h"
+#include "store/source.h"
 
 struct job {
     struct zk *zk;
     struct holder me;
-    enum phases phases;
     int64_t deadline_ms; /* on the steady clock */
     struct observer observer;
-    const struct asker *asker;              /* NULL if the brokers are not asked */
-    const struct static_settings *settings; /* as they told before the run, for each source; or NULL */
-    const struct capacities *capacities;    /* or NULL */
-    const char *command_line, *reason;      /* for the record of a run that it begins; either may be NULL */
+    const struct asker *asker;         /* NULL if the brokers are not asked */
+    const char *command_line, *reason; /* for the record of a run that it begins; either may be NULL */
 };
 
 struct holder holder_for_this_process(struct arena *arena);
@@ -23,4 +20,5 @@ struct holder holder_for_this_process(struct arena *arena);
  */
 bool holder_has_died(const struct holder *holder, const struct holder *me);
 
+struct source job_source(const struct job *job); /* ZooKeeper, with what the brokers have told */
 void job_say(const struct job *job, const char *text);

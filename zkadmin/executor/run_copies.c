@@ -10,10 +10,10 @@ static size_t count_copies(const struct run_body *body, size_t move)
     return brokers_count_missing(body->records[move].original, body->plan.items[move].target);
 }
 
-struct run_copies *run_copies_new(struct arena *arena, const struct run_body *body, const struct capacities *capacities)
+struct run_copies *run_copies_new(struct arena *arena, const struct run_body *body)
 {
     struct run_copies *copies = ARENA_NEW(arena, struct run_copies, 1);
-    *copies = (struct run_copies){copy_watch_new(arena), *body, .capacities = capacities};
+    *copies = (struct run_copies){copy_watch_new(arena), *body, .any = false};
     copies->body.records = arena_copy(arena, body->records, body->plan.count, sizeof *body->records);
     for (size_t i = 0; i < body->plan.count; i++)
         copies->any |= count_copies(body, i) > 0;
@@ -51,7 +51,6 @@ void run_copies_survey(struct run_copies *copies, const struct sampler *sampler,
     if (head->kind == RUN_CANCEL)
         return;
     cluster->view = copies->watch.survey;
-    cluster->capacities = copies->capacities;
 }
 
 static struct copies list_copies(struct arena *arena, const struct move_queue *move_queue, const struct situation *s)
@@ -88,9 +87,9 @@ bool run_copies_measure(struct arena *arena, struct run_copies *copies, const st
     /* One more reading after the last copy, so that no verdict on it is left standing. */
     bool worth_reading = copying || copies_count(&watch->meter.copies, COPY_RUNNING) > 0;
     if (copies->any && worth_reading && copy_watch_wants_reading(watch, sample, status))
-        copy_watch_read(watch, list_copies(arena, move_queue, situation), situation->cluster, sample,
-                        &situation->run->head.pacing,
-                        situation->phases == PHASE_DATA ? 0 : leader_phase_ms(arena, situation->run), status);
+        copy_watch_read(
+            watch, list_copies(arena, move_queue, situation), situation->cluster, sample, &situation->run->head.pacing,
+            situation->run->head.guards.phases == PHASE_DATA ? 0 : leader_phase_ms(arena, situation->run), status);
     if (copying)
         copy_watch_fill_bytes(watch, status);
     return copying;

@@ -6,12 +6,10 @@
 struct run_copies {
     struct copy_watch watch;
     struct run_body body; /* the run's, with the sizes that it lacked */
-    const struct capacities *capacities;
-    bool any; /* the run copies something */
+    bool any;             /* the run copies something */
 };
 
-struct run_copies *run_copies_new(struct arena *arena, const struct run_body *body,
-                                  const struct capacities *capacities);
+struct run_copies *run_copies_new(struct arena *arena, const struct run_body *body);
 /* Before a batch of copies is chosen, asks the brokers for all sizes and disks. Puts the answer into `cluster`, where
  * the steps find it; but not for a cancel, which no disk may hold up. */
 void run_copies_survey(struct run_copies *copies, const struct sampler *sampler, const struct move_queue *move_queue,

@@ -1,6 +1,6 @@
 #include "executor/step_inputs.h"
 
-#include "model/edit_harm.h"
+#include "safety/edit_harm.h"
 #include "store/load.h"
 
 static void add_topic_of(struct arena *arena, struct names *topics, const char *entity)

@@ -1,5 +1,6 @@
 #include "format/run_record.h"
 
+#include "format/guards_json.h"
 #include "format/json_read.h"
 #include "format/json_write.h"
 #include "format/run_record_disks.h"
@@ -14,12 +15,17 @@ enum { MINUTES_IN_A_DAY = 24 * 60 };
 static const char *const batch_kind_names[] = {"none", "revert", "data", "order", "election"};
 static const char *const deposing_names[] = {"none", "needed", "settling"};
 
-static struct json_writer begin_record(struct arena *arena, struct text *text, bool about_disk_moves)
+static struct json_writer begin_record(struct arena *arena, struct text *text, int version)
 {
     struct json_writer out = json_to_text(arena, text, JSON_ONE_LINE);
     json_begin_object(&out, NULL);
-    json_put_int(&out, "version", about_disk_moves ? RUN_RECORD_VERSION : 1);
+    json_put_int(&out, "version", version);
     return out;
+}
+
+static int version_for(bool about_disk_moves)
+{
+    return about_disk_moves ? RUN_RECORD_WITH_DISKS : RUN_RECORD_PLAIN;
 }
 
 static const char *end_record(struct json_writer *out)
@@ -69,7 +75,7 @@ static struct holder get_holder(struct json object)
 const char *encode_holder(struct arena *arena, const struct holder *holder)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(arena, &text, false);
+    struct json_writer out = begin_record(arena, &text, RUN_RECORD_PLAIN);
     put_holder(&out, holder);
     return end_record(&out);
 }
@@ -100,12 +106,6 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
     json_put_names(out, "retention_topics", &pacing->retention_topics);
     if (pacing->throttle_is_default)
         json_put_bool(out, "throttle_is_default", true);
-    if (pacing->allow_downtime)
-        json_put_bool(out, "allow_downtime", true);
-    if (pacing->allow_data_loss)
-        json_put_bool(out, "allow_data_loss", true);
-    if (pacing->min_isr > 0)
-        json_put_int(out, "min_isr", pacing->min_isr);
     json_end_object(out);
 }
 
@@ -127,9 +127,6 @@ static struct pacing get_pacing(struct arena *arena, struct json object)
         VEC_PUSH(arena, &pacing.retention_topics, json_as_string(topic));
     names_sort_unique(&pacing.retention_topics);
     pacing.throttle_is_default = json_as_bool(json_find(object, "throttle_is_default"));
-    pacing.allow_downtime = json_as_bool(json_find(object, "allow_downtime"));
-    pacing.allow_data_loss = json_as_bool(json_find(object, "allow_data_loss"));
-    pacing.min_isr = json_as_int32(json_find(object, "min_isr"), 0);
     return pacing;
 }
 
@@ -204,7 +201,8 @@ static struct batch get_batch(struct arena *arena, struct json object, size_t pa
 const char *encode_run_head(struct arena *arena, const struct run_head *head)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(arena, &text, head->disk_moves.count > 0);
+    struct json_writer out = begin_record(
+        arena, &text, guards_are_set(&head->guards) ? RUN_RECORD_WITH_GUARDS : version_for(head->disk_moves.count > 0));
     json_put_string(&out, "id", head->id);
     json_begin_object(&out, "holder");
     put_holder(&out, &head->holder);
@@ -225,6 +223,8 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     json_put_int(&out, "partitions", (int64_t)head->partitions);
     json_put_int(&out, "chunks", (int64_t)head->chunks);
     put_pacing(&out, &head->pacing);
+    if (guards_are_set(&head->guards))
+        put_guards(&out, &head->guards);
     put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);
     put_disk_moves(&out, &head->disk_moves);
@@ -265,6 +265,9 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->partitions = get_count(root, "partitions");
     head->chunks = (size_t)json_as_int64(json_get(root, "chunks"), 0, MOST_CHUNKS);
     head->pacing = get_pacing(arena, json_get(root, "pacing"));
+    /* Before version 3, the few guards that a run had stood among its pacing. */
+    struct json guards = json_find(root, "guards");
+    head->guards = get_guards(json_is_set(guards) ? guards : json_get(root, "pacing"), arena);
     head->goal = get_goal(arena, json_find(root, "goal"));
     head->batch = get_batch(arena, json_get(root, "batch"), head->partitions);
     head->disk_moves = get_disk_moves(root);
@@ -308,7 +311,7 @@ static void get_edits(struct arena *arena, struct json array, struct config_edit
 const char *encode_override(struct arena *arena, const struct override *override)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(arena, &text, override_key(override, KEY_LOG_DIR_RATE) != NULL);
+    struct json_writer out = begin_record(arena, &text, version_for(override_key(override, KEY_LOG_DIR_RATE) != NULL));
     json_put_string(&out, "entity", override->entity);
     json_put_bool(&out, "created_znode", override->created_znode);
     json_begin_array(&out, "keys");
@@ -421,7 +424,7 @@ struct names encode_run_body(struct arena *arena, const struct run_body *body)
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t next = 0; next < lists[list].count;) {
             struct text text = {0};
-            struct json_writer out = begin_record(arena, &text, requires_dirs);
+            struct json_writer out = begin_record(arena, &text, version_for(requires_dirs));
             json_begin_array(&out, lists[list].key);
             while (next < lists[list].count && text.count < RUN_CHUNK_BYTES)
                 lists[list].put(&out, body, next++);

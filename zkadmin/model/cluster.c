@@ -84,12 +84,56 @@ bool cluster_knows_broker(const struct cluster *cluster, broker_id id)
     return false;
 }
 
+struct broker_list cluster_broker_ids(struct arena *arena, const struct cluster *cluster)
+{
+    broker_id *ids = ARENA_NEW(arena, broker_id, cluster->brokers.count);
+    for (size_t i = 0; i < cluster->brokers.count; i++)
+        ids[i] = cluster->brokers.items[i].id;
+    return (struct broker_list){ids, cluster->brokers.count};
+}
+
+enum life broker_life(const struct cluster *cluster, broker_id id)
+{
+    const struct broker_fact *fact = broker_fact(cluster->facts, id);
+    const struct broker *broker = fact ? cluster_broker(cluster, id) : NULL;
+    return broker && broker->registered_zxid == fact->registered_zxid ? fact->life : LIFE_UNTESTED;
+}
+
+bool broker_is_alive(const struct cluster *cluster, broker_id id)
+{
+    return cluster_broker(cluster, id) && broker_life(cluster, id) < LIFE_SILENT;
+}
+
+int32_t broker_release(const struct cluster *cluster, broker_id id)
+{
+    const struct broker_fact *fact = broker_fact(cluster->facts, id);
+    return fact ? fact->release : 0;
+}
+
 broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list)
 {
     VEC_EACH (id, &list)
-        if (!cluster_broker(cluster, *id))
+        if (!broker_is_alive(cluster, *id))
             return *id;
     return NO_BROKER;
+}
+
+struct broker_list brokers_silent(struct arena *arena, const struct cluster *cluster, struct broker_list list,
+                                  enum life life)
+{
+    VEC(broker_id) silent = {0};
+    VEC_EACH (id, &list)
+        if (broker_life(cluster, *id) >= life)
+            VEC_PUSH(arena, &silent, *id);
+    return (struct broker_list){silent.items, silent.count};
+}
+
+const char *broker_absence_text(struct arena *arena, const struct cluster *cluster, broker_id id)
+{
+    if (broker_life(cluster, id) < LIFE_SILENT)
+        return arena_printf(arena, "broker %d is down", id);
+    return arena_printf(arena, "broker %d is registered but does not answer (%s)", id,
+                        broker_fact(cluster->facts, id)->silence);
 }
 
 const struct unreadable *cluster_unreadable(const struct cluster *cluster, const char *path_format, ...)
@@ -131,16 +175,10 @@ const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id,
     return own ? own : config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), key);
 }
 
-const char *static_setting(const struct static_settings *settings, broker_id id, const char *key)
-{
-    const struct broker_settings *own = settings && key ? VEC_FIND_ID(settings, id) : NULL;
-    return own ? config_get(&own->config, key) : NULL;
-}
-
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key)
 {
     const char *dynamic = cluster_dynamic_setting(cluster, id, key);
-    return dynamic ? dynamic : static_setting(cluster->settings, id, key);
+    return dynamic ? dynamic : static_setting(cluster->facts, id, key);
 }
 
 static int32_t min_isr_from(const char *value, int32_t fallback)
@@ -217,6 +255,15 @@ size_t partition_count_in_sync(const struct cluster *cluster, const struct parti
     size_t count = 0;
     if (partition_leader(cluster, partition) != NO_BROKER)
         VEC_EACH (id, &list)
+            count += brokers_contain(partition->state->isr, *id) && broker_is_alive(cluster, *id);
+    return count;
+}
+
+size_t partition_count_listed_in_sync(const struct cluster *cluster, const struct partition *partition)
+{
+    size_t count = 0;
+    if (partition_leader(cluster, partition) != NO_BROKER)
+        VEC_EACH (id, &partition->replicas)
             count += brokers_contain(partition->state->isr, *id) && cluster_broker(cluster, *id);
     return count;
 }

@@ -1,11 +1,11 @@
 /* A Kafka cluster as its znodes show it, or the part of it that was loaded. Lives in the loader's arena. */
 #pragma once
-#include "model/config.h"
+#include "model/broker_facts.h"
 #include "model/plan.h"
 
 enum { FORMAT_OF_2_7 = 5 }; /* of a broker's registration, which follows its inter.broker.protocol.version */
 
-/* A registered, and so live, broker. */
+/* A registered broker. It may have crashed: its znode stays until its session ends. */
 struct broker {
     broker_id id;
     const char *rack;    /* NULL if it has none */
@@ -74,16 +74,6 @@ struct unreadable {
     bool traps_controller; /* a new controller fails to load it, and never starts to work */
 };
 
-struct broker_settings {
-    broker_id id;
-    struct config config;
-};
-
-struct static_settings {
-    VEC_FIELDS(struct broker_settings); /* sorted by id */
-};
-
-struct capacities;
 struct cluster_view;
 
 struct cluster {
@@ -99,9 +89,8 @@ struct cluster {
     VEC(struct unreadable) unreadable; /* sorted by path. What these describe is unknown, not missing */
     const struct names *only_topics;   /* that were asked for; NULL for all */
     bool configs_unread;
-    const struct cluster_view *view;        /* what the brokers said; NULL if they were not asked */
-    const struct capacities *capacities;    /* of the disks, as the operator gave them to a run; or NULL */
-    const struct static_settings *settings; /* of their server.properties, as they told; or NULL */
+    const struct cluster_view *view;  /* the brokers' answer to the caller's question; NULL if there was none */
+    const struct broker_facts *facts; /* what they have told of themselves; NULL if they are not asked */
 };
 
 #define CLUSTER_EACH_PARTITION(topic, partition, cluster)                                                              \
@@ -122,7 +111,20 @@ void cluster_sort(struct cluster *cluster); /* brokers, topics, configs and unre
 void topic_sort(struct topic *topic);
 
 bool cluster_knows_broker(const struct cluster *cluster, broker_id id); /* registered, or holds a replica */
-broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list); /* or NO_BROKER */
+struct broker_list cluster_broker_ids(struct arena *arena, const struct cluster *cluster);
+enum life broker_life(const struct cluster *cluster, broker_id id);  /* LIFE_UNTESTED if it is not registered */
+bool broker_is_alive(const struct cluster *cluster, broker_id id);   /* registered, and not silent */
+int32_t broker_release(const struct cluster *cluster, broker_id id); /* see RELEASE; 0 if it has not told */
+broker_id cluster_first_dead(const struct cluster *cluster, struct broker_list list); /* not alive; or NO_BROKER */
+/* Of those in `list`, the ones that are at least as silent as `life`. */
+struct broker_list brokers_silent(struct arena *arena, const struct cluster *cluster, struct broker_list list,
+                                  enum life life);
+/* "broker 2 is down", or "broker 2 is registered but does not answer (host:9092: Connection refused)" */
+const char *broker_absence_text(struct arena *arena, const struct cluster *cluster, broker_id id);
+/* What to do about a broker that is LIFE_OVERDUE. */
+#define OVERDUE_HINT                                                                                                   \
+    "if that broker works, choose a listener that this machine reaches with --listener, or trust the registrations "   \
+    "with --ask-brokers no"
 /* Each gives NULL if that znode was read, or is missing. */
 const struct unreadable *cluster_unreadable(const struct cluster *cluster, const char *path_format, ...)
     PRINTF_LIKE(2, 3);
@@ -136,8 +138,6 @@ bool cluster_takes_config_changes(const struct cluster *cluster);
 /* These need the configs. */
 /* The broker's own dynamic value, else the dynamic default of all brokers, else NULL. */
 const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id, const char *key);
-/* What the broker told of its server.properties, or NULL. `settings` and `key` may be NULL. */
-const char *static_setting(const struct static_settings *settings, broker_id id, const char *key);
 /* The dynamic value, else what the broker told of its server.properties, else NULL. */
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key);
 /* The topic's own, else the highest that one of `leaders` would demand. `fallback` is for brokers that did not tell. */
@@ -154,10 +154,12 @@ bool partition_is_moving(const struct cluster *cluster, const char *topic, const
 /* It was created seconds ago, and the controller has yet to elect its first leader. */
 bool partition_is_starting(const struct cluster *cluster, const struct topic *topic, const struct partition *partition);
 broker_id partition_known_leader(const struct cluster *cluster, const struct partition *partition); /* for estimates */
-/* These need the state. A dead broker can stay listed as leader or in the ISR, and does not count. Nobody is in sync
- * without a live leader: the last member stays in the ISR even if its disk has failed. */
+/* These need the state. A broker that is not alive can stay listed in the ISR, and does not count. Nobody is in sync
+ * without a registered leader: the last member stays in the ISR even if its disk has failed. */
 broker_id partition_leader(const struct cluster *cluster, const struct partition *partition);
 size_t partition_count_in_sync(const struct cluster *cluster, const struct partition *partition,
                                struct broker_list list);
+size_t partition_count_listed_in_sync(const struct cluster *cluster,
+                                      const struct partition *partition); /* silent too */
 bool partition_all_in_sync(const struct cluster *cluster, const struct partition *partition, struct broker_list list);
 bool replica_is_in_sync(const struct cluster *cluster, const struct partition *partition, broker_id id);

@@ -68,6 +68,15 @@ struct move_record move_record_of(const struct cluster *cluster, const struct mo
     };
 }
 
+struct broker_list move_origin(const struct move_record *record, struct broker_list target,
+                               const struct partition *partition)
+{
+    VEC_EACH (id, &partition->replicas)
+        if (!brokers_contain(record->original, *id) && !brokers_contain(target, *id) && !record->interrupted)
+            return partition->replicas;
+    return record->original;
+}
+
 bool run_is_open(const struct run *run)
 {
     return run && run->head.id && (run->head.state == RUN_RUNNING || run->head.state == RUN_PAUSED);

@@ -1,11 +1,11 @@
 /* A run: one plan being carried out, with the way back. It lives in ZooKeeper, so any machine can take it up. */
 #pragma once
 #include "model/cluster.h"
+#include "model/guards.h"
 #include "model/sizes.h"
 
 enum run_kind { RUN_EXECUTE, RUN_CANCEL, RUN_ROLLBACK };
 enum run_state { RUN_RUNNING, RUN_PAUSED, RUN_FAILED, RUN_DONE, RUN_CANCELLED, RUN_ROLLED_BACK };
-enum phases { PHASES_BOTH, PHASE_DATA, PHASE_LEADERS };
 
 enum { THROTTLE_OFF = 0, DEFAULT_THROTTLE = 50 * 1000 * 1000, DEFAULT_BATCH = 50, DEFAULT_PER_BROKER = 10 };
 
@@ -24,9 +24,6 @@ struct pacing {
     int64_t retention_ms;          /* 0 leaves retention alone */
     struct names retention_topics; /* sorted: the only topics whose retention may be shortened */
     bool throttle_is_default;      /* nobody chose it, so it gives way to a lower rate that a broker has */
-    bool allow_downtime;           /* a step may take a partition offline or below its minimum ISR */
-    bool allow_data_loss;          /* a config edit may delete messages */
-    int32_t min_isr;               /* the brokers' default; 0 if unknown */
 };
 
 /* Takes the operator's rate or range from `chosen`, and says whether that is a change. A range that is in force
@@ -86,6 +83,7 @@ struct run_head {
     size_t partitions;
     size_t chunks; /* znodes that hold the body */
     struct pacing pacing;
+    struct guards guards;
     struct run_goal goal;
     struct holder holder;
     struct batch batch;
@@ -109,6 +107,10 @@ struct move_record {
 
 /* For a move that sets out now, of a partition that exists and has its state loaded. `sizes` may be NULL. */
 struct move_record move_record_of(const struct cluster *cluster, const struct move *move, const struct sizes *sizes);
+
+/* What a move is judged against: its originals, unless someone else has given the partition other replicas since. */
+struct broker_list move_origin(const struct move_record *record, struct broker_list target,
+                               const struct partition *partition);
 
 /* One config key going from one value to another. NULL is "not set". */
 struct config_edit {

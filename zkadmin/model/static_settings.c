@@ -15,6 +15,7 @@ const char *const static_setting_keys[] = {KEY_MIN_ISR,
                                            "log.retention.bytes",
                                            "unclean.leader.election.enable",
                                            "message.max.bytes",
+                                           KEY_SESSION_TIMEOUT,
                                            NULL};
 
 static const char *retention_in(struct arena *arena, const struct config *told, const char *key, int64_t unit_ms)
@@ -34,27 +35,20 @@ const char *effective_setting(struct arena *arena, const struct config *told, co
     return value ? value : retention_in(arena, told, KEY_RETENTION_HOURS, HOUR_MS);
 }
 
-const struct static_settings *static_settings_of(struct arena *arena, const struct cluster *cluster)
+struct config static_settings_of(struct arena *arena, const struct cluster *cluster, const struct broker_view *broker)
 {
-    if (!cluster->view)
-        return NULL;
-    struct static_settings settings = {0};
-    VEC_EACH (broker, &cluster->view->brokers) {
-        struct broker_settings own = {.id = broker->id};
-        for (const char *const *key = static_setting_keys; *key; key++) {
-            const char *value = effective_setting(arena, &broker->config, *key);
-            if (value && !cluster_dynamic_setting(cluster, broker->id, *key))
-                config_set(arena, &own.config, *key, value);
-        }
-        if (own.config.entries.count > 0)
-            VEC_PUSH(arena, &settings, own);
+    struct config settings = {0};
+    for (const char *const *key = static_setting_keys; *key; key++) {
+        const char *value = effective_setting(arena, &broker->config, *key);
+        if (value && !cluster_dynamic_setting(cluster, broker->id, *key))
+            config_set(arena, &settings, *key, arena_strdup(arena, value));
     }
-    return settings.count ? arena_copy(arena, &settings, 1, sizeof settings) : NULL;
+    return settings;
 }
 
 bool all_brokers_told(const struct cluster *cluster, const char *key)
 {
-    if (!cluster->settings || !key)
+    if (!cluster->facts || !key)
         return false;
     VEC_EACH (broker, &cluster->brokers)
         if (!cluster_broker_setting(cluster, broker->id, key))

@@ -234,23 +234,11 @@ static enum turn wait_in_step(struct roller *r, const struct roll_step *step)
     return wait_because(r, due ? step->reason : NULL, news && step->wait != WAIT_FOR_SAFETY, 0);
 }
 
-/* A restart is how server.properties changes. A broker that is silent now keeps what it told before. */
+/* A restart is how server.properties changes. */
 static void refresh_settings(struct roller *r, struct cluster *cluster)
 {
-    struct question question = {.parts = VIEW_BROKER_CONFIGS, .broker_keys = static_setting_keys};
-    cluster->view = asker_ask(r->arena, r->job->asker, cluster, question);
-    const struct static_settings *fresh = static_settings_of(r->arena, cluster), *old = r->source.settings;
+    asker_learn_settings(r->arena, r->job->asker, cluster, (struct broker_list){0});
     r->settings_are_old = false;
-    if (!fresh)
-        return;
-    struct static_settings *merged = ARENA_NEW(r->arena, struct static_settings, 1);
-    VEC_EACH (own, fresh)
-        VEC_PUSH(r->arena, merged, *own);
-    for (size_t i = 0; old && i < old->count; i++)
-        if (!VEC_FIND_ID(fresh, old->items[i].id))
-            VEC_PUSH(r->arena, merged, old->items[i]);
-    VEC_SORT(merged, compare_by_id);
-    r->source.settings = merged;
 }
 
 static bool earlier_command_may_run(const struct roller *r)
@@ -413,7 +401,7 @@ bool carry_out_roll(struct arena *arena, const struct job *job, const struct rol
                        .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
                        .job = job,
                        .order = order,
-                       .source = {.zk = job->zk, .watching = true, .settings = order->settings},
+                       .source = {.zk = job->zk, .watching = true, .facts = job_source(job).facts},
                        .visit.broker = NO_BROKER,
                        .finishing = NO_BROKER,
                        .result = result,

@@ -2,15 +2,14 @@
 #pragma once
 #include "executor/job.h"
 #include "model/roll.h"
-#include "model/stop_risk.h"
+#include "safety/stop_risk.h"
 
 struct roll_order {
     struct roll roll; /* new, or as it was read; `exists` and `version` are those of the znode in both cases */
     struct names command;
     struct stop_rules rules;
-    struct pacing pacing;                   /* the pause and the window are for brokers, the rest for elections */
-    int64_t patience_ms;                    /* for a broker to stop, after its command has ended */
-    const struct static_settings *settings; /* or NULL */
+    struct pacing pacing; /* the pause and the window are for brokers, the rest for elections */
+    int64_t patience_ms;  /* for a broker to stop, after its command has ended */
 };
 
 /* What the command is told of a broker, as NAME=VALUE. */

@@ -106,7 +106,7 @@ static void set_bands(const struct planner *p, struct subject *s)
         sizes_known &= (*dir)->total_bytes > 0;
     VEC_EACH (item, &s->problem.items)
         bytes += (double)item->bytes;
-    int64_t given = capacity_of(&p->goal->capacities, NULL, s->broker->id) / (int64_t)s->broker->dirs.count;
+    int64_t given = capacity_of(&p->goal->guards.capacities, NULL, s->broker->id) / (int64_t)s->broker->dirs.count;
     for (size_t i = 0; i < s->dirs.count; i++) {
         const struct log_dir *dir = s->dirs.items[i];
         struct disk_bin *bin = &s->problem.bins.items[i];

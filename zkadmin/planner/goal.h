@@ -1,8 +1,8 @@
 /* What the planner is asked for, and what it answers. */
 #pragma once
 #include "base/error.h"
-#include "model/capacity.h"
 #include "model/cluster.h"
+#include "model/guards.h"
 
 struct replacement {
     broker_id old_id, new_id;
@@ -19,7 +19,6 @@ struct goal {
     struct broker_list spare; /* meant to be empty: they get no new replica */
     VEC(struct replacement) replacements;
     int32_t replication_factor; /* 0 keeps each partition's */
-    int32_t min_isr;            /* the brokers' default; 0 if unknown */
     bool repair;                /* move only the replicas that are offline */
     bool leaders_only, even_topics, ignore_racks;
     bool weighs_other_topics; /* their load is worth a copy, where the chosen topics stay as even */
@@ -28,7 +27,7 @@ struct goal {
     enum balance balance;
     const struct sizes *sizes;       /* BALANCE_LOAD needs them */
     const struct cluster_view *view; /* tells of failed disks; or NULL */
-    struct capacities capacities;
+    struct guards guards;
     int32_t tolerance; /* percent: no band is narrower */
     int64_t max_bytes; /* to copy; 0 for no limit */
     bool disks;        /* also move replicas between the disks of a broker */

@@ -14,7 +14,7 @@ static inline struct balance_rules goal_balance_rules(const struct cluster *clus
                                   .brokers = brokers,
                                   .spare = goal->spare,
                                   .demoted = goal->demote,
-                                  .capacities = &goal->capacities,
+                                  .capacities = &goal->guards.capacities,
                                   .tolerance = goal->tolerance,
                                   .ignore_racks = goal->ignore_racks,
                                   .even_topics = goal->even_topics};

@@ -114,9 +114,9 @@ static struct broker_list possible_holders(const struct problem *p, const struct
     return holders;
 }
 
-static int32_t min_isr_of(const struct problem *p, const struct subject *subject)
+static int32_t known_min_isr(const struct problem *p, const struct subject *subject)
 {
-    return cluster_min_isr_on(p->cluster, subject->topic->name, subject->replicas, p->goal->min_isr);
+    return cluster_min_isr_on(p->cluster, subject->topic->name, subject->replicas, p->goal->guards.min_isr);
 }
 
 enum obstacle subject_obstacle(const struct problem *p, const struct subject *subject)
@@ -138,7 +138,8 @@ enum obstacle subject_obstacle(const struct problem *p, const struct subject *su
         return OBSTACLE_DISK_FAILED;
     if (factor > p->targets.open.count && factor > possible_holders(p, subject).count)
         return OBSTACLE_TOO_FEW_BROKERS;
-    bool too_few = factor < subject->replicas.count && (int64_t)factor < min_isr_of(p, subject);
+    bool too_few = factor < subject->replicas.count && (int64_t)factor < known_min_isr(p, subject) &&
+                   !guards_allow_downtime(&p->goal->guards, subject->topic->name);
     return too_few ? OBSTACLE_MIN_ISR : OBSTACLE_NONE;
 }
 
@@ -180,7 +181,7 @@ static bool refuse_factor(const struct problem *p, const struct subject *subject
     if (subject->obstacle == OBSTACLE_MIN_ISR) {
         error_fill(err, ERR_REFUSED,
                    "%s: --rf %zu is below its min.insync.replicas of %d, so writes with acks=all would fail",
-                   subject->topic->name, factor, min_isr_of(p, subject));
+                   subject->topic->name, factor, known_min_isr(p, subject));
         return error_hint(err, "lower min.insync.replicas first, or choose a higher --rf");
     }
     struct broker_list holders = brokers_sorted_unique(p->arena, possible_holders(p, subject));

@@ -77,8 +77,11 @@ static void print_head(FILE *stream, struct arena *arena, const struct run_head 
         {"last change", clock_text(arena, head->updated_ms)},
         {"pace", pacing_text(arena, pacing)},
         {"retention", pacing->retention_ms ? duration_text(arena, pacing->retention_ms) : NULL},
-        {"data loss", pacing->allow_data_loss ? "allowed" : NULL},
-        {"downtime", pacing->allow_downtime ? "allowed" : NULL},
+        {"data loss", head->guards.allow_data_loss ? "allowed" : NULL},
+        {"downtime", head->guards.allow_downtime ? "allowed"
+                     : head->guards.downtime_topics.count
+                         ? arena_printf(arena, "allowed for %s", names_text(arena, &head->guards.downtime_topics, 10))
+                         : NULL},
         {"brokers to empty", goal->emptied.count ? brokers_text(arena, goal->emptied) : NULL},
         {"brokers to demote", goal->demoted.count ? brokers_text(arena, goal->demoted) : NULL},
         {"replication factor", goal->replication_factor ? number_text(arena, goal->replication_factor) : NULL},

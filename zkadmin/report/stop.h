@@ -1,7 +1,7 @@
 /* Whether brokers can stop, with the partitions that stand in the way and the cure for each. */
 #pragma once
 #include "format/json_write.h"
-#include "model/stop_risk.h"
+#include "safety/stop_risk.h"
 
 struct stop_report {
     const struct cluster *cluster;

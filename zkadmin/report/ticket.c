@@ -85,8 +85,8 @@ static void report_options(const struct page *page)
     MARKDOWN_ROW(page->stream, "most moves to or from one broker", number_text(arena, pacing->per_broker));
     MARKDOWN_ROW(page->stream, "pause between batches",
                  pacing->pause_ms ? duration_text(arena, pacing->pause_ms) : "none");
-    if (pacing->min_isr > 0)
-        MARKDOWN_ROW(page->stream, "default minimum ISR", number_text(arena, pacing->min_isr));
+    if (page->ticket->guards.min_isr > 0)
+        MARKDOWN_ROW(page->stream, "default minimum ISR", number_text(arena, page->ticket->guards.min_isr));
     if (page->ticket->command)
         fprintf(page->stream, "\nThis command carries it out:\n\n```sh\n%s\n```\n",
                 text_printable(arena, page->ticket->command));

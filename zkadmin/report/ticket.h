@@ -13,6 +13,7 @@ struct ticket {
     struct plan_review review;
     struct findings findings; /* of preflight */
     struct pacing pacing;
+    struct guards guards;
     const struct dry_run *dry_run; /* NULL if preflight refuses */
     const char *command;           /* that carries it out, or NULL */
     const char *cancel_command, *rollback_command;

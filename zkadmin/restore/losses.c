@@ -1,9 +1,9 @@
 #include "restore/losses.h"
 
 #include "format/znodes.h"
-#include "model/edit_harm.h"
 #include "model/paths.h"
 #include "model/secret.h"
+#include "safety/edit_harm.h"
 
 static struct config_edits edits_between(struct arena *arena, const struct config *now, const struct config *saved)
 {
@@ -49,7 +49,8 @@ enum verdict spare_config_keys(struct arena *arena, const struct restore_order *
                               "valid before you start the broker",
                               now->entity));
 
-    struct edit_guard guard = {.cluster = order->present_cluster, .allow_data_loss = order->allow_data_loss};
+    struct edit_guard guard = {.cluster = order->present_cluster,
+                               .guards = &(struct guards){.allow_data_loss = order->allow_data_loss}};
     struct screened_edits screened = screen_edits(arena, &guard, &plain);
     VEC_EACH (warning, &screened.warnings)
         VEC_PUSH(arena, &result->warnings, *warning);

@@ -1,9 +1,9 @@
 #include "rollback/moves_in_flight.h"
 
 #include "model/batch_status.h"
-#include "model/harm.h"
 #include "model/paths.h"
 #include "model/transit.h"
+#include "safety/replica_change.h"
 
 bool run_is_unfinished(const struct run *run)
 {
@@ -140,15 +140,13 @@ static struct danger danger_of_cut(struct arena *arena, const struct present *pr
                                    struct broker_list kept, bool waits_for_kept)
 {
     const struct cluster *cluster = present->cluster;
-    int32_t min_isr = min_isr_for_cut(cluster, flight->move->topic, kept, present->min_isr);
-    enum harm harm = harm_of_cut(cluster, flight->partition, kept, min_isr);
-    if (harm == HARM_NONE || (waits_for_kept && harm != HARM_LAST_COPY && (int64_t)kept.count >= min_isr))
-        return (struct danger){0};
-    struct danger danger = {harm_text(arena, cluster, flight->partition, kept, min_isr),
-                            harm_forbids(harm, present->allow_downtime)};
-    if (danger.forbids && harm == HARM_BELOW_MIN_ISR)
-        danger.text = arena_printf(arena, "%s; to move it back anyway, add --allow-downtime", danger.text);
-    return danger;
+    struct replica_change change = {.topic = flight->move->topic, flight->partition, kept};
+    struct verdict verdict = judge_cut(arena, cluster, present->guards, &change);
+    if (waits_for_kept && verdict.kind != VERDICT_SAFE && verdict.harm != HARM_FORBIDDEN)
+        verdict = judge_move(arena, cluster, present->guards, &change);
+    if (verdict_permits(verdict, present->guards, change.topic))
+        return (struct danger){.text = verdict.why};
+    return (struct danger){verdict_text(arena, cluster, verdict), true};
 }
 
 /* Replicas that are marked as new go at once. For any others the controller waits until all that stay are in sync. */

@@ -1,7 +1,8 @@
 #include "rollback/disks.h"
 
-#include "model/edit_harm.h"
 #include "model/throttles.h"
+#include "safety/edit_harm.h"
+#include "safety/replica_change.h"
 
 /* Why a partition cannot be sent where `move` says, or NULL. */
 static const char *hindrance(const struct undo_builder *builder, const struct move *move, broker_id leader,
@@ -18,20 +19,18 @@ static const char *hindrance(const struct undo_builder *builder, const struct mo
         return repeated;
     broker_id dead = cluster_first_dead(cluster, move->target);
     if (dead != NO_BROKER)
-        return arena_printf(arena, "broker %d is down", dead);
+        return broker_absence_text(arena, cluster, dead);
     if (partition_leader(cluster, partition) == NO_BROKER)
         return leaderless_text(cluster, move);
     if (!flight && brokers_same_set(partition->replicas, move->target) &&
         !replica_is_in_sync(cluster, partition, leader))
         return arena_printf(arena, "its saved leader, broker %d, is not in sync", leader);
-    int32_t min_isr = cluster_min_isr_on(cluster, move->topic, move->target, present->min_isr);
-    size_t factor = flight ? flight->original.count : partition->replicas.count;
-    if (move->target.count < factor && (int64_t)move->target.count < min_isr && !present->allow_downtime)
-        return arena_printf(arena,
-                            "it would have fewer replicas than its min.insync.replicas of %d, so writes with acks=all "
-                            "would fail; lower that first and roll back again, or add --allow-downtime",
-                            min_isr);
-    return NULL;
+    struct replica_change change = {move->topic, partition, move->target,
+                                    flight ? flight->original : partition->replicas};
+    struct verdict verdict = judge_move(arena, cluster, present->guards, &change);
+    if (!flight)
+        verdict = verdict_worse(verdict, judge_copying(arena, cluster, present->guards, &change));
+    return verdict_permits(verdict, present->guards, move->topic) ? NULL : verdict_text(arena, cluster, verdict);
 }
 
 static void send_back(struct undo_builder *builder, const struct move *move, broker_id leader,
@@ -102,12 +101,8 @@ static void add_edits(struct undo_builder *builder, const struct config_edits *w
     VEC_EACH (entry, &builder->entries)
         VEC_PUSH(arena, &planned, entry->move);
     plan_sort(&planned);
-    struct edit_guard guard = {.cluster = present->cluster,
-                               .run = present->run,
-                               .planned = &planned,
-                               .min_isr = present->min_isr,
-                               .allow_data_loss = present->allow_data_loss,
-                               .allow_downtime = present->allow_downtime};
+    struct edit_guard guard = {
+        .cluster = present->cluster, .run = present->run, .planned = &planned, .guards = present->guards};
     struct screened_edits screened = screen_edits(arena, &guard, &writable);
     add_all(arena, &way->conflicts, &screened.refusals);
     add_all(arena, &way->remarks, &screened.secrets);

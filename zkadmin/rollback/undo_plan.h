@@ -19,8 +19,8 @@ struct present {
     const struct run *run;
     const struct sizes *sizes; /* or NULL */
     /* From the operator's options. */
-    int32_t min_isr;
-    bool allow_downtime, allow_data_loss, no_configs;
+    const struct guards *guards;
+    bool no_configs;
 };
 
 /* `originals`, which may be NULL, is the operator's word on where the moves of another tool set out from. */

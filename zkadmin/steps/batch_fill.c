@@ -78,7 +78,7 @@ static bool bytes_fit(const struct batch_fill *fill, const struct action *action
             return false;
         struct arrivals arrivals = {fill->arriving[to] + arriving, arriving,
                                     dirs_path(fill->run->body->plan.items[action->move].dirs, *id)};
-        if (disk_shortage(fill->arena, cluster, *id, arrivals))
+        if (disk_shortage(fill->arena, cluster, &fill->run->head.guards.capacities, *id, arrivals))
             return false;
     }
     return true;

@@ -1,6 +1,6 @@
 /* Chooses the moves of one batch: within the limits, within the disks, and so that batches cost little time. Pure. */
 #pragma once
-#include "model/disk_room.h"
+#include "safety/disk_room.h"
 #include "steps/limits.h"
 #include "steps/next_action.h"
 

@@ -1,6 +1,7 @@
 #include "steps/depose_controller.h"
 
 #include "model/transit.h"
+#include "safety/controller_trap.h"
 
 enum {
     /* A controller that is deposed in mid-task can keep a half-built batch of broker requests. If it is elected again,

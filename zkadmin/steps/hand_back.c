@@ -31,8 +31,10 @@ struct hand_back plan_hand_back(struct arena *arena, const struct run *run, cons
         if (needless || !brokers_are_legal_replicas(move->target) ||
             plan_find(&cluster->reassignment.moves, move->topic, move->partition))
             continue;
-        const char *why = unreadable ? unreadable_znode_text(arena, unreadable)
-                                     : reason_not_to_request(arena, run, cluster, move->topic, partition, move->target);
+        const char *why =
+            unreadable ? unreadable_znode_text(arena, unreadable)
+                       : reason_not_to_request(arena, run, cluster,
+                                               &(struct replica_change){.topic = move->topic, partition, move->target});
         if (why)
             VEC_PUSH(
                 arena, &withheld,

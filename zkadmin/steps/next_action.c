@@ -1,9 +1,9 @@
 #include "steps/next_action.h"
 
 #include "model/batch_status.h"
-#include "model/disk_room.h"
 #include "model/throttles.h"
 #include "model/transit.h"
+#include "safety/disk_room.h"
 
 struct subject {
     struct arena *arena;
@@ -30,44 +30,11 @@ static struct action unsafe(const char *why)
     return (struct action){.readiness = ACTION_UNSAFE, .why = why};
 }
 
-static int32_t min_isr_of(const struct run *run, const struct cluster *cluster, const char *topic,
-                          struct broker_list kept)
-{
-    return min_isr_for_cut(cluster, topic, kept, run->head.pacing.min_isr);
-}
-
-/* Only a marked move is turned back at once. Any other request waits until all of `to` is listed in the ISR, so it
- * hurts only if that list is out of date, or if `to` is too short. */
-enum harm harm_of_request(const struct run *run, const struct cluster *cluster, const char *topic,
-                          const struct partition *partition, struct broker_list to)
-{
-    int32_t min_isr = min_isr_of(run, cluster, topic, to);
-    enum harm harm = harm_of_cut(cluster, partition, to, min_isr);
-    if (harm == HARM_NONE || partition_is_marked(partition) || !partition->state ||
-        brokers_contain_all(partition->state->isr, to))
-        return harm;
-    size_t in_sync = partition_count_in_sync(cluster, partition, partition->replicas);
-    return falls_below_min_isr(in_sync, to.count, min_isr) ? HARM_BELOW_MIN_ISR : HARM_NONE;
-}
-
 const char *reason_not_to_request(struct arena *arena, const struct run *run, const struct cluster *cluster,
-                                  const char *topic, const struct partition *partition, struct broker_list to)
+                                  const struct replica_change *change)
 {
-    enum harm harm = harm_of_request(run, cluster, topic, partition, to);
-    if (!harm_forbids(harm, run->head.pacing.allow_downtime))
-        return NULL;
-    int32_t min_isr = min_isr_of(run, cluster, topic, to);
-    if (harm == HARM_LAST_COPY)
-        return harm_text(arena, cluster, partition, to, min_isr);
-    bool too_few = (int64_t)to.count < min_isr;
-    const char *cause = too_few ? arena_printf(arena,
-                                               "the replicas [%s] are fewer than " KEY_MIN_ISR ", which is %d, so "
-                                               "writes with acks=all would fail",
-                                               brokers_text(arena, to), min_isr)
-                                : harm_text(arena, cluster, partition, to, min_isr);
-    const char *cure = too_few ? "lower that minimum" : "bring those replicas back in sync";
-    return arena_printf(arena, "%s; %s%s", cause, min_isr == MIN_ISR_UNREADABLE ? "repair that znode" : cure,
-                        run->head.kind == RUN_EXECUTE ? "" : ", or accept the downtime with --allow-downtime");
+    struct verdict verdict = judge_request(arena, cluster, &run->head.guards, change);
+    return verdict_permits(verdict, &run->head.guards, change->topic) ? NULL : verdict_text(arena, cluster, verdict);
 }
 
 /* NULL if all of `list` is alive, and in sync if that is asked for, under a live leader. */
@@ -75,24 +42,28 @@ static const char *shortcoming(const struct subject *s, struct broker_list list,
 {
     broker_id dead = cluster_first_dead(s->cluster, list);
     if (dead != NO_BROKER)
-        return arena_printf(s->arena, "broker %d is down", dead);
-    if (partition_leader(s->cluster, s->partition) == NO_BROKER)
+        return broker_absence_text(s->arena, s->cluster, dead);
+    broker_id leader = partition_leader(s->cluster, s->partition);
+    if (leader == NO_BROKER)
         return "it has no leader";
+    if (!broker_is_alive(s->cluster, leader))
+        return broker_absence_text(s->arena, s->cluster, leader);
     if (!in_sync || partition_all_in_sync(s->cluster, s->partition, list))
         return NULL;
     struct broker_list behind = brokers_without(s->arena, list, s->partition->state->isr);
     return arena_printf(s->arena, "broker %d is not in sync", brokers_first(behind));
 }
 
-/* A partition that set out with too few replicas may end with as many, though it had more on its way. */
 static struct action ready_unless(const struct subject *s, const char *why, enum batch_kind kind, struct broker_list to)
 {
     if (why)
         return blocked(kind, why);
     if (kind != BATCH_ELECTION && brokers_repeated(s->partition->replicas) != NO_BROKER)
         return unsafe("its replicas list a broker twice, so Kafka would delete that broker's copy");
-    bool keeps_enough = kind != BATCH_REVERT && to.count >= s->record->original.count;
-    why = keeps_enough ? NULL : reason_not_to_request(s->arena, s->run, s->cluster, s->topic->name, s->partition, to);
+    struct replica_change change = {.topic = s->topic->name, s->partition, to};
+    if (kind != BATCH_REVERT)
+        change.origin = move_origin(s->record, s->target, s->partition);
+    why = reason_not_to_request(s->arena, s->run, s->cluster, &change);
     return why ? unsafe(why) : ready(kind, to);
 }
 
@@ -101,8 +72,10 @@ static struct action ready_unless(const struct subject *s, const char *why, enum
  * A live one that is out of sync may need the request, whose new leader epoch makes it fetch again. */
 static struct action action_to_revert(const struct subject *s, struct broker_list originals)
 {
-    if (harm_of_cut(s->cluster, s->partition, originals, 0) == HARM_LAST_COPY)
-        return unsafe(harm_text(s->arena, s->cluster, s->partition, originals, 0));
+    struct replica_change change = {.topic = s->topic->name, s->partition, originals};
+    struct verdict cut = judge_cut(s->arena, s->cluster, &s->run->head.guards, &change);
+    if (cut.kind != VERDICT_SAFE && cut.harm == HARM_FORBIDDEN)
+        return unsafe(cut.why);
     const char *why = partition_is_marked(s->partition) ? NULL : shortcoming(s, originals, false);
     if (why)
         why = arena_printf(s->arena, "%s, and this Kafka drops new replicas only when all originals are in sync", why);
@@ -115,8 +88,9 @@ static const char *lack_of_room(const struct subject *s)
     double bytes = arriving_bytes(s->cluster, move->topic, move->partition, s->record->bytes);
     VEC_EACH (id, &s->target) {
         struct arrivals one = {bytes, bytes, dirs_path(move->dirs, *id)};
-        const char *why =
-            brokers_contain(s->partition->replicas, *id) ? NULL : disk_shortage(s->arena, s->cluster, *id, one);
+        const char *why = brokers_contain(s->partition->replicas, *id)
+                              ? NULL
+                              : disk_shortage(s->arena, s->cluster, &s->run->head.guards.capacities, *id, one);
         if (why)
             return arena_printf(s->arena, "the run holds its copy, because %s; free some space, or `zkadmin cancel`",
                                 why);

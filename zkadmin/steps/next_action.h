@@ -1,7 +1,7 @@
 /* What each partition of a run needs next, judged from the cluster alone. Pure. */
 #pragma once
-#include "model/harm.h"
 #include "model/run.h"
+#include "safety/replica_change.h"
 
 /* A stage begins when the ones before have nothing left that is ready. */
 enum stage { STAGE_REVERT, STAGE_DATA, STAGE_LEADERS, STAGE_FINISHED };
@@ -28,12 +28,9 @@ struct action {
 struct action next_action(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move);
 enum stage action_stage(const struct action *action);
 
-/* The harm of asking the controller for `to`, whether it drops replicas at once or when all of `to` is in sync. */
-enum harm harm_of_request(const struct run *run, const struct cluster *cluster, const char *topic,
-                          const struct partition *partition, struct broker_list to);
-/* Why this run may not ask for `to`, or NULL. */
+/* Why this run may not ask the controller for that change, or NULL. */
 const char *reason_not_to_request(struct arena *arena, const struct run *run, const struct cluster *cluster,
-                                  const char *topic, const struct partition *partition, struct broker_list to);
+                                  const struct replica_change *change);
 
 struct indexes {
     VEC_FIELDS(size_t);

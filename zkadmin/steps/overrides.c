@@ -3,10 +3,10 @@
 #include "base/units.h"
 #include "model/batch_status.h"
 #include "model/left_copies.h"
-#include "model/retention.h"
 #include "model/secret.h"
 #include "model/throttles.h"
 #include "model/txn.h"
+#include "safety/retention.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The next step of a rolling restart, from its record and the cluster. Pure. */
 #pragma once
 #include "model/roll.h"
-#include "model/stop_risk.h"
+#include "safety/stop_risk.h"
 
 struct roll_situation {
     const struct roll *roll;

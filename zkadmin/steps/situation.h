@@ -19,18 +19,16 @@ struct situation {
     const struct run *run;
     const struct cluster *cluster;
     struct moves_read moves_read;
-    enum phases phases;
     const char *stop;        /* why the run is to pause now, or NULL */
     const char *out_of_sync; /* partitions outside the run that newly fell out of sync, or NULL */
     int32_t minute_of_day;
-    int64_t quiet_ms;                /* since the controller, the request or a topic that was read last changed */
-    int64_t since_write_ms;          /* since our last write */
-    int64_t since_batch_ms;          /* since the last batch ended */
-    int64_t notice_delay_ms;         /* how long brokers may take to come to a new config notice */
-    const struct cluster_view *view; /* the latest sample of the brokers, perhaps of the batch before; or NULL */
-    const struct disk_facts *disks;  /* NULL unless the step depends on them */
-    int64_t waited_ms;               /* from the end of the first look after our last write, to the start of this one */
-    bool after_conflict;             /* our last attempt to write was not applied */
+    int64_t quiet_ms;               /* since the controller, the request or a topic that was read last changed */
+    int64_t since_write_ms;         /* since our last write */
+    int64_t since_batch_ms;         /* since the last batch ended */
+    int64_t notice_delay_ms;        /* how long brokers may take to come to a new config notice */
+    const struct disk_facts *disks; /* NULL unless the step depends on them */
+    int64_t waited_ms;              /* from the end of the first look after our last write, to the start of this one */
+    bool after_conflict;            /* our last attempt to write was not applied */
 };
 
 enum step_kind {

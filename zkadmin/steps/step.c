@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/batch_status.h"
-#include "model/edit_harm.h"
+#include "safety/edit_harm.h"
 #include "steps/batch_fill.h"
 #include "steps/depose_controller.h"
 #include "steps/disk_steps.h"
@@ -191,23 +191,6 @@ const char *submission_text(struct arena *arena, enum batch_kind kind, const str
                         plan_text(arena, moves));
 }
 
-static const char *with_warning(struct arena *arena, const struct situation *s, const struct step *step)
-{
-    struct plan weak = {0};
-    VEC_EACH (move, &step->request) {
-        const struct partition *partition = cluster_partition(s->cluster, move->topic, move->partition);
-        if (harm_of_request(s->run, s->cluster, move->topic, partition, move->target) == HARM_UNKNOWN_MIN_ISR)
-            VEC_PUSH(arena, &weak, *move);
-    }
-    if (weak.count == 0)
-        return step->reason;
-    return arena_printf(
-        arena,
-        "%s; only 1 replica stays in sync for %s, so writes with acks=all fail if the brokers' " KEY_MIN_ISR
-        " is higher",
-        step->reason, plan_text(arena, &weak));
-}
-
 /* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */
 static struct step submit_batch(struct arena *arena, const struct situation *s)
 {
@@ -238,21 +221,14 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
     step.head.batch = batch;
     step.request = batch_plan(arena, s->run, &batch);
     step.reason = submission_text(arena, batch.kind, &step.request);
-    if (step.kind == STEP_REASSIGN) {
-        step.reason = with_warning(arena, s, &step);
+    if (step.kind == STEP_REASSIGN)
         add_epoch_cures(arena, s->cluster, &step);
-    }
     return after_configs(arena, s, policies_for(batch.kind), step);
 }
 
 static struct step close_run(struct arena *arena, const struct situation *s, const struct actions *abandoned)
 {
-    const struct pacing *pacing = &s->run->head.pacing;
-    struct edit_guard guard = {.cluster = s->cluster,
-                               .run = s->run,
-                               .min_isr = pacing->min_isr,
-                               .allow_data_loss = pacing->allow_data_loss,
-                               .allow_downtime = pacing->allow_downtime};
+    struct edit_guard guard = {.cluster = s->cluster, .run = s->run, .guards = &s->run->head.guards};
     struct screened_edits screened = screen_edits(arena, &guard, &s->run->body->edits);
     if (s->run->head.edits_made < screened.edits.count) {
         struct step step = step_of(s, STEP_CONFIGURE, NULL);
@@ -308,7 +284,7 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
 
 static struct step stage_batch(struct arena *arena, const struct situation *s, const struct survey *survey)
 {
-    if (survey->ready.count == 0 || (survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA))
+    if (survey->ready.count == 0 || (survey->stage == STAGE_LEADERS && s->run->head.guards.phases == PHASE_DATA))
         return wait_for(s, 0, arena_printf(arena, "waiting for %s", actions_text(arena, s->run, &survey->blocked)));
     enum batch_kind kind = survey->ready.items[0].kind;
     const char *gate = closed_gate(arena, s, kind);
@@ -336,15 +312,19 @@ static struct step end_data_phase(struct arena *arena, const struct situation *s
             (!action->partition ||
              !brokers_contain_all(action->partition->replicas, s->run->body->plan.items[action->move].target)))
             VEC_PUSH(arena, &uncopied, *action);
-    if (uncopied.count == 0)
-        return end(s, RUN_PAUSED, ERR_NONE, "the data phase is done; the leader phase is left");
-    return end(s, RUN_PAUSED, ERR_REFUSED,
-               arena_printf(arena, "the data phase left out %s", actions_text(arena, s->run, &uncopied)));
+    struct step step = end(s, RUN_PAUSED, ERR_NONE, "the data phase is done; the leader phase is left");
+    if (uncopied.count > 0)
+        step = end(s, RUN_PAUSED, ERR_REFUSED,
+                   arena_printf(arena,
+                                "the data phase left out %s. A resume without --phase data goes on to the leader phase",
+                                actions_text(arena, s->run, &uncopied)));
+    step.head.guards.phases = PHASES_BOTH;
+    return step;
 }
 
 static struct step choose_next(struct arena *arena, const struct situation *s, const struct survey *survey)
 {
-    bool past_our_phase = survey->stage == STAGE_LEADERS && s->phases == PHASE_DATA;
+    bool past_our_phase = survey->stage == STAGE_LEADERS && s->run->head.guards.phases == PHASE_DATA;
     if (!s->moves_read.whole && (survey->stage != s->moves_read.stage || survey->ready.count == 0 || past_our_phase))
         return step_of(s, STEP_READ_ALL, NULL);
     struct actions abandoned = {.items = survey->abandoned.items, .count = survey->abandoned.count};
@@ -355,7 +335,7 @@ static struct step choose_next(struct arena *arena, const struct situation *s, c
         return after_configs(arena, s, restore_all, close_run(arena, s, &abandoned));
     if (past_our_phase && survey->earliest == STAGE_LEADERS)
         return after_configs(arena, s, restore_all, end_data_phase(arena, s, &survey->abandoned));
-    if ((survey->stage == STAGE_DATA || survey->earliest == STAGE_DATA) && s->phases == PHASE_LEADERS)
+    if ((survey->stage == STAGE_DATA || survey->earliest == STAGE_DATA) && s->run->head.guards.phases == PHASE_LEADERS)
         return after_configs(
             arena, s, restore_all,
             end(s, RUN_PAUSED, ERR_REFUSED, "--phase leaders would have to copy replicas; run the data phase first"));

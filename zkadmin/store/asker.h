@@ -1,4 +1,4 @@
-/* Puts questions to the brokers that ZooKeeper lists. */
+/* Puts questions to the brokers that ZooKeeper lists, and keeps what they tell of themselves. */
 #pragma once
 #include "kafka/kafka.h"
 #include "model/cluster.h"
@@ -7,11 +7,29 @@ struct asker {
     struct kafka *kafka;
     const char *listener; /* NULL for the first that has the protocol */
     enum security_protocol protocol;
-    int64_t timeout_ms; /* for a question that sets none */
-    bool required;      /* --ask-brokers yes */
+    int64_t timeout_ms;  /* for a question that sets none */
+    int64_t patience_ms; /* for a broker that is needed: the whole --timeout */
+    bool required;       /* --ask-brokers yes */
+    bool writes;         /* the command does, so it is patient also if no broker has answered yet */
+    struct arena *arena; /* of the facts */
+    struct broker_facts *facts;
 };
 
+/* Each takes a NULL asker, for brokers that are not to be asked, and then gives NULL or false. */
+
 struct endpoints asker_endpoints(struct arena *arena, const struct asker *asker, const struct cluster *cluster);
-/* Asks all registered brokers. NULL if `asker` is: the brokers are not to be asked. */
+/* Asks all registered brokers. */
 struct cluster_view *asker_ask(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                struct question question);
+/* The same, but one of `needed` that is slow gets the whole --timeout, unless it is known to be silent. */
+struct cluster_view *asker_ask_needing(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                       struct question question, struct broker_list needed);
+/* Finds out, with no login, whether those of `relied_on` that are registered are alive right now. Call it just before
+ * a step relies on them. True if that changed the life of any broker, so that the step must be decided again. */
+bool asker_probe(const struct asker *asker, const struct cluster *cluster, struct broker_list relied_on);
+/* Learns server.properties from each broker that has not told it since it registered. Needs the brokers' configs.
+ * Gives the view of that question, or NULL if there was nothing to ask. */
+struct cluster_view *asker_learn_settings(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                          struct broker_list needed);
+/* From a view of the caller's own, which has VIEW_BROKER_CONFIGS with at least static_setting_keys. */
+void asker_note_settings(const struct asker *asker, const struct cluster *cluster, const struct cluster_view *view);

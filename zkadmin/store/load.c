@@ -391,6 +391,6 @@ struct cluster *cluster_load(struct arena *arena, const struct source *source, s
     struct cluster *cluster =
         load_topics(arena, source, load.parts & LOAD_ALL_TOPICS ? NULL : chosen_topics(arena, load), err);
     if (cluster)
-        cluster->settings = source->settings;
+        cluster->facts = source->facts;
     return cluster && cluster_load_more(arena, source, cluster, load, err) ? cluster : NULL;
 }

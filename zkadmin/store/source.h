@@ -14,7 +14,7 @@ struct source {
     /* Optional. Hears of the znodes that a load has just listed as unreadable, unless the source is tolerant. */
     void (*on_unreadable)(void *context, const struct unreadable *znodes, size_t count);
     void *context;
-    const struct static_settings *settings; /* optional: each cluster that is loaded gets them */
+    const struct broker_facts *facts; /* optional: each cluster that is loaded gets them */
 };
 
 bool source_read(struct arena *arena, const struct source *source, const struct read *read, struct error *err);

@@ -1,6 +1,6 @@
 #include "store/stop_load.h"
 
-#include "model/stop_risk.h"
+#include "safety/stop_risk.h"
 
 bool load_for_stop(struct arena *arena, const struct source *source, struct cluster *cluster,
                    struct broker_list brokers, struct error *err)

@@ -1,4 +1,4 @@
-#include "model/stop_risk.h"
+#include "safety/stop_risk.h"
 
 #include "model/paths.h"
 #include "model/transit.h"

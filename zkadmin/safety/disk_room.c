@@ -1,4 +1,4 @@
-#include "model/disk_room.h"
+#include "safety/disk_room.h"
 
 #include "base/units.h"
 #include "model/capacity.h"
@@ -18,7 +18,8 @@ static const struct log_dir *dir_that_would_fill(const struct broker_view *broke
     return (double)dir->usable_bytes - arrivals.bytes < kept_free ? dir : NULL;
 }
 
-const char *disk_shortage(struct arena *arena, const struct cluster *cluster, broker_id id, struct arrivals arrivals)
+const char *disk_shortage(struct arena *arena, const struct cluster *cluster, const struct capacities *capacities,
+                          broker_id id, struct arrivals arrivals)
 {
     const struct broker_view *broker = view_disks(cluster->view, id);
     if (!broker || cluster->view->narrowed)
@@ -30,7 +31,7 @@ const char *disk_shortage(struct arena *arena, const struct cluster *cluster, br
     double held = 0;
     VEC_EACH (each, &broker->dirs)
         held += (double)each->replica_bytes;
-    int64_t capacity = capacity_of(cluster->capacities, NULL, id);
+    int64_t capacity = capacity_of(capacities, NULL, id);
     if (capacity == 0 || held + arrivals.bytes <= (double)capacity)
         return NULL;
     return arena_printf(arena, "the disks of broker %d would be over their --capacity of %s", id,

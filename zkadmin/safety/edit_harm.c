@@ -1,6 +1,6 @@
 /* A key that no znode sets has the value of server.properties, which we take to be the worst unless the brokers told
  * it. Keys that only decide how soon expired messages go, such as segment.ms, are no harm. */
-#include "model/edit_harm.h"
+#include "safety/edit_harm.h"
 
 #include "model/secret.h"
 #include "model/static_settings.h"
@@ -119,7 +119,7 @@ static struct values values_on(const struct screen *s, const struct rule *rule, 
     if (rule->broker_key && !fallback && !text_equal(edit->entity, ENTITY_BROKER_DEFAULTS))
         fallback = config_get(cluster_config(&s->cluster, ENTITY_BROKER_DEFAULTS), rule->broker_key);
     if (!fallback)
-        fallback = static_setting(s->cluster.settings, id, rule->broker_key);
+        fallback = static_setting(s->cluster.facts, id, rule->broker_key);
     return (struct values){edit->before ? edit->before : fallback, edit->after ? edit->after : fallback};
 }
 
@@ -215,9 +215,9 @@ static void find_stopped_in(const struct screen *s, const struct rule *rule, con
         struct values values = values_on(s, rule, edit, cluster_config(&s->cluster, entity), leader);
         int64_t in_sync = (int64_t)in_sync_by_then(s, topic, partition), before, after;
         if (!parse_limit(values.before, &before))
-            before = s->guard->min_isr;
+            before = s->guard->guards->min_isr;
         if (!parse_limit(values.after, &after))
-            after = s->guard->min_isr;
+            after = s->guard->guards->min_isr;
         if (in_sync < before || in_sync >= (after ? after : 2))
             continue;
         struct names *list = after ? &stopped->surely : &stopped->perhaps;
@@ -260,7 +260,7 @@ static bool pass_min_isr(struct screen *s, const struct rule *rule, const struct
         return pass_with_flag(s, edit,
                               arena_printf(s->arena, "stops writes with acks=all to %s (too few replicas in sync)",
                                            names_text(s->arena, &stopped.surely, 5)),
-                              "--allow-downtime", s->guard->allow_downtime);
+                              "--allow-downtime", guards_allow_downtime(s->guard->guards, entity_topic(edit->entity)));
     if (stopped.perhaps.count > 0)
         tell(s, &s->result.warnings, edit,
              arena_printf(s->arena, "removing it stops writes with acks=all to %s if server.properties sets it above 1",
@@ -299,7 +299,7 @@ static bool pass(struct screen *s, const struct config_edit *edit)
                           values.before && values.after
                               ? "can delete messages"
                               : "can delete messages (ZooKeeper does not show the value in server.properties)",
-                          "--allow-data-loss", s->guard->allow_data_loss);
+                          "--allow-data-loss", s->guard->guards->allow_data_loss);
 }
 
 /* Only the brokers' configs are fallbacks for later edits. */

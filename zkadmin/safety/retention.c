@@ -1,4 +1,4 @@
-#include "model/retention.h"
+#include "safety/retention.h"
 
 #include "base/clock.h"
 #include "model/static_settings.h"

@@ -7,8 +7,7 @@ struct edit_guard {
     const struct cluster *cluster;
     const struct run *run;      /* whose temporary overrides do not count; or NULL */
     const struct plan *planned; /* moves that will have ended before the edits are made; or NULL */
-    int32_t min_isr;            /* the operator's word on server.properties, or 0 */
-    bool allow_data_loss, allow_downtime;
+    const struct guards *guards;
 };
 
 /* The sentences begin with the config and the key, and hold no secret. */
