@@ -5,10 +5,11 @@ with Server(directory / "zookeeper") as zookeeper, Cluster(directory, zookeeper.
     kafka.create_topic("orders", spread(64, 3, [1, 2, 3]))
 """
 
+import contextlib
 import json
 import subprocess
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,8 +17,8 @@ from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-def
 from kazoo.client import KazooClient
 from kazoo.exceptions import NoNodeError
 
-from rig import wait_until
-from rig.kafka_broker import Broker, PartitionState
+from rig import LOOPBACK, wait_until
+from rig.kafka_broker import Broker, Metadata, PartitionState
 from rig.kafka_release import release
 
 PATIENCE = 180
@@ -36,6 +37,8 @@ class Cluster:
     `settings` and `properties` go to every broker. `digest` is the user:password with which `zk` logs in.
     `racks` and `releases` are by broker id; the other brokers have no rack, and run `version`.
     """
+
+    broker_type = Broker
 
     def __init__(
         self,
@@ -65,8 +68,7 @@ class Cluster:
 
     def __exit__(self, failure: object, *_: object) -> None:
         served = self._running()
-        for broker in served:
-            broker.kill()
+        self.kill_brokers(*self.brokers)
         self.disconnect()
         if not failure:
             for release_in_use in {broker.release for broker in served}:
@@ -92,18 +94,24 @@ class Cluster:
     def start_brokers(self, *ids: int) -> None:
         """Starts new brokers, or killed ones with their data, and waits until each serves clients."""
         self._create_cluster_id()
+        self.wait_until_unregistered(*ids)  # a broker that finds its id registered exits
         for n in ids:
-            if n not in self.brokers:
-                self.brokers[n] = self._new_broker(n)
-            self.brokers[n].launch()
+            self.broker(n).launch()
         for n in ids:
             self._wait_until_serving(self.brokers[n], set(ids))
+
+    def broker(self, n: int) -> Broker:
+        """Also one that has never run, to prepare it for its first start."""
+        if n not in self.brokers:
+            self.brokers[n] = self._new_broker(n)
+        return self.brokers[n]
 
     def _new_broker(self, n: int) -> Broker:
         settings = {"broker.id": str(n), **self._settings}
         if n in self._racks:
             settings["broker.rack"] = self._racks[n]
-        return Broker(self.directory / f"broker-{n}", self._releases.get(n, self.release), settings, self._properties)
+        its_release = self._releases.get(n, self.release)
+        return self.broker_type(self.directory / f"broker-{n}", its_release, settings, self._properties)
 
     def _create_cluster_id(self) -> None:
         """Kafka 0.10.1 to 0.11 would make one with a class that Java no longer has."""
@@ -114,24 +122,48 @@ class Cluster:
         def serving() -> bool:
             if broker.process and broker.process.poll() is not None:
                 raise RuntimeError(f"a broker ended at start:\n{broker.log.read_text()[-3000:]}")
-            return peers <= broker.metadata()[0]
+            return peers <= broker.metadata().brokers
 
         wait_until(serving, f"a broker to start (see {broker.log})", PATIENCE, interval=0.1)
 
     def kill_brokers(self, *ids: int) -> None:
-        """Kills brokers and removes their ephemeral znodes at once, as ZooKeeper would when their sessions expire.
-
-        `brokers[n].kill()` leaves that to ZooKeeper.
-        """
+        """A crash: each stays registered, in every ISR and even the controller, until ZooKeeper ends its session."""
         for n in ids:
             self.brokers[n].kill()
-        expiry = self.zk.transaction()
-        if self.controller() in ids:
-            expiry.delete("/controller")
-        for n in self.live_brokers() & set(ids):
-            expiry.delete(f"/brokers/ids/{n}")
-        expiry.commit()
-        wait_until(lambda: all(b.metadata()[0].isdisjoint(ids) for b in self._running()), "brokers to notice", PATIENCE)
+
+    def take_down(self, *ids: int) -> None:
+        """Kills brokers and skips the rest of their sessions, for a test that begins once Kafka knows them dead."""
+        self.kill_brokers(*ids)
+
+        def expire() -> bool:
+            expiry = self.zk.transaction()
+            if self.controller() in ids:
+                expiry.delete("/controller")
+            for n in self.live_brokers() & set(ids):
+                expiry.delete(f"/brokers/ids/{n}")
+            return not any(isinstance(result, Exception) for result in expiry.commit())
+
+        wait_until(expire, "the registrations to be removed")  # a session may end by itself meanwhile
+        self._wait_until_all_tell(lambda told: told.brokers.isdisjoint(ids))
+
+    def _wait_until_all_tell(self, news: Callable[[Metadata], bool]) -> None:
+        wait_until(lambda: all(news(broker.metadata()) for broker in self._running()), "brokers to notice", PATIENCE)
+
+    def wait_until_unregistered(self, *ids: int) -> None:
+        for n in ids:
+            self.wait_until_gone(f"/brokers/ids/{n}")
+
+    def make_controller(self, n: int) -> None:
+        """Holds an election in which no other broker can stand."""
+        if self.controller() == n:
+            return
+        with contextlib.ExitStack() as others:
+            for broker in self._running():
+                if broker is not self.brokers[n]:
+                    others.enter_context(broker.frozen())
+            self.zk.delete("/controller")
+            wait_until(lambda: self.controller() == n, f"broker {n} to become the controller")
+        self._wait_until_all_tell(lambda told: told.controller == n)
 
     def fail_disk(self, n: int, topic: str, partition: int) -> None:
         """Fails the log directory that holds this replica, and waits for the controller to act. From Kafka 1.0.
@@ -149,12 +181,12 @@ class Cluster:
 
     def repair_disks(self, n: int) -> None:
         """Restarts the broker with its failed log directories back."""
-        self.kill_brokers(n)
+        self.take_down(n)
         self.brokers[n].repair_disks()
         self.start_brokers(n)
 
     def _running(self) -> list[Broker]:
-        return [broker for broker in self.brokers.values() if broker.process]
+        return [broker for broker in self.brokers.values() if broker.running]
 
     def live_brokers(self) -> set[int]:
         return set(map(int, self.zk.get_children("/brokers/ids")))
@@ -164,8 +196,7 @@ class Cluster:
 
     @property
     def bootstrap(self) -> str:
-        registrations = [self.read(f"/brokers/ids/{n}") for n in sorted(self.live_brokers())]
-        return ",".join(f"{broker['host']}:{broker['port']}" for broker in registrations if broker)
+        return ",".join(f"{LOOPBACK}:{broker.port}" for broker in self._running())
 
     @property
     def client_settings(self) -> dict[str, Any]:
@@ -217,7 +248,7 @@ class Cluster:
         def agreed() -> bool:
             states = self.states(topic)
             wanted = {p: PartitionState(assignment[p], state.leader, set(assignment[p])) for p, state in states.items()}
-            told = [broker.metadata()[1].get(topic, {}) for broker in self._running()]
+            told = [broker.metadata().topics.get(topic, {}) for broker in self._running()]
             seen[:] = [states, *told]
             # Brokers learn of a grown ISR only seconds later, and no client acts on it.
             return states == wanted and all(self._as_told(view) == self._as_told(wanted) for view in told)

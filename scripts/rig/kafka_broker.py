@@ -2,10 +2,11 @@
 
 import contextlib
 import io
+import signal
 import socket
 import struct
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,26 +21,29 @@ SETTINGS = {
     "log.cleaner.dedupe.buffer.size": "2097152",
     "log.index.size.max.bytes": "65536",
     "offsets.topic.num.partitions": "1",
+    "zookeeper.connection.timeout.ms": "60000",  # to start, on a busy machine
+    "log.retention.check.interval.ms": "1000",
+    "auto.create.topics.enable": "false",
+    # The defaults from Kafka 1.0 on.
+    "delete.topic.enable": "true",
+    "unclean.leader.election.enable": "false",
+}
+
+QUICK_SETTINGS = {
     # Quick, yet patient enough for a busy machine.
     "zookeeper.session.timeout.ms": "12000",
-    "zookeeper.connection.timeout.ms": "60000",
     "replica.fetch.backoff.ms": "100",
     "replica.fetch.wait.max.ms": "200",
     "controller.socket.timeout.ms": "5000",
     "replica.high.watermark.checkpoint.interval.ms": "1000",  # which is also when a broker notices a failed disk
     "group.initial.rebalance.delay.ms": "0",
     "log.segment.delete.delay.ms": "500",
-    "log.retention.check.interval.ms": "1000",
     # A throttle is tested once a fetch, over a window of time. Small ones let it act on a few megabytes.
     "replica.fetch.max.bytes": "32768",
     "replica.fetch.response.max.bytes": "131072",
     "replication.quota.window.num": "2",
-    # Nothing changes unless somebody asks for it.
-    "auto.create.topics.enable": "false",
+    # No leader changes unless somebody asks for it.
     "auto.leader.rebalance.enable": "false",
-    # The defaults from Kafka 1.0 on.
-    "delete.topic.enable": "true",
-    "unclean.leader.election.enable": "false",
 }
 
 
@@ -47,6 +51,12 @@ class PartitionState(NamedTuple):
     replicas: list[int]
     leader: int
     isr: set[int]
+
+
+class Metadata(NamedTuple):
+    brokers: set[int]
+    topics: dict[str, dict[int, PartitionState]]
+    controller: int | None
 
 
 class Broker:
@@ -64,13 +74,16 @@ class Broker:
         self.log = directory / "broker.log"
         self.port = free_port()
         self.process: subprocess.Popen[bytes] | None = None
-        own = {"listeners": f"PLAINTEXT://{LOOPBACK}:{self.port}", "log.dirs": ",".join(map(str, self.log_dirs))}
-        if not release.at_least(0, 10, 1):
-            own["replica.fetch.max.bytes"] = "1048576"  # it must hold the largest message
-        self._settings = {**SETTINGS, **own, **settings}
+        self._settings = {**SETTINGS, "log.dirs": ",".join(map(str, self.log_dirs)), **self._profile(), **settings}
         self._config_file = directory / "server.properties"
         self._options = [f"-D{key}={value}" for key, value in properties.items()]
         self.class_list = directory / "classes.txt"
+
+    def _profile(self) -> dict[str, str]:
+        settings = {**QUICK_SETTINGS, "listeners": f"PLAINTEXT://{LOOPBACK}:{self.port}"}
+        if not self.release.at_least(0, 10, 1):
+            settings["replica.fetch.max.bytes"] = "1048576"  # it must hold the largest message
+        return settings
 
     def configure(self, changes: Mapping[str, str | None]) -> None:
         """For its next start. None removes a setting."""
@@ -91,6 +104,28 @@ class Broker:
             self.process.kill()
             self.process.wait()
             self.process = None
+
+    def shut_down(self) -> None:
+        """As a service manager does: the broker hands over its leaders, and ends its session."""
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
+            self.process = None
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """As in a long garbage collection: connections are accepted, and nothing is answered."""
+        process = self.process
+        assert process
+        process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            process.send_signal(signal.SIGCONT)
+
+    @property
+    def running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
 
     def fail_disk(self, log_dir: Path) -> None:
         """Puts a file in its place, so that the broker's next checkpoint fails. Permissions would not stop root."""
@@ -122,8 +157,8 @@ class Broker:
     def connect(self) -> socket.socket:
         return socket.create_connection((LOOPBACK, self.port), timeout=10)
 
-    def metadata(self) -> tuple[set[int], dict[str, dict[int, PartitionState]]]:
-        """The live brokers and the topics as this broker tells them to clients; nothing while it does not answer.
+    def metadata(self) -> Metadata:
+        """What this broker tells its clients; nothing while it does not answer.
 
         A client library would ask whichever broker it likes, so this sends the request (Metadata, version 1) itself.
         """
@@ -134,10 +169,10 @@ class Broker:
                 with connection.makefile("rb") as answer:
                     return _parse_metadata(io.BytesIO(answer.read(int.from_bytes(answer.read(4)))))
         except OSError:
-            return set(), {}
+            return Metadata(set(), {}, None)
 
 
-def _parse_metadata(answer: io.BytesIO) -> tuple[set[int], dict[str, dict[int, PartitionState]]]:
+def _parse_metadata(answer: io.BytesIO) -> Metadata:
     def number(size: int = 4) -> int:
         return int.from_bytes(answer.read(size), signed=True)
 
@@ -152,7 +187,7 @@ def _parse_metadata(answer: io.BytesIO) -> tuple[set[int], dict[str, dict[int, P
     for _ in range(number()):
         broker, _host, _port, _rack = number(), text(), number(), text()
         brokers.add(broker)
-    _controller = number()
+    controller = number()
     topics: dict[str, dict[int, PartitionState]] = {}
     for _ in range(number()):
         _error, topic, _internal = number(2), text(), number(1)
@@ -160,4 +195,4 @@ def _parse_metadata(answer: io.BytesIO) -> tuple[set[int], dict[str, dict[int, P
         for _ in range(number()):
             _error, partition, leader, replicas, isr = number(2), number(), number(), numbers(), numbers()
             topics[topic][partition] = PartitionState(replicas, leader, set(isr))
-    return brokers, topics
+    return Metadata(brokers, topics, controller)

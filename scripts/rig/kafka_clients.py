@@ -30,14 +30,26 @@ class Ledger:
         self._sent = 0
         self._errors: list[KafkaError] = []
 
-    def fill(self, topic: str, kilobytes: int, partitions: Sequence[int] = ()) -> None:
-        """Adds that many messages of 1,000 bytes to each partition. Raises unless every one is acknowledged."""
+    def fill(self, topic: str, kilobytes: int, partitions: Sequence[int] = (), size: int = 1000) -> None:
+        """Adds that much to each partition, in messages of `size` bytes. Raises unless every one is acknowledged."""
         producer = self._producer()
         for partition in partitions or self._cluster.assignment(topic):
-            for _ in range(kilobytes):
-                self._send(producer, topic, partition, 1000)
+            for _ in range(kilobytes * 1000 // size):
+                self._send(producer, topic, partition, size)
             producer.poll(0)
         self._flush(producer)
+
+    def refusal(self, topic: str, size: int = 100) -> str | None:
+        """Sends one message to partition 0, and names the error if Kafka does not take it."""
+        once = {"retries": 0, "message.timeout.ms": 20000}  # a retry would hide the refusal
+        producer = Producer({**self._cluster.client_settings, **CLIENT, **PRODUCER, **once})
+        errors = len(self._errors)
+        self._send(producer, topic, 0, size)
+        producer.flush(PATIENCE)
+        if len(self._errors) == errors:
+            return None
+        self._sent -= 1
+        return str(self._errors.pop().name())
 
     @contextmanager
     def traffic(self, topic: str) -> Iterator[None]:

@@ -52,7 +52,7 @@ class Migration:
             raise
 
     def restart_in_migration_mode(self, *ids: int) -> None:
-        self.kafka.kill_brokers(*ids)
+        self.kafka.take_down(*ids)
         for n in ids:
             self.kafka.brokers[n].configure(self.settings)
         self.kafka.start_brokers(*ids)

@@ -13,6 +13,7 @@ from kafka.shared_cluster import Shape, SharedCluster
 from rig.kafka import Cluster
 from rig.kafka_clients import Ledger
 from rig.kafka_release import versions_to_test
+from rig.production import ADMIN, client_properties
 from rig.zookeeper import Server
 
 _topic_numbers = itertools.count(1)
@@ -72,12 +73,18 @@ def shared_cluster(running_cluster, kafka_version, request):
 def kafka(shared_cluster, zkadmin):
     """Brokers 1 to 5 under a chroot, to which `zkadmin` is pointed. The only topic is __consumer_offsets.
 
-    A test may start and kill brokers, fail disks, and leave topics and configs behind. It must end its moves, and
-    must leave __consumer_offsets where it is.
+    A test may start and kill brokers, fail disks, and leave topics and configs behind. It must leave no move that
+    cannot end, and must leave __consumer_offsets where it is. On a production cluster `zkadmin` has no login yet.
     """
     print(f"The brokers' logs are under {shared_cluster.directory}")
     zkadmin.env["ZKADMIN_ZOOKEEPER"] = shared_cluster.zookeeper
     return shared_cluster
+
+
+@pytest.fixture
+def login(zkadmin):
+    """The options with which zkadmin logs in to a production cluster, as a user who may do everything."""
+    return "--command-config", zkadmin.write_config(client_properties(ADMIN), "admin.properties")
 
 
 @pytest.fixture

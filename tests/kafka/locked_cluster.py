@@ -2,11 +2,11 @@
 
 import contextlib
 import ssl
-import struct
 
 from rig import LOOPBACK
 from rig.kafka import Cluster
 from rig.kafka_broker import Broker
+from rig.production import log_in
 from rig.zookeeper import Ensemble
 from support.credentials import STORE_PASSWORD, key_tab_login
 from support.secured_zookeeper import NETTY, SUPER, secure, tls_settings
@@ -21,11 +21,7 @@ class LockedBroker(Broker):
     def connect(self):
         context = ssl.create_default_context(cafile=self.authority)
         connection = context.wrap_socket(super().connect(), server_hostname="localhost")
-        handshake = struct.pack(">hhihh", 17, 0, 0, 0, 5) + b"PLAIN"
-        with connection.makefile("rb") as answers:
-            for request in (handshake, f"\0{USER}\0{PASSWORD}".encode()):
-                connection.sendall(struct.pack(">i", len(request)) + request)
-                answers.read(int.from_bytes(answers.read(4)))
+        log_in(connection, USER, PASSWORD)
         return connection
 
 

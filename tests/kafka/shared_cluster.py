@@ -4,7 +4,9 @@ import contextlib
 import json
 from dataclasses import dataclass, field
 
+from kafka.steps import REQUEST
 from rig.kafka import Cluster
+from rig.production import ProductionCluster
 from rig.zookeeper import Server
 
 OFFSETS_TOPIC = "__consumer_offsets"
@@ -17,6 +19,7 @@ class Shape:
 
     version: str
     brokers: int = 5
+    production: bool = False  # see rig/production.py
     settings: dict = field(default_factory=dict)  # for each server.properties
     racks: dict = field(default_factory=dict)  # {broker: rack}
     releases: dict = field(default_factory=dict)  # {broker: release}, for those that do not run `version`
@@ -30,7 +33,7 @@ class Shape:
     def kind(self):
         """Equal for shapes that can share a cluster. Brokers beyond the third come and go."""
         choices = [sorted(choice.items()) for choice in (self.settings, self.racks, self.releases)]
-        return self.version, repr(choices), len(self.offsets[0])
+        return self.version, self.production, repr(choices), len(self.offsets[0])
 
 
 class SharedCluster(contextlib.ExitStack):
@@ -55,7 +58,8 @@ class SharedCluster(contextlib.ExitStack):
         directory = self._directories.mktemp(f"kafka-{shape.version}-")
         zookeeper = self.enter_context(Server(directory / "zookeeper"))
         choices = {"settings": shape.settings, "racks": shape.racks, "releases": shape.releases}
-        kafka = self.enter_context(Cluster(directory, f"{zookeeper.address}/kafka", shape.version, **choices))
+        cluster_type = ProductionCluster if shape.production else Cluster
+        kafka = self.enter_context(cluster_type(directory, f"{zookeeper.address}/kafka", shape.version, **choices))
         kafka.start_brokers(*range(1, shape.brokers + 1))
         # The first consumer would have Kafka create this on brokers of its own choice.
         kafka.create_topic(OFFSETS_TOPIC, shape.offsets, {"cleanup.policy": "compact"})
@@ -65,14 +69,15 @@ class SharedCluster(contextlib.ExitStack):
 def _reset(kafka, shape):
     wanted, topics = set(range(1, shape.brokers + 1)), set(kafka.topics()) - {OFFSETS_TOPIC}
     holders = {n for topic in topics for replicas in kafka.assignment(topic).values() for n in replicas}
-    for n, broker in kafka.brokers.items():
-        if broker.failed_disks:
-            kafka.repair_disks(n)
+    kafka.take_down(*(n for n, broker in kafka.brokers.items() if broker.failed_disks or not broker.running))
+    for broker in kafka.brokers.values():
+        broker.repair_disks()
     kafka.start_brokers(*(wanted | holders) - kafka.live_brokers())
-    kafka.delete_topics(*topics)
-    kafka.kill_brokers(*kafka.live_brokers() - wanted)
     for entity in kafka.configs().keys() - {f"topics/{OFFSETS_TOPIC}"}:
         kafka.set_config(entity, {})
+    kafka.wait_until_gone(REQUEST)
+    kafka.delete_topics(*topics)
+    kafka.take_down(*kafka.live_brokers() - wanted)
     kafka.zk.delete("/zkadmin", recursive=True)
     kafka.wait_for_placement(OFFSETS_TOPIC, shape.offsets)
     if kafka.leaders(OFFSETS_TOPIC) != {0: 1}:

@@ -2,10 +2,29 @@
 
 from collections import Counter
 
+import pytest
+
+from rig import wait_until
+from rig.kafka import PATIENCE
+
 REQUEST = "/admin/reassign_partitions"
 # Slow enough that a partition of LARGE kilobytes is still being copied when the test has had its turn.
 CRAWL = "20K"
 LARGE = 4000
+MIN_ISR = "min.insync.replicas"
+ONE_IS_ENOUGH = {MIN_ISR: "1"}
+
+
+def in_production(*releases, brokers=3):
+    """Marks a test for a production cluster. Those with three brokers share one for each release."""
+    return pytest.mark.kafka(*releases, brokers=brokers, production=True)
+
+
+def wait_for_isr(kafka, topic, isr):
+    def reached():
+        return all(state.isr == isr for state in kafka.states(topic).values())
+
+    wait_until(reached, f"the ISR of {topic} to be {isr}", PATIENCE, interval=0.1)
 
 
 def write_plan(zkadmin, topic, assignment, name="plan.json"):
@@ -48,8 +67,7 @@ def assert_64_by_3_even_on_five(kafka, topic):
 
 
 def lose_everything(zookeeper, kafka):
-    for broker in kafka.brokers.values():
-        broker.kill()
+    kafka.kill_brokers(*kafka.brokers)
     zookeeper.wipe()
     zookeeper.start()
     kafka.reconnect()

@@ -48,6 +48,7 @@ def test_a_move_whose_target_broker_died(zkadmin, kafka, topic, ledger, configs)
     run = start_crawling(zkadmin, kafka, topic, TARGET)
     kafka.kill_brokers(5)
     run.wait_for(r"broker 5\b")
+    kafka.wait_until_unregistered(5)
 
     zkadmin("cancel", "--yes").expect(0, "broker 5", f"{topic}-0", f"{topic}-1")
     assert run.wait().code != 0
@@ -125,10 +126,10 @@ def test_a_partition_with_no_original_in_sync_is_left_alone(zkadmin, kafka, topi
     ledger.fill(topic, LARGE)
     configs = kafka.configs()
     run = start_crawling(zkadmin, kafka, topic, {0: [4, 5], 1: [1, 5]})
-    kafka.kill_brokers(5)
+    kafka.take_down(5)
     zkadmin("throttle", "50M", "--yes").expect(0)
     run.wait_until(lambda: 4 in kafka.states(topic)[0].isr, "broker 4 to catch up")
-    kafka.kill_brokers(3)
+    kafka.take_down(3)
     run.wait_until(lambda: kafka.states(topic)[0].isr == {4}, "broker 4 to be the only replica in sync")
     ledger.fill(topic, 10)
 

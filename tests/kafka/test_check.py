@@ -143,13 +143,13 @@ def test_a_stranger_leaves_the_isr(kafka, zkadmin, topic):
 @pytest.mark.kafka("3.9.2", brokers=4)
 def test_an_empty_broker_ends_a_deletion_that_waits_for_its_id(kafka, zkadmin, topic):
     kafka.create_topic(topic, {0: [1, 4]})
-    kafka.kill_brokers(4)
+    kafka.take_down(4)
     kafka.zk.create(f"/admin/delete_topics/{topic}")
     assert "an empty broker with the same broker.id" in remedies(zkadmin)["missing-broker"]
     kafka.brokers.pop(4).directory.rename(kafka.directory / f"lost-with-{topic}")
     kafka.start_brokers(4)
     kafka.wait_until_gone(f"/admin/delete_topics/{topic}")
-    kafka.kill_brokers(4)
+    kafka.take_down(4)
     assert "missing-broker" not in remedies(zkadmin)
 
 
@@ -167,7 +167,7 @@ def test_the_controller_can_change_once_an_empty_topic_znode_is_removed(kafka, z
 def test_a_stale_deletion_marker_hides_no_outage(kafka, zkadmin, topic):
     kafka.create_topic(topic, {0: [2]})
     kafka.zk.create(f"/admin/delete_topics/{topic}")
-    kafka.kill_brokers(2)
+    kafka.take_down(2)
     # If broker 2 was the controller, this release leaves it in the state as the leader, so the state is not waited for.
     wait_until(lambda: kafka.controller() == 1, "broker 1 to be the controller", 60)
     zkadmin("check").expect(2, "offline-partition", f"{topic}-0", "start broker 2")

@@ -30,7 +30,7 @@ def minimum_isr_comes_from_server_properties(kafka, zkadmin):
 
 def drained_broker_returns_with_strays(kafka, zkadmin):
     directory, size = kafka.brokers[3].directories_of("left")[0], kafka.brokers[3].bytes_of("left")[0]
-    kafka.kill_brokers(3)
+    kafka.take_down(3)
     zkadmin("execute", zkadmin.plan({("left", 0): [1, 2]}), "--yes").expect(0)
     # Another controller does not know that broker 3 still has to be told.
     epoch = kafka.zk.get("/controller_epoch")[0]

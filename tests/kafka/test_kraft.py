@@ -65,7 +65,7 @@ def test_a_cluster_that_is_called_ready_migrates_and_is_then_left_alone(kafka, z
         assert_nothing_writes(kafka, zkadmin, lines)
 
         migration.restart_in_kraft_mode(1, 2)
-        wait_until(lambda: set(kafka.brokers[1].metadata()[1]) >= {"orders"}, "a broker in KRaft mode", 90, 0.5)
+        wait_until(lambda: set(kafka.brokers[1].metadata().topics) >= {"orders"}, "a broker in KRaft mode", 90, 0.5)
         assert standing(zkadmin) == ("under-way", "dual-write", set())
         assert_nothing_writes(kafka, zkadmin, lines)
 
@@ -75,7 +75,7 @@ def test_three_blockers_stop_a_real_migration(kafka, zkadmin):
     kafka.create_topic("orders", PLACEMENT)
     with Migration(kafka) as migration:
         # Two log directories with an old protocol: the broker does not start in migration mode.
-        kafka.kill_brokers(2)
+        kafka.take_down(2)
         kafka.brokers[2].configure({"inter.broker.protocol.version": "3.6"})
         kafka.start_brokers(2)
         assert standing(zkadmin)[::2] == ("blocked", {"old-protocol", "mixed-protocol"})

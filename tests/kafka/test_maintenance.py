@@ -39,7 +39,7 @@ def test_a_dead_broker_is_replaced_but_only_when_asked(zkadmin, kafka, topic, le
     original = spread(9, 2, [1, 2, 4])
     kafka.create_topic(topic, original)
     ledger.fill(topic, 50)
-    kafka.kill_brokers(4)
+    kafka.take_down(4)
     ledger.fill(topic, 10)
 
     zkadmin("rebalance", "--topics", topic, "--yes").expect(1, "broker 4", "--replace")
@@ -71,7 +71,7 @@ def test_check_raises_an_alarm_while_a_broker_is_dead(zkadmin, kafka, topic):
     kafka.create_topic(topic, assignment, {"min.insync.replicas": "3"})
     zkadmin("check").expect(0, "OK")
 
-    kafka.kill_brokers(4)
+    kafka.take_down(4)
     zkadmin("check").expect(2, "CRITICAL", topic)
 
     kafka.start_brokers(4)
@@ -87,7 +87,7 @@ def test_a_broker_is_demoted_while_another_is_down(zkadmin, kafka, topic, ledger
     kafka.create_topic(topic, {0: [1, 2, 3], 1: [2, 1, 3]})
     kafka.create_topic(f"{topic}-pair", {0: [1, 2]})
     ledger.fill(topic, 10)
-    kafka.kill_brokers(2)
+    kafka.take_down(2)
     wait_until(lambda: kafka.leaders(topic) == {0: 1, 1: 1}, "broker 1 to take over")
 
     demote = ("rebalance", "--topics", f"{topic},{topic}-pair", "--demote", 1, "--yes", "--max-wait", "30s")

@@ -8,7 +8,7 @@ from support.program import parse_reassignment
 
 
 def test_three_brokers_become_five_while_clients_work(zkadmin, kafka, topic, ledger):
-    kafka.kill_brokers(4, 5)
+    kafka.take_down(4, 5)
     kafka.create_topic(topic, spread(64, 3, [1, 2, 3]), {"min.insync.replicas": "2"})
     ledger.fill(topic, 50)
     configs = kafka.configs()

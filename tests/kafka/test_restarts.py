@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import signal
 import threading
 import time
 from collections import Counter
@@ -11,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from confluent_kafka import KafkaError, Producer
 
-from kafka.steps import LARGE, preferred_leaders
+from kafka.steps import LARGE, MIN_ISR, preferred_leaders
 from rig import wait_until
 from rig.kafka import PATIENCE, spread
 from rig.kafka_clients import CLIENT, PRODUCER, Ledger
@@ -19,7 +18,6 @@ from support.restarts import Restarter
 
 pytestmark = pytest.mark.soak
 
-MIN_ISR = "min.insync.replicas"
 FOR_LACK_OF_REPLICAS = {KafkaError.NOT_ENOUGH_REPLICAS, KafkaError.NOT_ENOUGH_REPLICAS_AFTER_APPEND}
 
 
@@ -72,7 +70,7 @@ def leader_of(kafka, topic):
 
 
 def kill(kafka, broker, topic, isr):
-    kafka.kill_brokers(broker)
+    kafka.take_down(broker)
     wait_until(lambda: kafka.states(topic)[0].isr == isr, f"broker {broker} to leave the ISR", PATIENCE)
 
 
@@ -93,8 +91,7 @@ def test_roll_under_load(kafka, zkadmin, topic):
 
     def restart(n):
         broker = kafka.brokers[n]
-        broker.process.terminate()
-        broker.process.wait(PATIENCE)
+        broker.shut_down()
         if len(restarter.brokers) == 3:
             first.kill()
         broker.launch()
@@ -126,17 +123,14 @@ def write_to_the_leader_alone(kafka, topic, leader, followers):
     producer = OneTry(kafka, acks="1")._producer()
     producer.produce(topic, b"to connect", partition=0)
     producer.flush(PATIENCE)
-    for n in followers:
-        kafka.brokers[n].process.send_signal(signal.SIGSTOP)
-    try:
+    with contextlib.ExitStack() as freeze:
+        for n in followers:
+            freeze.enter_context(kafka.brokers[n].frozen())
         time.sleep(0.5)  # until their waiting fetches have been answered
         for _ in range(200):
             producer.produce(topic, bytes(1000), partition=0)
         assert producer.flush(5) == 0
         kafka.brokers[leader].kill()
-    finally:
-        for n in followers:
-            kafka.brokers[n].process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.kafka("0.10.2.2", "1.1.1", "3.9.2")
@@ -171,7 +165,7 @@ def test_a_no_is_right_and_an_unclean_election_keeps_the_most(kafka, zkadmin, to
     assert len(producer.acknowledged) == 1
 
     Ledger(kafka).fill(topic, 50)
-    kafka.kill_brokers(3)
+    kafka.take_down(3)
     kafka.start_brokers(4, 5)
     wait_until(lambda: kafka.leaders(solo) == {0: 5}, "the controller to meet the brokers", PATIENCE)
     by_epoch = kafka.release.at_least(2, 2)

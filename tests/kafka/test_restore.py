@@ -25,7 +25,8 @@ def test_topics_configs_messages_and_offsets_come_back(zkadmin, zookeeper, kafka
     zkadmin("restore", "saved.json", "--yes").expect(1, "registered")
 
     lose_everything(zookeeper, kafka)
-    zkadmin("restore", "saved.json", "--yes").expect(0)
+    restored = zkadmin("restore", "saved.json", "--yes").expect(0)
+    assert kafka.release.at_least(2, 8) or "topic id" not in restored.text.lower()
     kafka.start_brokers(1, 2, 3)
 
     kafka.wait_for_placement(topic, ASSIGNMENT)
@@ -47,7 +48,7 @@ def test_a_stale_broker_that_starts_first_costs_no_message(zkadmin, zookeeper, k
     lose_everything(zookeeper, kafka)
     zkadmin("restore", "older.json", "--stale-brokers", 1, "--yes").expect(0)
     kafka.start_brokers(1)
-    wait_until(lambda: kafka.brokers[1].metadata()[1].get(topic), "the controller to have looked at the topic")
+    wait_until(lambda: kafka.brokers[1].metadata().topics.get(topic), "the controller to have looked at the topic")
     assert 1 not in kafka.leaders(topic).values()
     kafka.start_brokers(2, 3)
 

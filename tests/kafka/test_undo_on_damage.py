@@ -31,11 +31,11 @@ def test_cancel_keeps_the_half_copy_when_the_originals_disk_has_failed(zkadmin, 
 def test_cancel_keeps_a_partition_at_its_minimum_isr(zkadmin, kafka, topic, ledger):
     kafka.create_topic(topic, {0: [1, 2]}, {"min.insync.replicas": "2"})
     ledger.fill(topic, 10)
-    kafka.kill_brokers(4)
+    kafka.take_down(4)
     plan = write_plan(zkadmin, topic, {0: [3, 4]})
     kafka.zk.create(REQUEST, (zkadmin.directory / plan).read_bytes())
     wait_until(lambda: kafka.states(topic)[0].isr == {1, 2, 3}, "broker 3 to catch up")
-    kafka.kill_brokers(2)
+    kafka.take_down(2)
     wait_until(lambda: kafka.states(topic)[0].isr == {1, 3}, "broker 2 to leave the ISR")
 
     zkadmin("cancel", "--yes").expect(1, f"{topic}-0", "--allow-downtime")
@@ -87,7 +87,7 @@ def test_a_broker_starts_after_a_rollback_across_a_rotated_key_store(zkadmin, ka
     alter_broker(kafka, 1, {"log.cleaner.backoff.ms": "20000"})
 
     result = zkadmin("rollback", "before.json", "--yes")
-    kafka.kill_brokers(1)
+    kafka.take_down(1)
     kafka.start_brokers(1)
     result.expect(0, "keystore.location")
     config = kafka.configs()["brokers/1"]
@@ -100,14 +100,14 @@ MIX = {"releases": {2: "2.5.1", 3: "2.5.1"}, "settings": {"inter.broker.protocol
 @pytest.mark.kafka("2.3.1", brokers=3, reusable=False, **MIX)
 def test_cancel_asks_for_the_originals_after_a_failover_to_a_newer_release(zkadmin, kafka, topic, ledger):
     if kafka.controller() != 1:
-        kafka.kill_brokers(2, 3)
+        kafka.take_down(2, 3)
         kafka.start_brokers(2, 3)
     kafka.create_topic(topic, {0: [2]})
     ledger.fill(topic, 10)
     request = {"version": 1, "partitions": [{"topic": topic, "partition": 0, "replicas": [9]}]}
     kafka.zk.create(REQUEST, json.dumps(request).encode())
     wait_until(lambda: kafka.assignment(topic) == {0: [9, 2]}, "the move to begin")
-    kafka.kill_brokers(1)
+    kafka.take_down(1)
     wait_until(lambda: kafka.read(f"/brokers/topics/{topic}").get("removing_replicas"), "the new controller's marks")
 
     zkadmin("cancel", "--yes").expect(1, f"{topic}-0", "--original")
@@ -122,7 +122,7 @@ def test_a_broker_without_a_cluster_id_starts_after_a_rollback(zkadmin, kafka, t
     zkadmin("snapshot", "-o", "before.json").expect(0)
     kafka.set_config(f"topics/{topic}", {"flush.ms": "6000"})
     result = zkadmin("rollback", "before.json", "--yes")
-    kafka.kill_brokers(1)
+    kafka.take_down(1)
     kafka.start_brokers(1)
     result.expect(1, "flush.ms", "0.10.1")
 
@@ -137,7 +137,7 @@ def test_restore_warns_of_a_recreated_topic_and_the_manuals_cure_works(zkadmin, 
     broker = kafka.brokers[1]
     id_file = broker.directories_of(topic)[0] / "partition.metadata"
     wait_until(id_file.exists, "the broker to store the topic id")
-    kafka.kill_brokers(1)
+    kafka.take_down(1)
     for child in kafka.zk.get_children("/"):
         kafka.zk.delete(f"/{child}", recursive=True)
 
@@ -145,7 +145,7 @@ def test_restore_warns_of_a_recreated_topic_and_the_manuals_cure_works(zkadmin, 
     kafka.start_brokers(1)
     wait_until(lambda: "does not match the topic ID" in broker.log.read_text(), "the broker to refuse the partition")
 
-    kafka.kill_brokers(1)
+    kafka.take_down(1)
     id_file.unlink()
     kafka.start_brokers(1)
     ledger.fill(topic, 10)

@@ -31,8 +31,7 @@ def upgrade(kafka):
     wanted = in_sync()
     for protocol in ("2.3", "2.5"):
         for n, broker in kafka.brokers.items():
-            broker.process.terminate()
-            broker.process.wait(PATIENCE)
+            broker.shut_down()
             broker.release = release("2.5.1")
             broker.configure({PROTOCOL: protocol})
             kafka.start_brokers(n)
