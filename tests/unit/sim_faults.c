@@ -1,6 +1,6 @@
 #include "sim.h"
 
-enum { TICK_MS = 250, FEWEST_BROKERS = 3 };
+enum { FEWEST_BROKERS = 3 };
 
 static int any_broker(struct world *world)
 {
@@ -16,27 +16,79 @@ static int victim(struct world *world)
     return any_broker(world);
 }
 
-static bool kill_broker(struct trial *t)
+static bool hit_broker(struct trial *t, void (*blow)(struct world *world, int id))
 {
+    /* A new replica that has caught up is what a run relies on next. */
     int broker = victim(&t->world);
-    if (!(t->world.alive & ONLY(broker)) || SIZE_OF(t->world.alive) <= FEWEST_BROKERS)
+    EACH_PARTITION (&t->world, partition) {
+        broker_set copies = GOAL_OF(t, &t->run.copies, partition)->replicas.set & partition->isr;
+        if (copies && blow != world_stop_broker && world_roll(&t->world, 3) == 0)
+            broker = replicas_in_order(copies).at[0];
+    }
+    broker_set working = world_working(&t->world);
+    if (!(working & ONLY(broker)) || SIZE_OF(working) <= FEWEST_BROKERS)
         return false;
-    trial_trace(t, "broker %d dies", broker);
-    world_set_alive(&t->world, broker, false);
+    trial_trace(t, "broker %d is hit", broker);
+    blow(&t->world, broker);
+    return true;
+}
+
+static bool stop_broker(struct trial *t)
+{
+    return hit_broker(t, world_stop_broker);
+}
+
+static bool crash_broker(struct trial *t)
+{
+    return hit_broker(t, world_crash_broker);
+}
+
+static bool freeze_broker(struct trial *t)
+{
+    return hit_broker(t, world_freeze_broker);
+}
+
+static bool slow_broker_down(struct trial *t)
+{
+    t->world.brokers[victim(&t->world)].latency_ms = world_roll(&t->world, 3) ? 500 : 2500;
+    return true;
+}
+
+static bool cut_off(struct trial *t)
+{
+    return t->cut_off = true;
+}
+
+static bool reconnect(struct trial *t)
+{
+    if (!t->cut_off)
+        return false;
+    t->cut_off = false;
+    t->reconnected_zxid = ++t->world.tree.zxid;
     return true;
 }
 
 static bool fail_disk(struct trial *t)
 {
-    int broker = victim(&t->world);
+    struct world *world = &t->world;
+    int broker = victim(world), disk = (int)world_roll(world, (uint32_t)world->disk_count);
+    EACH_PARTITION (world, partition)
+        if (partition->target.count > 0 && partition->logs[broker].disk != NO_DISK)
+            disk = partition->logs[broker].disk;
+    if (!(world_working(world) & ONLY(broker)) || SIZE_OF(world_working(world)) <= FEWEST_BROKERS ||
+        world->brokers[broker].disks[disk].failed)
+        return false;
+    trial_trace(t, "%s of broker %d fails", disk_paths[disk], broker);
+    world_fail_disk(world, broker, disk);
+    return true;
+}
+
+static bool stall_move_between_disks(struct trial *t)
+{
     bool hit = false;
-    EACH_PARTITION (&t->world, partition) {
-        if (!(world_online(&t->world, partition) & ONLY(broker)) || world_roll(&t->world, 4) == 0)
-            continue;
-        partition->failed |= ONLY(broker);
-        world_disturb(&t->world, partition);
-        hit = true;
-    }
+    EACH_PARTITION (&t->world, partition)
+        EACH_BROKER (id)
+            hit |= partition->logs[id].future_is_stuck = partition->logs[id].future_disk != NO_DISK;
     return hit;
 }
 
@@ -68,20 +120,27 @@ static bool stay_behind(struct trial *t)
 
 static bool repair_broker(struct trial *t, int broker)
 {
-    bool was_broken = !(t->world.alive & ONLY(broker));
-    EACH_PARTITION (&t->world, partition) {
-        was_broken |= ((partition->failed | partition->lagging) & ONLY(broker)) != 0;
-        partition->failed &= ~ONLY(broker);
+    struct world *world = &t->world;
+    struct world_broker *it = &world->brokers[broker];
+    bool restarts = (world->crashed | world->astray) & ONLY(broker) || it->disks[0].failed || it->disks[1].failed;
+    bool lagged = false, froze = world->frozen & ONLY(broker), was_slow = it->latency_ms > 0;
+    EACH_PARTITION (world, partition) {
+        restarts |= partition->logs[broker].future_is_stuck;
+        lagged |= (partition->lagging & ONLY(broker)) != 0;
         partition->lagging &= ~ONLY(broker);
     }
-    if (was_broken && t->world.alive & ONLY(broker)) {
-        EACH_PARTITION (&t->world, partition)
-            if (partition->replicas.set & ONLY(broker))
-                world_disturb(&t->world, partition);
-    } else if (was_broken) {
-        world_set_alive(&t->world, broker, true);
-    }
-    return was_broken;
+    it->latency_ms = 0;
+    world->astray &= ~ONLY(broker);
+    /* Until the calm, a crashed broker is not started before its session has ended. */
+    if (restarts && !t->calm && world_silent(world) & ONLY(broker))
+        it->starts_ms = world->tree.now_ms;
+    else if (restarts)
+        world_start_broker(world, broker);
+    else if (froze)
+        world_thaw_broker(world, broker);
+    if (restarts || froze)
+        trial_trace(t, "broker %d is repaired", broker);
+    return restarts || froze || lagged || was_slow;
 }
 
 static bool repair_any_broker(struct trial *t)
@@ -108,6 +167,17 @@ static bool submit_for_another_tool(struct trial *t)
     if (world->request->exists || world->controller == NOBODY || partition->target.count > 0)
         return false;
     world_submit(world, partition, world_random_replicas(world, 2));
+    return true;
+}
+
+static bool move_partition_of_run(struct trial *t)
+{
+    struct world *world = &t->world;
+    struct world_partition *partition = world->topics[STEADY_TOPIC].partitions;
+    if (world->request->exists || world->controller == NOBODY || partition->target.count > 0 || !t->run.id ||
+        text_equal(t->run.state, "done"))
+        return false;
+    world_submit(world, partition, world_random_replicas(world, 3));
     return true;
 }
 
@@ -262,7 +332,13 @@ static const struct fault {
     bool (*strike)(struct trial *t);
     bool only_while_waiting; /* no write can be made conditional on all other znodes being readable */
 } faults[] = {
-    {"a broker dies", {8, 6}, kill_broker, false},
+    {"a broker stops", {5, 5}, stop_broker, false},
+    {"a broker crashes and stays registered", {5, 3}, crash_broker, false},
+    {"a broker freezes", {2, 1}, freeze_broker, false},
+    {"a broker becomes slow", {2, 1}, slow_broker_down, false},
+    {"all brokers go out of reach", {1, 0}, cut_off, false},
+    {"the brokers come back in reach", {10, 0}, reconnect, false},
+    {"a move between disks gets stuck", {10, 0}, stall_move_between_disks, false},
     {"a disk fails", {8, 8}, fail_disk, false},
     {"followers fall behind", {5, 3}, fall_behind, false},
     {"a broker stays behind", {6, 5}, stay_behind, false},
@@ -270,6 +346,7 @@ static const struct fault {
     {"the controller fails over", {4, 1}, fail_over, false},
     {"the controller drops requests", {2, 0}, drop_requests, false},
     {"another tool moves a partition", {6, 1}, submit_for_another_tool, false},
+    {"another tool moves a partition of the run", {2, 0}, move_partition_of_run, false},
     {"another tool strips the throttles", {2, 1}, settings_strip_throttles, false},
     {"the operator edits a setting", {4, 2}, edit_setting, false},
     {"the operator changes what a topic keeps", {3, 0}, edit_retention, false},
@@ -304,6 +381,13 @@ static void trace_changes(struct trial *t)
     t->traced_zxid = t->world.tree.zxid;
 }
 
+void faults_note(struct trial *t, const char *name)
+{
+    t->last_fault_ms = t->world.tree.now_ms;
+    t->last_fault_zxid = ++t->world.tree.zxid;
+    trial_count(t, name);
+}
+
 static void strike(struct trial *t, enum moment moment, enum aim aim)
 {
     uint32_t total = 0;
@@ -314,7 +398,7 @@ static void strike(struct trial *t, enum moment moment, enum aim aim)
         roll -= fault->weights[aim];
     if ((fault->only_while_waiting && moment != WHILE_WAITING) || !fault->strike(t))
         return;
-    trial_count(t, fault->name);
+    faults_note(t, fault->name);
     trace_changes(t);
 }
 
@@ -325,14 +409,18 @@ static void calm_down(struct trial *t)
     t->world.requests_to_drop = 0;
     t->outage_ends_ms = 0;
     repair_znodes(t);
-    for (int broker = 1; broker <= WORLD_BROKERS; broker++)
-        repair_broker(t, broker);
+    reconnect(t);
+    EACH_BROKER (broker)
+        if (repair_broker(t, broker))
+            t->last_fault_ms = t->world.tree.now_ms;
 }
 
 static void tick(struct trial *t)
 {
+    restarts_tick(t);
     world_tick(&t->world);
     trace_changes(t);
+    disks_after_tick(t);
     promises_after_tick(t);
 }
 
@@ -360,7 +448,7 @@ void faults_pass_time(struct trial *t, int64_t ms, bool until_watch_fires)
         t->next_tick_ms += TICK_MS;
         if (!t->calm && tree->now_ms >= t->calm_ms)
             calm_down(t);
-        if (!t->calm && world_roll(&t->world, 5) < 2)
+        if (!t->calm && world_roll(&t->world, t->ticks_per_two_faults) < 2)
             strike(t, WHILE_WAITING, ANYWHERE);
         tick(t);
         if (!t->calm)

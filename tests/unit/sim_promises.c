@@ -34,16 +34,13 @@ static void see_body(struct trial *t, const char *body)
         struct replicas target = replicas_from_json(scan_member(row, "target"));
         struct replicas original = replicas_from_json(scan_member(row, "original"));
         topic_zxid = scan_number(scan_member(row, "topic_zxid"), topic_zxid);
-        *GOAL_OF(t, &t->run.targets, partition) =
-            (struct goal_of_partition){target, (int)scan_number(scan_member(row, "leader"), target.at[0]), topic_zxid};
-        /* A move that is taken over began before this run did. */
-        GOAL_OF(t, &t->run.starts, partition)->replicas =
-            scan_member(row, "interrupted") ? original : partition->replicas;
+        *GOAL_OF(t, &t->run.targets, partition) = (struct goal_of_partition){
+            target, (int)scan_number(scan_member(row, "leader"), target.at[0]), .topic_zxid = topic_zxid};
         GOAL_OF(t, &t->run.copies, partition)->replicas = replicas_in_order(target.set & ~original.set);
         if (t->first_run)
             continue;
         int leader = (int)scan_number(scan_member(row, "original_leader"), original.at[0]);
-        *GOAL_OF(t, &t->originals, partition) = (struct goal_of_partition){original, leader, topic_zxid};
+        *GOAL_OF(t, &t->originals, partition) = (struct goal_of_partition){original, leader, .topic_zxid = topic_zxid};
         PROMISE(t,
                 topic_zxid != partition->topic->created_zxid || !partition->topic->exists ||
                     replicas_equal(original, partition->replicas),
@@ -54,6 +51,10 @@ static void see_body(struct trial *t, const char *body)
 
 static void see_run_begin(struct trial *t, const char *id)
 {
+    EACH_PARTITION (&t->world, partition)
+        if ((!t->run.id || text_equal(t->run.state, "done")) && !partition->target.count &&
+            !partition->entry.target.count && !partition->adding)
+            partition->given_replicas = partition->replicas.count;
     t->run = (struct recorded_run){.id = id, .order = t->process->order};
     const struct node *folder = tree_node(&t->world.tree, arena_printf(t->arena, "/zkadmin/runs/%s", id));
     for (const struct node *chunk = folder->children; chunk; chunk = chunk->sibling)
@@ -61,25 +62,45 @@ static void see_run_begin(struct trial *t, const char *id)
     t->first_run = t->first_run ? t->first_run : id;
 }
 
+/* What a partition has is the truth. What it is left with may count a broker whose silence nobody could know. */
 static void judge_harm(struct trial *t, struct world_partition *partition, struct replicas target)
 {
     struct world *world = &t->world;
     broker_set in_sync = world_in_sync(world, partition), kept = world_kept_at_once(world, partition, target);
+    broker_set seeming = brokers_seemingly_in_sync(t, partition);
+    /* The controller waits for each replica of the target that the ISR lacks, and for no other. */
+    broker_set in_the_end = target.set & ~(world_listed_in_sync(world, partition) & ~seeming);
     if (kept != partition->replicas.set) {
         trial_count(t, "a request drops replicas at once");
-        PROMISE(t, in_sync & kept, "no write deletes the last copy");
+        PROMISE(t, seeming & kept, "no write deletes the last copy");
     }
-    int minimum = world_min_isr(world, partition->topic);
-    bool ends_below = SIZE_OF(in_sync & kept) < minimum || target.count < minimum;
-    if (SIZE_OF(in_sync) < minimum || !ends_below)
+    PROMISE(t, in_the_end || !in_sync, "no write leaves a partition to silent brokers");
+    int minimum = world_min_isr(world, partition->topic), meanwhile = SIZE_OF(kept | target.set);
+    /* Whether more replicas make the minimum count is known only from the release. */
+    if (meanwhile > partition->replicas.count && !t->process->heard && !brokers_could_be_probed(t))
+        meanwhile = partition->replicas.count;
+    bool stays_writable = world_takes_writes(world, minimum, meanwhile, SIZE_OF(seeming & kept)) &&
+                          world_takes_writes(world, minimum, target.count, SIZE_OF(in_the_end));
+    if (stays_writable || !world_takes_writes(world, minimum, partition->replicas.count, SIZE_OF(in_sync)))
         return;
-    /* It took no writes when the run began, and only the extra replica on its way made it look writable. */
-    if (kept == partition->replicas.set && GOAL_OF(t, &t->run.starts, partition)->replicas.count <= target.count) {
-        trial_count(t, "a partition with too few replicas is moved and keeps as many");
+    if (!world_takes_writes(world, minimum, partition->given_replicas, partition->given_replicas)) {
+        trial_count(t, "a partition that took writes only through our copies loses them again");
         return;
     }
+    trial_trace(t, "%s-%d has [%s] in sync and a minimum of %d", partition->topic->name, partition->id,
+                replicas_text(t->arena, replicas_in_order(in_sync)), minimum);
     trial_count(t, "--allow-downtime takes a partition below its minimum ISR");
     PROMISE(t, t->run.order.allows_downtime, "no request takes a writable partition below its minimum ISR");
+}
+
+static void judge_phase(struct trial *t, struct world_partition *partition, struct replicas target, bool elects)
+{
+    PROMISE(t,
+            !t->process->keeps_leaders || (!elects && target.set & ONLY(partition->leader)) ||
+                partition->leader == NOBODY,
+            "--phase data moves no leader until its copies are made");
+    PROMISE(t, t->process->order.phase != LEADERS || !(target.set & ~partition->replicas.set),
+            "--phase leaders copies nothing");
 }
 
 struct traffic {
@@ -100,6 +121,7 @@ static void judge_copy(struct trial *t, struct world_partition *partition, struc
     for (int id = 1; id <= WORLD_BROKERS; id++) {
         if (!(target.set & ~partition->replicas.set & ONLY(id)))
             continue;
+        disks_see_copy(t, id);
         traffic->into[id]++;
         traffic->out_of[leader]++;
         PROMISE(t,
@@ -107,7 +129,7 @@ static void judge_copy(struct trial *t, struct world_partition *partition, struc
                 "a batch keeps to --per-broker");
     }
     *GOAL_OF(t, &t->run.copying, partition) =
-        (struct goal_of_partition){target, leader, partition->topic->created_zxid};
+        (struct goal_of_partition){target, leader, .topic_zxid = partition->topic->created_zxid};
 }
 
 static void judge_request(struct trial *t, const char *head, const struct node *request)
@@ -127,6 +149,12 @@ static void judge_request(struct trial *t, const char *head, const struct node *
         PROMISE(t, partition && (elects || target.count > 0), "a request names real partitions and legal replicas");
         if (t->broken)
             return;
+        if (elects)
+            restarts_judge_election(t, partition);
+        if (t->process->order.verb < DO_EXECUTE) {
+            PROMISE(t, elects, "only a run moves replicas");
+            continue;
+        }
         if (hands_back) {
             if (world_kept_at_once(&t->world, partition, target) != partition->replicas.set)
                 judge_harm(t, partition, target);
@@ -141,6 +169,8 @@ static void judge_request(struct trial *t, const char *head, const struct node *
                 goal->replicas.count > 0 && partition->topic->exists &&
                     goal->topic_zxid == partition->topic->created_zxid,
                 "a request names only partitions of the run");
+        if (!scan_is(kind, "revert"))
+            judge_phase(t, partition, target, elects);
         if (elects)
             continue;
         judge_harm(t, partition, target);
@@ -150,6 +180,8 @@ static void judge_request(struct trial *t, const char *head, const struct node *
             PROMISE(t, !(target.set & ~partition->replicas.set), "only a batch of copies adds replicas");
     }
     PROMISE(t, count > 0, "a request is not empty");
+    if (t->process->order.verb < DO_EXECUTE)
+        return;
     PROMISE(t, hands_back || scan_is(kind, "revert") || count <= scan_number(scan_member(pacing, "batch"), 0),
             "a batch keeps to --batch");
     if (hands_back)
@@ -183,9 +215,14 @@ static void judge_configs(struct trial *t, const struct world_topic *topic, stru
         PROMISE(t, t->run.order.allows_data_loss, "no config change deletes messages");
     }
     for (int i = 0; i < topic->count; i++) {
-        int in_sync = SIZE_OF(world_in_sync(&t->world, &topic->partitions[i]));
-        PROMISE(t, in_sync < before.min_isr || in_sync >= now.min_isr || t->run.order.allows_downtime,
-                "no config change takes a writable partition below its minimum ISR");
+        const struct world_partition *partition = &topic->partitions[i];
+        int count = partition->replicas.count, in_sync = SIZE_OF(world_in_sync(&t->world, partition));
+        PROMISE(
+            t,
+            !world_takes_writes(&t->world, before.min_isr, count, in_sync) ||
+                world_takes_writes(&t->world, now.min_isr, count, SIZE_OF(brokers_seemingly_in_sync(t, partition))) ||
+                t->run.order.allows_downtime,
+            "no config change takes a writable partition below its minimum ISR");
     }
 }
 
@@ -197,7 +234,10 @@ static void judge_head(struct trial *t, const char *head)
     if (t->process->order.verb == DO_RESUME) {
         t->run.order.allows_downtime |= t->process->order.allows_downtime;
         t->run.order.allows_data_loss |= t->process->order.allows_data_loss;
+        t->run.order.capacity = t->process->order.capacity ? t->process->order.capacity : t->run.order.capacity;
+        t->run.order.phase = t->process->order.phase ? t->process->order.phase : t->run.order.phase;
     }
+    t->run.copies_are_made |= !goals_lack_copies(t);
     if (scan_is(state, t->run.state))
         return;
     t->run.state = scan_string(t->arena, state);
@@ -219,7 +259,7 @@ static bool touches_configs(const struct txn *txn)
     return false;
 }
 
-/* Topics and states are Kafka's. All that zkadmin may do there is to raise a leader epoch. */
+/* Topics and states are Kafka's. All that a run may do there is to raise a leader epoch. */
 static void judge_write_to_topic(struct trial *t, const struct node *node)
 {
     bool harmless = false;
@@ -227,6 +267,11 @@ static void judge_write_to_topic(struct trial *t, const struct node *node)
         if (node != partition->state || !node->exists)
             continue;
         int epoch = (int)scan_number(scan_member(node->data, "leader_epoch"), 0);
+        if (t->process->order.verb == DO_ELECT_UNCLEAN && !was_raced(t, partition->topic)) {
+            restarts_judge_unclean(t, partition);
+            partition->leader_epoch = epoch;
+            return;
+        }
         harmless = was_raced(t, partition->topic) ||
                    (epoch > partition->leader_epoch &&
                     scan_number(scan_member(node->data, "leader"), 0) == partition->leader &&
@@ -286,6 +331,7 @@ const struct op *promises_commit(struct trial *t, const struct txn *txn)
         count_conflicts(t, txn);
         return obstacle;
     }
+    PROMISE(t, !process->order.dry_run, "a dry run changes nothing");
     note_races(t);
     process->write_before_zxid = process->last_write_zxid;
     process->last_write_zxid = world->tree.zxid;

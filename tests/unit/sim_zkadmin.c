@@ -1,6 +1,6 @@
 /* Runs whole commands, from the command line on, so the loading, the decisions and the transactions are all real.
  * This file takes the place of zk/ in the test program, and mk/simulation.mk has the linker divert the rest. */
-#include "sim.h"
+#include "sim_divert.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -9,10 +9,6 @@
 #include "security/crypto.h"
 #include "store/capture.h"
 #include "zk/zk.h"
-
-#define DIVERT(name)                                                                                                   \
-    __typeof__(name) simulated_##name __asm__("__wrap_" #name);                                                        \
-    __typeof__(name) real_##name __asm__("__real_" #name)
 
 DIVERT(clock_wall_ms);
 DIVERT(clock_steady_ms);
@@ -24,7 +20,11 @@ DIVERT(crypto_random_number);
 DIVERT(file_read);
 DIVERT(snapshot_save_in);
 
-static struct trial *trial; /* NULL in other tests, which get the real things */
+#define LOGIN                                                                                                          \
+    "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config="                                        \
+    "org.apache.kafka.common.security.plain.PlainLoginModule required username=\"u\" password=\"p\";\n"
+
+struct trial *trial;
 
 static ssize_t take_output(void *cookie, const char *bytes, size_t length)
 {
@@ -55,6 +55,8 @@ int zkadmin_run(struct trial *t, struct process *process, const struct names *wo
         code = code ? code : context_failure(&ctx);
     }
     context_close(&ctx);
+    trial_trace(t, "exit %d of session %d", code, process->session);
+    goals_judge_exit(t, code);
 
     fclose(stdout);
     stdout = out;
@@ -62,12 +64,6 @@ int zkadmin_run(struct trial *t, struct process *process, const struct names *wo
     t->process = outer;
     trial = outer ? t : NULL;
     return code;
-}
-
-/* A killed process, and any process once a promise is broken, loses all effect on the world and so comes to its end. */
-static bool is_gone(void)
-{
-    return trial->process->killed || trial->broken;
 }
 
 static bool is_reachable(struct error *err)
@@ -136,6 +132,7 @@ enum commit zk_commit(struct zk *zk, const struct txn *txn, struct error *err)
         return COMMIT_FAILED;
     bool loses_answer = trial->loses_answer;
     trial->loses_answer = false;
+    trial->loses_answer_zxid = loses_answer ? trial->world.tree.zxid : trial->loses_answer_zxid;
     bool arrives = !loses_answer || world_roll(&trial->world, 2);
     const struct op *obstacle = arrives ? promises_commit(trial, txn) : NULL;
     if (loses_answer) {
@@ -154,6 +151,7 @@ bool zk_wait(struct zk *zk, int64_t ms)
     (void)zk;
     if (!is_gone())
         faults_pass_time(trial, ms, true);
+    trial->process->awake_zxid = trial->world.tree.zxid;
     bool fired = trial->world.tree.watch_fired;
     trial->world.tree.watch_fired = false;
     return fired;
@@ -171,10 +169,12 @@ int64_t simulated_clock_steady_ms(void)
 
 void simulated_clock_sleep(int64_t ms)
 {
-    if (trial)
-        faults_pass_time(trial, ms, false);
-    else
+    if (!trial) {
         real_clock_sleep(ms);
+        return;
+    }
+    faults_pass_time(trial, ms, false);
+    trial->process->awake_zxid = trial->world.tree.zxid;
 }
 
 int32_t simulated_clock_minute_of_day(const char *time_zone)
@@ -203,7 +203,10 @@ bool simulated_file_read(struct arena *arena, const char *path, size_t limit, st
     if (!trial)
         return real_file_read(arena, path, limit, content, err);
     *content = (struct text){0};
-    text_printf(arena, content, "%s", text_equal(path, "plan.json") ? trial->plan_file : trial->snapshot_file);
+    text_printf(arena, content, "%s",
+                text_equal(path, "plan.json")       ? trial->plan_file
+                : text_equal(path, "snapshot.json") ? trial->snapshot_file
+                                                    : LOGIN);
     return true;
 }
 

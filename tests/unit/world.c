@@ -37,12 +37,17 @@ struct world_partition *world_find_partition(struct world *world, const char *ro
 
 broker_set world_online(const struct world *world, const struct world_partition *partition)
 {
-    return partition->replicas.set & world->alive & ~partition->failed;
+    return partition->replicas.set & world->registered & ~partition->failed;
+}
+
+broker_set world_listed_in_sync(const struct world *world, const struct world_partition *partition)
+{
+    return partition->isr & world_online(world, partition);
 }
 
 broker_set world_in_sync(const struct world *world, const struct world_partition *partition)
 {
-    return partition->isr & world_online(world, partition);
+    return world_listed_in_sync(world, partition) & ~world_silent(world);
 }
 
 static void remove_from_request(struct world *world, struct world_partition *partition)
@@ -55,7 +60,7 @@ static void remove_from_request(struct world *world, struct world_partition *par
 
 static void elect_if_leaderless(struct world *world, struct world_partition *partition)
 {
-    broker_set fit = world_in_sync(world, partition);
+    broker_set fit = world_listed_in_sync(world, partition);
     if (fit & ONLY(partition->leader))
         return;
     int leader = fit ? replicas_joined((struct replicas){0}, partition->replicas, fit).at[0] : NOBODY;
@@ -68,7 +73,7 @@ void world_disturb(struct world *world, struct world_partition *partition)
     if (!partition->topic->has_states)
         return;
     struct world_partition before = *partition;
-    broker_set staying = world_in_sync(world, partition) & ~(partition->lagging & ~ONLY(partition->leader));
+    broker_set staying = world_listed_in_sync(world, partition) & ~(partition->lagging & ~ONLY(partition->leader));
     partition->isr = staying ? staying : partition->leader == NOBODY ? partition->isr : ONLY(partition->leader);
     elect_if_leaderless(world, partition);
     if (partition->isr != before.isr || partition->leader != before.leader)
@@ -100,6 +105,8 @@ void world_create_topic(struct world *world, struct world_topic *topic)
                                       .entry = p->entry,
                                       .disturbed_zxid = world->tree.zxid,
                                       .state = p->state};
+        p->given_replicas = p->replicas.count;
+        world_set_up_logs(world, p);
     }
     world_publish_topic(world, topic);
     topic->created_zxid = world->tree.zxid;
@@ -122,18 +129,20 @@ void world_delete_topic(struct world *world, struct world_topic *topic)
         p->adding = p->removing = p->isr = 0;
         p->leader = NOBODY;
         p->disturbed_zxid = world->tree.zxid;
+        world_match_logs(world, p);
     }
 }
 
 /* The controller deletes whatever is not in the new list, and asks no questions. */
 static void set_replicas(struct world *world, struct world_partition *partition, struct replicas replicas)
 {
-    bool loses_last_copy = partition->replicas.set & ~replicas.set && !(world_in_sync(world, partition) & replicas.set);
+    bool loses_last_copy =
+        partition->replicas.set & ~replicas.set && !(world_listed_in_sync(world, partition) & replicas.set);
     world->last_copies_lost += loses_last_copy && partition->disturbed_zxid < partition->entry.written_zxid;
     partition->replicas = replicas;
     /* Stands for the unclean election by which an operator would bring it back. */
     partition->isr = partition->isr & replicas.set ? partition->isr & replicas.set : ONLY(replicas.at[0]);
-    partition->failed &= replicas.set;
+    world_match_logs(world, partition);
     partition->leader_epoch++;
     elect_if_leaderless(world, partition);
     world_publish_state(world, partition);
@@ -145,6 +154,10 @@ static void finish(struct world *world, struct world_partition *partition)
     partition->adding = partition->removing = 0;
     set_replicas(world, partition, partition->target);
     partition->target = (struct replicas){0};
+    if (partition->entry.foreign) {
+        partition->given_replicas = partition->replicas.count;
+        partition->disturbed_zxid = world->tree.zxid;
+    }
     remove_from_request(world, partition);
 }
 
@@ -184,7 +197,7 @@ static void forget_request(struct world *world)
 
 void world_read_request(struct world *world)
 {
-    if (!world->request_unread || world->controller == NOBODY)
+    if (!world->request_unread || !(world_working(world) & ONLY(world->controller)))
         return;
     world->request_unread = false;
     if (world->requests_to_drop > 0) {
@@ -199,7 +212,7 @@ void world_read_request(struct world *world)
 
 void world_submit(struct world *world, struct world_partition *partition, struct replicas target)
 {
-    partition->entry = (struct entry){target, world->tree.zxid};
+    partition->entry = (struct entry){target, world->tree.zxid, .foreign = true};
     world_publish_request(world);
     partition->disturbed_zxid = world->tree.zxid;
     world->request_unread = true;
@@ -229,7 +242,8 @@ void world_see_writes(struct world *world, const struct txn *txn)
             if (partition && node == world->election)
                 partition->to_elect = true;
             else if (partition)
-                partition->entry = (struct entry){replicas_from_json(scan_member(row, "replicas")), world->tree.zxid};
+                partition->entry =
+                    (struct entry){replicas_from_json(scan_member(row, "replicas")), .written_zxid = world->tree.zxid};
         }
         world->request_unread |= node == world->request;
     }
@@ -245,13 +259,17 @@ bool world_has_unreadable_topic(const struct world *world)
 
 static void elect_controller(struct world *world)
 {
-    world->controller = replicas_in_order(world->alive).at[0];
+    world->controller = replicas_in_order(world_working(world)).at[0];
     tree_put(&world->tree, tree_node(&world->tree, "/controller"),
              arena_printf(world->arena, "{\"version\":1,\"brokerid\":%d}", world->controller));
     tree_put(&world->tree, tree_node(&world->tree, "/controller_epoch"),
              arena_printf(world->arena, "%d", ++world->controller_epoch));
     world->request_unread = false;
     EACH_PARTITION (world, partition) {
+        if (partition->topic->has_states && partition->leader == NOBODY && world_listed_in_sync(world, partition)) {
+            elect_if_leaderless(world, partition);
+            world_publish_state(world, partition);
+        }
         if (partition->adding || partition->removing)
             partition->target = replicas_joined((struct replicas){0}, partition->replicas, ~partition->removing);
         if (partition->entry.target.count > 0)
@@ -262,7 +280,7 @@ static void elect_controller(struct world *world)
 static void hold_election(struct world *world)
 {
     EACH_PARTITION (world, partition) {
-        if (partition->to_elect && world_in_sync(world, partition) & ONLY(partition->replicas.at[0])) {
+        if (partition->to_elect && world_listed_in_sync(world, partition) & ONLY(partition->replicas.at[0])) {
             partition->leader = partition->replicas.at[0];
             partition->leader_epoch++;
             world_publish_state(world, partition);
@@ -274,9 +292,10 @@ static void hold_election(struct world *world)
 
 static void catch_up(struct world *world, struct world_partition *partition)
 {
-    broker_set behind = world_online(world, partition) & ~partition->isr & ~partition->lagging, before = partition->isr;
-    for (int id = 1; partition->leader != NOBODY && id <= WORLD_BROKERS; id++)
-        if (behind & ONLY(id) && world_roll(world, 3) == 0)
+    broker_set working = world_working(world), before = partition->isr;
+    broker_set behind = world_online(world, partition) & working & ~partition->isr & ~partition->lagging;
+    for (int id = 1; working & ONLY(partition->leader) && id <= WORLD_BROKERS; id++)
+        if (behind & ONLY(id) && world_fetch(world, partition, id))
             partition->isr |= ONLY(id);
     if (partition->isr != before)
         world_publish_state(world, partition);
@@ -294,34 +313,22 @@ static void do_controller_work(struct world *world)
     if (world->election->exists)
         hold_election(world);
     EACH_PARTITION (world, partition)
-        if (partition->target.count > 0 && !(partition->target.set & ~world_in_sync(world, partition)) &&
+        if (partition->target.count > 0 && !(partition->target.set & ~world_listed_in_sync(world, partition)) &&
             world_roll(world, 4))
             finish(world, partition);
 }
 
 void world_tick(struct world *world)
 {
+    world_tick_brokers(world);
+    world_tick_logs(world);
     EACH_PARTITION (world, partition)
         catch_up(world, partition);
-    if (world->controller != NOBODY)
+    if (world_working(world) & ONLY(world->controller))
         do_controller_work(world);
-    else if (!world_has_unreadable_topic(world) && world_roll(world, 2))
+    else if (world->controller == NOBODY && world_working(world) && !world_has_unreadable_topic(world) &&
+             world_roll(world, 2))
         elect_controller(world);
-}
-
-void world_set_alive(struct world *world, int broker, bool alive)
-{
-    struct node *node = tree_node(&world->tree, arena_printf(world->arena, "/brokers/ids/%d", broker));
-    world->alive = alive ? world->alive | ONLY(broker) : world->alive & ~ONLY(broker);
-    if (alive)
-        tree_put(&world->tree, node, "{\"version\":4}");
-    else
-        tree_remove(&world->tree, node);
-    EACH_PARTITION (world, partition)
-        if (partition->replicas.set & ONLY(broker))
-            world_disturb(world, partition);
-    if (!alive && world->controller == broker)
-        world_depose(world);
 }
 
 static void name_topic(struct world *world, struct world_topic *topic, int count)
@@ -331,12 +338,14 @@ static void name_topic(struct world *world, struct world_topic *topic, int count
     topic->node = tree_node(&world->tree, arena_printf(arena, "/brokers/topics/%s", topic->name));
     topic->config = tree_node(&world->tree, arena_printf(arena, "/config/topics/%s", topic->name));
     topic->count = count;
-    for (int id = 0; id < count; id++)
+    for (int id = 0; id < count; id++) {
         topic->partitions[id] = (struct world_partition){
             .topic = topic,
             .id = id,
             .leader = NOBODY,
             .state = tree_node(&world->tree, arena_printf(arena, "%s/partitions/%d/state", topic->node->path, id))};
+        world_set_up_logs(world, &topic->partitions[id]);
+    }
 }
 
 void world_init(struct world *world, struct arena *arena, uint64_t seed)
@@ -359,8 +368,7 @@ void world_init(struct world *world, struct arena *arena, uint64_t seed)
         world_set_config(world, world->broker_defaults, "min.insync.replicas", "2");
     for (int i = 0; i < WORLD_TOPICS; i++)
         name_topic(world, &world->topics[i], i < FOREIGN_TOPIC ? 1 + (int)world_roll(world, WORLD_PARTITIONS) : 1);
-    for (int id = 1; id <= WORLD_BROKERS; id++)
-        world_set_alive(world, id, true);
+    world_set_up_brokers(world);
     for (int i = 0; i < LATE_TOPIC; i++)
         world_create_topic(world, &world->topics[i]);
     elect_controller(world);

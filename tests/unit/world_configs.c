@@ -2,7 +2,7 @@
 #include "sim_scan.h"
 #include "world.h"
 
-enum { STATIC_MIN_ISR = 1, STATIC_RETENTION_MS = 7 * 24 * 3600 * 1000 };
+enum { STATIC_RETENTION_MS = 7 * 24 * 3600 * 1000, CAPS_MIN_ISR = 307 };
 
 const char *world_config(const struct node *config, const char *key)
 {
@@ -29,7 +29,13 @@ static const char *in_force(const struct world *world, const struct world_topic 
 
 int world_min_isr(const struct world *world, const struct world_topic *topic)
 {
-    return (int)scan_number(in_force(world, topic, "min.insync.replicas", "min.insync.replicas"), STATIC_MIN_ISR);
+    return (int)scan_number(in_force(world, topic, "min.insync.replicas", "min.insync.replicas"),
+                            world->static_min_isr);
+}
+
+bool world_takes_writes(const struct world *world, int min_isr, int replicas, int in_sync)
+{
+    return in_sync > 0 && in_sync >= (world->release >= CAPS_MIN_ISR && replicas < min_isr ? replicas : min_isr);
 }
 
 struct retention world_retention(const struct world *world, const struct world_topic *topic)
