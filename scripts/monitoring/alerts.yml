@@ -3,7 +3,7 @@ groups:
   - name: zkadmin
     rules:
       - alert: KafkaClientsFailing
-        expr: zkadmin_finding{severity="critical", id!~"missing-broker|unreadable-znode|topic-id-lost|failed-log-dir|disk-full"} > 0
+        expr: zkadmin_finding{severity="critical", id!~"missing-broker|silent-broker|unreadable-znode|topic-id-lost|failed-log-dir|disk-full"} > 0
         for: 2m
         labels:
           severity: critical
@@ -26,16 +26,25 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "Broker {{ $labels.broker }} at {{ $labels.source }} has replicas and is not registered"
+          summary: "Broker {{ $labels.broker }} at {{ $labels.source }} has replicas and is not registered; run zkadmin check before you replace it"
 
-      # The next three need `check --ask-brokers yes`.
+      # Longer than a crashed broker stays registered, or a stopping one takes to close its logs.
+      - alert: KafkaBrokerSilent
+        expr: zkadmin_finding{id="silent-broker"} > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} brokers at {{ $labels.source }} are registered and do not answer; zkadmin check names them"
+
+      # The next three need the brokers' answers: on a secured cluster, give `check` a --command-config.
       - alert: KafkaDiskFailed
         expr: zkadmin_log_dir_failed == 1
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.path }} of broker {{ $labels.broker }} at {{ $labels.source }} has failed"
+          summary: "{{ $labels.path }} of broker {{ $labels.broker }} at {{ $labels.source }} has failed; run zkadmin check before you replace it"
 
       - alert: KafkaDiskFull
         expr: zkadmin_finding{severity="critical", id="disk-full"} > 0

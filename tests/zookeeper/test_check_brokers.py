@@ -1,11 +1,11 @@
-"""`check --ask-brokers yes`: disks, strays, settings, and copies that take long."""
+"""What `check` learns from the brokers: disks, strays, settings, and copies that take long."""
 
 import re
 
 import pytest
 
 from rig import wait_until
-from support.brokers import LOG_DIRS, Disk, ScriptedBrokers, growing
+from support.brokers import CONFIGS, LOG_DIRS, Disk, ScriptedBrokers, growing
 from support.cluster import round_robin
 from support.disks import copying
 from support.made_up import sizes_file
@@ -16,6 +16,7 @@ from support.runs import RATES
 GB = 10**9
 T0 = ("t", 0)
 ASK = ("--ask-brokers", "yes")
+UNASKED = ("--ask-brokers", "no")
 NO_SKEW = ("--skip", "replica-skew,leader-skew")
 
 
@@ -27,14 +28,15 @@ def brokers(cluster):
         yield brokers
 
 
-def test_the_brokers_are_asked_only_on_request(zkadmin, brokers):
+def test_the_brokers_are_asked_unless_that_is_forbidden(zkadmin, brokers):
     brokers[2].disks["/disk-2"].failed = True
-    assert "failed-log-dir" not in zkadmin("check", "--prometheus").expect(0).out
+    assert "failed-log-dir" not in zkadmin("check", "--prometheus", *UNASKED).expect(0).out
+    zkadmin("check", *UNASKED).expect(0, "note: the brokers were not asked")
     assert [broker.connections for broker in brokers] == [0] * 4
-    zkadmin("check", *ASK).expect(2, "broker 2 has lost the log directory /disk-2, and 0 replicas are offline")
+    zkadmin("check").expect(2, "broker 2 has lost the log directory /disk-2, and 0 replicas are offline")
 
 
-def test_a_silent_broker_is_unknown_and_hides_no_outage(zkadmin, brokers):
+def test_a_broker_that_denies_is_unknown_and_hides_no_outage(zkadmin, brokers):
     zkadmin("check", *ASK).expect(0)
     brokers[1].denied = {"cluster"}
     zkadmin("check", *ASK).expect(3, "UNKNOWN no-answer", "broker 1", "ACL")
@@ -47,8 +49,8 @@ def test_the_minimum_isr_is_that_of_the_brokers(zkadmin, brokers, cluster):
     for broker in brokers:
         broker.settings["min.insync.replicas"] = "2"
     cluster.set_state(T0, isr=[1])
-    zkadmin("check").expect(1, "under_min_isr=0")
-    zkadmin("check", *ASK).expect(2, "CRITICAL under-min-isr", "t-0 (1 of 2)")
+    zkadmin("check", *UNASKED).expect(1, "under_min_isr=0", "decides whether t-0 takes writes")
+    zkadmin("check").expect(2, "CRITICAL under-min-isr", "t-0 (1 of 2)")
 
 
 def test_the_advice_for_a_failed_disk_repairs_its_replicas(zkadmin, brokers, cluster, controller):
@@ -92,7 +94,7 @@ def test_the_advice_for_one_full_disk_of_two_uses_the_other(zkadmin, brokers, cl
 
 
 def test_a_sizes_file_shows_a_full_disk_without_the_brokers(zkadmin, brokers, tmp_path):
-    options = ("check", "--sizes", sizes_file(tmp_path, {"t-0": 9 * GB}), "--balance", "counts", "--capacity")
+    options = ("check", *UNASKED, "--sizes", sizes_file(tmp_path, {"t-0": 9 * GB}), "--balance", "counts", "--capacity")
     zkadmin(*options, "1:10G,1T").expect(1, "disk-full", "broker 1 (90% of 10 GB)")
     zkadmin(*options, "1T").expect(0)
     assert [broker.connections for broker in brokers] == [0] * 4
@@ -145,13 +147,20 @@ def old_move(zkadmin, brokers, controller):
     controller.hold()
     controller.submit({T0: [1, 3]})
     options = ("--stuck-after", "1s")
-    wait_until(lambda: "stuck-reassignment" in remedies(zkadmin, *options), "the move to be old", 30, 0.5)
+    wait_until(lambda: "stuck-reassignment" in remedies(zkadmin, *options, *UNASKED), "the move to be old", 30, 0.5)
     return (*options, *ASK)
 
 
 def test_a_healthy_long_copy_raises_nothing(zkadmin, brokers, old_move):
     brokers[3].sizes[T0] = growing(1e6)
     zkadmin("check", *old_move).expect(0)
+    zkadmin("check", "--stuck-after", "1s").expect(0)
+
+
+def test_the_default_check_is_light_even_beside_a_stopped_copy(zkadmin, brokers, old_move):
+    brokers[3].sizes[T0] = 10**6
+    zkadmin("check", "--stuck-after", "1s", timeout=15).expect(1, "stuck-reassignment")
+    assert [broker.requests.count(CONFIGS) for broker in brokers] == [2] * 4  # for its id, and its own settings
 
 
 def test_the_advice_for_a_copy_that_loses_ground_raises_the_throttle(zkadmin, brokers, cluster, old_move):

@@ -362,7 +362,9 @@ def test_the_preview_warns_of_a_recreated_topic(foo, save, restore):
 
 
 @pytest.mark.parametrize("era", [OLD])
-def test_the_preview_warns_of_a_snapshot_without_topic_ids(lost, restore):
+def test_the_preview_warns_of_missing_topic_ids_only_after_an_upgrade(lost, foo, restore):
+    assert restore("--dry-run", "--json").expect(0).json["warnings"] == []
+    foo.put("/config/ips")  # as a broker of 2.8 does when it meets the empty ZooKeeper
     restore("--dry-run", "--quiet").expect(0, "no topic id", "2.8", "foo1, foo2")
 
 

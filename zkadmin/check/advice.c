@@ -1,7 +1,5 @@
 #include "check/advice.h"
 
-enum { MOST_TOPICS_IN_COMMAND = 100 };
-
 const char *suggest(const struct inspection *in, const char *format, ...)
 {
     va_list arguments;
@@ -123,13 +121,20 @@ static int most_first(const void *left, const void *right)
     return a->partitions != b->partitions ? COMPARE(b->partitions, a->partitions) : COMPARE(a->id, b->id);
 }
 
-/* "broker 2 (27 partitions), broker 5 (1 partition)", of the registered suspects or of the others. */
-static struct examples ranked(const struct inspection *in, const struct suspects *suspects, bool registered)
+enum presence { DOWN, SILENT, RUNNING };
+
+static enum presence presence_of(const struct cluster *cluster, broker_id id)
+{
+    return !cluster_broker(cluster, id) ? DOWN : broker_is_alive(cluster, id) ? RUNNING : SILENT;
+}
+
+/* "broker 2 (27 partitions), broker 5 (1 partition)" */
+static struct examples ranked(const struct inspection *in, const struct suspects *suspects, enum presence presence)
 {
     VEC(struct tally) tallies = {0};
     struct broker_list distinct = suspects_distinct(in, suspects);
     VEC_EACH (id, &distinct) {
-        if ((cluster_broker(in->cluster, *id) != NULL) != registered)
+        if (presence_of(in->cluster, *id) != presence)
             continue;
         struct tally tally = {*id, 0};
         VEC_EACH (suspect, suspects)
@@ -144,15 +149,29 @@ static struct examples ranked(const struct inspection *in, const struct suspects
     return brokers;
 }
 
+static struct broker_list unregistered(const struct inspection *in, const struct suspects *suspects)
+{
+    struct suspects down = {0};
+    VEC_EACH (id, suspects)
+        if (!cluster_broker(in->cluster, *id))
+            VEC_PUSH(in->arena, &down, *id);
+    return suspects_distinct(in, &down);
+}
+
 static const char *advice_for(const struct inspection *in, const struct suspects *suspects, const char *if_registered)
 {
-    struct examples down = ranked(in, suspects, false), up = ranked(in, suspects, true);
+    struct examples down = ranked(in, suspects, DOWN), silent = ranked(in, suspects, SILENT),
+                    up = ranked(in, suspects, RUNNING);
     struct text advice = {0};
     if (down.count > 0)
-        text_printf(in->arena, &advice, "start %s%s", examples_text(in, &down), up.count > 0 ? "; " : "");
+        text_printf(in->arena, &advice, "start %s%s", examples_text(in, &down),
+                    only_with_data(in, unregistered(in, suspects)));
+    if (silent.count > 0)
+        text_printf(in->arena, &advice, "%sfind out why there is no answer from %s", advice.count ? "; " : "",
+                    examples_text(in, &silent));
     if (up.count > 0)
-        text_printf(in->arena, &advice, "read the server log of %s, which %s %s", examples_text(in, &up),
-                    up.count == 1 ? "is" : "are", if_registered);
+        text_printf(in->arena, &advice, "%sread the server log of %s, which %s %s", advice.count ? "; " : "",
+                    examples_text(in, &up), up.count == 1 ? "is" : "are", if_registered);
     return text_string(&advice);
 }
 
@@ -171,16 +190,25 @@ const char *advice_for_lag(const struct inspection *in, const struct suspects *a
 
 const char *advice_for_no_leader(const struct inspection *in, const struct suspects *last_in_sync)
 {
+    const char *stateless = in->checkup ? advice_for_no_state(in) : NULL;
     if (last_in_sync->count == 0)
-        return "the controller has never elected a leader there: read the controller's log";
-    return advice_for(in, last_in_sync,
-                      "running and last in sync, but not leading. The likely cause is a failed disk: repair it, and "
-                      "restart the broker");
+        return stateless ? stateless : "the controller has never elected a leader there: read the controller's log";
+    struct text advice = {0};
+    if (stateless)
+        text_printf(in->arena, &advice, "%s. Also ", stateless);
+    text_printf(in->arena, &advice, "%s",
+                advice_for(in, last_in_sync,
+                           "running and last in sync, but not leading. The likely cause is a failed disk: bring the "
+                           "disk back with its data, and restart the broker"));
+    const char *first = before_empty_start(in, suspects_distinct(in, last_in_sync));
+    if (first)
+        text_printf(in->arena, &advice, ". If that data is lost, %s", first);
+    return text_string(&advice);
 }
 
 const struct broker_view *disks_of(const struct inspection *in, broker_id id)
 {
-    const struct broker_view *live = view_broker(in->checkup ? in->checkup->view : in->cluster->view, id);
+    const struct broker_view *live = view_broker(in->cluster->view, id);
     const struct sizes *sizes = in->checkup ? in->checkup->sizes : in->preflight->sizes;
     return live && live->dirs.count > 0 ? live : view_broker(sizes ? sizes->view : NULL, id);
 }

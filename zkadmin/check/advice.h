@@ -2,6 +2,8 @@
 #pragma once
 #include "check/rules.h"
 
+enum { MOST_TOPICS_IN_COMMAND = 100 };
+
 const char *suggest(const struct inspection *in, const char *format, ...) PRINTF_LIKE(2, 3); /* zkadmin WORDS */
 /* `zkadmin rebalance GOAL` with the settings for balance that `check` was given. A GOAL begins with a space. */
 const char *suggest_rebalance(const struct inspection *in, const char *goal);
@@ -37,8 +39,17 @@ const char *brokers_named(const struct inspection *in, struct broker_list broker
 
 /* A broker's log directories as it tells them now, or else as the sizes file has them; or NULL. */
 const struct broker_view *disks_of(const struct inspection *in, broker_id id);
-void add_silent_brokers(struct inspection *in); /* those of the checkup's view, with the causes */
+void add_missing_answers(struct inspection *in); /* those of the cluster's view, with the causes */
 
 /* Each names the brokers, and the likely causes. */
 const char *advice_for_lag(const struct inspection *in, const struct suspects *absent);
 const char *advice_for_no_leader(const struct inspection *in, const struct suspects *last_in_sync);
+
+/* lost_data.c. No remedy starts a broker or replaces a disk without one of these. */
+const char *only_with_data(const struct inspection *in, struct broker_list brokers); /* after "start broker 2"; or "" */
+/* What has to come before these brokers return with empty disks, and why; NULL if nothing does. */
+const char *before_empty_start(const struct inspection *in, struct broker_list brokers);
+const char *once_empty_is_safe(const struct inspection *in, struct broker_list brokers, const char *step);
+const char *advice_for_failed_disk(const struct inspection *in, broker_id id);
+/* For the partitions that have no state znode. NULL if any of their replicas may lead with no loss. */
+const char *advice_for_no_state(const struct inspection *in);

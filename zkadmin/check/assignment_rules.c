@@ -1,4 +1,7 @@
 #include "check/advice.h"
+#include "check/health.h"
+#include "model/batch_status.h"
+#include "safety/min_isr.h"
 
 enum { MOST_MOVES_IN_COMMAND = 20 };
 
@@ -35,13 +38,17 @@ static const char *advice_if_gone(struct inspection *in, const struct stranded *
 {
     if (stranded->only_targets)
         return arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"));
+    const char *step;
     if (stranded->movable == 0 || stranded->largest_factor > in->cluster->brokers.count)
-        return arena_printf(in->arena, "start a new broker with the same broker.id%s",
-                            stranded->leaderless ? "; the partitions with no leader then lose their messages" : "");
-    return arena_printf(in->arena, "%s%s",
-                        run_when_possible(in, suggest_rebalance(in, arena_printf(in->arena, " --drain %s",
-                                                                                 brokers_text(in->arena, missing)))),
-                        stranded->leaderless ? ", which cannot repair the partitions with no leader" : "");
+        step = arena_printf(in->arena, "start a new broker with the same broker.id%s",
+                            stranded->leaderless ? "; partitions that still have no leader lose their messages" : "");
+    else
+        step =
+            arena_printf(in->arena, "%s%s",
+                         run_when_possible(in, suggest_rebalance(in, arena_printf(in->arena, " --drain %s",
+                                                                                  brokers_text(in->arena, missing)))),
+                         stranded->leaderless ? ", which cannot repair partitions that still have no leader" : "");
+    return once_empty_is_safe(in, missing, step);
 }
 
 static void add_missing_brokers(struct inspection *in, struct broker_list missing, const char *held,
@@ -49,7 +56,7 @@ static void add_missing_brokers(struct inspection *in, struct broker_list missin
 {
     const char *named = brokers_named(in, missing);
     add_finding(in, missing.count,
-                arena_printf(in->arena, "start %s. If %s gone for good, %s", named,
+                arena_printf(in->arena, "start %s%s. If %s gone for good, %s", named, only_with_data(in, missing),
                              missing.count == 1 ? "it is" : "they are", if_gone),
                 "%s %s not registered, with %s%s", named, missing.count == 1 ? "is" : "are", held,
                 in->checkup->kraft ? "; a migration waits for every broker that has one" : "");
@@ -67,8 +74,10 @@ void find_missing_brokers(struct inspection *in)
             advice_if_gone(in, &in_use, missing));
     struct broker_list awaited = brokers_without(in->arena, suspects_distinct(in, &deleting.brokers), missing);
     if (awaited.count > 0 && !in->checkup->kraft) /* a migration leaves such topics behind */
-        add_missing_brokers(in, awaited, "replicas only of topics that are being deleted",
-                            "start an empty broker with the same broker.id, and stop it when the deletion has ended");
+        add_missing_brokers(
+            in, awaited, "replicas only of topics that are being deleted",
+            once_empty_is_safe(
+                in, awaited, "start an empty broker with the same broker.id, and stop it when the deletion has ended"));
 }
 
 void find_repeated_replicas(struct inspection *in)
@@ -113,40 +122,94 @@ void find_strangers_in_sync(struct inspection *in)
         if (adoption.count < MOST_MOVES_IN_COMMAND)
             VEC_PUSH(in->arena, &adoption, (struct move){topic->name, partition->id, .target = target});
     }
-    add_examples(in, &strange, "partition", "with an ISR member that is not a replica",
-                 arena_printf(in->arena,
-                              "to make that broker a replica, %s%s. Then restart the controller, and only after that "
-                              "move the partition back to its old replicas",
-                              run_when_possible(in, suggest_plan(in, &adoption)),
-                              strange.count > adoption.count ? ", and check again for the rest" : ""));
+    add_examples(
+        in, &strange, "partition", "with an ISR member that is not a replica",
+        arena_printf(in->arena,
+                     "to make that broker a replica, %s%s. It counts as in sync before it has the messages, so wait "
+                     "until its log is as large as the leader's. Then restart the controller, and only after that "
+                     "move the partition back to its old replicas",
+                     run_when_possible(in, suggest_plan(in, &adoption)),
+                     strange.count > adoption.count ? ", and check again for the rest" : ""));
 }
 
-/* The factor of most partitions, or of two such the higher; but not below the minimum ISR, which would be refused. */
+/* The factor of most partitions, or of two such the higher; but none that may be below the minimum ISR, which would be
+ * refused. */
 static size_t usual_factor(struct inspection *in, const struct topic *topic, size_t most)
 {
     size_t *partitions = ARENA_NEW(in->arena, size_t, most + 1), usual = most;
     VEC_EACH (partition, &topic->partitions)
         if (partition->replicas.count <= most)
             partitions[partition->replicas.count]++;
-    int32_t minimum = cluster_min_isr_on(in->cluster, topic->name, topic->partitions.items->replicas,
-                                         in->checkup->thresholds.min_isr);
+    int32_t minimum =
+        min_isr_of(in->cluster, in->checkup->guards, topic->name, topic->partitions.items->replicas, most).most;
     for (size_t factor = most; factor > 0 && factor >= (size_t)minimum; factor--)
         usual = partitions[factor] > partitions[usual] ? factor : usual;
     return usual;
 }
 
+/* The factor that the run wanted for the topic, if the run is why its factors are mixed; else 0. */
+static size_t factor_wanted_by(const struct inspection *in, const struct run *run, const struct topic *topic)
+{
+    const struct plan *plan = &run->body->plan;
+    size_t before = 0, wanted = 0;
+    VEC_EACH (partition, &topic->partitions) {
+        const struct move *move = plan_find(plan, topic->name, partition->id);
+        size_t had = partition->replicas.count;
+        if (move && run_partition(run, in->cluster, (size_t)(move - plan->items))) {
+            size_t original = run->body->records[move - plan->items].original.count;
+            if (had != original && brokers_contain_all(partition->replicas, move->target)) {
+                had = original;
+                wanted = move->target.count;
+            }
+        }
+        if (before > 0 && had != before)
+            return 0;
+        before = had;
+    }
+    return wanted;
+}
+
+static bool has_mixed_factors(const struct cluster *cluster, const struct run *run, const struct topic *topic)
+{
+    struct factors factors = topic_factors(cluster, run, topic);
+    return factors.least < factors.most && !topic->deleting && !topic_has_placement_constraints(cluster, topic->name);
+}
+
+bool checkup_has_mixed_factors(const struct checkup *checkup)
+{
+    VEC_EACH (topic, &checkup->cluster->topics)
+        if (has_mixed_factors(checkup->cluster, checkup->run, topic))
+            return true;
+    return false;
+}
+
+/* Between its phases a run gives partitions an extra replica, so after a cancel the usual factor can be the wrong one.
+ */
 void find_mixed_factors(struct inspection *in)
 {
     struct examples mixed = {0};
-    struct new_factors usual = {0};
+    struct new_factors right = {0};
+    const struct run *cause = NULL;
     VEC_EACH (topic, &in->cluster->topics) {
-        struct factors factors = topic_factors(in->cluster, in->run, topic);
-        if (factors.least >= factors.most || topic->deleting ||
-            topic_has_placement_constraints(in->cluster, topic->name))
+        if (!has_mixed_factors(in->cluster, in->run, topic))
             continue;
+        struct factors factors = topic_factors(in->cluster, in->run, topic);
         ADD_EXAMPLE(in, &mixed, "%s (%zu to %zu)", topic->name, factors.least, factors.most);
-        new_factors_add(in, &usual, topic->name, usual_factor(in, topic, factors.most));
+        size_t wanted = 0;
+        VEC_EACH (run, &in->checkup->cut_short) {
+            if (!(wanted = factor_wanted_by(in, run, topic)))
+                continue;
+            cause = cause && cause < run ? cause : run;
+            break;
+        }
+        new_factors_add(in, &right, topic->name, wanted ? wanted : usual_factor(in, topic, factors.most));
     }
-    add_examples(in, &mixed, "topic", "with mixed replication factors",
-                 run_when_possible(in, suggest_factors(in, &usual)));
+    const char *advice = run_when_possible(in, suggest_factors(in, &right));
+    if (cause)
+        advice = arena_printf(in->arena,
+                              "run %s %s half-way: finish it by executing its plan again, or undo it with `%s`. To "
+                              "set only the factor right, %s",
+                              cause->head.id, cause->head.state == RUN_FAILED ? "failed" : "was cancelled",
+                              suggest(in, "rollback --run %s", text_shell_word(in->arena, cause->head.id)), advice);
+    add_examples(in, &mixed, "topic", "with mixed replication factors", advice);
 }

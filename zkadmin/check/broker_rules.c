@@ -3,12 +3,13 @@
 #include "check/advice.h"
 #include "check/compared_settings.h"
 #include "model/offline.h"
+#include "model/static_settings.h"
 
 enum { NEARLY_FULL_PERCENT = 85, FULL_PERCENT = 95 };
 
-void add_silent_brokers(struct inspection *in)
+void add_missing_answers(struct inspection *in)
 {
-    const struct cluster_view *view = in->checkup->view;
+    const struct cluster_view *view = in->cluster->view;
     struct error cause = {0};
     if (view_is_complete(in->arena, view, view->parts, &cause))
         return;
@@ -19,10 +20,22 @@ void add_silent_brokers(struct inspection *in)
                 "disks and settings are not known for %s", cause.message);
 }
 
-void find_silent_brokers(struct inspection *in)
+void find_missing_answers(struct inspection *in)
 {
     if (in->checkup->needs_answers)
-        add_silent_brokers(in);
+        add_missing_answers(in);
+}
+
+void find_silent_brokers(struct inspection *in)
+{
+    const struct cluster *cluster = in->cluster;
+    struct broker_list silent = brokers_silent(in->arena, cluster, cluster_broker_ids(in->arena, cluster), LIFE_SILENT);
+    struct examples causes = {0};
+    VEC_EACH (id, &silent)
+        ADD_EXAMPLE(in, &causes, "%d (%s)", *id, broker_fact(cluster->facts, *id)->silence);
+    add_examples(in, &causes, "broker", "registered but not answering, while others do",
+                 "read the server log there. A broker that has crashed stays registered until its session ends: check "
+                 "again after that, before it gets an empty disk. And " OVERDUE_HINT);
 }
 
 static size_t count_offline_on(const struct inspection *in, const struct broker_view *broker)
@@ -30,15 +43,15 @@ static size_t count_offline_on(const struct inspection *in, const struct broker_
     size_t offline = 0;
     CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
         offline += !topic->deleting && brokers_contain(partition->replicas, broker->id) &&
-                   replica_is_on_failed_disk(in->cluster, in->checkup->view, topic->name, partition, broker->id);
+                   replica_is_on_failed_disk(in->cluster, in->cluster->view, topic->name, partition, broker->id);
     return offline;
 }
 
 void find_failed_log_dirs(struct inspection *in)
 {
-    if (!in->checkup->view)
+    if (!in->cluster->view)
         return;
-    VEC_EACH (broker, &in->checkup->view->brokers) {
+    VEC_EACH (broker, &in->cluster->view->brokers) {
         struct examples failed = {0};
         VEC_EACH (dir, &broker->dirs)
             if (dir->failed)
@@ -46,9 +59,7 @@ void find_failed_log_dirs(struct inspection *in)
         if (failed.count == 0)
             continue;
         size_t offline = count_offline_on(in, broker);
-        const char *remedy =
-            arena_printf(in->arena, "repair or replace the disk, and restart broker %d once `%s` agrees", broker->id,
-                         suggest(in, "safe-to-stop %d", broker->id));
+        const char *remedy = advice_for_failed_disk(in, broker->id);
         if (offline > 0 && !in->checkup->kraft)
             remedy = arena_printf(in->arena, "%s. To copy its replicas to other brokers meanwhile, %s", remedy,
                                   run_when_possible(in, suggest_rebalance(in, " --repair")));
@@ -78,7 +89,7 @@ static int64_t *bytes_held(const struct inspection *in)
         .cluster = cluster, .plan = &(struct plan){0}, .run = in->run, .sizes = in->checkup->sizes};
     struct plan_cost usage = input.sizes ? plan_cost_of(in->arena, &input) : (struct plan_cost){0};
     for (size_t i = 0; i < cluster->brokers.count; i++) {
-        const struct broker_view *live = view_broker(in->checkup->view, cluster->brokers.items[i].id);
+        const struct broker_view *live = view_broker(in->cluster->view, cluster->brokers.items[i].id);
         const struct broker_change *saved = plan_cost_broker(&usage, cluster->brokers.items[i].id);
         held[i] = live && live->dirs.count > 0 ? disk_space_of(live).replica_bytes : saved ? saved->before.bytes : 0;
     }
@@ -90,7 +101,9 @@ enum { WORTH_MOVING_PERCENT = 10 };
 
 static const char *advice_for_full_disks(const struct inspection *in, bool between_brokers, bool between_disks)
 {
-    static const char usual[] = "delete what is not needed there, shorten retention, or add disks or brokers";
+    static const char usual[] =
+        "add disks or brokers, or clear away files that are not Kafka's. A shorter retention also frees space, "
+        "but the oldest messages are then lost";
     if (!between_brokers && !between_disks)
         return usual;
     const char *command = suggest(in, "rebalance --balance load%s%s", between_disks ? " --disks" : "",
@@ -110,7 +123,7 @@ void find_full_disks(struct inspection *in)
         const struct broker_view *disks = disks_of(in, broker->id);
         struct disk_space space = disk_space_of(disks);
         int64_t bytes = held[broker - cluster->brokers.items];
-        int64_t stated = capacity_of(in->checkup->capacities, NULL, broker->id),
+        int64_t stated = capacity_of(&in->checkup->guards->capacities, NULL, broker->id),
                 capacity = stated ? stated : space.total;
         size_t before = full.count;
         if (capacity == 0)
@@ -149,24 +162,46 @@ static bool is_assigned_anything(const struct cluster *cluster, broker_id id)
     return false;
 }
 
-static void add_strays(struct inspection *in, const struct strays *strays)
+/* Its topic is gone, or its partition has no leader that is known to hold as much. */
+static bool may_be_last_copy(const struct inspection *in, const struct cluster_view *view, const struct stray *stray)
+{
+    const struct partition *partition = cluster_partition(in->cluster, stray->topic, stray->partition);
+    broker_id leader = partition ? partition_known_leader(in->cluster, partition) : NO_BROKER;
+    const struct replica_view *led = view_replica(view_broker(view, leader), stray->topic, stray->partition);
+    return stray->bytes > (led ? led->bytes : 0);
+}
+
+static const char *advice_for_strays(const struct inspection *in, broker_id id, size_t count,
+                                     const struct examples *last_copies)
+{
+    const char *stop =
+        arena_printf(in->arena, "stop broker %d once `%s` agrees", id, suggest(in, "safe-to-stop %d", id));
+    const char *rest = count > MOST_EXAMPLES ? "; the JSON of check lists all" : "";
+    if (last_copies->count == 0)
+        return arena_printf(in->arena, "Kafka leaves them there: %s, delete these directories, and start it%s", stop,
+                            rest);
+    return arena_printf(
+        in->arena,
+        "no leader is known to hold as much as %s, which may be the last cop%s, and a move to this broker "
+        "can erase a stray. So %s, move these directories to a safe place, and start it%s",
+        examples_text(in, last_copies), last_copies->count == 1 ? "y" : "ies", stop, rest);
+}
+
+static void add_strays(struct inspection *in, const struct cluster_view *view, const struct strays *strays)
 {
     for (size_t next = 0; next < strays->count;) {
         broker_id id = strays->items[next].broker;
-        struct examples directories = {0};
+        struct examples directories = {0}, last_copies = {0};
         int64_t bytes = 0;
         for (; next < strays->count && strays->items[next].broker == id; next++) {
             const struct stray *stray = &strays->items[next];
             ADD_EXAMPLE(in, &directories, "%s/%s-%d (%s)", stray->log_dir, stray->topic, stray->partition,
                         bytes_text(in->arena, stray->bytes));
+            if (may_be_last_copy(in, view, stray))
+                ADD_EXAMPLE(in, &last_copies, "%s-%d", stray->topic, stray->partition);
             bytes = bytes_sum(bytes, stray->bytes);
         }
-        add_finding(in, directories.count,
-                    arena_printf(
-                        in->arena,
-                        "Kafka leaves them there. If their messages are not needed, stop broker %d, delete "
-                        "these directories, and start it%s",
-                        id, directories.count > MOST_EXAMPLES ? "; the JSON of check --ask-brokers yes lists all" : ""),
+        add_finding(in, directories.count, advice_for_strays(in, id, directories.count, &last_copies),
                     "broker %d %s %zu replica%s (%s) that no topic assigns to it: %s", id,
                     is_assigned_anything(in->cluster, id) ? "holds" : "looks empty in ZooKeeper, but still holds",
                     directories.count, text_plural(directories.count), bytes_text(in->arena, bytes),
@@ -176,7 +211,7 @@ static void add_strays(struct inspection *in, const struct strays *strays)
 
 void find_stray_replicas(struct inspection *in)
 {
-    add_strays(in, &in->checkup->strays);
+    add_strays(in, in->cluster->view, &in->checkup->strays);
 }
 
 /* One look is enough for a broker that is assigned nothing, since no replica of its own is on the way out. */
@@ -198,25 +233,44 @@ void find_returned_targets(struct inspection *in)
         if (is_filled)
             VEC_PUSH(in->arena, &on_targets, *stray);
     }
-    add_strays(in, &on_targets);
+    add_strays(in, view, &on_targets);
+}
+
+static const char *advice_for_mismatch(struct inspection *in, const char *key, const struct setting_groups *groups)
+{
+    struct suspects overridden = {0}, others = {0};
+    VEC_EACH (broker, &in->cluster->view->brokers)
+        if (config_get(cluster_config(in->cluster, broker_entity(in->arena, broker->id)), key))
+            VEC_PUSH(in->arena, &overridden, broker->id);
+    struct text advice = {0};
+    if (text_equal(key, KEY_BROKER_CLEANUP_POLICY))
+        text_printf(in->arena, &advice,
+                    "first give each topic its own cleanup.policy, since another default deletes messages. Then ");
+    if (overridden.count > 0)
+        text_printf(in->arena, &advice,
+                    "a dynamic config sets it on %s: ", brokers_named(in, suspects_distinct(in, &overridden)));
+    const struct setting_group *safest = safest_setting_group(key, groups);
+    VEC_EACH (group, groups)
+        if (group != safest)
+            suspect_each(in, &others, suspects_distinct(in, &group->brokers));
+    if (safest)
+        text_printf(in->arena, &advice, "set %s=%s, the safest of these values, on %s", key,
+                    text_shortened(in->arena, safest->value), brokers_named(in, suspects_distinct(in, &others)));
+    else
+        text_printf(in->arena, &advice, overridden.count > 0 ? "remove it there" : "give it one value");
+    text_printf(in->arena, &advice,
+                overridden.count > 0
+                    ? " with kafka-configs.sh"
+                    : " in server.properties, and restart the brokers that changed, which zkadmin roll does safely");
+    return text_string(&advice);
 }
 
 void find_config_mismatches(struct inspection *in)
 {
     for (const char *const *key = compared_setting_keys; *key; key++) {
-        struct setting_groups groups = setting_groups_of(in->arena, in->checkup->view, *key);
-        if (groups.count < 2)
-            continue;
-        struct suspects overridden = {0};
-        VEC_EACH (broker, &in->checkup->view->brokers)
-            if (config_get(cluster_config(in->cluster, broker_entity(in->arena, broker->id)), *key))
-                VEC_PUSH(in->arena, &overridden, broker->id);
-        const char *remedy =
-            overridden.count > 0
-                ? arena_printf(in->arena, "a dynamic config sets it on %s: remove it there with kafka-configs.sh",
-                               brokers_named(in, suspects_distinct(in, &overridden)))
-                : "give it one value in each server.properties, and restart the brokers that changed, which zkadmin "
-                  "roll does safely";
-        add_finding(in, 1, remedy, "the brokers disagree on %s: %s", *key, setting_groups_text(in, &groups));
+        struct setting_groups groups = setting_groups_of(in->arena, in->cluster->view, *key);
+        if (groups.count > 1)
+            add_finding(in, 1, advice_for_mismatch(in, *key, &groups), "the brokers disagree on %s: %s", *key,
+                        setting_groups_text(in, &groups));
     }
 }

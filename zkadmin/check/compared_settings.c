@@ -1,5 +1,6 @@
 #include "check/compared_settings.h"
 
+#include "model/kraft.h"
 #include "model/static_settings.h"
 
 /* Those that change what happens to a partition or a client when another broker leads or controls. */
@@ -56,4 +57,27 @@ const char *setting_groups_text(const struct inspection *in, const struct settin
     if (groups->count > MOST_EXAMPLES)
         text_printf(in->arena, &text, "; and %zu more values", groups->count - MOST_EXAMPLES);
     return text_string(&text);
+}
+
+/* Higher is safer, and 0 says nothing. A broker cannot go back to an older protocol. */
+static int64_t safety_of(const char *key, const char *value)
+{
+    static const char *const limits[] = {KEY_BROKER_RETENTION, "log.retention.bytes", "offsets.retention.minutes",
+                                         "message.max.bytes"};
+    int64_t number;
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        if (text_equal(key, limits[i]) && config_value_number(value, &number))
+            return number < 0 ? INT64_MAX : number;
+    if (text_equal(key, "unclean.leader.election.enable") || text_equal(key, "delete.topic.enable"))
+        return text_equal(value, "false");
+    return text_equal(key, KEY_PROTOCOL_VERSION) ? protocol_version_of(value) : 0;
+}
+
+const struct setting_group *safest_setting_group(const char *key, const struct setting_groups *groups)
+{
+    const struct setting_group *safest = NULL;
+    VEC_EACH (group, groups)
+        if (safety_of(key, group->value) > (safest ? safety_of(key, safest->value) : 0))
+            safest = group;
+    return safest;
 }

@@ -18,7 +18,8 @@ void find_missing_controller(struct inspection *in)
     const struct unreadable *trap = cluster_controller_trap(cluster);
     const char *remedy = "an election takes seconds; if none comes, read the brokers' controller logs";
     if (cluster->brokers.count == 0)
-        remedy = "start the brokers";
+        remedy = "start the brokers that have their data; one that comes back empty before them can erase the other "
+                 "replicas";
     else if (trap)
         remedy = arena_printf(in->arena, "repair or remove the malformed znode %s, which stops each new controller",
                               trap->path);

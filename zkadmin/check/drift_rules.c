@@ -55,8 +55,7 @@ void find_placement_drift(struct inspection *in)
 /* A rollback is advised only if it would bring back every setting, and with no flag that allows harm. */
 static const char *advice_for_configs(struct inspection *in, const struct config_edits *undo_plan)
 {
-    struct edit_guard guard = {
-        .cluster = in->cluster, .run = in->run, .guards = &(struct guards){.min_isr = in->checkup->thresholds.min_isr}};
+    struct edit_guard guard = {.cluster = in->cluster, .run = in->run, .guards = in->checkup->guards};
     struct screened_edits screened = screen_edits(in->arena, &guard, undo_plan);
     const struct names *held = screened.refusals.count > 0 ? &screened.refusals : &screened.secrets;
     if (held->count == 0)

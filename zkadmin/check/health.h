@@ -24,3 +24,5 @@ struct names health_rule_ids(struct arena *arena);
 bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup);
 /* Whether a move is so old that it is a finding, unless the brokers show it to be well. */
 bool checkup_has_overdue_move(struct arena *arena, const struct checkup *checkup);
+/* Whether `cut_short` would be used. */
+bool checkup_has_mixed_factors(const struct checkup *checkup);

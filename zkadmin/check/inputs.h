@@ -17,14 +17,15 @@ enum rule_scope {
     IN_EACH_WRITE = 16,
     IN_PLANNING = 32,
     IN_CHECK = 64,
-    IN_FILE = 128,           /* a plan that is only read */
-    IN_CAPACITY = 256,       /* a plan that is only made or compared */
-    IN_ROLLBACK = 512,       /* beside IN_TAKEOVER: what may stop a rollback, but never a cancel */
-    IN_CHECK_BROKERS = 1024, /* the health check, if the brokers were asked */
-    IN_CHECK_DISKS = 2048,   /* the same, or with a sizes file */
-    IN_KRAFT = 4096,         /* `check --kraft` */
-    IN_MIGRATION = 8192,     /* the same, once the metadata has been copied */
-    IN_CHECK_LOAD = 16384,   /* `check` with a balance by load */
+    IN_FILE = 128,            /* a plan that is only read */
+    IN_CAPACITY = 256,        /* a plan that is only made or compared */
+    IN_ROLLBACK = 512,        /* beside IN_TAKEOVER: what may stop a rollback, but never a cancel */
+    IN_CHECK_BROKERS = 1024,  /* the health check, if a broker told its disks or settings */
+    IN_CHECK_DISKS = 2048,    /* the same, or with a sizes file */
+    IN_KRAFT = 4096,          /* `check --kraft` */
+    IN_MIGRATION = 8192,      /* the same, once the metadata has been copied */
+    IN_CHECK_LOAD = 16384,    /* `check` with a balance by load */
+    IN_CHECK_ANSWERS = 32768, /* `check`, if a broker answered at all, or all must */
 };
 
 struct preflight {
@@ -41,7 +42,6 @@ struct preflight {
 };
 
 struct thresholds {
-    int32_t min_isr;                                  /* the brokers' default; 0 if unknown */
     int32_t replica_skew, leader_skew, non_preferred; /* percent */
     int64_t stuck_after_ms;
 };
@@ -54,22 +54,22 @@ struct load_skew {
 };
 
 struct checkup {
-    const struct cluster *cluster; /* with states and configs */
+    const struct cluster *cluster; /* with states and configs; its view has log directories and settings */
     const struct run *run;         /* with its body if it is open; or NULL */
+    VEC(struct run) cut_short;     /* cancelled or failed, newest first, with bodies; only beside mixed factors */
     const struct plan *evening;    /* the planner's way to an even cluster, or NULL if there is none right now */
     const char *not_evened;        /* why the planner refused, or NULL */
     const struct plan *plan;       /* that shall hold, or NULL */
     struct cluster_state baseline; /* its cluster is NULL if there is none */
     const char *baseline_file;
-    const struct cluster_view *view; /* log directories and settings; NULL if the brokers were not asked */
-    bool needs_answers;              /* --ask-brokers yes */
+    bool needs_answers; /* --ask-brokers yes */
     struct strays strays;
-    bool copies_gain;                    /* the brokers show that the overdue moves come closer to their end */
-    struct copy_trouble trouble;         /* or why they do not */
-    const struct sizes *sizes;           /* of --sizes, or NULL */
-    const struct capacities *capacities; /* or NULL */
-    bool by_load, lacks_load;            /* the balance is by load; and the brokers did not tell it */
-    const struct load_skew *load;        /* with `by_load` and `evening`; else NULL */
+    bool copies_gain;             /* the brokers show that the overdue moves come closer to their end */
+    struct copy_trouble trouble;  /* or why they do not */
+    const struct sizes *sizes;    /* of --sizes, or NULL */
+    const struct guards *guards;  /* for the minimum ISR and the capacities that the operator stated */
+    bool by_load, lacks_load;     /* the balance is by load; and the brokers did not tell it */
+    const struct load_skew *load; /* with `by_load` and `evening`; else NULL */
     struct broker_list spare;
     const char *balance_name;         /* the value of --balance if it was typed, or NULL */
     const char *balance_words;        /* the other options that a suggested `rebalance` must repeat, or NULL */
@@ -77,5 +77,5 @@ struct checkup {
     struct thresholds thresholds;
     struct names skip;            /* ids, sorted */
     const char *connection_words; /* the end of each suggested command */
-    const char *zookeeper;        /* its address, or NULL */
+    const char *zookeeper;        /* its address; NULL for a snapshot */
 };

@@ -14,7 +14,7 @@ enum {
 /* NULL if the broker did not tell it, or it is empty. */
 static const char *told(const struct inspection *in, const struct broker *broker, const char *key)
 {
-    const struct broker_view *view = view_broker(in->checkup->view, broker->id);
+    const struct broker_view *view = view_broker(in->cluster->view, broker->id);
     const char *value = view ? config_get(&view->config, key) : NULL;
     return value && *value ? value : NULL;
 }
@@ -43,13 +43,13 @@ static void add_brokers(struct inspection *in, const struct suspects *suspects, 
 
 void find_unasked_brokers(struct inspection *in)
 {
-    const struct cluster_view *view = in->checkup->view;
+    const struct cluster_view *view = in->cluster->view;
     struct suspects untold = {0};
     VEC_EACH (broker, &in->cluster->brokers)
         if (protocol_of(in, broker) == 0)
             VEC_PUSH(in->arena, &untold, broker->id);
     if (view && !view_is_complete(in->arena, view, view->parts, &(struct error){0}))
-        add_silent_brokers(in);
+        add_missing_answers(in);
     else if (view)
         add_brokers(in, &untold, "not told a protocol version", "check again; a broker may have started just now");
     else if (untold.count > 0)
@@ -59,7 +59,7 @@ void find_unasked_brokers(struct inspection *in)
 
 static bool has_several_disks(const struct inspection *in, const struct broker *broker)
 {
-    const struct broker_view *view = view_broker(in->checkup->view, broker->id);
+    const struct broker_view *view = view_broker(in->cluster->view, broker->id);
     return view && view->dirs.count > 1;
 }
 
@@ -103,11 +103,11 @@ void find_dated_protocols(struct inspection *in)
 
 void find_mixed_protocols(struct inspection *in)
 {
-    if (!in->checkup->view)
+    if (!in->cluster->view)
         return;
-    struct setting_groups groups = setting_groups_of(in->arena, in->checkup->view, KEY_PROTOCOL_VERSION);
+    struct setting_groups groups = setting_groups_of(in->arena, in->cluster->view, KEY_PROTOCOL_VERSION);
     if (groups.count > 1)
-        add_finding(in, 1, "give all brokers the same one before the migration, and do not change it during it",
+        add_finding(in, 1, "give all brokers the highest one before the migration, and do not change it during it",
                     "the brokers disagree on " KEY_PROTOCOL_VERSION ": %s", setting_groups_text(in, &groups));
 }
 
@@ -189,7 +189,7 @@ void find_missing_listeners(struct inspection *in)
 
 void find_brokers_not_migrating(struct inspection *in)
 {
-    const struct cluster_view *view = in->checkup->view;
+    const struct cluster_view *view = in->cluster->view;
     if (migration_phase_of(in->cluster, in->checkup->kraft, view) != MIGRATION_ENABLING_BROKERS)
         return;
     struct suspects waited_for = {0};
@@ -236,6 +236,51 @@ void find_zookeeper_authorizers(struct inspection *in)
         lowest_protocol(in) == 0)
         add_finding(in, 1, remedy,
                     "ZooKeeper holds Kafka ACLs, so the brokers probably have an authorizer that needs it");
+}
+
+/* A KRaft controller reads these from its own properties, and the migration copies only dynamic configs. */
+struct controller_setting {
+    const char *key, *kafkas_default;
+};
+
+static struct names unlike_defaults(struct arena *arena, const struct cluster *cluster,
+                                    const struct controller_setting *settings, size_t count)
+{
+    struct names needed = {0};
+    for (const struct controller_setting *setting = settings; cluster->view && setting < settings + count; setting++) {
+        if (config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), setting->key))
+            continue;
+        struct setting_groups groups = setting_groups_of(arena, cluster->view, setting->key);
+        struct text values = {0};
+        VEC_EACH (group, &groups)
+            if (groups.count > 1 || strcasecmp(group->value, setting->kafkas_default) != 0)
+                text_printf(arena, &values, "%s%s", values.count ? " or " : "", text_shortened(arena, group->value));
+        if (values.count > 0)
+            VEC_PUSH(arena, &needed, arena_printf(arena, "%s=%s", setting->key, text_string(&values)));
+    }
+    return needed;
+}
+
+void find_controller_settings(struct inspection *in)
+{
+    static const struct controller_setting settings[] = {{"num.partitions", "1"},
+                                                         {"default.replication.factor", "1"},
+                                                         {"delete.topic.enable", "true"},
+                                                         {"unclean.leader.election.enable", "false"}};
+    struct names needed = unlike_defaults(in->arena, in->cluster, settings, COUNT_OF(settings));
+    if (needed.count > 0)
+        add_finding(in, needed.count,
+                    "put the same in each controller's properties before it takes over, or Kafka's defaults apply; "
+                    "then add --skip controller-settings",
+                    "the brokers have %s, which with KRaft the controllers need too",
+                    names_text(in->arena, &needed, needed.count));
+}
+
+struct names leader_balancing_settings(struct arena *arena, const struct cluster *cluster)
+{
+    static const struct controller_setting settings[] = {{"auto.leader.rebalance.enable", "true"},
+                                                         {"leader.imbalance.check.interval.seconds", "300"}};
+    return unlike_defaults(arena, cluster, settings, COUNT_OF(settings));
 }
 
 void find_policies(struct inspection *in)

@@ -16,7 +16,7 @@ static const char *const phase_texts[] = {
 
 static void find_migration_under_way(struct inspection *in)
 {
-    enum migration_phase phase = migration_phase_of(in->cluster, in->checkup->kraft, in->checkup->view);
+    enum migration_phase phase = migration_phase_of(in->cluster, in->checkup->kraft, in->cluster->view);
     struct suspects remaining = {0};
     VEC_EACH (broker, &in->cluster->brokers)
         VEC_PUSH(in->arena, &remaining, broker->id);
@@ -38,6 +38,7 @@ const struct rule kraft_rules[] = {
     {"unreadable-znode", BLOCKS, IN_KRAFT, find_dangerous_znodes},
     {"unreadable-znode", CANNOT_TELL, IN_KRAFT, find_denied_kraft_znodes},
     {"no-controller", BLOCKS, IN_KRAFT, find_missing_controller},
+    {"no-partition-state", BLOCKS, IN_KRAFT, find_stateless_partitions},
     {"missing-broker", BLOCKS, IN_KRAFT, find_missing_brokers},
     {"failed-log-dir", BLOCKS, THROUGHOUT, find_failed_log_dirs},
     {"old-protocol", BLOCKS, IN_KRAFT, find_old_protocols},
@@ -56,12 +57,12 @@ const struct rule kraft_rules[] = {
     {"old-protocol", WARNS, IN_KRAFT, find_dated_protocols},
     {"control-plane-listener", WARNS, THROUGHOUT, find_control_plane_listeners},
     {"zookeeper-authorizer", WARNS, THROUGHOUT, find_zookeeper_authorizers},
+    {"controller-settings", WARNS, THROUGHOUT, find_controller_settings},
     {"policy-class", WARNS, THROUGHOUT, find_policies},
     {"dynamic-listeners", WARNS, THROUGHOUT, find_dynamic_listeners},
     {"pending-deletion", WARNS, IN_KRAFT, find_pending_deletions},
     {"unfinished-move", WARNS, IN_KRAFT, find_unfinished_moves},
     {"throttle-left", WARNS, IN_KRAFT, find_leftover_throttles},
-    {"no-partition-state", WARNS, IN_KRAFT, find_stateless_partitions},
     {"offline-partition", WARNS, IN_KRAFT, find_offline_partitions},
     {"under-replicated", WARNS, IN_KRAFT, find_under_replicated},
     {"single-replica", WARNS, IN_KRAFT, find_single_replicas},
@@ -84,7 +85,7 @@ static broker_id highest_broker_id(const struct cluster *cluster)
 struct names kraft_notes(struct arena *arena, const struct checkup *checkup)
 {
     const struct cluster *cluster = checkup->cluster;
-    enum migration_phase phase = migration_phase_of(cluster, checkup->kraft, checkup->view);
+    enum migration_phase phase = migration_phase_of(cluster, checkup->kraft, checkup->cluster->view);
     struct names notes = {0};
     if (phase >= MIGRATION_COPYING)
         return notes;
@@ -95,5 +96,10 @@ struct names kraft_notes(struct arena *arena, const struct checkup *checkup)
                               "the controllers are not checked. They need the cluster id %s, and node ids that no "
                               "broker has; the highest broker id is %d",
                               cluster->id, highest_broker_id(cluster)));
+    struct names balancing = leader_balancing_settings(arena, cluster);
+    if (balancing.count > 0)
+        VEC_PUSH(arena, &notes,
+                 arena_printf(arena, "to balance leaders as the brokers do now, the controllers need %s",
+                              names_text(arena, &balancing, balancing.count)));
     return notes;
 }

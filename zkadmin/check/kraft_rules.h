@@ -20,8 +20,10 @@ void find_missing_listeners(struct inspection *in);
 void find_brokers_not_migrating(struct inspection *in);
 void find_control_plane_listeners(struct inspection *in);
 void find_zookeeper_authorizers(struct inspection *in);
+void find_controller_settings(struct inspection *in);
 void find_policies(struct inspection *in);
 void find_dynamic_listeners(struct inspection *in);
+struct names leader_balancing_settings(struct arena *arena, const struct cluster *cluster); /* KEY=VALUE */
 int lowest_protocol(const struct inspection *in); /* 0 unless every broker told its own */
 
 /* kraft_znode_rules.c: what the controllers will load */

@@ -171,12 +171,12 @@ void find_stateless_partitions(struct inspection *in)
     const struct cluster *cluster = in->cluster;
     struct examples stateless = {0};
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
-        if (!partition->state && !topic->deleting && !partition_is_starting(cluster, topic, partition) &&
-            !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id))
+        if (!partition->state && partition_is_offline(cluster, topic, partition))
             ADD_EXAMPLE(in, &stateless, "%s-%d", topic->name, partition->id);
+    const char *advice = advice_for_no_state(in);
     add_examples(in, &stateless, "partition",
                  "with no state znode, whose first replica the migration makes the leader even if it is empty",
-                 "restart the controller, which elects a leader there; or restore the znode from a snapshot");
+                 advice ? advice : "restart the controller, which elects a leader there");
 }
 
 void find_single_replicas(struct inspection *in)

@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/health.h"
+#include "model/disks.h"
 
 #include <inttypes.h>
 
@@ -44,7 +45,7 @@ static void add_troubled_copy(struct inspection *in, const struct examples *slow
     const struct copy_trouble *trouble = &in->checkup->trouble;
     const char *cure = "look for the cause in the logs of its brokers";
     if (trouble->kind == TROUBLE_FAILED_DISK)
-        cure = "repair the disk and restart that broker";
+        cure = "bring the disk back with its data, and restart that broker";
     else if (trouble->kind == TROUBLE_LOSING_GROUND && trouble->throttle != THROTTLE_OFF)
         cure = arena_printf(in->arena, "raise the throttle with `%s`",
                             suggest(in, "throttle %" PRId64, trouble->enough_throttle));
@@ -82,9 +83,11 @@ void find_stuck_reassignments(struct inspection *in)
                                 ? arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"))
                                 : "take the move back: give the current assignment that Kafka's tool printed "
                                   "to zkadmin cancel --original";
-    add_examples(
-        in, &blocked, "partition", "moving to a broker that is down",
-        arena_printf(in->arena, "start %s, or %s", brokers_named(in, suspects_distinct(in, &down)), undo_plan));
+    struct broker_list awaited = suspects_distinct(in, &down);
+    if (blocked.count > 0)
+        add_examples(in, &blocked, "partition", "moving to a broker that is down",
+                     arena_printf(in->arena, "start %s%s, or %s", brokers_named(in, awaited),
+                                  only_with_data(in, awaited), undo_plan));
     if (slow.count > 0 && in->checkup->trouble.text)
         add_troubled_copy(in, &slow, undo_plan);
     else
@@ -126,10 +129,12 @@ void find_stuck_deletions(struct inspection *in)
                         suggest_deletion(in, arena_printf(in->arena, PATH_DELETIONS "/%s", deletion->topic)));
     }
     const char *remedy = "read the controller's log. A deletion waits for every replica, also for one on a failed disk";
-    if (down.count > 0)
-        remedy =
-            arena_printf(in->arena, "the deletion waits for %s: start it, or an empty broker with the same broker.id",
-                         brokers_named(in, suspects_distinct(in, &down)));
+    struct broker_list awaited = suspects_distinct(in, &down);
+    if (awaited.count > 0)
+        remedy = arena_printf(in->arena, "start %s%s, for which the deletion waits. If %s gone for good, %s",
+                              brokers_named(in, awaited), only_with_data(in, awaited),
+                              awaited.count == 1 ? "it is" : "they are",
+                              once_empty_is_safe(in, awaited, "start an empty broker with the same broker.id"));
     add_examples(in, &stuck, "topic", arena_printf(in->arena, "being deleted %s", overdue_text(in)), remedy);
     const char *other_cause = perhaps_awaited.count == 0
                                   ? ""
@@ -153,10 +158,11 @@ void find_interrupted_run(struct inspection *in)
 }
 
 /* Kafka's tool leaves "" in a list when nothing moves, which throttles nothing. */
-static bool holds_throttle(const struct config *config)
+static bool holds_throttle(const struct config *config, bool disks_are_copying)
 {
     VEC_EACH (entry, &config->entries)
-        if (is_throttle_key(entry->key) && entry->value && *entry->value)
+        if (is_throttle_key(entry->key) && entry->value && *entry->value &&
+            !(disks_are_copying && text_equal(entry->key, KEY_LOG_DIR_RATE)))
             return true;
     return false;
 }
@@ -165,14 +171,14 @@ void find_leftover_throttles(struct inspection *in)
 {
     if (run_is_attended(in) || cluster_moves_in_flight(in->arena, in->cluster).count > 0)
         return;
+    bool disks_are_copying = view_disk_moves(in->arena, in->cluster->view).count > 0;
     struct examples throttled = {0};
     VEC_EACH (config, &in->cluster->configs)
-        if (holds_throttle(config))
+        if (holds_throttle(config, disks_are_copying))
             ADD_EXAMPLE(in, &throttled, "%s", config->entity);
-    add_examples(
-        in, &throttled, "config", "throttling replication while nothing moves",
-        arena_printf(in->arena, "run `%s`",
-                     suggest(in, run_is_open(in->run) && in->run->overrides.count > 0 ? "resume" : "throttle off")));
+    add_examples(in, &throttled, "config", "throttling replication while nothing moves",
+                 arena_printf(in->arena, "run `%s`",
+                              suggest(in, in->run && in->run->overrides.count > 0 ? "resume" : "throttle off")));
 }
 
 void find_leftover_retention(struct inspection *in)

@@ -1,4 +1,5 @@
 #include "check/advice.h"
+#include "safety/min_isr.h"
 
 /* States are read after the topics, so in a move they can name replicas that the topic did not have yet. */
 bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition)
@@ -21,12 +22,18 @@ static bool has_leader(const struct inspection *in, const struct partition *part
     return partition_leader(in->cluster, partition) != NO_BROKER;
 }
 
+bool partition_is_offline(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
+{
+    return !topic->deleting && partition_leader(cluster, partition) == NO_BROKER &&
+           !partition_is_starting(cluster, topic, partition) &&
+           !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
+}
+
 bool note_if_offline(struct inspection *in, const struct topic *topic, const struct partition *partition,
                      struct suspects *last_in_sync)
 {
     const struct cluster *cluster = in->cluster;
-    if (topic->deleting || has_leader(in, partition) || partition_is_starting(cluster, topic, partition) ||
-        cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id))
+    if (!partition_is_offline(cluster, topic, partition))
         return false;
     if (partition->state && partition->state->isr.count > 0)
         suspect_each(in, last_in_sync, partition->state->isr);
@@ -37,35 +44,62 @@ bool note_if_offline(struct inspection *in, const struct topic *topic, const str
     return true;
 }
 
-enum { MOST_PARTITIONS_IN_COMMAND = 20 };
-
-static bool has_running_laggard(const struct inspection *in, const struct partition *partition)
-{
-    VEC_EACH (id, &partition->replicas)
-        if (partition->state && !brokers_contain(partition->state->isr, *id) && cluster_broker(in->cluster, *id))
-            return true;
-    return false;
-}
-
 void find_offline_partitions(struct inspection *in)
 {
     struct examples offline = {0};
     struct suspects last_in_sync = {0};
-    struct text revivable = {0};
-    size_t named = 0;
-    CLUSTER_EACH_PARTITION (topic, partition, in->cluster) {
-        if (!note_if_offline(in, topic, partition, &last_in_sync))
-            continue;
-        ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
-        if (has_running_laggard(in, partition) && named++ < MOST_PARTITIONS_IN_COMMAND)
-            text_printf(in->arena, &revivable, "%s%s-%d", revivable.count ? "," : "", topic->name, partition->id);
-    }
-    const char *advice = advice_for_no_leader(in, &last_in_sync);
-    if (named > 0 && !in->cluster->controller.kraft)
-        advice = arena_printf(
-            in->arena, "%s. If that replica is gone for good, `%s` shows which messages another leader would lose",
-            advice, suggest(in, "elect --unclean --partitions %s", text_shell_word(in->arena, revivable.items)));
-    add_examples(in, &offline, "partition", "with no leader", advice);
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
+        if (note_if_offline(in, topic, partition, &last_in_sync))
+            ADD_EXAMPLE(in, &offline, "%s-%d", topic->name, partition->id);
+    if (offline.count > 0)
+        add_examples(in, &offline, "partition", "with no leader", advice_for_no_leader(in, &last_in_sync));
+}
+
+enum writes {
+    WRITES_WORK,
+    WRITES_FAIL,
+    WRITES_CAPPED,       /* all replicas are in sync, and the leader lowers the minimum to their number */
+    WRITES_MAYBE_CAPPED, /* the same, but its release is not known */
+    WRITES_UNKNOWN,      /* because the minimum is */
+};
+
+struct write_state {
+    enum writes writes;
+    size_t in_sync, minimum;
+};
+
+/* The leader enforces the minimum, so its own default counts. Other findings cover what is offline or unreadable. */
+static struct write_state write_state_of(const struct inspection *in, const struct topic *topic,
+                                         const struct partition *partition)
+{
+    broker_id leader = partition_leader(in->cluster, partition);
+    if (topic->deleting || leader == NO_BROKER)
+        return (struct write_state){.writes = WRITES_WORK};
+    size_t replicas = partition->replicas.count, in_sync = count_in_sync(in, topic->name, partition);
+    struct min_isr minimum =
+        min_isr_of(in->cluster, in->checkup->guards, topic->name, (struct broker_list){&leader, 1}, replicas);
+    struct write_state state = {WRITES_WORK, in_sync, (size_t)minimum.least};
+    if (minimum.missing == FACT_ZNODE || in_sync >= (size_t)minimum.most)
+        return state;
+    enum min_isr_cap cap = in_sync >= replicas ? min_isr_cap_on(in->cluster, leader) : CAP_NO;
+    if (in_sync >= state.minimum)
+        state.writes = cap == CAP_YES ? WRITES_WORK : WRITES_UNKNOWN;
+    else
+        state.writes = cap == CAP_NO ? WRITES_FAIL : cap == CAP_YES ? WRITES_CAPPED : WRITES_MAYBE_CAPPED;
+    return state;
+}
+
+const char *unjudged_min_isr_note(const struct inspection *in)
+{
+    struct examples open = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
+        if (write_state_of(in, topic, partition).writes == WRITES_UNKNOWN)
+            ADD_EXAMPLE(in, &open, "%s-%d", topic->name, partition->id);
+    if (open.count == 0)
+        return NULL;
+    return arena_printf(
+        in->arena, "the brokers' " KEY_MIN_ISR " is not known, and decides whether %s take%s writes; %s",
+        examples_text(in, &open), open.count == 1 ? "s" : "", fact_source_text(in->arena, in->cluster, FACT_MIN_ISR));
 }
 
 /* Partitions with fewer replicas in sync than their minimum ISR. */
@@ -76,37 +110,23 @@ struct shortage {
     bool needs_brokers;
 };
 
-/* The leader enforces the minimum, so its own default counts. With `capped`, only the partitions that take writes from
- * Kafka 3.7 on; else only the others. */
-static struct shortage shortage_of(struct inspection *in, bool capped)
+static struct shortage shortage_of(struct inspection *in, enum writes writes)
 {
     const struct cluster *cluster = in->cluster;
-    int32_t *defaults = ARENA_NEW(in->arena, int32_t, cluster->brokers.count);
-    for (size_t i = 0; i < cluster->brokers.count; i++)
-        defaults[i] = cluster_min_isr_on(cluster, "", (struct broker_list){&cluster->brokers.items[i].id, 1},
-                                         in->checkup->thresholds.min_isr);
     struct shortage shortage = {0};
-    VEC_EACH (topic, &cluster->topics) {
-        if (topic->deleting || cluster_unreadable(cluster, PATH_TOPIC_CONFIGS "/%s", topic->name))
+    CLUSTER_EACH_PARTITION (topic, partition, cluster) {
+        struct write_state state = write_state_of(in, topic, partition);
+        if (state.writes != writes)
             continue;
-        int32_t own = cluster_min_isr_on(cluster, topic->name, (struct broker_list){0}, 0);
-        VEC_EACH (partition, &topic->partitions) {
-            const struct broker *leader = cluster_broker(cluster, partition_leader(cluster, partition));
-            if (!leader)
-                continue;
-            size_t minimum = (size_t)(own ? own : defaults[leader - cluster->brokers.items]);
-            size_t in_sync = minimum > 1 ? count_in_sync(in, topic->name, partition) : minimum;
-            if (in_sync >= minimum || capped != (may_cap_min_isr(cluster) && in_sync >= partition->replicas.count))
-                continue;
-            ADD_EXAMPLE(in, &shortage.partitions, "%s-%d (%zu of %zu)", topic->name, partition->id, in_sync, minimum);
-            suspect_absent(in, &shortage.absent, partition, partition->replicas);
-            if (partition->replicas.count >= minimum)
-                continue;
-            if (minimum > cluster->brokers.count || topic_has_placement_constraints(cluster, topic->name))
-                shortage.needs_brokers = true;
-            else
-                new_factors_add(in, &shortage.factors, topic->name, minimum);
-        }
+        ADD_EXAMPLE(in, &shortage.partitions, "%s-%d (%zu of %zu)", topic->name, partition->id, state.in_sync,
+                    state.minimum);
+        suspect_absent(in, &shortage.absent, partition, partition->replicas);
+        if (partition->replicas.count >= state.minimum)
+            continue;
+        if (state.minimum > cluster->brokers.count || topic_has_placement_constraints(cluster, topic->name))
+            shortage.needs_brokers = true;
+        else
+            new_factors_add(in, &shortage.factors, topic->name, state.minimum);
     }
     return shortage;
 }
@@ -117,28 +137,40 @@ static const char *advice_for_shortage(struct inspection *in, const struct short
     if (shortage->absent.count > 0)
         text_printf(in->arena, &advice, "%s", advice_for_lag(in, &shortage->absent));
     if (shortage->factors.groups.count > 0)
-        text_printf(in->arena, &advice, "%slower " KEY_MIN_ISR ", or to add replicas, %s", advice.count ? "; " : "",
+        text_printf(in->arena, &advice, "%sto add replicas, %s; or lower " KEY_MIN_ISR, advice.count ? "; " : "",
                     run_when_possible(in, suggest_factors(in, &shortage->factors)));
     else if (shortage->needs_brokers)
-        text_printf(in->arena, &advice, "%slower " KEY_MIN_ISR ", or add brokers and replicas",
-                    advice.count ? "; " : "");
+        text_printf(in->arena, &advice, "%sadd brokers and replicas, or lower " KEY_MIN_ISR, advice.count ? "; " : "");
     return text_string(&advice);
 }
 
 void find_under_min_isr(struct inspection *in)
 {
-    struct shortage shortage = shortage_of(in, false);
+    struct shortage shortage = shortage_of(in, WRITES_FAIL);
     add_examples(in, &shortage.partitions, "partition", "below " KEY_MIN_ISR ", where writes with acks=all fail",
                  advice_for_shortage(in, &shortage));
 }
 
+/* A new replica raises the cap before it is in sync, so a run would leave these partitions out. */
+static void add_capped(struct inspection *in, enum writes writes, const char *consequence)
+{
+    struct shortage shortage = shortage_of(in, writes);
+    const char *advice = advice_for_shortage(in, &shortage);
+    if (shortage.factors.groups.count > 0)
+        advice = arena_printf(in->arena,
+                              "lower " KEY_MIN_ISR " of these topics to their number of replicas. To add replicas, "
+                              "then %s, and raise it again",
+                              run_when_possible(in, suggest_factors(in, &shortage.factors)));
+    add_examples(in, &shortage.partitions, "partition",
+                 arena_printf(in->arena, "with fewer replicas than " KEY_MIN_ISR " (%s)", consequence), advice);
+}
+
 void find_too_few_replicas(struct inspection *in)
 {
-    struct shortage shortage = shortage_of(in, true);
-    add_examples(in, &shortage.partitions, "partition",
-                 "with fewer replicas than " KEY_MIN_ISR
-                 " (writes with acks=all fail before Kafka 3.7; from 3.7, only while a new replica is being copied)",
-                 advice_for_shortage(in, &shortage));
+    add_capped(in, WRITES_CAPPED, "writes with acks=all fail while a new replica is being copied");
+    add_capped(in, WRITES_MAYBE_CAPPED,
+               "their leaders did not tell their release: writes with acks=all fail before Kafka 3.7; from 3.7, only "
+               "while a new replica is being copied");
 }
 
 /* A move adds replicas that are behind by nature, so what counts is that as many are in sync as it set out with. */

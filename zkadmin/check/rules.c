@@ -52,10 +52,11 @@ const struct rule rules[] = {
     {"size-unknown", WARNS, IN_EXECUTE, find_unsized_partitions},
 
     {"unreadable-znode", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK, find_unreadable_znodes},
-    {"no-answer", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK_BROKERS, find_silent_brokers},
+    {"no-answer", SEVERITY_UNKNOWN, ERR_NONE, IN_CHECK_ANSWERS, find_missing_answers},
     {"offline-partition", ALARMS, IN_CHECK, find_offline_partitions},
     {"missing-rack", WARNS, IN_CHECK, find_missing_racks},
     {"missing-broker", ALARMS, IN_CHECK, find_missing_brokers},
+    {"silent-broker", ALARMS, IN_CHECK_ANSWERS, find_silent_brokers},
     {"under-min-isr", ALARMS, IN_CHECK, find_under_min_isr},
     {"failed-log-dir", ALARMS, IN_CHECK_BROKERS, find_failed_log_dirs},
     {"disk-full", ALARMS, IN_CHECK_DISKS, find_full_disks},
@@ -123,7 +124,8 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
 
 bool finding_blocks_planning(const struct finding *finding)
 {
-    static const char *const ids[] = {"no-controller", "garbled-request", "missing-rack", "missing-broker"};
+    static const char *const ids[] = {"no-controller", "garbled-request", "missing-rack", "missing-broker",
+                                      "silent-broker"};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         if (text_equal(finding->id, ids[i]))
             return true;

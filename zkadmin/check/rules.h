@@ -59,7 +59,9 @@ bool may_cap_min_isr(const struct cluster *cluster);
 struct broker_list awaited_brokers(const struct inspection *in, const struct move *move); /* to be in sync */
 bool request_is_ignored(const struct cluster *cluster);
 bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition);
-/* No leader, though it is neither new, nor being deleted, nor unreadable. Notes the brokers that it waits for. */
+/* No leader, though it is neither new, nor being deleted, nor unreadable. */
+bool partition_is_offline(const struct cluster *cluster, const struct topic *topic, const struct partition *partition);
+/* The same, and notes the brokers that it waits for. */
 bool note_if_offline(struct inspection *in, const struct topic *topic, const struct partition *partition,
                      struct suspects *last_in_sync);
 
@@ -101,6 +103,7 @@ void find_throttle_below_traffic(struct inspection *in);
 
 /* broker_rules.c: what the brokers tell of their health */
 void find_silent_brokers(struct inspection *in);
+void find_missing_answers(struct inspection *in);
 void find_failed_log_dirs(struct inspection *in);
 void find_full_disks(struct inspection *in);
 void find_stray_replicas(struct inspection *in);
@@ -119,6 +122,7 @@ void find_other_run(struct inspection *in);
 void find_held_lock(struct inspection *in);
 
 /* replica_rules.c: partitions that are short of replicas */
+const char *unjudged_min_isr_note(const struct inspection *in); /* or NULL */
 void find_offline_partitions(struct inspection *in);
 void find_under_min_isr(struct inspection *in);
 void find_too_few_replicas(struct inspection *in);

@@ -1,6 +1,10 @@
 #include "check/advice.h"
 
-#define PUT_BACK "put back the data that a snapshot shows, with the set command of zookeeper-shell.sh"
+/* Older replicas or an older ISR can make an empty replica the leader, and an older retention deletes messages. */
+#define PUT_BACK                                                                                                       \
+    "put back the data that a snapshot shows, with the set command of zookeeper-shell.sh, but with the replicas, ISR " \
+    "and settings that the brokers still serve (kafka-topics.sh --describe --bootstrap-server): older ones can lose "  \
+    "messages"
 #define ADVICE_FOR_DENIED "put credentials that may read there into the file of --config"
 
 /* A controller reads these as it takes over, and a malformed one stops it or costs a partition its elections. */

@@ -50,7 +50,7 @@ bool check_balance(struct context *ctx, struct checkup *checkup)
         return true;
     struct cluster cluster = *checkup->cluster; /* asking replaces its view */
     goal->sizes = checkup->sizes;
-    goal->view = balancing_disks(checkup->view, checkup->sizes);
+    goal->view = balancing_disks(checkup->cluster->view, checkup->sizes);
     if (checkup->by_load && !goal->sizes && !measure_load(ctx, &cluster, goal, checkup))
         return checkup->lacks_load;
     struct error refusal;
@@ -85,6 +85,7 @@ const char *check_balance_words(const struct context *ctx)
         {OPT_SIZES, options->sizes},
         {OPT_TRAFFIC, options->traffic},
         {OPT_CAPACITY, capacities_text(ctx->arena, &options->guards.capacities)},
+        {OPT_MIN_ISR, arena_printf(ctx->arena, "%d", options->guards.min_isr)},
         {OPT_TOLERANCE, arena_printf(ctx->arena, "%d", options->goal.tolerance)},
         {OPT_OVER, arena_printf(ctx->arena, "%" PRId64 "ms", options->over_ms)},
         {OPT_SPARE, brokers_text(ctx->arena, options->goal.spare)},

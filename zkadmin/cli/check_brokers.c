@@ -4,14 +4,35 @@
 #include "check/health.h"
 #include "cli/context_brokers.h"
 #include "cli/context_settings.h"
-#include "model/static_settings.h"
+#include "cli/option_table.h"
 #include "model/transit.h"
 #include "store/kraft_load.h"
 
 /* A broker drops a replica a moment after ZooKeeper shows it gone. */
 enum { TIME_TO_DROP_MS = 1000 };
 
-bool check_ask_before(struct context *ctx, struct checkup *checkup)
+/* Outlasts a long garbage collection, and keeps the whole check within the 10 s that monitoring systems allow. */
+enum { PROBE_PATIENCE_MS = 4000 };
+
+/* A broker that told nothing may only want a login, or be slow. If all let the time run out, a probe would too. */
+static void probe_the_quiet(const struct context *ctx, const struct cluster *brokers)
+{
+    VEC(broker_id) quiet = {0};
+    bool all_timed_out = true;
+    VEC_EACH (broker, &brokers->view->brokers) {
+        all_timed_out &= !broker->alive && broker->answer.status == ANSWER_TIMED_OUT;
+        if (!broker->alive)
+            VEC_PUSH(ctx->arena, &quiet, broker->id);
+    }
+    struct asker brisk = *ctx->asker;
+    brisk.timeout_ms = AUTO_TIMEOUT_MS;
+    if (!option_is_set(&ctx->options, OPT_TIMEOUT))
+        brisk.patience_ms = PROBE_PATIENCE_MS;
+    if (!all_timed_out)
+        asker_probe(&brisk, brokers, (struct broker_list){quiet.items, quiet.count});
+}
+
+bool check_ask_before(struct context *ctx, struct checkup *checkup, const struct cluster_view **view)
 {
     if (ctx->options.kraft && (checkup->plan || checkup->baseline_file)) {
         error_set(&ctx->err, ERR_INPUT, "--kraft compares with no plan and no --baseline");
@@ -22,16 +43,17 @@ bool check_ask_before(struct context *ctx, struct checkup *checkup)
     struct cluster *brokers = context_load_brokers(ctx);
     if (!brokers || !context_open_brokers(ctx, brokers))
         return false;
-    checkup->view = brokers->view =
+    *view = brokers->view =
         asker_ask(ctx->arena, ctx->asker, brokers, (struct question){.parts = VIEW_LOG_DIRS | VIEW_BROKER_CONFIGS});
     checkup->needs_answers = ctx->asker->required;
     asker_note_settings(ctx->asker, brokers, brokers->view);
+    probe_the_quiet(ctx, brokers);
     return true;
 }
 
 static struct strays lasting_strays(struct context *ctx, const struct checkup *checkup)
 {
-    struct strays seen = strays_of(ctx->arena, checkup->cluster, checkup->view, checkup->view);
+    struct strays seen = strays_of(ctx->arena, checkup->cluster, checkup->cluster->view, checkup->cluster->view);
     struct partition_refs partitions = {0};
     VEC_EACH (stray, &seen)
         VEC_PUSH(ctx->arena, &partitions, (struct partition_ref){stray->topic, stray->partition});
@@ -39,7 +61,7 @@ static struct strays lasting_strays(struct context *ctx, const struct checkup *c
         return seen;
     clock_sleep(TIME_TO_DROP_MS);
     struct question question = {.parts = VIEW_LOG_DIRS, .partitions = &partitions};
-    return strays_of(ctx->arena, checkup->cluster, checkup->view,
+    return strays_of(ctx->arena, checkup->cluster, checkup->cluster->view,
                      asker_ask(ctx->arena, ctx->asker, checkup->cluster, question));
 }
 
@@ -60,7 +82,8 @@ static double backlog_of(const struct plan *in_flight, const struct cluster_view
     return backlog;
 }
 
-/* A throttled copy comes in bursts, so this looks until it has seen one, or long enough to call the copy stopped. */
+/* A throttled copy comes in bursts, so this looks until it has seen one, or long enough to call the copy stopped.
+ * That, and the topics' configs, are too much for a check that runs each minute: it looks only once, for a gain. */
 static void follow_copies(struct context *ctx, struct checkup *checkup)
 {
     enum { INTERVAL_MS = 2000, MOST_LOOKS = 14 };
@@ -68,11 +91,13 @@ static void follow_copies(struct context *ctx, struct checkup *checkup)
     struct partition_refs partitions = {0};
     VEC_EACH (move, &in_flight)
         VEC_PUSH(ctx->arena, &partitions, (struct partition_ref){move->topic, move->partition});
-    struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | VIEW_TOPIC_CONFIGS,
+    bool thorough = checkup->needs_answers;
+    struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | (thorough ? VIEW_TOPIC_CONFIGS : 0),
                                 .partitions = &partitions,
                                 .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
     const struct cluster_view *first = asker_ask(ctx->arena, ctx->asker, checkup->cluster, question);
-    for (int look = 0; look < MOST_LOOKS && first->partitions.count > 0 && !checkup->copies_gain; look++) {
+    for (int look = 0; look < (thorough ? MOST_LOOKS : 1) && first->partitions.count > 0 && !checkup->copies_gain;
+         look++) {
         clock_sleep(INTERVAL_MS);
         const struct cluster_view *latest = asker_ask(ctx->arena, ctx->asker, checkup->cluster, question);
         checkup->trouble = copy_trouble_between(ctx->arena, checkup->cluster, &in_flight, first, latest);
@@ -86,7 +111,7 @@ bool check_ask_after(struct context *ctx, struct checkup *checkup)
 {
     if (ctx->options.kraft)
         return (checkup->kraft = kraft_znodes_load(ctx->arena, &ctx->source, checkup->cluster, &ctx->err)) != NULL;
-    if (!checkup->view)
+    if (!checkup->cluster->view)
         return true;
     checkup->strays = lasting_strays(ctx, checkup);
     if (checkup_has_overdue_move(ctx->arena, checkup))

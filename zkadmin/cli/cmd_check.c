@@ -76,13 +76,32 @@ static bool read_files(struct context *ctx, struct checkup *checkup)
            (!checkup->baseline_file || read_baseline(ctx, checkup));
 }
 
+/* The history only sharpens a remedy, so a record that cannot be read is passed over. */
+static void read_runs_cut_short(struct context *ctx, struct checkup *checkup)
+{
+    struct run_history history;
+    struct error ignored;
+    if (!checkup->run || !checkup_has_mixed_factors(checkup) ||
+        !run_load_history(ctx->arena, &ctx->source, checkup->run, &history, &ignored))
+        return;
+    VEC_EACH (head, &history) {
+        if (head->kind == RUN_CANCEL || (head->state != RUN_CANCELLED && head->state != RUN_FAILED))
+            continue;
+        struct run run = {.head = *head, .body = run_load_body(ctx->arena, &ctx->source, head, &ignored)};
+        if (run.body)
+            VEC_PUSH(ctx->arena, &checkup->cut_short, run);
+    }
+}
+
 static bool read_cluster(struct context *ctx, struct checkup *checkup)
 {
-    struct cluster *cluster = context_open(ctx) && check_ask_before(ctx, checkup)
+    const struct cluster_view *view = NULL;
+    struct cluster *cluster = context_open(ctx) && check_ask_before(ctx, checkup, &view)
                                   ? load_state(ctx, ctx->source, LOAD_STATES, &checkup->run)
                                   : NULL;
     if (!cluster)
         return false;
+    cluster->view = view;
     checkup->cluster = cluster;
     const struct cluster *baseline = checkup->baseline.cluster;
     if (baseline && baseline->id && cluster->id && !text_equal(baseline->id, cluster->id)) {
@@ -90,6 +109,7 @@ static bool read_cluster(struct context *ctx, struct checkup *checkup)
                    checkup->baseline_file, baseline->id, cluster->id);
         return error_hint(&ctx->err, "check the address, or take a new baseline with `zkadmin snapshot`");
     }
+    read_runs_cut_short(ctx, checkup);
     return check_ask_after(ctx, checkup);
 }
 
@@ -119,9 +139,8 @@ int cmd_check(struct context *ctx)
     int64_t started_ms = clock_steady_ms();
     struct checkup checkup = {
         .baseline_file = options->baseline,
-        .thresholds = {options->guards.min_isr, options->replica_skew, options->leader_skew, options->non_preferred,
-                       options->stuck_after_ms},
-        .capacities = &options->guards.capacities,
+        .thresholds = {options->replica_skew, options->leader_skew, options->non_preferred, options->stuck_after_ms},
+        .guards = &options->guards,
         .balance_words = check_balance_words(ctx),
         .skip = options->skip,
         .connection_words = context_connection_words(ctx),

@@ -36,8 +36,8 @@ static struct copy_trouble failed_disk(const struct subject *s, const struct clu
     return (struct copy_trouble){
         TROUBLE_FAILED_DISK,
         .text = arena_printf(s->arena,
-                             "%s is stuck: target broker %d has a failed disk, the log directory %s; repair it and "
-                             "restart the broker, or take the move back with `zkadmin cancel`",
+                             "%s is stuck: target broker %d has a failed disk, the log directory %s; see to it as "
+                             "`zkadmin check` says, or take the move back with `zkadmin cancel`",
                              name_of(s), s->copy->to, text_printable(s->arena, dir->path))};
 }
 

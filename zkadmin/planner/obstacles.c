@@ -171,7 +171,9 @@ static bool no_broker_is_down(const struct problem *p, struct error *err)
     const char *ids = brokers_text(p->arena, down);
     error_fill(err, ERR_REFUSED, "broker%s %s %s down, with %zu replica%s of these topics", text_plural(down.count),
                ids, down.count == 1 ? "is" : "are", held, text_plural(held));
-    return error_hint(err, "start %s again; or, if %s will not come back, plan with --drain %s or --replace %d:NEW",
+    return error_hint(err,
+                      "start %s again, but not on an empty disk; or, if %s will not come back, plan with --drain %s or "
+                      "--replace %d:NEW",
                       down.count == 1 ? "it" : "them", down.count == 1 ? "it" : "they", ids, brokers_first(down));
 }
 
@@ -190,8 +192,8 @@ static bool refuse_factor(const struct problem *p, const struct subject *subject
                holders.count, brokers_text(p->arena, holders));
     if (p->targets.with_failed_disk.count > 0 || p->goal->spare.count > 0)
         return error_hint(err, "a spare broker, or one with a failed disk, gets no new replica; add brokers, or lower "
-                               "the replication factor with --rf");
-    return error_hint(err, "add brokers, or lower the replication factor with --rf");
+                               "the replication factor with --topics and --rf");
+    return error_hint(err, "add brokers, or lower the replication factor with --topics and --rf");
 }
 
 /* A balance that leaves out a broker which is merely down would have to be undone when it is back. */

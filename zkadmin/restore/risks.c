@@ -93,9 +93,22 @@ static void warn_of_gaps(struct arena *arena, const struct restore_order *order,
          masked);
 }
 
+/* Kafka 2.8 brought both topic ids and /config/ips. */
+static bool shows_topic_ids(const struct restore_order *order)
+{
+    const struct cluster *clusters[] = {order->saved_cluster, order->present_cluster};
+    for (size_t i = 0; i < COUNT_OF(clusters); i++)
+        VEC_EACH (topic, &clusters[i]->topics)
+            if (topic->id)
+                return true;
+    return snapshot_find(order->present, PATH_CONFIG "/ips") && !snapshot_find(order->saved, PATH_CONFIG "/ips");
+}
+
 /* From 2.8 a broker keeps the topic's id beside each log, and serves the log under no other id. */
 static void warn_of_topic_ids(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
 {
+    if (!shows_topic_ids(order))
+        return;
     struct names recreated = {0}, without_id = {0};
     VEC_EACH (topic, &order->saved_cluster->topics) {
         const struct topic *now = cluster_topic(order->present_cluster, topic->name);
@@ -111,7 +124,8 @@ static void warn_of_topic_ids(struct arena *arena, const struct restore_order *o
          "the new topic (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
          recreated);
     warn(arena, risks,
-         "the snapshot has no topic id for these topics; if Kafka was upgraded to 2.8 or later since then, brokers "
+         "the snapshot has no topic id for these topics, though Kafka 2.8 or later has run here; if it gave them one, "
+         "brokers "
          "refuse their logs (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
          without_id);
 }
