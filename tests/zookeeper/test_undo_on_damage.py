@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.brokers import ScriptedBrokers
 from support.cluster import NEW, OLD, REQUEST, state_path
 from support.runs import FOO1_0, FOO1_1, FOO2_0, ORIGINAL, TARGET, both_eras, only, start_held, untouched
 
@@ -47,13 +48,36 @@ def test_going_below_the_minimum_isr_needs_allow_downtime(zkadmin, foo, controll
     assert foo.assignment() == ORIGINAL
 
 
-def test_an_unknown_minimum_isr_only_warns(zkadmin, foo, controller):
+@either_way_back
+def test_an_unknown_minimum_isr_leaves_the_partition_that_depends_on_it(zkadmin, foo, controller, save, command):
+    save()
     controller.hold()
-    controller.submit_through_api({FOO1_0: [5, 6]})
+    controller.submit_through_api({FOO1_0: [5, 6], FOO1_1: [5, 6]})
+    foo.kill_broker(4)
     foo.set_state(FOO1_0, isr=[3, 5])
-    zkadmin("cancel", "--yes", "--min-isr", 2).expect(1, "--allow-downtime")
-    zkadmin("cancel", "--yes").expect(0, "foo1-0", "min.insync.replicas")
-    assert controller.moving == {}
+    go_back = (*command, "before.json", "--yes", "--max-wait", "20s")
+    for options in (("--dry-run",), ()):
+        zkadmin(*go_back, *options).expect(1, "foo1-0", "is not known", "--min-isr")
+    assert (list(controller.moving), foo.replicas(FOO1_1)) == ([FOO1_0], [2, 3])
+    zkadmin(*go_back, "--min-isr", 2).expect(1, "--allow-downtime")
+    zkadmin(*go_back, "--min-isr", 1).expect(0)
+    assert foo.assignment() == ORIGINAL
+
+
+@either_way_back
+@pytest.mark.parametrize(("original", "why"), [([3, 4], "min.insync.replicas is 2"), ([4], "only good copies")])
+def test_an_original_that_has_crashed_does_not_count(zkadmin, foo, controller, save, command, original, why):
+    foo.set_min_isr("foo1", len(original))
+    foo.place(FOO1_0, original)
+    with ScriptedBrokers(foo) as brokers:
+        save()
+        controller.hold()
+        controller.submit_through_api({FOO1_0: [5, 6], FOO1_1: [5, 6]})
+        foo.set_state(FOO1_0, isr=[*original, 5])
+        brokers[4].crash()
+        for options in (("--dry-run",), ()):
+            zkadmin(*command, "before.json", "--yes", "--max-wait", "20s", *options).expect(1, "foo1-0", why)
+    assert (list(controller.moving), foo.replicas(FOO1_1)) == ([FOO1_0], [2, 3])
 
 
 @both_eras
@@ -123,7 +147,7 @@ def test_a_move_that_only_drops_a_replica_needs_no_originals(zkadmin, foo, contr
     assert (foo.replicas(FOO1_0), controller.moving) == ([3, 4, 5], {})
 
 
-def test_an_unreadable_topic_that_the_way_back_does_not_name_is_a_warning(zkadmin, foo, controller, save):
+def test_an_unreadable_topic_that_the_way_back_does_not_name_holds_nothing_back(zkadmin, foo, controller, save):
     save()
     foo.add_topic("junk", {0: [1]})
     foo.damage_topic("junk")
@@ -133,8 +157,8 @@ def test_an_unreadable_topic_that_the_way_back_does_not_name_is_a_warning(zkadmi
     save()
     controller.hold()
     controller.submit_through_api({FOO1_0: [3, 5]})
-    zkadmin("cancel", "--yes", "--original", "before.json").expect(0, "/brokers/topics/junk")
-    zkadmin("cancel", "--yes").expect(0, "nothing to cancel in the topics that can be read")
+    zkadmin("cancel", "--yes", "--original", "before.json").expect(1, "/brokers/topics/junk")
+    assert foo.assignment() == ORIGINAL
     zkadmin("rollback", "before.json", "--yes").expect(0)
     assert (foo.assignment(), foo.controller_epoch()) == (ORIGINAL, 1)
 

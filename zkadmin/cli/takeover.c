@@ -75,15 +75,13 @@ static bool find_way(struct takeover *back, struct found *found)
            back->find_way(back, cluster, &found->present, &found->way) && require_safe_election(ctx, found);
 }
 
-/* A run is closed even if nothing of it is in flight, but not if all that is in flight has to stay. */
-static bool has_work(const struct takeover *back, const struct found *found)
+/* A run is closed even if all that it has in flight must stay, so that it begins no further batch. */
+static bool has_work(const struct found *found)
 {
     const struct undo_plan *way = &found->way;
-    bool closes_run = run_is_open(found->run) && (back->kind == RUN_ROLLBACK || way->conflicts.count == 0);
-    /* Moves that an earlier run took from the controller must be handed back. */
-    bool owes_moves = run_is_open(found->run) && !found->run->head.handed_back && found->run->body->others.count > 0 &&
-                      !found->present.cluster->reassignment.exists;
-    return way->body.plan.count > 0 || way->body.edits.count > 0 || way->deposes || closes_run || owes_moves;
+    bool ends_throttles = found->run->overrides.count > 0 && !way->leaves_moves;
+    return way->body.plan.count > 0 || way->body.edits.count > 0 || way->deposes || run_is_open(found->run) ||
+           ends_throttles;
 }
 
 /* Partitions that are being turned back may have dead brokers and no leader; their guard is in the way itself.
@@ -161,6 +159,8 @@ static void preview(struct takeover *back, const struct found *found)
         report_run_body(stream, ctx->arena, &found->way.body, found->present.cluster);
         preview_copies(stream, back, found);
         preview_disks(stream, back, found);
+        if (back->not_compared)
+            fprintf(stream, "%s\n", text_printable(ctx->arena, back->not_compared));
         bool held = run->lock.token && !holder_has_died(&run->lock, &back->running.job.me);
         if (run_is_open(run))
             fprintf(stream, "run %s ends here%s%s\n", run->head.id, held ? "; it is held by " : "",
@@ -186,24 +186,12 @@ static const struct run_body *find_way_again(void *context, struct run_head *hea
         preview(back, found);
     }
     head->deposing = found->way.deposes ? DEPOSING_NEEDED : DEPOSING_NONE;
+    head->undoes = back->undoes;
     const struct cluster_view *view = found->present.cluster->view;
     if (back->kind == RUN_ROLLBACK)
         record_original_dirs(back->running.ctx->arena, &found->way.body, view ? view : back->running.view);
     *latest = found->run;
     return &found->way.body;
-}
-
-static const char *idle_text(const struct takeover *back, const struct found *found)
-{
-    const struct undo_plan *way = &found->way;
-    if (way->conflicts.count > 0)
-        return "nothing was changed";
-    if (back->kind == RUN_CANCEL)
-        return cluster_controller_trap(found->present.cluster) ? "nothing to cancel in the topics that can be read"
-                                                               : "nothing to cancel: no move is in flight";
-    return way->remarks.count > 0 || back->running.ctx->options.no_configs
-               ? "nothing to roll back"
-               : "nothing to roll back: the cluster is as it was then";
 }
 
 static const char *question(struct arena *arena, const struct found *found)
@@ -216,7 +204,10 @@ static const char *question(struct arena *arena, const struct found *found)
                                      : arena_printf(arena, "Move %s back", partitions);
     if (body->edits.count > 0)
         return arena_printf(arena, "Change %s", keys);
-    return found->way.deposes ? "Force a controller election" : arena_printf(arena, "End run %s", found->run->head.id);
+    if (found->way.deposes)
+        return "Force a controller election";
+    return run_is_open(found->run) ? arena_printf(arena, "End run %s", found->run->head.id)
+                                   : "Take the last run's throttles off";
 }
 
 static int show_dry_run(struct takeover *back, const struct found *found, const struct run_head *head)
@@ -242,8 +233,8 @@ int takeover_go(struct takeover *back)
     running->report.conflicts = found.way.conflicts;
     warn_grouped(ctx, &found.way.conflicts);
     warn_grouped(ctx, &found.way.remarks);
-    if (!has_work(back, &found))
-        return running_nothing_to_do(running, idle_text(back, &found));
+    if (!has_work(&found))
+        return running_nothing_to_do(running, found.way.conflicts.count > 0 ? "nothing was changed" : back->idle);
     if (!vet(back, &found))
         return context_failure(ctx);
     preview(back, &found);
@@ -251,8 +242,8 @@ int takeover_go(struct takeover *back)
         run_new_head(ctx->arena, &running->job, back->kind, &ctx->options.pacing, &ctx->options.guards);
     head.deposing = found.way.deposes ? DEPOSING_NEEDED : DEPOSING_NONE;
     head.undoes = back->undoes;
-    /* The moves between disks that we inherit must not speed up unless the operator says so. */
-    bool inherits = found.run->head.disk_moves.count > 0;
+    /* The copies that we inherit must not speed up unless the operator says so. */
+    bool inherits = found.run->head.disk_moves.count > 0 || (found.way.leaves_moves && found.run->overrides.count > 0);
     if (inherits && !option_given(options, OPT_THROTTLE) && found.run->head.pacing.throttle != THROTTLE_OFF &&
         (head.pacing.throttle == THROTTLE_OFF || found.run->head.pacing.throttle < head.pacing.throttle))
         pacing_take_throttle(&head.pacing, &found.run->head.pacing);

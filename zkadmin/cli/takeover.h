@@ -15,12 +15,13 @@ struct earlier {
 struct takeover {
     struct running running;
     enum run_kind kind;
-    const char *undoes; /* the id of the run that is taken back whole, or NULL */
+    const char *undoes;       /* the id of the run that a rollback takes back whole, or that a cancel ends; or NULL */
+    const char *idle;         /* what to say if there is nothing to do and nothing was left */
+    const char *not_compared; /* a line for the preview, or NULL */
     const struct earlier *earlier;
     /* Loads what it needs of `cluster`, which is `present->cluster`, and works out the way. It is called again once
      * the open run has been stopped, since that may have moved on meanwhile. */
-    bool (*find_way)(struct takeover *back, struct cluster *cluster, const struct present *present,
-                     struct undo_plan *way);
+    bool (*find_way)(struct takeover *back, struct cluster *cluster, struct present *present, struct undo_plan *way);
 };
 
 /* A snapshot, a plan, or what Kafka's tool printed. */

@@ -1,6 +1,7 @@
 #include "rollback/disks.h"
 
 #include "model/batch_status.h"
+#include "model/disks.h"
 #include "model/transit.h"
 
 enum { ELECTION_STUCK_MS = 5000 };
@@ -76,8 +77,7 @@ static void remark_on_earlier_batches(struct undo_builder *builder, const struct
               arena_printf(builder->arena, "moved already and will stay; `zkadmin rollback --run %s` moves that back",
                            run->head.id ? run->head.id : ""));
     remark_on(builder, &half_way,
-              "left with one replica too many; to fix that, roll back, execute the same plan again, or run `zkadmin "
-              "rebalance --rf N`");
+              "left with one replica too many; to fix that, roll back, or execute the same plan again");
 }
 
 /* An earlier cancel took these from the controller, could not turn them back, and has yet to hand them back. */
@@ -98,6 +98,37 @@ static void name_inherited_moves(struct undo_builder *builder, const struct flig
     }
 }
 
+/* From Kafka 2.4 a move can show in its topic's znode alone. */
+static void name_unreadable_topics(struct undo_builder *builder, const struct flights *flights)
+{
+    struct names named = plan_topics(builder->arena, &flights->plan);
+    VEC_EACH (znode, &builder->present->cluster->unreadable)
+        if (znode->topic && !names_contain(&named, znode->topic))
+            VEC_PUSH(builder->arena, &builder->way.conflicts,
+                     arena_printf(builder->arena,
+                                  "topic %s: its znode cannot be read, so it may still be moving; repair the znode, "
+                                  "then cancel again",
+                                  znode->topic));
+}
+
+/* Only the broker knows of such a move, and to stop it would stop retention for that replica. */
+static void name_foreign_disk_moves(struct undo_builder *builder)
+{
+    const struct present *present = builder->present;
+    if (!present->sizes || !present->sizes->view)
+        return;
+    struct disk_moves seen = view_disk_moves(builder->arena, present->sizes->view);
+    VEC_EACH (move, &seen)
+        if (!VEC_SEARCH(&present->run->head.disk_moves, move, disk_move_compare) &&
+            !(run_is_unfinished(present->run) && plan_find(&present->run->body->plan, move->topic, move->partition)))
+            way_tell(builder, &builder->way.conflicts,
+                     &(struct move){.topic = move->topic, .partition = move->partition},
+                     arena_printf(builder->arena,
+                                  "its move between the disks of broker %d goes on, because no run began it; `zkadmin "
+                                  "throttle` shows its rate",
+                                  move->broker));
+}
+
 bool undo_plan_by_cancel(struct arena *arena, const struct present *present, const struct plan *originals,
                          struct undo_plan *way, struct error *err)
 {
@@ -115,6 +146,8 @@ bool undo_plan_by_cancel(struct arena *arena, const struct present *present, con
               "gives the order");
     undo_disk_moves(&builder);
     name_inherited_moves(&builder, &flights);
+    name_unreadable_topics(&builder, &flights);
+    name_foreign_disk_moves(&builder);
     remark_on_earlier_batches(&builder, &flights);
     if (originals)
         remark_on_finished(&builder, &flights, originals);

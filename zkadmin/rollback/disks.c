@@ -56,7 +56,7 @@ struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run 
     if (run->head.kind != RUN_CANCEL) {
         VEC_EACH (move, &run->head.disk_moves)
             VEC_PUSH(arena, &back,
-                     (struct disk_move){move->topic, move->partition, move->broker, move->to, move->from, 0});
+                     (struct disk_move){move->topic, move->partition, move->broker, move->to, move->from, .bytes = 0});
         return back;
     }
     VEC_EACH (move, &run->body->plan) {
@@ -65,7 +65,7 @@ struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run 
             const struct replica_dir *dir = &move->dirs->items[i];
             VEC_PUSH(arena, &back,
                      (struct disk_move){move->topic, move->partition, dir->broker, dirs_path(from, dir->broker),
-                                        dir->path, 0});
+                                        dir->path, .bytes = 0});
         }
     }
     return back;

@@ -86,6 +86,23 @@ static const struct partition *partition_in_flight(const struct present *present
     return partition;
 }
 
+/* The record of a move that an earlier cancel had to leave, if this is still that move; else NULL. */
+static const struct move_record *record_of_left_move(struct arena *arena, const struct present *present,
+                                                     const struct flight *flight)
+{
+    const struct run_body *body = present->cancelled;
+    const struct move *planned = body ? plan_find(&body->plan, flight->move->topic, flight->move->partition) : NULL;
+    if (!planned || !flight->partition)
+        return NULL;
+    const struct move_record *record = &body->records[planned - body->plan.items];
+    bool same =
+        record->topic_zxid == cluster_topic(present->cluster, planned->topic)->created_zxid &&
+        brokers_same_set(flight->partition->replicas, brokers_union(arena, record->original, planned->target)) &&
+        brokers_contain_all(flight->move->target, planned->target) &&
+        brokers_contain_all(transit_unmarked(arena, flight->partition), record->original);
+    return same ? record : NULL;
+}
+
 struct flights find_flights(struct arena *arena, const struct present *present, const struct plan *originals)
 {
     const struct cluster *cluster = present->cluster;
@@ -103,7 +120,11 @@ struct flights find_flights(struct arena *arena, const struct present *present, 
         if (repeated || at_rest)
             continue;
         const struct move *given = originals ? plan_find(originals, move->topic, move->partition) : NULL;
-        if (flight.ours) {
+        const struct move_record *left = flight.ours ? NULL : record_of_left_move(arena, present, &flight);
+        if (left) {
+            flight.ours = true;
+            flight.original = left->original;
+        } else if (flight.ours) {
             const struct run_body *body = present->run->body;
             flight.original =
                 body->records[plan_find(&body->plan, move->topic, move->partition) - body->plan.items].original;
@@ -118,6 +139,17 @@ struct flights find_flights(struct arena *arena, const struct present *present, 
         VEC_PUSH(arena, &flights.plan, *move);
     }
     return flights;
+}
+
+struct broker_list brokers_to_go_back_to(struct arena *arena, const struct present *present,
+                                         const struct plan *originals)
+{
+    VEC(broker_id) brokers = {0};
+    struct flights flights = find_flights(arena, present, originals);
+    VEC_EACH (flight, &flights)
+        VEC_EACH (id, &flight->original)
+            VEC_PUSH(arena, &brokers, *id);
+    return brokers_sorted_unique(arena, (struct broker_list){brokers.items, brokers.count});
 }
 
 const char *leaderless_text(const struct cluster *cluster, const struct move *move)

@@ -27,6 +27,7 @@ void undo_interrupt(struct undo_builder *builder, const struct flight *flight, s
     record.interrupted = true;
     undo_add(builder, move, record);
     builder->way.deposes |= requested(builder, flight) != NULL;
+    builder->way.takes_foreign_moves |= !flight->ours;
     if (!flight->ours)
         VEC_PUSH(builder->arena, &builder->foreign_topics, move.topic);
 }
@@ -47,7 +48,20 @@ void undo_leave(struct undo_builder *builder, const struct flight *flight)
                                .target = exists ? entry->target : (struct broker_list){0}});
     /* An entry for a partition that does not exist stays until the controller changes. */
     builder->way.deposes |= entry && !exists;
-    builder->leaves_moves |= exists;
+    builder->way.leaves_moves |= exists;
+}
+
+/* A move that Kafka marks is turned back at once. Once it has arrived, going back is a new move, which ends only when
+ * all the originals are in sync, and holds the only request until then. */
+static bool has_arrived(const struct undo_builder *builder, const struct flight *flight)
+{
+    const struct cluster *cluster = builder->present->cluster;
+    const struct partition *partition = flight->partition;
+    struct broker_list added = brokers_without(builder->arena, partition->replicas, flight->original);
+    if (added.count == 0 || partition_is_marked(partition))
+        return false;
+    return cluster_topic(cluster, flight->move->topic)->marks_moves ||
+           (!requested(builder, flight) && partition_all_in_sync(cluster, partition, added));
 }
 
 static struct danger danger_of_taking_back(const struct undo_builder *builder, const struct flight *flight)
@@ -61,8 +75,17 @@ static struct danger danger_of_taking_back(const struct undo_builder *builder, c
                                true};
     broker_id dead = cluster_first_dead(builder->present->cluster, flight->original);
     if (dead != NO_BROKER && !brokers_contain_all(flight->partition->replicas, flight->original))
-        return (struct danger){arena_printf(arena, "it has moved already, and its original broker %d is down", dead),
+        return (struct danger){arena_printf(arena, "it has moved already, and its original %s",
+                                            broker_absence_text(arena, builder->present->cluster, dead)),
                                true};
+    if (dead != NO_BROKER && has_arrived(builder, flight))
+        return (struct danger){
+            arena_printf(
+                arena,
+                "it has arrived, and Kafka drops its new replicas only when broker %d is back in sync; if that "
+                "broker is gone for good, use `zkadmin rebalance --topics %s --drain %d --rf %zu`",
+                dead, text_shell_word(arena, flight->move->topic), dead, flight->original.count),
+            true};
     return flight_danger(arena, builder->present, flight);
 }
 
@@ -107,7 +130,7 @@ void undo_remove_foreign_throttles(struct undo_builder *builder)
     names_sort_unique(&builder->foreign_topics);
     VEC_EACH (name, &builder->foreign_topics) {
         const struct topic *topic = cluster_topic(builder->present->cluster, *name);
-        if (!topic || builder->leaves_moves)
+        if (!topic || builder->way.leaves_moves)
             continue;
         bool listed = remove_throttle(builder, topic_entity(arena, *name));
         for (size_t i = 0; listed && i < topic->partitions.count; i++)

@@ -13,7 +13,6 @@ struct undo_builder {
     struct undo_plan way;
     VEC(struct undo_entry) entries;
     struct names foreign_topics; /* of another tool's moves that are taken back */
-    bool leaves_moves;
 };
 
 /* Adds "foo-0: TEXT" to `list`, which is the way's conflicts or remarks. */

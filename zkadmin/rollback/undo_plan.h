@@ -6,7 +6,9 @@
 
 struct undo_plan {
     struct run_body body;
-    bool deposes; /* the request has to be taken from the controller, by forcing an election */
+    bool deposes;             /* the request has to be taken from the controller, by forcing an election */
+    bool leaves_moves;        /* some go on */
+    bool takes_foreign_moves; /* back: those that another tool began */
     /* Sentences of the form "SUBJECT: what about it". */
     struct names conflicts; /* what cannot be undone and is left as it is */
     struct names remarks;   /* what else the operator should know */
@@ -17,7 +19,8 @@ struct undo_plan {
 struct present {
     const struct cluster *cluster;
     const struct run *run;
-    const struct sizes *sizes; /* or NULL */
+    const struct sizes *sizes;        /* or NULL */
+    const struct run_body *cancelled; /* if the latest run is a cancel, of the run that it ended; or NULL */
     /* From the operator's options. */
     const struct guards *guards;
     bool no_configs;
@@ -57,5 +60,8 @@ struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present
 bool run_is_unfinished(const struct run *run);
 /* The moves between disks that a cancel has to make, once those of `run` have ended. */
 struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run *run);
+/* The brokers whose life decides whether the moves in flight can go back. Needs their states. */
+struct broker_list brokers_to_go_back_to(struct arena *arena, const struct present *present,
+                                         const struct plan *originals);
 /* The partitions whose states a cancel needs, beside those. */
 struct plan partitions_to_take_back(struct arena *arena, const struct present *present, const struct plan *originals);
