@@ -140,7 +140,7 @@ def test_a_plan_past_the_capacity_is_not_written(zkadmin, tmp_path, sizes):
     options = ("plan", "--snapshot", snapshot(tmp_path), "--drain", 3, "--sizes", sizes, "-o", "plan.json")
     zkadmin(*options, "--capacity", "7G").expect(1, "broker 1 (8 GB)", "7 GB")
     assert not (tmp_path / "plan.json").exists()
-    zkadmin(*options, "--capacity", "8G", "--quiet").expect(0, "t-2")
+    zkadmin(*options, "--capacity", "8.5G", "--quiet").expect(0, "t-2")
 
 
 def test_diff_of_a_plan(zkadmin, tmp_path, sizes):

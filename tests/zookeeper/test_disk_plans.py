@@ -67,7 +67,7 @@ def test_a_giant_is_named(zkadmin, broker):
 def test_before_kafka_3_3_the_capacity_limits_each_disk(zkadmin, broker):
     broker.release = "2.8"
     assert plan(zkadmin)[0] == {TWO: 59}
-    assert plan(zkadmin, "--capacity", "100G")[0] == {TWO: 50}
+    assert plan(zkadmin, "--capacity", "100G")[0] == {TWO: 47}  # 95% of its half
 
 
 def test_a_snapshot_needs_a_sizes_file_and_gives_the_same_plan(zkadmin, broker):

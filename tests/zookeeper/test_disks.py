@@ -126,7 +126,7 @@ def test_a_broker_that_forgot_the_directory_of_a_new_replica_is_corrected(zkadmi
         (lambda b: b.disks.pop(TWO), [], 1, "broker 3 has no log directory /disk-2, only /disk-1"),
         (lambda b: b.disks.update({TWO: Disk(failed=True)}), [], 1, "/disk-2 of broker 3 has failed"),
         (lambda b: b.disks.update({"/disk-3": Disk(failed=True)}), [], 1, "moves nothing between its disks"),
-        (lambda b: b.disks.update({TWO: Disk(GB // 2)}), [], 1, "would get 1 GB more, and has room for 495 MB"),
+        (lambda b: b.disks.update({TWO: Disk(GB // 2)}), [], 1, "would get 1 GB more, and has room for 475 MB"),
         (lambda b: b.denied.add("cluster"), [], 3, "broker 3 does not tell its log directories"),
         (lambda b: None, ["--ask-brokers", "no"], 2, "cannot be asked for through ZooKeeper"),
     ],

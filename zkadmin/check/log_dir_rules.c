@@ -1,7 +1,6 @@
 /* The log directories that a plan names, against what the brokers have. */
 #include "check/rules.h"
 
-#include "base/units.h"
 #include "model/disk_cost.h"
 
 static void add_faults(struct inspection *in, const struct examples *faults, const char *remedy)
@@ -43,22 +42,4 @@ void find_unusable_log_dirs(struct inspection *in)
         }
     }
     add_faults(in, &faults, "name another directory in log_dirs, or \"any\"; `zkadmin describe` shows them");
-}
-
-/* Only the end is judged here. The run begins each move when there is room for it. */
-void find_overfilled_log_dirs(struct inspection *in)
-{
-    const struct preflight *preflight = in->preflight;
-    if (!preflight->cluster->view || !plan_requires_dirs(preflight->plan))
-        return;
-    struct disk_cost cost =
-        disk_cost_of(in->arena, in->cluster, preflight->cluster->view, preflight->plan, preflight->sizes, THROTTLE_OFF);
-    struct examples faults = {0};
-    VEC_EACH (change, &cost.disks) {
-        int64_t growth = change->after - change->dir->replica_bytes;
-        if (!change->dir->failed && growth > dir_room(change->dir))
-            ADD_EXAMPLE(in, &faults, "%s of broker %d would get %s more, and has room for %s", change->dir->path,
-                        change->broker, bytes_text(in->arena, growth), bytes_text(in->arena, dir_room(change->dir)));
-    }
-    add_faults(in, &faults, "name other directories in log_dirs, or let `zkadmin rebalance --disks` choose them");
 }

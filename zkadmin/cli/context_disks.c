@@ -1,5 +1,6 @@
 #include "cli/context_disks.h"
 
+#include "check/disk_space_rules.h"
 #include "cli/context_brokers.h"
 #include "planner/disks.h"
 
@@ -92,4 +93,24 @@ bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const st
     error_set(&ctx->err, ERR_UNREACHABLE, "%s names directories in log_dirs, and %s", plan->file,
               untold_dirs_text(ctx->arena, cluster->view, untold));
     return error_hint(&ctx->err, "see --command-config and --listener, or write \"any\" in log_dirs");
+}
+
+/* Only a request shows whether it is allowed. One for a directory that does not exist changes nothing. */
+void context_try_dir_choice(struct context *ctx, const struct preflight *preflight)
+{
+    struct broker_list brokers =
+        ctx->asker ? brokers_needing_dir_choice(ctx->arena, preflight) : (struct broker_list){0};
+    if (brokers.count == 0)
+        return;
+    const struct move *any = preflight->plan->items;
+    VEC(struct dir_move) trials = {0};
+    VEC_EACH (id, &brokers)
+        VEC_PUSH(ctx->arena, &trials,
+                 (struct dir_move){any->topic, any->partition, *id, .path = "/zkadmin/no-such-log-directory"});
+    struct endpoints endpoints = asker_endpoints(ctx->arena, ctx->asker, preflight->cluster);
+    kafka_move_to_dirs(ctx->arena, ctx->asker->kafka, &endpoints, trials.items, trials.count, ctx->asker->patience_ms);
+    VEC_EACH (trial, &trials) {
+        struct broker_view *broker = VEC_FIND_ID(&preflight->cluster->view->brokers, trial->broker);
+        broker->picks_dirs = trial->answer.status == ANSWER_DENIED;
+    }
 }

@@ -1,5 +1,6 @@
 /* Log directories, for the commands that make, read or carry out a plan. */
 #pragma once
+#include "check/inputs.h"
 #include "cli/context.h"
 #include "model/disk_cost.h"
 #include "report/planning.h"
@@ -15,3 +16,6 @@ const struct disk_cost *context_compare_disks(struct context *ctx, const struct 
                                               const struct plan *plan, const struct sizes *sizes);
 /* If the plan names directories: sets `cluster->view`, and requires each live broker in question to tell its own. */
 bool context_ask_for_dirs(struct context *ctx, struct cluster *cluster, const struct plan *plan);
+/* Where it decides whether the plan fits: finds out which brokers may not be told the directory of a new replica, and
+ * notes that in the view of the preflight's cluster. */
+void context_try_dir_choice(struct context *ctx, const struct preflight *preflight);

@@ -116,6 +116,7 @@ static void add_rates(struct sizes *sizes, const struct produce_rates *rates)
     VEC_EACH (size, sizes) {
         const struct produce_rate *rate = produce_rate_of(rates, size->topic, size->partition);
         size->bytes_in = rate ? rate->bytes_per_second : 0;
+        size->trend = rate ? rate->trend : LOG_TRIMMED;
         size->lacks_bytes_in = sizes->has_bytes_in && !rate;
     }
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "cli/takeover.h"
 #include "report/fields.h"
 #include "report/runs.h"
 
@@ -153,6 +154,18 @@ static int report_trouble(struct context *ctx, const struct run_head *head, cons
     return context_failure(ctx);
 }
 
+static int turn_back(struct running *running, const struct run_head *head, const char *why)
+{
+    struct context *ctx = running->ctx;
+    int code = cancel_own_run(running, head->id, why);
+    if (!*ctx->err.hint)
+        error_fill_hint(&ctx->err,
+                        "make room on that broker, at once if a copy to it could not be turned back. Then give the "
+                        "command again, or undo what has moved with `%s`",
+                        context_suggest(ctx, "rollback --run %s", head->id));
+    return code;
+}
+
 int running_drive(struct running *running, enum commit start, const struct run_head *head, const struct run_body *body)
 {
     struct context *ctx = running->ctx;
@@ -166,7 +179,9 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     struct ending ending = {0};
     bool ended = execute_run(ctx->arena, &running->job, body, &ending, &ctx->err);
     ticker_finish(&running->ticker);
-    if (ending.still_set)
+    if (ended && ending.turns_back)
+        return turn_back(running, head, ending.note);
+    if (ending.still_set && !(ended && ending.state == RUN_DONE))
         context_warn(ctx, "still set: %s; `%s` puts the old values back when it finishes the run", ending.still_set,
                      context_suggest(ctx, "resume"));
     if (!ended) {
@@ -176,8 +191,12 @@ int running_drive(struct running *running, enum commit start, const struct run_h
     }
     if (ending.outcome != ERR_BUSY)
         running->report.snapshot_after = running_save_snapshot(running, "after", head->id, NULL);
-    if (ending.throttles_left)
-        context_warn(ctx, "Kafka continues the batch in flight, and its throttle stays on until the run is resumed");
+    if (ending.throttles_left && ending.state == RUN_DONE)
+        context_warn(ctx, "a move that was left keeps its throttle; when it has ended, `%s` takes that off",
+                     context_suggest(ctx, "resume"));
+    else if (ending.throttles_left)
+        context_warn(ctx, "Kafka continues the batch in flight, and its throttle stays on until the run is resumed; "
+                          "nobody watches its disks meanwhile");
     excuse_deleted_topics(ctx, head, &ending);
     struct goal_verdict verdict;
     if (!look_again(running, head, body, &ending, &verdict))

@@ -58,6 +58,23 @@ static void note_gain(struct broker_watch *watch, const struct broker_view *brok
     watch->count = count;
 }
 
+static struct disk_alarm judge_room(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
+                                    broker_id id)
+{
+    struct room room = room_of(mover->facts.view, &s->run->head.guards.capacities, id);
+    struct arrival_list copies = {0};
+    for (size_t i = 0; room.disks && i < room.disks->replicas.count; i++) {
+        const struct replica_view *copy = &room.disks->replicas.items[i];
+        const struct replica_view *replica =
+            copy->future ? view_replica(room.disks, copy->topic, copy->partition) : NULL;
+        if (replica)
+            VEC_PUSH(
+                scratch, &copies,
+                (struct arrival){copy->topic, copy->partition, replica->bytes, replica_path(room.disks, copy), true});
+    }
+    return disk_trends_judge(scratch, mover->trends, &room, &copies, clock_steady_ms());
+}
+
 static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
 {
     int64_t now = clock_steady_ms();
@@ -73,11 +90,43 @@ static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
     watch->copies = copies;
     note_gain(watch, broker, now);
     watch->heard_ms = broker ? now : watch->heard_ms;
-    return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms, now - watch->gained_ms};
+    return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms, .losing_ms = now - watch->gained_ms};
+}
+
+static struct disk_attempt *attempt_at(struct disk_mover *mover, const struct disk_move *move)
+{
+    struct disk_facts *facts = &mover->facts;
+    struct disk_attempt *found = VEC_SEARCH(&facts->attempts, move, disk_move_compare);
+    if (found)
+        return found;
+    struct disk_attempt attempt = {arena_strdup(mover->arena, move->topic), move->partition, .broker = move->broker};
+    VEC_PUSH(mover->arena, &facts->attempts, attempt);
+    size_t at = facts->attempts.count - 1;
+    for (; at > 0 && disk_move_compare(&facts->attempts.items[at - 1], &attempt) > 0; at--)
+        facts->attempts.items[at] = facts->attempts.items[at - 1];
+    facts->attempts.items[at] = attempt;
+    return &facts->attempts.items[at];
+}
+
+static void note_damage(struct disk_mover *mover, const struct disk_move *move)
+{
+    struct disk_attempt *attempt = attempt_at(mover, move);
+    if (attempt->damage)
+        return;
+    attempt->damage =
+        arena_printf(mover->arena,
+                     "its leader epoch rose while it moved between disks, so Kafka deletes no old messages "
+                     "of that replica until you restart broker %d, after the move (KAFKA-16709)",
+                     move->broker);
+    job_say(mover->job, arena_printf(mover->arena, "%s-%d: %s", move->topic, move->partition, attempt->damage));
 }
 
 void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct situation *s)
 {
+    for (size_t i = 0; s->cluster->view && i < s->cluster->view->brokers.count; i++) {
+        struct broker_view *broker = &s->cluster->view->brokers.items[i];
+        broker->picks_dirs = brokers_contain(mover->refusing, broker->id);
+    }
     if (!disk_facts_are_needed(s))
         return;
     s->disks = &mover->facts;
@@ -93,13 +142,18 @@ void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct sit
         for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++)
             VEC_PUSH(scratch, &ids, move->dirs->items[i].broker);
     struct broker_list brokers = each_once(scratch, &ids);
+    bool needs_all = capacities_name_a_size(&s->run->head.guards.capacities);
     mover->facts.view = ask(mover, scratch, s->cluster, brokers,
-                            (struct question){.timeout_ms = TIMEOUT_MS, .partitions = &partitions});
+                            (struct question){.timeout_ms = TIMEOUT_MS, .partitions = needs_all ? NULL : &partitions});
     mover->facts.pulses.count = 0;
     VEC_EACH (id, &brokers) {
         struct broker_pulse pulse = feel_pulse(mover, *id);
+        pulse.alarm = judge_room(mover, scratch, s, *id);
         VEC_PUSH(mover->arena, &mover->facts.pulses, pulse);
     }
+    VEC_EACH (move, &s->run->head.disk_moves)
+        if (disk_move_stops_retention(s, move))
+            note_damage(mover, move);
 }
 
 /* To a broker that has the replica already, as a stray, the request would be an order to move it, unthrottled. */
@@ -110,19 +164,47 @@ static struct log_dir *choose_dir(const struct broker_view *broker, const struct
     return dir_for_new_replica(broker, dirs_path(move->dirs, broker->id), bytes);
 }
 
-void disk_mover_place(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
+/* True if one is new. */
+static bool note_refusals(struct disk_mover *mover, struct arena *scratch, const struct dir_move *moves, size_t count)
+{
+    size_t known = mover->refusing.count;
+    for (const struct dir_move *move = moves; move < moves + count; move++) {
+        if (move->answer.status == ANSWER_OK)
+            continue;
+        if (move->answer.status == ANSWER_DENIED && !brokers_contain(mover->refusing, move->broker))
+            mover->refusing = brokers_union(mover->arena, mover->refusing, (struct broker_list){&move->broker, 1});
+        if (!mover->told_of_refusal)
+            job_say(mover->job, arena_printf(scratch, "broker %d chooses the disks for its new replicas itself (%s)",
+                                             move->broker, move->answer.cause));
+        mover->told_of_refusal = true;
+    }
+    return mover->refusing.count > known;
+}
+
+bool disk_mover_place(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
                       const struct step *step)
 {
     const struct batch *batch = &step->head.batch;
     if (!mover->job->asker || step->kind != STEP_REASSIGN || batch->kind != BATCH_DATA)
-        return;
+        return true;
     struct broker_ids ids = {0};
     VEC_EACH (entry, batch)
         VEC_EACH (id, &entry->to)
             if (!brokers_contain(entry->from, *id))
                 VEC_PUSH(scratch, &ids, *id);
-    const struct cluster_view *view = ask(mover, scratch, s->cluster, each_once(scratch, &ids),
-                                          (struct question){.timeout_ms = mover->job->asker->timeout_ms});
+    VEC_EACH (id, &ids)
+        disk_trends_forget(mover->trends, *id);
+    /* A broker that is slow must not be left to pick a disk. */
+    bool any_slow = false;
+    const struct asker *asker = mover->job->asker;
+    struct broker_list targets = each_once(scratch, &ids);
+    const struct cluster_view *view =
+        ask(mover, scratch, s->cluster, targets, (struct question){.timeout_ms = asker->timeout_ms});
+    VEC_EACH (id, &targets)
+        any_slow |= view_disks(s->cluster->view, *id) && !view_disks(view, *id);
+    if (any_slow)
+        view = ask(mover, scratch, s->cluster, targets,
+                   (struct question){.timeout_ms = asker->patience_ms, .wait_for_all = true});
     VEC(struct dir_move) moves = {0};
     VEC_EACH (entry, batch) {
         const struct move *move = &s->run->body->plan.items[entry->move];
@@ -138,34 +220,14 @@ void disk_mover_place(struct disk_mover *mover, struct arena *scratch, const str
     }
     if (moves.count > 0)
         send_moves(mover, scratch, s->cluster, moves.items, moves.count);
-    VEC_EACH (move, &moves) {
-        if (move->answer.status == ANSWER_OK || mover->told_of_refusal)
-            continue;
-        job_say(mover->job, arena_printf(scratch, "broker %d chooses the disks for its new replicas itself (%s)",
-                                         move->broker, move->answer.cause));
-        mover->told_of_refusal = true;
-    }
-}
-
-static struct disk_attempt *attempt_at(struct disk_mover *mover, const struct disk_request *request)
-{
-    struct disk_facts *facts = &mover->facts;
-    struct disk_attempt *found = VEC_SEARCH(&facts->attempts, request, disk_move_compare);
-    if (found)
-        return found;
-    struct disk_attempt attempt = {arena_strdup(mover->arena, request->topic), request->partition,
-                                   .broker = request->broker};
-    VEC_PUSH(mover->arena, &facts->attempts, attempt);
-    size_t at = facts->attempts.count - 1;
-    for (; at > 0 && disk_move_compare(&facts->attempts.items[at - 1], &attempt) > 0; at--)
-        facts->attempts.items[at] = facts->attempts.items[at - 1];
-    facts->attempts.items[at] = attempt;
-    return &facts->attempts.items[at];
+    return moves.count == 0 || !note_refusals(mover, scratch, moves.items, moves.count);
 }
 
 static void learn(struct disk_mover *mover, const struct disk_request *request, const struct dir_move *sent)
 {
-    struct disk_attempt *attempt = attempt_at(mover, request);
+    struct disk_attempt *attempt =
+        attempt_at(mover, &(struct disk_move){request->topic, request->partition, .broker = request->broker});
+    disk_trends_forget(mover->trends, request->broker);
     *(request->stops_because ? &attempt->stops : &attempt->starts) += 1;
     if (sent->answer.status != ANSWER_OK && sent->result != DIR_MOVE_UNKNOWN) {
         attempt->failure = arena_printf(mover->arena, "broker %d refuses to move it between disks (%s); %s",

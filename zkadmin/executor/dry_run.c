@@ -1,6 +1,9 @@
 #include "executor/executor.h"
+#include "executor/run_copies.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
+#include "model/batch_status.h"
+#include "steps/disk_steps.h"
 #include "steps/dry_run_effects.h"
 #include "steps/move_queue.h"
 
@@ -12,20 +15,38 @@ static void count_batch(struct dry_run *dry_run, const struct step *step)
         dry_run->leader_batches++;
 }
 
-bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
+/* On a calm cluster no room will come. */
+static bool waits_for_room(struct arena *arena, const struct run *run, const struct cluster *cluster)
 {
-    struct source source = job_source(job);
-    return dry_run_from(arena, &source, run, dry_run, err);
+    for (size_t i = 0; i < run->body->plan.count; i++) {
+        const struct move *move = &run->body->plan.items[i];
+        const struct partition *partition = run_partition(run, cluster, i);
+        if (partition && cluster_first_dead(cluster, move->target) == NO_BROKER &&
+            reason_to_hold_copy(arena, cluster, &run->head.guards.capacities, move, partition,
+                                run->body->records[i].bytes))
+            return true;
+    }
+    return false;
 }
 
-bool dry_run_from(struct arena *arena, const struct source *source, struct run run, struct dry_run *dry_run,
-                  struct error *err)
+static const struct cluster_view *survey_disks(struct arena *arena, const struct asker *asker, const struct run *run,
+                                               const struct cluster *cluster)
+{
+    struct broker_list targets = brokers_getting_copies(arena, run->body);
+    if (targets.count == 0 || run->head.kind == RUN_CANCEL)
+        return NULL;
+    return asker_ask_needing(arena, asker, cluster, (struct question){.parts = VIEW_LOG_DIRS}, targets);
+}
+
+static bool rehearse(struct arena *arena, const struct source *source, const struct asker *asker, struct run run,
+                     struct dry_run *dry_run, struct error *err)
 {
     struct move_queue move_queue = move_queue_new(arena, run.body, USUAL_MOST_NEXT);
     struct cluster *cluster =
         load_for_step(arena, source, &run, &(struct moves_read){.moves = move_queue.all, .whole = true}, err);
     if (!cluster)
         return false;
+    cluster->view = survey_disks(arena, asker, &run, cluster);
     run.exists = true;
     run.head.disk_moves.count = 0; /* they end, and the brokers are not asked for new ones */
     *dry_run = (struct dry_run){0};
@@ -42,10 +63,11 @@ bool dry_run_from(struct arena *arena, const struct source *source, struct run r
         move_queue_learn(&move_queue, &situation, &step);
         if (step.kind == STEP_WAIT && idle) {
             dry_run->ending = step.reason ? step.reason : "waiting for the moves in flight";
-            return true;
+            return !waits_for_room(arena, &run, cluster) ||
+                   error_set(err, ERR_REFUSED, "the run would not end: it would be %s", dry_run->ending);
         }
         if (step.kind == STEP_WAIT) {
-            pretend_controller(cluster);
+            pretend_controller(&run, cluster);
             idle = true;
         } else if (step.kind != STEP_READ_ALL) {
             VEC_PUSH(arena, dry_run,
@@ -53,17 +75,31 @@ bool dry_run_from(struct arena *arena, const struct source *source, struct run r
             count_batch(dry_run, &step);
             pretend_step(arena, &step, &run, cluster);
             if (step.kind == STEP_REASSIGN)
-                pretend_controller(cluster); /* or it would seem not to answer */
+                pretend_controller(&run, cluster); /* or it would seem not to answer */
             idle = false;
         }
         if (step.kind == STEP_END) {
-            if (step.head.state != RUN_PAUSED && plan_requires_dirs(&run.body->plan))
+            bool disks_are_next = step.head.state != RUN_PAUSED && plan_requires_dirs(&run.body->plan);
+            bool only_leaders = run.head.guards.phases == PHASE_LEADERS;
+            if (disks_are_next && !only_leaders)
                 VEC_PUSH(arena, dry_run,
                          (struct planned_write){
                              .reason = "before the run ends, brokers are asked to move the replicas that are not in "
                                        "their log directories, under " KEY_LOG_DIR_RATE});
-            dry_run->ending = step.head.note;
+            dry_run->ending = disks_are_next && only_leaders && !step.head.note ? DISKS_ARE_LEFT : step.head.note;
             return true;
         }
     }
+}
+
+bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err)
+{
+    struct source source = job_source(job);
+    return rehearse(arena, &source, job->asker, run, dry_run, err);
+}
+
+bool dry_run_from(struct arena *arena, const struct source *source, struct run run, struct dry_run *dry_run,
+                  struct error *err)
+{
+    return rehearse(arena, source, NULL, run, dry_run, err);
 }

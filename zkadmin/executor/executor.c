@@ -6,6 +6,7 @@
 #include "check/preflight.h"
 #include "executor/begin.h"
 #include "executor/disk_mover.h"
+#include "executor/disk_watch.h"
 #include "executor/isr_guard.h"
 #include "executor/left_behind.h"
 #include "executor/notices.h"
@@ -34,12 +35,14 @@ struct executor {
     struct sampler sampler;
     struct steering steering;
     struct disk_mover disk_mover;
+    struct disk_watch disk_watch;
     struct run_copies *copies;
     struct isr_guard isr_guard;
     struct notices notices;
     struct left_behind left_behind;
     bool told_of_denial;
     int64_t wrote_ms, batch_ended_ms;
+    int64_t read_ms;                /* when the first look since our last write ended */
     int64_t outage_began_ms;        /* 0 while ZooKeeper answers */
     struct arena *words;            /* holds the next two */
     const char *set, *about_to_set; /* our overrides as last read; and those of a write since */
@@ -55,6 +58,8 @@ static const char *reason_to_stop(const struct executor *x)
 {
     if (x->failure.kind != ERR_NONE)
         return x->failure.message;
+    if (x->disk_watch.alarm)
+        return x->disk_watch.alarm;
     if (interrupt_requested())
         return "interrupted";
     return clock_steady_ms() >= x->job->deadline_ms ? "--max-wait is over" : NULL;
@@ -77,6 +82,8 @@ static void hear_brokers(struct executor *x, struct situation *s)
     if (!s->stop && sampler_is_due(&x->sampler)) {
         struct partition_refs partitions = partitions_to_sample(x, s);
         sampler_take(&x->sampler, s->cluster, &partitions);
+        disk_watch_look(&x->disk_watch, x->scratch, s, x->sampler.latest.view);
+        s->stop = x->disk_watch.alarm;
     }
 }
 
@@ -98,6 +105,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     if (!stop)
         run_copies_survey(x->copies, &x->sampler, &x->move_queue, head, x->batch_ended_ms, cluster);
     int64_t now = clock_steady_ms();
+    x->read_ms = x->read_ms > x->wrote_ms ? x->read_ms : now;
     *situation = (struct situation){
         .run = run,
         .cluster = cluster,
@@ -108,6 +116,8 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .quiet_ms = watcher_quiet_ms(&x->watcher, cluster),
         .since_write_ms = now - x->wrote_ms,
         .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
+        .waited_ms = x->watcher.look_began_ms - x->read_ms,
+        .after_conflict = x->setbacks > 0,
     };
     hear_brokers(x, situation);
     disk_mover_look(&x->disk_mover, x->scratch, situation);
@@ -134,10 +144,11 @@ static const char *dead_leader_text(struct arena *arena, const struct situation 
         broker_id dead = cluster_first_dead(s->cluster, brokers_without(arena, entry->to, move->target));
         if (s->run->head.batch.kind == BATCH_DATA && dead != NO_BROKER &&
             entry_status(s->run, s->cluster, entry) == ENTRY_IN_PROGRESS)
-            return arena_printf(arena,
-                                "%s is stuck: its old leader, broker %d, is down; start it, or `zkadmin cancel` and "
-                                "run the plan again to go on without it",
-                                move_name(arena, move), dead);
+            return arena_printf(
+                arena,
+                "%s is stuck: its old leader, broker %d, is down; start it with its data, or `zkadmin cancel` and "
+                "run the plan again to go on without it",
+                move_name(arena, move), dead);
     }
     return NULL;
 }
@@ -201,9 +212,11 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
         x->ending = (struct ending){.outcome = step->outcome,
                                     .state = step->head.state,
                                     .note = arena_strdup(x->arena, step->head.note),
+                                    .turns_back = x->disk_watch.alarm != NULL,
                                     .throttles_left = s->run->overrides.count > 0};
     struct error cause = {0};
-    disk_mover_place(&x->disk_mover, x->scratch, s, step);
+    if (!disk_mover_place(&x->disk_mover, x->scratch, s, step))
+        return TURN_AGAIN;
     enum commit result = commit_step(x, s, step, &cause);
     if (result != COMMIT_CONFLICT)
         x->wrote_ms = clock_steady_ms();
@@ -322,7 +335,8 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .copies = copies,
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
         .sampler = sampler_new(arena, job->asker),
-        .disk_mover = {.arena = arena, .job = job},
+        .disk_mover = {.arena = arena, .job = job, .trends = &x.disk_watch.trends},
+        .disk_watch = {.job = job, .trends = {.arena = arena}},
         .steering = steering_new(arena, job),
         .isr_guard = {.arena = arena},
         .notices = {.arena = arena},

@@ -10,6 +10,7 @@ struct ending {
     enum run_state state;
     const char *note;      /* or NULL */
     bool throttles_left;   /* on a batch that is still in flight */
+    bool turns_back;       /* it paused because that batch would fill a disk, and has to be cancelled at once */
     const char *still_set; /* our throttles and retention, in words, or NULL; also filled if the run was cut short */
 };
 
@@ -19,7 +20,8 @@ struct ending {
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err);
 
-/* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only. */
+/* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only.
+ * It is refused if it would wait for disk space. */
 bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err);
 /* The same on any source, such as a snapshot. */
 bool dry_run_from(struct arena *arena, const struct source *source, struct run run, struct dry_run *dry_run,

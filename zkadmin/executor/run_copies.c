@@ -10,13 +10,21 @@ static size_t count_copies(const struct run_body *body, size_t move)
     return brokers_count_missing(body->records[move].original, body->plan.items[move].target);
 }
 
+struct broker_list brokers_getting_copies(struct arena *arena, const struct run_body *body)
+{
+    VEC(broker_id) targets = {0};
+    for (size_t i = 0; i < body->plan.count; i++)
+        VEC_EACH (id, &body->plan.items[i].target)
+            if (!brokers_contain(body->records[i].original, *id))
+                VEC_PUSH(arena, &targets, *id);
+    return brokers_sorted_unique(arena, (struct broker_list){targets.items, targets.count});
+}
+
 struct run_copies *run_copies_new(struct arena *arena, const struct run_body *body)
 {
     struct run_copies *copies = ARENA_NEW(arena, struct run_copies, 1);
-    *copies = (struct run_copies){copy_watch_new(arena), *body, .any = false};
+    *copies = (struct run_copies){copy_watch_new(arena), *body, brokers_getting_copies(arena, body)};
     copies->body.records = arena_copy(arena, body->records, body->plan.count, sizeof *body->records);
-    for (size_t i = 0; i < body->plan.count; i++)
-        copies->any |= count_copies(body, i) > 0;
     return copies;
 }
 
@@ -42,10 +50,11 @@ static void complete_sizes(struct run_body *body, const struct cluster_view *sur
 void run_copies_survey(struct run_copies *copies, const struct sampler *sampler, const struct move_queue *move_queue,
                        const struct run_head *head, int64_t batch_ended_ms, struct cluster *cluster)
 {
-    if (!sampler->asker || !copies->any || earliest_stage(move_queue) > STAGE_DATA)
+    if (!sampler->asker || copies->targets.count == 0 || earliest_stage(move_queue) > STAGE_DATA)
         return;
     int64_t since_ms = clock_steady_ms() - SURVEY_EVERY_MS;
     since_ms = head->batch.count > 0 ? 0 : batch_ended_ms > since_ms ? batch_ended_ms : since_ms;
+    copies->watch.needed = head->kind == RUN_CANCEL ? (struct broker_list){0} : copies->targets;
     if (copy_watch_survey(&copies->watch, sampler, cluster, since_ms))
         complete_sizes(&copies->body, copies->watch.survey);
     if (head->kind == RUN_CANCEL)
@@ -86,7 +95,7 @@ bool run_copies_measure(struct arena *arena, struct run_copies *copies, const st
     bool copying = earliest_stage(move_queue) == STAGE_DATA && situation->run->head.deposing == DEPOSING_NONE;
     /* One more reading after the last copy, so that no verdict on it is left standing. */
     bool worth_reading = copying || copies_count(&watch->meter.copies, COPY_RUNNING) > 0;
-    if (copies->any && worth_reading && copy_watch_wants_reading(watch, sample, status))
+    if (copies->targets.count > 0 && worth_reading && copy_watch_wants_reading(watch, sample, status))
         copy_watch_read(
             watch, list_copies(arena, move_queue, situation), situation->cluster, sample, &situation->run->head.pacing,
             situation->run->head.guards.phases == PHASE_DATA ? 0 : leader_phase_ms(arena, situation->run), status);

@@ -5,10 +5,11 @@
 
 struct run_copies {
     struct copy_watch watch;
-    struct run_body body; /* the run's, with the sizes that it lacked */
-    bool any;             /* the run copies something */
+    struct run_body body;       /* the run's, with the sizes that it lacked */
+    struct broker_list targets; /* of its copies */
 };
 
+struct broker_list brokers_getting_copies(struct arena *arena, const struct run_body *body);
 struct run_copies *run_copies_new(struct arena *arena, const struct run_body *body);
 /* Before a batch of copies is chosen, asks the brokers for all sizes and disks. Puts the answer into `cluster`, where
  * the steps find it; but not for a cancel, which no disk may hold up. */

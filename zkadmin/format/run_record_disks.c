@@ -51,6 +51,8 @@ void put_disk_moves(struct json_writer *out, const struct disk_moves *moves)
         json_put_int(out, "broker", move->broker);
         json_put_string(out, "from", move->from);
         json_put_string(out, "to", move->to);
+        if (move->has_epoch)
+            json_put_int(out, "leader_epoch", move->leader_epoch);
         json_end_object(out);
     }
     json_end_array(out);
@@ -65,6 +67,9 @@ struct disk_moves get_disk_moves(struct json head)
         move.broker = json_as_int32(json_get(row, "broker"), 0);
         move.from = json_as_string(json_get(row, "from"));
         move.to = json_as_string(json_get(row, "to"));
+        struct json epoch = json_find(row, "leader_epoch");
+        move.has_epoch = epoch.at != NULL;
+        move.leader_epoch = move.has_epoch ? json_as_int32(epoch, 0) : 0;
         VEC_PUSH(head.document->arena, &moves, move);
     }
     VEC_SORT(&moves, disk_move_compare);

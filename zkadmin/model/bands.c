@@ -93,7 +93,8 @@ struct bands *bands_begin(struct arena *arena, const struct balance_rules *rules
         VEC_PUSH(arena, &bands->brokers,
                  (struct banded_broker){.id = broker->id,
                                         .leads = leads,
-                                        .capacity = capacity_of(rules->capacities, view_of(rules), broker->id)});
+                                        .capacity = capacity_of(rules->capacities, view_of(rules), broker->id),
+                                        .space = space_for_replicas(rules->capacities, view_of(rules), broker->id)});
     }
     number_racks(bands);
     compare_capacities(bands);

@@ -38,6 +38,7 @@ struct banded_broker {
     int rack; /* counted from 0 */
     bool leads;
     int64_t capacity; /* 0 if unknown */
+    int64_t space;    /* what its replicas may take before it is full, if the capacity is known */
     double size;      /* its capacity, against the mean */
     struct band bands[MEASURES];
 };

@@ -49,6 +49,14 @@ int64_t capacity_of(const struct capacities *given, const struct cluster_view *v
     return is_size(stated) ? stated : disk_space_of(view_broker(view, id)).total;
 }
 
+int64_t space_for_replicas(const struct capacities *given, const struct cluster_view *view, broker_id id)
+{
+    struct disk_space disks = disk_space_of(view_broker(view, id));
+    int64_t space = fill_limit(capacity_of(given, view, id));
+    int64_t on_disks = room_below_limit(disks.total - disks.usable - disks.replica_bytes, disks.total);
+    return disks.total > 0 && on_disks < space ? on_disks : space;
+}
+
 bool capacity_is_waived(const struct capacities *given, broker_id id)
 {
     return stated_for(given, id) == CAPACITY_UNLIMITED;

@@ -32,7 +32,7 @@ static void count_replica(struct arena *arena, struct disk_cost *cost, const str
     } else if (named && replica->dir >= 0 && !text_equal(replica_path(broker, replica), path)) {
         VEC_PUSH(arena, &cost->moves,
                  (struct disk_move){move->topic, move->partition, broker->id, replica_path(broker, replica), path,
-                                    replica->bytes});
+                                    .bytes = replica->bytes});
         cost->bytes_moved = bytes_sum(cost->bytes_moved, replica->bytes);
         take_away(broker, replica);
         take_away(broker, view_future_replica(broker, move->topic, move->partition));
@@ -102,7 +102,7 @@ enum dirs_status move_dirs_status(const struct move *move, const struct cluster_
             *culprit = (struct disk_move){
                 move->topic, move->partition,
                 dir->broker, replica_path(broker, status == DIRS_DIFFER && future ? future : replica),
-                dir->path,   replica->bytes};
+                dir->path,   .bytes = replica->bytes};
         worst = status > worst ? status : worst;
     }
     return worst;

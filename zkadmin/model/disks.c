@@ -68,22 +68,22 @@ bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b)
            used - a->replica_bytes >= b->replica_bytes;
 }
 
-static int64_t room_up_to(const struct log_dir *dir, int percent)
+int64_t fill_limit(int64_t total)
 {
-    if (dir->total_bytes <= 0 || dir->usable_bytes < 0)
-        return dir->failed ? 0 : ROOM_UNKNOWN;
-    int64_t room = dir->usable_bytes - dir->total_bytes / 100 * (100 - percent);
+    return total - total / 100 * (100 - MOST_FILL_PERCENT);
+}
+
+int64_t room_below_limit(int64_t used, int64_t total)
+{
+    int64_t room = fill_limit(total) - (used > 0 ? used : 0);
     return room < 0 ? 0 : room < ROOM_UNKNOWN ? room : ROOM_UNKNOWN;
 }
 
 int64_t dir_room(const struct log_dir *dir)
 {
-    return room_up_to(dir, 99);
-}
-
-int64_t dir_room_to_choose(const struct log_dir *dir)
-{
-    return room_up_to(dir, MOST_FILL_PERCENT);
+    if (dir->total_bytes <= 0 || dir->usable_bytes < 0)
+        return dir->failed ? 0 : ROOM_UNKNOWN;
+    return room_below_limit(dir->total_bytes - dir->usable_bytes, dir->total_bytes);
 }
 
 const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, const char *path, bool exists)
@@ -122,7 +122,7 @@ struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char
     VEC_EACH (dir, &broker->dirs) {
         if (dir->failed)
             continue;
-        if (text_equal(dir->path, preferred) && dir_room_to_choose(dir) > 0 && dir_room_to_choose(dir) >= bytes)
+        if (text_equal(dir->path, preferred) && dir_room(dir) > 0 && dir_room(dir) >= bytes)
             return dir;
         if (!best || has_more_room(dir, best))
             best = dir;
@@ -132,17 +132,25 @@ struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char
 
 static void take_space(struct log_dir *dir, int64_t bytes)
 {
-    if (dir->usable_bytes > 0)
-        dir->usable_bytes = dir->usable_bytes > bytes ? dir->usable_bytes - bytes : 0;
+    int64_t used = dir->total_bytes - dir->usable_bytes;
+    if (dir->total_bytes > 0 && dir->usable_bytes >= 0)
+        dir->usable_bytes = bytes > dir->usable_bytes ? 0
+                            : -bytes > used           ? dir->total_bytes
+                                                      : dir->usable_bytes - bytes;
 }
 
-void dir_book(const struct broker_view *broker, struct log_dir *dir, int64_t bytes)
+void dir_add_bytes(const struct broker_view *broker, struct log_dir *dir, int64_t bytes)
 {
-    bytes = bytes > 0 ? bytes : 0;
     VEC_EACH (other, &broker->dirs)
         if (other != dir && dirs_share_file_system(dir, other))
             take_space(other, bytes);
     take_space(dir, bytes);
-    dir->replica_bytes += bytes < ROOM_UNKNOWN - dir->replica_bytes ? bytes : 0;
+    if (bytes < ROOM_UNKNOWN - dir->replica_bytes)
+        dir->replica_bytes = -bytes < dir->replica_bytes ? dir->replica_bytes + bytes : 0;
+}
+
+void dir_book(const struct broker_view *broker, struct log_dir *dir, int64_t bytes)
+{
+    dir_add_bytes(broker, dir, bytes > 0 ? bytes : 0);
     dir->replica_count++;
 }

@@ -3,7 +3,14 @@
 #include "model/replica_dirs.h"
 #include "model/view.h"
 
-enum { MOST_FILL_PERCENT = 95 };        /* the rest is for what producers write meanwhile */
+enum {
+    /* Beyond this a disk is full, for every command. The rest is for what producers write until someone acts. */
+    MOST_FILL_PERCENT = 95,
+    /* From one look at a disk until its copy is turned back: up to 5 s to the next look, about 6 s for a controller
+     * election, and nearly as much again for a slow cluster. */
+    TURN_BACK_MS = 20 * 1000,
+    UNTHROTTLED_RATE = 100 * 1000 * 1000, /* what a copy with no throttle is taken to reach: a gigabit link */
+};
 #define ROOM_UNKNOWN (INT64_C(1) << 60) /* more than anything needs */
 
 const struct broker_view *view_disks(const struct cluster_view *view, broker_id id); /* NULL unless it told them */
@@ -13,9 +20,9 @@ const char *replica_path(const struct broker_view *broker, const struct replica_
 struct disk_moves view_disk_moves(struct arena *arena,
                                   const struct cluster_view *view); /* sorted; `view` may be NULL */
 bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b);
-/* What may still be written there, with a hundredth of the disk kept free; ROOM_UNKNOWN before Kafka 3.3. */
-int64_t dir_room(const struct log_dir *dir);
-int64_t dir_room_to_choose(const struct log_dir *dir); /* up to MOST_FILL_PERCENT: for a choice of our own */
+int64_t fill_limit(int64_t total); /* MOST_FILL_PERCENT of it */
+int64_t room_below_limit(int64_t used, int64_t total);
+int64_t dir_room(const struct log_dir *dir); /* until it is full; ROOM_UNKNOWN before Kafka 3.3 */
 /* Why a replica cannot be put in that directory, as a clause; or NULL. `exists` if the broker holds it already. */
 const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, const char *path, bool exists);
 
@@ -24,3 +31,4 @@ const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, 
 struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char *preferred, int64_t bytes);
 /* Counts a replica that is yet to be copied there, in a view of the caller's own. */
 void dir_book(const struct broker_view *broker, struct log_dir *dir, int64_t bytes);
+void dir_add_bytes(const struct broker_view *broker, struct log_dir *dir, int64_t bytes); /* negative ones too */

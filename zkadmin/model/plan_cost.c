@@ -1,15 +1,13 @@
 #include "model/plan_cost.h"
 
 #include "base/clock.h"
+#include "model/disks.h"
+
+#include <math.h>
 
 struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id)
 {
     return VEC_FIND_ID(&plan_cost->brokers, id);
-}
-
-bool change_overfills(const struct broker_change *change, int64_t capacity)
-{
-    return capacity > 0 && change->bytes_in > 0 && change->peak.bytes > capacity;
 }
 
 struct id_vector {
@@ -61,6 +59,7 @@ struct partition_change {
     struct broker_list held, before, after; /* `held` is on disk now, which in mid-move is more than `before` */
     broker_id source;
     int64_t bytes;
+    struct log_growth growth;
 };
 
 static void count_on_broker(struct plan_cost *plan_cost, const struct partition_change *change, broker_id id)
@@ -69,6 +68,8 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
     bool had = brokers_contain(change->before, id), has = brokers_contain(change->after, id);
     bool led = brokers_first(change->before) == id, leads = brokers_first(change->after) == id;
     add_replica(&broker->peak, led || leads, change->bytes);
+    broker->growth.lasting += change->growth.lasting;
+    broker->growth.until_trimmed += change->growth.until_trimmed;
     if (had)
         add_replica(&broker->before, led, change->bytes);
     if (has)
@@ -77,6 +78,7 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
     if (had || !has)
         return;
     plan_cost->copies++;
+    plan_cost->busiest_copy = fmax(plan_cost->busiest_copy, change->growth.lasting + change->growth.until_trimmed);
     broker->copies_in++;
     add_bytes(&plan_cost->bytes_copied, change->bytes);
     add_bytes(&broker->bytes_in, change->bytes);
@@ -93,6 +95,7 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
         .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
         .source = partition_known_leader(input->cluster, partition),
         .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
+        .growth = log_growth_of(input->rates, input->sizes, topic, partition->id),
     };
     bool moving = partition_is_moving(input->cluster, topic, partition);
     if (moving && input->moves_ended)
@@ -160,7 +163,8 @@ static void measure_spread(struct plan_cost *plan_cost, struct broker_list chose
 }
 
 /* A disk holds every topic. If only some are counted, just the broker's own list tells what else is on it. */
-static struct disk_fill peak_fill(const struct plan_cost_input *input, const struct broker_change *change)
+static struct disk_fill peak_fill(const struct plan_cost_input *input, const struct broker_change *change,
+                                  int64_t growth_ms)
 {
     int64_t held = change->peak.bytes - change->bytes_in;
     const struct broker_view *told = view_broker(input->sizes->view, change->id);
@@ -173,21 +177,37 @@ static struct disk_fill peak_fill(const struct plan_cost_input *input, const str
     }
     struct disk_fill fill = broker_fill(input->capacities, input->sizes->view, change->id, held);
     add_bytes(&fill.used, change->bytes_in);
+    if (change->copies_in > 0)
+        add_bytes(&fill.used, growth_bytes(change->growth, growth_ms));
     return fill;
 }
 
 /* A throttle holds for each broker and direction, so the busiest of those sets the time. */
-static int64_t copy_time_ms(const struct plan_cost *plan_cost)
+static int64_t time_at_rate_ms(const struct plan_cost *plan_cost, double rate)
 {
-    if (!plan_cost->has_sizes || plan_cost->throttle <= 0)
-        return -1;
     int64_t busiest = 0;
     VEC_EACH (broker, &plan_cost->brokers) {
         busiest = broker->bytes_in > busiest ? broker->bytes_in : busiest;
         busiest = broker->bytes_out > busiest ? broker->bytes_out : busiest;
     }
-    double ms = (double)busiest * (double)SECOND_MS / (double)plan_cost->throttle;
+    double ms = (double)busiest * (double)SECOND_MS / rate;
     return ms < (double)INT64_MAX ? (int64_t)ms : INT64_MAX;
+}
+
+static int64_t copy_time_ms(const struct plan_cost *plan_cost)
+{
+    return plan_cost->has_sizes && plan_cost->throttle > 0 ? time_at_rate_ms(plan_cost, (double)plan_cost->throttle)
+                                                           : -1;
+}
+
+/* A copy gains only what producers leave of its rate. If they leave nothing, which has a warning of its own, it is
+ * taken to end when they slow down. A run also needs room for the time that it takes to turn a copy back. */
+static int64_t growth_time_ms(const struct plan_cost *plan_cost)
+{
+    enum { LONGEST_DELAY_FACTOR = 10 };
+    double rate = plan_cost->throttle > 0 ? (double)plan_cost->throttle : UNTHROTTLED_RATE;
+    double gain = fmax(rate - plan_cost->busiest_copy, rate / LONGEST_DELAY_FACTOR);
+    return bytes_sum(time_at_rate_ms(plan_cost, gain), TURN_BACK_MS);
 }
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
@@ -200,9 +220,13 @@ struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input 
     list_brokers(arena, input, &plan_cost);
     count_partitions(arena, input, &plan_cost);
     measure_spread(&plan_cost, input->brokers);
-    if (input->sizes)
-        VEC_EACH (change, &plan_cost.brokers)
-            change->peak_fill = peak_fill(input, change);
+    plan_cost.growth_ms = growth_time_ms(&plan_cost);
+    for (size_t i = 0; input->sizes && i < plan_cost.brokers.count; i++) {
+        struct broker_change *change = &plan_cost.brokers.items[i];
+        change->peak_fill = peak_fill(input, change, plan_cost.growth_ms);
+        change->has_capacity = capacity_of(input->capacities, input->sizes->view, change->id) > 0 ||
+                               capacity_of(NULL, input->cluster->view, change->id) > 0;
+    }
     plan_cost.copy_ms = copy_time_ms(&plan_cost);
     return plan_cost;
 }

@@ -1,6 +1,7 @@
 /* What a plan does to a cluster: each broker before, at the peak and after, and what that costs. */
 #pragma once
 #include "model/disk_fill.h"
+#include "model/log_growth.h"
 #include "model/transit.h"
 
 /* Leaders are the preferred ones, since those are what a plan decides. */
@@ -14,7 +15,9 @@ struct broker_change {
     struct usage before, after;
     struct usage peak; /* with all of its old and new replicas at once: no order of batches needs more */
     int64_t copies_in, bytes_in, bytes_out;
-    struct disk_fill peak_fill;
+    bool has_capacity;          /* and sizes to hold against it */
+    struct log_growth growth;   /* of the replicas at the peak */
+    struct disk_fill peak_fill; /* with that growth, if it gets a copy */
 };
 
 struct spread {
@@ -31,6 +34,7 @@ struct plan_cost_input {
     int64_t throttle;                    /* bytes per second, or THROTTLE_OFF */
     const struct capacities *capacities; /* as the operator gave them, or NULL */
     bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
+    const struct produce_rates *rates; /* beside those of `sizes`; or NULL */
 };
 
 struct disk_cost;
@@ -44,13 +48,13 @@ struct plan_cost {
     struct plan unsized; /* partitions that the sizes lack; they count as empty */
     int64_t throttle;
     int64_t copy_ms;               /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
+    int64_t growth_ms;             /* for how long producers add to the disks while a run could fill them */
+    double busiest_copy;           /* the highest produce rate of a partition that is copied */
     const struct disk_cost *disks; /* the caller's to set; NULL unless log directories are planned */
 };
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input);
 struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id); /* or NULL */
-/* Whether the plan adds to a broker and takes it past `capacity` bytes, which is 0 if unknown. */
-bool change_overfills(const struct broker_change *change, int64_t capacity);
 
 static inline void add_bytes(int64_t *total, int64_t bytes)
 {

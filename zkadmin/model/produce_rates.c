@@ -73,6 +73,7 @@ struct produce_rates produce_rates_between(struct arena *arena, const struct clu
         } else if (only_grew) {
             rate.bytes_per_offset = growth / offsets;
         }
+        rate.trend = rate.basis != RATE_FROM_GROWTH ? LOG_LEVEL : new->start_offset > 0 ? LOG_TRIMMED : LOG_GROWS;
         rate.bytes_per_second = llround(fmin(bytes, (double)RATE_LIMIT));
         VEC_PUSH(arena, &rates, rate);
     }

@@ -14,6 +14,7 @@ struct produce_rate {
     enum rate_basis basis;
     int64_t bytes_per_second;
     double bytes_per_offset; /* as seen when the log last grew with nothing deleted; 0 if it never did */
+    enum log_trend trend;
 };
 
 /* Sorted. A partition is left out if either view lacks its leader, or if its log was truncated in between. */

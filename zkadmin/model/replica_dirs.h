@@ -27,6 +27,8 @@ struct disk_move {
     broker_id broker;
     const char *from, *to;
     int64_t bytes;
+    int32_t leader_epoch; /* of the partition when the move began, if `has_epoch` */
+    bool has_epoch;
 };
 
 struct disk_moves {

@@ -9,12 +9,20 @@ enum { SIZE_UNKNOWN = -1 };
 /* Bytes per second: more than any network carries, and small enough to add up over a million partitions. */
 #define RATE_LIMIT INT64_C(1000000000000)
 
+/* What becomes of the bytes that are produced. */
+enum log_trend {
+    LOG_TRIMMED, /* retention deletes as many from time to time; also if this is not known */
+    LOG_GROWS,   /* nothing has been deleted yet */
+    LOG_LEVEL,   /* it was seen to lose as much as it gains */
+};
+
 struct partition_size {
     const char *topic;
     int32_t partition;
     int64_t bytes;
     int64_t bytes_in, bytes_out; /* produced and consumed per second; 0 where they are not known */
     bool lacks_bytes_in;         /* though others have it: no leader of this one answered */
+    enum log_trend trend;
 };
 
 struct cluster_view;

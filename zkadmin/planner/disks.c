@@ -113,9 +113,9 @@ static void set_bands(const struct planner *p, struct subject *s)
         int sharers = sharers_of(s, dir);
         weights += weight[i] = sizes_known ? (double)dir->total_bytes / sharers : 1;
         bytes += (double)(s->fixed[i] = bin->load);
-        bin->room = dir_room_to_choose(dir) / sharers;
+        bin->room = dir_room(dir) / sharers;
         if (dir_room(dir) == ROOM_UNKNOWN && given > 0 && given < ROOM_UNKNOWN)
-            bin->room = given > dir->replica_bytes ? given - dir->replica_bytes : 0;
+            bin->room = room_below_limit(dir->replica_bytes, given);
     }
     for (size_t i = 0; i < s->dirs.count; i++) {
         double share = bytes * weight[i] / weights;

@@ -292,7 +292,7 @@ static void set_gauges(struct posing *o)
         struct gauge *arrivals = &host->gauges[GAUGE_ARRIVALS];
         arrivals->per_width = host->gauges[MEASURE_BYTES].per_width;
         if (broker && broker->capacity > 0)
-            arrivals->aim_high = arrivals->high = fmax(0, (double)broker->capacity - o->held[b]);
+            arrivals->aim_high = arrivals->high = fmax(0, (double)broker->space - o->held[b]);
     }
 }
 

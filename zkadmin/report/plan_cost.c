@@ -127,6 +127,27 @@ void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_c
                 rate_text(arena, plan_cost->throttle));
 }
 
+const char *unchecked_space_text(struct arena *arena, const struct plan_cost *plan_cost)
+{
+    struct names ids = {0};
+    VEC_EACH (change, &plan_cost->brokers)
+        if (change->copies_in > 0 && !change->has_capacity)
+            VEC_PUSH(arena, &ids, arena_printf(arena, "%d", change->id));
+    if (ids.count == 0)
+        return NULL;
+    if (!plan_cost->has_sizes)
+        return "disk space is not checked: the sizes of the partitions are not known";
+    return arena_printf(arena, "disk space is not checked on broker%s %s: only --capacity can tell how much there is",
+                        text_plural(ids.count), names_text(arena, &ids, MOST_LISTED));
+}
+
+void report_unchecked_space(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
+{
+    const char *text = stream ? unchecked_space_text(arena, plan_cost) : NULL;
+    if (text)
+        fprintf(stream, "%s\n", text);
+}
+
 void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
     report_cost(stream, arena, plan_cost);

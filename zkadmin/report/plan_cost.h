@@ -19,3 +19,8 @@ const char *fullest_broker_text(struct arena *arena, const struct plan_cost *pla
 const char *rack_heading(const struct plan_cost *plan_cost); /* NULL if no broker has a rack */
 /* Begins a row of an array with the broker's "id", "live" and "rack". */
 void json_begin_broker(struct json_writer *out, const struct broker_change *change);
+
+/* For the preview of a run: a line if the disks of some target are not judged. The first gives NULL if all are; the
+ * second takes a NULL stream. */
+const char *unchecked_space_text(struct arena *arena, const struct plan_cost *plan_cost);
+void report_unchecked_space(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost);

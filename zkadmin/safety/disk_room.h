@@ -1,18 +1,58 @@
-/* Whether a broker's disks can take a new replica now. A full disk takes its log directory offline, or ends the broker.
- * Pure. */
+/* Whether a replica fits a broker's disks: the one judge of that. A full disk takes its log directory offline, or ends
+ * the broker. disk_forecast.h asks it for a whole plan, and disk_trend.h follows the copies in flight. Pure. */
 #pragma once
 #include "model/capacity.h"
 #include "model/cluster.h"
+#include "model/disks.h"
+#include "safety/verdict.h"
 
-/* The copies that a broker is to get together. */
-struct arrivals {
-    double bytes, last_bytes; /* of all, and of the last of them */
-    const char *path;         /* the log directory that the plan names for the last, or NULL */
+/* The space of one broker. Its file systems and its --capacity each set a limit, where they are known. */
+struct room {
+    broker_id id;
+    const struct broker_view *disks; /* NULL unless it told them */
+    int64_t held, capacity;          /* the bytes of its replicas, and the operator's figure for those or 0 */
+    bool waived;                     /* --capacity unlimited */
+    bool picks_dirs;                 /* it cannot be told where to put a new replica */
+    bool in_any_order;               /* it creates the replicas that are booked in an order of its own */
 };
 
-/* Why they do not fit, as a clause; NULL if they do, or if that is not known. Reads `cluster->view`, which must be of
- * all partitions, or NULL. */
+/* A replica that is to be copied to a broker, or to another of its disks. */
+struct arrival {
+    const char *topic;
+    int32_t partition;
+    int64_t bytes;
+    const char *path; /* the log directory that the plan names, or NULL */
+    bool between_disks;
+};
+
+/* Each pointer may be NULL. A view that is narrowed says nothing against a --capacity. */
+struct room room_of(const struct cluster_view *view, const struct capacities *given, broker_id id);
+bool room_is_known(const struct room *room);
+
+struct log_dir *room_dir_for(const struct room *room, const struct arrival *arrival); /* NULL if that is not known */
+int64_t room_needed(const struct room *room, const struct arrival *arrival);          /* less what lies there already */
+bool room_lacks_space(const struct room *room, const struct arrival *arrival);
+struct verdict room_judge(struct arena *arena, const struct room *room, const struct arrival *arrival);
+
+/* The rest change the directories of the view that the room was made of, unless it is a copy. */
+struct room room_copy(struct arena *arena, struct room room);
+struct log_dir *room_book(struct room *room, const struct arrival *arrival); /* gives room_dir_for */
+void room_add_bytes(struct room *room, struct log_dir *dir, int64_t bytes);  /* negative ones too; `dir` may be NULL */
+void room_drop(struct room *room, const char *topic, int32_t partition);     /* a replica that the broker told of */
+
+/* Whether a broker that is alive could tell its disks, as others do, and has not. Its disks are then not empty. */
+bool disks_are_withheld(const struct cluster_view *view, broker_id id);
+
+/* For a run, which puts its latest survey in `cluster->view`. */
+struct arrival arrival_of(const struct cluster *cluster, const struct move *move, broker_id to, int64_t recorded_bytes);
+/* Why the copies of this move have to wait, or NULL. */
+const char *reason_to_hold_copy(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
+                                const struct move *move, const struct partition *partition, int64_t recorded_bytes);
+
+struct arrivals {
+    double bytes, last_bytes;
+    const char *path;
+};
 const char *disk_shortage(struct arena *arena, const struct cluster *cluster, const struct capacities *capacities,
                           broker_id id, struct arrivals arrivals);
-/* What the brokers last told, else `recorded`, else 0. */
 double arriving_bytes(const struct cluster *cluster, const char *topic, int32_t partition, int64_t recorded);

@@ -62,10 +62,27 @@ struct batch_fill batch_fill_new(struct arena *arena, const struct run *run, con
                                limits_new(arena, cluster, &run->head.pacing),
                                byte_cap,
                                broker_bytes_new(arena, cluster),
-                               .arriving = ARENA_NEW(arena, double, cluster->brokers.count)};
+                               .rooms = ARENA_NEW(arena, struct room *, cluster->brokers.count)};
 }
 
-static bool bytes_fit(const struct batch_fill *fill, const struct action *action, double arriving)
+static struct room *room_at(const struct batch_fill *fill, broker_id id)
+{
+    const struct cluster *cluster = fill->limits.cluster;
+    struct room **room = &fill->rooms[position(cluster, id)];
+    if (!*room) {
+        *room = ARENA_NEW(fill->arena, struct room, 1);
+        **room = room_copy(fill->arena, room_of(cluster->view, &fill->run->head.guards.capacities, id));
+        (*room)->in_any_order = true;
+    }
+    return *room;
+}
+
+static struct arrival arrival_at(const struct batch_fill *fill, const struct action *action, broker_id id)
+{
+    return arrival_of(fill->limits.cluster, &fill->run->body->plan.items[action->move], id, action->bytes);
+}
+
+static bool bytes_fit(const struct batch_fill *fill, const struct action *action)
 {
     const struct cluster *cluster = fill->limits.cluster;
     double bytes = action->bytes > 0 ? (double)action->bytes : 0, sent = 0;
@@ -76,9 +93,8 @@ static bool bytes_fit(const struct batch_fill *fill, const struct action *action
         sent += bytes;
         if (fill->byte_cap > 0 && fmax(fill->bytes.into[to] + bytes, fill->bytes.out_of[from] + sent) > fill->byte_cap)
             return false;
-        struct arrivals arrivals = {fill->arriving[to] + arriving, arriving,
-                                    dirs_path(fill->run->body->plan.items[action->move].dirs, *id)};
-        if (disk_shortage(fill->arena, cluster, &fill->run->head.guards.capacities, *id, arrivals))
+        struct arrival arrival = arrival_at(fill, action, *id);
+        if (room_lacks_space(room_at(fill, *id), &arrival))
             return false;
     }
     return true;
@@ -88,16 +104,16 @@ bool batch_fill_admit(struct batch_fill *fill, const struct action *action)
 {
     const struct cluster *cluster = fill->limits.cluster;
     const struct move *move = &fill->run->body->plan.items[action->move];
-    double arriving =
-        action->kind == BATCH_DATA ? arriving_bytes(cluster, move->topic, move->partition, action->bytes) : 0;
-    if ((fill->count > 0 && !bytes_fit(fill, action, arriving)) ||
+    if ((fill->count > 0 && !bytes_fit(fill, action)) ||
         !limits_admit(&fill->limits, action->kind, move->topic, action->partition, action->to))
         return false;
     fill->count++;
     add_action(&fill->bytes, cluster, action, 1);
-    VEC_EACH (id, &action->to)
+    VEC_EACH (id, &action->to) {
+        struct arrival arrival = arrival_at(fill, action, *id);
         if (gets_copy(action, *id))
-            fill->arriving[position(cluster, *id)] += arriving;
+            room_book(room_at(fill, *id), &arrival);
+    }
     return true;
 }
 

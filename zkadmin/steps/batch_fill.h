@@ -15,7 +15,7 @@ struct batch_fill {
     struct limits limits;
     double byte_cap; /* for what one broker sends or receives; 0 for none */
     struct broker_bytes bytes;
-    double *arriving; /* like bytes.into, by the brokers' latest figures */
+    struct room **rooms; /* in the same order; NULL until a broker is to get a copy */
     size_t count;
 };
 

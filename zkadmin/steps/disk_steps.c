@@ -2,13 +2,11 @@
 
 #include "base/units.h"
 #include "model/batch_status.h"
-#include "model/disks.h"
 #include "model/throttles.h"
 
 enum {
-    MOST_DISK_MOVES = 100, /* at a time; each is in the run's head */
-    ROUND_SECONDS = 30,    /* a broker is given what it can copy in this time, or one replica */
-    UNTHROTTLED_RATE = 100 * 1000 * 1000,
+    MOST_DISK_MOVES = 100,   /* at a time; each is in the run's head */
+    ROUND_SECONDS = 30,      /* a broker is given what it can copy in this time, or one replica */
     SILENCE_MS = 10 * 1000,  /* after which nobody but the run that wants the move waits for a broker */
     STALL_MS = 60 * 1000,    /* a throttle holds a copy back for about 11 s at most */
     DELETION_MS = 90 * 1000, /* Kafka deletes the files of a replica a minute after it has left */
@@ -48,6 +46,43 @@ static const char *name_of(struct arena *arena, const struct disk_move *move)
     return arena_printf(arena, "%s-%d on broker %d", move->topic, move->partition, move->broker);
 }
 
+/* Why `bytes` do not fit the directory that the replica is to go to, or NULL. */
+static const char *lack_of_room(struct arena *arena, const struct situation *s, const struct disk_move *move,
+                                int64_t bytes)
+{
+    struct room room = room_of(s->disks->view, &s->run->head.guards.capacities, move->broker);
+    struct verdict verdict =
+        room_judge(arena, &room, &(struct arrival){move->topic, move->partition, bytes, move->to, true});
+    return verdict.kind == VERDICT_HARMFUL ? verdict.why : NULL;
+}
+
+/* NULL unless it was read for this turn. */
+static const struct partition_state *state_of(const struct situation *s, const struct disk_move *move)
+{
+    bool is_read = s->moves_read.whole && plan_find(&s->run->body->plan, move->topic, move->partition);
+    const struct partition *partition = is_read ? cluster_partition(s->cluster, move->topic, move->partition) : NULL;
+    return partition ? partition->state : NULL;
+}
+
+static struct disk_move with_epoch(const struct situation *s, struct disk_move move)
+{
+    const struct partition_state *state = state_of(s, &move);
+    move.has_epoch = state != NULL;
+    move.leader_epoch = state ? state->leader_epoch : 0;
+    return move;
+}
+
+/* KAFKA-16709: a broker pauses the cleaning of a log for the move, and again for each new leader epoch, but resumes it
+ * only once. */
+bool disk_move_stops_retention(const struct situation *s, const struct disk_move *move)
+{
+    struct sighting seen = sight(s, move);
+    const struct partition_state *state = state_of(s, move);
+    return seen.broker && seen.broker->release >= RELEASE(2, 5) && seen.broker->release <= RELEASE(3, 7) &&
+           (seen.future || text_equal(seen.path, move->to)) && move->has_epoch && state &&
+           state->leader_epoch > move->leader_epoch;
+}
+
 /* Why a move is not begun, or not begun again. */
 static const char *reason_not_to_begin(struct arena *arena, const struct situation *s, const struct disk_move *move,
                                        const struct sighting *seen)
@@ -77,8 +112,10 @@ struct review {
 static const char *reason_to_stop(struct arena *arena, const struct situation *s, const struct disk_move *move,
                                   const struct sighting *seen)
 {
-    if (dir_room(&seen->broker->dirs.items[seen->future->dir]) == 0 && seen->future->bytes < seen->replica->bytes)
-        return arena_printf(arena, "%s of broker %d is nearly full", seen->future_path, move->broker);
+    const struct disk_alarm *alarm = &seen->pulse.alarm;
+    if (alarm->why && (!alarm->path || text_equal(alarm->path, seen->future_path)) &&
+        seen->future->bytes < seen->replica->bytes)
+        return alarm->why;
     struct disk_move actual = *move;
     actual.to = seen->future_path;
     enum run_kind kind = s->run->head.kind;
@@ -138,7 +175,8 @@ static bool follow(struct arena *arena, const struct situation *s, const struct 
     if (seen.future)
         return follow_copy(arena, s, move, &seen, review);
     if (!seen.replica || text_equal(seen.path, move->to) || !is_wanted(s->run, move) ||
-        reason_not_to_begin(arena, s, move, &seen) || dir_room(dir_find(seen.broker, move->to)) < seen.replica->bytes)
+        reason_not_to_begin(arena, s, move, &seen) || lack_of_room(arena, s, move, seen.replica->bytes) ||
+        s->run->head.guards.phases == PHASE_LEADERS)
         return false;
     VEC_PUSH(arena, &review->requests,
              (struct disk_request){move->topic, move->partition, move->broker, move->to, NULL});
@@ -177,17 +215,20 @@ static void judge_replica(struct arena *arena, const struct situation *s, size_t
     move.bytes = seen.replica->bytes;
     if (seen.future && seen.attempt.stops < MOST_ATTEMPTS) {
         move.to = seen.future_path;
-        VEC_PUSH(arena, &needs->copying, move);
+        VEC_PUSH(arena, &needs->copying, with_epoch(s, move));
         return;
     }
-    if (!seen.future && text_equal(seen.path, move.to) && !seen.attempt.was_stopped)
+    if (!seen.future && text_equal(seen.path, move.to) && !seen.attempt.was_stopped) {
+        if (seen.attempt.damage)
+            add_action(arena, &needs->impossible, index, seen.attempt.damage);
         return;
+    }
     const char *why = reason_not_to_begin(arena, s, &move, &seen);
     if (why)
         add_action(arena, &needs->impossible, index, why);
-    else if (dir_room(dir_find(seen.broker, move.to)) < move.bytes)
+    else if ((why = lack_of_room(arena, s, &move, move.bytes)))
         add_action(arena, s->since_write_ms >= DELETION_MS ? &needs->impossible : &needs->blocked, index,
-                   arena_printf(arena, "%s of broker %d has no room for it", move.to, move.broker));
+                   arena_printf(arena, "there is no room for it, since %s", why));
     else
         VEC_PUSH(arena, &needs->ready, move);
 }
@@ -211,7 +252,8 @@ static struct needs find_needs(struct arena *arena, const struct situation *s, c
     return needs;
 }
 
-static bool fits_round(const struct situation *s, const struct disk_moves *begun, const struct disk_move *move)
+static bool fits_round(struct arena *arena, const struct situation *s, const struct disk_moves *begun,
+                       const struct disk_move *move)
 {
     const struct pacing *pacing = &s->run->head.pacing;
     int32_t count = 0;
@@ -222,7 +264,7 @@ static bool fits_round(const struct situation *s, const struct disk_moves *begun
     }
     double rate = pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE : (double)pacing->throttle;
     return count == 0 || (count < pacing->per_broker && bytes <= rate * ROUND_SECONDS &&
-                          bytes <= (double)dir_room(dir_find(view_disks(s->disks->view, move->broker), move->to)));
+                          !lack_of_room(arena, s, move, (int64_t)bytes));
 }
 
 /* Each broker gets its next round as soon as it has ended the last. */
@@ -232,7 +274,7 @@ static struct disk_moves choose_moves(struct arena *arena, const struct situatio
     size_t batch = (size_t)s->run->head.pacing.batch, most = batch < MOST_DISK_MOVES ? batch : MOST_DISK_MOVES;
     struct disk_moves begun = {0};
     for (size_t i = 0; i < ready->count && busy->count + begun.count < most; i++)
-        if (!disk_moves_use_broker(busy, ready->items[i].broker) && fits_round(s, &begun, &ready->items[i]))
+        if (!disk_moves_use_broker(busy, ready->items[i].broker) && fits_round(arena, s, &begun, &ready->items[i]))
             VEC_PUSH(arena, &begun, ready->items[i]);
     return begun;
 }
@@ -276,6 +318,29 @@ bool disk_facts_are_needed(const struct situation *s)
            (run->head.disk_moves.count > 0 || (s->moves_read.whole && plan_requires_dirs(&run->body->plan)));
 }
 
+static struct step end_leader_phase(const struct situation *s)
+{
+    struct step step = end(s, RUN_PAUSED, ERR_NONE, DISKS_ARE_LEFT);
+    step.head.guards.phases = PHASES_BOTH;
+    return step;
+}
+
+/* The head notes the leader epoch under which each move begins. */
+static struct step ask_brokers(struct arena *arena, const struct situation *s, const struct disk_requests *requests)
+{
+    struct step step = step_of(s, STEP_NOTE, NULL);
+    struct disk_moves *moves = &step.head.disk_moves;
+    moves->items = arena_copy(arena, moves->items, moves->count, sizeof *moves->items);
+    moves->capacity = moves->count;
+    VEC_EACH (request, requests) {
+        struct disk_move *move = VEC_SEARCH(moves, request, disk_move_compare);
+        if (move && !request->stops_because)
+            *move = with_epoch(s, *move);
+    }
+    step.disk_requests = *requests;
+    return step;
+}
+
 /* Like a batch, a move is noted in the head, then throttled, then asked for, and then followed. */
 static bool decide(struct arena *arena, const struct situation *s, struct review *review, const struct needs *needs,
                    struct step *step)
@@ -285,13 +350,17 @@ static bool decide(struct arena *arena, const struct situation *s, struct review
     bool changed = review->kept.count < head->disk_moves.count;
     for (size_t i = 0; i < needs->copying.count && review->kept.count < MOST_DISK_MOVES; i++, changed = true)
         VEC_PUSH(arena, &review->kept, needs->copying.items[i]);
-    struct disk_moves begun = gate ? (struct disk_moves){0} : choose_moves(arena, s, &review->kept, &needs->ready);
+    bool only_leaders = head->guards.phases == PHASE_LEADERS;
+    struct disk_moves begun =
+        gate || only_leaders ? (struct disk_moves){0} : choose_moves(arena, s, &review->kept, &needs->ready);
     if (changed || begun.count > 0)
         *step = note_moves(arena, s, review, &begun);
     else if (head->kind == RUN_CANCEL && review->kept.count > 0 && review->unheard == review->kept.count)
         *step = end(s, RUN_FAILED, ERR_REFUSED, review->obstacle);
     else if (review->kept.count > 0)
         *step = wait_for(s, 0, review->obstacle);
+    else if (only_leaders && needs->ready.count + needs->blocked.count > 0)
+        *step = end_leader_phase(s);
     else if (gate)
         *step = wait_for(s, s->since_batch_ms < head->pacing.pause_ms ? head->pacing.pause_ms - s->since_batch_ms : 0,
                          gate);
@@ -327,8 +396,7 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
         return true;
     }
     if (review.requests.count > 0) {
-        *step = step_of(s, STEP_NOTE, NULL);
-        step->disk_requests = review.requests;
+        *step = ask_brokers(arena, s, &review.requests);
         return true;
     }
     struct needs needs = others_done ? find_needs(arena, s, &review.kept) : (struct needs){0};

@@ -5,7 +5,10 @@
  * stopped while it advances: few are begun at a time, and a run that takes over lets them end before it goes on. */
 #pragma once
 #include "model/status.h"
+#include "safety/disk_trend.h"
 #include "steps/situation.h"
+
+#define DISKS_ARE_LEFT "the leader phase is done; the moves between disks are left, since they copy data"
 
 /* What this process has asked of one replica. Losing it costs only another try. */
 struct disk_attempt {
@@ -15,13 +18,15 @@ struct disk_attempt {
     int starts, stops;
     bool was_stopped;
     const char *failure; /* why it is not to be tried again, or NULL */
+    const char *damage;  /* what the operator has to put right though the move ends well, or NULL */
 };
 
 struct broker_pulse {
     broker_id id;
-    int64_t silent_ms; /* since it last told its directories */
-    int64_t still_ms;  /* since one of its growing copies last grew */
-    int64_t losing_ms; /* since those last came nearer to their ends than ever before */
+    int64_t silent_ms;       /* since it last told its directories */
+    int64_t still_ms;        /* since one of its growing copies last grew */
+    int64_t losing_ms;       /* since those last came nearer to their ends than ever before */
+    struct disk_alarm alarm; /* of this turn: a disk that they are about to fill */
 };
 
 struct disk_facts {
@@ -32,6 +37,8 @@ struct disk_facts {
 
 /* Whether the next step depends on `situation.disks`. */
 bool disk_facts_are_needed(const struct situation *s);
+/* Whether Kafka will delete no old messages of this replica, which is in the head, until its broker restarts. */
+bool disk_move_stops_retention(const struct situation *s, const struct disk_move *move);
 /* False if the disks ask for nothing now. With `others_done`, the moves that cannot be made are then in `abandoned`. */
 bool disk_step(struct arena *arena, const struct situation *s, bool others_done, struct actions *abandoned,
                struct step *step);

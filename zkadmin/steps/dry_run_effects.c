@@ -1,5 +1,7 @@
 #include "steps/dry_run_effects.h"
 
+#include "safety/disk_room.h"
+
 static void pretend_config(struct arena *arena, const struct config_write *write, struct cluster *cluster)
 {
     struct config *old = cluster_config(cluster, write->config.entity);
@@ -48,7 +50,26 @@ void pretend_step(struct arena *arena, const struct step *step, struct run *run,
     }
 }
 
-void pretend_controller(struct cluster *cluster)
+static void pretend_copies(const struct run *run, const struct cluster *cluster, const struct move *request,
+                           const struct partition *partition)
+{
+    const struct move *planned = plan_find(&run->body->plan, request->topic, request->partition);
+    VEC_EACH (id, &request->target) {
+        if (!planned || brokers_contain(partition->state->isr, *id))
+            continue;
+        struct room room = room_of(cluster->view, NULL, *id);
+        struct arrival arrival =
+            arrival_of(cluster, planned, *id, run->body->records[planned - run->body->plan.items].bytes);
+        room_book(&room, &arrival);
+    }
+    VEC_EACH (id, &partition->replicas) {
+        struct room room = room_of(cluster->view, NULL, *id);
+        if (!brokers_contain(request->target, *id))
+            room_drop(&room, request->topic, request->partition);
+    }
+}
+
+void pretend_controller(const struct run *run, struct cluster *cluster)
 {
     if (cluster->controller.id == NO_BROKER && cluster->brokers.count > 0) {
         cluster->controller.id = cluster->brokers.items[0].id;
@@ -59,6 +80,7 @@ void pretend_controller(struct cluster *cluster)
         struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         if (!partition || !partition->state)
             continue;
+        pretend_copies(run, cluster, move, partition);
         *partition = (struct partition){.id = partition->id, .replicas = move->target, .state = partition->state};
         partition->state->isr = move->target;
         if (!brokers_contain(move->target, partition->state->leader))

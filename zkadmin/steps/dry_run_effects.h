@@ -5,4 +5,5 @@
 /* The step's own writes. The step must live as long as the run and the cluster. */
 void pretend_step(struct arena *arena, const struct step *step, struct run *run, struct cluster *cluster);
 /* A controller that does at once all that it was asked, with brokers that catch up at once. */
-void pretend_controller(struct cluster *cluster);
+/* This also fills and frees the disks in `cluster->view`, if there is one. */
+void pretend_controller(const struct run *run, struct cluster *cluster);

@@ -20,8 +20,9 @@ bool copy_watch_survey(struct copy_watch *watch, const struct sampler *sampler, 
         return false;
     arena_reset(watch->survey_arena);
     watch->surveyed_ms = clock_steady_ms();
-    watch->survey = asker_ask(watch->survey_arena, sampler->asker, cluster,
-                              (struct question){.parts = VIEW_LOG_DIRS, .timeout_ms = SAMPLE_TIMEOUT_MS});
+    watch->survey =
+        asker_ask_needing(watch->survey_arena, sampler->asker, cluster,
+                          (struct question){.parts = VIEW_LOG_DIRS, .timeout_ms = SAMPLE_TIMEOUT_MS}, watch->needed);
     return true;
 }
 

@@ -11,6 +11,7 @@ struct copy_watch {
     struct arena *words, *spare_words;
     const struct cluster_view *survey; /* every replica's size; NULL before the first, and if brokers are not asked */
     struct arena *survey_arena;
+    struct broker_list needed; /* a survey waits for these if they are slow; the caller may set them */
     int64_t surveyed_ms;
     size_t done, in_flight; /* at the last reading */
 };
