@@ -2,7 +2,6 @@
 JOBS ?= $(shell nproc)
 # The fast tests mostly wait, so more workers than cores pay off.
 WORKERS ?= 8
-SOAK_SCHEDULES ?= 100000
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 IN_TURN = $(MAKE) --no-print-directory -j1
 PYTEST = ZKADMIN=$(abspath $(BUILD))/zkadmin exec $(PYTHON) -m pytest -q
@@ -14,7 +13,7 @@ TSAN_BUILD = CFLAGS="-O0 -g1" SANITIZE=thread BUILD=$(BUILD)/tsan CLIENT_LINK=no
 FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
 
 .PHONY: demo test test-unit test-fast test-kafka test-sanitized threads-build test-threads
-.PHONY: soak soak-analyzer soak-simulation soak-guards soak-kafka matrix
+.PHONY: soak soak-analyzer soak-guards soak-kafka matrix
 
 demo:
 	@scripts/setup demo
@@ -71,14 +70,11 @@ test-threads: threads-build
 soak: own-client
 	@scripts/setup test
 	@$(SUBMAKE) -s test-programs
-	@$(IN_TURN) --keep-going soak-analyzer soak-simulation soak-guards soak-kafka
+	@$(IN_TURN) --keep-going soak-analyzer soak-simulation soak-coverage soak-guards soak-kafka
 
 soak-analyzer:
 	@scripts/setup lint
 	@$(SUBMAKE) lint-tidy ANALYZER_NODES=20000
-
-soak-simulation: $(BUILD)/unit-tests
-	ZKADMIN_SCHEDULES=$(SOAK_SCHEDULES) $(BUILD)/unit-tests simulation
 
 soak-guards:
 	scripts/break-guards

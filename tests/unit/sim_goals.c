@@ -83,7 +83,8 @@ static bool has_reached_goal(struct trial *t, const struct order *order, const s
             return true;
         return !(partition->target.count || partition->entry.target.count || partition->adding ||
                  partition->removing) ||
-               (partition->topic == &t->world.topics[FOREIGN_TOPIC] && partition->disturbed_zxid > order->given_zxid);
+               ((partition->topic == &t->world.topics[FOREIGN_TOPIC] || partition->entry.foreign) &&
+                partition->disturbed_zxid > order->given_zxid);
     case DO_ROLL_BACK_RUN:
         return is_in_place(t, GOAL_OF(t, &t->originals, partition), partition, seen_zxid);
     case DO_ROLL_BACK_SNAPSHOT:
