@@ -30,7 +30,7 @@ static void make_tight(struct trial *t)
         EACH_PARTITION (world, partition)
             if (partition->logs[id].disk != NO_DISK)
                 needed[partition->logs[id].disk] += partition->retained;
-        int64_t most = needed[0] > needed[1] ? needed[0] : needed[1];
+        int64_t most = world->release < TELLS_DISK_SIZES ? needed[0] + needed[1] : needed[needed[1] > needed[0]];
         int64_t size = most + most / 4 + 100 + world_roll(world, 2 * USUAL_LOG);
         for (int disk = 0; disk < world->disk_count; disk++) {
             bool shared = world->release >= TELLS_DISK_SIZES && world_roll(world, 2);
@@ -54,12 +54,13 @@ void disks_set_up(struct trial *t)
             world->brokers[id].disks[disk].size = LARGE_LOG * 4 / 3;
 }
 
+/* The size of one disk, so that a broker which keeps to it fills none. */
 const char *disks_capacity_option(struct trial *t)
 {
     const char *sizes = "";
     EACH_BROKER (id)
         sizes = arena_printf(t->arena, "%s,%d:%" PRId64, sizes, id,
-                             t->world.brokers[id].disks[0].size * t->world.disk_count * t->world.message_bytes);
+                             t->world.brokers[id].disks[0].size * t->world.message_bytes);
     return arena_printf(t->arena, " --capacity %s", sizes + 1);
 }
 
@@ -103,12 +104,11 @@ static void take_room_away(struct trial *t)
     }
 }
 
-/* --capacity tells the size of a broker, which is that of a disk only if it has one. */
 static bool size_could_be_known(const struct trial *t)
 {
     enum capacity capacity = t->run.order.capacity;
     return brokers_can_be_asked(t) && capacity != UNLIMITED &&
-           (t->world.release >= TELLS_DISK_SIZES || (capacity == STATED && t->world.disk_count == 1));
+           (t->world.release >= TELLS_DISK_SIZES || capacity == STATED);
 }
 
 static bool gets_our_copy(struct world *world, int broker, int disk)

@@ -61,6 +61,8 @@ static bool has_reached_goal(struct trial *t, const struct order *order, const s
     int64_t seen_zxid = moved ? last_look : order->given_zxid;
     if (order->phase == DATA && !text_equal(t->run.state, "done"))
         return partition->disturbed_zxid > seen_zxid || !process->wrote || !lacks_copy(own, partition);
+    if (order->phase == LEADERS && !text_equal(t->run.state, "done"))
+        return !moved || is_in_place(t, own, partition, seen_zxid); /* on whichever disk */
     switch (order->verb) {
     case DO_ELECT:
         return !partition->topic->has_states || partition->topic->deleting ||

@@ -135,7 +135,7 @@ static int operate(struct trial *t, struct order order)
     add_words(t, &words, command_line(t, &order));
     int code = zkadmin_run(t, &process, &words);
     tree_end_session(&t->world.tree, process.session);
-    if (t->run.order.phase == DATA && process.wrote && !process.killed && code == 0)
+    if (t->run.order.phase != BOTH_PHASES && process.wrote && !process.killed && code == 0)
         t->run.order.phase = BOTH_PHASES;
     if (code == 1 && !process.killed && order.verb >= DO_CANCEL)
         count_refusals(t, &order);
@@ -235,7 +235,7 @@ static struct order first_order(struct trial *t)
     struct order order = {t->drained == NOBODY ? DO_EXECUTE : DO_DRAIN, .allows_downtime = one_in(t, 8)};
     order.allows_data_loss = order.verb == DO_EXECUTE && one_in(t, 2);
     order.phase = one_in(t, 5) ? DATA : one_in(t, 30) ? LEADERS : BOTH_PHASES;
-    if (t->room != ROOMY && brokers_can_be_asked(t) && !one_in(t, t->world.release < TELLS_DISK_SIZES ? 4 : 1))
+    if (t->room != ROOMY && brokers_can_be_asked(t) && t->world.release < TELLS_DISK_SIZES && !one_in(t, 4))
         order.capacity = STATED;
     return order;
 }
@@ -248,6 +248,10 @@ static struct order next_resume(struct trial *t, int tries)
     if (gives_in && t->calm) {
         disks_make_room(t);
         order.capacity = UNLIMITED;
+    }
+    if (t->run.order.verb == DO_EXECUTE && t->run.order.phase == BOTH_PHASES && !gives_in && one_in(t, 5)) {
+        trial_count(t, "the same plan is given again");
+        order.verb = DO_EXECUTE;
     }
     if (t->run.copies_are_made && !gives_in && one_in(t, 6))
         order.phase = LEADERS;

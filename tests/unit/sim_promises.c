@@ -231,7 +231,7 @@ static void judge_head(struct trial *t, const char *head)
     const char *id = scan_member(head, "id"), *state = scan_member(head, "state");
     if (!scan_is(id, t->run.id))
         see_run_begin(t, scan_string(t->arena, id));
-    if (t->process->order.verb == DO_RESUME) {
+    if (t->process->order.verb == DO_RESUME || t->process->order.verb == DO_EXECUTE) {
         t->run.order.allows_downtime |= t->process->order.allows_downtime;
         t->run.order.allows_data_loss |= t->process->order.allows_data_loss;
         t->run.order.capacity = t->process->order.capacity ? t->process->order.capacity : t->run.order.capacity;

@@ -51,7 +51,7 @@ int zkadmin_run(struct trial *t, struct process *process, const struct names *wo
     bool parsed = command_line_parse(&ctx, (int)words->count, words->items, &command);
     int code = parsed ? command->run(&ctx) : context_failure(&ctx);
     if (ctx.err.kind != ERR_NONE) {
-        trial_trace(t, "  error: %s", ctx.err.message);
+        trial_trace(t, "  error: %s (%s)", ctx.err.message, ctx.err.hint);
         code = code ? code : context_failure(&ctx);
     }
     context_close(&ctx);

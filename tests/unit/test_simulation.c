@@ -7,7 +7,7 @@
 #include <malloc.h>
 #include <stdio.h>
 
-enum { SCHEDULES = 500, MOST_SEEDS_SHOWN = 4 };
+enum { SCHEDULES = 2000, MOST_SEEDS_SHOWN = 4 };
 
 static struct count *count_named(struct tally *tally, const char *name)
 {
@@ -87,6 +87,7 @@ static void expect_all_paths_taken(struct arena *arena, struct tally *tally)
         "other files take the room of a copy",
         "a copy is turned back before its disk fills",
         "a copy that was left keeps its throttle",
+        "the same plan is given again",
         "a dry run refuses",
         "a dry run accepts",
     };
