@@ -15,11 +15,13 @@ def ask(zkadmin, *words, **cluster):
     return zkadmin("safe-to-stop", *words, "--snapshot", snapshot(zkadmin.directory, **({"topics": THREE} | cluster)))
 
 
-def test_yes_says_what_it_assumed(zkadmin):
-    ask(zkadmin, 2).expect(0, "broker 2 can stop now", "assumed")
-    assert ask(zkadmin, 2, "--min-isr", 2).expect(0).err == ""
-    assert ask(zkadmin, 2, configs={"brokers/<default>": {MIN_ISR: "2"}}).expect(0).err == ""
+def test_an_unknown_minimum_matters_only_where_the_answer_depends_on_it(zkadmin):
+    assert ask(zkadmin, 2).expect(0, "broker 2 can stop now").err == ""
     assert ask(zkadmin, 2, "--quiet").expect(0).text == ""
+    ask(zkadmin, "2,3", "--quiet").expect(3, "--min-isr", "may not be safe")
+    ask(zkadmin, "2,3", "--min-isr", 1).expect(0)
+    ask(zkadmin, "2,3", "--allow-downtime").expect(0, "accepted")
+    ask(zkadmin, "2,3", configs={"brokers/<default>": {MIN_ISR: "2"}}).expect(1)
 
 
 def test_lagging_and_hopeless_partitions_are_told_apart(zkadmin):
@@ -39,6 +41,7 @@ def test_a_dead_broker_is_named(zkadmin):
 
 def test_racks_and_the_order(zkadmin):
     cluster = {"brokers": {1: "a", 2: "b", 3: "a", 4: "b"}, "topics": {"t": {0: [1, 2], 1: [4, 3]}}}
+    cluster["configs"] = {"topics/t": {MIN_ISR: "1"}}
     ask(zkadmin, "--rack", "a", **cluster).expect(0, "brokers 1,3 can stop together")
     ask(zkadmin, "1,2", **cluster).expect(1, "stop fewer")
     ask(zkadmin, "--rack", "c", **cluster).expect(1, "the racks are a, b")
@@ -75,10 +78,18 @@ def made_up_partition(rng, live):
 
 
 def brute_force(partition, live, stopped, default):
+    """Gives "wait", and "never" or "unknown", over each minimum that the partition may have."""
+    replicas, target, *_, minimum = partition
+    guesses = [minimum or default] if minimum or default else [1, 2, max(1, len(target or replicas) - 1)]
+    each = [with_minimum(partition, live, stopped, guess) for guess in guesses]
+    some, every = set.union(*each), set.intersection(*each)
+    return some - {"never"} | {"unknown"} if "never" in some - every else some
+
+
+def with_minimum(partition, live, stopped, minimum):
     """Stops the brokers in each state that the partition can reach. Gives "never", "wait", both or neither."""
-    replicas, target, isr, leader, minimum = partition
+    replicas, target, isr, leader, _ = partition
     final, now = set(target or replicas), set(isr) & live
-    minimum = minimum or default or max(1, len(final) - 1)
     if leader == -1:
         return set()
 
@@ -118,9 +129,10 @@ def test_against_brute_force(zkadmin, seed):
     for size, waive in itertools.product([1, 2, 3], [False, True]):
         stopped = set(rng.sample(sorted(live), size))
         truth = {name: brute_force(row, live, stopped, default) for name, row in partitions.items()}
-        never, wait = ({name for name in truth if verdict in truth[name]} for verdict in ("never", "wait"))
+        never, wait, unknown = ({name for name in truth if v in truth[name]} for v in ("never", "wait", "unknown"))
         options = [*(["--min-isr", default] if default else []), *(["--allow-downtime"] if waive else [])]
         result = zkadmin("safe-to-stop", ",".join(map(str, stopped)), "--snapshot", path, "--json", *options)
-        told = result.expect(1 if never and not waive else 4 if wait else 0).json
+        told = result.expect(1 if never and not waive else 4 if wait else 3 if unknown and not waive else 0).json
         assert {row["topic"] for row in told["never_safe"]} == (never - wait if waive else never)
         assert {row["topic"] for row in told["not_yet_safe"]} == (wait if waive else wait - never)
+        assert {row["topic"] for row in told["not_known_safe"]} == unknown - wait

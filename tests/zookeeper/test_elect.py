@@ -40,14 +40,14 @@ def test_dry_run_and_no_consent_write_nothing(zkadmin, foo):
 def test_a_moving_partition_is_skipped(zkadmin, foo, controller):
     controller.hold()
     controller.submit({FOO1_0: [3, 5]})
-    result = zkadmin("elect", "--yes")
-    assert "foo1-0" in result.text
+    zkadmin("elect", "--dry-run").expect(4, "foo1-0")
+    zkadmin("elect", "--yes").expect(4, "foo1-0")
     assert (foo.leaders()[FOO1_0], foo.leaders()[FOO1_1]) == (4, 2)
 
 
 def test_a_preferred_leader_out_of_sync_is_named(zkadmin, foo):
     foo.set_state(FOO1_0, isr=[4])
-    zkadmin("elect", "--yes").expect(0, "warning", "foo1-0")
+    zkadmin("elect", "--yes").expect(4, "warning", "foo1-0")
     assert (foo.leaders()[FOO1_0], foo.leaders()[FOO1_1]) == (4, 2)
 
 
@@ -71,15 +71,16 @@ def test_an_unreadable_state_is_named_and_the_others_are_elected(zkadmin, foo):
 
 def test_an_unreadable_topic_fails_it_only_if_it_was_chosen(zkadmin, foo):
     foo.damage_topic("foo2")
-    zkadmin("elect", "--yes").expect(0, "warning", "foo2")
+    zkadmin("elect", "--yes").expect(1, "foo2", "unreadable")
     assert foo.state(FOO1_1)["leader"] == 2
+    zkadmin("elect", "--yes", "--topics", "foo1").expect(0)
     zkadmin("elect", "--yes", "--topics", "foo2").expect(1, "foo2", "unreadable")
 
 
 def test_a_failed_disk_is_no_candidate(zkadmin, foo):
     foo.set_state(FOO1_0, leader=3, isr=[3])
     foo.fail_disk(3, FOO1_0)
-    zkadmin("elect", "--yes").expect(0, "warning", "foo1-0")
+    zkadmin("elect", "--yes").expect(4, "warning", "foo1-0")
     assert foo.leaders()[FOO1_1] == 2
 
 

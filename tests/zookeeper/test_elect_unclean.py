@@ -63,11 +63,38 @@ def test_what_decides(zkadmin, brokers):
     assert choice(zkadmin) == (2, "only-survivor")
 
 
-def test_a_silent_broker_makes_the_choice_blind(zkadmin, cluster, brokers):
-    brokers[3].close()
+@pytest.mark.parametrize("fault", ["crashed", "slow"])
+def test_no_election_while_a_running_replica_has_not_answered(zkadmin, cluster, brokers, fault):
+    brokers[3].delay = 2.5
+    if fault == "crashed":
+        brokers[3].crash()
     with untouched(cluster):
-        zkadmin(*UNCLEAN).expect(1, "broker 2 is to lead", "is blind", "broker 3 (")
-        zkadmin(*CONSENT, "--ask-brokers", "yes").expect(3, "broker 3 (")
+        zkadmin(*CONSENT, "--timeout", 2).expect(3, "broker 3 (", "--timeout", "--ask-brokers no")
+
+
+def test_no_election_without_the_login(zkadmin, cluster, brokers):
+    login = zkadmin.write_config(brokers.require_login(), "client.properties")
+    with untouched(cluster):
+        zkadmin(*CONSENT).expect(3, "--command-config")
+    zkadmin(*CONSENT, "--command-config", login).expect(0)
+    assert cluster.leaders()[T0] == 3
+
+
+def test_a_silent_broker_holds_up_only_its_own_partitions(zkadmin, cluster, brokers):
+    cluster.add_topic("other", {0: [2, 4]})
+    cluster.write_state(("other", 0), -1, [4], "test")
+    brokers[3].crash()
+    zkadmin(*CONSENT, "--topics", "other").expect(3, "no election for t-0")
+    assert (cluster.leaders()["other", 0], cluster.leaders()[T0]) == (2, -1)
+
+
+def test_the_chosen_broker_crashes_while_the_operator_thinks(zkadmin, cluster, brokers):
+    asking = zkadmin.start(*(word for word in CONSENT if word != "--yes"), terminal=True)
+    asking.wait_for(r"\[y/N\]")
+    brokers[3].crash()
+    with untouched(cluster):
+        asking.type("y\n")
+        asking.wait().expect(1, "have changed")
 
 
 @pytest.mark.parametrize("asking", ["yes", "no"])
@@ -122,15 +149,13 @@ def test_a_lost_connection_forces_one_election(zkadmin, cluster, brokers, proxy,
     assert (cluster.leaders()[T0], cluster.controller_epoch()) == (3, epoch + 1)
 
 
-def test_epochs_that_are_not_told_are_missed_aloud(zkadmin, brokers):
+def test_epochs_that_are_not_told_stop_the_election(zkadmin, brokers):
     class HangsUpInTheSearch(dict):
         def get(self, key):
             return (lambda frame: b"") if key == OFFSETS and brokers[2].requests.count(OFFSETS) > 3 else None
 
     brokers[2].garble = HangsUpInTheSearch()
-    zkadmin(*UNCLEAN).expect(1, "did not tell its leader epochs")
-    brokers[2].requests.clear()
-    zkadmin(*CONSENT, "--ask-brokers", "yes").expect(3, "did not tell its leader epochs")
+    zkadmin(*CONSENT).expect(3, "did not tell its leader epochs")
 
 
 def test_check_shows_the_way(zkadmin, cluster, brokers):

@@ -100,7 +100,7 @@ def test_it_waits_for_a_replica_before_and_after(cluster, restarter, roll):
 
 def test_an_isr_from_before_the_restart_proves_nothing(cluster, restarter, roll):
     restarter.action = lambda broker: cluster.set_endpoints(broker, f"PLAINTEXT://{LOOPBACK}:{cluster.broker_port}")
-    roll("--max-wait", "2s").wait().expect(4, "waiting for broker 2 to catch up")
+    roll("--max-wait", "2s").wait().expect(4, "waiting for broker 2 to serve")
     assert restarter.brokers == [2]
 
 
@@ -247,7 +247,7 @@ def test_the_brokers_tell_their_minimum_also_after_a_restart(zkadmin, cluster, r
     cluster.set_config("topics/t", {})
     with ScriptedBrokers(cluster) as brokers:
         assert "assumed" not in zkadmin("safe-to-stop", "2,3").expect(0).text
-        zkadmin("safe-to-stop", "2,3", "--ask-brokers", "no").expect(1, "assumed")
+        zkadmin("safe-to-stop", "2,3", "--ask-brokers", "no").expect(3, "--min-isr")
 
         def reconfigure(broker):
             brokers[broker].settings["min.insync.replicas"] = "3"

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/context_reach.h"
 #include "cli/running.h"
 #include "cli/stopping.h"
 #include "format/roll_record.h"
@@ -11,6 +12,7 @@
 #include "steps/roll_step.h"
 #include "store/roll_store.h"
 #include "store/run_load.h"
+#include "store/stop_load.h"
 
 /* With the default --timeout that is 30 s, and a killed broker's session expires after 18 s by default. */
 enum { TIMEOUTS_FOR_A_STOP = 3 };
@@ -72,11 +74,12 @@ static bool choose_roll(struct context *ctx, const struct cluster *cluster, stru
     else if (!stopping_choose(ctx, cluster, listed, &roll->brokers))
         return false;
     if (!goes_on) {
-        broker_id dead = cluster_first_dead(cluster, roll->brokers);
+        broker_id dead =
+            brokers_first(brokers_without(ctx->arena, roll->brokers, cluster_broker_ids(ctx->arena, cluster)));
         if (dead == NO_BROKER)
             return true;
         error_set(&ctx->err, ERR_REFUSED, "broker %d is down, so it cannot be restarted", dead);
-        return error_hint(&ctx->err, "start it, or leave it out of the list");
+        return error_hint(&ctx->err, "start it with its data, or leave it out of the list");
     }
     /* The broker whose turn it is may be down, and then its rack is unknown. */
     struct broker_list current = {&earlier.current.broker, ctx->options.rack && earlier.current.broker != NO_BROKER};
@@ -210,10 +213,10 @@ int cmd_roll(struct context *ctx)
     if (!stopping_read_list(ctx, &listed) || !running_open(ctx, &running))
         return context_failure(ctx);
     struct roll_order order = {.command = ctx->options.restart_command,
-                               .rules = stopping_rules(ctx),
+                               .guards = &ctx->options.guards,
                                .pacing = ctx->options.pacing,
                                .patience_ms = TIMEOUTS_FOR_A_STOP * ctx->options.connection.timeout_ms};
-    const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED});
+    struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED});
     if (!cluster || !require_zookeeper_controller(cluster, &ctx->err))
         return context_failure(ctx);
     struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
@@ -223,11 +226,18 @@ int cmd_roll(struct context *ctx)
 
     struct broker_list left = brokers_without(ctx->arena, order.roll.brokers, order.roll.done),
                        coming = brokers_without(ctx->arena, left, (struct broker_list){&order.roll.current.broker, 1});
+    ask_before_stop(ctx->arena, ctx->asker, cluster, cluster_broker_ids(ctx->arena, cluster));
+    if (!context_note_reach(ctx))
+        return context_failure(ctx);
+    order.offline = partitions_offline(ctx->arena, cluster, NO_BROKER);
     struct stop_report preview = stopping_judge(ctx, ctx->arena, cluster, coming, true);
     preview.will_wait = true;
     struct roll_result result = forecast(ctx->arena, &order.roll, &preview);
     show_preview(&running, &order.roll, &preview);
     warn_of_what_stays(ctx, cluster, &order.roll, coming);
+    VEC_EACH (verdict, &preview.verdicts)
+        if (!stop_can_be_decided(ctx->arena, cluster, verdict, &ctx->err))
+            return conclude(ctx, &preview, &result, false);
     if (ctx->options.dry_run && !ctx->options.json)
         show_dry_run(&running, &preview);
     if (ctx->options.dry_run || result.unsafe.count == left.count)

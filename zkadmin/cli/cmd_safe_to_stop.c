@@ -3,6 +3,7 @@
 #include "check/preflight.h"
 #include "cli/commands.h"
 #include "cli/context_brokers.h"
+#include "cli/context_reach.h"
 #include "cli/context_settings.h"
 #include "cli/stopping.h"
 #include "store/run_load.h"
@@ -12,13 +13,18 @@
 static bool look(struct context *ctx, struct arena *arena, struct broker_list listed, struct stop_report *report)
 {
     struct broker_list brokers;
-    struct cluster *cluster = cluster_load(arena, &ctx->source, (struct load){0}, &ctx->err);
-    if (!cluster || !require_zookeeper_controller(cluster, &ctx->err) ||
-        !stopping_choose(ctx, cluster, listed, &brokers) ||
-        !load_for_stop(arena, &ctx->source, cluster, brokers, &ctx->err))
-        return false;
+    struct cluster *cluster;
+    for (bool again = false;; again = true) {
+        cluster = cluster_load(arena, &ctx->source, (struct load){0}, &ctx->err);
+        if (!cluster || !require_zookeeper_controller(cluster, &ctx->err) ||
+            !stopping_choose(ctx, cluster, listed, &brokers) ||
+            !load_for_stop(arena, &ctx->source, cluster, brokers, &ctx->err))
+            return false;
+        if (ask_before_stop(arena, ctx->asker, cluster, brokers) || again)
+            break;
+    }
     *report = stopping_judge(ctx, arena, cluster, brokers, listed.count == 0 && !ctx->options.rack);
-    return true;
+    return context_note_reach(ctx);
 }
 
 static const struct stop_verdict *worst_of(const struct stop_report *report)
@@ -43,7 +49,8 @@ static bool look_until_safe(struct context *ctx, struct broker_list listed, stru
     for (bool told = false; wait_more(&wait, &ctx->err);) {
         if (!look(ctx, wait.scratch, listed, report))
             continue;
-        if (stop_report_answer(report) != STOP_NOT_YET || wait_reason_to_stop(&wait))
+        if (stop_report_answer(report) != STOP_NOT_YET || wait_reason_to_stop(&wait) ||
+            !stop_can_be_decided(wait.scratch, report->cluster, worst_of(report), &(struct error){0}))
             return true;
         if (!told)
             context_say(ctx, "waiting: %s", stop_obstacle_text(wait.scratch, report->cluster, worst_of(report)));
@@ -61,6 +68,19 @@ static void warn_of_other_work(const struct context *ctx)
     if (run && run->lock.token)
         context_warn(ctx, "%s holds the lock, and may move partitions or restart a broker at any moment",
                      holder_text(ctx->arena, &run->lock));
+}
+
+static void hint_at_waiting(struct context *ctx, const struct cluster *cluster, const struct stop_verdict *verdict)
+{
+    const char *hint = ctx->source.zk && !ctx->source.watching ? "add --max-wait 30m to wait until it is safe" : "";
+    VEC_EACH (risk, &verdict->risks) {
+        if (risk->waits && risk->left >= (size_t)risk->minimum.least) {
+            hint = arena_printf(ctx->arena, "%s%s" KEY_MIN_ISR " is not known, and may be lower than assumed: %s", hint,
+                                *hint ? "; " : "", fact_source_text(ctx->arena, cluster, risk->minimum.missing));
+            break;
+        }
+    }
+    error_fill_hint(&ctx->err, "%s", hint);
 }
 
 int cmd_safe_to_stop(struct context *ctx)
@@ -83,13 +103,15 @@ int cmd_safe_to_stop(struct context *ctx)
     warn_of_other_work(ctx);
     if (worst->answer == STOP_SAFE)
         return ERR_NONE;
+    if (!stop_can_be_decided(ctx->arena, report.cluster, worst, &ctx->err))
+        return context_failure(ctx);
     bool never = worst->answer == STOP_NEVER;
     error_fill(&ctx->err, never ? ERR_REFUSED : ERR_BUSY, "do not stop broker%s %s%s: %s",
                text_plural(worst->brokers.count), brokers_text(ctx->arena, worst->brokers), never ? "" : " yet",
                stop_obstacle_text(ctx->arena, report.cluster, worst));
     if (never)
         error_fill_hint(&ctx->err, "%s", stopping_hint(ctx, worst));
-    else if (ctx->source.zk && !ctx->source.watching)
-        error_fill_hint(&ctx->err, "add --max-wait 30m to wait until it is safe");
+    else
+        hint_at_waiting(ctx, report.cluster, worst);
     return context_failure(ctx);
 }

@@ -32,8 +32,11 @@ int cmd_watch(struct context *ctx)
         report_progress(stdout, ctx->arena, &followed.progress, followed.cluster);
         report_copied(stdout, ctx->arena, followed.bytes, 0, -1);
     } else if (!ctx->options.quiet && verdict == ERR_NONE) {
-        puts("nothing is moving");
+        puts(followed.untold.count > 0 ? "nothing is moving between brokers" : "nothing is moving");
     }
+    if (followed.untold.count > 0 && verdict == ERR_NONE)
+        context_say(ctx, "a move between the disks of broker%s %s would not show: only a broker can tell of that",
+                    text_plural(followed.untold.count), brokers_text(ctx->arena, followed.untold));
     if (followed.unfinished)
         error_fill(&ctx->err, ERR_BUSY, "%s", followed.unfinished);
     return (int)verdict;

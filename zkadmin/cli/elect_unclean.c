@@ -1,7 +1,6 @@
 #include "cli/elect_unclean.h"
 
 #include "base/clock.h"
-#include "cli/context_brokers.h"
 #include "ops/elect_unclean.h"
 #include "report/fields.h"
 #include "report/runs.h"
@@ -12,7 +11,7 @@ enum { MOST_NAMED = 5 };
 
 /* Partitions by name. */
 struct groups {
-    struct names chosen, hopeless;
+    struct names chosen, hopeless, untold;
     struct names blind, by_size, may_halt;
 };
 
@@ -25,7 +24,7 @@ static struct groups group(struct arena *arena, const struct cluster *cluster, c
     VEC_EACH (choice, choices) {
         const char *name = arena_printf(arena, "%s-%d", choice->topic, choice->partition);
         if (choice->leader == NO_BROKER) {
-            VEC_PUSH(arena, &groups.hopeless, name);
+            VEC_PUSH(arena, choice->untold ? &groups.untold : &groups.hopeless, name);
             continue;
         }
         bool blind = false;
@@ -42,14 +41,11 @@ static struct groups group(struct arena *arena, const struct cluster *cluster, c
     return groups;
 }
 
-static void warn_of_doubts(const struct context *ctx, const struct groups *groups, const struct error *silence)
+static void warn_of_doubts(const struct context *ctx, const struct groups *groups)
 {
     if (groups->blind.count > 0)
-        context_warn(ctx, "the choice for %s is blind, and another replica may hold more: %s",
-                     names_text(ctx->arena, &groups->blind, MOST_NAMED),
-                     silence->kind != ERR_NONE ? silence->message
-                     : ctx->asker              ? "a broker did not tell its offsets"
-                                               : "the brokers were not asked");
+        context_warn(ctx, "the choice for %s is blind, and another replica may hold more: the brokers were not asked",
+                     names_text(ctx->arena, &groups->blind, MOST_NAMED));
     if (groups->by_size.count > 0)
         context_warn(ctx, "the choice for %s is by size, which retention and compaction can make misleading",
                      names_text(ctx->arena, &groups->by_size, MOST_NAMED));
@@ -64,13 +60,32 @@ static void warn_of_doubts(const struct context *ctx, const struct groups *group
                          : "");
 }
 
+static void explain_untold(struct context *ctx, const struct cluster *cluster, const struct unclean_choices *choices,
+                           const struct groups *groups)
+{
+    struct error cause = {0};
+    if (view_is_complete(ctx->arena, cluster->view, VIEW_OFFSETS, &cause))
+        error_fill(&cause, ERR_UNREACHABLE, "%s",
+                   choices->epochs_missed ? choices->epochs_missed : "not every log was described");
+    bool wants_login = false;
+    VEC_EACH (broker, &cluster->view->brokers)
+        wants_login |= view_wants_login(broker);
+    error_fill(&ctx->err, ERR_UNREACHABLE, "no election for %s, since the best log is not known: %s",
+               names_text(ctx->arena, &groups->untold, MOST_NAMED), cause.message);
+    error_fill_hint(
+        &ctx->err, "%s; --ask-brokers no elects the first running replica, and destroys what the others hold beyond it",
+        wants_login ? "give a --command-config whose user may describe the cluster and these topics"
+                    : "try again, with a longer --timeout or another --listener");
+}
+
 static void explain_shortfall(struct context *ctx, const struct groups *groups, const struct unclean_result *result)
 {
     if (groups->chosen.count > 0 && !ctx->options.guards.allow_data_loss) {
         error_fill(&ctx->err, ERR_REFUSED, "an unclean election of %s loses messages for good, so nothing was written",
                    names_text(ctx->arena, &groups->chosen, MOST_NAMED));
-        error_fill_hint(&ctx->err, "bring back the broker or disk that was last in sync, which loses nothing; or add "
-                                   "--allow-data-loss");
+        error_fill_hint(&ctx->err,
+                        "bring back the broker or disk that was last in sync, with its data, which loses nothing; an "
+                        "empty one would erase the other replicas. If its data is gone, add --allow-data-loss");
     } else if (result->pending.count > 0) {
         error_fill(&ctx->err, ERR_BUSY, "stopped waiting, and %s still has no leader",
                    names_text(ctx->arena, &result->pending, MOST_NAMED));
@@ -116,26 +131,11 @@ int elect_unclean(struct running *running, struct cluster *cluster)
 {
     struct context *ctx = running->ctx;
     const struct options *options = &ctx->options;
-    if (!context_open_brokers(ctx, cluster))
-        return context_failure(ctx);
     /* Messages depend on the answers, so they are worth more than the short wait of `--ask-brokers auto`. */
     struct unclean_choices choices = survey_leaderless(ctx->arena, ctx->asker, cluster, options->connection.timeout_ms);
-    struct error silence = {0};
-    if (cluster->view && !view_is_complete(ctx->arena, cluster->view, VIEW_OFFSETS, &silence) && ctx->asker->required) {
-        ctx->err = silence;
-        return context_failure(ctx);
-    }
-    if (choices.epochs_missed && ctx->asker->required) {
-        error_fill(&ctx->err, ERR_UNREACHABLE, "a broker did not tell its leader epochs: %s", choices.epochs_missed);
-        error_fill_hint(&ctx->err, "try again with a longer --timeout");
-        return context_failure(ctx);
-    }
     struct groups groups = group(ctx->arena, cluster, &choices);
     report_unclean_choices(options->json ? stderr : stdout, ctx->arena, &choices);
-    warn_of_doubts(ctx, &groups, &silence);
-    if (choices.epochs_missed)
-        context_warn(ctx, "a broker did not tell its leader epochs, so the longest log may not be the most recent: %s",
-                     choices.epochs_missed);
+    warn_of_doubts(ctx, &groups);
     if (groups.chosen.count > 0 && !require_electable_controller(ctx->arena, ctx->source.zk, &ctx->err))
         return context_failure(ctx);
 
@@ -151,6 +151,9 @@ int elect_unclean(struct running *running, struct cluster *cluster)
         report_dry_run(stdout, ctx->arena, &dry_run);
     else if (!options->quiet)
         report_outcome(ctx, &choices, &groups, &result);
-    explain_shortfall(ctx, &groups, &result);
+    if (groups.untold.count > 0)
+        explain_untold(ctx, cluster, &choices, &groups);
+    else
+        explain_shortfall(ctx, &groups, &result);
     return context_failure(ctx);
 }

@@ -55,44 +55,33 @@ bool stopping_choose(struct context *ctx, const struct cluster *cluster, struct 
     return error_hint(&ctx->err, "start the brokers");
 }
 
-struct stop_rules stopping_rules(const struct context *ctx)
-{
-    return (struct stop_rules){ctx->options.guards.min_isr, ctx->options.guards.allow_downtime};
-}
-
 struct stop_report stopping_judge(const struct context *ctx, struct arena *arena, const struct cluster *cluster,
                                   struct broker_list brokers, bool one_by_one)
 {
-    struct stop_rules rules = stopping_rules(ctx);
-    struct stop_report report = {cluster, .one_by_one = one_by_one, .allow_downtime = rules.allow_downtime,
-                                 .connection_words = context_connection_words(ctx)};
+    const struct guards *guards = &ctx->options.guards;
+    struct stop_report report = {cluster, .one_by_one = one_by_one, .connection_words = context_connection_words(ctx)};
     if (one_by_one)
-        report.verdicts = judge_each_stop(arena, cluster, controller_last(arena, cluster, brokers), rules);
+        report.verdicts = judge_each_stop(arena, cluster, controller_last(arena, cluster, brokers), guards);
     else
-        VEC_PUSH(arena, &report.verdicts, judge_stop(arena, cluster, brokers, rules));
+        VEC_PUSH(arena, &report.verdicts, judge_stop(arena, cluster, brokers, guards));
     return report;
 }
 
 void stopping_warn(const struct context *ctx, const struct stop_report *report)
 {
-    bool assumed = false;
     struct names stalled = {0}, unreadable = {0};
     VEC_EACH (verdict, &report->verdicts) {
-        assumed |= verdict->assumed > 0;
         VEC_EACH (move, &verdict->stalled)
             VEC_PUSH(ctx->arena, &stalled, move_name(ctx->arena, move));
-        VEC_EACH (name, &verdict->unreadable)
-            VEC_PUSH(ctx->arena, &unreadable, *name);
+        for (size_t i = 0; !verdict->unreadable_forbids && i < verdict->unreadable.count; i++)
+            VEC_PUSH(ctx->arena, &unreadable, verdict->unreadable.items[i]);
     }
     names_sort_unique(&stalled);
     names_sort_unique(&unreadable);
-    if (assumed && (!ctx->options.quiet || stop_report_answer(report) != STOP_SAFE))
-        context_warn(ctx, "where neither ZooKeeper nor the brokers tell " KEY_MIN_ISR ", it is assumed to be one "
-                          "less than the replication factor; give the brokers' default with --min-isr N");
     if (stalled.count > 0)
         context_warn(ctx, "the move of %s cannot end while a broker that it goes to is down",
                      names_text(ctx->arena, &stalled, MOST_NAMED));
-    if (unreadable.count > 0 && report->allow_downtime)
+    if (unreadable.count > 0)
         context_warn(ctx, "%s may go offline: nothing is known, because a znode cannot be read",
                      names_text(ctx->arena, &unreadable, MOST_NAMED));
 }
@@ -102,6 +91,10 @@ const char *stopping_hint(const struct context *ctx, const struct stop_verdict *
     const char *repair = arena_printf(ctx->arena, "`%s` says how to repair the znode", context_suggest(ctx, "check"));
     if (verdict->trap)
         return repair;
+    VEC_EACH (leaderless, &verdict->leaderless)
+        if (leaderless->forbids)
+            return "hold the unclean election that is shown before the broker gets an empty disk; if the data will be "
+                   "there again when it starts, add --allow-data-loss";
     return arena_printf(ctx->arena, "%s; or add --allow-downtime, if those partitions may refuse clients for that time",
-                        verdict->unreadable.count > 0 ? repair : "use the cure that is shown for each partition");
+                        verdict->unreadable_forbids ? repair : "use the cure that is shown for each partition");
 }

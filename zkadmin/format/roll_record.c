@@ -73,6 +73,7 @@ static struct restart get_restart(struct arena *arena, struct json object)
     restart.failed = json_as_bool(json_get(object, "failed"));
     JSON_EACH (name, json_find(object, "listeners"))
         VEC_PUSH(arena, &restart.listeners, json_as_string(name));
+    names_sort_unique(&restart.listeners);
     restart.shared_an_isr = json_as_bool(json_find(object, "shared_an_isr"));
     struct json leaderless = json_find(object, "leaderless");
     restart.leaderless = json_is_set(leaderless) ? json_as_int32(leaderless, 0) : LEADERLESS_UNKNOWN;

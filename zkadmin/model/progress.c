@@ -91,7 +91,7 @@ const char *move_detail(struct arena *arena, const struct move *move, const stru
                             brokers_text(arena, move->target));
     broker_id dead = cluster_first_dead(cluster, move->target);
     if (dead != NO_BROKER)
-        return arena_printf(arena, "broker %d is down", dead);
+        return broker_absence_text(arena, cluster, dead);
     if (partition_leader(cluster, partition) == NO_BROKER)
         return "it has no leader";
     struct broker_list behind = brokers_without(arena, move->target, partition->state->isr);

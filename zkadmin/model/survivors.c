@@ -131,8 +131,32 @@ static const char *why_to_wait(struct arena *arena, const struct cluster *cluste
     return NULL;
 }
 
+/* The others cut their logs to that of the new leader, so each running broker has to be heard. If only one runs there
+ * is nothing to compare, and it need only be alive. */
+static const char *why_untold(struct arena *arena, const struct cluster *cluster, const struct unclean_choice *choice,
+                              bool tips_missed)
+{
+    size_t running = 0, survivors = 0, with_offsets = 0, with_sizes = 0;
+    VEC_EACH (remnant, &choice->replicas) {
+        running += remnant->fate != REPLICA_DOWN;
+        survivors += remnant->fate == REPLICA_SURVIVES;
+        with_offsets += remnant->end_offset != OFFSET_UNKNOWN;
+        with_sizes += remnant->bytes != SIZE_UNKNOWN;
+    }
+    VEC_EACH (remnant, &choice->replicas) {
+        const struct broker_view *told = view_broker(cluster->view, remnant->broker);
+        bool heard = remnant->fate != REPLICA_SILENT && told && told->answer.status == ANSWER_OK;
+        if (remnant->fate != REPLICA_DOWN && !heard && (running > 1 || !broker_is_alive(cluster, remnant->broker)))
+            return arena_printf(arena, "broker %d is registered, and has not told what it holds", remnant->broker);
+    }
+    if (with_offsets < survivors && with_sizes < survivors)
+        return "some brokers told only offsets and others only sizes";
+    return tips_missed && survivors > 1 ? "a broker did not tell its leader epochs" : NULL;
+}
+
 struct unclean_choice choose_unclean_leader(struct arena *arena, const struct cluster *cluster,
-                                            const struct move *leaderless, const struct log_tips *tips)
+                                            const struct move *leaderless, const struct log_tips *tips,
+                                            bool tips_missed)
 {
     const struct topic *topic = cluster_topic(cluster, leaderless->topic);
     const struct partition *partition = topic_partition(topic, leaderless->partition);
@@ -151,7 +175,10 @@ struct unclean_choice choose_unclean_leader(struct arena *arena, const struct cl
         return choice;
     }
     choice.state_version = state->version;
-    if (!(choice.why_not = why_to_wait(arena, cluster, state, &choice)))
+    if ((choice.why_not = why_to_wait(arena, cluster, state, &choice)))
+        return choice;
+    choice.why_not = cluster->view ? why_untold(arena, cluster, &choice, tips_missed) : NULL;
+    if (!(choice.untold = choice.why_not != NULL))
         choose(&choice);
     return choice;
 }

@@ -32,6 +32,7 @@ struct unclean_choice {
     broker_id leader;             /* NO_BROKER if there is to be no election */
     enum choice_basis basis;
     const char *why_not; /* with no leader */
+    bool untold;         /* there is none because a running broker has not told what it holds */
     bool may_halt;       /* before Kafka 2.0, a broker exits if it has to cut committed messages from its log */
 };
 
@@ -42,9 +43,11 @@ struct unclean_choices {
 
 /* Not those of topics that are being created or deleted. Needs the states. */
 struct plan leaderless_partitions(struct arena *arena, const struct cluster *cluster);
-/* For one of those, from `cluster->view`, which may be NULL, with the followers' offsets. */
+/* For one of those, from `cluster->view`, with the followers' offsets. Only a NULL view makes it choose blindly.
+ * `tips_missed` if some broker could have told its leader epochs and did not. */
 struct unclean_choice choose_unclean_leader(struct arena *arena, const struct cluster *cluster,
-                                            const struct move *leaderless, const struct log_tips *tips);
+                                            const struct move *leaderless, const struct log_tips *tips,
+                                            bool tips_missed);
 const struct remnant *remnant_of(const struct unclean_choice *choice, broker_id broker); /* or NULL */
 
 struct unclean_result {

@@ -74,6 +74,7 @@ struct elector {
     const struct job *job;
     const struct pacing *pacing;
     struct ballot ballot;
+    struct source source;
     struct wait wait;
     struct plan elected;
     size_t in_flight;
@@ -94,6 +95,8 @@ static void count_votes(struct elector *e, const struct cluster *cluster, const 
         *attempts = SETTLED;
         if (candidacy == CANDIDATE_LEADS)
             VEC_PUSH(e->arena, &e->elected, *move);
+        else if (partition && broker_life(cluster, brokers_first(partition->replicas)) >= LIFE_SILENT)
+            VEC_PUSH(e->arena, &e->result->silent, move_name(e->arena, move));
         else
             VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
     }
@@ -131,14 +134,17 @@ static void show_status(struct elector *e, const struct cluster *cluster)
 static bool count_again(struct elector *e, struct error *err)
 {
     plan_sort(&e->elected);
-    const struct cluster *cluster = cluster_load(e->wait.scratch, &(struct source){.zk = e->job->zk},
-                                                 (struct load){.parts = LOAD_STATES, .partitions = &e->elected}, err);
+    struct source unwatched = job_source(e->job);
+    const struct cluster *cluster =
+        cluster_load(e->wait.scratch, &unwatched, (struct load){.parts = LOAD_STATES, .partitions = &e->elected}, err);
     if (!cluster)
         return false;
+    asker_probe(e->job->asker, cluster, preferred_leaders(e->wait.scratch, cluster, &e->elected));
     VEC_EACH (move, &e->elected) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         bool gone = partition ? cluster_topic(cluster, move->topic)->deleting : !move_unreadable(move, cluster);
-        if (gone || (partition && candidacy_of(cluster, move->topic, partition) == CANDIDATE_LEADS))
+        if (gone || (partition && candidacy_of(cluster, move->topic, partition) == CANDIDATE_LEADS &&
+                     broker_is_alive(cluster, brokers_first(partition->replicas))))
             e->result->elected++;
         else
             VEC_PUSH(e->arena, &e->result->failed, move_name(e->arena, move));
@@ -154,8 +160,8 @@ static bool take_turn(struct elector *e, struct error *err)
     e->result->stopped = line.count > 0 && wait_reason_to_stop(&e->wait);
     if (line.count == 0 || e->result->stopped)
         return count_again(e, err);
-    const struct cluster *cluster = cluster_load(scratch, &(struct source){.zk = e->job->zk, .watching = true},
-                                                 (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
+    const struct cluster *cluster =
+        cluster_load(scratch, &e->source, (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
     if (!cluster || !require_zookeeper_controller(cluster, err))
         return false;
     wait_note_answer(&e->wait);
@@ -167,7 +173,7 @@ static bool take_turn(struct elector *e, struct error *err)
     int64_t rest_ms = e->rest_until_ms - clock_steady_ms();
     if (batch.count > 0 && (!controller_is_free || rest_ms > 0))
         wait_for_change(&e->wait, rest_ms);
-    else if (batch.count > 0)
+    else if (batch.count > 0 && !asker_probe(e->job->asker, cluster, preferred_leaders(scratch, cluster, &batch)))
         submit(e, cluster, &batch, err);
     return false;
 }
@@ -180,7 +186,9 @@ bool hold_elections(struct arena *arena, const struct job *job, const struct pla
                         .pacing = pacing,
                         .ballot = {ready, ARENA_NEW(arena, int, ready->count), 0},
                         .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
+                        .source = job_source(job),
                         .result = result};
+    e.source.watching = true;
     e.wait.ends_itself = true;
     *result = (struct election_result){0};
     while (wait_more(&e.wait, err))

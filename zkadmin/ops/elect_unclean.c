@@ -30,6 +30,7 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
     }
     struct unclean_choices choices = {0};
     if (asker && leaderless.count > 0) {
+        asker_probe(asker, cluster, (struct broker_list){holders.items, holders.count});
         struct endpoints brokers = asker_endpoints(arena, asker, cluster);
         VEC_KEEP_IF(broker, &brokers, brokers_contain((struct broker_list){holders.items, holders.count}, broker->id));
         struct question question = {VIEW_FOLLOWER_OFFSETS, timeout_ms, .wait_for_all = true, .partitions = &partitions};
@@ -39,7 +40,7 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
             choices.epochs_missed = kafka_find_log_tips(arena, asker->kafka, &brokers, &tips, timeout_ms).cause;
     }
     VEC_EACH (move, &leaderless)
-        VEC_PUSH(arena, &choices, choose_unclean_leader(arena, cluster, move, &tips));
+        VEC_PUSH(arena, &choices, choose_unclean_leader(arena, cluster, move, &tips, choices.epochs_missed != NULL));
     return choices;
 }
 
@@ -123,7 +124,8 @@ static bool is_as_shown(const struct cluster *shown, const struct cluster *now, 
         if (is ? !was || was->registered_zxid != is->registered_zxid : *id == choice->leader)
             return false;
     }
-    return partition->state->version == choice->state_version && brokers_equal(partition->replicas, before->replicas);
+    return broker_is_alive(now, choice->leader) && partition->state->version == choice->state_version &&
+           brokers_equal(partition->replicas, before->replicas);
 }
 
 struct tally {
@@ -153,6 +155,14 @@ static struct tally take_tally(struct arena *arena, const struct cluster *shown,
     return tally;
 }
 
+static struct broker_list chosen_brokers(struct arena *arena, const struct plan *moves)
+{
+    VEC(broker_id) chosen = {0};
+    VEC_EACH (move, moves)
+        VEC_PUSH(arena, &chosen, brokers_first(move->target));
+    return brokers_sorted_unique(arena, (struct broker_list){chosen.items, chosen.count});
+}
+
 static void note_names(struct arena *arena, struct names *names, const struct plan *moves)
 {
     VEC_EACH (move, moves)
@@ -165,25 +175,30 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
     struct plan moves = to_be_elected(arena, choices);
     struct wait wait = wait_new(arena, job->zk, job->deadline_ms, job->observer);
     struct arena *scratch = wait.scratch;
+    struct source source = job_source(job);
+    source.watching = true;
     struct tally tally = {0};
-    int64_t began_ms = clock_steady_ms();
+    int64_t began_ms = 0; /* of the wait for an idle controller, which a slow first read must not use up */
     wait.ends_itself = true;
     for (int setbacks = 0;;) {
         if (!wait_more(&wait, err))
             return false;
-        const struct cluster *now = cluster_load(scratch, &(struct source){.zk = job->zk, .watching = true},
-                                                 (struct load){.parts = LOAD_STATES, .partitions = &moves}, err);
+        const struct cluster *now =
+            cluster_load(scratch, &source, (struct load){.parts = LOAD_STATES, .partitions = &moves}, err);
         if (!now || !require_zookeeper_controller(now, err))
             continue;
         tally = take_tally(scratch, shown, now, choices, &moves);
         if (tally.unwritten.count + tally.written.count == 0 || wait_reason_to_stop(&wait))
             break;
+        began_ms = began_ms ? began_ms : clock_steady_ms();
         int64_t busy_ms =
-            until_controller_idle_ms(now, watcher_quiet_ms(&wait.watcher, now), clock_steady_ms() - began_ms);
+            until_controller_idle_ms(now, watcher_quiet_ms(&wait.watcher, now), wait.watcher.look_began_ms - began_ms);
         if (tally.written.count > 0 || now->controller.id == NO_BROKER || busy_ms > 0) {
             wait_for_change(&wait, busy_ms);
             continue;
         }
+        if (asker_probe(job->asker, now, chosen_brokers(scratch, &tally.unwritten)))
+            continue;
         struct planned_write write;
         if (!election_write(scratch, job->zk, now, &tally.unwritten, &write, err))
             continue;
@@ -191,7 +206,7 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
         commit_again(&setbacks, outcome, err);
         if (outcome == COMMIT_APPLIED) {
             job_say(job, write.reason);
-            began_ms = clock_steady_ms();
+            began_ms = 0;
         }
     }
     *result = (struct unclean_result){0};

@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "check/preflight.h"
 #include "format/endpoints.h"
-#include "model/static_settings.h"
 #include "ops/elect.h"
 #include "ops/roll_lock.h"
 #include "steps/roll_step.h"
@@ -27,6 +26,9 @@ struct visit {
     int64_t registered_zxid; /* before our command */
     int64_t began_ms, ended_ms, back_ms;
     int elections;
+    struct names listeners; /* that answered before a command */
+    bool listeners_are_probed;
+    bool unstarted; /* its turn may be in the record, but we lost the answer and started nothing */
 };
 
 struct roller {
@@ -38,7 +40,7 @@ struct roller {
     struct roll roll;
     struct visit visit;
     struct wait wait;
-    bool begun, settings_are_old;
+    bool begun, looks_again;
     const char *last_run; /* its id, when we began */
     struct error failure; /* of our command, until the record has it */
     broker_id finishing;  /* we have sent the write that makes it done */
@@ -144,14 +146,33 @@ static enum turn await_command(struct roller *r, int32_t pid)
     return TURN_AGAIN;
 }
 
-static enum turn restart(struct roller *r, const struct broker *broker)
+static void expect_listeners(struct roller *r, const struct names *names)
 {
+    VEC_EACH (name, names)
+        VEC_PUSH(r->arena, &r->visit.listeners, arena_strdup(r->arena, *name));
+    names_sort_unique(&r->visit.listeners);
+}
+
+static enum turn restart(struct roller *r, const struct cluster *cluster, const struct broker *broker)
+{
+    if (!r->visit.listeners_are_probed) {
+        struct names answering = ask_listeners(r->scratch, r->job->asker, broker);
+        expect_listeners(r, &answering);
+        r->visit.listeners_are_probed = true;
+        return TURN_AGAIN; /* asking takes time, and the verdict must be fresh */
+    }
     struct roll roll = r->roll;
-    roll.current = (struct restart){broker->id, broker->registered_zxid, .host = r->job->me.host};
+    roll.current = (struct restart){broker->id,
+                                    broker->registered_zxid,
+                                    .host = r->job->me.host,
+                                    .listeners = r->visit.listeners,
+                                    .shared_an_isr = broker_shares_an_isr(cluster, broker->id),
+                                    .leaderless = (int32_t)partitions_offline(r->scratch, cluster, broker->id).count};
     r->visit.registered_zxid = broker->registered_zxid;
     r->visit.began_ms = r->visit.ended_ms = clock_steady_ms();
     enum commit result = record(r, roll, r->err);
-    if (result != COMMIT_APPLIED)
+    r->visit.unstarted = result != COMMIT_APPLIED;
+    if (r->visit.unstarted)
         return turn_after(r, result);
     job_say(r->job, arena_printf(r->scratch, "restarting broker %d (%zu of %zu)", broker->id, roll.done.count + 1,
                                  roll.brokers.count));
@@ -171,7 +192,6 @@ static void note_done(struct roller *r)
                                  duration_text(r->scratch, clock_steady_ms() - r->visit.began_ms)));
     r->finishing = NO_BROKER;
     r->rest_until_ms = clock_steady_ms() + r->order->pacing.pause_ms;
-    r->settings_are_old = true;
 }
 
 static enum turn finish_broker(struct roller *r, const struct plan *not_led)
@@ -234,13 +254,6 @@ static enum turn wait_in_step(struct roller *r, const struct roll_step *step)
     return wait_because(r, due ? step->reason : NULL, news && step->wait != WAIT_FOR_SAFETY, 0);
 }
 
-/* A restart is how server.properties changes. */
-static void refresh_settings(struct roller *r, struct cluster *cluster)
-{
-    asker_learn_settings(r->arena, r->job->asker, cluster, (struct broker_list){0});
-    r->settings_are_old = false;
-}
-
 static bool earlier_command_may_run(const struct roller *r)
 {
     const struct restart *current = &r->roll.current;
@@ -266,29 +279,46 @@ static struct roll_situation situation_of(struct roller *r, const struct cluster
     return (struct roll_situation){.roll = &r->roll,
                                    .cluster = cluster,
                                    .broker = broker,
-                                   .rules = r->order->rules,
+                                   .guards = r->order->guards,
                                    .command_was_ours = r->visit.command_was_ours,
                                    .command_may_run = may_run,
+                                   .command_unstarted = r->visit.unstarted,
                                    .patience_ms = r->order->patience_ms,
                                    .since_ended_ms = now - r->visit.ended_ms,
                                    .since_back_ms = r->visit.back_ms ? now - r->visit.back_ms : 0};
 }
 
-static enum turn take_step(struct roller *r, const struct roll_situation *s)
+/* A broker that is catching up is only probed. Once the ISRs list it, it is asked whether that is true. */
+static struct roll_step decide(struct roller *r, struct cluster *cluster, struct roll_situation *s)
 {
+    const struct broker *broker = cluster_broker(cluster, s->broker);
     struct roll_step step = next_roll_step(r->scratch, s);
+    if (step.action != ROLL_HAND_BACK && step.wait != WAIT_FOR_SERVICE && step.wait != WAIT_FOR_ANSWER &&
+        step.wait != WAIT_FOR_SYNC)
+        return step;
+    struct broker_list subject = {&s->broker, 1};
+    struct plan held = partitions_touching(r->scratch, cluster, subject);
+    s->lost_listener = ask_for_lost_listener(r->scratch, r->job->asker, broker, &r->roll.current.listeners);
+    if (!s->lost_listener && (step.action == ROLL_HAND_BACK || step.wait == WAIT_FOR_SERVICE))
+        ask_what_is_served(r->scratch, r->job->asker, cluster, subject, &held);
+    return next_roll_step(r->scratch, s);
+}
+
+static enum turn take_step(struct roller *r, const struct roll_situation *s, struct roll_step step)
+{
     struct roll roll = r->roll;
     switch (step.action) {
     case ROLL_WAIT:
         return wait_in_step(r, &step);
     case ROLL_RESTART:
-        return must_stop(r) ? TURN_CUT_SHORT : restart(r, cluster_broker(s->cluster, s->broker));
+        return must_stop(r) ? TURN_CUT_SHORT : restart(r, s->cluster, cluster_broker(s->cluster, s->broker));
     case ROLL_SET_ASIDE:
         job_say(r->job, step.reason);
         r->result->unsafe = with(r->arena, r->result->unsafe, s->broker);
         return TURN_AGAIN;
     case ROLL_TRY_AGAIN:
         job_say(r->job, step.reason);
+        expect_listeners(r, &roll.current.listeners);
         roll.current.broker = NO_BROKER;
         return turn_after(r, record(r, roll, r->err));
     case ROLL_NOT_RESTARTED:
@@ -300,6 +330,9 @@ static enum turn take_step(struct roller *r, const struct roll_situation *s)
                         "the command must restart the broker that $ZKADMIN_BROKER_ID and $ZKADMIN_BROKER_HOST "
                         "name; if that broker only takes longer to stop, raise --timeout");
         return TURN_AGAIN;
+    case ROLL_FAIL:
+        *r->err = *step.failure;
+        return TURN_CUT_SHORT;
     case ROLL_HAND_BACK:
         break;
     }
@@ -329,12 +362,15 @@ static enum turn look_and_act(struct roller *r)
     broker_id broker = roll_subject(r->scratch, cluster, &r->roll, r->result->unsafe);
     if (!load_for_stop(r->scratch, &r->source, cluster, (struct broker_list){&broker, 1}, r->err))
         return TURN_CUT_SHORT;
-    if (r->settings_are_old) {
-        refresh_settings(r, cluster);
-        return TURN_AGAIN; /* asking takes time, and the verdict must be fresh */
+    if (!between) {
+        asker_probe(r->job->asker, cluster, (struct broker_list){&broker, 1});
+    } else {
+        bool fresh = ask_before_stop(r->scratch, r->job->asker, cluster, (struct broker_list){&broker, 1});
+        if ((r->looks_again = !fresh && !r->looks_again))
+            return TURN_AGAIN;
     }
     struct roll_situation situation = situation_of(r, cluster, broker);
-    return take_step(r, &situation);
+    return take_step(r, &situation, decide(r, cluster, &situation));
 }
 
 /* A short run can begin and end while we wait for a command. */
@@ -394,6 +430,20 @@ static enum turn take_turn(struct roller *r)
     return look_and_act(r);
 }
 
+/* Each broker's own partitions were looked at in its turn, but another broker can have died since. */
+static bool leaves_none_offline(struct roller *r)
+{
+    const struct cluster *cluster = cluster_load(r->scratch, &r->source, (struct load){.parts = LOAD_STATES}, r->err);
+    if (!cluster)
+        return false;
+    asker_probe(r->job->asker, cluster, cluster_broker_ids(r->scratch, cluster));
+    struct plan offline = partitions_offline(r->scratch, cluster, NO_BROKER);
+    VEC_KEEP_IF(move, &offline, !plan_find(&r->order->offline, move->topic, move->partition));
+    if (offline.count > 0)
+        roll_fill_offline(r->scratch, &offline, r->err);
+    return offline.count == 0;
+}
+
 bool carry_out_roll(struct arena *arena, const struct job *job, const struct roll_order *order,
                     struct roll_result *result, struct error *err)
 {
@@ -409,9 +459,11 @@ bool carry_out_roll(struct arena *arena, const struct job *job, const struct rol
     *result = (struct roll_result){.earlier = order->roll.done};
     r.scratch = r.wait.scratch;
     r.wait.ends_itself = true;
-    enum turn turn = TURN_AGAIN;
-    while (turn != TURN_ENDED && wait_more(&r.wait, err))
-        turn = take_turn(&r);
+    bool ended = false, complete = false;
+    while (!complete && wait_more(&r.wait, err)) {
+        ended = ended || take_turn(&r) == TURN_ENDED;
+        complete = ended && leaves_none_offline(&r);
+    }
     if (r.failure.kind != ERR_NONE && err->may_pass) {
         *err = r.failure;
         error_fill_hint(err,
@@ -421,5 +473,5 @@ bool carry_out_roll(struct arena *arena, const struct job *job, const struct rol
     }
     result->left =
         brokers_without(arena, order->roll.brokers, brokers_union(arena, result->earlier, result->restarted));
-    return turn == TURN_ENDED;
+    return complete;
 }

@@ -7,7 +7,8 @@
 struct roll_order {
     struct roll roll; /* new, or as it was read; `exists` and `version` are those of the znode in both cases */
     struct names command;
-    struct stop_rules rules;
+    const struct guards *guards;
+    struct plan offline;  /* before the roll: any other partition without a leader at its end fails it */
     struct pacing pacing; /* the pause and the window are for brokers, the rest for elections */
     int64_t patience_ms;  /* for a broker to stop, after its command has ended */
 };

@@ -5,8 +5,8 @@
 
 enum { MOST_EXPLAINED = 3 }; /* brokers of an order whose partitions are listed */
 
-static const char *const answer_names[] = {"yes", "not-yet", "never"};
-static const char *const answer_words[] = {"now", "not yet", "never, as placed"};
+static const char *const answer_names[] = {"yes", "unknown", "not-yet", "never"};
+static const char *const answer_words[] = {"now", "not known", "not yet", "never, as placed"};
 
 enum stop_answer stop_report_answer(const struct stop_report *report)
 {
@@ -21,15 +21,29 @@ static const char *named(struct arena *arena, struct broker_list brokers)
     return arena_printf(arena, "broker%s %s", text_plural(brokers.count), brokers_text(arena, brokers));
 }
 
+static bool is_assumed(const struct stop_risk *risk)
+{
+    return risk->minimum.least < risk->minimum.most;
+}
+
+/* Where it is not known: the lowest that the stop would break. */
+static int32_t shown_minimum(const struct stop_risk *risk)
+{
+    return is_assumed(risk) && (int32_t)risk->left >= risk->minimum.least ? (int32_t)risk->left + 1
+                                                                          : risk->minimum.least;
+}
+
 static const char *cure_by_waiting(struct arena *arena, const struct stop_report *report, const struct stop_risk *risk)
 {
     broker_id dead = cluster_first_dead(report->cluster, risk->awaited);
+    if (dead != NO_BROKER && cluster_broker(report->cluster, dead))
+        return arena_printf(arena, "wait for broker %d, which does not answer", dead);
     if (dead != NO_BROKER && risk->moving)
         return arena_printf(arena, "start broker %d, or stop the move with `zkadmin cancel%s`", dead,
                             report->connection_words);
     if (dead != NO_BROKER)
-        return arena_printf(arena, "start broker %d; if it is gone for good, run `zkadmin rebalance --repair%s`", dead,
-                            report->connection_words);
+        return arena_printf(arena, "start broker %d with its data; if that is gone for good, follow `zkadmin check%s`",
+                            dead, report->connection_words);
     if (risk->moving)
         return arena_printf(arena, "wait for the move to end, with `zkadmin watch%s`", report->connection_words);
     return arena_printf(arena, "wait for %s to catch up; if that does not happen, `zkadmin check%s` tells why",
@@ -38,7 +52,9 @@ static const char *cure_by_waiting(struct arena *arena, const struct stop_report
 
 static const char *cure_by_placing(struct arena *arena, const struct stop_report *report, const struct stop_risk *risk)
 {
-    size_t needed = (size_t)risk->minimum + 1;
+    if (risk->placed.kind == VERDICT_UNKNOWN)
+        return fact_source_text(arena, report->cluster, risk->placed.missing);
+    size_t needed = (size_t)shown_minimum(risk) + 1;
     if (risk->replicas.count >= needed)
         return "stop fewer of its brokers at a time";
     const char *first = risk->moving                              ? "let the move end, and "
@@ -49,14 +65,21 @@ static const char *cure_by_placing(struct arena *arena, const struct stop_report
                         risk->replicas.count > 1 ? ", or lower " KEY_MIN_ISR : "");
 }
 
-static bool stands_for_ever(const struct stop_report *report, const struct stop_risk *risk)
+/* A risk is shown in one of these. */
+enum group { GROUP_NOT_YET, GROUP_NEVER, GROUP_UNKNOWN, GROUP_COUNT };
+
+static enum group group_of(const struct stop_report *report, const struct stop_risk *risk)
 {
-    return risk->never && !(report->allow_downtime && risk->waits && !report->will_wait);
+    if (risk->placed.kind == VERDICT_SAFE || (risk->accepted && risk->waits && !report->will_wait))
+        return GROUP_NOT_YET;
+    if (risk->placed.kind == VERDICT_HARMFUL)
+        return GROUP_NEVER;
+    return risk->waits && !report->will_wait ? GROUP_NOT_YET : GROUP_UNKNOWN;
 }
 
 static const char *cure_of(struct arena *arena, const struct stop_report *report, const struct stop_risk *risk)
 {
-    return (stands_for_ever(report, risk) ? cure_by_placing : cure_by_waiting)(arena, report, risk);
+    return (group_of(report, risk) == GROUP_NOT_YET ? cure_by_waiting : cure_by_placing)(arena, report, risk);
 }
 
 /* Each cure once, after the partitions that share it. */
@@ -78,14 +101,17 @@ static void print_cures(FILE *stream, struct arena *arena, const struct names *p
 }
 
 static void print_risks(FILE *stream, struct arena *arena, const struct stop_report *report,
-                        const struct stop_verdict *verdict, bool for_ever)
+                        const struct stop_verdict *verdict, enum group group, bool accepted)
 {
+    static const char *const headings[] = {"cannot be safe until replicas catch up", "can never be safe",
+                                           "may not be safe"};
     struct table table = {.arena = arena, .layout = "lllll"};
     struct names partitions = {0}, cures = {0};
     size_t count = 0;
     TABLE_CELLS(&table, "partition", "replicas", "in sync", "minimum ISR", "would be");
     VEC_EACH (risk, &verdict->risks) {
-        if (stands_for_ever(report, risk) != for_ever || ++count > MOST_LISTED)
+        if (group_of(report, risk) != group || (group != GROUP_NOT_YET && risk->accepted != accepted) ||
+            ++count > MOST_LISTED)
             continue;
         const char *name = arena_printf(arena, "%s-%d", risk->topic, risk->partition);
         VEC_PUSH(arena, &partitions, name);
@@ -93,19 +119,58 @@ static void print_risks(FILE *stream, struct arena *arena, const struct stop_rep
         TABLE_CELLS(&table, name,
                     arena_printf(arena, "%s%s", risk->moving ? "moving to " : "", brokers_text(arena, risk->replicas)),
                     brokers_text(arena, risk->in_sync),
-                    arena_printf(arena, "%d%s", risk->minimum, risk->assumed ? " (assumed)" : ""),
+                    arena_printf(arena, "%d%s", shown_minimum(risk), is_assumed(risk) ? " (assumed)" : ""),
                     risk->left == 0 ? "offline" : "below its minimum ISR");
     }
     if (count == 0)
         return;
-    fprintf(stream, "\nwithout %s, %s %s:\n", named(arena, verdict->brokers),
-            counted(arena, (int64_t)count, "partition"),
-            !for_ever                ? "cannot be safe until replicas catch up"
-            : report->allow_downtime ? "can never be safe, which --allow-downtime accepts"
-                                     : "can never be safe, as placed");
+    fprintf(stream, "\nwithout %s, %s %s%s:\n", named(arena, verdict->brokers),
+            counted(arena, (int64_t)count, "partition"), headings[group],
+            accepted               ? ", which you have accepted"
+            : group == GROUP_NEVER ? ", as placed"
+                                   : "");
     table_print(stream, &table);
     table_print_rest(stream, count);
     print_cures(stream, arena, &partitions, &cures);
+}
+
+static const char *cure_of_leaderless(struct arena *arena, const struct stop_report *report,
+                                      const struct stop_leaderless *leaderless, const char *partitions)
+{
+    const char *last = named(arena, leaderless->last_in_sync);
+    if (!leaderless->has_others)
+        return arena_printf(arena, "only %s had its messages; keep that disk", last);
+    return arena_printf(arena,
+                        "%s was last in sync, and with an empty disk would erase the other replicas; if its data is "
+                        "lost, run `zkadmin elect --unclean --partitions %s%s` before it starts again",
+                        last, text_shell_word(arena, partitions), report->connection_words);
+}
+
+/* Each once, though it concerns several brokers of an order. */
+static void print_leaderless(FILE *stream, struct arena *arena, const struct stop_report *report)
+{
+    VEC(struct stop_leaderless) all = {0};
+    struct names partitions = {0}, cures = {0};
+    VEC_EACH (verdict, &report->verdicts)
+        VEC_EACH (leaderless, &verdict->leaderless)
+            VEC_PUSH(arena, &all, *leaderless);
+    VEC_SORT(&all, move_compare);
+    VEC_UNIQUE(&all, move_compare);
+    for (size_t i = 0; i < all.count && i < MOST_LISTED; i++)
+        VEC_PUSH(arena, &partitions, arena_printf(arena, "%s-%d", all.items[i].topic, all.items[i].partition));
+    for (size_t i = 0; i < partitions.count; i++) {
+        struct text alike = {0};
+        for (size_t j = 0; j < partitions.count; j++)
+            if (all.items[j].has_others && brokers_equal(all.items[j].last_in_sync, all.items[i].last_in_sync))
+                text_printf(arena, &alike, "%s%s", alike.count ? "," : "", partitions.items[j]);
+        VEC_PUSH(arena, &cures, cure_of_leaderless(arena, report, &all.items[i], text_string(&alike)));
+    }
+    if (all.count > 0)
+        fprintf(stream, "\n%s offline already:\n",
+                arena_printf(arena, "%s %s", counted(arena, (int64_t)all.count, "partition"),
+                             all.count > 1 ? "are" : "is"));
+    print_cures(stream, arena, &partitions, &cures);
+    table_print_rest(stream, all.count);
 }
 
 static void print_order(FILE *stream, struct arena *arena, const struct stop_report *report)
@@ -132,42 +197,46 @@ void report_stop(FILE *stream, struct arena *arena, const struct stop_report *re
         print_order(stream, arena, report);
     } else {
         const struct stop_verdict *verdict = report->verdicts.items;
-        fprintf(stream, "%s %s stop%s %s\n", named(arena, verdict->brokers),
-                verdict->answer == STOP_SAFE ? "can" : "cannot", verdict->brokers.count > 1 ? " together" : "",
-                verdict->answer == STOP_SAFE      ? "now"
-                : verdict->answer == STOP_NOT_YET ? "yet"
-                                                  : "safely");
+        static const char *const verbs[] = {"can stop", "may not be able to stop", "cannot stop", "cannot stop"};
+        static const char *const endings[] = {"now", "safely", "yet", "safely"};
+        fprintf(stream, "%s %s%s %s\n", named(arena, verdict->brokers), verbs[verdict->answer],
+                verdict->brokers.count > 1 ? " together" : "", endings[verdict->answer]);
     }
     size_t troubled = 0;
     VEC_EACH (verdict, &report->verdicts) {
         bool listed = false;
         VEC_EACH (risk, &verdict->risks)
-            listed |= !report->will_wait || stands_for_ever(report, risk);
+            listed |= !report->will_wait || group_of(report, risk) != GROUP_NOT_YET;
         if (!listed || ++troubled > MOST_EXPLAINED)
             continue;
         if (!report->will_wait)
-            print_risks(stream, arena, report, verdict, false);
-        print_risks(stream, arena, report, verdict, true);
+            print_risks(stream, arena, report, verdict, GROUP_NOT_YET, false);
+        for (enum group group = GROUP_NEVER; group < GROUP_COUNT; group++) {
+            print_risks(stream, arena, report, verdict, group, false);
+            print_risks(stream, arena, report, verdict, group, true);
+        }
     }
     if (troubled > MOST_EXPLAINED)
         fprintf(stream, "\n`zkadmin safe-to-stop ID` lists the partitions of %s\n",
                 counted(arena, (int64_t)(troubled - MOST_EXPLAINED), "more broker"));
+    print_leaderless(stream, arena, report);
 }
 
 static void put_risks(struct json_writer *out, struct arena *arena, const struct stop_report *report,
-                      const struct stop_verdict *verdict, bool for_ever)
+                      const struct stop_verdict *verdict, enum group group)
 {
-    json_begin_array(out, for_ever ? "never_safe" : "not_yet_safe");
+    static const char *const keys[] = {"not_yet_safe", "never_safe", "not_known_safe"};
+    json_begin_array(out, keys[group]);
     VEC_EACH (risk, &verdict->risks) {
-        if (stands_for_ever(report, risk) != for_ever)
+        if (group_of(report, risk) != group)
             continue;
         json_begin_partition(out, risk->topic, risk->partition);
         json_put_brokers(out, "replicas", risk->replicas);
         json_put_brokers(out, "isr", risk->in_sync);
         json_put_brokers(out, "awaited", risk->awaited);
         json_put_bool(out, "moving", risk->moving);
-        json_put_int(out, "min_isr", risk->minimum);
-        json_put_bool(out, "min_isr_assumed", risk->assumed);
+        json_put_int(out, "min_isr", shown_minimum(risk));
+        json_put_bool(out, "min_isr_assumed", is_assumed(risk));
         json_put_string(out, "effect", risk->left == 0 ? "offline" : "below-min-isr");
         json_put_string(out, "cure", cure_of(arena, report, risk));
         json_end_object(out);
@@ -182,8 +251,19 @@ static void put_verdict(struct json_writer *out, struct arena *arena, const stru
     json_put_string(out, "answer", answer_names[verdict->answer]);
     json_put_string(out, "obstacle", stop_obstacle_text(arena, report->cluster, verdict));
     json_put_int(out, "min_isr_assumed", (int64_t)verdict->assumed);
-    put_risks(out, arena, report, verdict, false);
-    put_risks(out, arena, report, verdict, true);
+    for (enum group group = GROUP_NOT_YET; group < GROUP_COUNT; group++)
+        put_risks(out, arena, report, verdict, group);
+    json_begin_array(out, "leaderless");
+    VEC_EACH (leaderless, &verdict->leaderless) {
+        json_begin_partition(out, leaderless->topic, leaderless->partition);
+        json_put_brokers(out, "last_in_sync", leaderless->last_in_sync);
+        json_put_string(out, "cure",
+                        cure_of_leaderless(arena, report, leaderless,
+                                           arena_printf(arena, "%s-%d", leaderless->topic, leaderless->partition)));
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_put_brokers(out, "silent", verdict->silent);
     json_put_partitions(out, "stalled_moves", &verdict->stalled);
     json_put_names(out, "unreadable", &verdict->unreadable);
 }

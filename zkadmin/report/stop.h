@@ -6,8 +6,7 @@
 struct stop_report {
     const struct cluster *cluster;
     struct stop_verdicts verdicts;
-    bool one_by_one; /* a verdict for each broker, in their order; else one for all together */
-    bool allow_downtime;
+    bool one_by_one;              /* a verdict for each broker, in their order; else one for all together */
     bool will_wait;               /* so the text need not list the partitions that only have to catch up */
     const char *connection_words; /* the end of each suggested command */
 };

@@ -29,3 +29,14 @@ struct candidates find_candidates(struct arena *arena, const struct cluster *clu
     }
     return candidates;
 }
+
+struct broker_list preferred_leaders(struct arena *arena, const struct cluster *cluster, const struct plan *partitions)
+{
+    VEC(broker_id) preferred = {0};
+    VEC_EACH (move, partitions) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (partition)
+            VEC_PUSH(arena, &preferred, brokers_first(partition->replicas));
+    }
+    return brokers_sorted_unique(arena, (struct broker_list){preferred.items, preferred.count});
+}

@@ -16,8 +16,11 @@ struct candidates {
 /* The partitions that are not led by their first replica. The cluster needs its states. */
 struct candidates find_candidates(struct arena *arena, const struct cluster *cluster);
 
+struct broker_list preferred_leaders(struct arena *arena, const struct cluster *cluster, const struct plan *partitions);
+
 struct election_result {
     size_t elected;
     struct names failed; /* the controller left them as they were, they ceased to be ready, or lost the leader again */
+    struct names silent; /* left out, since their preferred leader has stopped answering */
     bool stopped;        /* by a signal or the deadline */
 };

@@ -23,6 +23,9 @@ struct follower {
     struct sampler sampler;
     struct copy_watch copies;
     size_t looks;
+    int64_t disks_due_ms;      /* when to look for moves between disks again */
+    bool disks_are_fresh;      /* that was done in this look */
+    struct broker_list untold; /* at that time */
 };
 
 /* Of two targets for a partition the later counts, unless the earlier is the final one of the open run. */
@@ -31,12 +34,12 @@ static void adopt(struct arena *scratch, struct follower *follower, const struct
     struct plan added = {0};
     VEC_EACH (move, moves) {
         struct move *known = (struct move *)plan_find(&follower->plan, move->topic, move->partition);
-        if (known && !final)
+        if (known && moves == final)
             known->dirs = move->dirs;
         if (!known)
             VEC_PUSH(scratch, &added, *move);
         else if (!brokers_equal(known->target, move->target) &&
-                 !(final && plan_find(final, move->topic, move->partition)))
+                 (moves == final || !final || !plan_find(final, move->topic, move->partition)))
             known->target = brokers_copy(follower->arena, move->target);
     }
     VEC_EACH (move, &added) {
@@ -57,10 +60,54 @@ static struct run *look_at_run(struct arena *scratch, struct follower *follower,
             return NULL;
         follower->run_id = arena_strdup(follower->arena, run->head.id);
         if (follower->adopts)
-            adopt(scratch, follower, &follower->run_body->plan, NULL);
+            adopt(scratch, follower, &follower->run_body->plan, &follower->run_body->plan);
     }
     run->body = follower->run_body;
     return run;
+}
+
+static void require_dir(struct arena *arena, struct move *move, const struct disk_move *seen)
+{
+    struct replica_dirs *dirs = NULL;
+    for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++)
+        if (move->dirs->items[i].broker != seen->broker)
+            dirs_add(arena, &dirs, move->dirs->items[i].broker, move->dirs->items[i].path);
+    dirs_add(arena, &dirs, seen->broker, arena_strdup(arena, seen->to));
+    move->dirs = dirs;
+}
+
+/* No znode shows a move between disks, so each broker has to list all its logs. That is done seldom. */
+static void adopt_disk_moves(struct arena *scratch, struct follower *follower, const struct cluster *cluster)
+{
+    const struct asker *asker = follower->sampler.asker;
+    if (!(follower->disks_are_fresh = clock_steady_ms() >= follower->disks_due_ms))
+        return;
+    const struct cluster_view *view = asker_ask(scratch, asker, cluster, (struct question){.parts = VIEW_LOG_DIRS});
+    follower->disks_due_ms = clock_steady_ms() + SURVEY_EVERY_MS;
+    VEC(broker_id) untold = {0};
+    VEC_EACH (broker, &cluster->brokers) {
+        const struct broker_view *told = view_broker(view, broker->id);
+        if (!told || (told->log_dirs_answer.status != ANSWER_OK && told->log_dirs_answer.status != ANSWER_TOO_OLD))
+            VEC_PUSH(follower->arena, &untold, broker->id);
+    }
+    follower->untold = (struct broker_list){untold.items, untold.count};
+
+    struct disk_moves seen = view_disk_moves(scratch, view);
+    struct plan added = {0};
+    VEC_KEEP_IF(move, &seen, cluster_partition(cluster, move->topic, move->partition));
+    VEC_EACH (move, &seen)
+        if (!plan_find(&follower->plan, move->topic, move->partition))
+            VEC_PUSH(scratch, &added,
+                     (struct move){move->topic, move->partition,
+                                   .target = cluster_partition(cluster, move->topic, move->partition)->replicas});
+    VEC_UNIQUE(&added, move_compare);
+    adopt(scratch, follower, &added, NULL);
+    VEC_EACH (move, &seen) {
+        struct move *known = (struct move *)plan_find(&follower->plan, move->topic, move->partition);
+        if (brokers_contain(known->target, move->broker) &&
+            !(dirs_are_required(known->dirs) && text_equal(dirs_path(known->dirs, move->broker), move->to)))
+            require_dir(follower->arena, known, move);
+    }
 }
 
 /* Moves begun through the admin API show only in their topics, so without a plan all topics are read. */
@@ -74,6 +121,7 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
     if (follower->adopts) {
         struct plan in_flight = cluster_moves_in_flight(scratch, cluster);
         adopt(scratch, follower, &in_flight, run->body ? &run->body->plan : NULL);
+        adopt_disk_moves(scratch, follower, cluster);
     }
     struct partition_refs on_disks = partitions_requiring_dirs(scratch, &follower->plan);
     if (on_disks.count > 0)
@@ -152,6 +200,34 @@ static bool goes_on(struct arena *scratch, const struct follower *follower, cons
     return false;
 }
 
+static struct broker_list targets_of(struct arena *arena, const struct plan *plan)
+{
+    VEC(broker_id) targets = {0};
+    VEC_EACH (move, plan)
+        VEC_EACH (id, &move->target)
+            VEC_PUSH(arena, &targets, *id);
+    return brokers_sorted_unique(arena, (struct broker_list){targets.items, targets.count});
+}
+
+/* A crashed broker stays in its ISRs for a while, so the targets are probed before the end is announced. Until then
+ * only those that were silent are, to see them return. */
+static bool judge_progress(struct arena *scratch, struct follower *follower, const struct run *run,
+                           const struct cluster *cluster, struct progress *progress, struct error *err)
+{
+    *progress = progress_of(scratch, &follower->plan, run, cluster);
+    struct broker_list targets = targets_of(scratch, &follower->plan);
+    bool at_end = progress->counts[MOVE_IN_PROGRESS] + progress->counts[MOVE_PENDING] == 0;
+    if (asker_probe(follower->sampler.asker, cluster,
+                    at_end ? targets : brokers_silent(scratch, cluster, targets, LIFE_SILENT)))
+        *progress = progress_of(scratch, &follower->plan, run, cluster);
+    broker_id overdue = brokers_first(brokers_silent(scratch, cluster, targets, LIFE_OVERDUE));
+    if (overdue == NO_BROKER)
+        return true;
+    error_set(err, ERR_UNREACHABLE, "cannot tell whether the moves have ended: %s",
+              broker_absence_text(scratch, cluster, overdue));
+    return error_hint(err, OVERDUE_HINT);
+}
+
 bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err)
 {
     struct follower *follower = ARENA_NEW(arena, struct follower, 1);
@@ -171,14 +247,18 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
         struct arena *scratch = wait->scratch;
         const struct run *run = look_at_run(scratch, follower, err);
         const struct cluster *cluster = run ? look_at_cluster(scratch, follower, run, err) : NULL;
-        if (!cluster)
+        struct progress progress;
+        if (!cluster || !judge_progress(scratch, follower, run, cluster, &progress, err))
             continue;
         wait_note_answer(wait);
-        *followed =
-            (struct followed){.cluster = cluster, .progress = progress_of(scratch, &follower->plan, run, cluster)};
+        *followed = (struct followed){.cluster = cluster, .progress = progress, .untold = follower->untold};
         tell(scratch, follower, &following->observer, run, followed);
-        if (!goes_on(scratch, follower, run, followed))
-            return true;
+        if (!goes_on(scratch, follower, run, followed)) {
+            if (!follower->adopts || follower->disks_are_fresh || wait_reason_to_stop(wait))
+                return true;
+            follower->disks_due_ms = 0; /* one may have begun since */
+            continue;
+        }
         if (!follower->source.zk) {
             followed->unfinished = "the moves were still going on when this snapshot was taken";
             return true;

@@ -19,6 +19,7 @@ struct followed {
     struct progress progress;
     const char *unfinished; /* why it stopped before the end, or NULL */
     struct copied_bytes bytes;
+    struct broker_list untold; /* with no plan: the brokers whose moves between disks could not be seen */
 };
 
 bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err);
