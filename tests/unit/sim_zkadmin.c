@@ -143,7 +143,14 @@ enum commit zk_commit(struct zk *zk, const struct txn *txn, struct error *err)
         return COMMIT_APPLIED;
     bool denied = tree_node(&trial->world.tree, obstacle->path)->denied;
     error_fill(err, denied ? ERR_UNREACHABLE : ERR_BUSY, "%s: %s", obstacle->path, denied ? "denied" : "changed");
+    err->denied = denied;
     return denied ? COMMIT_FAILED : COMMIT_CONFLICT;
+}
+
+bool zk_take_changes(struct zk *zk, struct arena *arena, struct names *paths)
+{
+    (void)zk, (void)arena, (void)paths;
+    return false;
 }
 
 bool zk_wait(struct zk *zk, int64_t ms)

@@ -18,6 +18,7 @@ struct error {
     char message[2048]; /* one line; may hold foreign text, which is made printable when it is shown */
     char hint[1024];
     bool may_pass; /* nobody answered, so a later try can work */
+    bool denied;   /* by an ACL of ZooKeeper */
 };
 
 void error_fill(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);

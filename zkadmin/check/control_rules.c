@@ -70,19 +70,13 @@ void find_ignored_request(struct inspection *in)
                     "the reassignment request has log_dirs, so the controller ignores it, and it blocks all others");
 }
 
-static bool continues_open_run(const struct inspection *in)
-{
-    return run_is_open(in->run) && in->run->body && in->preflight->plan &&
-           plan_equal(&in->run->body->plan, in->preflight->plan);
-}
-
 void find_other_moves(struct inspection *in)
 {
     if (request_is_ignored(in->cluster))
         return;
     static const char remedy[] = "wait with `zkadmin watch`, or stop it with `zkadmin cancel`";
     struct plan in_flight = cluster_moves_in_flight(in->arena, in->cluster);
-    bool continues = continues_open_run(in);
+    bool continues = in->preflight->continues_run;
     struct examples others = {0};
     VEC_EACH (move, &in_flight)
         if (!continues || !plan_find(in->preflight->plan, move->topic, move->partition))
@@ -92,7 +86,7 @@ void find_other_moves(struct inspection *in)
 
 void find_other_run(struct inspection *in)
 {
-    if (!run_is_open(in->run) || continues_open_run(in))
+    if (!run_is_open(in->run) || in->preflight->continues_run)
         return;
     const struct run_head *head = &in->run->head;
     const char *remedy = arena_printf(in->arena, "%s `%s`, stop it with `%s`, or undo it with `%s`",

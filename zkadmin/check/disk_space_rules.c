@@ -143,11 +143,6 @@ void find_overfilled_brokers(struct inspection *in)
     add_single_disks(in, &forecast);
 }
 
-void find_oversized_replicas(struct inspection *in)
-{
-    (void)in;
-}
-
 void find_high_peaks(struct inspection *in)
 {
     struct disk_forecast forecast = forecast_against_capacities(in);

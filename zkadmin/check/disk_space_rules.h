@@ -6,5 +6,3 @@
 struct disk_forecast preflight_disk_forecast(struct arena *arena, const struct preflight *preflight);
 /* The brokers on which the plan fits only if they can be told where to put each new replica. */
 struct broker_list brokers_needing_dir_choice(struct arena *arena, const struct preflight *preflight);
-struct inspection;
-void find_unchecked_space(struct inspection *in);

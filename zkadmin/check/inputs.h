@@ -26,6 +26,8 @@ enum rule_scope {
     IN_MIGRATION = 8192,      /* the same, once the metadata has been copied */
     IN_CHECK_LOAD = 16384,    /* `check` with a balance by load */
     IN_CHECK_ANSWERS = 32768, /* `check`, if a broker answered at all, or all must */
+    IN_ONE_REQUEST = 65536,   /* beside IN_EXECUTE: the drop-in, which cannot leave out or hold a copy */
+    IN_BATCHES = 131072,      /* beside IN_EXECUTE: a run, which can */
 };
 
 struct preflight {
@@ -33,6 +35,7 @@ struct preflight {
     const struct cluster *cluster; /* all topics; the states and configs of the plan's */
     const struct plan *plan;
     const struct run *run;   /* the latest, or NULL */
+    bool continues_run;      /* the plan is what is left of that run */
     struct names unwritable; /* znodes that we need and may not write */
     struct guards guards;
     const struct sizes *sizes;         /* or NULL */

@@ -1,6 +1,5 @@
 #include "check/advice.h"
 #include "check/racks.h"
-#include "model/batch_status.h"
 
 #include <inttypes.h>
 
@@ -69,6 +68,32 @@ void find_dead_targets(struct inspection *in)
     }
 }
 
+static void find_targets_with_life(struct inspection *in, enum life life, const char *remark, const char *remedy)
+{
+    struct broker_list silent =
+        brokers_silent(in->arena, in->cluster, plan_brokers(in->arena, in->preflight->plan), life);
+    VEC_EACH (id, &silent) {
+        struct examples moves = {0};
+        VEC_EACH (move, in->preflight->plan)
+            if (broker_life(in->cluster, *id) == life && brokers_contain(awaited_brokers(in, move), *id))
+                ADD_EXAMPLE(in, &moves, "%s-%d", move->topic, move->partition);
+        if (moves.count > 0)
+            add_finding(in, moves.count, remedy, "%s%s, and the plan needs it for %s",
+                        broker_absence_text(in->arena, in->cluster, *id), remark, examples_text(in, &moves));
+    }
+}
+
+void find_silent_targets(struct inspection *in)
+{
+    find_targets_with_life(in, LIFE_SILENT, "",
+                           "it may have crashed, and then leaves when its session ends: try again in half a minute");
+}
+
+void find_overdue_targets(struct inspection *in)
+{
+    find_targets_with_life(in, LIFE_OVERDUE, ", though its session would have ended by now", OVERDUE_HINT);
+}
+
 void find_topics_being_deleted(struct inspection *in)
 {
     struct names topics = plan_topics(in->arena, in->preflight->plan);
@@ -111,57 +136,6 @@ void find_leaderless_moves(struct inspection *in)
         arena_printf(in->arena, "plan again without these partitions, or %s", advice_for_no_leader(in, &last_in_sync)));
 }
 
-static size_t min_isr_under(const struct inspection *in, const struct move *move, broker_id leader)
-{
-    return (size_t)cluster_min_isr_on(in->cluster, move->topic, (struct broker_list){&leader, 1},
-                                      in->preflight->guards.min_isr);
-}
-
-/* A move that adds or drops a replica waits until all of its target is in sync. A change of leader alone does not, and
- * the new leader may demand more. A partition that is below its minimum already may move, but not get shorter. */
-void find_targets_below_min_isr(struct inspection *in)
-{
-    struct examples short_of_it = {0};
-    VEC_EACH (move, in->preflight->plan) {
-        const struct partition *partition = partition_of(in, move);
-        if (!partition || move->target.count == 0)
-            continue;
-        broker_id leader = partition_leader(in->cluster, partition);
-        size_t now = partition_count_in_sync(in->cluster, partition, partition->replicas);
-        size_t after =
-            leader != NO_BROKER && brokers_same_set(partition->replicas, move->target) ? now : move->target.count;
-        size_t minimum = min_isr_under(in, move, brokers_first(move->target));
-        if (after >= minimum)
-            continue;
-        bool writable = now > 0 && now >= min_isr_under(in, move, leader);
-        if (writable ||
-            move->target.count < transit_origin_of_run(in->arena, in->cluster, in->run, move->topic, partition).count)
-            ADD_EXAMPLE(in, &short_of_it, "%s-%d (%zu of %zu, led by broker %d)", move->topic, move->partition, after,
-                        minimum, brokers_first(move->target));
-    }
-    add_examples(in, &short_of_it, "partition", "left with fewer replicas in sync than " KEY_MIN_ISR,
-                 "writes with acks=all would fail: keep more replicas in sync, or lower " KEY_MIN_ISR " first");
-}
-
-/* The new replica raises the capped minimum at once, long before it is in sync. */
-void find_copies_that_stop_writes(struct inspection *in)
-{
-    struct examples stopped = {0};
-    VEC_EACH (move, in->preflight->plan) {
-        const struct partition *partition = partition_of(in, move);
-        if (!partition || !may_cap_min_isr(in->cluster) || brokers_contain_all(partition->replicas, move->target) ||
-            !partition_all_in_sync(in->cluster, partition, partition->replicas))
-            continue;
-        size_t minimum = min_isr_under(in, move, partition_leader(in->cluster, partition));
-        if (partition->replicas.count < minimum)
-            ADD_EXAMPLE(in, &stopped, "%s-%d (%zu of %zu)", move->topic, move->partition, partition->replicas.count,
-                        minimum);
-    }
-    add_examples(in, &stopped, "partition",
-                 "with fewer replicas than " KEY_MIN_ISR ", where writes with acks=all will fail during the copy",
-                 "from Kafka 3.7 these writes work now: to keep them working, lower " KEY_MIN_ISR " for the move");
-}
-
 void find_copies_in_leader_phase(struct inspection *in)
 {
     if (in->preflight->guards.phases != PHASE_LEADERS)
@@ -169,12 +143,10 @@ void find_copies_in_leader_phase(struct inspection *in)
     struct examples copying = {0};
     VEC_EACH (move, in->preflight->plan) {
         /* A run that is resumed waits for the copies of its batch in flight. */
-        bool resumes = in->preflight->scope == IN_RESUME;
-        const struct partition *partition =
-            resumes ? run_partition(in->run, in->cluster, (size_t)(move - in->preflight->plan->items))
-                    : partition_of(in, move);
-        if (partition &&
-            !brokers_contain_all(resumes ? partition->replicas : transit_unmarked(in->arena, partition), move->target))
+        const struct partition *partition = partition_of(in, move);
+        if (partition && !brokers_contain_all(in->preflight->continues_run ? partition->replicas
+                                                                           : transit_unmarked(in->arena, partition),
+                                              move->target))
             ADD_EXAMPLE(in, &copying, "%s-%d", move->topic, move->partition);
     }
     add_examples(in, &copying, "partition", "that --phase leaders would have to copy",
@@ -269,7 +241,7 @@ static void find_pile(struct inspection *in, const struct plan_cost *plan_cost, 
     struct examples piles = {0};
     VEC_EACH (broker, &plan_cost->brokers) {
         int64_t load = load_of(broker->after, of_leaders);
-        if (load > most_now && 2 * load >= 3 * share &&
+        if (load > most_now && load - load_of(broker->before, of_leaders) > 1 && 2 * load >= 3 * share &&
             (load - share >= SMALLEST_EXCESS || (load == total && total >= SMALLEST_TOTAL)))
             ADD_EXAMPLE(in, &piles, "broker %d (%" PRId64 ")", broker->id, load);
     }

@@ -30,16 +30,20 @@ const struct rule rules[] = {
     {"source-repeats-broker", REFUSES(ERR_REFUSED), IN_NEW_RUN, find_repeats_in_sources},
     {"no-leader", REFUSES(ERR_REFUSED), IN_NEW_RUN, find_leaderless_moves},
     {"target-below-min-isr", REFUSES(ERR_REFUSED), IN_EXECUTE, find_targets_below_min_isr},
+    {"min-isr-unknown", REFUSES(ERR_UNREACHABLE), IN_EXECUTE, find_moves_that_need_min_isr},
+    {"copy-stops-writes", REFUSES(ERR_REFUSED), IN_ONE_REQUEST, find_copies_that_stop_writes},
+    {"silent-target", REFUSES(ERR_UNREACHABLE), IN_EXECUTE, find_overdue_targets},
+    {"silent-target", REFUSES(ERR_BUSY), IN_EXECUTE, find_silent_targets},
     {"leader-phase-copies", REFUSES(ERR_REFUSED), IN_NEW_RUN | IN_RESUME, find_copies_in_leader_phase},
     {"target-disk-failed", REFUSES(ERR_REFUSED), IN_CHOSEN_MOVES, find_hanging_targets},
     {"over-capacity", REFUSES(ERR_REFUSED), IN_CHOSEN_MOVES | IN_CAPACITY, find_overfilled_brokers},
-    {"over-capacity", REFUSES(ERR_REFUSED), IN_CHOSEN_MOVES | IN_CAPACITY, find_oversized_replicas},
+    {"space-unknown", REFUSES(ERR_UNREACHABLE), IN_EXECUTE, find_unchecked_space},
     {"garbled-request", SEVERITY_WARNING, ERR_BUSY, IN_EXECUTE | IN_CHECK, find_garbled_request},
     {"ignored-request", SEVERITY_WARNING, ERR_BUSY, IN_EXECUTE | IN_CHECK, find_ignored_request},
     {"move-in-flight", REFUSES(ERR_BUSY), IN_EXECUTE, find_other_moves},
     {"run-open", REFUSES(ERR_BUSY), IN_EXECUTE | IN_PLANNING, find_other_run},
     {"lock-held", REFUSES(ERR_BUSY), IN_EXECUTE, find_held_lock},
-    {"copy-stops-writes", WARNS, IN_NEW_RUN, find_copies_that_stop_writes},
+    {"copy-stops-writes", WARNS, IN_BATCHES, find_copies_that_stop_writes},
     {"placement-constraints", WARNS, IN_NEW_RUN, find_constrained_topics},
     {"replication-factor-changes", WARNS, IN_EXECUTE, find_changed_factors},
     {"rack-spread-worsens", WARNS, IN_EXECUTE, find_worse_rack_spread},
@@ -130,9 +134,4 @@ bool finding_blocks_planning(const struct finding *finding)
         if (text_equal(finding->id, ids[i]))
             return true;
     return false;
-}
-
-bool may_cap_min_isr(const struct cluster *cluster)
-{
-    return cluster->controller.since_3_4 || cluster->controller.id == NO_BROKER;
 }

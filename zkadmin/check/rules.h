@@ -54,8 +54,6 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
 
 /* Whether `rebalance` refuses while this finding stands. */
 bool finding_blocks_planning(const struct finding *finding);
-/* From Kafka 3.7 the minimum ISR is at most the number of replicas. ZooKeeper can rule that out, but not confirm it. */
-bool may_cap_min_isr(const struct cluster *cluster);
 struct broker_list awaited_brokers(const struct inspection *in, const struct move *move); /* to be in sync */
 bool request_is_ignored(const struct cluster *cluster);
 bool may_be_changing(const struct inspection *in, const char *topic, const struct partition *partition);
@@ -74,7 +72,6 @@ void find_repeated_partitions(struct inspection *in);
 void find_unasked_log_dirs(struct inspection *in);
 void find_untold_log_dirs(struct inspection *in);
 void find_unusable_log_dirs(struct inspection *in);
-void find_overfilled_log_dirs(struct inspection *in);
 
 /* plan_rules.c: a plan against the cluster */
 void find_unknown_topics(struct inspection *in);
@@ -83,8 +80,8 @@ void find_dead_targets(struct inspection *in);
 void find_topics_being_deleted(struct inspection *in);
 void find_repeats_in_sources(struct inspection *in);
 void find_leaderless_moves(struct inspection *in);
-void find_targets_below_min_isr(struct inspection *in);
-void find_copies_that_stop_writes(struct inspection *in);
+void find_silent_targets(struct inspection *in);
+void find_overdue_targets(struct inspection *in);
 void find_constrained_topics(struct inspection *in);
 void find_piles(struct inspection *in);
 void find_copies_in_leader_phase(struct inspection *in);
@@ -92,14 +89,22 @@ void find_changed_factors(struct inspection *in);
 void find_worse_rack_spread(struct inspection *in);
 void find_moves_out_of_sync(struct inspection *in);
 
+/* downtime_rules.c: a plan against the minimum ISR */
+void find_targets_below_min_isr(struct inspection *in);
+void find_moves_that_need_min_isr(struct inspection *in);
+void find_copies_that_stop_writes(struct inspection *in);
+
 /* disk_rules.c: a plan against disks and traffic */
 void find_hanging_targets(struct inspection *in);
 void find_damaged_targets(struct inspection *in);
+void find_throttle_below_traffic(struct inspection *in);
+
+/* disk_space_rules.c: a plan against the room on the disks */
 void find_overfilled_brokers(struct inspection *in);
-void find_oversized_replicas(struct inspection *in);
+void find_overfilled_log_dirs(struct inspection *in);
 void find_high_peaks(struct inspection *in);
 void find_unsized_partitions(struct inspection *in);
-void find_throttle_below_traffic(struct inspection *in);
+void find_unchecked_space(struct inspection *in);
 
 /* broker_rules.c: what the brokers tell of their health */
 void find_silent_brokers(struct inspection *in);

@@ -43,12 +43,14 @@ const struct cluster_view *balancing_disks(const struct cluster_view *live, cons
  * directories. */
 static bool learn_of_disks(struct context *ctx, struct cluster *cluster, struct goal *goal)
 {
-    bool asks = cluster->view ? goal->repair && any_broker_answered(cluster->view) : goal->sizes != NULL;
+    bool asks = goal->repair || (!cluster->view && goal->sizes);
     struct question question = {.parts = VIEW_LOG_DIRS | (goal->repair ? VIEW_OFFLINE_REPLICAS : 0)};
-    if (asks && !context_ask_brokers(ctx, cluster, question))
+    if (asks && !context_ask_needing(ctx, cluster, question,
+                                     goal->repair ? cluster_broker_ids(ctx->arena, cluster) : (struct broker_list){0}))
         return false;
     goal->view = balancing_disks(cluster->view, goal->sizes);
-    return true;
+    bool from_file = goal->view && goal->view != cluster->view;
+    return !goal->repair || from_file || context_require_failed_disks_known(ctx, cluster->view);
 }
 
 bool balancing_learn(struct context *ctx, struct cluster *cluster, struct goal *goal)

@@ -18,6 +18,8 @@ struct vetted {
     const struct expectation *expected; /* or NULL */
     struct run *run;
     struct cluster *cluster;
+    const struct sizes *sizes;         /* or NULL */
+    const struct produce_rates *rates; /* or NULL */
     struct run_body body;
     size_t changes; /* partitions that are not yet as the plan wants them */
 };
@@ -36,22 +38,23 @@ static struct plan without_deleted_topics(struct arena *arena, const struct clus
     return rest;
 }
 
-static bool vet(struct running *running, struct plan plan, const struct sizes *sizes, bool silently,
-                struct vetted *vetted)
+static bool vet(struct running *running, struct plan plan, bool silently, struct vetted *vetted)
 {
     struct context *ctx = running->ctx;
+    if (!plan_checks_await_brokers(ctx, &plan))
+        return false;
     struct cluster *cluster = vetted->cluster =
         context_load(ctx, (struct load){.parts = LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = &plan});
     if (!cluster)
         return false;
     if (running->report.planning)
         plan = without_deleted_topics(ctx->arena, running->report.planning->cluster, cluster, &plan);
-    if (!running_preflight(
-            running,
-            (struct preflight){
-                .scope = IN_EXECUTE, .cluster = cluster, .plan = &plan, .run = vetted->run, .sizes = sizes},
-            silently))
+    struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, &plan, vetted->run, .sizes = vetted->sizes,
+                                 .rates = vetted->rates};
+    if (!plan_checks_pass(ctx, &checks, silently))
         return false;
+    vetted->rates = checks.rates;
+    const struct sizes *sizes = vetted->sizes = checks.sizes;
     if (!expectation_holds(ctx, vetted->expected, cluster, &plan))
         return false;
     vetted->body = (struct run_body){.plan = plan, .records = ARENA_NEW(ctx->arena, struct move_record, plan.count)};
@@ -61,9 +64,9 @@ static bool vet(struct running *running, struct plan plan, const struct sizes *s
         vetted->body.records[i] = move_record_of(cluster, &plan.items[i], sizes);
         vetted->changes += !brokers_equal(record->original, plan.items[i].target) ||
                            record->original_leader != record->leader ||
-                           move_dirs_status(&plan.items[i], running->view, NULL) != DIRS_HOLD;
+                           move_dirs_status(&plan.items[i], cluster->view, NULL) != DIRS_HOLD;
     }
-    record_original_dirs(ctx->arena, &vetted->body, running->view);
+    record_original_dirs(ctx->arena, &vetted->body, cluster->view);
     return true;
 }
 
@@ -73,11 +76,12 @@ static void show_cost(struct running *running, const struct vetted *vetted, cons
     struct plan_cost_input input = {.cluster = vetted->cluster,
                                     .plan = &vetted->body.plan,
                                     .sizes = sizes,
+                                    .rates = vetted->rates,
                                     .throttle = ctx->options.pacing.throttle,
                                     .capacities = &ctx->options.guards.capacities};
     struct plan_cost *plan_cost = ARENA_NEW(ctx->arena, struct plan_cost, 1);
     *plan_cost = plan_cost_of(ctx->arena, &input);
-    plan_cost->disks = context_disk_cost(ctx, vetted->cluster, running->view, &vetted->body.plan, sizes);
+    plan_cost->disks = context_disk_cost(ctx, vetted->cluster, vetted->cluster->view, &vetted->body.plan, sizes);
     running->report.plan_cost = plan_cost;
     if (running_preview_stream(running))
         report_plan_cost_summary(running_preview_stream(running), ctx->arena, plan_cost);
@@ -87,7 +91,7 @@ static int execute(struct running *running, const struct plan *plan, const struc
                    const struct run_goal *goal, const struct expectation *expected)
 {
     struct context *ctx = running->ctx;
-    struct vetted vetted = {.expected = expected, .run = running_load_run(running)};
+    struct vetted vetted = {.expected = expected, .sizes = sizes, .run = running_load_run(running)};
     if (!vetted.run)
         return context_failure(ctx);
     if (vetted.run->body && plan_equal_with_dirs(&vetted.run->body->plan, plan)) {
@@ -97,12 +101,13 @@ static int execute(struct running *running, const struct plan *plan, const struc
             vetted.run->head.goal = *goal;
         return running_resume(running, vetted.run);
     }
-    if (!running_complete_sizes(running, &sizes) || !vet(running, *plan, sizes, false, &vetted))
+    if (!running_complete_sizes(running, &vetted.sizes) || !vet(running, *plan, false, &vetted))
         return context_failure(ctx);
     if (vetted.changes == 0)
         return running_nothing_to_do_for(running, goal, plan, "nothing to do: the cluster is as the plan wants it");
     if (!running->report.plan_cost)
-        show_cost(running, &vetted, sizes);
+        show_cost(running, &vetted, vetted.sizes);
+    report_unchecked_space(running_preview_stream(running), ctx->arena, running->report.plan_cost);
     struct run_head head =
         run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &ctx->options.pacing, &ctx->options.guards);
     head.goal = *goal;
@@ -116,7 +121,7 @@ static int execute(struct running *running, const struct plan *plan, const struc
         running_confirm(
             running, vetted.cluster,
             arena_printf(ctx->arena, "Move %s", counted(ctx->arena, (int64_t)vetted.changes, "partition"))) &&
-        (ctx->options.yes || ((vetted.run = running_load_run(running)) && vet(running, *plan, sizes, true, &vetted)));
+        (ctx->options.yes || ((vetted.run = running_load_run(running)) && vet(running, *plan, true, &vetted)));
     if (!agreed || !(running->report.snapshot_before = running_save_snapshot(running, "before", head.id, &ctx->err)))
         return context_failure(ctx);
     running_start_clock(running);

@@ -6,6 +6,7 @@
 #include "model/progress.h"
 #include "ops/takeover.h"
 #include "report/progress.h"
+#include "steps/retry.h"
 #include "store/run_load.h"
 
 /* What is typed now replaces what the run has stored. A config file only adds to it. */
@@ -28,6 +29,16 @@ static struct guards resumed_guards(struct arena *arena, const struct options *o
     return guards;
 }
 
+/* A run that failed was over, so what is left of it is checked like a new plan. One that is open only goes on, and its
+ * steps guard each partition. */
+static bool retry_passes_checks(struct running *running, const struct run *reopened, struct cluster *cluster)
+{
+    struct context *ctx = running->ctx;
+    struct plan rest = moves_left(ctx->arena, reopened, cluster, true);
+    struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, &rest, reopened, .continues_run = true};
+    return context_read_sizes(ctx, &checks.sizes) && plan_checks_pass(ctx, &checks, true);
+}
+
 int running_resume(struct running *running, struct run *run)
 {
     struct context *ctx = running->ctx;
@@ -40,14 +51,28 @@ int running_resume(struct running *running, struct run *run)
         return context_failure(ctx);
     }
     struct guards guards = resumed_guards(ctx->arena, &ctx->options, &run->head.guards);
-    const struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .partitions = &body->plan});
-    struct preflight preflight = {
-        .scope = IN_RESUME, .cluster = cluster, .plan = &body->plan, .run = run, .guards = guards};
-    if (!cluster || !require_rules(&preflight, &ctx->err))
+    enum phases typed_phases = ctx->options.guards.phases;
+    ctx->options.guards = guards;
+    bool retries = run->head.state == RUN_FAILED && run->head.kind == RUN_EXECUTE;
+    if (retries && !plan_checks_await_brokers(ctx, &body->plan))
+        return context_failure(ctx);
+    struct cluster *cluster =
+        context_load(ctx, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS | (retries ? LOAD_ALL_TOPICS : 0),
+                                        .partitions = &body->plan});
+    if (!cluster)
         return context_failure(ctx);
     struct run reopened = *run;
     reopened.head = reopened_head(run, cluster);
-    reopened.head.guards = ctx->options.guards = guards;
+    reopened.head.guards = guards;
+    struct plan rest = moves_left(ctx->arena, &reopened, cluster, false);
+    struct preflight preflight = {.scope = IN_RESUME,
+                                  .cluster = cluster,
+                                  .plan = &rest,
+                                  .run = run,
+                                  .continues_run = true,
+                                  .guards.phases = typed_phases};
+    if (!require_rules(&preflight, &ctx->err) || (retries && !retry_passes_checks(running, &reopened, cluster)))
+        return context_failure(ctx);
     if (ctx->options.reason)
         reopened.head.reason = ctx->options.reason;
     if (reopened.head.deposing == DEPOSING_NEEDED)
@@ -59,14 +84,27 @@ int running_resume(struct running *running, struct run *run)
                 progress_text(ctx->arena, &progress));
     if (!running_set_pacing(running, &body->plan, &reopened.head.pacing))
         return context_failure(ctx);
+    const struct run_body *fresh = body_with_fresh_originals(ctx->arena, &reopened, cluster);
+    if (fresh) {
+        struct run_head head = run_new_head(ctx->arena, &running->job, RUN_EXECUTE, &reopened.head.pacing, &guards);
+        head.goal = reopened.head.goal;
+        head.reason = reopened.head.reason;
+        context_say(ctx,
+                    "something else has changed partitions of this run, so it goes on as run %s, whose way back leads "
+                    "to where they are now",
+                    head.id);
+        reopened.head = head;
+        body = fresh;
+    }
     if (ctx->options.dry_run)
         return running_dry_run(running, *run, &reopened.head, body);
     if (!running_confirm(running, cluster, "Resume it"))
         return context_failure(ctx);
 
     running_start_clock(running);
-    return running_drive(running, run_seize(ctx->arena, &running->job, run, reopened.head, &ctx->err), &reopened.head,
-                         body);
+    enum commit start = fresh ? run_begin(ctx->arena, &running->job, run, reopened.head, body, &ctx->err)
+                              : run_seize(ctx->arena, &running->job, run, reopened.head, &ctx->err);
+    return running_drive(running, start, &reopened.head, body);
 }
 
 int cmd_resume(struct context *ctx)

@@ -69,8 +69,13 @@ int cmd_verify(struct context *ctx)
         return context_failure(ctx);
     const struct run *run;
     struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .partitions = plan, .run = &run});
-    if (!cluster || !context_ask_for_dirs(ctx, cluster, plan))
+    if (!cluster || !context_ask_for_dirs(ctx, cluster, plan) || !context_open_brokers(ctx, cluster))
         return context_failure(ctx);
+    struct broker_list targets = plan_brokers(ctx->arena, plan);
+    asker_probe(ctx->asker, cluster, targets);
+    struct broker_list silent = brokers_silent(ctx->arena, cluster, targets, LIFE_SILENT);
+    VEC_EACH (id, &silent)
+        context_warn(ctx, "%s, so it does not count as in sync", broker_absence_text(ctx->arena, cluster, *id));
 
     struct progress progress = progress_of(ctx->arena, plan, run, cluster);
     enum error_kind verdict = progress_verdict(&progress);

@@ -95,3 +95,23 @@ bool context_heed_view(struct context *ctx, const struct cluster_view *view)
     ctx->told_of_brokers = true;
     return true;
 }
+
+/* Before Kafka 1.0 a broker dies with its disk, so one that is too old to tell has none that failed. */
+bool context_require_failed_disks_known(struct context *ctx, const struct cluster_view *view)
+{
+    if (!view || view->offline.answer.status == ANSWER_OK)
+        return true;
+    VEC_EACH (broker, &view->brokers) {
+        const struct answer *answer = &broker->log_dirs_answer;
+        if (answer->status == ANSWER_OK || answer->status == ANSWER_TOO_OLD)
+            continue;
+        error_set(&ctx->err, ERR_UNREACHABLE,
+                  "only the brokers know which disks have failed, and broker %d has not told: %s", broker->id,
+                  answer->cause);
+        return error_hint(&ctx->err, "%s; or, to repair only what is on dead brokers, give --ask-brokers no",
+                          view_wants_login(broker) ? "give --command-config with a login"
+                          : answer->hint           ? answer->hint
+                                                   : "try again");
+    }
+    return true;
+}

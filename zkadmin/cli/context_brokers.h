@@ -22,10 +22,14 @@ bool context_ask_needing(struct context *ctx, struct cluster *cluster, struct qu
 /* Before a verdict that rests on these brokers: probes them, and learns the settings that they have not told yet.
  * `cluster` needs the brokers' configs. */
 bool context_rely_on(struct context *ctx, struct cluster *cluster, struct broker_list brokers);
+/* A repair must know which disks have failed, unless the operator has ruled out asking: `view` is then NULL. */
+bool context_require_failed_disks_known(struct context *ctx, const struct cluster_view *view);
 /* The error or the one line of context_ask_brokers, for a view that may be NULL. */
 bool context_heed_view(struct context *ctx, const struct cluster_view *view);
 
 enum sizes_wanted { SIZES_ONLY, SIZES_AND_RATES };
+/* Replaces `*sizes`, which may be NULL, by what `view` tells, and keeps their rates. */
+bool context_sizes_of_view(struct context *ctx, const struct cluster_view *view, const struct sizes **sizes);
 /* From --sizes, else from the brokers, which sets `cluster->view`; `*sizes` is NULL if neither tells. --traffic is
  * added to either. To measure rates takes the time of --over. */
 bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes);

@@ -162,6 +162,8 @@ const char *context_connection_words(const struct context *ctx)
         text_printf(ctx->arena, &words, " --command-config %s", text_shell_word(ctx->arena, options->command_config));
     if (option_given(options, OPT_LISTENER))
         text_printf(ctx->arena, &words, " --listener %s", text_shell_word(ctx->arena, options->listener));
+    if (option_given(options, OPT_ASK_BROKERS) && options->ask_brokers == ASK_NO)
+        text_printf(ctx->arena, &words, " --ask-brokers no");
     return text_string(&words);
 }
 

@@ -147,6 +147,18 @@ static bool can_do_without_sizes(struct context *ctx)
     return error_hint(&ctx->err, "give --sizes FILE, or --ask-brokers yes to see why they did not");
 }
 
+static bool take_sizes(struct context *ctx, const struct cluster_view *view, const struct produce_rates *rates,
+                       const struct sizes **sizes)
+{
+    struct sizes *told = ARENA_NEW(ctx->arena, struct sizes, 1);
+    *told = view_sizes(ctx->arena, view);
+    told->view = view;
+    told->from_brokers = true;
+    add_rates(told, rates);
+    *sizes = told;
+    return add_traffic(ctx, told);
+}
+
 bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes)
 {
     if (!context_read_sizes(ctx, sizes))
@@ -162,11 +174,19 @@ bool context_sizes(struct context *ctx, struct cluster *cluster, enum sizes_want
         return false;
     if (!tells_sizes(ctx->arena, cluster->view))
         return (!ctx->traffic || refuse_lone_traffic(ctx)) && can_do_without_sizes(ctx);
-    struct sizes *told = ARENA_NEW(ctx->arena, struct sizes, 1);
-    *told = view_sizes(ctx->arena, cluster->view);
-    told->view = cluster->view;
-    told->from_brokers = true;
-    add_rates(told, &rates);
-    *sizes = told;
-    return add_traffic(ctx, told);
+    return take_sizes(ctx, cluster->view, &rates, sizes);
+}
+
+bool context_sizes_of_view(struct context *ctx, const struct cluster_view *view, const struct sizes **sizes)
+{
+    if (!tells_sizes(ctx->arena, view))
+        return true;
+    struct produce_rates rates = {0};
+    for (size_t i = 0; *sizes && (*sizes)->has_bytes_in && i < (*sizes)->count; i++) {
+        const struct partition_size *size = &(*sizes)->items[i];
+        if (!size->lacks_bytes_in)
+            VEC_PUSH(ctx->arena, &rates,
+                     (struct produce_rate){size->topic, size->partition, .bytes_per_second = size->bytes_in});
+    }
+    return take_sizes(ctx, view, &rates, sizes);
 }

@@ -1,9 +1,9 @@
 #include "cli/diff_ticket.h"
 
 #include "base/file.h"
-#include "check/preflight.h"
 #include "cli/context_brokers.h"
 #include "cli/context_settings.h"
+#include "cli/plan_checks.h"
 #include "executor/begin.h"
 #include "executor/executor.h"
 #include "report/ticket.h"
@@ -20,7 +20,7 @@ static const char *rate_word(struct arena *arena, int64_t rate)
 
 /* Whoever runs the command may have another config file, so it names all that the estimate rests on. The default
  * throttle is left out, since a typed one would replace a lower rate that a broker has. */
-static const char *pacing_words(struct arena *arena, const struct pacing *pacing, const struct guards *guards)
+static const char *pacing_words(struct arena *arena, const struct pacing *pacing)
 {
     struct text words = {0};
     if (!pacing->throttle_is_default)
@@ -32,8 +32,32 @@ static const char *pacing_words(struct arena *arena, const struct pacing *pacing
         text_printf(arena, &words, " --pause %" PRId64 "%s",
                     pacing->pause_ms % 1000 ? pacing->pause_ms : pacing->pause_ms / 1000,
                     pacing->pause_ms % 1000 ? "ms" : "s");
+    if (pacing->window.start != pacing->window.end)
+        text_printf(arena, &words, " --window %02d:%02d-%02d:%02d", pacing->window.start / 60,
+                    pacing->window.start % 60, pacing->window.end / 60, pacing->window.end % 60);
+    return text_string(&words);
+}
+
+/* All that the checks of this ticket rest on. */
+static const char *guard_words(struct context *ctx)
+{
+    struct arena *arena = ctx->arena;
+    const struct options *options = &ctx->options;
+    const struct guards *guards = &options->guards;
+    struct text words = {0};
+    if (guards->phases != PHASES_BOTH)
+        text_printf(arena, &words, " --phase %s", guards->phases == PHASE_DATA ? "data" : "leaders");
     if (guards->min_isr > 0)
         text_printf(arena, &words, " --min-isr %d", guards->min_isr);
+    if (capacities_are_stated(&guards->capacities))
+        text_printf(arena, &words, " --capacity %s", capacities_option_text(arena, &guards->capacities));
+    if (guards->allow_downtime)
+        text_printf(arena, &words, " --allow-downtime");
+    VEC_EACH (topic, &guards->downtime_topics)
+        text_printf(arena, &words, "%s%s", topic == guards->downtime_topics.items ? " --allow-downtime-for " : ",",
+                    text_shell_word(arena, *topic));
+    if (options->sizes && !text_equal(options->sizes, "-"))
+        text_printf(arena, &words, " --sizes %s", text_shell_word(arena, options->sizes));
     return text_string(&words);
 }
 
@@ -42,8 +66,8 @@ static void add_commands(struct context *ctx, const char *command, struct ticket
     const char *id = ticket->cluster->id;
     const char *guard = id ? arena_printf(ctx->arena, " --cluster-id %s", text_shell_word(ctx->arena, id)) : "";
     if (command)
-        ticket->command =
-            context_suggest(ctx, "%s%s%s", command, pacing_words(ctx->arena, &ticket->pacing, &ticket->guards), guard);
+        ticket->command = context_suggest(ctx, "%s%s%s%s", command, pacing_words(ctx->arena, &ticket->pacing),
+                                          guard_words(ctx), guard);
     ticket->cancel_command = context_suggest(ctx, "cancel%s", guard);
     ticket->rollback_command = context_suggest(ctx, "rollback --run last%s", guard);
 }
@@ -81,16 +105,13 @@ bool diff_print_ticket(struct context *ctx, const struct diff_report *report, co
                             .guards = options->guards};
     if (!ticket.cluster)
         return false;
-    cluster->view = sizes && sizes->from_brokers ? sizes->view : NULL;
-    struct preflight preflight = {.scope = IN_EXECUTE,
-                                  .cluster = ticket.cluster,
-                                  .plan = plan,
-                                  .run = run,
-                                  .guards = options->guards,
-                                  .sizes = sizes,
-                                  .throttle = options->pacing.throttle_high ? options->pacing.throttle_high
-                                                                            : options->pacing.throttle};
-    ticket.findings = preflight_findings(ctx->arena, &preflight);
+    struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, plan, run, .sizes = sizes};
+    if (!plan_checks_find(ctx, &checks, &ticket.findings))
+        return false;
+    sizes = checks.sizes;
+    /* That the brokers were not asked for their directories speaks against this snapshot, not against the run. */
+    if (options->snapshot)
+        VEC_KEEP_IF(finding, &ticket.findings, !text_equal(finding->id, "log-dirs") || finding->refusal != ERR_INPUT);
     if (plan->count > 0 && !gravest_refusal(&ticket.findings) && !rehearse(ctx, plan, sizes, &ticket))
         return false;
     add_commands(ctx, command, &ticket);

@@ -82,17 +82,8 @@ static void warn_of_filled_spares(struct context *ctx, const struct cluster *clu
                      text_plural(filled.count), ids, filled.count == 1 ? "is" : "are", ids);
 }
 
-static bool knows_all_disks(struct arena *arena, const struct cluster_view *view)
-{
-    return view && (view->offline.answer.status == ANSWER_OK ||
-                    view_is_complete(arena, view, VIEW_LOG_DIRS, &(struct error){0}));
-}
-
 static void warn_of_disks(struct context *ctx, const struct cluster *cluster, const struct goal *goal)
 {
-    if (goal->repair && !(goal->view == cluster->view ? knows_all_disks(ctx->arena, goal->view) : goal->view != NULL))
-        context_warn(ctx, "this repair may miss a failed disk, because only the brokers can tell of one and not all of "
-                          "them did; --ask-brokers yes insists on an answer");
     struct broker_list failed =
         brokers_without(ctx->arena, brokers_with_failed_disk(ctx->arena, cluster, goal->view), goal->drain);
     if (failed.count > 0 && !goal_copies_nothing(goal))

@@ -2,10 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "format/values.h"
-#include "model/paths.h"
 #include "store/capture.h"
-#include "store/commit.h"
 #include "store/run_load.h"
 
 enum { SNAPSHOTS_KEPT = 40 };
@@ -47,44 +44,6 @@ struct run *running_load_run(struct running *running)
         !(run->body = run_load_body(ctx->arena, &ctx->source, &run->head, &ctx->err)))
         return NULL;
     return run;
-}
-
-static bool find_unwritable(struct running *running, const struct run *run, const struct plan *plan,
-                            struct names *unwritable)
-{
-    static const char *const always[] = {PATH_ADMIN "/",         PATH_CONFIG_CHANGES "/", PATH_BROKER_CONFIGS "/",
-                                         PATH_TOPIC_CONFIGS "/", PATH_ZKADMIN "/",        PATH_RUN};
-    struct context *ctx = running->ctx;
-    struct names paths = {.items = (const char **)always, .count = COUNT_OF(always)},
-                 topics = plan_topics(ctx->arena, plan);
-    if (!run->exists)
-        VEC_PUSH(ctx->arena, &paths, "/");
-    VEC_EACH (topic, &topics)
-        if (is_topic_name(*topic))
-            VEC_PUSH(ctx->arena, &paths, arena_printf(ctx->arena, PATH_TOPIC_CONFIGS "/%s", *topic));
-    struct znode brokers;
-    if (!source_read_one(ctx->arena, &ctx->source, PATH_BROKERS, READ_CHILDREN, &brokers, &ctx->err))
-        return false;
-    VEC_EACH (id, &brokers.children)
-        VEC_PUSH(ctx->arena, &paths, arena_printf(ctx->arena, PATH_BROKER_CONFIGS "/%s", *id));
-    return store_find_unwritable(ctx->arena, ctx->source.zk, &paths, unwritable, &ctx->err);
-}
-
-bool running_preflight(struct running *running, struct preflight preflight, bool silently)
-{
-    struct context *ctx = running->ctx;
-    if (!find_unwritable(running, preflight.run, preflight.plan, &preflight.unwritable))
-        return false;
-    struct run run = *preflight.run;
-    if (run.lock.token && holder_has_died(&run.lock, &running->job.me))
-        run.lock = (struct holder){0};
-    preflight.run = &run;
-    preflight.guards = ctx->options.guards;
-    preflight.connection_words = context_connection_words(ctx);
-    if (!running_add_guards(running, &preflight, !silently))
-        return false;
-    struct findings findings = preflight_findings(ctx->arena, &preflight);
-    return (silently && !gravest_refusal(&findings)) || context_show_findings(ctx, &findings);
 }
 
 bool running_refuse_idle_topic_options(struct context *ctx)

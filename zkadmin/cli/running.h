@@ -1,6 +1,6 @@
 /* The steps that the commands which write share: before the first write, and from the run's start to its report. */
 #pragma once
-#include "check/preflight.h"
+#include "cli/plan_checks.h"
 #include "cli/planning.h"
 #include "executor/executor.h"
 #include "report/results.h"
@@ -13,14 +13,11 @@ struct running {
     struct ticker ticker;
     struct run_report report;
     struct cluster *brokers; /* as they were registered at the start, with no topics; NULL if they are not met */
-    const struct cluster_view *view; /* their log directories at the last preflight, or NULL */
 };
 
 /* context_open, and a job that reports to stderr and may ask the brokers. */
 bool running_open(struct context *ctx, struct running *running);
 bool running_meet_brokers(struct running *running); /* the second half of that */
-/* Adds the capacities, the throttle, and what the brokers tell of disks and, in a second, of produce rates. */
-bool running_add_guards(struct running *running, struct preflight *preflight, bool with_rates);
 /* If `*sizes` is NULL, takes them from the brokers; it stays NULL if they do not tell. */
 bool running_complete_sizes(struct running *running, const struct sizes **sizes);
 /* From here on, signals pause the run, and --max-wait counts. */
@@ -30,8 +27,6 @@ FILE *running_preview_stream(const struct running *running);
 
 /* The latest run, with its body if it is open or has failed. */
 struct run *running_load_run(struct running *running);
-/* Adds the options and the znodes that we may not write, and shows the findings; `silently`, only if any refuses. */
-bool running_preflight(struct running *running, struct preflight preflight, bool silently);
 bool running_refuse_idle_topic_options(struct context *ctx);
 /* Puts the options that were typed on top of `pacing`, shows the result and warns of what is dangerous in it. */
 bool running_set_pacing(struct running *running, const struct plan *plan, struct pacing *pacing);

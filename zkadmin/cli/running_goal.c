@@ -63,7 +63,9 @@ static struct cluster *load_for_goal(struct context *ctx, const struct run_goal 
 {
     struct cluster *cluster = context_load(ctx, (struct load){0});
     struct question disks = {.parts = VIEW_LOG_DIRS | VIEW_OFFLINE_REPLICAS};
-    if (!cluster || (goal->repairs && !context_ask_brokers(ctx, cluster, disks)))
+    if (!cluster ||
+        (goal->repairs && !(context_ask_needing(ctx, cluster, disks, cluster_broker_ids(ctx->arena, cluster)) &&
+                            context_require_failed_disks_known(ctx, cluster->view))))
         return NULL;
     struct plan led = {0};
     CLUSTER_EACH_PARTITION (topic, partition, cluster)

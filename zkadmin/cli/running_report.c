@@ -75,7 +75,11 @@ int running_show_dry_run(struct running *running, const struct dry_run *dry_run)
     else
         report_dry_run(stdout, running->ctx->arena, dry_run);
     struct goal_verdict verdict = verdict_on_plan(running);
-    return verdict.shortfall ? conclude(running, "the goal would not be reached", &verdict) : ERR_NONE;
+    if (verdict.shortfall)
+        return conclude(running, "the goal would not be reached", &verdict);
+    if (dry_run->outcome != ERR_NONE)
+        error_fill(&running->ctx->err, dry_run->outcome, "the run would not finish: %s", dry_run->ending);
+    return context_failure(running->ctx);
 }
 
 int running_dry_run(struct running *running, struct run run, const struct run_head *head, const struct run_body *body)

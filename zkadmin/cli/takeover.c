@@ -48,7 +48,9 @@ bool takeover_require_same_cluster(struct context *ctx, const struct earlier *ea
 struct found {
     struct takeover *back;
     struct run *run;
+    struct cluster *cluster;
     struct present present;
+    const struct cluster_view *log_dirs; /* as they were at the preflight, or NULL */
     struct undo_plan way;
 };
 
@@ -67,7 +69,7 @@ static bool find_way(struct takeover *back, struct found *found)
     struct context *ctx = back->running.ctx;
     found->run = running_load_run(&back->running);
     struct cluster *cluster = found->run ? context_load(ctx, (struct load){0}) : NULL;
-    found->present.cluster = cluster;
+    found->present.cluster = found->cluster = cluster;
     found->present.run = found->run;
     if (found->run && run_is_unfinished(found->run))
         guards_take_statements(&ctx->options.guards, &found->run->head.guards);
@@ -86,7 +88,7 @@ static bool has_work(const struct found *found)
 
 /* Partitions that are being turned back may have dead brokers and no leader; their guard is in the way itself.
  * So is that of the minimum ISR, which holds back one partition and not the whole. */
-static bool vet(struct takeover *back, const struct found *found)
+static bool vet(struct takeover *back, struct found *found)
 {
     struct context *ctx = back->running.ctx;
     const struct run_body *body = &found->way.body;
@@ -94,13 +96,12 @@ static bool vet(struct takeover *back, const struct found *found)
     for (size_t i = 0; i < body->plan.count; i++)
         if (!body->records[i].interrupted)
             VEC_PUSH(ctx->arena, &ordinary, body->plan.items[i]);
-    return running_preflight(&back->running,
-                             (struct preflight){.scope = IN_TAKEOVER | (back->kind == RUN_ROLLBACK ? IN_ROLLBACK : 0),
-                                                .cluster = found->present.cluster,
-                                                .plan = &ordinary,
-                                                .run = found->run,
-                                                .sizes = found->present.sizes},
-                             back->kind == RUN_CANCEL);
+    struct plan_checks checks = {IN_TAKEOVER | (back->kind == RUN_ROLLBACK ? IN_ROLLBACK : 0), found->cluster,
+                                 &ordinary, found->run, .sizes = found->present.sizes};
+    bool passes = plan_checks_pass(ctx, &checks, back->kind == RUN_CANCEL);
+    found->present.sizes = checks.sizes;
+    found->log_dirs = found->cluster->view;
+    return passes;
 }
 
 static size_t count_copies(const struct found *found)
@@ -189,7 +190,7 @@ static const struct run_body *find_way_again(void *context, struct run_head *hea
     head->undoes = back->undoes;
     const struct cluster_view *view = found->present.cluster->view;
     if (back->kind == RUN_ROLLBACK)
-        record_original_dirs(back->running.ctx->arena, &found->way.body, view ? view : back->running.view);
+        record_original_dirs(back->running.ctx->arena, &found->way.body, view ? view : found->log_dirs);
     *latest = found->run;
     return &found->way.body;
 }

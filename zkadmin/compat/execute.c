@@ -1,7 +1,7 @@
 #include "compat/reassign.h"
 
 #include "base/units.h"
-#include "check/preflight.h"
+#include "cli/plan_checks.h"
 #include "compat/log_dirs.h"
 #include "compat/throttles.h"
 #include "format/plan_file.h"
@@ -56,7 +56,7 @@ static bool check_against_cluster(struct context *ctx, const struct plan *plan, 
 
 static struct cluster *load_checked(struct context *ctx, const struct plan *plan)
 {
-    struct cluster *cluster = context_load(ctx, (struct load){.partitions = plan});
+    struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_ALL_TOPICS, .partitions = plan});
     bool sound = cluster && tool_require_readable_topics(ctx, cluster) && check_against_cluster(ctx, plan, cluster);
     return sound ? cluster : NULL;
 }
@@ -64,46 +64,9 @@ static struct cluster *load_checked(struct context *ctx, const struct plan *plan
 /* Kafka's script looks at none of this. It submits the moves that do harm, and those that never end. */
 static bool check_for_harm(struct context *ctx, const struct plan *plan, struct cluster *cluster)
 {
-    if (!context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}))
-        return false;
-    struct plan waiting = {0}, losing = {0}, too_few = {0};
-    VEC_EACH (move, plan) {
-        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        if (brokers_repeated(partition->replicas) != NO_BROKER) {
-            error_set(&ctx->err, ERR_REFUSED,
-                      "%s has the replicas [%s], and Kafka deletes the data of a repeated broker when it moves such a "
-                      "partition",
-                      move_name(ctx->arena, move), brokers_text(ctx->arena, partition->replicas));
-            return error_hint(&ctx->err, "take it out of the file; `zkadmin check` says how to fix it");
-        }
-        if (move->target.count < partition->replicas.count &&
-            (int64_t)move->target.count < cluster_min_isr_on(cluster, move->topic, move->target, 0))
-            VEC_PUSH(ctx->arena, &too_few, *move);
-        if (!partition->state || partition_leader(cluster, partition) != NO_BROKER ||
-            brokers_equal(partition->replicas, move->target))
-            continue;
-        /* The last member stays in the ISR when its disk fails, and the controller would trust it. */
-        bool drops_at_once = brokers_contain_all(partition->state->isr, move->target) &&
-                             !brokers_contain_all(move->target, partition->replicas);
-        struct plan *list = drops_at_once ? &losing : &waiting;
-        VEC_PUSH(ctx->arena, list, *move);
-    }
-    if (losing.count > 0) {
-        error_set(&ctx->err, ERR_REFUSED,
-                  "partitions with no leader would lose replicas that may be their last copy: %s",
-                  plan_text(ctx->arena, &losing));
-        return error_hint(&ctx->err, "take them out of the file until they have a leader again");
-    }
-    if (too_few.count > 0) {
-        error_set(&ctx->err, ERR_REFUSED, "partitions would have fewer replicas than " KEY_MIN_ISR ": %s",
-                  plan_text(ctx->arena, &too_few));
-        return error_hint(&ctx->err,
-                          "producers with acks=all would fail: keep more replicas, or lower " KEY_MIN_ISR " first");
-    }
-    if (waiting.count > 0)
-        context_warn(ctx, "the reassignment cannot finish while these partitions have no leader: %s",
-                     plan_text(ctx->arena, &waiting));
-    return true;
+    struct plan_checks checks = {.scope = IN_EXECUTE | IN_ONE_REQUEST, .cluster = cluster, .plan = plan};
+    return context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}) &&
+           (checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) && plan_checks_pass(ctx, &checks, true);
 }
 
 /* A request shrinks as its partitions finish. */
@@ -138,26 +101,6 @@ static bool meet_running_move(struct context *ctx, const struct plan *plan, cons
                                  "with `zkadmin cancel`");
 }
 
-/* Neither a zkadmin run between two batches nor a move begun through the admin API shows as a request. */
-static bool check_nothing_hidden_runs(struct context *ctx, const struct plan *plan, const struct cluster *cluster)
-{
-    const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
-    if (!run)
-        return false;
-    if (run_is_open(run))
-        return error_set(&ctx->err, ERR_BUSY, "zkadmin's run %s is still open", run->head.id) ||
-               error_hint(&ctx->err, "wait for it with `zkadmin watch`, finish it with `zkadmin resume`, or stop it "
-                                     "with `zkadmin cancel`");
-    VEC_EACH (move, plan) {
-        if (partition_is_marked(cluster_partition(cluster, move->topic, move->partition))) {
-            error_set(&ctx->err, ERR_BUSY, "%s is in a move that was begun through the admin API",
-                      move_name(ctx->arena, move));
-            return error_hint(&ctx->err, "wait for it with `zkadmin watch`, or stop it with `zkadmin cancel`");
-        }
-    }
-    return true;
-}
-
 static bool make_request(struct context *ctx, const struct plan *plan, const struct cluster *cluster, struct txn *txn)
 {
     *txn = (struct txn){0};
@@ -184,8 +127,7 @@ static bool submit(struct context *ctx, const struct plan *plan, struct txn *txn
         if (cluster->reassignment.exists)
             return error_set(&ctx->err, ERR_BUSY,
                              "Partition reassignment currently in progress for other partitions. Aborting operation");
-        if (!check_nothing_hidden_runs(ctx, plan, cluster) || !check_for_harm(ctx, plan, cluster) ||
-            !make_request(ctx, plan, cluster, txn))
+        if (!check_for_harm(ctx, plan, cluster) || !make_request(ctx, plan, cluster, txn))
             return false;
     }
 }
@@ -245,16 +187,16 @@ bool reassign_execute(struct context *ctx, const char *plan_file, struct reassig
     struct plan plan;
     if (!reassign_read_plan(ctx, plan_file, &plan) || !check_plan(ctx, &plan))
         return false;
-    struct cluster *cluster = load_checked(ctx, &plan);
+    ctx->writes = true;
+    struct cluster *cluster = plan_checks_await_brokers(ctx, &plan) ? load_checked(ctx, &plan) : NULL;
     if (!cluster)
         return false;
     if (cluster->reassignment.exists)
         return meet_running_move(ctx, &plan, cluster, limits);
 
     struct txn txn;
-    if (!check_nothing_hidden_runs(ctx, &plan, cluster) || !check_for_harm(ctx, &plan, cluster) ||
-        !log_dirs_check(ctx, cluster, &plan) || !make_request(ctx, &plan, cluster, &txn) ||
-        !print_undo_plan(ctx, &plan, cluster))
+    if (!check_for_harm(ctx, &plan, cluster) || !log_dirs_check(ctx, cluster, &plan) ||
+        !make_request(ctx, &plan, cluster, &txn) || !print_undo_plan(ctx, &plan, cluster))
         return false;
     if (!throttle_plan(ctx, &plan, cluster, limits) || !log_dirs_announce(ctx, cluster, &plan) ||
         !submit(ctx, &plan, &txn))

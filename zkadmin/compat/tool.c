@@ -15,8 +15,9 @@ enum { REQUEST_BYTE_LIMIT = 1040 * 1000 };
 bool tool_connect(struct context *ctx, const char *zookeeper, const char *command_config)
 {
     const char *typed[OPTION_COUNT] = {[OPT_ZOOKEEPER] = zookeeper, [OPT_COMMAND_CONFIG] = command_config};
-    const option_set accepted =
-        OPTION(ZOOKEEPER) | OPTION(TIMEOUT) | OPTION(COMMAND_CONFIG) | OPTION(LISTENER) | OPTION(ASK_BROKERS);
+    const option_set accepted = OPTION(ZOOKEEPER) | OPTION(TIMEOUT) | OPTION(COMMAND_CONFIG) | OPTION(LISTENER) |
+                                OPTION(ASK_BROKERS) | OPTION(CLUSTER_ID) | OPTION(MIN_ISR) | OPTION(CAPACITY) |
+                                OPTION(ALLOW_DOWNTIME_FOR);
     return settings_apply(ctx, typed, accepted) && context_open(ctx);
 }
 

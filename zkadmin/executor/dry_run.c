@@ -63,6 +63,7 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
         move_queue_learn(&move_queue, &situation, &step);
         if (step.kind == STEP_WAIT && idle) {
             dry_run->ending = step.reason ? step.reason : "waiting for the moves in flight";
+            dry_run->outcome = ERR_BUSY;
             return !waits_for_room(arena, &run, cluster) ||
                    error_set(err, ERR_REFUSED, "the run would not end: it would be %s", dry_run->ending);
         }
@@ -87,6 +88,7 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
                              .reason = "before the run ends, brokers are asked to move the replicas that are not in "
                                        "their log directories, under " KEY_LOG_DIR_RATE});
             dry_run->ending = disks_are_next && only_leaders && !step.head.note ? DISKS_ARE_LEFT : step.head.note;
+            dry_run->outcome = step.outcome;
             return true;
         }
     }

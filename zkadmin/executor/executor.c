@@ -1,7 +1,6 @@
 #include "executor/executor.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/units.h"
 #include "check/preflight.h"
 #include "executor/begin.h"
@@ -17,21 +16,19 @@
 #include "model/batch_status.h"
 #include "model/throttles.h"
 #include "steps/move_queue.h"
+#include "steps/reliance.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 #include "watcher/diagnosis.h"
 #include "watcher/sampler.h"
-#include "watcher/watcher.h"
-
-enum { RECONNECT_REST_MS = 250 };
-#define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
+#include "watcher/wait.h"
 
 struct executor {
     struct arena *arena, *scratch;
     const struct job *job;
     const struct run_body *body;
     struct move_queue move_queue;
-    struct watcher watcher;
+    struct wait wait;
     struct sampler sampler;
     struct steering steering;
     struct disk_mover disk_mover;
@@ -42,8 +39,8 @@ struct executor {
     struct left_behind left_behind;
     bool told_of_denial;
     int64_t wrote_ms, batch_ended_ms;
-    int64_t read_ms;                /* when the first look since our last write ended */
-    int64_t outage_began_ms;        /* 0 while ZooKeeper answers */
+    int64_t read_ms; /* when the first look since our last write ended */
+    int64_t probed_ms;
     struct arena *words;            /* holds the next two */
     const char *set, *about_to_set; /* our overrides as last read; and those of a write since */
     int setbacks;                   /* writes in a row that were not applied */
@@ -58,11 +55,7 @@ static const char *reason_to_stop(const struct executor *x)
 {
     if (x->failure.kind != ERR_NONE)
         return x->failure.message;
-    if (x->disk_watch.alarm)
-        return x->disk_watch.alarm;
-    if (interrupt_requested())
-        return "interrupted";
-    return clock_steady_ms() >= x->job->deadline_ms ? "--max-wait is over" : NULL;
+    return x->disk_watch.alarm ? x->disk_watch.alarm : wait_reason_to_stop(&x->wait);
 }
 
 static struct partition_refs partitions_to_sample(const struct executor *x, const struct situation *s)
@@ -95,7 +88,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     if (!stop && head->kind != RUN_CANCEL && (between_batches || !x->isr_guard.latest) &&
         !isr_guard_update(&x->isr_guard, x->job->zk, &x->body->plan, x->err))
         return false;
-    watcher_begin_look(&x->watcher);
+    watcher_begin_look(&x->wait.watcher);
     struct moves_read moves_read = move_queue_to_read(x->scratch, &x->move_queue, head);
     struct source source = job_source(x->job);
     source.watching = true;
@@ -113,10 +106,10 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .stop = reason_to_stop(x),
         .out_of_sync = x->isr_guard.out_of_sync,
         .minute_of_day = clock_minute_of_day(head->pacing.time_zone),
-        .quiet_ms = watcher_quiet_ms(&x->watcher, cluster),
+        .quiet_ms = watcher_quiet_ms(&x->wait.watcher, cluster),
         .since_write_ms = now - x->wrote_ms,
         .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
-        .waited_ms = x->watcher.look_began_ms - x->read_ms,
+        .waited_ms = x->wait.watcher.look_began_ms - x->read_ms,
         .after_conflict = x->setbacks > 0,
     };
     hear_brokers(x, situation);
@@ -164,12 +157,12 @@ static void show_status(struct executor *x, const struct situation *s, const str
         status.obstacle = dead_leader_text(x->scratch, s);
         if (!status.obstacle)
             status.obstacle = copy_watch_diagnose(x->scratch, &x->copies->watch, s->cluster, &moves,
-                                                  x->watcher.still_ms, patience_ms(s->run));
+                                                  x->wait.watcher.still_ms, patience_ms(s->run));
         status.obstacle_is_routine = false;
     }
     disk_status(s, &status);
-    watcher_estimate(&x->watcher, &status);
-    copy_watch_screen_time(&x->copies->watch, &x->watcher, &status);
+    watcher_estimate(&x->wait.watcher, &status);
+    copy_watch_screen_time(&x->copies->watch, &x->wait.watcher, &status);
     if (copying)
         copy_watch_fill_time(&x->copies->watch, &status);
     x->job->observer.status(x->job->observer.context, &status);
@@ -221,10 +214,8 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
     if (result != COMMIT_CONFLICT)
         x->wrote_ms = clock_steady_ms();
     if ((s->run->head.batch.submitted && !step->head.batch.submitted) ||
-        step->head.disk_moves.count < s->run->head.disk_moves.count) {
+        step->head.disk_moves.count < s->run->head.disk_moves.count)
         x->batch_ended_ms = clock_steady_ms();
-        x->isr_guard.batches_since_survey++;
-    }
     if (step->kind == STEP_REASSIGN && (result == COMMIT_APPLIED || result == COMMIT_UNKNOWN))
         left_behind_note(x->arena, &x->left_behind, s->cluster, &step->head.batch);
     if (result != COMMIT_APPLIED)
@@ -256,18 +247,35 @@ static enum turn take_lock_again(struct executor *x, struct run *run)
     return TURN_AGAIN;
 }
 
+/* True if `step` was decided on what no longer holds. A broker that is new or back also tells its settings. */
+static bool brokers_tell_news(struct executor *x, const struct situation *s, const struct step *step)
+{
+    const struct asker *asker = x->job->asker;
+    if (!asker || (step->kind == STEP_WAIT && clock_steady_ms() - x->probed_ms < PROBE_EVERY_MS))
+        return false;
+    struct broker_list relied_on = step_relies_on(x->scratch, s, step);
+    if (relied_on.count == 0)
+        return false;
+    bool changed = asker_probe(asker, s->cluster, relied_on);
+    x->probed_ms = clock_steady_ms();
+    const struct cluster_view *told =
+        asker->facts->any_answered ? asker_learn_settings(x->scratch, asker, s->cluster, relied_on) : NULL;
+    for (size_t i = 0; told && i < told->brokers.count; i++)
+        changed |= told->brokers.items[i].config_answer.status == ANSWER_OK;
+    return changed;
+}
+
 static enum turn take_turn(struct executor *x)
 {
     struct run *run = run_load(x->scratch, &(struct source){.zk = x->job->zk, .watching = true}, x->err);
     if (!run)
         return TURN_CUT_SHORT;
-    if (x->outage_began_ms)
-        job_say(x->job, "ZooKeeper answers again");
-    x->outage_began_ms = 0;
+    wait_note_answer(&x->wait);
     bool ours = text_equal(run->head.holder.token, x->job->me.token);
     if (run->exists) {
         arena_reset(x->words);
         x->set = ours ? overrides_text(x->words, run) : NULL;
+        x->wait.at_stake = x->set ? arena_printf(x->words, "still set: %s", x->set) : NULL;
         x->about_to_set = NULL;
     }
     if (!ours)
@@ -282,37 +290,17 @@ static enum turn take_turn(struct executor *x)
     if (!look(x, run, &situation))
         return TURN_CUT_SHORT;
     struct step step = steering_amend(x->scratch, &x->steering, &situation, next_step(x->scratch, &situation));
+    if (brokers_tell_news(x, &situation, &step))
+        return TURN_AGAIN;
     move_queue_learn(&x->move_queue, &situation, &step);
     if (step.kind == STEP_READ_ALL)
         return TURN_AGAIN;
     show_status(x, &situation, &step);
     if (step.kind != STEP_WAIT)
         return write_step(x, &situation, &step);
-    int64_t left = x->job->deadline_ms - clock_steady_ms();
-    int64_t wait_ms = step.wait_ms > 0 && step.wait_ms < left ? step.wait_ms : left;
-    if (left > 0)
-        watcher_wait_with(&x->watcher, x->job->zk, sampler_shorten_wait(&x->sampler, wait_ms),
-                          steering_chore(&x->steering, &situation));
+    wait_for_change_with(&x->wait, sampler_shorten_wait(&x->sampler, step.wait_ms > 0 ? step.wait_ms : INT64_MAX),
+                         steering_chore(&x->steering, &situation));
     return TURN_AGAIN;
-}
-
-/* Nothing else would put the throttles and retention back, so a run that has begun outwaits ZooKeeper. */
-static bool outwaits_outage(struct executor *x)
-{
-    int64_t now = clock_steady_ms();
-    x->outage_began_ms = x->outage_began_ms ? x->outage_began_ms : now;
-    if (!x->err->may_pass || reason_to_stop(x) || now - x->outage_began_ms >= LONGEST_OUTAGE_MS)
-        return false;
-    if (now == x->outage_began_ms) {
-        int64_t left_ms = x->job->deadline_ms - now;
-        job_say(x->job,
-                arena_printf(x->scratch, "%s; trying again for up to %s%s%s", x->err->message,
-                             duration_text(x->scratch, left_ms < LONGEST_OUTAGE_MS ? left_ms : LONGEST_OUTAGE_MS),
-                             x->set ? "; still set: " : "", x->set ? x->set : ""));
-    }
-    *x->err = (struct error){0};
-    clock_sleep(RECONNECT_REST_MS);
-    return true;
 }
 
 static const char *still_set_text(const struct executor *x)
@@ -329,7 +317,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
     struct run_copies *copies = run_copies_new(arena, body);
     struct executor x = {
         .arena = arena,
-        .scratch = arena_child(arena),
+        .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
         .job = job,
         .body = &copies->body,
         .copies = copies,
@@ -344,9 +332,12 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .wrote_ms = clock_steady_ms(),
         .err = err,
     };
-    enum turn turn;
-    while ((turn = take_turn(&x)) == TURN_AGAIN || (turn == TURN_CUT_SHORT && outwaits_outage(&x)))
-        arena_reset(x.scratch);
+    /* Nothing else would put the throttles and retention back, so a run that has begun outwaits ZooKeeper. */
+    x.wait.ends_itself = true;
+    x.scratch = x.wait.scratch;
+    enum turn turn = TURN_AGAIN;
+    while (turn != TURN_ENDED && (turn == TURN_AGAIN || x.failure.kind == ERR_NONE) && wait_more(&x.wait, err))
+        turn = take_turn(&x);
     left_behind_tell(x.scratch, &x.left_behind, job, x.body);
     *ending = x.ending;
     ending->still_set = still_set_text(&x);

@@ -59,7 +59,7 @@ enum commit step_commit(struct arena *arena, const struct job *job, const struct
 {
     struct txn txn = step_transaction(arena, step, s->run, s->cluster);
     enum commit result = store_commit(arena, job->zk, &txn, err);
-    if (result != COMMIT_FAILED || step->announced.count + step->raised.count == 0)
+    if (result != COMMIT_FAILED || !err->denied || step->announced.count + step->raised.count == 0)
         return result;
     const char *cause = arena_strdup(arena, err->message);
     struct step bare = *step;

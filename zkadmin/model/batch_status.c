@@ -22,7 +22,7 @@ static bool copies_caught_up(const struct cluster *cluster, const struct partiti
                              const struct batch_entry *entry)
 {
     VEC_EACH (id, &entry->to)
-        if (!brokers_contain(entry->from, *id) && !replica_is_in_sync(cluster, partition, *id))
+        if (!brokers_contain(entry->from, *id) && !replica_is_listed_in_sync(cluster, partition, *id))
             return false;
     return true;
 }

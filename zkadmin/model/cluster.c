@@ -259,12 +259,17 @@ size_t partition_count_in_sync(const struct cluster *cluster, const struct parti
     return count;
 }
 
+bool replica_is_listed_in_sync(const struct cluster *cluster, const struct partition *partition, broker_id id)
+{
+    return partition_leader(cluster, partition) != NO_BROKER && brokers_contain(partition->state->isr, id) &&
+           cluster_broker(cluster, id);
+}
+
 size_t partition_count_listed_in_sync(const struct cluster *cluster, const struct partition *partition)
 {
     size_t count = 0;
-    if (partition_leader(cluster, partition) != NO_BROKER)
-        VEC_EACH (id, &partition->replicas)
-            count += brokers_contain(partition->state->isr, *id) && cluster_broker(cluster, *id);
+    VEC_EACH (id, &partition->replicas)
+        count += replica_is_listed_in_sync(cluster, partition, *id);
     return count;
 }
 

@@ -162,4 +162,5 @@ size_t partition_count_in_sync(const struct cluster *cluster, const struct parti
 size_t partition_count_listed_in_sync(const struct cluster *cluster,
                                       const struct partition *partition); /* silent too */
 bool partition_all_in_sync(const struct cluster *cluster, const struct partition *partition, struct broker_list list);
+bool replica_is_listed_in_sync(const struct cluster *cluster, const struct partition *partition, broker_id id);
 bool replica_is_in_sync(const struct cluster *cluster, const struct partition *partition, broker_id id);

@@ -72,6 +72,15 @@ struct names plan_topics(struct arena *arena, const struct plan *plan)
     return topics;
 }
 
+struct broker_list plan_brokers(struct arena *arena, const struct plan *plan)
+{
+    VEC(broker_id) ids = {0};
+    VEC_EACH (move, plan)
+        VEC_EACH (id, &move->target)
+            VEC_PUSH(arena, &ids, *id);
+    return brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});
+}
+
 const char *move_name(struct arena *arena, const struct move *move)
 {
     return arena_printf(arena, "%s-%d", move->topic, move->partition);

@@ -24,6 +24,7 @@ const struct move *plan_find(const struct plan *plan, const char *topic, int32_t
 bool plan_equal(const struct plan *a, const struct plan *b);           /* as far as ZooKeeper can tell */
 bool plan_equal_with_dirs(const struct plan *a, const struct plan *b); /* and in the directories that they require */
 bool plan_requires_dirs(const struct plan *plan);
-struct names plan_topics(struct arena *arena, const struct plan *plan); /* sorted */
-const char *move_name(struct arena *arena, const struct move *move);    /* foo-0 */
-const char *plan_text(struct arena *arena, const struct plan *plan);    /* foo-0, foo-1, foo-2 and 7 more */
+struct names plan_topics(struct arena *arena, const struct plan *plan);        /* sorted */
+struct broker_list plan_brokers(struct arena *arena, const struct plan *plan); /* of all targets; sorted */
+const char *move_name(struct arena *arena, const struct move *move);           /* foo-0 */
+const char *plan_text(struct arena *arena, const struct plan *plan);           /* foo-0, foo-1, foo-2 and 7 more */

@@ -118,5 +118,7 @@ struct broker_list transit_origin_of_run(struct arena *arena, const struct clust
                                          const char *topic, const struct partition *partition)
 {
     const struct move_record *record = open_run_record(run, topic, partition->id);
-    return record ? record->original : settled_replicas(arena, cluster, run, topic, partition);
+    if (!record)
+        return settled_replicas(arena, cluster, run, topic, partition);
+    return move_origin(record, run->body->plan.items[record - run->body->records].target, partition);
 }

@@ -1,5 +1,6 @@
 /* A write is data, and names the version that it was computed from. All of a transaction is applied, or none. */
 #pragma once
+#include "base/error.h"
 #include "model/znode.h"
 
 enum { TXN_BYTE_LIMIT = 512 * 1024 }; /* half of what ZooKeeper takes, which leaves room for chroots and ACLs */
@@ -38,6 +39,7 @@ struct planned_write {
 /* What a dry run would have written. */
 struct dry_run {
     VEC_FIELDS(struct planned_write);
-    const char *ending; /* why it would not simply finish, or NULL */
+    const char *ending;      /* why it would not simply finish, or NULL */
+    enum error_kind outcome; /* of the real run */
     size_t copy_batches, leader_batches;
 };

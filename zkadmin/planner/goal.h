@@ -44,6 +44,7 @@ enum obstacle {
     OBSTACLE_DISK_FAILED, /* likewise */
     OBSTACLE_TOO_FEW_BROKERS,
     OBSTACLE_MIN_ISR,
+    OBSTACLE_COPY_STOPS_WRITES,
     OBSTACLE_NO_SUCCESSOR,  /* for a demoted leader: no other replica is in sync */
     OBSTACLE_REORDER_WAITS, /* before Kafka 2.4, for a replica that is not in sync */
     OBSTACLE_CONSTRAINTS,   /* Confluent's brokers place its topic */

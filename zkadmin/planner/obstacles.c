@@ -3,6 +3,7 @@
 #include "model/choice.h"
 #include "model/offline.h"
 #include "model/paths.h"
+#include "safety/replica_change.h"
 
 static bool is_merely_down(const struct problem *p, broker_id id)
 {
@@ -119,6 +120,19 @@ static int32_t known_min_isr(const struct problem *p, const struct subject *subj
     return cluster_min_isr_on(p->cluster, subject->topic->name, subject->replicas, p->goal->guards.min_isr);
 }
 
+/* A minimum that nobody told leaves nothing out: the preflight asks for it. Neighbours in a topic share the answer,
+ * since looking up configs for each partition would double the time of a plan. */
+static bool copy_stops_writes(const struct problem *p, const struct subject *subject)
+{
+    const struct subject *last = p->layout.row_count ? &p->subjects[p->layout.row_count - 1] : NULL;
+    if (last && last->topic == subject->topic && last->obstacle == OBSTACLE_NONE && last->in_sync &&
+        last->replicas.count == subject->replicas.count)
+        return false;
+    struct replica_change change = {.topic = subject->topic->name, subject->partition};
+    struct verdict verdict = judge_any_copy(p->arena, p->cluster, &p->goal->guards, &change);
+    return !verdict_permits(verdict, &p->goal->guards, change.topic) && verdict.missing != FACT_MIN_ISR;
+}
+
 enum obstacle subject_obstacle(const struct problem *p, const struct subject *subject)
 {
     size_t factor = subject_factor(p, subject);
@@ -140,7 +154,7 @@ enum obstacle subject_obstacle(const struct problem *p, const struct subject *su
         return OBSTACLE_TOO_FEW_BROKERS;
     bool too_few = factor < subject->replicas.count && (int64_t)factor < known_min_isr(p, subject) &&
                    !guards_allow_downtime(&p->goal->guards, subject->topic->name);
-    return too_few ? OBSTACLE_MIN_ISR : OBSTACLE_NONE;
+    return too_few ? OBSTACLE_MIN_ISR : copy_stops_writes(p, subject) ? OBSTACLE_COPY_STOPS_WRITES : OBSTACLE_NONE;
 }
 
 enum obstacle demotion_obstacle(const struct problem *p, const struct subject *subject)

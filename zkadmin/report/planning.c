@@ -20,6 +20,11 @@ static const struct {
     [OBSTACLE_TOO_FEW_BROKERS] =
         {"too-few-brokers", "the replication factor needs more brokers than are left",
          "add brokers, or lower the replication factor of these topics with --topics and --rf"},
+    [OBSTACLE_COPY_STOPS_WRITES] =
+        {"copy-stops-writes",
+         "there are fewer replicas than min.insync.replicas, so from Kafka 3.7 writes with acks=all would fail during "
+         "a copy",
+         "lower min.insync.replicas for the move, or accept that with --allow-downtime or --allow-downtime-for"},
     [OBSTACLE_MIN_ISR] = {"below-min-isr", "--rf is below min.insync.replicas, so writes with acks=all would fail",
                           "lower min.insync.replicas first, or leave these topics out with --exclude"},
     [OBSTACLE_NO_SUCCESSOR] = {"no-replica-in-sync", "no other replica that may lead is in sync",

@@ -181,18 +181,3 @@ const char *reason_to_hold_copy(struct arena *arena, const struct cluster *clust
     }
     return NULL;
 }
-
-const char *disk_shortage(struct arena *arena, const struct cluster *cluster, const struct capacities *capacities,
-                          broker_id id, struct arrivals arrivals)
-{
-    struct room room = room_of(cluster->view, capacities, id);
-    struct verdict verdict =
-        room_judge(arena, &room, &(struct arrival){"", 0, (int64_t)arrivals.bytes, .path = arrivals.path});
-    return verdict.kind == VERDICT_HARMFUL ? verdict.why : NULL;
-}
-
-double arriving_bytes(const struct cluster *cluster, const char *topic, int32_t partition, int64_t recorded)
-{
-    return (double)arrival_of(cluster, &(struct move){.topic = topic, .partition = partition}, NO_BROKER, recorded)
-        .bytes;
-}

@@ -48,11 +48,3 @@ struct arrival arrival_of(const struct cluster *cluster, const struct move *move
 /* Why the copies of this move have to wait, or NULL. */
 const char *reason_to_hold_copy(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
                                 const struct move *move, const struct partition *partition, int64_t recorded_bytes);
-
-struct arrivals {
-    double bytes, last_bytes;
-    const char *path;
-};
-const char *disk_shortage(struct arena *arena, const struct cluster *cluster, const struct capacities *capacities,
-                          broker_id id, struct arrivals arrivals);
-double arriving_bytes(const struct cluster *cluster, const char *topic, int32_t partition, int64_t recorded);

@@ -68,15 +68,14 @@ struct verdict judge_move(struct arena *arena, const struct cluster *cluster, co
 }
 
 /* A new replica raises a capped minimum at once, long before it is in sync. */
-struct verdict judge_copying(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
-                             const struct replica_change *change)
+struct verdict judge_any_copy(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
+                              const struct replica_change *change)
 {
     const struct partition *partition = change->partition;
     size_t replicas = partition->replicas.count;
-    broker_id leader = partition_leader(cluster, partition);
+    broker_id leader = partition->state ? partition_leader(cluster, partition) : brokers_first(partition->replicas);
     enum min_isr_cap cap = min_isr_cap_on(cluster, leader);
-    if (cap == CAP_NO || brokers_contain_all(partition->replicas, change->to) ||
-        partition_count_listed_in_sync(cluster, partition) < replicas)
+    if (cap == CAP_NO || (partition->state && partition_count_listed_in_sync(cluster, partition) < replicas))
         return verdict_safe();
     struct min_isr minimum = min_isr_under(cluster, guards, change, (struct broker_list){&leader, 1});
     bool too_few = replicas < (size_t)minimum.least;
@@ -94,6 +93,13 @@ struct verdict judge_copying(struct arena *arena, const struct cluster *cluster,
                                    "would fail during the copy",
                                    has, minimum.least);
     return cap == CAP_YES ? verdict_harmful(HARM_DOWNTIME, why) : verdict_unknown(HARM_DOWNTIME, FACT_RELEASE, why);
+}
+
+struct verdict judge_copying(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
+                             const struct replica_change *change)
+{
+    bool copies = !brokers_contain_all(change->partition->replicas, change->to);
+    return copies ? judge_any_copy(arena, cluster, guards, change) : verdict_safe();
 }
 
 /* A marked move is turned back at once. Any other request waits until all of `to` is listed in the ISR. */

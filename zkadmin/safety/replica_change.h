@@ -21,6 +21,9 @@ struct verdict judge_move(struct arena *arena, const struct cluster *cluster, co
 /* The time while the new replicas of `to` catch up. */
 struct verdict judge_copying(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
                              const struct replica_change *change);
+/* The same for a planner, which has no `to` yet. Without its state, the partition is taken to be in sync. */
+struct verdict judge_any_copy(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
+                              const struct replica_change *change);
 /* Asking the controller for `to` now: whichever of those three it leads to. */
 struct verdict judge_request(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
                              const struct replica_change *change);

@@ -85,17 +85,8 @@ static struct action action_to_revert(const struct subject *s, struct broker_lis
 static const char *lack_of_room(const struct subject *s)
 {
     const struct move *move = &s->run->body->plan.items[s->record - s->run->body->records];
-    double bytes = arriving_bytes(s->cluster, move->topic, move->partition, s->record->bytes);
-    VEC_EACH (id, &s->target) {
-        struct arrivals one = {bytes, bytes, dirs_path(move->dirs, *id)};
-        const char *why = brokers_contain(s->partition->replicas, *id)
-                              ? NULL
-                              : disk_shortage(s->arena, s->cluster, &s->run->head.guards.capacities, *id, one);
-        if (why)
-            return arena_printf(s->arena, "the run holds its copy, because %s; free some space, or `zkadmin cancel`",
-                                why);
-    }
-    return NULL;
+    return reason_to_hold_copy(s->arena, s->cluster, &s->run->head.guards.capacities, move, s->partition,
+                               s->record->bytes);
 }
 
 /* The present leader stays, and stays first, so that neither the controller nor its balancer moves it. */

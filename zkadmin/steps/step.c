@@ -9,6 +9,7 @@
 #include "steps/disk_steps.h"
 #include "steps/epochs.h"
 #include "steps/hand_back.h"
+#include "steps/reliance.h"
 
 enum {
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
@@ -285,7 +286,9 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
 static struct step stage_batch(struct arena *arena, const struct situation *s, const struct survey *survey)
 {
     if (survey->ready.count == 0 || (survey->stage == STAGE_LEADERS && s->run->head.guards.phases == PHASE_DATA))
-        return wait_for(s, 0, arena_printf(arena, "waiting for %s", actions_text(arena, s->run, &survey->blocked)));
+        return pause_if_overdue(
+            arena, s, &survey->blocked,
+            wait_for(s, 0, arena_printf(arena, "waiting for %s", actions_text(arena, s->run, &survey->blocked))));
     enum batch_kind kind = survey->ready.items[0].kind;
     const char *gate = closed_gate(arena, s, kind);
     if (gate)
@@ -304,6 +307,14 @@ static struct step stage_batch(struct arena *arena, const struct situation *s, c
     return note_batch(s, fill_batch(arena, s, &survey->ready, kind, byte_cap), NULL);
 }
 
+/* The next `resume` is no longer held to it. */
+static struct step end_phase(const struct situation *s, enum error_kind outcome, const char *note)
+{
+    struct step step = end(s, RUN_PAUSED, outcome, note);
+    step.head.guards.phases = PHASES_BOTH;
+    return step;
+}
+
 static struct step end_data_phase(struct arena *arena, const struct situation *s, const struct actions *abandoned)
 {
     struct actions uncopied = {0};
@@ -312,14 +323,11 @@ static struct step end_data_phase(struct arena *arena, const struct situation *s
             (!action->partition ||
              !brokers_contain_all(action->partition->replicas, s->run->body->plan.items[action->move].target)))
             VEC_PUSH(arena, &uncopied, *action);
-    struct step step = end(s, RUN_PAUSED, ERR_NONE, "the data phase is done; the leader phase is left");
-    if (uncopied.count > 0)
-        step = end(s, RUN_PAUSED, ERR_REFUSED,
-                   arena_printf(arena,
-                                "the data phase left out %s. A resume without --phase data goes on to the leader phase",
-                                actions_text(arena, s->run, &uncopied)));
-    step.head.guards.phases = PHASES_BOTH;
-    return step;
+    if (uncopied.count == 0)
+        return end_phase(s, ERR_NONE, "the data phase is done; the leader phase is left");
+    return end(s, RUN_PAUSED, ERR_REFUSED,
+               arena_printf(arena, "the data phase left out %s. To go on without that, resume with --phase leaders",
+                            actions_text(arena, s->run, &uncopied)));
 }
 
 static struct step choose_next(struct arena *arena, const struct situation *s, const struct survey *survey)
@@ -338,7 +346,7 @@ static struct step choose_next(struct arena *arena, const struct situation *s, c
     if ((survey->stage == STAGE_DATA || survey->earliest == STAGE_DATA) && s->run->head.guards.phases == PHASE_LEADERS)
         return after_configs(
             arena, s, restore_all,
-            end(s, RUN_PAUSED, ERR_REFUSED, "--phase leaders would have to copy replicas; run the data phase first"));
+            end_phase(s, ERR_REFUSED, "--phase leaders would have to copy replicas; run the data phase first"));
     struct step step = stage_batch(arena, s, survey);
     /* The next batch swaps the last one's throttles for its own; with none in view they come off. */
     return step.kind == STEP_NOTE

@@ -191,7 +191,7 @@ struct cluster_view *asker_learn_settings(struct arena *arena, const struct aske
         return NULL;
     VEC(broker_id) untold = {0};
     VEC_EACH (broker, &cluster->brokers)
-        if (!fact_of(asker, broker)->settings_are_current)
+        if (!fact_of(asker, broker)->settings_are_current && fact_of(asker, broker)->life < LIFE_SILENT)
             VEC_PUSH(arena, &untold, broker->id);
     if (untold.count == 0)
         return NULL;

@@ -3,6 +3,8 @@
 #include "kafka/kafka.h"
 #include "model/cluster.h"
 
+enum { PROBE_EVERY_MS = 500 }; /* while a silent broker is waited for */
+
 struct asker {
     struct kafka *kafka;
     const char *listener; /* NULL for the first that has the protocol */

@@ -75,6 +75,7 @@ static enum commit denied(const struct zk *zk, const struct op *op, struct error
                        : op->kind == OP_SET    ? "write"
                                                : "read";
     error_set(err, ERR_UNREACHABLE, "%s: access denied: ZooKeeper does not let us %s it", op->path, verb);
+    err->denied = true;
     if (as->digest)
         error_hint(err, "check `digest` in the --config file: ZooKeeper takes a wrong password for another identity");
     else

@@ -216,6 +216,8 @@ bool link_ready(struct zk *zk, struct error *err)
 {
     while (!zk->in_step || session_state(zk->session) != SESSION_CONNECTED) {
         zk->in_step = false;
+        if (!watches_can_be_set_again(&zk->watches))
+            forget_session(zk);
         if (time_left(zk) <= 0)
             return give_up(zk, err);
         if (!connect_somewhere(zk, err))

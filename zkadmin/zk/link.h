@@ -19,6 +19,9 @@ struct zk {
     uint64_t next_number;    /* for a request; an answer with a number from before a retry is passed over */
     int64_t silent_ms;       /* spent waiting since the last real answer */
     struct watches watches;
+    struct arena *changes_arena; /* these three are for zk_take_changes */
+    struct names changes;
+    bool changes_are_whole;
     struct text path; /* a buffer for link_path */
 };
 

@@ -2,6 +2,8 @@
 #include "zk/link.h"
 #include "zk/zk.h"
 
+#include <string.h>
+
 /* More than this many would reach ZooKeeper's globalOutstandingLimit, and slow the brokers' requests too. */
 enum { WINDOW = 1000, REFILL_AFTER = WINDOW / 4 };
 
@@ -45,7 +47,9 @@ static enum attempt fill_window(struct reading *reading, size_t total, struct er
         const struct znode *node = &reading->read->nodes[reading->asked / reading->question_count];
         enum question question = reading->questions[reading->asked % reading->question_count];
         const char *path = link_path(zk, node->path);
-        bool watch = reading->read->parts & READ_WATCH && watches_admit(&zk->watches, path, reading->read->parts);
+        bool watch = reading->read->parts & READ_WATCH;
+        if (watch)
+            watches_add(&zk->watches, path, reading->read->parts);
         int code = session_ask(zk->session, zk->next_number++, question, path, watch);
         if (code != ZOK)
             return judge_failure(reading, code, node->path, err);
@@ -157,10 +161,28 @@ static bool ask_server(struct zk *zk, struct arena *arena, const struct read *re
 static void forget_what_changed(struct zk *zk, struct arena *arena)
 {
     struct names changed = {0};
-    if (!zk->session || !session_take_fired(zk->session, arena, &changed))
+    if (!zk->session || !session_take_fired(zk->session, arena, &changed)) {
         watches_forget(&zk->watches, NULL);
-    VEC_EACH (path, &changed)
+        zk->changes_are_whole = false;
+    }
+    size_t root = strlen(zk->connection.chroot);
+    VEC_EACH (path, &changed) {
         watches_forget(&zk->watches, *path);
+        if (zk->changes_are_whole && strlen(*path) > root)
+            VEC_PUSH(zk->changes_arena, &zk->changes, arena_strdup(zk->changes_arena, *path + root));
+    }
+}
+
+bool zk_take_changes(struct zk *zk, struct arena *arena, struct names *paths)
+{
+    forget_what_changed(zk, arena);
+    VEC_EACH (path, &zk->changes)
+        VEC_PUSH(arena, paths, arena_strdup(arena, *path));
+    arena_reset(zk->changes_arena);
+    zk->changes = (struct names){0};
+    bool whole = zk->changes_are_whole;
+    zk->changes_are_whole = true;
+    return whole;
 }
 
 static bool read_watched(struct zk *zk, struct arena *arena, const struct read *read, struct error *err)

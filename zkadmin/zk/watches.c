@@ -3,9 +3,9 @@
 #include <search.h>
 
 enum {
-    /* On reconnecting, all watched paths go in one request, which must stay under ZooKeeper's limit of 1 MB. */
-    PATH_BYTES_LIMIT = 900 * 1000,
+    PATH_BYTES_LIMIT = 900 * 1000,         /* ZooKeeper takes 1 MB */
     ANSWER_BYTES_LIMIT = 32 * 1000 * 1000, /* replaced answers count too, so a long run starts afresh now and then */
+    ANSWER_BYTES_PER_PATH_BYTE = 8,        /* twice what the answers of a large cluster need */
 };
 
 struct watch {
@@ -28,23 +28,23 @@ static struct watch *find(struct watches *watches, const char *path, unsigned pa
     return found ? *found : NULL;
 }
 
-/* A path keeps its place after its watch has fired, so those that were watched first, the requests among them, can
- * always be watched again. */
-bool watches_admit(struct watches *watches, const char *full_path, unsigned parts)
+bool watches_can_be_set_again(const struct watches *watches)
+{
+    return watches->path_bytes <= PATH_BYTES_LIMIT;
+}
+
+void watches_add(struct watches *watches, const char *full_path, unsigned parts)
 {
     if (find(watches, full_path, parts))
-        return true;
+        return;
     size_t size = strlen(full_path) + 1, bytes = (size + sizeof(int32_t)) * (parts & READ_CHILDREN ? 2 : 1);
-    if (watches->path_bytes + bytes > PATH_BYTES_LIMIT)
-        return false;
     struct watch *watch = malloc(sizeof *watch + size);
     if (!watch)
         abort();
     *watch = (struct watch){.path = memcpy(watch + 1, full_path, size), .of_children = parts & READ_CHILDREN};
     if (!tsearch(watch, &watches->tree, compare_watches))
         abort();
-    watches->path_bytes += bytes;
-    return true; // NOLINT(clang-analyzer-unix.Malloc): the tree owns it
+    watches->path_bytes += bytes; // NOLINT(clang-analyzer-unix.Malloc): the tree owns it
 }
 
 static struct znode copy_znode(struct arena *arena, const struct znode *node, const char *path)
@@ -64,7 +64,7 @@ void watches_keep(struct watches *watches, const char *full_path, unsigned parts
     struct watch *watch = find(watches, full_path, parts);
     if (!watch || node->status == ZNODE_DENIED)
         return;
-    if (watches->answer_bytes > ANSWER_BYTES_LIMIT)
+    if (watches->answer_bytes > ANSWER_BYTES_LIMIT + ANSWER_BYTES_PER_PATH_BYTE * watches->path_bytes)
         watches_forget(watches, NULL);
     if (!watches->answers)
         watches->answers = arena_new();

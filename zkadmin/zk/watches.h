@@ -10,9 +10,11 @@ struct watches {
     uint64_t generation; /* answers of an earlier one are gone */
 };
 
-/* False once the session has as many watches as it can set again after a reconnection. */
-bool watches_admit(struct watches *watches, const char *full_path, unsigned parts);
-/* `parts` is READ_DATA or READ_CHILDREN. An answer is kept only if its path was admitted. */
+void watches_add(struct watches *watches, const char *full_path, unsigned parts);
+/* On reconnecting, the library sends all watched paths in one request. If that would be too large for ZooKeeper, the
+ * session cannot go on and must be replaced. */
+bool watches_can_be_set_again(const struct watches *watches);
+/* `parts` is READ_DATA or READ_CHILDREN. An answer is kept only if its path was added. */
 void watches_keep(struct watches *watches, const char *full_path, unsigned parts, const struct znode *node);
 bool watches_recall(struct watches *watches, struct arena *arena, const char *full_path, unsigned parts,
                     struct znode *node);

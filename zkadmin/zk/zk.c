@@ -13,7 +13,7 @@ static struct zk *try_to_connect(const struct connection *connection, bool *logi
 {
     struct arena *arena = arena_new();
     struct zk *zk = ARENA_NEW(arena, struct zk, 1);
-    *zk = (struct zk){.arena = arena, .connection = *connection};
+    *zk = (struct zk){.arena = arena, .connection = *connection, .changes_arena = arena_child(arena)};
     handle_set_up_library();
     if (handle_set_up_tls(connection, &zk->tls, err) && !(zk->login_refused = !handle_set_up_login(connection, err)) &&
         link_ready(zk, err)) {

@@ -18,8 +18,10 @@ void zk_change_root(struct zk *zk, const char *chroot);
 /* A missing or forbidden znode is a status, not an error. */
 bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err);
 /* True if a watch fired or the session changed since the last call; otherwise it waits that long for it, or until
- * interrupt_requested. Only the first ten thousand or so paths of a session are watched, so poll as well. */
+ * interrupt_requested. Watches can be lost with a session, so poll as well. */
 bool zk_wait(struct zk *zk, int64_t ms);
+/* Adds the paths whose watches have fired since the last call. False at the first call, and if some may be missing. */
+bool zk_take_changes(struct zk *zk, struct arena *arena, struct names *paths);
 
 enum commit {
     COMMIT_APPLIED,
