@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import ROOT
 from support.brokers import LOG_DIRS, MOVE_DIRS, Disk, ScriptedBrokers
 from support.cluster import NEW, OLD
 from support.disks import ONE, TWO, copying, places, plan_with_dirs
@@ -81,7 +82,31 @@ def test_the_dry_run_of_a_resume_knows_that_the_disk_has_filled(zkadmin, foo, co
     zkadmin("execute", plan, "--yes", "--batch", 1, "--throttle", "off", "--max-wait", "1s").expect(4)
     zkadmin("resume", "--dry-run").expect(0)
     brokers[5].disks = {ONE: Disk(10 * GB, 6 * GB)}
-    zkadmin("resume", "--dry-run").expect(1, "would not end", "broker 5 would be over 95% full")
+    zkadmin("resume", "--dry-run").expect(4, "broker 5 would be over 95% full")
+
+
+def test_in_the_drop_in_nothing_waits_for_room(zkadmin, foo, brokers):
+    brokers.sizes |= {FOO1_0: 4 * GB, ("foo1", 2): 4 * GB}
+    brokers[1].disks = {ONE: Disk(6 * GB)}
+    plan = zkadmin.plan({FOO1_0: [3, 1], ("foo1", 2): [5, 2]})
+    options = ("--zookeeper", foo.address, "--reassignment-json-file", plan, "--execute")
+    with untouched(foo):
+        zkadmin(*options, program=ROOT / "compat" / "kafka-reassign-partitions.sh").expect(1, "broker 1 (8 GB)")
+
+
+def test_a_plan_by_load_leaves_the_room_that_other_files_take(zkadmin, foo, controller, brokers):
+    brokers.sizes |= dict.fromkeys(ORIGINAL, 10 * GB)
+    for broker in brokers:
+        broker.disks = {ONE: Disk(100 * GB, 78 * GB if broker.id == 5 else 0)}
+    zkadmin("rebalance", "--balance", "load", "--yes", "--throttle", "off", "--max-wait", "10s", *NO_RATES).expect(0)
+    assert sum(5 in replicas for replicas in foo.assignment().values()) == 1
+
+
+@old_kafka
+def test_the_ticket_and_a_move_between_disks_say_what_is_not_checked(zkadmin, brokers):
+    brokers.sizes[FOO1_0] = GB
+    zkadmin("diff", zkadmin.plan(TO_5), "--markdown", *NO_RATES).expect(0, UNCHECKED)
+    zkadmin("execute", plan_with_dirs(zkadmin, {FOO1_0: {3: TWO, 4: "any"}}), "--dry-run").expect(0, UNCHECKED)
 
 
 def test_replicas_must_fit_single_disks(zkadmin, brokers):

@@ -6,6 +6,8 @@
 
 static struct forecast_input input_of(const struct preflight *preflight)
 {
+    bool is_one_request = preflight->scope & IN_ONE_REQUEST;
+    bool runs_without_brokers = !preflight->cluster->view && !(preflight->scope & IN_CAPACITY);
     return (struct forecast_input){.cost = {.cluster = preflight->cluster,
                                             .plan = preflight->plan,
                                             .run = preflight->run,
@@ -14,6 +16,8 @@ static struct forecast_input input_of(const struct preflight *preflight)
                                             .throttle = preflight->throttle,
                                             .capacities = &preflight->guards.capacities},
                                    .view = preflight->cluster->view,
+                                   .choice = is_one_request || runs_without_brokers ? DIR_AS_PLANNED : DIR_CHOSEN_BY_US,
+                                   .all_at_once = is_one_request,
                                    .keeps_leaders = preflight->guards.phases == PHASE_DATA};
 }
 
@@ -35,7 +39,7 @@ struct broker_list brokers_needing_dir_choice(struct arena *arena, const struct 
     bool can_matter = false;
     for (size_t i = 0; input.view && i < input.view->brokers.count; i++)
         can_matter |= has_several_known_disks(&input.view->brokers.items[i]);
-    input.kafka_picks_dirs = true;
+    input.choice = DIR_PICKED_BY_KAFKA;
     struct disk_forecast forecast = can_matter ? disk_forecast_of(arena, &input) : (struct disk_forecast){0};
     if (forecast.copies.count == 0 || preflight_disk_forecast(arena, preflight).copies.count > 0)
         return (struct broker_list){0};

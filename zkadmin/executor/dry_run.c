@@ -2,7 +2,6 @@
 #include "executor/run_copies.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
-#include "model/batch_status.h"
 #include "steps/disk_steps.h"
 #include "steps/dry_run_effects.h"
 #include "steps/move_queue.h"
@@ -13,20 +12,6 @@ static void count_batch(struct dry_run *dry_run, const struct step *step)
         dry_run->copy_batches++;
     else if (step->kind == STEP_REASSIGN || step->kind == STEP_ELECT)
         dry_run->leader_batches++;
-}
-
-/* On a calm cluster no room will come. */
-static bool waits_for_room(struct arena *arena, const struct run *run, const struct cluster *cluster)
-{
-    for (size_t i = 0; i < run->body->plan.count; i++) {
-        const struct move *move = &run->body->plan.items[i];
-        const struct partition *partition = run_partition(run, cluster, i);
-        if (partition && cluster_first_dead(cluster, move->target) == NO_BROKER &&
-            reason_to_hold_copy(arena, cluster, &run->head.guards.capacities, move, partition,
-                                run->body->records[i].bytes))
-            return true;
-    }
-    return false;
 }
 
 static const struct cluster_view *survey_disks(struct arena *arena, const struct asker *asker, const struct run *run,
@@ -64,8 +49,7 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
         if (step.kind == STEP_WAIT && idle) {
             dry_run->ending = step.reason ? step.reason : "waiting for the moves in flight";
             dry_run->outcome = ERR_BUSY;
-            return !waits_for_room(arena, &run, cluster) ||
-                   error_set(err, ERR_REFUSED, "the run would not end: it would be %s", dry_run->ending);
+            return true;
         }
         if (step.kind == STEP_WAIT) {
             pretend_controller(&run, cluster);

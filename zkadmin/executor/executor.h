@@ -21,7 +21,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
                  struct error *err);
 
 /* The transactions that `run`, with its body, would commit if the controller did as it was asked. Reads only.
- * It is refused if it would wait for disk space. */
+ * It books each batch on the disks as they are now. */
 bool dry_run_of(struct arena *arena, const struct job *job, struct run run, struct dry_run *dry_run, struct error *err);
 /* The same on any source, such as a snapshot. */
 bool dry_run_from(struct arena *arena, const struct source *source, struct run run, struct dry_run *dry_run,

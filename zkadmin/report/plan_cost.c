@@ -127,12 +127,24 @@ void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_c
                 rate_text(arena, plan_cost->throttle));
 }
 
+static bool moves_to_unknown_disks(const struct disk_cost *disks)
+{
+    for (size_t i = 0; disks && i < disks->disks.count; i++) {
+        const struct disk_change *change = &disks->disks.items[i];
+        if (dir_room(change->dir) == ROOM_UNKNOWN && disk_moves_use_broker(&disks->moves, change->broker))
+            return true;
+    }
+    return false;
+}
+
 const char *unchecked_space_text(struct arena *arena, const struct plan_cost *plan_cost)
 {
     struct names ids = {0};
     VEC_EACH (change, &plan_cost->brokers)
         if (change->copies_in > 0 && !change->has_capacity)
             VEC_PUSH(arena, &ids, arena_printf(arena, "%d", change->id));
+    if (ids.count == 0 && moves_to_unknown_disks(plan_cost->disks))
+        return "disk space is not checked for single disks: brokers tell their sizes from Kafka 3.3";
     if (ids.count == 0)
         return NULL;
     if (!plan_cost->has_sizes)

@@ -133,6 +133,9 @@ static void report_brokers(const struct page *page)
                      arena_printf(arena, "%s to %s", number_text(arena, change->before.leaders),
                                   number_text(arena, change->after.leaders)));
     }
+    const char *unchecked = unchecked_space_text(arena, cost);
+    if (unchecked)
+        fprintf(page->stream, "\nNote that %s.\n", unchecked);
 }
 
 static void report_topics(const struct page *page)

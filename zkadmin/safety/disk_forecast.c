@@ -67,7 +67,8 @@ static struct account *account_of(struct ledger *ledger, broker_id id)
                                 .room = told.disks ? room_copy(ledger->arena, told) : room_by_file(ledger, change),
                                 .is_watched = told.disks != NULL};
     struct room *room = &account->room;
-    room->picks_dirs |= ledger->input->kafka_picks_dirs;
+    if (room->choice == DIR_CHOSEN_BY_US)
+        room->choice = ledger->input->choice;
     account->at_start = room_copy(ledger->arena, *room);
     for (size_t i = 0; change->copies_in > 0 && room->disks && i < room->disks->replicas.count; i++) {
         const struct replica_view *replica = &room->disks->replicas.items[i];
@@ -203,18 +204,21 @@ static void book_copies(struct ledger *ledger, struct bookings *waiting)
             }
         }
         waiting->count = left;
+        if (ledger->input->all_at_once && left > 0)
+            return;
         VEC_EACH (booking, &booked)
             drop_old_replicas(ledger, booking, !ledger->input->keeps_leaders);
     } while (booked.count > 0);
 }
 
-static bool book_disk_move(struct disk_booking *move)
+static bool book_disk_move(const struct ledger *ledger, struct disk_booking *move)
 {
     struct room *room = &move->account->room;
     if (room_lacks_space(room, &move->arrival))
         return false;
     room_book(room, &move->arrival);
-    room_add_bytes(room, move->from, -move->arrival.bytes);
+    if (!ledger->input->all_at_once)
+        room_add_bytes(room, move->from, -move->arrival.bytes);
     return true;
 }
 
@@ -241,7 +245,7 @@ static void book_plan(struct ledger *ledger)
         return;
     for (size_t before = SIZE_MAX; ledger->between_disks.count < before;) {
         before = ledger->between_disks.count;
-        VEC_KEEP_IF(move, &ledger->between_disks, !book_disk_move(move));
+        VEC_KEEP_IF(move, &ledger->between_disks, !book_disk_move(ledger, move));
     }
     VEC_EACH (move, &ledger->between_disks)
         add_misfit(ledger, &forecast->disk_moves, &move->account->room, move->arrival);

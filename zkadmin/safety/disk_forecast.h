@@ -7,7 +7,8 @@
 struct forecast_input {
     struct plan_cost_input cost;
     const struct cluster_view *view; /* the log directories as they are now, or NULL */
-    bool kafka_picks_dirs;           /* as if no broker could be told where to put a new replica */
+    enum dir_choice choice;          /* on the brokers that do not refuse to be told */
+    bool all_at_once;                /* in one request, so that no copy waits for room */
     bool keeps_leaders;              /* the data phase alone, which drops no leader's replica */
 };
 

@@ -10,7 +10,7 @@ struct room room_of(const struct cluster_view *view, const struct capacities *gi
                          .held = disk_space_of(disks).replica_bytes,
                          .capacity = disks && !view->narrowed ? capacity_of(given, NULL, id) : 0,
                          .waived = capacity_is_waived(given, id),
-                         .picks_dirs = disks && disks->picks_dirs};
+                         .choice = disks && disks->picks_dirs ? DIR_PICKED_BY_KAFKA : DIR_CHOSEN_BY_US};
 }
 
 bool room_is_known(const struct room *room)
@@ -57,8 +57,11 @@ struct log_dir *room_dir_for(const struct room *room, const struct arrival *arri
     const struct replica_view *stray = head_start(room, arrival);
     if (stray)
         return &room->disks->dirs.items[stray->dir];
-    return room->picks_dirs ? dir_that_kafka_picks(room)
-                            : dir_for_new_replica(room->disks, arrival->path, arrival->bytes);
+    if (room->choice == DIR_CHOSEN_BY_US)
+        return dir_for_new_replica(room->disks, arrival->path, arrival->bytes);
+    const struct log_dir *named =
+        room->choice == DIR_AS_PLANNED && arrival->path ? dir_find(room->disks, arrival->path) : NULL;
+    return named ? (struct log_dir *)named : dir_that_kafka_picks(room);
 }
 
 int64_t room_needed(const struct room *room, const struct arrival *arrival)
@@ -93,7 +96,7 @@ static const char *shortage_text(struct arena *arena, const struct room *room, c
                             MOST_FILL_PERCENT, bytes_text(arena, room->capacity));
     return arena_printf(arena, "the disk of %s on broker %d would be over %d%% full%s",
                         text_printable(arena, dir->path), room->id, MOST_FILL_PERCENT,
-                        room->picks_dirs && !arrival->between_disks
+                        room->disks->picks_dirs && !arrival->between_disks
                             ? ", and Kafka may pick that one, since this user lacks the ACL Alter on the cluster"
                             : "");
 }

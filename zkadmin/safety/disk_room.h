@@ -6,14 +6,21 @@
 #include "model/disks.h"
 #include "safety/verdict.h"
 
+/* Who chooses the log directory of a new replica. */
+enum dir_choice {
+    DIR_CHOSEN_BY_US,
+    DIR_AS_PLANNED, /* Kafka, unless the plan names one */
+    DIR_PICKED_BY_KAFKA,
+};
+
 /* The space of one broker. Its file systems and its --capacity each set a limit, where they are known. */
 struct room {
     broker_id id;
     const struct broker_view *disks; /* NULL unless it told them */
     int64_t held, capacity;          /* the bytes of its replicas, and the operator's figure for those or 0 */
     bool waived;                     /* --capacity unlimited */
-    bool picks_dirs;                 /* it cannot be told where to put a new replica */
-    bool in_any_order;               /* it creates the replicas that are booked in an order of its own */
+    enum dir_choice choice;
+    bool in_any_order; /* it creates the replicas that are booked in an order of its own */
 };
 
 /* A replica that is to be copied to a broker, or to another of its disks. */
