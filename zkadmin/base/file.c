@@ -110,6 +110,18 @@ static FILE *open_beside(struct arena *arena, struct new_file *file, mode_t mode
     return stream;
 }
 
+/* For a file that the shell has opened, by its umask. Only its owner can change the mode. */
+static bool keep_private(FILE *stream, const char *path, mode_t mode, struct error *err)
+{
+    struct stat now;
+    if (mode & S_IROTH || fstat(fileno(stream), &now) != 0 || !S_ISREG(now.st_mode) ||
+        fchmod(fileno(stream), now.st_mode & mode) == 0 || !(now.st_mode & S_IROTH))
+        return true;
+    error_set(err, ERR_REFUSED, "%s: every user can read that file, and its mode cannot be changed: %s",
+              stream == stdout ? "standard output" : path, strerror(errno));
+    return error_hint(err, "this can hold passwords, so write it to a file of your own");
+}
+
 bool new_file_open(struct arena *arena, struct new_file *file, const char *path, mode_t mode, struct error *err)
 {
     *file = (struct new_file){.path = path};
@@ -122,9 +134,10 @@ bool new_file_open(struct arena *arena, struct new_file *file, const char *path,
         file->stream = fopen(path, "ae");
     else
         file->stream = open_beside(arena, file, mode, &old);
-    if (file->stream)
+    if (!file->stream)
+        cannot_write(path, err);
+    else if (file->temporary || keep_private(file->stream, path, mode, err))
         return true;
-    cannot_write(path, err);
     new_file_discard(file);
     return false;
 }

@@ -12,7 +12,8 @@ const char *file_display_name(const char *path);
 
 /* Written beside its place and renamed there on commit, so that a crash or a full disk leaves the old file whole.
  * "-" is standard output; a device or a pipe is written directly. A link stays, and its target is replaced.
- * A file that exists keeps its owner and mode, unless `mode` is private and the old one is not. */
+ * A file that exists keeps its owner and mode, unless `mode` is private and the old one is not. That holds for a
+ * file behind standard output too. */
 struct new_file {
     FILE *stream;
     const char *path, *target, *temporary;
