@@ -1,4 +1,4 @@
-/* A store that is taken gives certificates, and a key if one was wanted. No error shows a password.
+/* A store that is taken gives certificates, or keys that each have one. No error shows a password.
  * The seeds' keys were made for the tests, and protect nothing. */
 #include "format/key_store.h"
 #include "fuzz.h"
@@ -13,7 +13,9 @@ static bool try_with(struct arena *arena, const struct text *input, const char *
         PROMISE(!strstr(err.message, "s3cret") && !strstr(err.hint, "s3cret"));
         return false;
     }
-    PROMISE(store.certificates.count > 0 && (store.key.length > 0) == with_key);
+    PROMISE(with_key ? store.certificates.count == 0 : store.certificates.count > 0 && store.keys.count == 0);
+    VEC_EACH (key, &store.keys)
+        PROMISE(key->key.length > 0 && key->chain.count > 0);
     return true;
 }
 

@@ -130,7 +130,10 @@ class ScriptedBroker:
         self.denied = set()  # of "cluster", "alter", "topics" and topic names
         self.garble = {}  # {request key: function from the whole frame to what is sent before it hangs up}
         self.users = None  # {name: password} requires SASL/PLAIN; register a SASL_PLAINTEXT endpoint for it
+        self.mechanism = "PLAIN"  # the one that it offers; with another it refuses every login
         self.login_lifetime_ms = 0
+        self.lists_one_key_only = False  # KAFKA-12235, which the release "2.7.0" has anyway
+        self.lists_no_key = False
         self.requests = []  # the key of each
         self.connections = 0
         self._brokers, self._cluster, self._registered_id = brokers, brokers.cluster, broker
@@ -240,7 +243,8 @@ class ScriptedBroker:
             request.flexible = key == LOG_DIRS and version >= 2
             request.tags()
             if key == HANDSHAKE:
-                body = number(0 if request.string() == "PLAIN" else 33, 2) + PLAIN.array([PLAIN.string("PLAIN")])
+                offered = PLAIN.array([PLAIN.string(self.mechanism)])
+                body = number(0 if request.string() == self.mechanism else 33, 2) + offered
                 bare_token_next = version == 0
             elif key == AUTHENTICATE:
                 known, lifetime = self._knows(request.bytes()), self.login_lifetime_ms
@@ -262,6 +266,8 @@ class ScriptedBroker:
                 self._closing.wait(self.throttle_ms / 1000)
 
     def _knows(self, token):
+        if self.mechanism != "PLAIN":
+            return False
         _, user, password = token.decode().split("\0")
         return self.users.get(user) == password
 
@@ -391,7 +397,7 @@ class ScriptedBroker:
         def describe():
             kind, name, keys = request.int(1), request.string(), request.array(request.string)
             error, config = values(kind == 2, name)
-            if self.release == "2.7.0" and len(keys or []) > 1:
+            if self.lists_no_key or ((self.lists_one_key_only or self.release == "2.7.0") and len(keys or []) > 1):
                 config = {}
             rows = [PLAIN.string(k) + PLAIN.string(v) + b"\0\0\0" for k, v in config.items() if not keys or k in keys]
             return number(error, 2) + PLAIN.string(None) + number(kind, 1) + PLAIN.string(name) + PLAIN.array(rows)

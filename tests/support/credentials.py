@@ -22,12 +22,12 @@ def _run(command, directory, env=None):
 
 
 def make_certificates(directory):
-    """NAME.key and NAME.crt for `ca`, for `broker` (localhost) and `admin`, which it signed, and for `stranger`."""
+    """NAME.key and NAME.crt for `ca`, for `broker` and `admin`, which it signed, and for `stranger`."""
     for name, options in {
         "ca": "",
         "stranger": "",
         "admin": SIGNED,
-        "broker": f"{SIGNED} -addext subjectAltName=DNS:localhost",
+        "broker": f"{SIGNED} -addext subjectAltName=DNS:localhost,DNS:kafka_1.test,DNS:b1.test",
     }.items():
         _run(f"{NEW_KEY} -subj /CN={name} -keyout {name}.key -out {name}.crt {options}", directory)
 
@@ -59,6 +59,17 @@ def make_stores(directory):
     _run(f"{keytool} -importkeystore {source} {target}", directory)
 
 
+def make_stores_of_several_keys(directory):
+    """After make_stores: several.jks and several.p12 hold the key of `admin` between two that `ca` did not sign."""
+    _run(f"{NEW_KEY} -subj /CN=another -keyout another.key -out another.crt", directory)
+    export = f"openssl pkcs12 -export -name another -passout pass:{STORE_PASSWORD}"
+    _run(f"{export} -inkey another.key -in another.crt -out another.p12", directory)
+    keytool = f"keytool -J-XX:TieredStopAtLevel=1 -noprompt -storepass {STORE_PASSWORD} -srcstorepass {STORE_PASSWORD}"
+    for name in ("stranger", "admin", "another"):
+        _run(f"{keytool} -importkeystore -srckeystore {name}.p12 -destkeystore several.p12", directory)
+    _run(f"{keytool} -importkeystore -srckeystore several.p12 -destkeystore several.jks -deststoretype JKS", directory)
+
+
 @contextlib.contextmanager
 def kerberos_realm(directory):
     """A KDC on loopback. It leaves krb5.conf, kafka.keytab, admin.keytab, stale.keytab and admin.ccache.
@@ -72,9 +83,6 @@ def kerberos_realm(directory):
 default_realm = {REALM}
 dns_lookup_kdc = false
 dns_lookup_realm = false
-dns_canonicalize_hostname = false
-qualify_shortname = ""
-rdns = false
 udp_preference_limit = 1
 [realms]
 {REALM} = {{

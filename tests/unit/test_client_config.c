@@ -50,7 +50,8 @@ TEST(client_config_errors_name_line_and_cause_and_no_secret)
         {TRUST "trust.jks\nssl.truststore.certificates=x", "f: line 2: ", "both"},
         {KEYS "admin.jks", "f: line 3: ", "the private key's password is wrong"},
         {KEYS "admin.pem", "f: line 3: ", "the private key's password is wrong"},
-        {KEYS "trust.jks", "f: line 3: ", "no private key"},
+        {"security.protocol=SSL\nssl.keystore.key=-----BEGIN X----- s3cret -----END X-----",
+         "f: line 2: ", "no private key"},
         {"security.protocol=SSL\nssl.keystore.key=-----BEGIN PRIVATE KEY----- s3cret", "f: line 2: ", "no END line"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -107,9 +108,11 @@ TEST(every_kind_of_store_gives_the_same_key_and_no_cut_one_does)
         if (!EXPECT(key_store_parse(arena, &source, &store, &err), "%s", err.message))
             return;
         first = i ? first : store;
-        EXPECT(same_der(store.key, first.key), "%s: the key", rows[i].file);
-        EXPECT(same_der(store.certificates.items[0], first.certificates.items[0]), "%s: its certificate", rows[i].file);
-        EXPECT_NUMBER(store.certificates.count, rows[i].chain, rows[i].file);
+        REQUIRE(store.keys.count == 1);
+        const struct private_key *key = store.keys.items, *same = first.keys.items;
+        EXPECT(same_der(key->key, same->key), "%s: the key", rows[i].file);
+        EXPECT(same_der(key->chain.items[0], same->chain.items[0]), "%s: its certificate", rows[i].file);
+        EXPECT_NUMBER(key->chain.count, rows[i].chain, rows[i].file);
         for (size_t length = 0; length + 30 < source.content.count; length += 29) {
             struct key_store_source cut = source;
             cut.content = (struct text){.items = arena_strndup(arena, source.content.items, length), .count = length};
@@ -132,6 +135,7 @@ TEST(endpoints_are_chosen_by_protocol_and_name)
         {several, "out", PROTOCOL_SSL, "::1 2"},
         {several, "OUT", PROTOCOL_PLAINTEXT, "no PLAINTEXT listener named OUT is registered; there is only IN (SSL)"},
         {"{\"endpoints\":[\"SASL_SSL://a:1\"]}", NULL, PROTOCOL_SASL_SSL, "a 1"},
+        {"{\"endpoints\":[\"PLAINTEXTSASL://a:1\"]}", NULL, PROTOCOL_SASL_PLAINTEXT, "a 1"},
         {"{\"host\":\"old\",\"port\":9092}", NULL, PROTOCOL_PLAINTEXT, "old 9092"},
         {"{\"endpoints\":[\"SSL://a:70000\"]}", NULL, PROTOCOL_SSL, "no SSL listener is registered"},
         {"{\"endpoints\":[\"SSL://a\"]}", NULL, PROTOCOL_SSL, "its znode is unreadable"},

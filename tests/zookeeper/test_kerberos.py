@@ -11,7 +11,15 @@ from rig import LOOPBACK, wait_until
 from rig.zookeeper import Server
 from support.cluster import REQUEST, Cluster
 from support.controller import Controller
-from support.credentials import KERBEROS, REALM, STORE_PASSWORD, kerberos_realm, key_tab_login, make_stores
+from support.credentials import (
+    KERBEROS,
+    REALM,
+    STORE_PASSWORD,
+    kerberos_realm,
+    key_tab_login,
+    make_stores,
+    make_stores_of_several_keys,
+)
 from support.program import PROGRAM
 from support.runs import ORIGINAL, TARGET, add_foo, assert_at_rest, start_held, untouched
 from support.secured_zookeeper import NETTY, SUPER, as_lines, secure, tls_settings
@@ -32,6 +40,7 @@ class Site:
 def site(tmp_path_factory):
     files = tmp_path_factory.mktemp("site")
     make_stores(files)
+    make_stores_of_several_keys(files)
     with kerberos_realm(files) as realm:
         server = Server(files / "zookeeper", class_path=NETTY)
         address = secure(server, "localhost", files, realm)
@@ -80,13 +89,14 @@ def test_each_refusal_names_its_cause_and_the_right_files_move_partitions(site, 
         ({"jaas": key_tab_login("Client", files / "stale.keytab", "admin")}, f"admin@{REALM} from {files}/stale"),
         ({"jaas": key_tab_login("Client", files / "missing.keytab", "admin")}, "missing.keytab' not found"),
         ({"jaas": key_tab_login("Client", files / "visitor.keytab", "visitor")}, "denied"),
-        ({"hosts": by_address, "tls": any_name}, f"zookeeper/{LOOPBACK}@{REALM} not found in Kerberos database"),
         ({"jaas": ""}, "demands a login"),
     ]
     execute = "execute", zkadmin.plan(TARGET), "--yes", "--timeout", 100
     with untouched(cluster):
         for choices, cause in refusals:
             assert "s3cret" not in zkadmin(*execute, *login(**choices), timeout=60).expect(3, cause).text
+        no_service = {"KAFKA_OPTS": "-Dzookeeper.sasl.client.username=none"}
+        zkadmin(*execute, *login(), env=no_service).expect(3, f"none/localhost@{REALM} not found in Kerberos database")
         other_service = {"KAFKA_OPTS": "-Dzookeeper.sasl.client.username=other"}
         zkadmin(*execute, *login(), env=other_service).expect(3, "other/localhost", "the server refused the ticket")
 
@@ -96,6 +106,10 @@ def test_each_refusal_names_its_cause_and_the_right_files_move_partitions(site, 
     zkadmin(*verify, *login(f"Client {{ {KERBEROS} useTicketCache=true; }};"), env=own_cache).expect(0)
     # One server that refuses does not keep us from the next.
     zkadmin(*verify, *login(hosts=f"{by_address.replace(LOOPBACK, '127.1')},{site.address}")).expect(0)
+    # The KDC knows no zookeeper/127.0.0.1, so the name of that address is tried.
+    zkadmin(*verify, *login(hosts=by_address, tls=any_name)).expect(0)
+    for several in ("several.jks", "several.p12"):
+        zkadmin(*verify, *login(tls=tls_settings(files, key_store=several))).expect(0)
     one_principal = {"KAFKA_OPTS": f"-Dzookeeper.server.principal=zookeeper/localhost@{REALM}"}
     assert not zkadmin(*verify, *login(hosts=by_address, tls=any_name), env=one_principal).expect(0).err
     zkadmin(*verify, *login(hosts=by_address, more="tls-check-host = no"), env=one_principal).expect(0)

@@ -229,11 +229,11 @@ def test_tls_with_pem_files(zkadmin, cluster, keys, as_client):
     assert_moves(zkadmin, cluster, *as_client("operator", **locked, tls_key_password="key-secret"))
 
 
-def test_with_pem_files_another_host_name_only_warns_unless_asked(zkadmin, cluster, as_client):
+def test_with_pem_files_another_host_name_is_refused_unless_allowed(zkadmin, cluster, as_client):
     def warnings(**settings):
         return zkadmin("verify", zkadmin.plan(ORIGINAL), *as_client("operator", **settings)).expect(0).err
 
-    assert warnings(host=LOOPBACK).count("is not for this host name, but for localhost") == 1
+    assert_refused(zkadmin, cluster, as_client("operator", host=LOOPBACK), "but for localhost", "tls-check-host = no")
     assert warnings(host=LOOPBACK, tls_check_host="no") == warnings(tls_check_host="yes") == warnings() == ""
     assert_refused(zkadmin, cluster, as_client("operator", host=LOOPBACK, tls_check_host="yes"), "not for this host")
 

@@ -17,12 +17,27 @@ static char *const *ended_by_null(struct arena *arena, const struct names *words
     return list;
 }
 
+static char **environment_at_start;
+
+void process_set_own_variable(const char *name, const char *value)
+{
+    static struct arena *arena;
+    if (!arena) {
+        size_t count = 0;
+        while (environ[count])
+            count++;
+        arena = arena_new();
+        environment_at_start = arena_copy(arena, environ, count + 1, sizeof *environ);
+    }
+    setenv(name, value, 1);
+}
+
 static struct names environment_with(struct arena *arena, const struct names *variables)
 {
     struct names all = {0};
     VEC_EACH (variable, variables)
         VEC_PUSH(arena, &all, *variable);
-    for (char **inherited = environ; *inherited; inherited++) {
+    for (char **inherited = environment_at_start ? environment_at_start : environ; *inherited; inherited++) {
         bool replaced = false;
         VEC_EACH (variable, variables)
             replaced |= strncmp(*variable, *inherited, strcspn(*variable, "=") + 1) == 0;

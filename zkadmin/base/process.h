@@ -10,3 +10,5 @@
 int32_t process_start(struct arena *arena, const struct names *words, const struct names *variables, struct error *err);
 /* Does not wait. `*failure` is NULL after exit code 0, else "exited with code 3" or the like. */
 bool process_has_ended(struct arena *arena, int32_t pid, const char **failure);
+/* As setenv, for one of our libraries: the programs that we start do not inherit it. */
+void process_set_own_variable(const char *name, const char *value);

@@ -81,6 +81,8 @@ static void take_kerberos(struct loader *loader, const struct jaas_entry *entry,
         loader_fail(loader, place,
                     "add sasl.kerberos.service.name=kafka, or whatever the brokers' principals begin with",
                     "GSSAPI needs the name of the brokers' service");
+    /* Huawei's brokers share one principal. */
+    out->service_host = loader_public_value(loader, "kerberos.domain.name");
     loader_take_tickets(loader, entry, out);
 }
 

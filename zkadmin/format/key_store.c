@@ -5,6 +5,8 @@
 #include <openssl/err.h>
 #include <openssl/provider.h>
 
+enum { LONGEST_CHAIN = 10 }; /* as in Java; it also ends a circle of issuers */
+
 static bool fail(struct store_reading *reading, const char *cause, const char *hint)
 {
     error_set(reading->err, ERR_INPUT, "%s: %s", reading->source->name, cause);
@@ -25,17 +27,6 @@ bool store_wrong_password(struct store_reading *reading)
                 arena_printf(reading->arena, "check %s", reading->source->password_setting));
 }
 
-bool store_wrong_key_password(struct store_reading *reading)
-{
-    return fail(reading, "the private key's password is wrong or missing",
-                arena_printf(reading->arena, "check %s", reading->source->key_password_setting));
-}
-
-bool store_wants_key(const struct store_reading *reading)
-{
-    return reading->source->with_key && !reading->key;
-}
-
 const char *store_key_password(const struct store_reading *reading)
 {
     const struct key_store_source *source = reading->source;
@@ -49,10 +40,17 @@ bool store_add_certificate(struct store_reading *reading, struct der der)
                        : store_damaged(reading, "a certificate is damaged");
 }
 
-bool store_set_key(struct store_reading *reading, struct der der)
+bool store_take_key(struct store_reading *reading, EVP_PKEY *key)
 {
-    reading->key = d2i_AutoPrivateKey(NULL, &der.bytes, (long)der.length);
-    return reading->key || store_damaged(reading, "the private key is damaged");
+    if (!key)
+        return store_damaged(reading, "the private key is damaged");
+    VEC_PUSH(reading->arena, &reading->keys, key);
+    return true;
+}
+
+bool store_add_key(struct store_reading *reading, struct der der)
+{
+    return store_take_key(reading, d2i_AutoPrivateKey(NULL, &der.bytes, (long)der.length));
 }
 
 static struct der keep(struct arena *arena, unsigned char *bytes, int length)
@@ -63,49 +61,71 @@ static struct der keep(struct arena *arena, unsigned char *bytes, int length)
     return der;
 }
 
-static void give_certificate(struct store_reading *reading, const X509 *certificate, struct key_store *out)
+static void give_certificate(struct store_reading *reading, const X509 *certificate, struct certificates *out)
 {
     unsigned char *bytes = NULL;
     int length = i2d_X509(certificate, &bytes);
-    VEC_PUSH(reading->arena, &out->certificates, keep(reading->arena, bytes, length));
+    VEC_PUSH(reading->arena, out, keep(reading->arena, bytes, length));
 }
 
-/* Takes out the key's own certificate, or with `child` the one that signed it. */
-static X509 *take_next_in_chain(struct store_reading *reading, X509 *child)
+static X509 *issuer_of(const struct store_reading *reading, const X509 *child)
 {
+    if (X509_NAME_cmp(X509_get_subject_name(child), X509_get_issuer_name(child)) == 0)
+        return NULL;
     for (int i = 0; i < sk_X509_num(reading->certificates); i++) {
         X509 *each = sk_X509_value(reading->certificates, i);
-        if (child ? X509_NAME_cmp(X509_get_subject_name(each), X509_get_issuer_name(child)) == 0
-                  : X509_check_private_key(each, reading->key) == 1)
-            return sk_X509_delete(reading->certificates, i);
+        if (X509_NAME_cmp(X509_get_subject_name(each), X509_get_issuer_name(child)) == 0)
+            return each;
     }
     return NULL;
 }
 
-static bool give_identity(struct store_reading *reading, struct key_store *out)
+/* It takes the key's own certificate out, since the store may hold the same key again with another. */
+static struct certificates take_chain(struct store_reading *reading, const EVP_PKEY *key)
 {
-    if (!reading->key)
-        return fail(reading, "the store holds no private key", "give a store of certificates as the trust store");
-    for (X509 *certificate = take_next_in_chain(reading, NULL), *issuer; certificate; certificate = issuer) {
-        give_certificate(reading, certificate, out);
-        bool is_root = X509_NAME_cmp(X509_get_subject_name(certificate), X509_get_issuer_name(certificate)) == 0;
-        issuer = is_root ? NULL : take_next_in_chain(reading, certificate);
-        X509_free(certificate);
-    }
-    if (!out->certificates.count)
-        return fail(reading, "the store holds no certificate for its private key", "add that certificate");
-    PKCS8_PRIV_KEY_INFO *info = EVP_PKEY2PKCS8(reading->key);
+    struct certificates chain = {0};
+    X509 *own = NULL;
+    for (int i = 0; !own && i < sk_X509_num(reading->certificates); i++)
+        if (X509_check_private_key(sk_X509_value(reading->certificates, i), key) == 1)
+            own = sk_X509_delete(reading->certificates, i);
+    for (const X509 *each = own; each && chain.count < LONGEST_CHAIN; each = issuer_of(reading, each))
+        give_certificate(reading, each, &chain);
+    X509_free(own);
+    return chain;
+}
+
+static struct der encode_key(struct arena *arena, const EVP_PKEY *key)
+{
+    PKCS8_PRIV_KEY_INFO *info = EVP_PKEY2PKCS8(key);
     unsigned char *bytes = NULL;
     int length = info ? i2d_PKCS8_PRIV_KEY_INFO(info, &bytes) : 0;
     PKCS8_PRIV_KEY_INFO_free(info);
-    out->key = keep(reading->arena, bytes, length);
-    return out->key.length || store_damaged(reading, "the private key is damaged");
+    return keep(arena, bytes, length);
+}
+
+static bool give_keys(struct store_reading *reading, struct key_store *out)
+{
+    if (!reading->keys.count && reading->has_locked_key)
+        return fail(reading, "the private key's password is wrong or missing",
+                    arena_printf(reading->arena, "check %s", reading->source->key_password_setting));
+    if (!reading->keys.count)
+        return !reading->needs_key ||
+               fail(reading, "the store holds no private key", "give a store of certificates as the trust store");
+    VEC_EACH (key, &reading->keys) {
+        struct private_key found = {encode_key(reading->arena, *key), take_chain(reading, *key)};
+        if (!found.key.length)
+            return store_damaged(reading, "the private key is damaged");
+        if (found.chain.count)
+            VEC_PUSH(reading->arena, &out->keys, found);
+    }
+    return out->keys.count ||
+           fail(reading, "the store holds no certificate for its private key", "add that certificate");
 }
 
 static bool give_trust(struct store_reading *reading, struct key_store *out)
 {
     for (int i = 0; i < sk_X509_num(reading->certificates); i++)
-        give_certificate(reading, sk_X509_value(reading->certificates, i), out);
+        give_certificate(reading, sk_X509_value(reading->certificates, i), &out->certificates);
     return out->certificates.count ||
            fail(reading, "the store holds no certificate", "add that of the authority which signed the servers' own");
 }
@@ -132,9 +152,10 @@ bool key_store_parse(struct arena *arena, const struct key_store_source *source,
         legacy = OSSL_PROVIDER_try_load(NULL, "legacy", true);
     *out = (struct key_store){0};
     struct store_reading reading = {arena, source, err, .certificates = sk_X509_new_null()};
-    bool ok = read_any(&reading) && (source->with_key ? give_identity(&reading, out) : give_trust(&reading, out));
+    bool ok = read_any(&reading) && (source->with_key ? give_keys(&reading, out) : give_trust(&reading, out));
     sk_X509_pop_free(reading.certificates, X509_free);
-    EVP_PKEY_free(reading.key);
+    VEC_EACH (key, &reading.keys)
+        EVP_PKEY_free(*key);
     ERR_clear_error();
     return ok;
 }

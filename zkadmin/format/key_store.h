@@ -11,10 +11,11 @@ struct key_store_source {
     struct text content;
     const char *password;                                /* may be NULL */
     const char *key_password;                            /* NULL for the same */
-    bool with_key;                                       /* the first key and its chain; else all certificates */
+    bool with_key;                                       /* each key and its chain; else all certificates */
     const char *password_setting, *key_password_setting; /* where they are set, for messages */
 };
 
-/* Gives at least one certificate. Errors are ERR_INPUT, begin with the name, and hold no secret. */
+/* A trust store gives at least one certificate. A key store may hold no key, as in Java, unless it is PEM. Errors are
+ * ERR_INPUT, begin with the name, and hold no secret. */
 bool key_store_parse(struct arena *arena, const struct key_store_source *source, struct key_store *out,
                      struct error *err);

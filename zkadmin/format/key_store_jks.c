@@ -62,9 +62,9 @@ static bool decrypt_key(struct store_reading *reading, const unsigned char *byte
         key[i] ^= digest[i % DIGEST];
     }
     hash(reading->arena, password, "", (struct der){key, size}, digest);
-    if (memcmp(digest, bytes + DIGEST + size, DIGEST) != 0)
-        return store_wrong_key_password(reading);
-    return store_set_key(reading, (struct der){key, size});
+    bool opens = memcmp(digest, bytes + DIGEST + size, DIGEST) == 0;
+    reading->has_locked_key |= !opens;
+    return !opens || store_add_key(reading, (struct der){key, size});
 }
 
 static bool read_key(struct store_reading *reading, struct der der)
@@ -89,7 +89,7 @@ static bool read_entry(struct store_reading *reading, struct cursor *cursor, uin
     if (kind == ENTRY_KEY) {
         struct der key = take_sized(cursor, 4);
         certificates = take_number(cursor, 4);
-        if (!cursor->cut && store_wants_key(reading) && !read_key(reading, key))
+        if (!cursor->cut && reading->source->with_key && !read_key(reading, key))
             return false;
     } else if (kind != ENTRY_CERTIFICATE && !cursor->cut) {
         return store_damaged(reading, "an entry is of an unknown kind");

@@ -24,21 +24,22 @@ static bool read_block(struct store_reading *reading, const char *label, struct 
 {
     if (text_equal(label, "CERTIFICATE"))
         return store_add_certificate(reading, der);
-    if (!strstr(label, "PRIVATE KEY") || !store_wants_key(reading))
+    if (!strstr(label, "PRIVATE KEY") || !reading->source->with_key)
         return true;
     if (!der.length)
         return store_damaged(reading, "the private key is damaged, or encrypted and not PKCS #8");
     if (!text_starts_with(label, "ENCRYPTED"))
-        return store_set_key(reading, der);
+        return store_add_key(reading, der);
     X509_SIG *encrypted = d2i_X509_SIG(NULL, &der.bytes, (long)der.length);
     bool ok =
-        encrypted ? store_set_encrypted_key(reading, encrypted) : store_damaged(reading, "the private key is damaged");
+        encrypted ? store_add_encrypted_key(reading, encrypted) : store_damaged(reading, "the private key is damaged");
     X509_SIG_free(encrypted);
     return ok;
 }
 
 bool read_pem(struct store_reading *reading)
 {
+    reading->needs_key = true;
     for (const char *at = reading->source->content.items; (at = strstr(at, BEGIN));) {
         const char *label = at + strlen(BEGIN), *label_end = strstr(label, DASHES);
         at = label_end ? strstr(label_end + strlen(DASHES), DASHES "END ") : NULL;

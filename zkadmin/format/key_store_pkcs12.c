@@ -34,20 +34,15 @@ static bool afford_algorithm(struct store_reading *reading, const X509_ALGOR *al
     return ok;
 }
 
-static bool set_key(struct store_reading *reading, const PKCS8_PRIV_KEY_INFO *info)
-{
-    reading->key = EVP_PKCS82PKEY(info);
-    return reading->key || store_damaged(reading, "the private key is damaged");
-}
-
-bool store_set_encrypted_key(struct store_reading *reading, const X509_SIG *encrypted)
+bool store_add_encrypted_key(struct store_reading *reading, const X509_SIG *encrypted)
 {
     const X509_ALGOR *algorithm;
     X509_SIG_get0(encrypted, &algorithm, NULL);
     if (!afford_algorithm(reading, algorithm))
         return false;
     PKCS8_PRIV_KEY_INFO *info = PKCS8_decrypt(encrypted, store_key_password(reading), -1);
-    bool ok = info ? set_key(reading, info) : store_wrong_key_password(reading);
+    reading->has_locked_key |= !info;
+    bool ok = !info || store_take_key(reading, EVP_PKCS82PKEY(info));
     PKCS8_PRIV_KEY_INFO_free(info);
     return ok;
 }
@@ -55,10 +50,10 @@ bool store_set_encrypted_key(struct store_reading *reading, const X509_SIG *encr
 static bool read_bag(struct store_reading *reading, const PKCS12_SAFEBAG *bag)
 {
     int kind = PKCS12_SAFEBAG_get_nid(bag);
-    if (kind == NID_pkcs8ShroudedKeyBag && store_wants_key(reading))
-        return store_set_encrypted_key(reading, PKCS12_SAFEBAG_get0_pkcs8(bag));
-    if (kind == NID_keyBag && store_wants_key(reading))
-        return set_key(reading, PKCS12_SAFEBAG_get0_p8inf(bag));
+    if (kind == NID_pkcs8ShroudedKeyBag && reading->source->with_key)
+        return store_add_encrypted_key(reading, PKCS12_SAFEBAG_get0_pkcs8(bag));
+    if (kind == NID_keyBag && reading->source->with_key)
+        return store_take_key(reading, EVP_PKCS82PKEY(PKCS12_SAFEBAG_get0_p8inf(bag)));
     if (kind != NID_certBag)
         return true;
     X509 *certificate = PKCS12_SAFEBAG_get1_cert(bag);

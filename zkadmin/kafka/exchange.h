@@ -19,6 +19,7 @@ struct link {
     enum api_key last_request;
     int64_t latency_ms; /* of that request, less what a quota added */
     struct signs_of_life signs;
+    bool has_logged_in; /* on this connection or an earlier one */
 };
 
 void link_note_answer(struct link *link);

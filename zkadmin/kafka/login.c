@@ -8,14 +8,20 @@
     "check sasl.kerberos.service.name, the principal and key tab of the JAAS config, and this machine's clock; "       \
     "with a ticket cache, run kinit"
 
-enum { MOST_STEPS = 10 };
+enum {
+    MOST_STEPS = 10,
+    PASSWORD_TRIAL_MS = 2000, /* then another broker tries it, so that one which froze in mid-login holds up nobody */
+    TICKET_TRIAL_MS = 60000,  /* all would wait for the same KDC */
+};
 
 /* The broker's own words are left out: they add nothing, and a custom plug-in could repeat the password in them. */
 static bool refused(struct link *link, const struct sasl_login *login)
 {
     if (login_is_kerberos(login))
         return channel_fail(&link->channel, ANSWER_DENIED, HINT_KERBEROS, "the broker refused the Kerberos ticket");
-    return channel_fail(&link->channel, ANSWER_DENIED, "check username and password in the JAAS config",
+    return channel_fail(&link->channel, ANSWER_DENIED,
+                        "check username and password in the JAAS config; a refused password is not tried on the other "
+                        "brokers, since that can lock the account",
                         "the %s login failed: wrong user name or password", login->mechanism);
 }
 
@@ -73,23 +79,60 @@ static bool converse(struct link *link, const struct sasl_login *login, sasl_con
                         "the %s login failed: %s", login->mechanism, sasl_errdetail(sasl));
 }
 
-bool log_in(struct link *link, const struct sasl_login *login, const struct endpoint *to, int64_t *lifetime_ms)
+static bool authenticate(struct link *link, const struct sasl_login *login, const char *host, void *ticket,
+                         int64_t *lifetime_ms)
 {
     struct channel *channel = &link->channel;
-    struct arena *arena = channel->arena;
-    struct error err;
-    void *ticket = NULL;
-    if (!agree_on_mechanism(link, login))
-        return false;
-    if (login_is_kerberos(login) &&
-        !(ticket = kerberos_acquire(arena, login, arena_printf(arena, "broker-%d", to->id), &err)))
-        return channel_fail(channel, ANSWER_DENIED, HINT_KERBEROS, "%s", err.message);
     sasl_conn_t *sasl = NULL;
-    int state = login_begin(login, to->host, login_callbacks(arena, login, NULL, NULL), ticket, &sasl);
+    int state = login_begin(login, host, login_callbacks(channel->arena, login, NULL, NULL), ticket, &sasl);
     bool ok = state == SASL_OK ? converse(link, login, sasl, lifetime_ms)
                                : channel_fail(channel, ANSWER_DENIED, "check this machine's Cyrus SASL",
                                               "cannot begin the login: %s", sasl_errstring(state, NULL, NULL));
     sasl_dispose(&sasl);
+    return ok;
+}
+
+/* Only the KDC sees our key. A broker that refuses the ticket has a fault of its own, and locks no account. */
+static bool log_in_by_ticket(struct link *link, const struct sasl_login *login, struct login_gate *gate,
+                             const char *host, int64_t *lifetime_ms)
+{
+    struct channel *channel = &link->channel;
+    struct error err;
+    if (!login_gate_enter(gate, TICKET_TRIAL_MS, channel->arena, &channel->failure))
+        return false;
+    void *ticket = kerberos_acquire(channel->arena, login, "brokers", &err);
+    if (!ticket)
+        channel_fail(channel, ANSWER_DENIED, HINT_KERBEROS, "%s", err.message);
+    login_gate_leave(gate,
+                     ticket         ? LOGIN_ACCEPTED
+                     : err.may_pass ? LOGIN_LACKS_TICKET
+                                    : LOGIN_REVOKED,
+                     channel->failure);
+    bool ok = ticket && authenticate(link, login, host, ticket, lifetime_ms);
     kerberos_release(ticket);
     return ok;
+}
+
+static bool log_in_by_password(struct link *link, const struct sasl_login *login, struct login_gate *gate,
+                               const char *host, int64_t *lifetime_ms)
+{
+    struct channel *channel = &link->channel;
+    if (!login_gate_enter(gate, PASSWORD_TRIAL_MS, channel->arena, &channel->failure))
+        return false;
+    bool ok = authenticate(link, login, host, NULL, lifetime_ms);
+    enum login_outcome refusal = link->has_logged_in ? LOGIN_REVOKED : LOGIN_REFUSED;
+    login_gate_leave(gate,
+                     ok                                         ? LOGIN_ACCEPTED
+                     : channel->failure.status == ANSWER_DENIED ? refusal
+                                                                : LOGIN_UNDECIDED,
+                     channel->failure);
+    link->has_logged_in |= ok;
+    return ok;
+}
+
+bool log_in(struct link *link, const struct sasl_login *login, struct login_gate *gate, const char *host,
+            int64_t *lifetime_ms)
+{
+    return agree_on_mechanism(link, login) &&
+           (login_is_kerberos(login) ? log_in_by_ticket : log_in_by_password)(link, login, gate, host, lifetime_ms);
 }

@@ -45,11 +45,6 @@ struct kafka {
     size_t users; /* the caller and the threads */
 };
 
-struct answer answer_copy(struct arena *arena, struct answer answer)
-{
-    return (struct answer){answer.status, arena_strdup(arena, answer.cause), answer.hint};
-}
-
 /* Unlocks. */
 static void leave_pool(struct kafka *kafka)
 {
@@ -370,11 +365,13 @@ struct kafka *kafka_open(const struct client_config *config, const char *cluster
     struct kafka *kafka = ARENA_NEW(arena, struct kafka, 1);
     *kafka = (struct kafka){
         .arena = arena,
-        .settings = {arena_strdup(arena, cluster_id), config->protocol, login_copy(arena, config->sasl), tls},
+        .settings = {arena_strdup(arena, cluster_id), config->protocol, login_copy(arena, config->sasl), .tls = tls},
         .stop = eventfd(0, EFD_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .users = 1,
     };
+    kafka->settings.gate = ARENA_NEW(arena, struct login_gate, 1);
+    login_gate_init(kafka->settings.gate, arena);
     steady_condition_init(&kafka->progress);
     return kafka;
 }

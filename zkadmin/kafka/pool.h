@@ -46,4 +46,3 @@ void pool_run(struct kafka *kafka, struct round *round, const struct endpoints *
 /* On the task's thread: nobody waits for it any more, and someone waits for the next. */
 bool task_is_in_the_way(const struct task *task);
 void round_leave(struct kafka *kafka, struct round *round);
-struct answer answer_copy(struct arena *arena, struct answer answer);

@@ -95,7 +95,8 @@ static bool check_broker_id(struct session *session, const struct metadata *meta
 static bool log_in_if_needed(struct session *session, const struct endpoint *to)
 {
     int64_t began_ms = clock_steady_ms(), lifetime_ms = 0;
-    if (protocol_has_sasl(to->protocol) && !log_in(&session->link, &session->settings->sasl, to, &lifetime_ms))
+    if (protocol_has_sasl(to->protocol) &&
+        !log_in(&session->link, &session->settings->sasl, session->settings->gate, to->host, &lifetime_ms))
         return false;
     session->renew_at_ms = lifetime_ms > 0 ? began_ms + lifetime_ms / 4 * 3 : 0;
     return true;

@@ -1,6 +1,7 @@
 /* A connection that is logged in, and known to lead to the right broker of the right cluster. */
 #pragma once
 #include "kafka/exchange.h"
+#include "kafka/login_gate.h"
 
 /* Shared by all threads, and never changed. */
 struct session_settings {
@@ -8,6 +9,7 @@ struct session_settings {
     enum security_protocol protocol;
     struct sasl_login sasl;
     SSL_CTX *tls;
+    struct login_gate *gate;
 };
 
 struct session {

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* What a certificate for another host name leads to. */
-enum host_check { HOST_CHECK_WARNS, HOST_CHECK_REFUSES, HOST_CHECK_OFF };
+enum host_check { HOST_CHECK_REFUSES, HOST_CHECK_OFF };
 
 struct connection {
     const char *hosts;  /* host:port,host:port, as the client library takes them */

@@ -7,10 +7,19 @@ struct der {
     size_t length;
 };
 
+struct certificates {
+    VEC_FIELDS(struct der);
+};
+
+struct private_key {
+    struct der key;            /* PKCS #8 */
+    struct certificates chain; /* its own comes first */
+};
+
 /* What a JKS, PKCS12 or PEM store holds, decrypted. */
 struct key_store {
-    VEC(struct der) certificates; /* with a key, its own comes first */
-    struct der key;               /* PKCS #8; empty in a trust store */
+    struct certificates certificates; /* of a trust store */
+    VEC(struct private_key) keys;     /* of a key store */
 };
 
 struct pem_files {

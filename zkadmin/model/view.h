@@ -130,6 +130,7 @@ struct sizes view_sizes(struct arena *arena, const struct cluster_view *view); /
 bool view_is_complete(struct arena *arena, const struct cluster_view *view, unsigned parts, struct error *err);
 /* It would tell more with a --command-config, or with a better one. The broker may be NULL. */
 bool view_wants_login(const struct broker_view *broker);
+struct answer answer_copy(struct arena *arena, struct answer answer);
 const char *answer_status_name(enum answer_status status); /* "ok", "timed-out": for JSON and metrics */
 
 /* For whoever builds a view. The first sorts one broker's replicas and configs and adds up its directories; the second

@@ -3,6 +3,11 @@
 
 enum { CAUSES_SHOWN = 3, BROKERS_SHOWN = 3 };
 
+struct answer answer_copy(struct arena *arena, struct answer answer)
+{
+    return (struct answer){answer.status, arena_strdup(arena, answer.cause), answer.hint};
+}
+
 const char *answer_status_name(enum answer_status status)
 {
     static const char *const names[] = {

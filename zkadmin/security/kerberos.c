@@ -1,7 +1,29 @@
 #include "security/kerberos.h"
 
+#include "base/process.h"
+
 #include <gssapi/gssapi_ext.h>
 #include <gssapi/gssapi_krb5.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Cyrus SASL leaves the server's name to the library, which takes settings only from files. The first file that has a
+ * setting wins, so ours comes last. */
+void kerberos_set_up(const struct sasl_login *login)
+{
+    static const char defaults[] = "[libdefaults]\ndns_canonicalize_hostname = fallback\nqualify_shortname = \"\"\n";
+    static int file = -1;
+    if (file >= 0)
+        return;
+    file = memfd_create("krb5.conf", MFD_CLOEXEC);
+    bool written = file >= 0 && write(file, defaults, strlen(defaults)) == (ssize_t)strlen(defaults);
+    const char *theirs = login->krb5_conf ? login->krb5_conf : getenv("KRB5_CONFIG");
+    theirs = theirs ? theirs : "/etc/krb5.conf";
+    struct arena *arena = arena_new();
+    process_set_own_variable("KRB5_CONFIG",
+                             written ? arena_printf(arena, "%s:/proc/self/fd/%d", theirs, file) : theirs);
+    arena_free(arena);
+}
 
 static void fail(struct arena *arena, const struct sasl_login *login, const char *cause, struct error *err)
 {

@@ -2,6 +2,7 @@
 
 #include "security/bundle.h"
 #include "security/crypto.h"
+#include "security/kerberos.h"
 #include "security/ticket_renewal.h"
 
 #define CALLBACK(function) ((int (*)(void))(void (*)(void))(function))
@@ -29,8 +30,8 @@ bool login_set_up(const struct sasl_login *login, struct error *err)
         error_set(err, ERR_INPUT, "Cyrus SASL has no plug-in for %s on this machine", login->mechanism);
         return error_hint(err, "install the package libsasl2-modules%s", login_is_kerberos(login) ? "-gssapi-mit" : "");
     }
-    if (login->krb5_conf && !text_equal(getenv("KRB5_CONFIG"), login->krb5_conf))
-        setenv("KRB5_CONFIG", login->krb5_conf, 1);
+    if (login_is_kerberos(login))
+        kerberos_set_up(login);
     if (login_is_kerberos(login) && !login->key_tab)
         keep_ticket_renewed(login->ticket_cache);
     return true;

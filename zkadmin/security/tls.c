@@ -2,6 +2,7 @@
 
 #include "security/bundle.h"
 #include "security/crypto.h"
+#include "security/identities.h"
 
 #include <arpa/inet.h>
 #include <openssl/err.h>
@@ -40,23 +41,6 @@ static bool trust(SSL_CTX *context, const struct key_store *store)
     return ok;
 }
 
-static bool identify(SSL_CTX *context, const struct key_store *store)
-{
-    if (!store->key.length)
-        return true;
-    bool ok = true;
-    VEC_EACH (der, &store->certificates) {
-        X509 *certificate = certificate_from(*der);
-        ok = ok && (der == store->certificates.items ? SSL_CTX_use_certificate(context, certificate)
-                                                     : SSL_CTX_add1_chain_cert(context, certificate));
-        X509_free(certificate);
-    }
-    EVP_PKEY *key = d2i_AutoPrivateKey(NULL, &(const unsigned char *){store->key.bytes}, (long)store->key.length);
-    ok = ok && SSL_CTX_use_PrivateKey(context, key);
-    EVP_PKEY_free(key);
-    return ok;
-}
-
 static SSL_CTX *new_context(void)
 {
     crypto_set_up();
@@ -73,7 +57,7 @@ SSL_CTX *tls_context_of_stores(const struct key_store *trusted, const struct key
                                struct error *err)
 {
     SSL_CTX *context = new_context();
-    if (!context || !trust(context, trusted) || !identify(context, own)) {
+    if (!context || !trust(context, trusted) || !offer_identities(context, own)) {
         error_set(err, ERR_INPUT, "OpenSSL cannot use the stores of %s: %s", named_in, tls_take_reason());
         error_hint(err, "use an RSA key of at least 2048 bits or an EC key, signed with SHA-256 or better");
         SSL_CTX_free(context);

@@ -1,5 +1,6 @@
 #include "zk/handle.h"
 
+#include "base/process.h"
 #include "security/crypto.h"
 #include "security/sasl.h"
 #include "security/tls.h"
@@ -67,8 +68,8 @@ static bool set_up_apaches_tls(const struct pem_files *files, struct error *err)
     }
     crypto_set_up();
     /* It checks no host name and also trusts the system's authorities, which would sign for anyone. */
-    setenv("SSL_CERT_FILE", "/dev/null", 1);
-    setenv("SSL_CERT_DIR", "/dev/null", 1);
+    process_set_own_variable("SSL_CERT_FILE", "/dev/null");
+    process_set_own_variable("SSL_CERT_DIR", "/dev/null");
     return true;
 }
 
@@ -78,8 +79,10 @@ bool handle_set_up_tls(const struct connection *connection, SSL_CTX **tls, struc
     const char *stores = connection->tls.stores_named_in;
     if (!connection_has_tls(connection))
         return true;
-    if (!zk_has_tls || (!zk_has_own_client && (stores || connection->tls.host_check == HOST_CHECK_REFUSES)))
-        return lacks(zk_has_tls ? "key stores and no check of host names" : "TLS", "connect through stunnel", err);
+    if (!zk_has_tls || (!zk_has_own_client && stores))
+        return lacks(zk_has_tls ? "key stores" : "TLS", "connect through stunnel", err);
+    if (!zk_has_own_client && connection->tls.host_check == HOST_CHECK_REFUSES)
+        return lacks("check of host names", "set `tls-check-host = no`, connect through stunnel", err);
     if (stores)
         return (*tls = tls_context_of_stores(&connection->tls.trusted, &connection->tls.own, stores, err)) != NULL;
     if (!is_readable(files->ca, err) || !is_readable(files->certificate, err) || !is_readable(files->key, err))

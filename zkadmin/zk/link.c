@@ -202,16 +202,6 @@ static int sync_with_leader(struct zk *zk)
     return code == ZOK ? link_await(zk, number, &(size_t){0}) : code;
 }
 
-static void pass_on_warning(struct zk *zk)
-{
-    const char *warning = session_take_warning(zk->session, zk->arena);
-    if (!warning || names_contain(&zk->warned, warning))
-        return;
-    VEC_PUSH(zk->arena, &zk->warned, warning);
-    names_sort_unique(&zk->warned);
-    zk->connection.warn(zk->connection.context, warning);
-}
-
 bool link_ready(struct zk *zk, struct error *err)
 {
     while (!zk->in_step || session_state(zk->session) != SESSION_CONNECTED) {
@@ -227,7 +217,6 @@ bool link_ready(struct zk *zk, struct error *err)
             return link_refused(zk, code, "/", err);
         zk->in_step = code == ZOK;
     }
-    pass_on_warning(zk);
     return true;
 }
 

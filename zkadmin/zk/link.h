@@ -12,7 +12,6 @@ struct zk {
     struct connection connection;
     SSL_CTX *tls;
     bool login_refused;      /* is why link_ready failed */
-    struct names warned;     /* sorted */
     struct session *session; /* NULL between two */
     bool in_step;            /* synced since the connection was last lost */
     bool renewed;            /* zk_wait has yet to report a new session */

@@ -23,7 +23,6 @@ struct secure {
     pthread_mutex_t lock; /* guards the rest */
     const char *server;   /* the one that is being tried, as the connect string names it */
     struct refusal refusal;
-    struct error warning;
 };
 
 struct secure *secure_new(const struct connection *connection, SSL_CTX *tls)
@@ -81,15 +80,6 @@ struct refusal secure_refusal(struct secure *secure, bool rejected)
     return refusal;
 }
 
-const char *secure_take_warning(struct secure *secure, struct arena *arena)
-{
-    pthread_mutex_lock(&secure->lock);
-    const char *warning = secure->warning.kind ? arena_strdup(arena, secure->warning.message) : NULL;
-    secure->warning.kind = ERR_NONE;
-    pthread_mutex_unlock(&secure->lock);
-    return warning;
-}
-
 #ifdef OWN_ZOOKEEPER_CLIENT
 
 static void note(struct secure *secure, enum refusal_kind kind, const struct error *cause)
@@ -113,6 +103,10 @@ static int judge_certificate(int ok, X509_STORE_CTX *store)
         return ok;
     struct secure *secure = SSL_get_app_data(X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx()));
     int verdict = X509_STORE_CTX_get_error(store);
+    if (tls_is_for_other_host(verdict) && secure->host_check == HOST_CHECK_OFF) {
+        X509_STORE_CTX_set_error(store, X509_V_OK);
+        return true;
+    }
     struct error err;
     if (tls_is_for_other_host(verdict)) {
         error_set(&err, ERR_UNREACHABLE, "the certificate of ZooKeeper at %s is not for this host name, but for %s",
@@ -125,18 +119,9 @@ static int judge_certificate(int ok, X509_STORE_CTX *store)
         error_hint(&err, "check the dates of the certificates, and that %s holds the authority that signed them",
                    secure->trust_hint);
     }
-    if (!tls_is_for_other_host(verdict) || secure->host_check == HOST_CHECK_REFUSES) {
-        err.may_pass = true;
-        note(secure, REFUSAL_TLS, &err);
-        return false;
-    }
-    pthread_mutex_lock(&secure->lock);
-    if (secure->host_check == HOST_CHECK_WARNS)
-        error_set(&secure->warning, ERR_UNREACHABLE,
-                  "%s; set tls-check-host to yes to refuse this, or to no to allow it", err.message);
-    pthread_mutex_unlock(&secure->lock);
-    X509_STORE_CTX_set_error(store, X509_V_OK);
-    return true;
+    err.may_pass = true;
+    note(secure, REFUSAL_TLS, &err);
+    return false;
 }
 
 static void note_alert(const SSL *tls, int event, int alert)

@@ -31,5 +31,3 @@ zhandle_t *secure_begin(struct secure *secure, const char *hosts, watcher_fn on_
 void secure_note_connected(struct secure *secure);
 /* The latest since then. `rejected` is whether the library has given up the login. */
 struct refusal secure_refusal(struct secure *secure, bool rejected);
-/* About a certificate that was accepted for another host, or NULL. */
-const char *secure_take_warning(struct secure *secure, struct arena *arena);

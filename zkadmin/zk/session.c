@@ -194,11 +194,6 @@ struct refusal session_refusal(const struct session *session)
     return refusal;
 }
 
-const char *session_take_warning(struct session *session, struct arena *arena)
-{
-    return secure_take_warning(session->secure, arena);
-}
-
 void sessions_await_event(int64_t ms)
 {
     int64_t until = clock_steady_ms() + ms;

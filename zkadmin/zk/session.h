@@ -21,7 +21,6 @@ void session_end(struct session *session, int64_t wait_ms);
 enum session_state session_state(const struct session *session);
 /* Why it is not connected, if TLS or a login is to blame. A wrong password is final, and its cause is empty. */
 struct refusal session_refusal(const struct session *session);
-const char *session_take_warning(struct session *session, struct arena *arena); /* or NULL */
 /* Waits until any session has an event that was not waited for yet. */
 void sessions_await_event(int64_t ms);
 /* Whether a watch fired or the state changed since the last call. */
