@@ -19,8 +19,9 @@ FOO1_0, FOO1_1, FOO2_0 = ("foo1", 0), ("foo1", 1), ("foo2", 0)
 
 OPERATORS_CONFIGS = {
     "brokers/3": {RATES[0]: "777000000", "log.cleaner.threads": "2"},
-    "topics/foo1": {LISTS[0]: "*", "retention.ms": "604800000", "some.future.key": "kept"},
+    "topics/foo1": {LISTS[0]: "*", "retention.ms": "604800000", "cleanup.policy": "delete", "some.future.key": "kept"},
 }
+# It applies only where the retention is known: see the fixture `told_retention`, and foo1 above.
 SHORT_RETENTION = ("--retention", "1h", "--topics", "foo1,foo2", "--allow-data-loss")
 
 

@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from rig.zookeeper import Server
+from support.brokers import ScriptedBrokers
 from support.cluster import NEW, Cluster
 from support.controller import Controller
 from support.proxy import Proxy
@@ -19,7 +20,7 @@ FEW_THREADS = {
 
 
 def pytest_itemcollected(item):
-    if hasattr(item.module, "ScriptedBrokers"):
+    if hasattr(item.module, "ScriptedBrokers") or "told_retention" in item.fixturenames:
         item.add_marker(pytest.mark.scripted_brokers)
 
 
@@ -48,6 +49,13 @@ def foo(cluster):
     """The cluster of the manual: brokers 1 to 6, and the topics foo1 and foo2 on the first four."""
     add_foo(cluster)
     return cluster
+
+
+@pytest.fixture
+def told_retention(foo):
+    """Brokers that tell Kafka's default retention, without which --retention leaves a topic alone."""
+    with ScriptedBrokers(foo) as brokers:
+        yield brokers
 
 
 @pytest.fixture

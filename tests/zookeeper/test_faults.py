@@ -64,6 +64,7 @@ def test_the_zookeeper_leader_dies_in_each_batch(zkadmin, plan, tmp_path):
         assert [len(batch.targets) for batch in controller.batches] == [3, 3, 3, 3]
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_zookeeper_stays_away_until_max_wait(zkadmin, foo, controller, proxy, plan):
     options = ("--timeout", 2, "--max-wait", "5s", "--zookeeper", proxy.address, *SHORT_RETENTION)
     run = start_held(zkadmin, controller, "execute", plan, *options)
@@ -75,6 +76,7 @@ def test_zookeeper_stays_away_until_max_wait(zkadmin, foo, controller, proxy, pl
     assert_at_rest(foo, TARGET)
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_a_run_outwaits_zookeeper(zkadmin, foo, controller, proxy, plan):
     options = ("--timeout", 2, "--batch", 3, "--zookeeper", proxy.address, *SHORT_RETENTION)
     run = start_held(zkadmin, controller, "execute", plan, *options)

@@ -59,6 +59,7 @@ def test_a_run_of_two_nights_is_rolled_back_whole(zkadmin, foo, controller, plan
 
 
 @both_eras
+@pytest.mark.usefixtures("told_retention")
 def test_a_running_run_is_taken_over(zkadmin, foo, controller, plan):
     set_configs(foo, OPERATORS_CONFIGS)
     process = start_held(zkadmin, controller, "execute", plan, "--batch", 4, *SHORT_RETENTION)
@@ -69,6 +70,7 @@ def test_a_running_run_is_taken_over(zkadmin, foo, controller, plan):
     assert {run["id"]: run["state"] for run in zkadmin("runs", "--json").json["runs"]}[run] == "rolled-back"
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_an_edit_made_after_the_crash_is_kept(zkadmin, foo, controller, plan):
     start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION).kill()
     edit_config(foo, "topics/foo1", {"retention.ms": "86400000"})

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.brokers import ScriptedBrokers
 from support.cluster import OLD
 from support.runs import (
     FOO1_0,
@@ -88,6 +89,68 @@ def test_a_change_that_can_delete_messages_needs_its_flag(foo, change, rollback,
     assert foo.config(entity) == setting(key, then) | HARMLESS
 
 
+LOSS, DOWNTIME = "--allow-data-loss", "--allow-downtime"
+# entity, key, the snapshot's value, the value now, the flag
+WEAKER_OR_STRICTER = [
+    (TOPIC, MIN_ISR, "1", "2", LOSS),
+    (TOPIC, MIN_ISR, None, "2", LOSS),
+    (TOPIC, MIN_ISR, "1", None, LOSS),
+    (BROKER, MIN_ISR, None, "2", LOSS),
+    (DEFAULTS, MIN_ISR, "1", "2", LOSS),
+    (TOPIC, "flush.messages", None, "1", LOSS),
+    (TOPIC, "message.timestamp.type", "CreateTime", "LogAppendTime", LOSS),
+    (TOPIC, "max.message.bytes", "1000", "5000000", DOWNTIME),
+    (TOPIC, "max.message.bytes", None, "5000000", DOWNTIME),
+    (DEFAULTS, "message.max.bytes", "1000", None, DOWNTIME),
+    (TOPIC, "message.timestamp.difference.max.ms", "1000", "9000", DOWNTIME),
+    (TOPIC, "message.timestamp.after.max.ms", "1000", None, DOWNTIME),
+    (TOPIC, "message.downconversion.enable", "false", "true", DOWNTIME),
+    (TOPIC, "message.format.version", "0.10.2", "2.8", DOWNTIME),
+    (TOPIC, "compression.type", "zstd", "producer", DOWNTIME),
+    (BROKER, "max.connections.per.ip", "5", None, DOWNTIME),
+    (BROKER, "listener.name.outside.max.connections", "5", "500", DOWNTIME),
+]
+
+
+@pytest.mark.parametrize(("entity", "key", "then", "now", "flag"), WEAKER_OR_STRICTER)
+def test_a_weaker_guarantee_or_a_stricter_limit_needs_its_flag(foo, change, rollback, entity, key, then, now, flag):
+    change({entity: setting(key, then) | HARMLESS}, {entity: setting(key, now)})
+    rollback(LOSS if flag == DOWNTIME else DOWNTIME).expect(1, f"{key} of {entity}", flag)
+    assert foo.config(entity) == setting(key, now) | HARMLESS
+    rollback(flag).expect(0)
+    assert foo.config(entity) == setting(key, then) | HARMLESS
+
+
+@pytest.mark.parametrize(
+    ("key", "broker_key", "now", "default", "code"),
+    [
+        (MIN_ISR, MIN_ISR, "2", "2", 0),
+        (MIN_ISR, MIN_ISR, "2", "1", 1),
+        ("max.message.bytes", "message.max.bytes", "5000", "1048588", 0),
+        ("max.message.bytes", "message.max.bytes", "5000000", "1048588", 1),
+    ],
+)
+def test_a_removed_key_is_judged_by_the_default_that_the_brokers_tell(
+    foo, change, rollback, key, broker_key, now, default, code
+):
+    with ScriptedBrokers(foo) as brokers:
+        for broker in brokers:
+            broker.settings[broker_key] = default
+        change({}, {TOPIC: {key: now}})
+        rollback("--dry-run", "--ask-brokers", "no").expect(1, "--min-isr" if key == MIN_ISR else "does not show")
+        rollback().expect(code)
+    assert foo.config(TOPIC) == ({key: now} if code else {})
+
+
+def test_removing_a_minimum_isr_may_uncover_a_higher_one(foo, change, rollback):
+    change({}, {TOPIC: {MIN_ISR: "1"}})
+    foo.set_state(FOO1_0, isr=[3])
+    rollback().expect(1, "foo1-0", "--min-isr")
+    assert foo.config(TOPIC) == {MIN_ISR: "1"}
+    rollback("--min-isr", 1).expect(0)
+    assert foo.config(TOPIC) == {}
+
+
 def test_changes_that_keep_more_need_no_flag(foo, change, rollback):
     rows = [
         (TOPIC, "retention.ms", "-1", None),
@@ -99,6 +162,8 @@ def test_changes_that_keep_more_need_no_flag(foo, change, rollback):
         ("topics/foo2", UNCLEAN, "false", None),
         ("topics/foo2", "retention.ms", None, "1000"),
         (DEFAULTS, "log.retention.ms", "2000", "500"),
+        (TOPIC, MIN_ISR, "2", None),
+        (TOPIC, "max.message.bytes", "2000", "1000"),
     ]
     change(configs_of(rows, 2), configs_of(rows, 3))
     assert "delete messages" not in rollback().expect(0).text

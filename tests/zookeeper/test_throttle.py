@@ -93,6 +93,7 @@ def make_edits(cluster):
         edit_config(cluster, entity, changes)
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_edits_made_during_the_run_are_kept(zkadmin, foo, controller, plan):
     set_configs(foo, OPERATORS_CONFIGS)
     run = start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION)
@@ -102,6 +103,7 @@ def test_edits_made_during_the_run_are_kept(zkadmin, foo, controller, plan):
     assert_at_rest(foo, TARGET, OPERATORS_CONFIGS | EDITS)
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_edits_first_seen_at_the_clean_up_are_kept(zkadmin, foo, controller, plan):
     """While a batch is in flight, a run adopts an edit as the value to go back to. Here it has no chance to."""
     set_configs(foo, OPERATORS_CONFIGS)
@@ -200,7 +202,10 @@ def test_throttle_off_clears_what_another_tool_left(zkadmin, foo):
         zkadmin("throttle", "off", "--dry-run").expect(0, "/config/brokers/3")
         zkadmin("throttle", "off").expect(2, "--yes")
     zkadmin("throttle", "off", "--yes").expect(0)
-    rest = {"brokers/3": {"log.cleaner.threads": "2"}, "topics/foo1": {"retention.ms": WEEK, "some.future.key": "kept"}}
+    rest = {
+        "brokers/3": {"log.cleaner.threads": "2"},
+        "topics/foo1": {"retention.ms": WEEK, "cleanup.policy": "delete", "some.future.key": "kept"},
+    }
     assert_at_rest(foo, ORIGINAL, rest)
 
 
@@ -215,6 +220,7 @@ def retention(configs, topic):
     return configs.get(f"topics/{topic}", {}).get("retention.ms")
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_retention_is_short_only_while_its_topic_moves(zkadmin, foo, controller, plan):
     set_configs(foo, OPERATORS_CONFIGS)
     zkadmin("execute", plan, "--yes", "--batch", 1, *SHORT_RETENTION).expect(0)
@@ -225,6 +231,7 @@ def test_retention_is_short_only_while_its_topic_moves(zkadmin, foo, controller,
     assert_at_rest(foo, TARGET, OPERATORS_CONFIGS)
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_retention_touches_only_the_named_topics(zkadmin, foo, controller, plan):
     zkadmin("execute", plan, "--yes", "--retention", "1h", "--topics", "foo2", "--allow-data-loss").expect(0)
     assert [retention(controller.batches[0].configs, topic) for topic in ("foo1", "foo2")] == [None, HOUR]
@@ -240,6 +247,7 @@ def test_retention_touches_only_the_named_topics(zkadmin, foo, controller, plan)
         ("brief", {"retention.ms": "60000"}),
     ],
 )
+@pytest.mark.usefixtures("told_retention")
 def test_retention_spares_some_topics_even_if_named(zkadmin, foo, controller, topic, config):
     foo.add_topic(topic, {0: [1, 2]}, config)
     plan = zkadmin.plan({(topic, 0): [1, 5], FOO1_1: [2, 5]})
@@ -248,6 +256,18 @@ def test_retention_spares_some_topics_even_if_named(zkadmin, foo, controller, to
     assert retention(controller.batches[0].configs, topic) == config.get("retention.ms")
 
 
+@pytest.mark.parametrize(
+    ("config", "unknown"),
+    [({"cleanup.policy": "delete"}, "retention in server.properties"), ({"retention.ms": "-1"}, "cleanup policy")],
+)
+def test_retention_assumes_nothing_of_server_properties(zkadmin, foo, controller, plan, config, unknown):
+    set_configs(foo, {"topics/foo1": config, "topics/foo2": {"cleanup.policy": "delete", "retention.ms": "-1"}})
+    zkadmin("execute", plan, "--yes", *SHORT_RETENTION).expect(0, "does not apply to foo1", unknown)
+    during = controller.batches[0].configs
+    assert [retention(during, topic) for topic in ("foo1", "foo2")] == [config.get("retention.ms"), HOUR]
+
+
+@pytest.mark.usefixtures("told_retention")
 def test_retention_shortens_a_topic_that_keeps_all(zkadmin, foo, controller, plan):
     foo.set_config("topics/foo1", {"retention.ms": "-1"})
     zkadmin("execute", plan, "--yes", *SHORT_RETENTION).expect(0)
@@ -261,6 +281,7 @@ def test_retention_needs_names_and_consent(zkadmin, foo, plan):
         zkadmin("execute", plan, "--yes", "--retention", "1h", "--allow-data-loss").expect(2, "--topics")
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_a_pause_puts_retention_back_but_leaves_the_throttle_on_the_copies(zkadmin, foo, controller, plan):
     set_configs(foo, OPERATORS_CONFIGS)
     run = start_held(zkadmin, controller, "execute", plan, *SHORT_RETENTION)
@@ -283,6 +304,7 @@ def shortened(controller, topic):
 
 @pytest.mark.parametrize("config", [TIERED, {"remote.storage.enable": " TRUE"}, {"confluent.tier.enable": "true"}])
 @pytest.mark.parametrize("command", ["execute", "rebalance"])
+@pytest.mark.usefixtures("told_retention")
 def test_retention_is_refused_on_a_tiered_topic(zkadmin, foo, plan, command, config):
     foo.set_config("topics/foo2", config)
     with untouched(foo):
@@ -290,6 +312,7 @@ def test_retention_is_refused_on_a_tiered_topic(zkadmin, foo, plan, command, con
     result.expect(1, "refused for foo2", "tiered")
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_retention_leaves_a_topic_that_becomes_tiered_in_mid_run(zkadmin, foo, controller, plan):
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 1, *SHORT_RETENTION)
     assert retention(foo.configs(), "foo1") == HOUR
@@ -302,6 +325,7 @@ def test_retention_leaves_a_topic_that_becomes_tiered_in_mid_run(zkadmin, foo, c
     assert_at_rest(foo, TARGET, {"topics/foo1": TIERED, "topics/foo2": TIERED})
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_resume_refuses_retention_on_a_topic_that_became_tiered(zkadmin, foo, controller, plan):
     start_held(zkadmin, controller, "execute", plan, "--batch", 1, *SHORT_RETENTION).kill()
     foo.set_config("topics/foo2", TIERED)
@@ -313,6 +337,7 @@ def test_resume_refuses_retention_on_a_topic_that_became_tiered(zkadmin, foo, co
     assert_at_rest(foo, TARGET, {"topics/foo2": TIERED})
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_a_retention_that_the_operator_raises_in_mid_run_is_not_shortened_again(zkadmin, foo, controller, plan):
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 2, "--pause", "100ms", *SHORT_RETENTION)
     edit_config(foo, "topics/foo1", {"retention.ms": "-1"})
@@ -323,6 +348,7 @@ def test_a_retention_that_the_operator_raises_in_mid_run_is_not_shortened_again(
     result.expect(0, "refused for foo1 from now on")
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_retention_never_reaches_a_topic_that_the_preview_spared(zkadmin, foo, controller, plan):
     foo.set_config("topics/foo2", {"cleanup.policy": "compact"})
     run = start_held(zkadmin, controller, "execute", plan, "--batch", 1, *SHORT_RETENTION)
@@ -343,6 +369,7 @@ def test_retention_never_reaches_a_topic_that_the_preview_spared(zkadmin, foo, c
         ({"log.retention.ms": WEEK}, {"log.retention.minutes": "1"}, [4], True),  # not dynamic: brokers ignore it
     ],
 )
+@pytest.mark.usefixtures("told_retention")
 def test_a_brokers_own_retention_outranks_the_default(zkadmin, foo, controller, plan, default, own, brokers, shortens):
     set_configs(foo, {"brokers/<default>": default} | {f"brokers/{broker}": own for broker in brokers})
     zkadmin("execute", plan, "--yes", *SHORT_RETENTION).expect(0)
@@ -408,6 +435,7 @@ def test_a_rate_that_the_operator_chose_replaces_a_standing_limit(zkadmin, foo, 
     assert_at_rest(foo, TARGET, STANDING)
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_finished_partitions_leave_the_lists_while_their_batch_goes_on(zkadmin, foo, controller):
     foo.lag(6)
     moves = {FOO1_0: [3, 4, 5], FOO1_1: [2, 3, 6], FOO2_0: [3, 4, 5]}
@@ -450,6 +478,7 @@ def test_a_forbidden_config_stops_only_the_copies_that_need_it(zkadmin, foo, con
 
 
 @pytest.mark.parametrize("cure", [("resume",), ("throttle", "off")])
+@pytest.mark.usefixtures("told_retention")
 def test_a_config_that_becomes_unreadable_keeps_its_way_back(zkadmin, foo, controller, cure):
     foo.set_config("topics/foo2", {"retention.ms": WEEK})
     moves = {FOO1_0: [3, 4, 5], FOO2_0: [3, 4, 6]}

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "model/static_settings.h"
 #include "model/throttles.h"
 #include "report/runs.h"
 #include "safety/retention.h"
@@ -29,27 +28,25 @@ static bool name_retention_topics(struct context *ctx, const struct plan *plan, 
     return error_hint(&ctx->err, "name only the topics whose old data may be deleted");
 }
 
-static void warn_of_retention(const struct context *ctx, const struct cluster *cluster, const struct pacing *pacing,
-                              const struct names by_verdict[])
+struct spared {
+    const char *why;
+    struct names topics;
+};
+
+struct spared_topics {
+    VEC_FIELDS(struct spared);
+};
+
+static void spare(struct arena *arena, struct spared_topics *all, const char *why, const char *topic)
 {
-    static const char *const why_not[RETENTION_VERDICT_COUNT] = {
-        [RETENTION_TIERED] = "it is refused for topics with tiered storage",
-        [RETENTION_INTERNAL] = "internal topics are never changed",
-        [RETENTION_COMPACTED] = "compacted topics are never changed",
-        [RETENTION_SHORT_ALREADY] = "the retention is already that short, on at least one broker",
-        [RETENTION_UNREADABLE] = "the present retention is unreadable"};
-    for (int verdict = 0; verdict < RETENTION_VERDICT_COUNT; verdict++)
-        if (why_not[verdict] && by_verdict[verdict].count > 0)
-            context_warn(ctx, "--retention does not apply to %s: %s", names_text(ctx->arena, &by_verdict[verdict], 10),
-                         why_not[verdict]);
-    if (by_verdict[RETENTION_SHORTENS].count == 0)
-        return;
-    context_warn(ctx, "--retention permanently deletes messages older than %s from all partitions of %s",
-                 duration_text(ctx->arena, pacing->retention_ms),
-                 names_text(ctx->arena, &by_verdict[RETENTION_SHORTENS], MOST_RETENTION_TOPICS));
-    if (!all_brokers_told(cluster, KEY_BROKER_RETENTION))
-        context_warn(ctx,
-                     "zkadmin cannot see server.properties, so it assumes 7 days where ZooKeeper has no retention");
+    VEC_EACH (spared, all) {
+        if (text_equal(spared->why, why)) {
+            VEC_PUSH(arena, &spared->topics, topic);
+            return;
+        }
+    }
+    VEC_PUSH(arena, all, (struct spared){.why = why});
+    VEC_PUSH(arena, &all->items[all->count - 1].topics, topic);
 }
 
 /* The run keeps only the topics that the operator is told will lose messages. A resume that only inherits a tiered
@@ -61,34 +58,45 @@ static bool settle_retention(struct context *ctx, const struct cluster *cluster,
     const struct run *run = run_load(ctx->arena, &ctx->source, &ctx->err);
     if (!run)
         return false;
-    struct names by_verdict[RETENTION_VERDICT_COUNT] = {0};
+    struct names shortened = {0}, tiered = {0};
+    struct spared_topics all = {0};
     VEC_EACH (topic, &cluster->topics) {
         const struct config *config = cluster_topic_config(cluster, topic->name);
         const char *own = run_lasting_value(run, topic_entity(ctx->arena, topic->name), config, KEY_RETENTION);
-        struct names *topics = &by_verdict[retention_verdict(ctx->arena, cluster, topic, own, pacing->retention_ms)];
-        VEC_PUSH(ctx->arena, topics, topic->name);
+        struct verdict verdict = judge_retention(ctx->arena, cluster, topic, own, pacing->retention_ms);
+        if (verdict.kind == VERDICT_SAFE)
+            VEC_PUSH(ctx->arena, &shortened, topic->name);
+        else
+            spare(ctx->arena, &all, verdict_text(ctx->arena, cluster, verdict), topic->name);
+        if (config_is_tiered(config))
+            VEC_PUSH(ctx->arena, &tiered, topic->name);
     }
-    if (by_verdict[RETENTION_TIERED].count > 0 && option_given(&ctx->options, OPT_RETENTION)) {
+    if (tiered.count > 0 && option_given(&ctx->options, OPT_RETENTION)) {
         error_set(&ctx->err, ERR_REFUSED,
                   "--retention is refused for %s: with tiered storage it would delete the history in remote storage",
-                  names_text(ctx->arena, &by_verdict[RETENTION_TIERED], 10));
+                  names_text(ctx->arena, &tiered, 10));
         return error_hint(&ctx->err, "do not name tiered topics for --retention; a move copies only their local data");
     }
-    warn_of_retention(ctx, cluster, pacing, by_verdict);
-    pacing->retention_topics = by_verdict[RETENTION_SHORTENS];
+    VEC_EACH (spared, &all)
+        context_warn(ctx, "--retention does not apply to %s: %s", names_text(ctx->arena, &spared->topics, 10),
+                     spared->why);
+    if (shortened.count > 0)
+        context_warn(ctx, "--retention permanently deletes messages older than %s from all partitions of %s",
+                     duration_text(ctx->arena, pacing->retention_ms),
+                     names_text(ctx->arena, &shortened, MOST_RETENTION_TOPICS));
+    pacing->retention_topics = shortened;
     return true;
 }
 
 static void warn_of_standing_limits(const struct context *ctx, const struct cluster *cluster,
-                                    const struct pacing *pacing)
+                                    const struct pacing *pacing, const char *const keys[], const char *which)
 {
-    static const char *const keys[] = {KEY_LEADER_RATE, KEY_FOLLOWER_RATE};
     struct names brokers = {0};
     int64_t lowest = pacing->throttle;
     VEC_EACH (broker, &cluster->brokers) {
         const struct config *config = cluster_config(cluster, broker_entity(ctx->arena, broker->id));
         int64_t rate = pacing->throttle;
-        for (size_t i = 0; i < COUNT_OF(keys); i++)
+        for (size_t i = 0; keys[i]; i++)
             rate = throttle_within_limit(cluster, keys[i], config_get(config, keys[i]), rate);
         if (rate < pacing->throttle)
             VEC_PUSH(ctx->arena, &brokers, arena_printf(ctx->arena, "%d", broker->id));
@@ -96,13 +104,14 @@ static void warn_of_standing_limits(const struct context *ctx, const struct clus
     }
     if (brokers.count > 0)
         context_warn(ctx,
-                     "a lower rate is already set on broker%s %s (the lowest is %s), and it stays; use --throttle to "
-                     "replace it for this run",
-                     text_plural(brokers.count), names_text(ctx->arena, &brokers, 10), rate_text(ctx->arena, lowest));
+                     "a lower rate%s is already set on broker%s %s (the lowest is %s), and it stays; use --throttle to "
+                     "replace it for this run, or `zkadmin throttle off` if it is a leftover",
+                     which, text_plural(brokers.count), names_text(ctx->arena, &brokers, 10),
+                     rate_text(ctx->arena, lowest));
 }
 
 /* Takes out of `pacing` what this cluster cannot or must not do, and says so. */
-static bool fit_pacing(struct context *ctx, struct pacing *pacing)
+static bool fit_pacing(struct context *ctx, const struct plan *plan, struct pacing *pacing)
 {
     const struct cluster *cluster =
         context_load(ctx, (struct load){.parts = LOAD_CONFIGS, .topics = &pacing->retention_topics});
@@ -120,7 +129,10 @@ static bool fit_pacing(struct context *ctx, struct pacing *pacing)
                      rate_text(ctx->arena, pacing->throttle));
     }
     if (pacing->throttle_is_default)
-        warn_of_standing_limits(ctx, cluster, pacing);
+        warn_of_standing_limits(ctx, cluster, pacing, (const char *const[]){KEY_LEADER_RATE, KEY_FOLLOWER_RATE, NULL},
+                                "");
+    if (pacing->throttle_is_default && plan_requires_dirs(plan))
+        warn_of_standing_limits(ctx, cluster, pacing, (const char *const[]){KEY_LOG_DIR_RATE, NULL}, " between disks");
     running_warn_of_throttle(ctx, pacing->throttle);
     if (!settle_retention(ctx, cluster, pacing))
         return false;
@@ -156,7 +168,8 @@ bool running_set_pacing(struct running *running, const struct plan *plan, struct
     if (pacing->time_zone && pacing->window.start != pacing->window.end &&
         !clock_require_time_zone(ctx->arena, pacing->time_zone, &ctx->err))
         return false;
-    if ((option_given(options, OPT_RETENTION) && !name_retention_topics(ctx, plan, pacing)) || !fit_pacing(ctx, pacing))
+    if ((option_given(options, OPT_RETENTION) && !name_retention_topics(ctx, plan, pacing)) ||
+        !fit_pacing(ctx, plan, pacing))
         return false;
     FILE *stream = running_preview_stream(running);
     if (stream) {

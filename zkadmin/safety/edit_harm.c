@@ -1,10 +1,12 @@
-/* A key that no znode sets has the value of server.properties, which we take to be the worst unless the brokers told
- * it. Keys that only decide how soon expired messages go, such as segment.ms, are no harm. */
+/* A key that no znode sets has the value of server.properties, which is unknown unless the brokers told it. Keys that
+ * only decide how soon expired messages go, such as segment.ms, are no harm. */
 #include "safety/edit_harm.h"
 
 #include "model/secret.h"
 #include "model/static_settings.h"
+#include "safety/min_isr.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -52,42 +54,98 @@ static bool switches(const char *before, const char *after)
     return surely_says(before, "true") != surely_says(after, "true");
 }
 
-static bool lowers_known_limit(const char *before, const char *after)
+static bool turns_off(const char *before, const char *after)
 {
-    return after && lowers_limit(before, after);
+    return may_say(after, "false") && !surely_says(before, "false");
 }
 
-enum cost { COST_MESSAGES, COST_TIERING, COST_MIN_ISR, COST_LARGE_MESSAGES };
+/* For a limit that is as loose as can be unless somebody sets it, and that nobody can be relying on unless it is set.
+ */
+static bool lifts_known_limit(const char *before, const char *after)
+{
+    return before && lowers_limit(after, before);
+}
+
+static bool lowers_known_limit(const char *before, const char *after)
+{
+    return before && lowers_limit(before, after);
+}
+
+static bool trusts_producers_clocks(const char *before, const char *after)
+{
+    return may_say(after, "CreateTime") && !surely_says(before, "CreateTime");
+}
+
+static bool turns_to_zstd(const char *before, const char *after)
+{
+    return may_say(after, "zstd") && !surely_says(before, "zstd");
+}
+
+static bool lowers_version(const char *before, const char *after)
+{
+    return !before || !after || strverscmp(after, before) < 0;
+}
+
+struct cost {
+    enum harm harm;
+    const char *text; /* follows "can" */
+};
+
+static const struct cost deletes = {HARM_DATA_LOSS, "delete messages"},
+                         weakens = {HARM_DATA_LOSS, "lose acknowledged messages when a broker fails"},
+                         retiers = {HARM_FORBIDDEN, "turn tiered storage on or off"},
+                         refuses_large = {HARM_DOWNTIME, "make brokers refuse large messages that they take now"},
+                         refuses_timestamps = {HARM_DOWNTIME, "make brokers refuse messages for their timestamps"},
+                         refuses_clients = {HARM_DOWNTIME,
+                                            "stop clients that do not support the resulting message format"},
+                         refuses_connections = {HARM_DOWNTIME, "make brokers refuse connections"};
 
 static const struct rule {
     const char *topic_key, *broker_key; /* either may be NULL */
-    enum cost cost;
+    const struct cost *cost;
     worsens *worsens;
 } rules[] = {
-    {KEY_RETENTION, "log.retention.ms", COST_MESSAGES, lowers_limit},
-    {NULL, "log.retention.minutes", COST_MESSAGES, lowers_limit},
-    {NULL, "log.retention.hours", COST_MESSAGES, lowers_limit},
-    {"retention.bytes", "log.retention.bytes", COST_MESSAGES, lowers_limit},
-    {"local.retention.ms", "log.local.retention.ms", COST_MESSAGES, lowers_limit},
-    {"local.retention.bytes", "log.local.retention.bytes", COST_MESSAGES, lowers_limit},
-    {"cleanup.policy", "log.cleanup.policy", COST_MESSAGES, adds_cleanup},
-    {"delete.retention.ms", "log.cleaner.delete.retention.ms", COST_MESSAGES, lowers_limit},
-    {"min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms", COST_MESSAGES, lowers_limit},
-    {"max.compaction.lag.ms", "log.cleaner.max.compaction.lag.ms", COST_MESSAGES, lowers_limit},
-    {"unclean.leader.election.enable", "unclean.leader.election.enable", COST_MESSAGES, turns_on},
-    {"remote.storage.enable", NULL, COST_TIERING, switches},
-    {"remote.log.copy.disable", NULL, COST_TIERING, switches},
-    {"remote.log.delete.on.disable", NULL, COST_TIERING, switches},
-    {"confluent.tier.enable", NULL, COST_TIERING, switches},
-    {KEY_MIN_ISR, KEY_MIN_ISR, COST_MIN_ISR, NULL},
-    {"max.message.bytes", "message.max.bytes", COST_LARGE_MESSAGES, lowers_known_limit},
+    {KEY_RETENTION, "log.retention.ms", &deletes, lowers_limit},
+    {NULL, "log.retention.minutes", &deletes, lowers_limit},
+    {NULL, "log.retention.hours", &deletes, lowers_limit},
+    {"retention.bytes", "log.retention.bytes", &deletes, lowers_limit},
+    {"local.retention.ms", "log.local.retention.ms", &deletes, lowers_limit},
+    {"local.retention.bytes", "log.local.retention.bytes", &deletes, lowers_limit},
+    {"cleanup.policy", "log.cleanup.policy", &deletes, adds_cleanup},
+    {"delete.retention.ms", "log.cleaner.delete.retention.ms", &deletes, lowers_limit},
+    {"min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms", &deletes, lowers_limit},
+    {"max.compaction.lag.ms", "log.cleaner.max.compaction.lag.ms", &deletes, lowers_limit},
+    /* Retention then goes by the producer's timestamp, and a message can be expired when it arrives. */
+    {"message.timestamp.type", "log.message.timestamp.type", &deletes, trusts_producers_clocks},
+    {"unclean.leader.election.enable", "unclean.leader.election.enable", &deletes, turns_on},
+    {"flush.messages", "log.flush.interval.messages", &weakens, lifts_known_limit},
+    {"flush.ms", "log.flush.interval.ms", &weakens, lifts_known_limit},
+    {"remote.storage.enable", NULL, &retiers, switches},
+    {"remote.log.copy.disable", NULL, &retiers, switches},
+    {"remote.log.delete.on.disable", NULL, &retiers, switches},
+    {"confluent.tier.enable", NULL, &retiers, switches},
+    {"max.message.bytes", "message.max.bytes", &refuses_large, lowers_limit},
+    {"message.timestamp.difference.max.ms", "log.message.timestamp.difference.max.ms", &refuses_timestamps,
+     lowers_limit},
+    {"message.timestamp.before.max.ms", "log.message.timestamp.before.max.ms", &refuses_timestamps, lowers_limit},
+    {"message.timestamp.after.max.ms", "log.message.timestamp.after.max.ms", &refuses_timestamps, lowers_limit},
+    {"message.downconversion.enable", "log.message.downconversion.enable", &refuses_clients, turns_off},
+    {"message.format.version", "log.message.format.version", &refuses_clients, lowers_version},
+    {"compression.type", "compression.type", &refuses_clients, turns_to_zstd},
+    {NULL, "max.connections", &refuses_connections, lowers_limit},
+    {NULL, "max.connections.per.ip", &refuses_connections, lowers_limit},
+    {NULL, "max.connection.creation.rate", &refuses_connections, lowers_limit},
+    {NULL, "listener.name.*.max.connections", &refuses_connections, lowers_known_limit},
+    {NULL, "listener.name.*.max.connection.creation.rate", &refuses_connections, lowers_known_limit},
 };
 
 static const struct rule *rule_for(const struct config_edit *edit)
 {
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (text_equal(edit->key, entity_topic(edit->entity) ? rules[i].topic_key : rules[i].broker_key))
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const char *pattern = entity_topic(edit->entity) ? rules[i].topic_key : rules[i].broker_key;
+        if (pattern && fnmatch(pattern, edit->key, 0) == 0)
             return &rules[i];
+    }
     return NULL;
 }
 
@@ -142,19 +200,29 @@ static bool worsens_on_a_broker(const struct screen *s, const struct rule *rule,
     return false;
 }
 
+/* NO_BROKER for a topic, or the defaults of all. */
+static broker_id broker_of(const struct config_edit *edit)
+{
+    int64_t id;
+    return !entity_topic(edit->entity) && config_value_number(entity_name(edit->entity), &id) ? (broker_id)id
+                                                                                              : NO_BROKER;
+}
+
 static bool worsens_anywhere(const struct screen *s, const struct rule *rule, const struct config_edit *edit,
                              struct values *worse)
 {
-    bool of_stopped_broker = !entity_topic(edit->entity) && !text_equal(edit->entity, ENTITY_BROKER_DEFAULTS) &&
-                             !cluster_broker(&s->cluster, (broker_id)strtol(entity_name(edit->entity), NULL, 10));
+    bool of_stopped_broker = broker_of(edit) != NO_BROKER && !cluster_broker(&s->cluster, broker_of(edit));
     if (s->told[rule - rules] && !of_stopped_broker)
         return worsens_on_a_broker(s, rule, edit, worse);
     *worse = values_on(s, rule, edit, NULL, NO_BROKER);
     VEC_EACH (config, &s->cluster.configs) {
         if (entity_topic(config->entity))
             break; /* they sort after the brokers' */
-        if (is_worse(rule, values_on(s, rule, edit, config, NO_BROKER)))
+        struct values values = values_on(s, rule, edit, config, NO_BROKER);
+        if (is_worse(rule, values)) {
+            *worse = values;
             return true;
+        }
     }
     return is_worse(rule, *worse);
 }
@@ -173,7 +241,7 @@ static bool tiering_differs(const struct screen *s, const struct config_edit *ed
         other--;
     for (; other < end && text_equal(other->entity, edit->entity); other++) {
         const struct rule *rule = rule_for(other);
-        if (rule && rule->cost == COST_TIERING && is_pending(s, other) && switches(other->before, other->after))
+        if (rule && rule->cost == &retiers && is_pending(s, other) && switches(other->before, other->after))
             return true;
     }
     return false;
@@ -188,84 +256,136 @@ static size_t in_sync_by_then(const struct screen *s, const struct topic *topic,
            brokers_count_missing(partition->replicas, move->target);
 }
 
-/* Whether the minimum that a leader applies to `topic` is the one that `edit` changes. */
-static bool min_isr_follows(const struct screen *s, const struct config_edit *edit, const char *topic,
-                            const char *leader)
+static void set_in_copy(struct screen *s, const struct config_edit *edit, const char *value)
 {
-    if (entity_topic(edit->entity))
-        return true;
-    if (config_get(cluster_topic_config(&s->cluster, topic), KEY_MIN_ISR))
-        return false;
-    return text_equal(edit->entity, leader) || (text_equal(edit->entity, ENTITY_BROKER_DEFAULTS) &&
-                                                !config_get(cluster_config(&s->cluster, leader), KEY_MIN_ISR));
+    config_set(s->arena, cluster_config(&s->cluster, edit->entity), edit->key, value);
 }
 
-struct stopped {
-    struct names surely, perhaps; /* partitions that take writes now, and would not */
+/* What one broker demands, or would if it led, of one partition. */
+struct demand {
+    const struct topic *topic;
+    const struct partition *partition;
+    broker_id broker;
+    struct min_isr before, after;
 };
 
-static void find_stopped_in(const struct screen *s, const struct rule *rule, const struct config_edit *edit,
-                            const struct topic *topic, struct stopped *stopped)
+struct demands {
+    VEC_FIELDS(struct demand);
+};
+
+static struct min_isr demanded(const struct screen *s, const struct demand *demand)
+{
+    return min_isr_of(&s->cluster, s->guard->guards, demand->topic->name, (struct broker_list){&demand->broker, 1},
+                      demand->partition->replicas.count);
+}
+
+static void add_demands(const struct screen *s, const struct topic *topic, broker_id only, struct demands *demands)
 {
     VEC_EACH (partition, &topic->partitions) {
-        broker_id leader = partition_leader(&s->cluster, partition);
-        const char *entity = broker_entity(s->arena, leader);
-        if (leader == NO_BROKER || !min_isr_follows(s, edit, topic->name, entity))
-            continue;
-        struct values values = values_on(s, rule, edit, cluster_config(&s->cluster, entity), leader);
-        int64_t in_sync = (int64_t)in_sync_by_then(s, topic, partition), before, after;
-        if (!parse_limit(values.before, &before))
-            before = s->guard->guards->min_isr;
-        if (!parse_limit(values.after, &after))
-            after = s->guard->guards->min_isr;
-        if (in_sync < before || in_sync >= (after ? after : 2))
-            continue;
-        struct names *list = after ? &stopped->surely : &stopped->perhaps;
-        VEC_PUSH(s->arena, list, arena_printf(s->arena, "%s-%d", topic->name, partition->id));
+        bool has_leader = partition_leader(&s->cluster, partition) != NO_BROKER;
+        VEC_EACH (id, &partition->replicas)
+            if (only == NO_BROKER ? !has_leader || broker_is_alive(&s->cluster, *id) : *id == only)
+                VEC_PUSH(s->arena, demands, (struct demand){.topic = topic, .partition = partition, .broker = *id});
     }
+}
+
+/* Those that `edit` changes. */
+static struct demands demands_of(struct screen *s, const struct config_edit *edit)
+{
+    struct demands demands = {0};
+    const char *name = entity_topic(edit->entity);
+    if (name && cluster_topic(&s->cluster, name))
+        add_demands(s, cluster_topic(&s->cluster, name), NO_BROKER, &demands);
+    for (size_t i = 0; !name && i < s->cluster.topics.count; i++)
+        add_demands(s, &s->cluster.topics.items[i], broker_of(edit), &demands);
+    VEC_EACH (demand, &demands)
+        demand->before = demanded(s, demand);
+    set_in_copy(s, edit, edit->after);
+    VEC_EACH (demand, &demands)
+        demand->after = demanded(s, demand);
+    set_in_copy(s, edit, edit->before);
+    VEC_KEEP_IF(demand, &demands,
+                demand->before.least != demand->after.least || demand->before.most != demand->after.most);
+    return demands;
+}
+
+static struct verdict judge_lower_min_isr(const struct config_edit *edit, const struct demands *demands)
+{
+    static const char *const surely = "lowers the minimum, so a broker that fails can lose acknowledged messages";
+    int64_t before, after;
+    if (config_value_number(edit->before, &before) && config_value_number(edit->after, &after) && after < before)
+        return verdict_harmful(HARM_DATA_LOSS, surely);
+    struct verdict verdict = verdict_safe();
+    VEC_EACH (demand, demands) {
+        if (demand->after.most < demand->before.least)
+            return verdict_harmful(HARM_DATA_LOSS, surely);
+        if (demand->after.least < demand->before.most)
+            verdict = verdict_unknown(HARM_DATA_LOSS, FACT_MIN_ISR,
+                                      "may lower the minimum, since the brokers' own is not known, and a broker that "
+                                      "fails can then lose acknowledged messages");
+    }
+    return verdict;
+}
+
+static struct verdict judge_higher_min_isr(const struct screen *s, const struct demands *demands)
+{
+    struct verdict worst = verdict_safe();
+    struct names stopped = {0};
+    VEC_EACH (demand, demands) {
+        const struct partition *partition = demand->partition;
+        if (demand->broker != partition_leader(&s->cluster, partition))
+            continue;
+        size_t in_sync = in_sync_by_then(s, demand->topic, partition);
+        size_t listed = partition_count_listed_in_sync(&s->cluster, partition);
+        struct isr_change change = {demand->before, demand->after, in_sync > listed ? in_sync : listed,
+                                    .in_sync_after = in_sync};
+        struct verdict verdict = judge_isr_change(s->arena, &change);
+        if (verdict.kind == VERDICT_SAFE || demand->after.most <= demand->before.least)
+            continue;
+        worst = verdict_worse(worst, verdict);
+        VEC_PUSH(s->arena, &stopped, arena_printf(s->arena, "%s-%d", demand->topic->name, partition->id));
+    }
+    if (worst.why)
+        worst.why =
+            arena_printf(s->arena, "can stop producers of %s: %s", names_text(s->arena, &stopped, 5), worst.why);
+    return worst;
+}
+
+/* Where the brokers' minimum is not known, one edit may do either harm. It then needs both flags. */
+static struct verdict judge_min_isr(struct screen *s, const struct config_edit *edit)
+{
+    struct demands demands = demands_of(s, edit);
+    struct verdict lower = judge_lower_min_isr(edit, &demands), higher = judge_higher_min_isr(s, &demands);
+    return verdict_permits(higher, s->guard->guards, entity_topic(edit->entity)) ? verdict_worse(lower, higher)
+                                                                                 : higher;
+}
+
+/* `why` follows "setting it to 5". */
+static struct verdict judge_edit(struct screen *s, const struct config_edit *edit)
+{
+    if (edit_needs_states(edit))
+        return judge_min_isr(s, edit);
+    const struct rule *rule = rule_for(edit);
+    if (!rule)
+        return verdict_safe();
+    if ((rule->cost == &deletes || rule->cost == &retiers) && tiering_differs(s, edit))
+        return verdict_harmful(HARM_FORBIDDEN,
+                               "would make brokers reject the config, since tiered storage was turned on "
+                               "or off meanwhile; use kafka-configs.sh");
+    struct values values;
+    if (!worsens_anywhere(s, rule, edit, &values))
+        return verdict_safe();
+    const char *why = arena_printf(s->arena, "can %s", rule->cost->text);
+    if (values.before && values.after)
+        return verdict_harmful(rule->cost->harm, why);
+    return verdict_unknown(
+        rule->cost->harm, FACT_SETTING,
+        arena_printf(s->arena, "%s, since ZooKeeper does not show the value in server.properties", why));
 }
 
 static void tell(struct screen *s, struct names *list, const struct config_edit *edit, const char *text)
 {
     VEC_PUSH(s->arena, list, arena_printf(s->arena, "%s of %s: %s", edit->key, edit->entity, text));
-}
-
-static const char *change_text(const struct screen *s, const struct config_edit *edit)
-{
-    if (!edit->after)
-        return "removing it";
-    return arena_printf(s->arena, "setting it to %s", text_shortened(s->arena, edit->after));
-}
-
-static bool pass_with_flag(struct screen *s, const struct config_edit *edit, const char *harm, const char *flag,
-                           bool given)
-{
-    const char *change = change_text(s, edit);
-    if (given)
-        tell(s, &s->result.warnings, edit, arena_printf(s->arena, "%s %s", change, harm));
-    else
-        tell(s, &s->result.refusals, edit,
-             arena_printf(s->arena, "not changed, because %s %s; to change it anyway, add %s", change, harm, flag));
-    return given;
-}
-
-static bool pass_min_isr(struct screen *s, const struct rule *rule, const struct config_edit *edit)
-{
-    struct stopped stopped = {0};
-    const char *name = entity_topic(edit->entity);
-    VEC_EACH (topic, &s->cluster.topics)
-        if (!name || text_equal(name, topic->name))
-            find_stopped_in(s, rule, edit, topic, &stopped);
-    if (stopped.surely.count > 0)
-        return pass_with_flag(s, edit,
-                              arena_printf(s->arena, "stops writes with acks=all to %s (too few replicas in sync)",
-                                           names_text(s->arena, &stopped.surely, 5)),
-                              "--allow-downtime", guards_allow_downtime(s->guard->guards, entity_topic(edit->entity)));
-    if (stopped.perhaps.count > 0)
-        tell(s, &s->result.warnings, edit,
-             arena_printf(s->arena, "removing it stops writes with acks=all to %s if server.properties sets it above 1",
-                          names_text(s->arena, &stopped.perhaps, 5)));
-    return true;
 }
 
 static bool pass(struct screen *s, const struct config_edit *edit)
@@ -276,51 +396,41 @@ static bool pass(struct screen *s, const struct config_edit *edit)
              "kafka-configs.sh");
         return false;
     }
-    const struct rule *rule = rule_for(edit);
-    if (!rule)
+    struct verdict verdict = judge_edit(s, edit);
+    if (verdict.kind == VERDICT_SAFE)
         return true;
-    if (rule->cost == COST_MIN_ISR)
-        return pass_min_isr(s, rule, edit);
-    if (rule->cost != COST_LARGE_MESSAGES && tiering_differs(s, edit)) {
-        tell(s, &s->result.refusals, edit,
-             "not changed, because tiered storage was turned on or off since then, and brokers would reject the old "
-             "config; use kafka-configs.sh");
-        return false;
-    }
-    struct values values;
-    if (!worsens_anywhere(s, rule, edit, &values))
-        return true;
-    if (rule->cost == COST_LARGE_MESSAGES) {
-        tell(s, &s->result.warnings, edit,
-             arena_printf(s->arena, "after %s, brokers refuse larger messages", change_text(s, edit)));
-        return true;
-    }
-    return pass_with_flag(s, edit,
-                          values.before && values.after
-                              ? "can delete messages"
-                              : "can delete messages (ZooKeeper does not show the value in server.properties)",
-                          "--allow-data-loss", s->guard->guards->allow_data_loss);
+    const char *change =
+        edit->after ? arena_printf(s->arena, "setting it to %s", text_shortened(s->arena, edit->after)) : "removing it";
+    bool permitted = verdict_permits(verdict, s->guard->guards, entity_topic(edit->entity));
+    if (permitted)
+        tell(s, &s->result.warnings, edit, arena_printf(s->arena, "%s %s", change, verdict.why));
+    else
+        tell(
+            s, &s->result.refusals, edit,
+            arena_printf(s->arena, "not changed, because %s %s", change, verdict_text(s->arena, &s->cluster, verdict)));
+    return permitted;
 }
 
-/* Only the brokers' configs are fallbacks for later edits. */
-static void apply_to_copy(struct screen *s, const struct config_edit *edit)
+/* With a config for each subject, so that edits can be tried on it. */
+static struct cluster copy_for_edits(struct arena *arena, const struct cluster *cluster,
+                                     const struct config_edits *edits)
 {
-    if (entity_topic(edit->entity))
-        return;
-    if (!cluster_config(&s->cluster, edit->entity)) {
-        VEC_PUSH(s->arena, &s->cluster.configs, (struct config){.entity = edit->entity});
-        cluster_sort(&s->cluster);
-    }
-    config_set(s->arena, cluster_config(&s->cluster, edit->entity), edit->key, edit->after);
+    struct cluster copy = *cluster;
+    copy.configs.items = arena_copy(arena, copy.configs.items, copy.configs.count, sizeof(struct config));
+    copy.configs.capacity = 0;
+    VEC_EACH (edit, edits)
+        if (!cluster_loaded_config(cluster, edit->entity))
+            VEC_PUSH(arena, &copy.configs, (struct config){.entity = edit->entity});
+    VEC_SORT(&copy.configs, compare_by_name);
+    VEC_UNIQUE(&copy.configs, compare_by_name);
+    return copy;
 }
 
 struct screened_edits screen_edits(struct arena *arena, const struct edit_guard *guard,
                                    const struct config_edits *edits)
 {
-    struct screen s = {.arena = arena, .guard = guard, .edits = edits, .cluster = *guard->cluster};
-    s.cluster.configs.items =
-        arena_copy(arena, s.cluster.configs.items, s.cluster.configs.count, sizeof(struct config));
-    s.cluster.configs.capacity = 0;
+    struct screen s = {
+        .arena = arena, .guard = guard, .edits = edits, .cluster = copy_for_edits(arena, guard->cluster, edits)};
     for (size_t i = 0; i < COUNT_OF(rules) && edits->count > 0; i++)
         s.told[i] = all_brokers_told(guard->cluster, rules[i].broker_key);
     VEC_EACH (edit, edits) {
@@ -329,7 +439,7 @@ struct screened_edits screen_edits(struct arena *arena, const struct edit_guard 
         if (!readable)
             tell(&s, &s.result.refusals, edit, "not changed, because the znode of that config cannot be read");
         if (readable && is_pending(&s, edit) && pass(&s, edit))
-            apply_to_copy(&s, edit);
+            set_in_copy(&s, edit, edit->after);
         else
             screened.after = screened.before;
         VEC_PUSH(arena, &s.result.edits, screened);

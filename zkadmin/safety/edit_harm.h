@@ -1,4 +1,5 @@
-/* What lasting config edits can cost, and which of them a run may make. The preview and the executor both ask here. */
+/* The judge of lasting config edits: what each can cost, and which of them the guards allow. A weaker guarantee counts
+ * as data loss, and a limit that stops clients as downtime. The preview and the executor both ask here. */
 #pragma once
 #include "model/run.h"
 

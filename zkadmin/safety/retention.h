@@ -1,17 +1,8 @@
-/* Whether --retention may shorten a topic's retention. The preview and each batch ask here. Pure. */
+/* The judge of --retention: whether a topic may get the shorter retention. The preview and each batch ask here. */
 #pragma once
-#include "model/cluster.h"
+#include "safety/verdict.h"
 
-enum retention_verdict {
-    RETENTION_SHORTENS,
-    RETENTION_TIERED, /* it would delete the history in remote storage, which a move does not even copy */
-    RETENTION_INTERNAL,
-    RETENTION_COMPACTED,
-    RETENTION_SHORT_ALREADY, /* on at least one of its brokers */
-    RETENTION_UNREADABLE,    /* a config that decides it cannot be read */
-    RETENTION_VERDICT_COUNT,
-};
-
-/* `own` is the topic's retention.ms without our override, or NULL. Needs the configs of the topic and the brokers. */
-enum retention_verdict retention_verdict(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
-                                         const char *own, int64_t retention_ms);
+/* Safe only if that deletes just what the operator has accepted, and keeps nothing longer. No flag allows the rest.
+ * `own` is the topic's retention.ms without our override, or NULL. Needs the configs of the topic and the brokers. */
+struct verdict judge_retention(struct arena *arena, const struct cluster *cluster, const struct topic *topic,
+                               const char *own, int64_t retention_ms);

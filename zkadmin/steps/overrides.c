@@ -87,7 +87,7 @@ static const char *wanted_retention(const struct subject *s, const char *theirs)
     if (!s->in_batch || !name || !s->pacing->retention_ms || !names_contain(&s->pacing->retention_topics, name))
         return NULL;
     const struct topic *topic = cluster_topic(s->cluster, name);
-    return retention_verdict(s->arena, s->cluster, topic, theirs, s->pacing->retention_ms) == RETENTION_SHORTENS
+    return judge_retention(s->arena, s->cluster, topic, theirs, s->pacing->retention_ms).kind == VERDICT_SAFE
                ? arena_printf(s->arena, "%" PRId64, s->pacing->retention_ms)
                : NULL;
 }
