@@ -2,6 +2,8 @@
 
 import pytest
 
+from rig import wait_until
+from support import ROOT
 from support.brokers import ScriptedBrokers
 
 T0, T1 = ("t", 0), ("t", 1)
@@ -37,6 +39,15 @@ def test_nor_one_that_crashes_between_two_batches(zkadmin, cluster, brokers):
     brokers[3].crash()
     assert elect.wait().expect(4, "broker 3").json["skipped_out_of_sync"] == ["t-1"]
     assert cluster.leaders() == {T0: 2, T1: 1}
+
+
+@pytest.mark.usefixtures("displaced")
+def test_the_drop_in_does_not_elect_it_either(zkadmin, cluster, brokers):
+    brokers[2].crash()
+    script = ROOT / "compat/kafka-preferred-replica-election.sh"
+    zkadmin("--zookeeper", cluster.address, program=script).expect(0, "broker 2 is registered but does not answer")
+    wait_until(lambda: cluster.leaders()[T1] == 3, "the election")
+    assert cluster.leaders()[T0] == 1
 
 
 @pytest.mark.usefixtures("displaced")

@@ -153,7 +153,7 @@ def test_a_command_that_outlives_zkadmin_is_not_run_again(cluster, restarter, ro
     second = roll(2, *QUICK)
     second.wait_for("waiting for the earlier command")
     go_on.set()
-    second.wait().expect(0)
+    second.wait().expect(0, "nobody saw the exit code")
     first.wait().expect(4, "left running")
     assert restarter.brokers == [2]
 
@@ -199,12 +199,12 @@ def test_it_holds_the_lock(zkadmin, cluster, controller, restarter, roll):
     assert restarter.brokers == [2]
 
 
-@pytest.mark.parametrize("number", range(1, 6))
+@pytest.mark.parametrize("number", range(1, 7))
 def test_a_write_whose_answer_is_lost(cluster, restarter, roll, proxy, number):
-    """They are: the lock, the turn of the broker, the pid, the election, and the end."""
+    """They are: the lock, the turn of the broker, the pid, the exit code, the election, and the end."""
     proxy.after(lambda write: write.number == number, cut=True)
     roll(2, "--zookeeper", proxy.address, *QUICK).wait().expect(0, "restarted broker 2")
-    assert len(proxy.writes) >= 5
+    assert len(proxy.writes) >= 6
     assert restarter.brokers == [2]
     assert not cluster.exists(ROLL)
 

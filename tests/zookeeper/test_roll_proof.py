@@ -261,6 +261,19 @@ def test_cancel_during_the_command(zkadmin, restarter, roll):
     assert restarter.brokers == [2]
 
 
+def test_a_broker_whose_command_has_begun_is_as_good_as_stopped(zkadmin, cluster, restarter, roll):
+    cluster.add_topic("pair", {0: [2, 3]})
+    go_on = threading.Event()
+    restarter.action = lambda broker: go_on.wait(60) and restarter.bounce(broker)
+    rolling = roll(2)
+    rolling.wait_until(lambda: restarter.brokers, "the command")
+    other, itself = zkadmin("safe-to-stop", 3), zkadmin("safe-to-stop", 2)
+    go_on.set()
+    other.expect(4, "a roll is restarting broker 2")
+    itself.expect(0)
+    rolling.wait().expect(0)
+
+
 def test_an_unknown_minimum_isr_is_no_yes(zkadmin, cluster, brokers, restarter, roll):
     for broker in brokers:
         broker.settings["min.insync.replicas"] = "2"

@@ -136,6 +136,9 @@ static void show_preview(const struct running *running, const struct roll *roll,
         fprintf(stream, "broker %d comes first; its command %s\n", roll->current.broker,
                 roll->current.failed ? "failed, and runs again"
                                      : "was started, and runs again only if it restarted nothing");
+    if (roll->current.broker != NO_BROKER && !roll->current.failed && !roll->current.succeeded)
+        context_warn(ctx, "nobody saw the exit code of the command for broker %d; check that it did its work",
+                     roll->current.broker);
     if (stream && preview->verdicts.count > 0)
         report_stop(stream, ctx->arena, preview);
     if (stream && (ctx->options.dry_run || !ctx->options.yes))
@@ -230,7 +233,7 @@ int cmd_roll(struct context *ctx)
     if (!context_note_reach(ctx))
         return context_failure(ctx);
     order.offline = partitions_offline(ctx->arena, cluster, NO_BROKER);
-    struct stop_report preview = stopping_judge(ctx, ctx->arena, cluster, coming, true);
+    struct stop_report preview = stopping_judge(ctx, ctx->arena, cluster, coming, NO_BROKER, true);
     preview.will_wait = true;
     struct roll_result result = forecast(ctx->arena, &order.roll, &preview);
     show_preview(&running, &order.roll, &preview);

@@ -6,9 +6,22 @@
 #include "cli/context_reach.h"
 #include "cli/context_settings.h"
 #include "cli/stopping.h"
+#include "steps/roll_step.h"
+#include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
 #include "watcher/wait.h"
+
+/* Its command has begun, and ZooKeeper does not show that yet. */
+static broker_id broker_being_rolled(const struct context *ctx, struct arena *arena, const struct cluster *cluster)
+{
+    struct error ignored;
+    struct roll roll;
+    if (!ctx->source.zk || !roll_load(arena, &ctx->source, &roll, &ignored) || !roll_awaits_stop(cluster, &roll))
+        return NO_BROKER;
+    const struct run *run = run_load(arena, &ctx->source, &ignored);
+    return run && text_equal(run->lock.token, roll.holder.token) ? roll.current.broker : NO_BROKER;
+}
 
 static bool look(struct context *ctx, struct arena *arena, struct broker_list listed, struct stop_report *report)
 {
@@ -23,7 +36,8 @@ static bool look(struct context *ctx, struct arena *arena, struct broker_list li
         if (ask_before_stop(arena, ctx->asker, cluster, brokers) || again)
             break;
     }
-    *report = stopping_judge(ctx, arena, cluster, brokers, listed.count == 0 && !ctx->options.rack);
+    *report = stopping_judge(ctx, arena, cluster, brokers, broker_being_rolled(ctx, arena, cluster),
+                             listed.count == 0 && !ctx->options.rack);
     return context_note_reach(ctx);
 }
 

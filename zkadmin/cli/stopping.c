@@ -56,14 +56,14 @@ bool stopping_choose(struct context *ctx, const struct cluster *cluster, struct 
 }
 
 struct stop_report stopping_judge(const struct context *ctx, struct arena *arena, const struct cluster *cluster,
-                                  struct broker_list brokers, bool one_by_one)
+                                  struct broker_list brokers, broker_id restarting, bool one_by_one)
 {
     const struct guards *guards = &ctx->options.guards;
     struct stop_report report = {cluster, .one_by_one = one_by_one, .connection_words = context_connection_words(ctx)};
     if (one_by_one)
-        report.verdicts = judge_each_stop(arena, cluster, controller_last(arena, cluster, brokers), guards);
+        report.verdicts = judge_each_stop(arena, cluster, controller_last(arena, cluster, brokers), restarting, guards);
     else
-        VEC_PUSH(arena, &report.verdicts, judge_stop(arena, cluster, brokers, guards));
+        VEC_PUSH(arena, &report.verdicts, judge_stop(arena, cluster, brokers, restarting, guards));
     return report;
 }
 

@@ -9,7 +9,7 @@ bool stopping_read_list(struct context *ctx, struct broker_list *listed);
 bool stopping_choose(struct context *ctx, const struct cluster *cluster, struct broker_list listed,
                      struct broker_list *chosen);
 struct stop_report stopping_judge(const struct context *ctx, struct arena *arena, const struct cluster *cluster,
-                                  struct broker_list brokers, bool one_by_one);
+                                  struct broker_list brokers, broker_id restarting, bool one_by_one);
 /* Of moves that would stall, and znodes that --allow-downtime passed over. */
 void stopping_warn(const struct context *ctx, const struct stop_report *report);
 /* The way out of a STOP_NEVER. */

@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "check/preflight.h"
+#include "cli/context_brokers.h"
 #include "format/plan_file.h"
+#include "steps/candidates.h"
 #include "store/write.h"
 
 enum { ZOOKEEPER, PARTITIONS_FILE };
@@ -59,10 +61,26 @@ static void sort_out(struct arena *arena, struct election *election, const struc
         plan_add(arena, &election->known, topic->name, partition->id);
 }
 
+/* The controller passes over a broker that is down, but would elect one that has crashed and is still registered. */
+static bool leave_out_silent(struct context *ctx, struct cluster *cluster, struct plan *known)
+{
+    if (!context_open_brokers(ctx, cluster))
+        return false;
+    struct broker_list preferred = preferred_leaders(ctx->arena, cluster, known);
+    asker_probe(ctx->asker, cluster, preferred);
+    struct broker_list silent = brokers_silent(ctx->arena, cluster, preferred, LIFE_SILENT);
+    VEC_EACH (id, &silent)
+        context_warn(ctx, "%s, so it is not elected", broker_absence_text(ctx->arena, cluster, *id));
+    VEC_KEEP_IF(
+        move, known,
+        !brokers_contain(silent, brokers_first(cluster_partition(cluster, move->topic, move->partition)->replicas)));
+    return true;
+}
+
 /* Electing twice does no harm, so after a lost connection it is enough to see whether a request is there. */
 static enum commit try_to_submit(struct context *ctx, struct election *election, bool perhaps_submitted)
 {
-    const struct cluster *cluster = context_load(ctx, (struct load){.partitions = election->asked});
+    struct cluster *cluster = context_load(ctx, (struct load){.partitions = election->asked});
     if (!cluster || !require_zookeeper_controller(cluster, &ctx->err))
         return COMMIT_FAILED;
     sort_out(ctx->arena, election, cluster);
@@ -72,6 +90,8 @@ static enum commit try_to_submit(struct context *ctx, struct election *election,
                   partitions_text(ctx->arena, &cluster->election.moves, ","));
         return COMMIT_FAILED;
     }
+    if (!leave_out_silent(ctx, cluster, &election->known))
+        return COMMIT_FAILED;
     if (cluster->election.exists || election->known.count == 0)
         return COMMIT_APPLIED;
     struct txn txn = {0};

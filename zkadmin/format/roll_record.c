@@ -52,6 +52,7 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
         json_put_string(&out, "host", roll->current.host);
         json_put_int(&out, "pid", roll->current.pid);
         json_put_bool(&out, "failed", roll->current.failed);
+        json_put_bool(&out, "succeeded", roll->current.succeeded);
         json_put_names(&out, "listeners", &roll->current.listeners);
         json_put_bool(&out, "shared_an_isr", roll->current.shared_an_isr);
         json_put_int(&out, "leaderless", roll->current.leaderless);
@@ -71,6 +72,7 @@ static struct restart get_restart(struct arena *arena, struct json object)
     restart.host = json_as_string(json_get(object, "host"));
     restart.pid = json_as_int32(json_get(object, "pid"), 0);
     restart.failed = json_as_bool(json_get(object, "failed"));
+    restart.succeeded = json_as_bool(json_find(object, "succeeded"));
     JSON_EACH (name, json_find(object, "listeners"))
         VEC_PUSH(arena, &restart.listeners, json_as_string(name));
     names_sort_unique(&restart.listeners);

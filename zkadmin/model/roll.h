@@ -12,6 +12,7 @@ struct restart {
     const char *host;        /* where the command runs */
     int32_t pid;             /* of the command; 0 until it has started */
     bool failed;             /* the command has ended, and failed or restarted nothing. It is to run again */
+    bool succeeded;          /* it has exited with code 0. With neither, nobody saw its end */
     struct names listeners;  /* sorted: they answered before the command, and so have to answer after it */
     bool shared_an_isr;      /* before the command: if it is in none later, it is shutting down */
     int32_t leaderless;      /* how many of its partitions were offline before the command; or LEADERLESS_UNKNOWN */

@@ -138,7 +138,11 @@ static enum turn await_command(struct roller *r, int32_t pid)
     }
     r->visit.ended_ms = clock_steady_ms();
     r->visit.command_was_ours = !failure;
-    if (failure) {
+    if (!failure) {
+        struct roll roll = r->roll;
+        roll.current.succeeded = true;
+        record(r, roll, &(struct error){0}); /* if this is lost, the next process only warns */
+    } else {
         error_fill(&r->failure, interrupt_requested() ? ERR_BUSY : ERR_REFUSED, "%sthe command for broker %d %s",
                    interrupt_requested() ? "interrupted: " : "", r->visit.broker, failure);
         error_fill_hint(&r->failure, "see to it that broker %d is running, and fix the cause", r->visit.broker);

@@ -76,15 +76,17 @@ static struct verdict judge_left(struct arena *arena, const struct stop_risk *ri
 }
 
 static struct stop_risk risk_of(struct arena *arena, const struct cluster *cluster, const char *topic,
-                                const struct partition *partition, struct broker_list stopped,
+                                const struct partition *partition, const struct stop_verdict *verdict,
                                 const struct guards *guards)
 {
+    struct broker_list stopped = verdict->brokers,
+                       leaving = brokers_union(arena, stopped, (struct broker_list){&verdict->restarting, 1});
     struct stop_risk risk = {topic, partition->id, .moving = partition_is_moving(cluster, topic, partition)};
     struct broker_list target = risk.moving ? transit_target(arena, cluster, topic, partition) : partition->replicas;
     risk.replicas = distinct(arena, target.count > 0 ? target : partition->replicas);
     risk.in_sync = listed_in_sync(arena, cluster, partition);
     struct broker_list left = those_that_carry_on(arena, cluster, topic, partition,
-                                                  brokers_without(arena, risk.in_sync, stopped)),
+                                                  brokers_without(arena, risk.in_sync, leaving)),
                        placed = brokers_without(arena, risk.replicas, stopped);
     risk.awaited = brokers_without(arena, placed, left);
     risk.left = left.count;
@@ -159,10 +161,11 @@ static enum stop_answer answer_of(const struct stop_verdict *verdict)
 }
 
 struct stop_verdict judge_stop(struct arena *arena, const struct cluster *cluster, struct broker_list brokers,
-                               const struct guards *guards)
+                               broker_id restarting, const struct guards *guards)
 {
     bool stops_controller = brokers_contain(brokers, cluster->controller.id);
     struct stop_verdict verdict = {.brokers = brokers,
+                                   .restarting = restarting,
                                    .trap = stops_controller ? cluster_controller_trap(cluster) : NULL};
     if (!stops_controller)
         verdict.silent = brokers_silent(arena, cluster, (struct broker_list){&cluster->controller.id, 1}, LIFE_SILENT);
@@ -186,7 +189,7 @@ struct stop_verdict judge_stop(struct arena *arena, const struct cluster *cluste
         if (!has_listed || !has_leader)
             VEC_PUSH(arena, &verdict.leaderless, leaderless_of(cluster, topic->name, partition, brokers, guards));
         if (has_listed && (has_leader || !guards->allow_data_loss))
-            note_risk(arena, cluster, &verdict, risk_of(scratch, cluster, topic->name, partition, brokers, guards));
+            note_risk(arena, cluster, &verdict, risk_of(scratch, cluster, topic->name, partition, &verdict, guards));
     }
     arena_free(scratch);
     verdict.answer = answer_of(&verdict);
@@ -194,11 +197,11 @@ struct stop_verdict judge_stop(struct arena *arena, const struct cluster *cluste
 }
 
 struct stop_verdicts judge_each_stop(struct arena *arena, const struct cluster *cluster, struct broker_list brokers,
-                                     const struct guards *guards)
+                                     broker_id restarting, const struct guards *guards)
 {
     struct stop_verdicts verdicts = {0};
     VEC_EACH (id, &brokers)
-        VEC_PUSH(arena, &verdicts, judge_stop(arena, cluster, (struct broker_list){id, 1}, guards));
+        VEC_PUSH(arena, &verdicts, judge_stop(arena, cluster, (struct broker_list){id, 1}, restarting, guards));
     return verdicts;
 }
 
@@ -244,6 +247,8 @@ static const char *not_yet_text(struct arena *arena, const struct cluster *clust
                            : arena_printf(arena, "%s %s not in sync on broker%s %s", plan_text(arena, &partitions),
                                           partitions.count == 1 ? "is" : "are", text_plural(behind.count),
                                           brokers_text(arena, behind));
+    if (brokers_contain(behind, verdict->restarting))
+        text = arena_printf(arena, "%s; a roll is restarting broker %d", text, verdict->restarting);
     if (verdict->silent.count == 0)
         return text;
     return arena_printf(arena, "%s; %s", text, broker_absence_text(arena, cluster, brokers_first(verdict->silent)));

@@ -32,6 +32,7 @@ enum stop_answer { STOP_SAFE, STOP_UNKNOWN, STOP_NOT_YET, STOP_NEVER };
 
 struct stop_verdict {
     struct broker_list brokers;
+    broker_id restarting;
     enum stop_answer answer;
     VEC(struct stop_risk) risks;            /* sorted */
     VEC(struct stop_leaderless) leaderless; /* sorted */
@@ -51,11 +52,12 @@ struct stop_verdicts {
 /* The partitions that have a replica on one of `brokers`, or are about to get one. */
 struct plan partitions_touching(struct arena *arena, const struct cluster *cluster, struct broker_list brokers);
 /* Needs all topics, and the states and configs of partitions_touching; for the controller, all states.
- * Allowed downtime waives what waiting cannot cure, and nothing else. */
+ * Allowed downtime waives what waiting cannot cure, and nothing else. `restarting` is a broker that somebody else's
+ * roll is about to take down, or NO_BROKER. */
 struct stop_verdict judge_stop(struct arena *arena, const struct cluster *cluster, struct broker_list brokers,
-                               const struct guards *guards);
+                               broker_id restarting, const struct guards *guards);
 struct stop_verdicts judge_each_stop(struct arena *arena, const struct cluster *cluster, struct broker_list brokers,
-                                     const struct guards *guards);
+                                     broker_id restarting, const struct guards *guards);
 /* Why it is not safe, as a clause that names a few partitions. NULL for STOP_SAFE. */
 const char *stop_obstacle_text(struct arena *arena, const struct cluster *cluster, const struct stop_verdict *verdict);
 /* False, with an ERR_UNREACHABLE, if it is unknown, or waits for a broker that is out of our reach. */

@@ -39,7 +39,8 @@ static struct roll_step waiting(enum roll_wait wait, const char *reason)
 
 static struct roll_step before_command(struct arena *arena, const struct roll_situation *s)
 {
-    struct stop_verdict verdict = judge_stop(arena, s->cluster, (struct broker_list){&s->broker, 1}, s->guards);
+    struct stop_verdict verdict =
+        judge_stop(arena, s->cluster, (struct broker_list){&s->broker, 1}, NO_BROKER, s->guards);
     const char *obstacle = stop_obstacle_text(arena, s->cluster, &verdict);
     struct error failure = {0};
     if (!stop_can_be_decided(arena, s->cluster, &verdict, &failure))
