@@ -152,6 +152,7 @@ static struct order way_back(struct trial *t)
     if (t->first_run && one_in(t, 2)) {
         order.verb = t->snapshot_file ? DO_ROLL_BACK_SNAPSHOT : DO_ROLL_BACK_RUN;
         order.allows_data_loss = one_in(t, 3);
+        order.capacity = t->run.order.capacity;
     }
     return order;
 }
@@ -388,7 +389,7 @@ static void rehearse(struct trial *t)
     if (!text_equal(t->run.state, "done") && !rehearse_and_do(t, (struct order){.verb = DO_RESUME}))
         operate(t, next_resume(t, MOST_TRIES));
     else if (one_in(t, 3))
-        rehearse_and_do(t, (struct order){.verb = DO_ROLL_BACK_RUN});
+        rehearse_and_do(t, (struct order){DO_ROLL_BACK_RUN, .capacity = order.capacity});
 }
 
 static void choose_habits(struct trial *t)

@@ -49,13 +49,29 @@ static void see_body(struct trial *t, const char *body)
     settings_see_edits(t, scan_member(body, "edits"));
 }
 
-static void see_run_begin(struct trial *t, const char *id)
+/* A retry goes on under a new id, and a run whose disk would fill cancels itself. Both keep what was allowed. */
+static struct order order_of_new_run(struct trial *t, bool cancels)
+{
+    struct process *process = t->process;
+    if (process->order.verb >= DO_CANCEL || !t->run.id || text_equal(t->run.state, "done"))
+        return process->order;
+    struct order order = t->run.order;
+    trial_count(t, cancels ? "a run cancels itself" : "a retry begins with fresh originals");
+    if (cancels) {
+        order.verb = DO_CANCEL;
+        order.phase = process->order.phase = BOTH_PHASES;
+        process->keeps_leaders = false;
+    }
+    return order;
+}
+
+static void see_run_begin(struct trial *t, const char *id, bool cancels)
 {
     EACH_PARTITION (&t->world, partition)
         if ((!t->run.id || text_equal(t->run.state, "done")) && !partition->target.count &&
             !partition->entry.target.count && !partition->adding)
             partition->given_replicas = partition->replicas.count;
-    t->run = (struct recorded_run){.id = id, .order = t->process->order};
+    t->run = (struct recorded_run){.id = id, .order = order_of_new_run(t, cancels)};
     const struct node *folder = tree_node(&t->world.tree, arena_printf(t->arena, "/zkadmin/runs/%s", id));
     for (const struct node *chunk = folder->children; chunk; chunk = chunk->sibling)
         see_body(t, chunk->data);
@@ -214,6 +230,7 @@ static void judge_configs(struct trial *t, const struct world_topic *topic, stru
                                      : "--allow-data-loss lets a rollback delete messages");
         PROMISE(t, t->run.order.allows_data_loss, "no config change deletes messages");
     }
+    PROMISE(t, now.min_isr >= before.min_isr || t->run.order.allows_data_loss, "no config change lowers a minimum ISR");
     for (int i = 0; i < topic->count; i++) {
         const struct world_partition *partition = &topic->partitions[i];
         int count = partition->replicas.count, in_sync = SIZE_OF(world_in_sync(&t->world, partition));
@@ -230,7 +247,7 @@ static void judge_head(struct trial *t, const char *head)
 {
     const char *id = scan_member(head, "id"), *state = scan_member(head, "state");
     if (!scan_is(id, t->run.id))
-        see_run_begin(t, scan_string(t->arena, id));
+        see_run_begin(t, scan_string(t->arena, id), scan_is(scan_member(head, "kind"), "cancel"));
     if (t->process->order.verb == DO_RESUME || t->process->order.verb == DO_EXECUTE) {
         t->run.order.allows_downtime |= t->process->order.allows_downtime;
         t->run.order.allows_data_loss |= t->process->order.allows_data_loss;

@@ -88,6 +88,8 @@ static void expect_all_paths_taken(struct arena *arena, struct tally *tally)
         "a copy is turned back before its disk fills",
         "a copy that was left keeps its throttle",
         "the same plan is given again",
+        "a run cancels itself",
+        "a retry begins with fresh originals",
         "a dry run refuses",
         "a dry run accepts",
     };
