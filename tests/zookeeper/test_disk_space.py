@@ -57,7 +57,8 @@ def test_two_replicas_cannot_swap_disks_that_are_too_full(zkadmin, brokers):
     brokers[3].disks = {ONE: Disk(100 * GB), TWO: Disk(101 * GB)}
     brokers[3].placed[FOO2_0] = TWO
     plan = plan_with_dirs(zkadmin, {FOO1_0: {3: TWO, 4: "any"}, FOO2_0: {3: ONE, 4: "any"}})
-    zkadmin("execute", plan, "--dry-run").expect(1, "would get 60 GB more")
+    for phase in ((), ("--phase", "data")):
+        zkadmin("execute", plan, "--dry-run", *phase).expect(1, "would get 60 GB more")
 
 
 def test_copies_that_wait_for_each_other_are_refused(zkadmin, brokers):
@@ -224,8 +225,8 @@ def test_the_leader_phase_moves_nothing_between_disks(zkadmin, foo, controller, 
     brokers.sizes[FOO1_0] = 4 * GB
     plan = plan_with_dirs(zkadmin, {FOO1_0: {4: "any", 3: TWO}})
     with copying(brokers) as ended:
-        assert "are asked to move" not in zkadmin("execute", plan, "--dry-run", "--phase", "leaders").expect(0).text
-        zkadmin("execute", plan, "--yes", "--phase", "leaders").expect(0, "moves between disks are left")
+        assert "are asked to move" not in zkadmin("execute", plan, "--dry-run", "--phase", "leaders").expect(1).text
+        zkadmin("execute", plan, "--yes", "--phase", "leaders").expect(1, "moves between disks are left")
         assert (ended, foo.leaders()[FOO1_0]) == ([], 4)
         zkadmin("resume", "--yes").expect(0)
     assert places(brokers)[FOO1_0, 3] == TWO

@@ -52,6 +52,7 @@ def record_versions(cluster):
 @both_eras
 def test_new_replicas_go_where_most_room_is_and_back_to_their_disks(zkadmin, foo, controller, brokers, plan):
     brokers[5].sizes["stray", 0] = 4 * GB + GB // 2
+    brokers[1].sizes["stray", 1] = 10 * GB  # so that no target outgrows the others
     brokers[3].placed[FOO1_0] = TWO
     before = places(brokers)
 

@@ -2,6 +2,8 @@
 #include "executor/run_copies.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
+#include "model/disk_cost.h"
+#include "safety/disk_forecast.h"
 #include "steps/disk_steps.h"
 #include "steps/dry_run_effects.h"
 #include "steps/move_queue.h"
@@ -18,9 +20,46 @@ static const struct cluster_view *survey_disks(struct arena *arena, const struct
                                                const struct cluster *cluster)
 {
     struct broker_list targets = brokers_getting_copies(arena, run->body);
-    if (targets.count == 0 || run->head.kind == RUN_CANCEL)
+    if ((targets.count == 0 && !plan_requires_dirs(&run->body->plan)) || run->head.kind == RUN_CANCEL)
         return NULL;
     return asker_ask_needing(arena, asker, cluster, (struct question){.parts = VIEW_LOG_DIRS}, targets);
+}
+
+/* Why the moves between disks would not all be made, or NULL. The other moves have been pretended. */
+static const char *disk_moves_left(struct arena *arena, const struct run *run, const struct cluster *cluster)
+{
+    const struct plan *plan = &run->body->plan;
+    if (!cluster->view)
+        return NULL;
+    if (run->head.guards.phases == PHASE_LEADERS) {
+        VEC_EACH (move, plan)
+            if (move_dirs_status(move, cluster->view, NULL) == DIRS_DIFFER)
+                return DISKS_ARE_LEFT;
+        return NULL;
+    }
+    struct sizes sizes = view_sizes(arena, cluster->view);
+    struct forecast_input input = {
+        .cost = {.cluster = cluster, .plan = plan, .sizes = &sizes, .capacities = &run->head.guards.capacities},
+        .view = cluster->view};
+    struct misfits misfits = disk_forecast_of(arena, &input).disk_moves;
+    if (misfits.count == 0)
+        return NULL;
+    return arena_printf(arena, "left out %s-%d: there is no room for it, since %s", misfits.items->arrival.topic,
+                        misfits.items->arrival.partition, misfits.items->why);
+}
+
+static void foresee_disk_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,
+                               struct dry_run *dry_run)
+{
+    if (run->head.guards.phases != PHASE_LEADERS)
+        VEC_PUSH(arena, dry_run,
+                 (struct planned_write){.reason = "before the run ends, brokers are asked to move the replicas that "
+                                                  "are not in their log directories, under " KEY_LOG_DIR_RATE});
+    const char *left = dry_run->outcome == ERR_NONE ? disk_moves_left(arena, run, cluster) : NULL;
+    if (left) {
+        dry_run->ending = left;
+        dry_run->outcome = ERR_REFUSED;
+    }
 }
 
 static bool rehearse(struct arena *arena, const struct source *source, const struct asker *asker, struct run run,
@@ -64,15 +103,10 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
             idle = false;
         }
         if (step.kind == STEP_END) {
-            bool disks_are_next = step.head.state != RUN_PAUSED && plan_requires_dirs(&run.body->plan);
-            bool only_leaders = run.head.guards.phases == PHASE_LEADERS;
-            if (disks_are_next && !only_leaders)
-                VEC_PUSH(arena, dry_run,
-                         (struct planned_write){
-                             .reason = "before the run ends, brokers are asked to move the replicas that are not in "
-                                       "their log directories, under " KEY_LOG_DIR_RATE});
-            dry_run->ending = disks_are_next && only_leaders && !step.head.note ? DISKS_ARE_LEFT : step.head.note;
+            dry_run->ending = step.head.note;
             dry_run->outcome = step.outcome;
+            if (step.head.state != RUN_PAUSED && plan_requires_dirs(&run.body->plan))
+                foresee_disk_moves(arena, &run, cluster, dry_run);
             return true;
         }
     }

@@ -1,5 +1,7 @@
 #include "safety/disk_forecast.h"
 
+#include "model/strays.h"
+
 /* Brokers of one cluster are seldom so unlike, or so full, that this much more would matter. */
 enum { OUTGROWN_PERCENT = 10, OUTGROWN_BYTES = 1000 * 1000 * 1000 };
 
@@ -47,11 +49,20 @@ static struct room room_by_file(const struct ledger *ledger, const struct broker
     struct room room = room_copy(ledger->arena, room_of(input->sizes->view, input->capacities, change->id));
     room.capacity = capacity_of(input->capacities, NULL, change->id);
     int64_t gained = change->before.bytes - room.held;
-    if (!room.disks)
+    if (!room.disks) {
         room.held = change->before.bytes;
-    else if (!view_failed_dir(room.disks))
-        VEC_EACH (dir, &room.disks->dirs)
-            room_add_bytes(&room, dir, gained / (int64_t)room.disks->dirs.count);
+        return room;
+    }
+    struct broker_view *disks = arena_copy(ledger->arena, room.disks, 1, sizeof *disks);
+    disks->replicas.items =
+        arena_copy(ledger->arena, disks->replicas.items, disks->replicas.count, sizeof *disks->replicas.items);
+    VEC_KEEP_IF(replica, &disks->replicas,
+                !cluster_has_loaded(input->cluster, replica->topic) ||
+                    !replica_is_stray(input->cluster, change->id, replica->topic, replica->partition));
+    room.disks = disks;
+    if (!view_failed_dir(disks))
+        VEC_EACH (dir, &disks->dirs)
+            room_add_bytes(&room, dir, gained / (int64_t)disks->dirs.count);
     return room;
 }
 
@@ -148,13 +159,15 @@ static void book(struct ledger *ledger, const struct booking *booking)
     }
 }
 
-static void drop_old_replicas(struct ledger *ledger, const struct booking *booking, bool all)
+/* The data phase drops the followers that a copy replaces, and the leader phase the rest. */
+static void drop_old_replicas(struct ledger *ledger, const struct booking *booking, enum phases phases)
 {
     const struct partition *partition = booking->partition;
     bool copies = !brokers_contain_all(partition->replicas, booking->move->target);
     broker_id leader = partition_known_leader(ledger->input->cost.cluster, partition);
     VEC_EACH (id, &partition->replicas) {
-        if (brokers_contain(booking->move->target, *id) || (!all && (!copies || *id == leader)))
+        enum phases its_phase = copies && *id != leader ? PHASE_DATA : PHASE_LEADERS;
+        if (brokers_contain(booking->move->target, *id) || (phases != PHASES_BOTH && phases != its_phase))
             continue;
         struct account *account = account_of(ledger, *id);
         if (account->is_watched)
@@ -191,9 +204,11 @@ static struct bookings list_bookings(struct ledger *ledger)
 /* Each round books what fits, and then drops what that replaces. Those that are left in `waiting` never fit. */
 static void book_copies(struct ledger *ledger, struct bookings *waiting)
 {
+    const struct forecast_input *input = ledger->input;
     struct bookings booked = {0};
+    size_t first;
     do {
-        booked.count = 0;
+        first = booked.count;
         size_t left = 0;
         VEC_EACH (booking, waiting) {
             if (fits(ledger, booking)) {
@@ -204,11 +219,14 @@ static void book_copies(struct ledger *ledger, struct bookings *waiting)
             }
         }
         waiting->count = left;
-        if (ledger->input->all_at_once && left > 0)
+        if (input->all_at_once && left > 0)
             return;
+        for (size_t i = first; i < booked.count; i++)
+            drop_old_replicas(ledger, &booked.items[i], input->keeps_leaders ? PHASE_DATA : PHASES_BOTH);
+    } while (booked.count > first);
+    if (input->keeps_leaders && waiting->count == 0)
         VEC_EACH (booking, &booked)
-            drop_old_replicas(ledger, booking, !ledger->input->keeps_leaders);
-    } while (booked.count > 0);
+            drop_old_replicas(ledger, booking, PHASE_LEADERS);
 }
 
 static bool book_disk_move(const struct ledger *ledger, struct disk_booking *move)
@@ -241,7 +259,7 @@ static void book_plan(struct ledger *ledger)
         VEC_EACH (id, &booking->move->target)
             if (!brokers_contain(booking->partition->replicas, *id))
                 add_misfit(ledger, &forecast->copies, &account_of(ledger, *id)->room, arrival_at(booking, *id));
-    if (waiting.count > 0 || ledger->input->keeps_leaders)
+    if (waiting.count > 0)
         return;
     for (size_t before = SIZE_MAX; ledger->between_disks.count < before;) {
         before = ledger->between_disks.count;

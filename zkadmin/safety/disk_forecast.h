@@ -9,7 +9,7 @@ struct forecast_input {
     const struct cluster_view *view; /* the log directories as they are now, or NULL */
     enum dir_choice choice;          /* on the brokers that do not refuse to be told */
     bool all_at_once;                /* in one request, so that no copy waits for room */
-    bool keeps_leaders;              /* the data phase alone, which drops no leader's replica */
+    bool keeps_leaders;              /* --phase data: no leader's replica goes before all copies are made */
 };
 
 /* A copy for which no room ever comes. */

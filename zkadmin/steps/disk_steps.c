@@ -318,9 +318,13 @@ bool disk_facts_are_needed(const struct situation *s)
            (run->head.disk_moves.count > 0 || (s->moves_read.whole && plan_requires_dirs(&run->body->plan)));
 }
 
-static struct step end_leader_phase(const struct situation *s)
+static struct step end_leader_phase(struct arena *arena, const struct situation *s, const struct actions *abandoned)
 {
-    struct step step = end(s, RUN_PAUSED, ERR_NONE, DISKS_ARE_LEFT);
+    const char *note = abandoned->count == 0
+                           ? DISKS_ARE_LEFT
+                           : arena_printf(arena, "the leader phase left out %s; the moves between disks are left too",
+                                          actions_text(arena, s->run, abandoned));
+    struct step step = end(s, RUN_PAUSED, ERR_REFUSED, note);
     step.head.guards.phases = PHASES_BOTH;
     return step;
 }
@@ -343,7 +347,7 @@ static struct step ask_brokers(struct arena *arena, const struct situation *s, c
 
 /* Like a batch, a move is noted in the head, then throttled, then asked for, and then followed. */
 static bool decide(struct arena *arena, const struct situation *s, struct review *review, const struct needs *needs,
-                   struct step *step)
+                   const struct actions *abandoned, struct step *step)
 {
     const struct run_head *head = &s->run->head;
     const char *gate = needs->ready.count > 0 ? closed_gate(arena, s) : NULL;
@@ -360,7 +364,7 @@ static bool decide(struct arena *arena, const struct situation *s, struct review
     else if (review->kept.count > 0)
         *step = wait_for(s, 0, review->obstacle);
     else if (only_leaders && needs->ready.count + needs->blocked.count > 0)
-        *step = end_leader_phase(s);
+        *step = end_leader_phase(arena, s, abandoned);
     else if (gate)
         *step = wait_for(s, s->since_batch_ms < head->pacing.pause_ms ? head->pacing.pause_ms - s->since_batch_ms : 0,
                          gate);
@@ -400,7 +404,7 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
         return true;
     }
     struct needs needs = others_done ? find_needs(arena, s, &review.kept) : (struct needs){0};
-    if (decide(arena, s, &review, &needs, step))
+    if (decide(arena, s, &review, &needs, abandoned, step))
         return true;
     VEC_EACH (action, &needs.impossible)
         VEC_PUSH(arena, abandoned, *action);
