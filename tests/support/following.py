@@ -162,6 +162,11 @@ class Operator:
                 self.logs.set_aside[partition] = self.logs.held(partition, int(broker))
             self.logs.delete(partition, int(broker))
 
+    @step(r"copy aside the strays [^(]*\(([^)]*)\)")
+    def _copy_strays(self, named):
+        for topic, number, broker in re.findall(r"(\S+)-(\d+) on broker (\d+)", named):
+            self.logs.set_aside[topic, int(number)] = self.logs.held((topic, int(number)), int(broker))
+
     @step(rf"set (\S+)=(\S+), the safest of these values, on ({IDS})")
     def _set_on(self, key, value, named):
         for broker in ids_in(named):

@@ -104,6 +104,13 @@ def strays_are_the_last_copies(s):
     s.held |= {(("single", 0), 4): BEHIND, (("single", 1), 2): BEHIND, (("single", 1), 1): 5, (("lost", 0), 1): BEHIND}
 
 
+@case("missing-broker")
+def a_drain_would_move_onto_the_last_copy(s):
+    s.cluster.add_topic("restored", {0: [1, 2, 3]})
+    s.cluster.kill_broker(3)
+    s.held |= {(("restored", 0), 1): 5, (("restored", 0), 2): 5, (("restored", 0), 4): BEHIND}
+
+
 @case("stray-replica")
 def a_stray_is_an_old_copy(s):
     s.held[T0, 4] = BEHIND

@@ -49,12 +49,13 @@ const char *suggest_deletion(const struct inspection *in, const char *path)
 
 const char *run_when_possible(const struct inspection *in, const char *command)
 {
+    const char *run = arena_printf(in->arena, "%srun `%s`", before_any_move(in), command);
     if (run_is_open(in->run) || cluster_moves_in_flight(in->arena, in->cluster).count > 0)
-        return arena_printf(in->arena, "when the present reassignment has ended, run `%s`", command);
+        return arena_printf(in->arena, "when the present reassignment has ended, %s", run);
     VEC_EACH (earlier, &in->findings)
         if (!text_equal(earlier->id, in->rule->id) && finding_blocks_planning(earlier))
-            return arena_printf(in->arena, "first fix %s, then run `%s`", earlier->id, command);
-    return arena_printf(in->arena, "run `%s`", command);
+            return arena_printf(in->arena, "first fix %s, then %s", earlier->id, run);
+    return run;
 }
 
 void new_factors_add(struct inspection *in, struct new_factors *factors, const char *topic, size_t factor)

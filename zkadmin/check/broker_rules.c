@@ -162,15 +162,6 @@ static bool is_assigned_anything(const struct cluster *cluster, broker_id id)
     return false;
 }
 
-/* Its topic is gone, or its partition has no leader that is known to hold as much. */
-static bool may_be_last_copy(const struct inspection *in, const struct cluster_view *view, const struct stray *stray)
-{
-    const struct partition *partition = cluster_partition(in->cluster, stray->topic, stray->partition);
-    broker_id leader = partition ? partition_known_leader(in->cluster, partition) : NO_BROKER;
-    const struct replica_view *led = view_replica(view_broker(view, leader), stray->topic, stray->partition);
-    return stray->bytes > (led ? led->bytes : 0);
-}
-
 static const char *advice_for_strays(const struct inspection *in, broker_id id, size_t count,
                                      const struct examples *last_copies)
 {
@@ -187,7 +178,7 @@ static const char *advice_for_strays(const struct inspection *in, broker_id id, 
         examples_text(in, last_copies), last_copies->count == 1 ? "y" : "ies", stop, rest);
 }
 
-static void add_strays(struct inspection *in, const struct cluster_view *view, const struct strays *strays)
+static void add_strays(struct inspection *in, const struct strays *strays)
 {
     for (size_t next = 0; next < strays->count;) {
         broker_id id = strays->items[next].broker;
@@ -197,7 +188,7 @@ static void add_strays(struct inspection *in, const struct cluster_view *view, c
             const struct stray *stray = &strays->items[next];
             ADD_EXAMPLE(in, &directories, "%s/%s-%d (%s)", stray->log_dir, stray->topic, stray->partition,
                         bytes_text(in->arena, stray->bytes));
-            if (may_be_last_copy(in, view, stray))
+            if (stray_may_be_last_copy(in, stray))
                 ADD_EXAMPLE(in, &last_copies, "%s-%d", stray->topic, stray->partition);
             bytes = bytes_sum(bytes, stray->bytes);
         }
@@ -211,7 +202,7 @@ static void add_strays(struct inspection *in, const struct cluster_view *view, c
 
 void find_stray_replicas(struct inspection *in)
 {
-    add_strays(in, in->cluster->view, &in->checkup->strays);
+    add_strays(in, &in->checkup->strays);
 }
 
 /* One look is enough for a broker that is assigned nothing, since no replica of its own is on the way out. */
@@ -233,7 +224,7 @@ void find_returned_targets(struct inspection *in)
         if (is_filled)
             VEC_PUSH(in->arena, &on_targets, *stray);
     }
-    add_strays(in, view, &on_targets);
+    add_strays(in, &on_targets);
 }
 
 static const char *advice_for_mismatch(struct inspection *in, const char *key, const struct setting_groups *groups)

@@ -172,3 +172,29 @@ const char *advice_for_no_state(const struct inspection *in)
                         "/controller there to force an election",
                         fullest.count > 0 ? arena_printf(in->arena, " (%s)", examples_text(in, &fullest)) : "");
 }
+
+bool stray_may_be_last_copy(const struct inspection *in, const struct stray *stray)
+{
+    const struct partition *partition = cluster_partition(in->cluster, stray->topic, stray->partition);
+    broker_id leader = partition ? partition_known_leader(in->cluster, partition) : NO_BROKER;
+    const struct replica_view *led =
+        view_replica(view_broker(in->cluster->view, leader), stray->topic, stray->partition);
+    return stray->bytes > (led ? led->bytes : 0);
+}
+
+/* A copy needs no restart, which a damaged cluster may not bear. */
+const char *before_any_move(const struct inspection *in)
+{
+    struct examples strays = {0};
+    for (size_t i = 0; in->checkup && i < in->checkup->strays.count; i++) {
+        const struct stray *stray = &in->checkup->strays.items[i];
+        if (cluster_partition(in->cluster, stray->topic, stray->partition) && stray_may_be_last_copy(in, stray))
+            ADD_EXAMPLE(in, &strays, "%s-%d on broker %d", stray->topic, stray->partition, stray->broker);
+    }
+    if (strays.count == 0)
+        return "";
+    return arena_printf(
+        in->arena,
+        "copy aside the strays that may hold more than their leaders, since a move onto one erases it (%s). Then ",
+        examples_text(in, &strays));
+}
