@@ -165,7 +165,7 @@ def test_traffic_that_can_have_no_effect_is_refused(foo, zkadmin, options, code,
         (("plan", "--throttle", "20M-200M"), False),
         (("plan", "--ask-brokers", "yes", *QUICK), True),
         (("plan", "--balance", "load", *QUICK), True),
-        (("check",), False),
+        (("check",), True),
         (("snapshot",), False),
     ],
 )

@@ -22,7 +22,7 @@ static void explain_silence(struct context *ctx, const struct cluster_view *view
     if (!view_is_complete(ctx->arena, view, VIEW_LOG_DIRS, &ctx->err))
         return;
     error_fill(&ctx->err, ERR_UNREACHABLE, "no broker is registered in ZooKeeper");
-    error_fill_hint(&ctx->err, "start the brokers");
+    error_fill_hint(&ctx->err, "start the brokers, first those that have their data");
 }
 
 static void warn_of_missing_rates(struct context *ctx, const struct sizes *sizes)

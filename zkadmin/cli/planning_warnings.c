@@ -133,6 +133,7 @@ void planning_warn(struct context *ctx, const struct planning *planning, const s
     const struct plan *undemoted = &planning->planned->undemoted;
     if (undemoted->count > 0)
         context_warn(ctx,
-                     "a demoted broker still leads %s, because there is no other replica; --drain or --rf adds one",
+                     "a demoted broker still leads %s, because there is no other replica; --drain, or --topics with "
+                     "--rf, adds one",
                      plan_text(ctx->arena, undemoted));
 }

@@ -54,7 +54,7 @@ static bool is_live(const struct cluster *cluster, broker_id id, const char *opt
     if (cluster_broker(cluster, id))
         return true;
     error_fill(err, ERR_REFUSED, "%s names broker %d, which is not registered", option, id);
-    return error_hint(err, "start broker %d, or plan without it", id);
+    return error_hint(err, "start broker %d with any data that it had, or plan without it", id);
 }
 
 static bool replacement_is_sound(const struct cluster *cluster, const struct goal *goal, const struct replacement *pair,
@@ -214,7 +214,8 @@ static bool replacements_have_disks(const struct goal *goal, struct broker_list 
         if (brokers_contain(with_failed_disk, pair->new_id)) {
             error_fill(err, ERR_REFUSED, "--replace %d:%d: a disk of the new broker has failed", pair->old_id,
                        pair->new_id);
-            return error_hint(err, "fix the disk and restart broker %d, or choose another", pair->new_id);
+            return error_hint(err, "see to the disk of broker %d as `zkadmin check` says, or choose another",
+                              pair->new_id);
         }
     }
     return true;
@@ -224,7 +225,7 @@ static bool refuse_no_broker(const struct cluster *cluster, const struct goal *g
 {
     error_fill(err, ERR_REFUSED, "no live broker is left to hold replicas");
     if (cluster->brokers.count == 0)
-        return error_hint(err, "start the brokers");
+        return error_hint(err, "start the brokers, first those that have their data");
     return error_hint(err, goal->spare.count ? "name fewer brokers with --spare or --drain, or add some"
                                              : "drain fewer brokers, or add some");
 }
