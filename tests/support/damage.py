@@ -157,6 +157,7 @@ def topic_id_dropped(s):
 
 @scene("retention-left", 2)
 def killed_with_short_retention(s):
+    s.cluster.set_config("topics/t", {"retention.ms": "604800000", "cleanup.policy": "delete"})
     kill_a_run(s, "--retention", "1h", "--topics", "t", "--allow-data-loss")
 
 
@@ -274,7 +275,7 @@ def moved_and_retention_raised(s):
 @scene("config-drift", 2, *BASELINE)
 def harmless_setting_changed(s):
     take_baseline(s)
-    s.cluster.set_config("topics/t", {"compression.type": "lz4"})
+    s.cluster.set_config("topics/t", {"flush.ms": "5000"})
 
 
 @scene("config-drift", 1, *BASELINE)

@@ -39,6 +39,7 @@ def test_a_run_paused_between_its_phases_raises_no_alarm(zkadmin, foo, plan):
         zkadmin("verify", plan).expect(4, "6 pending", "resume")
 
 
+@pytest.mark.usefixtures("told_retention")
 def test_what_a_killed_run_leaves_and_that_resume_fixes_it(zkadmin, foo, controller, plan):
     start_held(zkadmin, controller, "execute", plan, "--batch", 2, *SHORT_RETENTION).signal(signal.SIGKILL)
     wait_until(lambda: not foo.exists(LOCK), "the lock to go", 120)

@@ -51,7 +51,7 @@ int cmd_restore(struct context *ctx)
     struct restore_order order = {.stale_brokers = options->stale_brokers,
                                   .missing_only = options->missing_only,
                                   .overwrite = options->overwrite,
-                                  .allow_data_loss = options->guards.allow_data_loss};
+                                  .guards = &options->guards};
     if (!load_saved(ctx, &order) || !context_open_bare(ctx))
         return context_failure(ctx);
     struct restoration *restoration = restore_prepare(ctx->arena, ctx->source.zk, &order, &ctx->err);

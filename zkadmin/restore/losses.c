@@ -49,8 +49,7 @@ enum verdict spare_config_keys(struct arena *arena, const struct restore_order *
                               "valid before you start the broker",
                               now->entity));
 
-    struct edit_guard guard = {.cluster = order->present_cluster,
-                               .guards = &(struct guards){.allow_data_loss = order->allow_data_loss}};
+    struct edit_guard guard = {.cluster = order->present_cluster, .guards = order->guards};
     struct screened_edits screened = screen_edits(arena, &guard, &plain);
     VEC_EACH (warning, &screened.warnings)
         VEC_PUSH(arena, &result->warnings, *warning);
@@ -84,11 +83,11 @@ bool spare_topic(struct arena *arena, const struct restore_order *order, const c
     if (!saved || !now || !znode_survived(&znode->wanted, &znode->now) || !logs_are_elsewhere(saved, now))
         return false;
     const char *harm = "partitions were moved or added since the snapshot, and the old assignment loses their messages";
-    if (order->allow_data_loss)
+    if (order->guards->allow_data_loss)
         VEC_PUSH(arena, &result->warnings, arena_printf(arena, "topic %s: %s", name, harm));
     else
         VEC_PUSH(arena, &result->not_restored,
                  arena_printf(arena, "topic %s: not changed, because %s; to change it anyway, add --allow-data-loss",
                               name, harm));
-    return !order->allow_data_loss;
+    return !order->guards->allow_data_loss;
 }

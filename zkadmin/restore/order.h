@@ -16,7 +16,8 @@ struct restore_order {
     const struct cluster *present_cluster; /* loaded from that, with the configs of the saved topics */
     struct broker_list stale_brokers;
     bool missing_only; /* else the writes replace what differs; whether they may is the caller's question */
-    bool overwrite, allow_data_loss;
+    bool overwrite;
+    const struct guards *guards;
 };
 
 struct restoration {
