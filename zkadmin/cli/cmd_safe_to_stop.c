@@ -58,11 +58,14 @@ static bool look_until_safe(struct context *ctx, struct broker_list listed, stru
 {
     int64_t deadline_ms = clock_steady_ms() + (ctx->source.watching ? ctx->options.max_wait_ms : 0);
     struct wait wait = wait_new(ctx->arena, ctx->source.zk, deadline_ms, (struct observer){say, .context = ctx});
+    wait.ends_itself = true;
     if (ctx->source.watching)
         interrupt_catch();
     for (bool told = false; wait_more(&wait, &ctx->err);) {
         if (!look(ctx, wait.scratch, listed, report))
             continue;
+        if (interrupt_requested()) /* it may have cut a probe short */
+            return error_set(&ctx->err, ERR_BUSY, "interrupted before the stop was known to be safe");
         if (stop_report_answer(report) != STOP_NOT_YET || wait_reason_to_stop(&wait) ||
             !stop_can_be_decided(wait.scratch, report->cluster, worst_of(report), &(struct error){0}))
             return true;
@@ -71,7 +74,7 @@ static bool look_until_safe(struct context *ctx, struct broker_list listed, stru
         told = true;
         wait_for_change(&wait, 0);
     }
-    return wait.cut_short != NULL;
+    return false;
 }
 
 /* Only a help, so a record that cannot be read does not hold up the answer. */

@@ -78,7 +78,8 @@ static void explain_untold(struct context *ctx, const struct cluster *cluster, c
                     : "try again, with a longer --timeout or another --listener");
 }
 
-static void explain_shortfall(struct context *ctx, const struct groups *groups, const struct unclean_result *result)
+static void explain_shortfall(struct context *ctx, const struct cluster *cluster, const struct unclean_choices *choices,
+                              const struct groups *groups, const struct unclean_result *result)
 {
     if (groups->chosen.count > 0 && !ctx->options.guards.allow_data_loss) {
         error_fill(&ctx->err, ERR_REFUSED, "an unclean election of %s loses messages for good, so nothing was written",
@@ -94,6 +95,8 @@ static void explain_shortfall(struct context *ctx, const struct groups *groups, 
         error_fill(&ctx->err, ERR_REFUSED, "the chosen replica does not lead %s, whose state or brokers have changed",
                    names_text(ctx->arena, &result->changed, MOST_NAMED));
         error_fill_hint(&ctx->err, "run this again, to see what is left now");
+    } else if (groups->untold.count > 0) {
+        explain_untold(ctx, cluster, choices, groups);
     } else if (groups->hopeless.count > 0) {
         error_fill(&ctx->err, ERR_REFUSED, "no leader can be elected for %s",
                    names_text(ctx->arena, &groups->hopeless, MOST_NAMED));
@@ -151,9 +154,6 @@ int elect_unclean(struct running *running, struct cluster *cluster)
         report_dry_run(stdout, ctx->arena, &dry_run);
     else if (!options->quiet)
         report_outcome(ctx, &choices, &groups, &result);
-    if (groups.untold.count > 0)
-        explain_untold(ctx, cluster, &choices, &groups);
-    else
-        explain_shortfall(ctx, &groups, &result);
+    explain_shortfall(ctx, cluster, &choices, &groups, &result);
     return context_failure(ctx);
 }

@@ -52,7 +52,7 @@ bool stopping_choose(struct context *ctx, const struct cluster *cluster, struct 
     if (chosen->count > 0)
         return true;
     error_set(&ctx->err, ERR_REFUSED, "no broker is registered");
-    return error_hint(&ctx->err, "start the brokers");
+    return error_hint(&ctx->err, "start the brokers, first those that have their data");
 }
 
 struct stop_report stopping_judge(const struct context *ctx, struct arena *arena, const struct cluster *cluster,

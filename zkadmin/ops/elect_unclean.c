@@ -177,7 +177,7 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
     struct arena *scratch = wait.scratch;
     struct source source = job_source(job);
     source.watching = true;
-    struct tally tally = {0};
+    struct tally tally;
     int64_t began_ms = 0; /* of the wait for an idle controller, which a slow first read must not use up */
     wait.ends_itself = true;
     for (int setbacks = 0;;) {

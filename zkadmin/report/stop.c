@@ -39,7 +39,7 @@ static const char *cure_by_waiting(struct arena *arena, const struct stop_report
     if (dead != NO_BROKER && cluster_broker(report->cluster, dead))
         return arena_printf(arena, "wait for broker %d, which does not answer", dead);
     if (dead != NO_BROKER && risk->moving)
-        return arena_printf(arena, "start broker %d, or stop the move with `zkadmin cancel%s`", dead,
+        return arena_printf(arena, "start broker %d with its data, or stop the move with `zkadmin cancel%s`", dead,
                             report->connection_words);
     if (dead != NO_BROKER)
         return arena_printf(arena, "start broker %d with its data; if that is gone for good, follow `zkadmin check%s`",

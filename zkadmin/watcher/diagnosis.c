@@ -12,8 +12,9 @@ static const char *diagnose_move(struct arena *arena, const struct cluster *clus
         return NULL;
     broker_id dead = cluster_first_dead(cluster, move->target);
     if (dead != NO_BROKER)
-        return arena_printf(arena, "%s is stuck: target %s; start it, or take the move back with `zkadmin cancel`",
-                            move_name(arena, move), broker_absence_text(arena, cluster, dead));
+        return arena_printf(
+            arena, "%s is stuck: target %s; start it with its data, or take the move back with `zkadmin cancel`",
+            move_name(arena, move), broker_absence_text(arena, cluster, dead));
     if (partition_leader(cluster, partition) != NO_BROKER || cluster_topic(cluster, move->topic)->deleting ||
         cluster_unreadable(cluster, STATE_PATH, move->topic, move->partition))
         return NULL;
