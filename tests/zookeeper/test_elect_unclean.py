@@ -124,6 +124,15 @@ def test_no_election_is_forced_beside_a_malformed_topic(zkadmin, cluster, broker
         zkadmin(*CONSENT).expect(1, "/brokers/topics/other")
 
 
+def test_nor_beside_one_that_was_damaged_while_the_operator_thought(zkadmin, cluster, brokers):
+    asking = zkadmin.start(*(word for word in CONSENT if word != "--yes"), terminal=True)
+    asking.wait_for(r"\[y/N\]")
+    cluster.damage_topic("other")
+    with untouched(cluster):
+        asking.type("y\n")
+        asking.wait().expect(1, "/brokers/topics/other")
+
+
 def test_a_move_in_flight_goes_on(zkadmin, cluster, controller, brokers):
     cluster.add_topic("moving", {0: [1]})
     controller.hold()

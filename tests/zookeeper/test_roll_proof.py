@@ -236,6 +236,11 @@ def test_a_broker_that_is_slow_to_stop_is_waited_for(cluster, brokers, restarter
     rolling.wait().expect(0, "broker 2 is stopping")
 
 
+def test_a_broker_whose_partitions_are_deleted_is_not_stopping(cluster, restarter, roll):
+    restarter.action = lambda broker: cluster.delete_topic("t")
+    roll(2, *QUICK).wait().expect(1, "restarted nothing")
+
+
 def test_cancel_stops_a_roll(zkadmin, cluster, restarter, roll):
     pausing = roll("2,3", "--pause", "1h")
     pausing.wait_for("pausing")

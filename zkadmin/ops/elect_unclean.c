@@ -197,7 +197,8 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
             wait_for_change(&wait, busy_ms);
             continue;
         }
-        if (asker_probe(job->asker, now, chosen_brokers(scratch, &tally.unwritten)))
+        if (!require_electable_controller(scratch, job->zk, err) ||
+            asker_probe(job->asker, now, chosen_brokers(scratch, &tally.unwritten)))
             continue;
         struct planned_write write;
         if (!election_write(scratch, job->zk, now, &tally.unwritten, &write, err))

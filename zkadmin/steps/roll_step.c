@@ -27,6 +27,17 @@ bool broker_shares_an_isr(const struct cluster *cluster, broker_id id)
     return false;
 }
 
+/* It is also in none once its partitions are deleted or its followers lag, so some other broker has to lead without it.
+ */
+static bool has_left_its_isrs(const struct cluster *cluster, broker_id id)
+{
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (partition->state && partition->state->leader != NO_BROKER && brokers_contain(partition->replicas, id) &&
+            !brokers_contain(partition->state->isr, id))
+            return !broker_shares_an_isr(cluster, id);
+    return false;
+}
+
 static struct roll_step failing(struct arena *arena, const struct error *failure)
 {
     return (struct roll_step){ROLL_FAIL, .failure = arena_copy(arena, failure, 1, sizeof *failure)};
@@ -63,7 +74,7 @@ static struct roll_step before_stop(struct arena *arena, const struct roll_situa
                                                       s->broker, restart->pid));
     /* It keeps its registration until it has closed its logs, which can take many minutes. */
     if ((restart->listeners.count > 0 && !broker_is_alive(s->cluster, s->broker)) ||
-        (restart->shared_an_isr && !broker_shares_an_isr(s->cluster, s->broker)))
+        (restart->shared_an_isr && has_left_its_isrs(s->cluster, s->broker)))
         return waiting(WAIT_FOR_SHUTDOWN, arena_printf(arena, "broker %d is stopping", s->broker));
     if (s->since_ended_ms < s->patience_ms)
         return waiting(WAIT_FOR_STOP, arena_printf(arena, "waiting to see whether broker %d stops", s->broker));
