@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.brokers import ScriptedBrokers
+from support.brokers import Disk, ScriptedBrokers
 from support.cluster import NEW, OLD, REQUEST, state_path
 from support.runs import FOO1_0, FOO1_1, FOO2_0, ORIGINAL, TARGET, both_eras, only, start_held, untouched
 
@@ -234,3 +234,15 @@ def test_a_replica_in_sync_stays_while_the_minimum_isr_cannot_be_read(zkadmin, f
     foo.put("/config/topics/foo1", "{")
     zkadmin("cancel", "--yes").expect(1, "foo1-0", "cannot be read", "--allow-downtime")
     assert (list(controller.moving), foo.replicas(FOO1_1)) == ([FOO1_0], [2, 3])
+
+
+def test_a_copy_that_does_not_fit_holds_back_only_its_partition(zkadmin, foo, save):
+    save()
+    foo.place(FOO1_0, [3, 5])
+    foo.place(FOO1_1, [2, 5])
+    with ScriptedBrokers(foo) as brokers:
+        brokers.sizes |= {FOO1_0: 600 * 10**6, FOO1_1: 10**6}
+        brokers[4].disks = {"/disk-1": Disk(total=200 * 10**6)}
+        for options in (("--dry-run",), ()):
+            zkadmin("rollback", "before.json", "--yes", *options).expect(1, "foo1-0: not rolled back", "broker 4")
+    assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 5]}

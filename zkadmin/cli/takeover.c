@@ -118,7 +118,7 @@ static void preview_copies(FILE *stream, struct takeover *back, const struct fou
     struct context *ctx = back->running.ctx;
     size_t copies = count_copies(found);
     fprintf(stream, "%zu replica%s must be copied back", copies, text_plural(copies));
-    if (copies == 0 || !found->present.sizes) {
+    if (copies == 0) {
         fputc('\n', stream);
         return;
     }
@@ -129,8 +129,13 @@ static void preview_copies(FILE *stream, struct takeover *back, const struct fou
                                     .throttle = ctx->options.pacing.throttle,
                                     .capacities = &ctx->options.guards.capacities};
     struct plan_cost cost = plan_cost_of(ctx->arena, &input);
-    fprintf(stream, " (%s)\n", bytes_text(ctx->arena, cost.bytes_copied));
-    report_fill_and_time(stream, ctx->arena, &cost);
+    if (found->present.sizes) {
+        fprintf(stream, " (%s)\n", bytes_text(ctx->arena, cost.bytes_copied));
+        report_fill_and_time(stream, ctx->arena, &cost);
+    } else {
+        fputc('\n', stream);
+    }
+    report_unchecked_space(stream, ctx->arena, &cost);
 }
 
 static void preview_disks(FILE *stream, struct takeover *back, const struct found *found)
@@ -227,7 +232,10 @@ int takeover_go(struct takeover *back)
     struct running *running = &back->running;
     struct context *ctx = running->ctx;
     const struct options *options = &ctx->options;
-    struct found found = {.back = back, .present = {.guards = &options->guards, .no_configs = options->no_configs}};
+    struct found found = {.back = back,
+                          .present = {.guards = &options->guards,
+                                      .throttle = options->pacing.throttle,
+                                      .no_configs = options->no_configs}};
     if (!context_read_sizes(ctx, &found.present.sizes) || !running_complete_sizes(running, &found.present.sizes) ||
         !find_way(back, &found))
         return context_failure(ctx);

@@ -1,6 +1,7 @@
 #include "rollback/disks.h"
 
 #include "model/throttles.h"
+#include "safety/disk_forecast.h"
 #include "safety/edit_harm.h"
 #include "safety/replica_change.h"
 
@@ -72,6 +73,38 @@ static void send_back(struct undo_builder *builder, const struct move *move, bro
         record.leader = leader;
         undo_add(builder, *move, record);
     }
+}
+
+/* False if all copies fit. What stays frees no space, so the rest has to be judged again. */
+static bool leave_what_does_not_fit(struct undo_builder *builder)
+{
+    struct arena *arena = builder->arena;
+    const struct present *present = builder->present;
+    struct plan moves = {0}, left = {0};
+    VEC_EACH (entry, &builder->entries)
+        if (!entry->record.interrupted)
+            VEC_PUSH(arena, &moves, entry->move);
+    plan_sort(&moves);
+    struct forecast_input input = {.cost = {.cluster = present->cluster,
+                                            .plan = &moves,
+                                            .run = present->run,
+                                            .sizes = present->sizes,
+                                            .throttle = present->throttle,
+                                            .capacities = &present->guards->capacities},
+                                   .view = present->sizes->view};
+    struct disk_forecast forecast = disk_forecast_of(arena, &input);
+    const struct misfits *kinds[] = {&forecast.copies, &forecast.disk_moves};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        VEC_EACH (misfit, kinds[i]) {
+            struct move move = {.topic = misfit->arrival.topic, .partition = misfit->arrival.partition};
+            way_tell(builder, &builder->way.conflicts, &move,
+                     arena_printf(arena, "not rolled back, because %s", misfit->why));
+            VEC_PUSH(arena, &left, move);
+        }
+    }
+    plan_sort(&left);
+    VEC_KEEP_IF(entry, &builder->entries, !plan_find(&left, entry->move.topic, entry->move.partition));
+    return left.count > 0;
 }
 
 static void add_all(struct arena *arena, struct names *list, const struct names *more)
@@ -149,6 +182,8 @@ struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present
         else
             undo_leave(&builder, flight);
     }
+    while (present->sizes && leave_what_does_not_fit(&builder))
+        continue;
     add_edits(&builder, &saved->edits);
     if (!saved->covers_throttles && !present->no_configs)
         undo_remove_foreign_throttles(&builder);

@@ -20,6 +20,7 @@ struct present {
     const struct cluster *cluster;
     const struct run *run;
     const struct sizes *sizes;        /* or NULL */
+    int64_t throttle;                 /* for the forecast of what producers add meanwhile */
     const struct run_body *cancelled; /* if the latest run is a cancel, of the run that it ended; or NULL */
     /* From the operator's options. */
     const struct guards *guards;
