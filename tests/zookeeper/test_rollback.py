@@ -24,6 +24,8 @@ from support.runs import (
     untouched,
 )
 
+BRIEF = {"retention.ms": "1000", "cleanup.policy": "delete"}
+
 pytestmark = pytest.mark.usefixtures("foo", "controller")
 
 
@@ -100,13 +102,13 @@ def test_an_interrupted_rollback_is_resumed(zkadmin, foo, controller, snapshot):
 def test_a_snapshot_brings_back_placement_leaders_and_configs(zkadmin, foo, snapshot):
     place_all(foo, TARGET | {FOO1_0: [3, 4]})
     foo.set_state(FOO1_0, leader=4)
-    set_configs(foo, {"topics/foo1": {"retention.ms": "1000"}, "topics/foo2": {"segment.ms": "1"}, "brokers/3": {}})
+    set_configs(foo, {"topics/foo1": BRIEF, "topics/foo2": {"segment.ms": "1"}, "brokers/3": {}})
     zkadmin("rollback", snapshot, "--yes").expect(0, "retention.ms")
     assert_at_rest(foo, ORIGINAL, OPERATORS_CONFIGS)
 
 
 def test_configs_alone_are_rolled_back(zkadmin, foo, controller, snapshot):
-    foo.set_config("topics/foo1", {"retention.ms": "1000"})
+    foo.set_config("topics/foo1", BRIEF)
     zkadmin("rollback", snapshot, "--yes").expect(0)
     assert_at_rest(foo, ORIGINAL, OPERATORS_CONFIGS)
     assert controller.batches == []
@@ -147,7 +149,7 @@ def test_diff_shows_what_a_rollback_to_a_printed_assignment_would_do(zkadmin, fo
 
 def test_topic_options_narrow_it(zkadmin, foo, snapshot):
     place_all(foo, TARGET)
-    later = {"topics/foo1": {"retention.ms": "1000"}, "topics/foo2": {"segment.ms": "1"}}
+    later = {"topics/foo1": BRIEF, "topics/foo2": {"segment.ms": "1"}}
     set_configs(foo, later)
     zkadmin("rollback", snapshot, "--topics", "foo1", "--yes").expect(0)
     assert_at_rest(foo, TARGET | only("foo1", ORIGINAL), OPERATORS_CONFIGS | {"topics/foo2": later["topics/foo2"]})

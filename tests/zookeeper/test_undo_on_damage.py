@@ -246,3 +246,25 @@ def test_a_copy_that_does_not_fit_holds_back_only_its_partition(zkadmin, foo, sa
         for options in (("--dry-run",), ()):
             zkadmin("rollback", "before.json", "--yes", *options).expect(1, "foo1-0: not rolled back", "broker 4")
     assert foo.assignment() == ORIGINAL | {FOO1_0: [3, 5]}
+
+
+def test_a_failed_disk_holds_back_only_the_partition_that_would_wait_for_it(zkadmin, foo, save):
+    save()
+    foo.place(FOO1_0, [5, 4])
+    foo.place(FOO1_1, [2, 5])
+    with ScriptedBrokers(foo) as brokers:
+        brokers[4].disks["/disk-1"].failed = True
+        foo.fail_disk(4, FOO1_0)
+        zkadmin("rollback", "before.json", "--yes", "--max-wait", "15s").expect(1, "foo1-0", "disk of broker 4")
+    assert foo.assignment() == ORIGINAL | {FOO1_0: [5, 4]}
+
+
+def test_a_partition_that_has_arrived_does_not_wait_for_an_original_that_is_behind(zkadmin, foo, controller):
+    foo.place(FOO1_0, [3, 4, 1])
+    controller.hold(FOO1_1)
+    run = zkadmin.start("execute", zkadmin.plan({FOO1_0: [5, 4, 1], FOO1_1: [2, 5]}), "--yes")
+    run.wait_until(lambda: list(controller.moving) == [FOO1_1] and 5 in foo.state(FOO1_0)["isr"], "one arrival")
+    run.kill()
+    foo.fail_disk(4, FOO1_0)
+    zkadmin("cancel", "--yes", "--max-wait", "15s").expect(1, "foo1-0", "broker 4 is back in sync")
+    assert (foo.replicas(FOO1_1), foo.get(REQUEST)) == (ORIGINAL[FOO1_1], None)

@@ -1,5 +1,7 @@
 #include "model/offline.h"
 
+#include "model/capacity.h"
+
 /* The controller's list of offline replicas lags behind a restart, so a broker's own word comes first. */
 static bool tells_of_sound_disks(const struct broker_view *broker)
 {
@@ -51,4 +53,11 @@ bool partition_has_offline_replica(const struct cluster *cluster, const struct c
         if (replica_is_offline(cluster, view, topic, partition, *id))
             return true;
     return false;
+}
+
+bool copies_hang_on_a_failed_disk(const struct cluster *cluster, const struct cluster_view *view)
+{
+    const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
+    return !cluster->controller.since_3_4 && controller && controller->format < FORMAT_OF_2_7 &&
+           disk_space_of(view_broker(view, controller->id)).total == 0;
 }

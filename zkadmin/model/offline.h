@@ -7,6 +7,9 @@
 /* Of the registered brokers; sorted. */
 struct broker_list brokers_with_failed_disk(struct arena *arena, const struct cluster *cluster,
                                             const struct cluster_view *view);
+/* Before Kafka 2.7 the controller does not tell a broker that a replica is new. A broker with a failed disk then
+ * takes it for one that lay there, and does not create it. */
+bool copies_hang_on_a_failed_disk(const struct cluster *cluster, const struct cluster_view *view);
 /* Each takes one of the partition's replicas. */
 bool replica_is_on_failed_disk(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
                                const struct partition *partition, broker_id id);

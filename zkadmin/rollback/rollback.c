@@ -1,9 +1,31 @@
 #include "rollback/disks.h"
 
+#include "model/offline.h"
 #include "model/throttles.h"
 #include "safety/disk_forecast.h"
 #include "safety/edit_harm.h"
 #include "safety/replica_change.h"
+
+/* One of the target that would never get in sync, or NO_BROKER. A new order alone may not need it to. */
+static broker_id first_on_failed_disk(const struct present *present, const struct move *move,
+                                      const struct partition *partition)
+{
+    const struct cluster *cluster = present->cluster;
+    const struct cluster_view *view = present->sizes ? present->sizes->view : NULL;
+    if (!view || brokers_equal(partition->replicas, move->target) ||
+        (brokers_same_set(partition->replicas, move->target) &&
+         topic_reorders_at_once(cluster, cluster_topic(cluster, move->topic))))
+        return NO_BROKER;
+    VEC_EACH (id, &move->target) {
+        const struct broker_view *broker = view_broker(view, *id);
+        if (broker && view_failed_dir(broker) &&
+            (brokers_contain(partition->replicas, *id)
+                 ? replica_is_on_failed_disk(cluster, view, move->topic, partition, *id)
+                 : copies_hang_on_a_failed_disk(cluster, view)))
+            return *id;
+    }
+    return NO_BROKER;
+}
 
 /* Why a partition cannot be sent where `move` says, or NULL. */
 static const char *hindrance(const struct undo_builder *builder, const struct move *move, broker_id leader,
@@ -23,6 +45,9 @@ static const char *hindrance(const struct undo_builder *builder, const struct mo
         return broker_absence_text(arena, cluster, dead);
     if (partition_leader(cluster, partition) == NO_BROKER)
         return leaderless_text(cluster, move);
+    broker_id failed = first_on_failed_disk(present, move, partition);
+    if (failed != NO_BROKER)
+        return arena_printf(arena, "a disk of broker %d has failed, so the move would never end", failed);
     if (!flight && brokers_same_set(partition->replicas, move->target) &&
         !replica_is_in_sync(cluster, partition, leader))
         return arena_printf(arena, "its saved leader, broker %d, is not in sync", leader);

@@ -64,6 +64,26 @@ static bool has_arrived(const struct undo_builder *builder, const struct flight 
            (!requested(builder, flight) && partition_all_in_sync(cluster, partition, added));
 }
 
+/* For one that has arrived: `otherwise`, unless an original is not in sync. */
+static struct danger danger_of_waiting(const struct undo_builder *builder, const struct flight *flight,
+                                       struct danger otherwise)
+{
+    struct arena *arena = builder->arena;
+    const struct cluster *cluster = builder->present->cluster;
+    VEC_EACH (id, &flight->original) {
+        if (!brokers_contain(flight->partition->replicas, *id) || replica_is_in_sync(cluster, flight->partition, *id))
+            continue;
+        const char *why = arena_printf(
+            arena, "it has arrived, and Kafka drops its new replicas only when broker %d is back in sync", *id);
+        if (!broker_is_alive(cluster, *id))
+            why = arena_printf(
+                arena, "%s; if that broker is gone for good, use `zkadmin rebalance --topics %s --drain %d --rf %zu`",
+                why, text_shell_word(arena, flight->move->topic), *id, flight->original.count);
+        return (struct danger){why, true};
+    }
+    return otherwise;
+}
+
 static struct danger danger_of_taking_back(const struct undo_builder *builder, const struct flight *flight)
 {
     struct arena *arena = builder->arena;
@@ -78,15 +98,8 @@ static struct danger danger_of_taking_back(const struct undo_builder *builder, c
         return (struct danger){arena_printf(arena, "it has moved already, and its original %s",
                                             broker_absence_text(arena, builder->present->cluster, dead)),
                                true};
-    if (dead != NO_BROKER && has_arrived(builder, flight))
-        return (struct danger){
-            arena_printf(
-                arena,
-                "it has arrived, and Kafka drops its new replicas only when broker %d is back in sync; if that "
-                "broker is gone for good, use `zkadmin rebalance --topics %s --drain %d --rf %zu`",
-                dead, text_shell_word(arena, flight->move->topic), dead, flight->original.count),
-            true};
-    return flight_danger(arena, builder->present, flight);
+    struct danger danger = flight_danger(arena, builder->present, flight);
+    return danger.forbids || !has_arrived(builder, flight) ? danger : danger_of_waiting(builder, flight, danger);
 }
 
 bool undo_take_back(struct undo_builder *builder, const struct flight *flight)
