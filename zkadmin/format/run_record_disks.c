@@ -76,3 +76,32 @@ struct disk_moves get_disk_moves(struct json head)
     VEC_UNIQUE(&moves, disk_move_compare);
     return moves;
 }
+
+void put_uncleaned_logs(struct json_writer *out, const struct uncleaned_logs *logs)
+{
+    if (logs->count == 0)
+        return;
+    json_begin_array(out, "uncleaned_logs");
+    VEC_EACH (log, logs) {
+        json_begin_object(out, NULL);
+        json_put_string(out, "topic", log->topic);
+        json_put_int(out, "partition", log->partition);
+        json_put_int(out, "broker", log->broker);
+        json_put_int(out, "registered_zxid", log->registered_zxid);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+struct uncleaned_logs get_uncleaned_logs(struct json head)
+{
+    struct uncleaned_logs logs = {0};
+    JSON_EACH (row, json_find(head, "uncleaned_logs")) {
+        struct uncleaned_log log = {.topic = json_as_string(json_get(row, "topic"))};
+        log.partition = json_as_int32(json_get(row, "partition"), 0);
+        log.broker = json_as_int32(json_get(row, "broker"), 0);
+        log.registered_zxid = json_as_int64(json_get(row, "registered_zxid"), 0, INT64_MAX);
+        VEC_PUSH(head.document->arena, &logs, log);
+    }
+    return logs;
+}

@@ -39,3 +39,15 @@ int disk_move_compare(const void *left, const void *right); /* or any structs th
 bool disk_moves_use_broker(const struct disk_moves *moves, broker_id broker);
 /* "foo-0 on broker 1 to /data/2, foo-1 on broker 1 to /data/2 and 7 more" */
 const char *disk_moves_text(struct arena *arena, const struct disk_moves *moves);
+
+/* A replica of which Kafka deletes no old messages until its broker restarts, since a move between disks went wrong. */
+struct uncleaned_log {
+    const char *topic;
+    int32_t partition;
+    broker_id broker;
+    int64_t registered_zxid; /* of that broker at the time */
+};
+
+struct uncleaned_logs {
+    VEC_FIELDS(struct uncleaned_log);
+};
