@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from rig import LOOPBACK
 
-MULTI, CLOSE_SESSION = 14, -11
+GET_ACL, MULTI, CLOSE_SESSION = 6, 14, -11
 OPERATIONS = {1: "create", 15: "create", 2: "delete", 5: "set", 13: "check"}
 
 Operation = namedtuple("Operation", "kind path data version")
@@ -48,6 +48,7 @@ class Proxy:
         self.port = self._listener.getsockname()[1]
         self.address = f"{LOOPBACK}:{self.port}{chroot}"
         self._traps = []
+        self._outages = {}  # {the end of a path: seconds}
         self._sockets = []
         self._sessions = set()
         self._flowing = threading.Event()
@@ -73,6 +74,10 @@ class Proxy:
     def after(self, when, action=None, *, cut=False):
         """Like `before`, but holds back the answer: with `cut`, the client never learns what became of its write."""
         return self._set_trap(when, True, action, cut)
+
+    def before_reading_acl(self, path_end, *, outage):
+        """ZooKeeper is away for that many seconds when the ACL of this path is first asked for."""
+        self._outages[path_end] = outage
 
     def _set_trap(self, when, after, action, cut):
         self._traps.append(Trap(when if callable(when) else lambda write: write.number == when, after, action, cut))
@@ -151,6 +156,10 @@ class Proxy:
             return True
         self.requests += 1
         xid, code = _unpack(frame, ">ii")
+        if code == GET_ACL and (outage := self._outages.pop("/" + _read_bytes(frame).decode().split("/")[-1], None)):
+            self.refuse()
+            threading.Timer(outage, self.restore).start()
+            return False
         if code != MULTI and code not in OPERATIONS:
             return True
         operations = list(_read_multi(frame)) if code == MULTI else [_read_operation(frame, code)]

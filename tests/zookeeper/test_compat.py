@@ -143,10 +143,10 @@ def test_execute_refuses_moves_that_do_harm(zkadmin, foo, execute):
     foo.set_min_isr("foo2", 2)
     foo.add_topic("twice", {0: [1, 1]})
     with untouched(foo):
-        execute(zkadmin.plan({("twice", 0): [1, 2]})).expect(1, FAILED, "twice-0 has the replicas [1,1]")
-        execute(zkadmin.plan({FOO1_0: [3]})).expect(1, FAILED, "last copy: foo1-0")
+        execute(zkadmin.plan({("twice", 0): [1, 2]})).expect(1, FAILED, "listed twice", "twice-0 [1,1]")
+        execute(zkadmin.plan({FOO1_0: [3]})).expect(1, FAILED, "no leader to copy from: foo1-0")
         execute(zkadmin.plan({("foo2", 0): [3]})).expect(1, FAILED, "min.insync.replicas: foo2-0")
-    execute(zkadmin.plan({FOO1_0: [5, 6]})).expect(0, "cannot finish", "foo1-0")
+        execute(zkadmin.plan({FOO1_0: [5, 6]})).expect(1, FAILED, "no leader to copy from: foo1-0")
 
 
 @pytest.mark.parametrize(("era", "announced"), [(OLD, [sorted(TARGET)]), (NEW, [])])
@@ -238,7 +238,7 @@ def test_an_open_run_keeps_its_throttles_and_its_turn(zkadmin, foo, plan, contro
     process.kill()
     controller.release()
     controller.wait_until_idle()
-    execute(finished).expect(1, "still open", "zkadmin resume")
+    execute(finished).expect(1, "is interrupted", "zkadmin resume")
     assert not foo.exists(REQUEST)
 
 
@@ -247,7 +247,7 @@ def test_a_move_of_the_admin_api_is_in_progress(zkadmin, foo, controller, execut
     controller.submit_through_api({FOO1_0: [5, 6]})
     plan = zkadmin.plan({FOO1_0: [5, 6]})
     assert verify(plan).expect(0).out == status("is still in progress", [FOO1_0])
-    execute(plan).expect(1, "admin API")
+    execute(plan).expect(1, "in another reassignment: foo1-0")
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])

@@ -50,16 +50,18 @@ def test_an_isr_that_shrinks_just_before_the_write_keeps_the_partition_writable(
     assert foo.replicas(FOO1_0) == [3, 4]
 
 
-def test_an_unknown_minimum_only_warns(zkadmin, foo, controller, proxy):
+def test_an_unknown_minimum_leaves_a_partition_that_it_decides(zkadmin, foo, controller, proxy):
     start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [5, 6]})).kill()
     proxy.before(submits, lambda: foo.set_state(FOO1_0, isr=[3, 5]))
-    zkadmin("cancel", *through(proxy)).expect(0, "only 1 replica stays in sync for foo1-0")
+    zkadmin("cancel", *through(proxy)).expect(1, "foo1-0", "min.insync.replicas is not known", "--min-isr")
+    assert 5 in foo.replicas(FOO1_0)
+    zkadmin("cancel", "--yes", "--min-isr", 1).expect(0)
     assert foo.replicas(FOO1_0) == [3, 4]
 
 
 @both_eras
 def test_a_minimum_raised_between_the_phases_stops_the_drop(zkadmin, foo):
-    zkadmin("execute", zkadmin.plan({FOO1_0: [4], FOO2_0: [4]}), "--yes", "--phase", "data").expect(0)
+    zkadmin("execute", zkadmin.plan({FOO1_0: [4], FOO2_0: [4]}), "--yes", "--min-isr", 1, "--phase", "data").expect(0)
     foo.set_min_isr("foo1", 2)
     zkadmin("resume", "--yes").expect(1, "foo1-0", "min.insync.replicas")
     assert (foo.replicas(FOO1_0), foo.replicas(FOO2_0)) == ([3, 4], [4])

@@ -86,7 +86,7 @@ def test_the_actual_leader_stays_first_in_the_data_phase(zkadmin, foo, controlle
 @both_eras
 @pytest.mark.parametrize("target", [[4, 3], [3, 4, 5], [4], [3, 5], [5, 3], [1, 2, 5]], ids=str)
 def test_every_kind_of_change(zkadmin, foo, target):
-    zkadmin("execute", zkadmin.plan({FOO1_0: target}), "--yes").expect(0)
+    zkadmin("execute", zkadmin.plan({FOO1_0: target}), "--yes", "--min-isr", 1).expect(0)
     assert_at_rest(foo, ORIGINAL | {FOO1_0: target})
     assert len(foo.leader_changes) == (target[0] != 3)
 
@@ -228,7 +228,7 @@ def test_the_cluster_is_checked_again_after_the_question(zkadmin, foo, controlle
     run.wait_for(r"\[y/N\]")
     foo.kill_broker(6)
     run.type("y\n")
-    assert run.wait().code in (1, 4)
+    run.wait().expect(1, "broker 6 is not registered", "nothing was written")
     assert controller.batches == []
 
 

@@ -258,8 +258,10 @@ def test_a_source_dies_for_good(zkadmin, foo, controller, plan, era):
     run.wait_for("broker 3")
     run.kill()
     # Before 2.4 the way back waits for the dead broker.
-    zkadmin("cancel", "--yes", *(("--max-wait", "8s") if era == OLD else ())).expect(4 if era == OLD else 1)
-    zkadmin("execute", plan, "--yes").expect(0)
+    zkadmin("cancel", "--yes", "--min-isr", 1, *(("--max-wait", "8s") if era == OLD else ())).expect(
+        4 if era == OLD else 1
+    )
+    zkadmin("execute", plan, "--yes", "--min-isr", 1).expect(0)
     assert_at_rest(foo, TARGET)
 
 

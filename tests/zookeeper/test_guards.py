@@ -120,7 +120,7 @@ def test_a_throttle_below_the_produce_rate(zkadmin, brokers):
 
 def test_the_minimum_isr_is_that_of_the_brokers(zkadmin, brokers):
     set_everywhere(brokers, {"min.insync.replicas": "2"})
-    try_move(zkadmin, {FOO1_0: [3]}).expect(1, "foo1-0 (1 of 2")
+    try_move(zkadmin, {FOO1_0: [3]}).expect(1, "foo1-0", "min.insync.replicas is 2")
     try_move(zkadmin, {FOO1_0: [3]}, "--ask-brokers", "no").expect(0)
     zkadmin("plan", "--rf", 1, "--ask-brokers", "yes").expect(1, "min.insync.replicas")
     zkadmin("plan", "--rf", 1).expect(0)
@@ -133,7 +133,7 @@ def test_cancel_keeps_to_the_minimum_isr_of_the_brokers(zkadmin, brokers, foo, c
     foo.set_state(FOO1_0, isr=[3, 5])
     original = zkadmin.plan({FOO1_0: [3, 4]})
     zkadmin("cancel", "--original", original, "--dry-run").expect(1, "min.insync.replicas is 2")
-    zkadmin("cancel", "--original", original, "--dry-run", "--ask-brokers", "no").expect(0)
+    zkadmin("cancel", "--original", original, "--dry-run", "--ask-brokers", "no").expect(1, "--min-isr")
 
 
 @pytest.mark.parametrize(

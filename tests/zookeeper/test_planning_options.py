@@ -107,7 +107,7 @@ def test_a_repair_moves_the_replicas_of_a_failed_disk_and_a_dead_broker(zkadmin,
 def test_a_repair_without_the_brokers_says_what_it_cannot_see(zkadmin, foo, controller, brokers):
     with controller.acting():
         fail_disk(brokers, 3, FOO1_0)
-    result = rebalance(zkadmin, "--repair", "--ask-brokers", "no").expect(0, "may miss a failed disk")
+    result = rebalance(zkadmin, "--repair", "--ask-brokers", "no").expect(0, "on a dead broker")
     assert "or a failed disk" not in result.text
     assert not moved(foo)
 

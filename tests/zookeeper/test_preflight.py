@@ -123,7 +123,9 @@ def test_a_topic_that_may_not_be_read_is_a_matter_of_access(zkadmin, foo):
 def test_a_new_leader_that_demands_more_replicas_is_refused(zkadmin, foo):
     foo.set_config("brokers/5", {"min.insync.replicas": "3"})
     with untouched(foo):
-        execute(zkadmin, row()).expect(1, "foo1-0 (2 of 3, led by broker 5)")
+        execute(zkadmin, row()).expect(
+            1, "foo1-0", "led by broker 5, 2 replicas would be left in sync and min.insync.replicas is 3"
+        )
     zkadmin("execute", zkadmin.plan({FOO1_0: [6, 5]}), "--dry-run").expect(0)
 
 
@@ -132,7 +134,9 @@ def test_a_change_of_leader_is_judged_by_what_is_in_sync_now(zkadmin, foo):
     foo.set_config("brokers/2", {"min.insync.replicas": "3"})
     foo.lag(3)
     with untouched(foo):
-        execute(zkadmin, row("three", 0, [2, 1, 3])).expect(1, "three-0 (2 of 3")
+        execute(zkadmin, row("three", 0, [2, 1, 3])).expect(
+            1, "three-0", "2 replicas would be left in sync and min.insync.replicas is 3"
+        )
     foo.catch_up(3)
     zkadmin("execute", zkadmin.plan({("three", 0): [2, 1, 3]}), "--dry-run").expect(0)
 
@@ -158,7 +162,7 @@ def test_a_sound_plan_draws_no_warning(zkadmin):
 
 
 def test_warns_of_a_changed_replication_factor(zkadmin):
-    assert "replication factor" in warnings(zkadmin, {FOO1_0: [5]})
+    assert "replication factor" in warnings(zkadmin, {FOO1_0: [5, 6, 1]})
 
 
 def test_warns_of_partitions_out_of_sync(zkadmin, foo):
@@ -174,9 +178,10 @@ def test_warns_of_worse_rack_spread(zkadmin, foo):
 
 
 @both_eras
-def test_warns_that_a_copy_stops_writes_where_the_minimum_is_capped(zkadmin, foo, era):
+def test_a_copy_is_left_out_where_the_minimum_may_be_capped(zkadmin, foo, era):
     foo.add_topic("single", {0: [1]}, {"min.insync.replicas": "2"})
-    assert ("acks=all will fail during the copy" in warnings(zkadmin, {("single", 0): [5]})) == (era == NEW)
+    result = zkadmin("execute", zkadmin.plan({("single", 0): [5]}), "--dry-run").expect(1 if era == NEW else 0)
+    assert ("would fail during the copy" in result.text) == (era == NEW)
 
 
 def test_warns_of_placement_constraints_and_not_of_observers(zkadmin, foo):

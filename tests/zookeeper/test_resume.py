@@ -205,7 +205,9 @@ def test_runs_are_listed_newest_first(zkadmin, foo, controller):
 
 def test_old_runs_are_pruned(zkadmin, foo):
     for turn in range(22):
-        zkadmin("execute", zkadmin.plan({FOO1_0: [3, 4] if turn % 2 else [3]}), "--yes", "--throttle", "off").expect(0)
+        zkadmin(
+            "execute", zkadmin.plan({FOO1_0: [3, 4] if turn % 2 else [3]}), "--yes", "--min-isr", 1, "--throttle", "off"
+        ).expect(0)
     listed = [run["id"] for run in zkadmin("runs", "--json").json["runs"]]
     assert len(listed) == 20
     assert foo.children("/zkadmin/runs") == sorted(listed)

@@ -12,6 +12,7 @@ from support.disks import ONE, TWO, copying, places
 from support.runs import FOO1_0, FOO2_0, OPERATORS_CONFIGS, ORIGINAL, TARGET, assert_at_rest, latest_run, untouched
 
 SAMPLES = sorted(ROOT.glob("tests/samples/run-v?.json"))
+GUARDS_READER = ROOT / "zkadmin/format/guards_json.c"
 ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
 
 
@@ -64,8 +65,19 @@ def test_a_stored_run_with_moves_between_disks_opens_whole(zkadmin, foo, control
     assert_at_rest(foo, ORIGINAL)
 
 
+def test_a_stored_run_with_guards_opens_whole(zkadmin, foo, controller):
+    stored = install(foo, SAMPLES[2])["/zkadmin/run"]
+    zkadmin("runs", "last").expect(0, "allowed for foo2")
+    with ScriptedBrokers(foo) as brokers:
+        brokers[3].futures[FOO1_0] = (TWO, 0)
+        with copying(brokers):
+            zkadmin("resume", "--yes").expect(0)
+    ended = foo.get_json("/zkadmin/run")["guards"]
+    assert ended | {"phase": "data"} == stored["guards"]
+
+
 def test_each_optional_key_is_in_a_sample():
-    readers = "".join(path.read_text() for path in ROOT.glob("zkadmin/format/run_record*.c"))
+    readers = "".join(path.read_text() for path in [*ROOT.glob("zkadmin/format/run_record*.c"), GUARDS_READER])
     keys = re.findall(r'(?:json_find|find_number)\(\w+, "(\w+)"', readers)
     samples = "".join(path.read_text() for path in [*SAMPLES, ALL_KEYS])
     assert len(keys) > 20
@@ -93,7 +105,7 @@ def test_a_run_with_all_optional_keys_opens_whole(zkadmin, foo, controller):
     ended = foo.get_json("/zkadmin/run")
     assert [key for key in ("goal", "command_line", "reason", "undoes") if ended[key] != stored[key]] == []
     kept = ("throttle_low", "throttle_high", "allow_downtime", "allow_data_loss", "min_isr")
-    assert [key for key in kept if ended["pacing"][key] != stored["pacing"][key]] == []
+    assert [key for key in kept if (ended["pacing"] | ended["guards"])[key] != stored["pacing"][key]] == []
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ struct error {
     char message[2048]; /* one line; may hold foreign text, which is made printable when it is shown */
     char hint[1024];
     bool may_pass; /* nobody answered, so a later try can work */
-    bool denied;   /* by an ACL of ZooKeeper */
+    bool denied;   /* a write is barred for good: by an ACL, or because the parent of its znode is gone */
 };
 
 void error_fill(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3, 4);

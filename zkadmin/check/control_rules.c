@@ -79,7 +79,7 @@ void find_other_moves(struct inspection *in)
     bool continues = in->preflight->continues_run;
     struct examples others = {0};
     VEC_EACH (move, &in_flight)
-        if (!continues || !plan_find(in->preflight->plan, move->topic, move->partition))
+        if (!continues || !plan_find(&in->run->body->plan, move->topic, move->partition))
             ADD_EXAMPLE(in, &others, "%s-%d", move->topic, move->partition);
     add_examples(in, &others, "partition", "in another reassignment", remedy);
 }

@@ -47,7 +47,8 @@ static void add_dead_target(struct inspection *in, broker_id dead, const char *o
     VEC_EACH (move, in->preflight->plan)
         if (brokers_contain(awaited_brokers(in, move), dead))
             ADD_EXAMPLE(in, &moves, "%s-%d", move->topic, move->partition);
-    add_finding(in, moves.count, arena_printf(in->arena, "start broker %d, or plan again without it", dead),
+    add_finding(in, moves.count,
+                arena_printf(in->arena, "start broker %d with any data that it had, or plan again without it", dead),
                 "broker %d is not registered, and the move would never end: %s%s", dead, examples_text(in, &moves),
                 others);
 }

@@ -17,17 +17,20 @@ struct findings plan_file_findings(struct arena *arena, const struct plan *plan)
     return preflight_findings(arena, &(struct preflight){.scope = IN_FILE, .plan = plan});
 }
 
+bool require_no_refusal(const struct findings *findings, struct error *err)
+{
+    const struct finding *refusal = gravest_refusal(findings);
+    return !refusal || error_set(err, refusal->refusal, "%s", refusal->message) ||
+           error_hint(err, "%s", refusal->remedy);
+}
+
 bool require_rules(const struct preflight *preflight, struct error *err)
 {
     struct arena *scratch = arena_new();
     struct findings findings = preflight_findings(scratch, preflight);
-    const struct finding *refusal = gravest_refusal(&findings);
-    if (refusal) {
-        error_fill(err, refusal->refusal, "%s", refusal->message);
-        error_fill_hint(err, "%s", refusal->remedy);
-    }
+    bool passes = require_no_refusal(&findings, err);
     arena_free(scratch);
-    return !refusal;
+    return passes;
 }
 
 bool require_zookeeper_controller(const struct cluster *cluster, struct error *err)

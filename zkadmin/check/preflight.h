@@ -9,5 +9,6 @@ const struct finding *gravest_refusal(const struct findings *findings);
 
 struct findings plan_file_findings(struct arena *arena, const struct plan *plan); /* those of IN_FILE */
 /* These give the gravest refusal as an error. */
+bool require_no_refusal(const struct findings *findings, struct error *err);
 bool require_rules(const struct preflight *preflight, struct error *err);
 bool require_zookeeper_controller(const struct cluster *cluster, struct error *err); /* the rules of IN_EACH_WRITE */

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/left_throttles.h"
 #include "cli/running.h"
 #include "executor/begin.h"
 #include "model/batch_status.h"
@@ -116,6 +117,8 @@ int cmd_resume(struct context *ctx)
         return context_failure(ctx);
     if (run->body)
         return running_resume(&running, run);
+    if (run->overrides.count > 0)
+        return end_left_throttles(&running);
     const char *why = "nothing to resume: no run is open";
     if (!run->head.id || run->head.state != RUN_DONE || !run_goal_is_set(&run->head.goal))
         return running_nothing_to_do(&running, why);

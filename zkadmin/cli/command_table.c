@@ -77,7 +77,7 @@ const struct command command_table[] = {
      .summary = "bring back the placement and configs of a snapshot, or undo a --run",
      .example = "rollback before.json --topics foo1"},
     {"restore", "SNAPSHOT", 1, 1, WRITING | OPTION(OVERWRITE) | OPTION(MISSING_ONLY) | OPTION(STALE_BROKERS) |
-     OPTION(ALLOW_DATA_LOSS), cmd_restore,
+     OPTION(ALLOW_DATA_LOSS) | OPTION(ALLOW_DOWNTIME), cmd_restore,
      .summary = "rebuild lost znodes while the brokers are stopped",
      .example = "restore before.json --dry-run"},
     {"check", "[PLAN]", 0, 1, READING | CHECKING, cmd_check,

@@ -57,7 +57,9 @@ static bool check_against_cluster(struct context *ctx, const struct plan *plan, 
 static struct cluster *load_checked(struct context *ctx, const struct plan *plan)
 {
     struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_ALL_TOPICS, .partitions = plan});
-    bool sound = cluster && tool_require_readable_topics(ctx, cluster) && check_against_cluster(ctx, plan, cluster);
+    struct names topics = plan_topics(ctx->arena, plan);
+    bool sound =
+        cluster && tool_require_readable_topics(ctx, cluster, &topics) && check_against_cluster(ctx, plan, cluster);
     return sound ? cluster : NULL;
 }
 
@@ -65,8 +67,10 @@ static struct cluster *load_checked(struct context *ctx, const struct plan *plan
 static bool check_for_harm(struct context *ctx, const struct plan *plan, struct cluster *cluster)
 {
     struct plan_checks checks = {.scope = IN_EXECUTE | IN_ONE_REQUEST, .cluster = cluster, .plan = plan};
+    struct findings findings;
     return context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}) &&
-           (checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) && plan_checks_pass(ctx, &checks, true);
+           (checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) && plan_checks_find(ctx, &checks, &findings) &&
+           require_no_refusal(&findings, &ctx->err);
 }
 
 /* A request shrinks as its partitions finish. */

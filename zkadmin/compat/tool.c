@@ -39,9 +39,9 @@ bool topic_is_unreadable(const struct cluster *cluster, const char *topic)
     return cluster_unreadable(cluster, TOPIC_PATH, topic) != NULL;
 }
 
-bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster)
+bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster, const struct names *chosen)
 {
-    struct names topics = unreadable_topics(ctx->arena, cluster, NULL);
+    struct names topics = unreadable_topics(ctx->arena, cluster, chosen);
     if (topics.count == 0)
         return true;
     error_set(&ctx->err, ERR_REFUSED, "the znode of %s is unreadable", names_text(ctx->arena, &topics, 5));

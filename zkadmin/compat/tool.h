@@ -24,7 +24,7 @@ bool tool_fit_request(struct txn *txn);
 
 bool topic_is_unreadable(const struct cluster *cluster, const char *topic); /* and so missing from `cluster` */
 /* Refuses a cluster that was loaded for some topics, if the znode of one of them is unreadable. */
-bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster);
+bool tool_require_readable_topics(struct context *ctx, const struct cluster *cluster, const struct names *chosen);
 
 /* Refuses a plan with no partitions. */
 bool reassign_read_plan(struct context *ctx, const char *path, struct plan *plan);

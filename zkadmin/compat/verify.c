@@ -80,5 +80,5 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
     if (removed)
         puts("Throttle was removed.");
     /* As with Kafka's script, the lines carry the answer, and "failed" is also what a plan shows before --execute. */
-    return tool_require_readable_topics(ctx, cluster);
+    return tool_require_readable_topics(ctx, cluster, NULL);
 }

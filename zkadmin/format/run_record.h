@@ -7,12 +7,7 @@
 
 /* Version 2 is written only where a znode is about moves between disks, which a reader of version 1 would overlook. */
 /* A znode has the oldest version that can say what it says. */
-enum {
-    RUN_RECORD_PLAIN = 1,
-    RUN_RECORD_WITH_DISKS,
-    RUN_RECORD_WITH_GUARDS,
-    RUN_RECORD_VERSION = RUN_RECORD_WITH_GUARDS
-};
+enum { RUN_RECORD_PLAIN = 1, RUN_RECORD_WITH_DISKS, RUN_RECORD_WITH_GUARDS, RUN_RECORD_VERSION = 3 };
 
 const char *encode_holder(struct arena *arena, const struct holder *holder);
 bool decode_holder(struct arena *arena, const struct znode *node, struct holder *holder, struct error *err);

@@ -26,7 +26,10 @@ static struct verdict judge_ending(struct arena *arena, const struct cluster *cl
                              .shortened_to = change->to.count < had ? change->to.count : 0};
     isr.before =
         leader == NO_BROKER ? isr.after : min_isr_under(cluster, guards, change, (struct broker_list){&leader, 1});
-    return judge_isr_change(arena, &isr);
+    struct verdict verdict = judge_isr_change(arena, &isr);
+    if (verdict.why && isr.after.least > isr.before.least && next_leaders.count == 1)
+        verdict.why = arena_printf(arena, "led by broker %d, %s", brokers_first(next_leaders), verdict.why);
+    return verdict;
 }
 
 struct verdict judge_cut(struct arena *arena, const struct cluster *cluster, const struct guards *guards,
@@ -51,7 +54,7 @@ struct verdict judge_cut(struct arena *arena, const struct cluster *cluster, con
                                             kept));
     struct verdict verdict = judge_ending(arena, cluster, guards, change, change->to, after);
     if (verdict.why)
-        verdict.why = arena_printf(arena, "of [%s], %s", kept, verdict.why);
+        verdict.why = arena_printf(arena, "with only [%s], %s", kept, verdict.why);
     return verdict;
 }
 

@@ -77,8 +77,14 @@ static struct action action_to_revert(const struct subject *s, struct broker_lis
     if (cut.kind != VERDICT_SAFE && cut.harm == HARM_FORBIDDEN)
         return unsafe(cut.why);
     const char *why = partition_is_marked(s->partition) ? NULL : shortcoming(s, originals, false);
+    if (why && s->topic->marks_moves)
+        return unsafe(arena_printf(
+            s->arena, "%s, and Kafka drops a replica that has arrived only when all that stay are in sync", why));
     if (why)
-        why = arena_printf(s->arena, "%s, and this Kafka drops new replicas only when all originals are in sync", why);
+        why = arena_printf(s->arena,
+                           "%s, and this Kafka drops new replicas only when all originals are in sync; if one is gone "
+                           "for good, press Ctrl-C and use `zkadmin rebalance --topics TOPIC --drain BROKER --rf %zu`",
+                           why, originals.count);
     return ready_unless(s, s->partition->state ? why : "it has no leader", BATCH_REVERT, originals);
 }
 

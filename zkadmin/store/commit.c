@@ -54,8 +54,10 @@ enum commit store_commit(struct arena *arena, struct zk *zk, struct txn *txn, st
         if (op_creates(op) && !op->acl) {
             const char *model = acl_model_for(arena, op->path);
             if (!(op->acl = find_acl(&known, model))) {
-                if (!(op->acl = read_acl(arena, zk, model, err)))
+                if (!(op->acl = read_acl(arena, zk, model, err))) {
+                    err->denied = !err->may_pass;
                     return COMMIT_FAILED;
+                }
                 VEC_PUSH(arena, &known, (struct znode){.path = model, .acl = op->acl});
             }
         }
