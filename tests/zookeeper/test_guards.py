@@ -121,7 +121,7 @@ def test_a_throttle_below_the_produce_rate(zkadmin, brokers):
 def test_the_minimum_isr_is_that_of_the_brokers(zkadmin, brokers):
     set_everywhere(brokers, {"min.insync.replicas": "2"})
     try_move(zkadmin, {FOO1_0: [3]}).expect(1, "foo1-0", "min.insync.replicas is 2")
-    try_move(zkadmin, {FOO1_0: [3]}, "--ask-brokers", "no").expect(0)
+    try_move(zkadmin, {FOO1_0: [3]}, "--ask-brokers", "no").expect(3, "--min-isr")
     zkadmin("plan", "--rf", 1, "--ask-brokers", "yes").expect(1, "min.insync.replicas")
     zkadmin("plan", "--rf", 1).expect(0)
 

@@ -9,8 +9,12 @@ from support import ROOT
 from support.brokers import ScriptedBrokers
 from support.cluster import REQUEST
 from support.disks import ONE, TWO, copying, places
-from support.runs import FOO1_0, FOO2_0, OPERATORS_CONFIGS, ORIGINAL, TARGET, assert_at_rest, latest_run, untouched
+from support.runs import FOO1_0, FOO2_0, LISTS, ORIGINAL, RATES, TARGET, assert_at_rest, latest_run, untouched
 
+OPERATORS_CONFIGS = {  # from before the samples' runs
+    "brokers/3": {RATES[0]: "777000000", "log.cleaner.threads": "2"},
+    "topics/foo1": {LISTS[0]: "*", "retention.ms": "604800000", "some.future.key": "kept"},
+}
 SAMPLES = sorted(ROOT.glob("tests/samples/run-v?.json"))
 GUARDS_READER = ROOT / "zkadmin/format/guards_json.c"
 ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
@@ -96,7 +100,7 @@ def test_a_run_with_all_optional_keys_opens_whole(zkadmin, foo, controller):
     assert run["configs"] == [{"entity": "topics/foo2", "key": "segment.ms", "from": None, "to": "600000"}]
     zkadmin("runs", "last").expect(0, stored["undoes"], "5 MB", "segment.ms", "not undone: gone-0")
 
-    zkadmin("resume", "--yes").expect(1, "gone-0")
+    zkadmin("resume", "--yes", "--ask-brokers", "no").expect(1, "gone-0")
 
     controller.wait_until_idle()
     assert foo.assignment() == TARGET | {("bar", 0): [2]}

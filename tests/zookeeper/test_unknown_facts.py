@@ -134,7 +134,7 @@ def test_a_drain_leaves_out_a_copy_that_would_stop_writes(zkadmin, foo, controll
 
 def test_an_expansion_plans_around_such_a_copy(zkadmin, foo, brokers):
     foo.add_topic("only", round_robin(12, 1, [1]), {"min.insync.replicas": "2"})
-    zkadmin("rebalance", *QUICKLY).expect(0)
+    zkadmin("rebalance", *QUICKLY).expect(1, "12 partitions left out", "has made its moves")
     assert {tuple(foo.replicas(("only", number))) for number in range(12)} == {(1,)}
 
 
@@ -188,7 +188,7 @@ def test_resume_keeps_the_capacity(zkadmin, foo, controller, brokers):
     plan = zkadmin.plan({FOO1_0: [3, 5]})
     zkadmin("execute", plan, *QUICKLY, "--capacity", "10G", "--window", "00:00-00:01", "--max-wait", "0s").expect(4)
     brokers.sizes[FOO1_0] = 16 * GB
-    zkadmin("resume", "--yes", "--window", "00:00-00:00", "--max-wait", "2s").expect(4, "holds its copy", "10 GB")
+    zkadmin("resume", "--yes", "--window", "off", "--max-wait", "2s").expect(4, "holds its copy", "10 GB")
     assert controller.batches == []
 
 

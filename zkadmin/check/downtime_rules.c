@@ -15,7 +15,8 @@ static void find_unpermitted(struct inspection *in, judge *judge_one, bool for_l
     VEC_EACH (move, in->preflight->plan) {
         struct replica_change change = {
             .topic = move->topic, cluster_partition(in->cluster, move->topic, move->partition), move->target};
-        if (!change.partition || move->target.count == 0)
+        if (!change.partition || move->target.count == 0 ||
+            partition_leader(in->cluster, change.partition) == NO_BROKER)
             continue;
         change.origin = transit_origin_of_run(in->arena, in->cluster, in->run, move->topic, change.partition);
         struct verdict verdict = judge_one(in->arena, in->cluster, guards, &change);

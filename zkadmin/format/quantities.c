@@ -238,8 +238,11 @@ static bool take_time_of_day(const char **at, int32_t *minute_of_day)
 bool parse_window(const char *text, struct window *window, struct error *err)
 {
     const char *at = text;
+    *window = (struct window){0};
+    if (text_equal(text, "off"))
+        return true;
     if (!take_time_of_day(&at, &window->start) || *at++ != '-' || !take_time_of_day(&at, &window->end) || *at)
         return refuse_value(text, "is not a time window", "write it like 22:00-06:00, on the 24-hour clock", err);
     return window->start != window->end ||
-           refuse_value(text, "ends when it begins", "to run at any time, leave the window out", err);
+           refuse_value(text, "ends when it begins", "to run at any time, give off", err);
 }

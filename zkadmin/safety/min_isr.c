@@ -15,15 +15,13 @@ struct min_isr min_isr_of(const struct cluster *cluster, const struct guards *gu
     int32_t own = cluster_min_isr_on(cluster, topic, (struct broker_list){0}, 0);
     if (own > 0)
         return (struct min_isr){.least = own, .most = own};
-    /* A broker that is down will not lead, so its silence leaves nothing open. */
-    bool any_alive = false, any_untold = leaders.count == 0 && guards->min_isr == 0;
-    VEC_EACH (id, &leaders)
-        any_alive |= broker_is_alive(cluster, *id);
+    /* A broker that is down leads nothing until it is back, and is asked then. */
+    bool any_untold = leaders.count == 0 && guards->min_isr == 0;
     int32_t known = leaders.count ? 1 : higher(1, guards->min_isr);
     VEC_EACH (id, &leaders) {
         int32_t minimum = cluster_min_isr_on(cluster, topic, (struct broker_list){id, 1}, guards->min_isr);
         known = higher(known, minimum);
-        any_untold |= minimum == 0 && (!any_alive || broker_is_alive(cluster, *id));
+        any_untold |= minimum == 0 && broker_is_alive(cluster, *id);
     }
     int32_t highest_usual = higher(2, (int32_t)replication_factor - 1);
     return (struct min_isr){known, any_untold ? higher(known, highest_usual) : known, FACT_MIN_ISR};

@@ -52,7 +52,12 @@ struct verdict judge_cut(struct arena *arena, const struct cluster *cluster, con
                                             "none of the replicas [%s] is alive and in sync, so keeping only them "
                                             "would delete its only good copies",
                                             kept));
-    struct verdict verdict = judge_ending(arena, cluster, guards, change, change->to, after);
+    /* The present leader stays if it can; else the first replica in sync takes over. */
+    const broker_id *next = change->to.items;
+    while (brokers_contain(change->to, leader) ? *next != leader : !replica_is_in_sync(cluster, partition, *next))
+        next++;
+    struct broker_list next_leaders = broker_is_alive(cluster, *next) ? (struct broker_list){next, 1} : change->to;
+    struct verdict verdict = judge_ending(arena, cluster, guards, change, next_leaders, after);
     if (verdict.why)
         verdict.why = arena_printf(arena, "with only [%s], %s", kept, verdict.why);
     return verdict;

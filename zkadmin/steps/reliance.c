@@ -23,8 +23,9 @@ struct broker_list step_relies_on(struct arena *arena, const struct situation *s
     /* A lasting edit may raise a minimum ISR, which any partition's ISR can make harmful. */
     if (step->kind == STEP_CONFIGURE && step->head.edits_made > head->edits_made)
         return cluster_broker_ids(arena, s->cluster);
-    /* "In place and in sync" is a claim. A cancel makes none about the brokers. */
-    if (step->kind == STEP_END && !s->stop && head->kind != RUN_CANCEL && step->head.state != RUN_FAILED)
+    /* "In place and in sync" is a claim, and what was left out may only wait for a broker. A cancel makes none about
+     * the brokers. */
+    if (step->kind == STEP_END && !s->stop && head->kind != RUN_CANCEL)
         return plan_brokers(arena, &s->run->body->plan);
     return (struct broker_list){0};
 }
