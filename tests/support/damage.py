@@ -275,7 +275,7 @@ def moved_and_retention_raised(s):
 @scene("config-drift", 2, *BASELINE)
 def harmless_setting_changed(s):
     take_baseline(s)
-    s.cluster.set_config("topics/t", {"flush.ms": "5000"})
+    s.cluster.set_config("topics/t", {"index.interval.bytes": "8192"})
 
 
 @scene("config-drift", 1, *BASELINE)
