@@ -2,10 +2,11 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/compared_settings.h"
+#include "model/disks.h"
 #include "model/offline.h"
 #include "model/static_settings.h"
 
-enum { NEARLY_FULL_PERCENT = 85, FULL_PERCENT = 95 };
+enum { NEARLY_FULL_PERCENT = 85 }; /* leaves time to act before runs stop at MOST_FILL_PERCENT */
 
 void add_missing_answers(struct inspection *in)
 {
@@ -76,8 +77,8 @@ static double percent(int64_t part, int64_t whole)
 
 static bool is_in_band(const struct inspection *in, double fill)
 {
-    return in->rule->severity == SEVERITY_CRITICAL ? fill >= FULL_PERCENT
-                                                   : fill >= NEARLY_FULL_PERCENT && fill < FULL_PERCENT;
+    return in->rule->severity == SEVERITY_CRITICAL ? fill >= MOST_FILL_PERCENT
+                                                   : fill >= NEARLY_FULL_PERCENT && fill < MOST_FILL_PERCENT;
 }
 
 /* In the order of the cluster's brokers. A file may be older than the placement, so its sizes are added up anew. */
@@ -150,7 +151,7 @@ void find_full_disks(struct inspection *in)
         add_examples(
             in, &full, "disk",
             arena_printf(in->arena, "at least %d%% full",
-                         in->rule->severity == SEVERITY_CRITICAL ? FULL_PERCENT : NEARLY_FULL_PERCENT),
+                         in->rule->severity == SEVERITY_CRITICAL ? MOST_FILL_PERCENT : NEARLY_FULL_PERCENT),
             advice_for_full_disks(in, fullest > percent(all_held, all_capacity) + WORTH_MOVING_PERCENT, between_disks));
 }
 
