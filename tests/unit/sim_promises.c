@@ -355,9 +355,12 @@ const struct op *promises_commit(struct trial *t, const struct txn *txn)
     bool same_holder = scan_is(scan_member(scan_member(head->data, "holder"), "token"), holder);
     bool drives = process->wrote && process->session == t->holder_session;
     bool takes_over = !process->wrote || process->order.verb >= DO_CANCEL;
-    PROMISE(t, drives || (takes_over && !same_holder) || head->changed_zxid != world->tree.zxid,
+    /* With no run open, `resume` takes the throttle off copies that have ended. That sets the head only as a fence. */
+    bool tidies = process->order.verb == DO_RESUME && !process->wrote && text_equal(t->run.state, "done") &&
+                  scan_is(scan_member(head->data, "state"), "done");
+    PROMISE(t, drives || tidies || (takes_over && !same_holder) || head->changed_zxid != world->tree.zxid,
             "a process that lost the run writes nothing more");
-    if (head->changed_zxid == world->tree.zxid) {
+    if (head->changed_zxid == world->tree.zxid && !tidies) {
         process->wrote = true;
         t->holder_session = process->session;
         judge_head(t, head->data);
