@@ -66,7 +66,7 @@ def test_a_partition_on_a_failed_disk_is_left_out(zkadmin, cluster, controller, 
 def test_what_cannot_be_planned_is_named_and_the_rest_is_done(zkadmin, foo, controller, replicas, config, goal, cause):
     foo.add_topic("odd", {0: replicas}, config)
     zkadmin("plan", *goal).expect(1, "odd-0", cause)
-    rebalance(zkadmin, *goal).expect(1, "odd-0", cause)
+    rebalance(zkadmin, *goal, "--min-isr", 1).expect(1, "odd-0", cause)
     after = foo.assignment()
     assert after.pop(("odd", 0)) == replicas
     assert after != ORIGINAL

@@ -256,8 +256,8 @@ def test_any_partition_of_a_large_cluster_holds_the_next_batch(zkadmin, foo, con
 @pytest.mark.parametrize("era", [OLD])
 def test_an_outage_does_not_drop_the_notice_of_a_new_leader_epoch(zkadmin, foo, proxy):
     """The notice copies its parent's ACL, and ZooKeeper is away for longer than --timeout just when that is read."""
-    proxy.before_reading_acl("/isr_change_notification", outage=1.3)
+    proxy.before_reading_acl("/isr_change_notification", outage=6.1)
     plan = zkadmin.plan({FOO1_0: [3, 5]})
-    result = zkadmin("execute", plan, *QUICKLY, "--timeout", 1, "--zookeeper", proxy.address).expect(0)
+    result = zkadmin("execute", plan, *QUICKLY, "--timeout", 6, "--zookeeper", proxy.address).expect(0)
     assert "KAFKA-9212" not in result.text
     assert next(write for write in proxy.writes if submits(write)).does("create", "isr_change_")
