@@ -228,6 +228,7 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);
     put_disk_moves(&out, &head->disk_moves);
+    put_uncleaned_logs(&out, &head->uncleaned);
     json_put_string(&out, "halt", deposing_names[head->deposing]);
     json_put_int(&out, "halted_epoch", head->deposed_epoch);
     json_put_bool(&out, "handed_back", head->handed_back);
@@ -271,6 +272,7 @@ bool decode_run_head(struct arena *arena, const struct znode *node, struct run_h
     head->goal = get_goal(arena, json_find(root, "goal"));
     head->batch = get_batch(arena, json_get(root, "batch"), head->partitions);
     head->disk_moves = get_disk_moves(root);
+    head->uncleaned = get_uncleaned_logs(root);
     head->deposing = (enum deposing)json_as_choice(json_get(root, "halt"), deposing_names, COUNT_OF(deposing_names));
     head->deposed_epoch = json_as_int32(json_get(root, "halted_epoch"), -1);
     head->handed_back = json_as_bool(json_get(root, "handed_back"));

@@ -87,7 +87,8 @@ struct run_head {
     struct run_goal goal;
     struct holder holder;
     struct batch batch;
-    struct disk_moves disk_moves; /* sorted: under way or about to be. The next run inherits them */
+    struct disk_moves disk_moves;    /* sorted: under way or about to be. The next run inherits them */
+    struct uncleaned_logs uncleaned; /* one for each broker that has to be restarted */
     enum deposing deposing;
     int32_t deposed_epoch; /* of the deposed controller */
     bool handed_back;      /* the body's `others` are with the controller again */
