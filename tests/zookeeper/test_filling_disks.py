@@ -126,3 +126,9 @@ def test_a_new_leader_epoch_in_mid_move_stops_retention(
     brokers[3].finish_disk_move(FOO1_0)
     result = (zkadmin("resume", "--yes") if resumed else run.wait()).expect(code)
     assert ("until you restart broker 3" in result.text) == bool(code)
+    if resumed:
+        zkadmin("resume", "--yes").expect(1, "until you restart broker 3")
+        foo.kill_broker(3)
+        foo.revive_broker(3)
+        brokers[3].hang_up()
+        zkadmin("resume", "--yes").expect(0)

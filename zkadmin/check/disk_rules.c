@@ -1,17 +1,7 @@
-/* A plan against the brokers' disks, and against the traffic that its copies have to outrun. */
+/* A plan against failed disks, and against the traffic that its copies have to outrun. */
 #include "base/units.h"
 #include "check/advice.h"
 #include "model/offline.h"
-
-/* Before Kafka 2.7 the controller does not tell a broker that a replica is new. A broker with a failed disk then
- * takes it for one that lay there, and does not create it. */
-static bool copies_hang_on_failed_disks(const struct inspection *in)
-{
-    const struct cluster *cluster = in->cluster;
-    const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
-    return !cluster->controller.since_3_4 && controller && controller->format < FORMAT_OF_2_7 &&
-           disk_space_of(view_broker(in->cluster->view, controller->id)).total == 0;
-}
 
 /* The moves that wait for this broker: for a new replica, or for one that it has lost with its disk. */
 static struct examples moves_waiting_for(struct inspection *in, const struct broker_view *broker, bool new_replicas)
@@ -49,7 +39,7 @@ static void find_on_failed_disks(struct inspection *in, bool new_replicas, const
 
 void find_hanging_targets(struct inspection *in)
 {
-    if (copies_hang_on_failed_disks(in))
+    if (copies_hang_on_a_failed_disk(in->cluster, in->cluster->view))
         find_on_failed_disks(in, true, "and before Kafka 2.7 a move to such a broker never ends",
                              "plan again with --ask-brokers yes");
     find_on_failed_disks(in, false, "and a move that keeps a replica there never ends",
@@ -58,7 +48,7 @@ void find_hanging_targets(struct inspection *in)
 
 void find_damaged_targets(struct inspection *in)
 {
-    if (!copies_hang_on_failed_disks(in))
+    if (!copies_hang_on_a_failed_disk(in->cluster, in->cluster->view))
         find_on_failed_disks(in, true, "so its other disks get the new replicas", "plan again with --ask-brokers yes");
 }
 

@@ -93,34 +93,6 @@ static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
     return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms, .losing_ms = now - watch->gained_ms};
 }
 
-static struct disk_attempt *attempt_at(struct disk_mover *mover, const struct disk_move *move)
-{
-    struct disk_facts *facts = &mover->facts;
-    struct disk_attempt *found = VEC_SEARCH(&facts->attempts, move, disk_move_compare);
-    if (found)
-        return found;
-    struct disk_attempt attempt = {arena_strdup(mover->arena, move->topic), move->partition, .broker = move->broker};
-    VEC_PUSH(mover->arena, &facts->attempts, attempt);
-    size_t at = facts->attempts.count - 1;
-    for (; at > 0 && disk_move_compare(&facts->attempts.items[at - 1], &attempt) > 0; at--)
-        facts->attempts.items[at] = facts->attempts.items[at - 1];
-    facts->attempts.items[at] = attempt;
-    return &facts->attempts.items[at];
-}
-
-static void note_damage(struct disk_mover *mover, const struct disk_move *move)
-{
-    struct disk_attempt *attempt = attempt_at(mover, move);
-    if (attempt->damage)
-        return;
-    attempt->damage =
-        arena_printf(mover->arena,
-                     "its leader epoch rose while it moved between disks, so Kafka deletes no old messages "
-                     "of that replica until you restart broker %d, after the move (KAFKA-16709)",
-                     move->broker);
-    job_say(mover->job, arena_printf(mover->arena, "%s-%d: %s", move->topic, move->partition, attempt->damage));
-}
-
 void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct situation *s)
 {
     for (size_t i = 0; s->cluster->view && i < s->cluster->view->brokers.count; i++) {
@@ -151,9 +123,6 @@ void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct sit
         pulse.alarm = judge_room(mover, scratch, s, *id);
         VEC_PUSH(mover->arena, &mover->facts.pulses, pulse);
     }
-    VEC_EACH (move, &s->run->head.disk_moves)
-        if (disk_move_stops_retention(s, move))
-            note_damage(mover, move);
 }
 
 /* To a broker that has the replica already, as a stray, the request would be an order to move it, unthrottled. */
@@ -221,6 +190,21 @@ bool disk_mover_place(struct disk_mover *mover, struct arena *scratch, const str
     if (moves.count > 0)
         send_moves(mover, scratch, s->cluster, moves.items, moves.count);
     return moves.count == 0 || !note_refusals(mover, scratch, moves.items, moves.count);
+}
+
+static struct disk_attempt *attempt_at(struct disk_mover *mover, const struct disk_move *move)
+{
+    struct disk_facts *facts = &mover->facts;
+    struct disk_attempt *found = VEC_SEARCH(&facts->attempts, move, disk_move_compare);
+    if (found)
+        return found;
+    struct disk_attempt attempt = {arena_strdup(mover->arena, move->topic), move->partition, .broker = move->broker};
+    VEC_PUSH(mover->arena, &facts->attempts, attempt);
+    size_t at = facts->attempts.count - 1;
+    for (; at > 0 && disk_move_compare(&facts->attempts.items[at - 1], &attempt) > 0; at--)
+        facts->attempts.items[at] = facts->attempts.items[at - 1];
+    facts->attempts.items[at] = attempt;
+    return &facts->attempts.items[at];
 }
 
 static void learn(struct disk_mover *mover, const struct disk_request *request, const struct dir_move *sent)

@@ -74,13 +74,38 @@ static struct disk_move with_epoch(const struct situation *s, struct disk_move m
 
 /* KAFKA-16709: a broker pauses the cleaning of a log for the move, and again for each new leader epoch, but resumes it
  * only once. */
-bool disk_move_stops_retention(const struct situation *s, const struct disk_move *move)
+static bool stops_retention(const struct situation *s, const struct disk_move *move)
 {
     struct sighting seen = sight(s, move);
     const struct partition_state *state = state_of(s, move);
     return seen.broker && seen.broker->release >= RELEASE(2, 5) && seen.broker->release <= RELEASE(3, 7) &&
-           (seen.future || text_equal(seen.path, move->to)) && move->has_epoch && state &&
-           state->leader_epoch > move->leader_epoch;
+           text_equal(seen.path, move->to) && move->has_epoch && state && state->leader_epoch > move->leader_epoch;
+}
+
+/* Of this broker, unless it has restarted since. */
+static const struct uncleaned_log *uncleaned_log_on(const struct situation *s, const struct run_head *head,
+                                                    broker_id id)
+{
+    const struct broker *broker = cluster_broker(s->cluster, id);
+    VEC_EACH (log, &head->uncleaned)
+        if (broker && log->broker == id && log->registered_zxid == broker->registered_zxid)
+            return log;
+    return NULL;
+}
+
+/* One restart cures all logs of a broker, so the head keeps only the first. */
+static void note_uncleaned(struct arena *arena, const struct situation *s, const struct disk_move *move,
+                           struct run_head *head)
+{
+    const struct broker *broker = cluster_broker(s->cluster, move->broker);
+    if (!broker || uncleaned_log_on(s, head, move->broker))
+        return;
+    struct uncleaned_logs logs = {0};
+    VEC_EACH (log, &head->uncleaned)
+        if (log->broker != move->broker)
+            VEC_PUSH(arena, &logs, *log);
+    VEC_PUSH(arena, &logs, (struct uncleaned_log){move->topic, move->partition, move->broker, broker->registered_zxid});
+    head->uncleaned = logs;
 }
 
 /* Why a move is not begun, or not begun again. */
@@ -102,6 +127,7 @@ static const char *reason_not_to_begin(struct arena *arena, const struct situati
 /* The state of the moves in the run's head. */
 struct review {
     struct disk_moves kept;
+    struct disk_moves uncleaned; /* have ended, and left retention off */
     struct disk_requests requests;
     struct names lost;    /* sight of */
     size_t unheard;       /* of `kept`, on brokers that have been silent for long */
@@ -219,8 +245,13 @@ static void judge_replica(struct arena *arena, const struct situation *s, size_t
         return;
     }
     if (!seen.future && text_equal(seen.path, move.to) && !seen.attempt.was_stopped) {
-        if (seen.attempt.damage)
-            add_action(arena, &needs->impossible, index, seen.attempt.damage);
+        const struct uncleaned_log *log = uncleaned_log_on(s, &s->run->head, move.broker);
+        if (log && partition_ref_compare(log, &move) == 0)
+            add_action(
+                arena, &needs->impossible, index,
+                arena_printf(arena,
+                             "it is on its disk, but Kafka deletes no old messages of it until you restart broker %d",
+                             move.broker));
         return;
     }
     const char *why = reason_not_to_begin(arena, s, &move, &seen);
@@ -297,6 +328,11 @@ static struct step note_moves(struct arena *arena, const struct situation *s, st
                               const struct disk_moves *begun)
 {
     struct text reason = {0};
+    if (review->uncleaned.count > 0)
+        text_printf(arena, &reason,
+                    "a leader epoch rose during the move of %s, which stops retention there until that broker restarts "
+                    "(KAFKA-16709)%s",
+                    disk_moves_text(arena, &review->uncleaned), review->lost.count + begun->count > 0 ? "; " : "");
     if (review->lost.count > 0)
         text_printf(arena, &reason, "no longer following, or throttling, the move between disks of %s%s",
                     names_text(arena, &review->lost, 3), begun->count > 0 ? "; " : "");
@@ -308,6 +344,8 @@ static struct step note_moves(struct arena *arena, const struct situation *s, st
     VEC_SORT(&review->kept, disk_move_compare);
     struct step step = step_of(s, STEP_NOTE, reason.items);
     step.head.disk_moves = review->kept;
+    VEC_EACH (move, &review->uncleaned)
+        note_uncleaned(arena, s, move, &step.head);
     return step;
 }
 
@@ -338,7 +376,9 @@ static struct step ask_brokers(struct arena *arena, const struct situation *s, c
     moves->capacity = moves->count;
     VEC_EACH (request, requests) {
         struct disk_move *move = VEC_SEARCH(moves, request, disk_move_compare);
-        if (move && !request->stops_because)
+        if (move && request->stops_because)
+            note_uncleaned(arena, s, move, &step.head);
+        else if (move)
             *move = with_epoch(s, *move);
     }
     step.disk_requests = *requests;
@@ -393,6 +433,8 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
     VEC_EACH (move, &head->disk_moves)
         if (follow(arena, s, move, &review))
             VEC_PUSH(arena, &review.kept, *move);
+        else if (stops_retention(s, move))
+            VEC_PUSH(arena, &review.uncleaned, *move);
     if (review.requests.count == 0)
         grace_ms = head->disk_moves.count > 0 ? THROTTLE_GRACE_MS : 0;
     if (s->since_write_ms < grace_ms) {

@@ -18,7 +18,6 @@ struct disk_attempt {
     int starts, stops;
     bool was_stopped;
     const char *failure; /* why it is not to be tried again, or NULL */
-    const char *damage;  /* what the operator has to put right though the move ends well, or NULL */
 };
 
 struct broker_pulse {
@@ -37,8 +36,6 @@ struct disk_facts {
 
 /* Whether the next step depends on `situation.disks`. */
 bool disk_facts_are_needed(const struct situation *s);
-/* Whether Kafka will delete no old messages of this replica, which is in the head, until its broker restarts. */
-bool disk_move_stops_retention(const struct situation *s, const struct disk_move *move);
 /* False if the disks ask for nothing now. With `others_done`, the moves that cannot be made are then in `abandoned`. */
 bool disk_step(struct arena *arena, const struct situation *s, bool others_done, struct actions *abandoned,
                struct step *step);
