@@ -15,7 +15,8 @@ LINK = $(CC) -pthread $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS)
 LIBRARIES = $(ZOOKEEPER_LIBRARY) -ljson-c -lpopt -lunistring -lz -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY_SOURCES := $(filter-out %/main.c,$(wildcard zkadmin/*/*.c))
+sources_in = $(wildcard $(1:%=zkadmin/%/*.c) $(1:%=zkadmin/%/*/*.c))
+LIBRARY_SOURCES := $(filter-out %/main.c,$(call sources_in,*))
 LIBRARY := $(BUILD)/libzkadmin.a
 
 .PHONY: all clean
@@ -38,4 +39,4 @@ clean:
 	$(RM) -r $(BUILD)
 
 include $(sort $(wildcard mk/*.mk))
--include $(wildcard $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -18,7 +18,7 @@ fuzz-build:
 
 # In the second make, where BUILD is the fuzzers' own directory.
 .PRECIOUS: $(BUILD)/obj/%.o
-FUZZED := $(wildcard $(patsubst %,zkadmin/%/*.c,base model format)) zkadmin/security/crypto.c
+FUZZED := $(call sources_in,base model logs format auth/files) zkadmin/auth/crypto.c
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/harness.c $(FUZZED))
 	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lunistring -lz -lm -lcrypto
 $(BUILD)/fuzz_answers: $(call objects,zkadmin/kafka/wire.c zkadmin/kafka/answers.c)

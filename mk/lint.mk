@@ -1,5 +1,5 @@
 # `make lint` judges; `make format` mends what a formatter can.
-C_FILES := $(wildcard zkadmin/*/*.[ch] tests/*/*.[ch] scripts/dev/*/*.[ch])
+C_FILES := $(wildcard zkadmin/*/*.[ch] zkadmin/*/*/*.[ch] tests/*/*.[ch] scripts/dev/*/*.[ch])
 with_shebang = $(shell grep -rlE -m1 '^#!.*$(1)' scripts compat .ci)
 SHELL_FILES = $(sort $(call with_shebang,sh$$) $(wildcard scripts/*.bash))
 PYTHON_PROGRAMS = $(filter-out %.py,$(call with_shebang,python3?$$))
@@ -21,8 +21,8 @@ lint-apaches-client:
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
-lint-layers:
-	scripts/dev/check-layers
+lint-layers: all
+	scripts/dev/check-layers $(BUILD)/obj/zkadmin
 
 lint-shell:
 	shellcheck $(SHELL_FILES)

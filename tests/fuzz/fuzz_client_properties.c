@@ -1,9 +1,9 @@
 /* The input is a properties file and a JAAS file, and stands in for each file that it names. */
+#include "auth/files/client_properties.h"
+#include "auth/files/jaas.h"
+#include "auth/files/zookeeper_properties.h"
 #include "base/utf8.h"
-#include "format/client_properties.h"
-#include "format/endpoints.h"
-#include "format/jaas.h"
-#include "format/zookeeper_properties.h"
+#include "format/znodes/endpoints.h"
 #include "fuzz.h"
 
 static const struct text *every_file;

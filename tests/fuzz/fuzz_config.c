@@ -1,5 +1,5 @@
 /* Any settings that were read can be written down in quotes, and then read the same. */
-#include "format/config_file.h"
+#include "format/files/config_file.h"
 #include "fuzz.h"
 
 bool fuzz_one(struct arena *arena, const struct text *input)

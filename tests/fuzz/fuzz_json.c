@@ -1,6 +1,6 @@
 /* The walker must see what json-c sees in a whole tree, and any bytes must be written as harmless JSON. */
-#include "format/json_read.h"
-#include "format/json_write.h"
+#include "format/json/read.h"
+#include "format/json/write.h"
 #include "format/text_file.h"
 #include "fuzz.h"
 

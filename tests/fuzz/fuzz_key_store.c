@@ -1,6 +1,6 @@
 /* A store that is taken gives certificates, or keys that each have one. No error shows a password.
  * The seeds' keys were made for the tests, and protect nothing. */
-#include "format/key_store.h"
+#include "auth/files/key_store.h"
 #include "fuzz.h"
 
 static bool try_with(struct arena *arena, const struct text *input, const char *password, bool with_key)

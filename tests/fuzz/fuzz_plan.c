@@ -1,6 +1,6 @@
 /* Plans in both roles, topics files and election files. A plan that was read must survive being written. */
-#include "format/plan_file.h"
-#include "format/znodes.h"
+#include "format/files/plan_file.h"
+#include "format/znodes/znodes.h"
 #include "fuzz.h"
 
 #include <string.h>

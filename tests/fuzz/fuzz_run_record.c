@@ -1,6 +1,6 @@
 /* Whatever part of a run record was read must be read again once we have written it. */
-#include "format/roll_record.h"
-#include "format/run_record.h"
+#include "format/znodes/roll_record.h"
+#include "format/znodes/run_record.h"
 #include "fuzz.h"
 
 #include <string.h>

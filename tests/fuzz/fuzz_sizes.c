@@ -1,5 +1,5 @@
 /* Every size that was read can be found again, and their sum cannot overflow. */
-#include "format/sizes_file.h"
+#include "format/files/sizes_file.h"
 #include "fuzz.h"
 
 bool fuzz_one(struct arena *arena, const struct text *input)

@@ -1,6 +1,6 @@
 /* A snapshot that was read must answer for each of its znodes, and survive being written. */
-#include "format/snapshot_file.h"
-#include "format/snapshot_sum.h"
+#include "format/files/snapshot_file.h"
+#include "format/files/snapshot_sum.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Whatever is read can be shared among partitions, and gives each a rate within the limit. */
-#include "format/traffic_file.h"
+#include "format/files/traffic_file.h"
 #include "fuzz.h"
 
 bool fuzz_one(struct arena *arena, const struct text *input)

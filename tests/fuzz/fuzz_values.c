@@ -1,5 +1,5 @@
 /* The same text goes to the parser of each kind of option value. */
-#include "format/values.h"
+#include "format/values/values.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The same bytes go to the decoder of each of Kafka's znodes. What we also write must survive that. */
-#include "format/kraft_znodes.h"
-#include "format/znodes.h"
+#include "format/znodes/kraft.h"
+#include "format/znodes/znodes.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "sim_scan.h"
 
 #include "base/process.h"
-#include "format/roll_record.h"
+#include "format/znodes/roll_record.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,11 +2,11 @@
  * This file takes the place of zk/ in the test program, and mk/simulation.mk has the linker divert the rest. */
 #include "sim_divert.h"
 
+#include "auth/crypto.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "cli/command_line.h"
-#include "security/crypto.h"
+#include "cli/options/command_line.h"
 #include "store/capture.h"
 #include "zk/zk.h"
 

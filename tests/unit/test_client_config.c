@@ -1,10 +1,10 @@
 #include "unit.h"
 
+#include "auth/files/client_properties.h"
+#include "auth/files/key_store.h"
+#include "auth/files/zookeeper_properties.h"
 #include "base/file.h"
-#include "format/client_properties.h"
-#include "format/endpoints.h"
-#include "format/key_store.h"
-#include "format/zookeeper_properties.h"
+#include "format/znodes/endpoints.h"
 
 #define STORES "tests/fuzz/seeds/key_store/"
 #define SASL "security.protocol=SASL_PLAINTEXT\n"

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "model/copy_trouble.h"
-#include "report/ticker.h"
+#include "progress/copy_trouble.h"
+#include "report/runs/ticker.h"
 
 #include <math.h>
 

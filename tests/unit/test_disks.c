@@ -1,5 +1,5 @@
 #include "model/disks.h"
-#include "planner/disk_search.h"
+#include "planner/disks/search.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
-#include "format/json_read.h"
-#include "format/json_write.h"
-#include "format/spelling.h"
+#include "format/json/read.h"
+#include "format/json/write.h"
+#include "format/values/spelling.h"
 #include "unit.h"
 
 #include <string.h>

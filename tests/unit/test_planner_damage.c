@@ -1,5 +1,5 @@
 /* The planner on clusters with dead brokers, lagging replicas and partitions that nothing can help. */
-#include "model/goal_status.h"
+#include "progress/goal_status.h"
 #include "sketch.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "check/preflight.h"
+#include "check/preflight/preflight.h"
 #include "check/racks.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "format/jaas.h"
+#include "auth/files/jaas.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Prometheus's answers, and how their rates are shared among partitions. */
 #include "unit.h"
 
-#include "format/traffic_file.h"
+#include "format/files/traffic_file.h"
 #include "quoted.h"
 
 #define ANSWER(series) "{'status':'success','data':{'resultType':'vector','result':[" series "]}}"

@@ -1,6 +1,6 @@
-#include "format/config_file.h"
-#include "format/plan_file.h"
-#include "format/sizes_file.h"
+#include "format/files/config_file.h"
+#include "format/files/plan_file.h"
+#include "format/files/sizes_file.h"
 #include "quoted.h"
 #include "unit.h"
 

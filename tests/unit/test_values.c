@@ -1,4 +1,4 @@
-#include "format/values.h"
+#include "format/values/values.h"
 #include "unit.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "kafka/answers.h"
 #include "kafka/requests.h"
-#include "model/produce_rates.h"
+#include "logs/produce_rates.h"
 
 static struct wire_reader reader_of(struct arena *arena, const struct text *seed, size_t length)
 {

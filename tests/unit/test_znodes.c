@@ -1,4 +1,4 @@
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "quoted.h"
 #include "unit.h"
 

@@ -210,7 +210,7 @@ def test_a_write_whose_answer_is_lost(cluster, restarter, roll, proxy, number):
 
 
 def test_the_present_format_has_a_sample():
-    version = re.search(r"ROLL_RECORD_VERSION = (\d+)", (ROOT / "zkadmin/format/roll_record.h").read_text())[1]
+    version = re.search(r"ROLL_RECORD_VERSION = (\d+)", (ROOT / "zkadmin/format/znodes/roll_record.h").read_text())[1]
     assert [path.stem for path in SAMPLES] == [f"roll-v{number + 1}" for number in range(int(version))]
 
 

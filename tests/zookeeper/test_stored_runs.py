@@ -16,7 +16,7 @@ OPERATORS_CONFIGS = {  # from before the samples' runs
     "topics/foo1": {LISTS[0]: "*", "retention.ms": "604800000", "some.future.key": "kept"},
 }
 SAMPLES = sorted(ROOT.glob("tests/samples/run-v?.json"))
-GUARDS_READER = ROOT / "zkadmin/format/guards_json.c"
+GUARDS_READER = ROOT / "zkadmin/format/znodes/guards.c"
 ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
 
 
@@ -35,7 +35,7 @@ def install(cluster, sample, change=lambda text: text):
 
 
 def test_the_present_format_has_a_sample():
-    version = re.search(r"RUN_RECORD_VERSION = (\d+)", (ROOT / "zkadmin/format/run_record.h").read_text())[1]
+    version = re.search(r"RUN_RECORD_VERSION = (\d+)", (ROOT / "zkadmin/format/znodes/run_record.h").read_text())[1]
     assert [path.stem for path in SAMPLES] == [f"run-v{number + 1}" for number in range(int(version))]
 
 
@@ -81,7 +81,7 @@ def test_a_stored_run_with_guards_opens_whole(zkadmin, foo, controller):
 
 
 def test_each_optional_key_is_in_a_sample():
-    readers = "".join(path.read_text() for path in [*ROOT.glob("zkadmin/format/run_record*.c"), GUARDS_READER])
+    readers = "".join(path.read_text() for path in [*ROOT.glob("zkadmin/format/znodes/run_record*.c"), GUARDS_READER])
     keys = re.findall(r'(?:json_find|find_number)\(\w+, "(\w+)"', readers)
     samples = "".join(path.read_text() for path in [*SAMPLES, ALL_KEYS])
     assert len(keys) > 20

@@ -1,12 +1,12 @@
 /* What the rules are given. */
 #pragma once
+#include "balance/balance.h"
 #include "check/finding.h"
-#include "model/balance.h"
+#include "cost/diff.h"
+#include "logs/produce_rates.h"
+#include "logs/strays.h"
 #include "model/capacity.h"
-#include "model/copy_trouble.h"
-#include "model/diff.h"
-#include "model/produce_rates.h"
-#include "model/strays.h"
+#include "progress/copy_trouble.h"
 
 /* Where a rule applies. Each scope fills only those inputs that its rules read. */
 enum rule_scope {

@@ -2,8 +2,8 @@
  * A rule adds findings and never stops the others, so the operator sees every problem at once. */
 #pragma once
 #include "check/inputs.h"
+#include "cost/plan_cost.h"
 #include "model/paths.h"
-#include "model/plan_cost.h"
 
 struct inspection;
 struct suspects;

@@ -1,7 +1,7 @@
 #include "cli/balancing.h"
 
 #include "cli/context_brokers.h"
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
 
 static bool needs_load(struct context *ctx, enum option_id id, const char *other_way)
 {

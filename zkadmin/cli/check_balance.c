@@ -1,9 +1,9 @@
 #include "cli/check_balance.h"
 
-#include "check/health.h"
+#include "check/health/health.h"
 #include "cli/balancing.h"
-#include "cli/option_table.h"
-#include "planner/load.h"
+#include "cli/options/option_table.h"
+#include "planner/load/load.h"
 #include "planner/planner.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "cli/check_brokers.h"
 
 #include "base/clock.h"
-#include "check/health.h"
+#include "check/health/health.h"
 #include "cli/context_brokers.h"
 #include "cli/context_settings.h"
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
 #include "model/transit.h"
 #include "store/kraft_load.h"
 

@@ -1,6 +1,6 @@
 #include "cli/command_table.h"
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 #define READING (COMMON_OPTIONS | OPTION(SNAPSHOT))
 #define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))

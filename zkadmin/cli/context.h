@@ -2,10 +2,10 @@
  * Everything lives in `ctx->arena`, and main closes the connection. */
 #pragma once
 #include "check/finding.h"
-#include "cli/options.h"
-#include "format/plan_file.h"
+#include "cli/options/options.h"
+#include "format/files/plan_file.h"
+#include "logs/traffic.h"
 #include "model/choice.h"
-#include "model/traffic.h"
 #include "store/asker.h"
 #include "store/load.h"
 

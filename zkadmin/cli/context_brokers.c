@@ -1,7 +1,7 @@
 #include "cli/context_brokers.h"
 
-#include "cli/credentials.h"
-#include "format/client_properties.h"
+#include "auth/files/client_properties.h"
+#include "cli/options/credentials.h"
 
 static enum ask_brokers chosen_mode(const struct context *ctx)
 {

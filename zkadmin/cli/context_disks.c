@@ -1,8 +1,8 @@
 #include "cli/context_disks.h"
 
-#include "check/disk_space_rules.h"
+#include "check/preflight/disk_space_rules.h"
 #include "cli/context_brokers.h"
-#include "planner/disks.h"
+#include "planner/disks/disks.h"
 
 static struct disk_cost *cost_of(struct context *ctx, const struct cluster *cluster, const struct cluster_view *view,
                                  const struct plan *plan, const struct sizes *sizes)

@@ -2,8 +2,8 @@
 #pragma once
 #include "check/inputs.h"
 #include "cli/context.h"
-#include "model/disk_cost.h"
-#include "report/planning.h"
+#include "cost/disk_cost.h"
+#include "report/plans/planning.h"
 
 /* For --disks: adds directories to the plan. Gives what that costs, or NULL with an error. */
 const struct disk_cost *context_plan_disks(struct context *ctx, const struct planning *planning);

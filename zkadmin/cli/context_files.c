@@ -2,9 +2,9 @@
 #include "cli/context.h"
 
 #include "base/file.h"
-#include "check/preflight.h"
-#include "format/plan_file.h"
-#include "format/snapshot_file.h"
+#include "check/preflight/preflight.h"
+#include "format/files/plan_file.h"
+#include "format/files/snapshot_file.h"
 
 static bool parse_plan(struct context *ctx, const char *file, const struct text *content, struct plan *plan)
 {

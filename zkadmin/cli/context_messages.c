@@ -1,7 +1,7 @@
 /* Talking to the operator: messages, questions and suggested commands. */
 #include "cli/context.h"
 
-#include "check/preflight.h"
+#include "check/preflight/preflight.h"
 #include "report/table.h"
 
 #include <string.h>

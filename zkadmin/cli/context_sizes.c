@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "format/sizes_file.h"
-#include "format/traffic_file.h"
-#include "model/produce_rates.h"
+#include "format/files/sizes_file.h"
+#include "format/files/traffic_file.h"
+#include "logs/produce_rates.h"
 
 enum { MOST_INTERVALS = 5, MOST_NAMED = 5 };
 

@@ -1,9 +1,9 @@
 /* Opening ZooKeeper or a snapshot, and making sure that it holds the cluster that was meant. */
 #include "cli/context.h"
 
-#include "cli/credentials.h"
-#include "format/snapshot_file.h"
-#include "format/znodes.h"
+#include "cli/options/credentials.h"
+#include "format/files/snapshot_file.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "store/asker.h"
 

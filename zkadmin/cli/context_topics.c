@@ -3,8 +3,8 @@
 #include "cli/context.h"
 
 #include "base/file.h"
-#include "format/plan_file.h"
-#include "format/spelling.h"
+#include "format/files/plan_file.h"
+#include "format/values/spelling.h"
 #include "model/paths.h"
 
 #include <regex.h>

@@ -6,7 +6,7 @@
 #include "cli/plan_checks.h"
 #include "executor/begin.h"
 #include "executor/executor.h"
-#include "report/ticket.h"
+#include "report/plans/ticket.h"
 
 #include <inttypes.h>
 

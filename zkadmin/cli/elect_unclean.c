@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "ops/elect_unclean.h"
 #include "report/fields.h"
-#include "report/runs.h"
-#include "report/unclean.h"
+#include "report/restarts/unclean.h"
+#include "report/runs/runs.h"
 
 enum { MOST_NAMED = 5 };
 #define LONGEST_FAILOVER_MS (5 * MINUTE_MS) /* unless --max-wait says otherwise */

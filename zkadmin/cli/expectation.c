@@ -1,7 +1,7 @@
 #include "cli/expectation.h"
 
-#include "format/snapshot_file.h"
-#include "model/starting_point.h"
+#include "cost/starting_point.h"
+#include "format/files/snapshot_file.h"
 #include "report/fields.h"
 
 enum { MOST_NAMED = 3 };

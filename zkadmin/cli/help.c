@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
-#include "cli/option_table.h"
-#include "security/bundle.h"
+#include "auth/bundle.h"
+#include "cli/options/option_table.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
-#include "cli/command_line.h"
 #include "cli/context_brokers.h"
 #include "cli/help.h"
-#include "report/results.h"
+#include "cli/options/command_line.h"
+#include "report/runs/results.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,8 +5,8 @@
 #include "cli/context_disks.h"
 #include "cli/context_settings.h"
 #include "executor/job.h"
-#include "format/values.h"
-#include "model/log_growth.h"
+#include "format/values/values.h"
+#include "logs/log_growth.h"
 #include "model/paths.h"
 #include "store/commit.h"
 

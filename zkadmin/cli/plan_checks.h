@@ -1,6 +1,6 @@
 /* The one builder of a preflight: for execute, a retry, a takeover, the ticket and the drop-in. */
 #pragma once
-#include "check/preflight.h"
+#include "check/preflight/preflight.h"
 #include "cli/context.h"
 
 struct plan_checks {

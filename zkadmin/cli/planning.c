@@ -1,13 +1,13 @@
 #include "cli/planning.h"
 
 #include "base/units.h"
-#include "check/preflight.h"
+#include "check/preflight/preflight.h"
 #include "cli/balancing.h"
 #include "cli/context_disks.h"
-#include "planner/load.h"
-#include "report/balance.h"
+#include "planner/load/load.h"
 #include "report/fields.h"
-#include "report/plan_cost.h"
+#include "report/plans/balance.h"
+#include "report/plans/plan_cost.h"
 #include "store/run_load.h"
 
 bool planning_fits_capacity(struct context *ctx, const struct plan_cost_input *input)

@@ -2,7 +2,7 @@
 #pragma once
 #include "cli/context.h"
 #include "ops/plan.h"
-#include "report/planning.h"
+#include "report/plans/planning.h"
 
 /* After context_open. Refuses while a run is open, and a plan whose peak passes --capacity. */
 bool planning_make(struct context *ctx, enum plan_use use, struct planning *planning);

@@ -2,8 +2,8 @@
 #include "cli/planning.h"
 
 #include "check/racks.h"
+#include "logs/offline.h"
 #include "model/choice.h"
-#include "model/offline.h"
 #include "planner/targets.h"
 #include "report/fields.h"
 

@@ -3,8 +3,8 @@
 #include "cli/plan_checks.h"
 #include "cli/planning.h"
 #include "executor/executor.h"
-#include "report/results.h"
-#include "report/ticker.h"
+#include "report/runs/results.h"
+#include "report/runs/ticker.h"
 
 /* Must not be moved once it is opened. */
 struct running {

@@ -3,7 +3,7 @@
 
 #include "cli/context_brokers.h"
 #include "cli/context_settings.h"
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 
 static bool cancels(const struct context *ctx)

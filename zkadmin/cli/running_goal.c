@@ -2,8 +2,8 @@
 #include "cli/running.h"
 
 #include "cli/context_brokers.h"
-#include "model/goal_status.h"
 #include "planner/planner.h"
+#include "progress/goal_status.h"
 #include "report/fields.h"
 
 static const char *brokers_named(struct arena *arena, struct broker_list brokers, const char *one, const char *many)

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/throttles.h"
-#include "report/runs.h"
+#include "report/runs/runs.h"
 #include "safety/retention.h"
 #include "store/run_load.h"
 

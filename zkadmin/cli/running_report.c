@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "cli/takeover.h"
 #include "report/fields.h"
-#include "report/runs.h"
+#include "report/runs/runs.h"
 
 bool running_confirm(struct running *running, const struct cluster *cluster, const char *action)
 {

@@ -1,6 +1,6 @@
 #include "cli/stopping.h"
 
-#include "format/values.h"
+#include "format/values/values.h"
 
 enum { MOST_NAMED = 10 };
 

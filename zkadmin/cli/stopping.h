@@ -1,7 +1,7 @@
 /* What `safe-to-stop` and `roll` share: which brokers are meant, and the warnings beside a verdict. */
 #pragma once
 #include "cli/context.h"
-#include "report/stop.h"
+#include "report/restarts/stop.h"
 
 /* Reads the LIST argument, before anything is opened. `*listed` is empty without one. */
 bool stopping_read_list(struct context *ctx, struct broker_list *listed);

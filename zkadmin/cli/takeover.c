@@ -4,13 +4,13 @@
 #include "base/units.h"
 #include "cli/context_disks.h"
 #include "executor/begin.h"
-#include "format/plan_file.h"
-#include "format/snapshot_file.h"
+#include "format/files/plan_file.h"
+#include "format/files/snapshot_file.h"
 #include "ops/takeover.h"
-#include "report/disk_cost.h"
 #include "report/fields.h"
-#include "report/plan_cost.h"
-#include "report/runs.h"
+#include "report/plans/disk_cost.h"
+#include "report/plans/plan_cost.h"
+#include "report/runs/runs.h"
 #include "safety/controller_trap.h"
 
 static bool load_snapshot(struct context *ctx, struct earlier *earlier)

@@ -1,9 +1,9 @@
 #include "compat/tool.h"
 
 #include "base/file.h"
-#include "check/preflight.h"
+#include "check/preflight/preflight.h"
 #include "cli/context_brokers.h"
-#include "format/plan_file.h"
+#include "format/files/plan_file.h"
 #include "steps/candidates.h"
 #include "store/write.h"
 

@@ -4,7 +4,7 @@
 #include "cli/plan_checks.h"
 #include "compat/log_dirs.h"
 #include "compat/throttles.h"
-#include "format/plan_file.h"
+#include "format/files/plan_file.h"
 #include "store/epoch_write.h"
 #include "store/run_load.h"
 #include "store/write.h"

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "cli/planning.h"
-#include "format/plan_file.h"
-#include "format/values.h"
+#include "format/files/plan_file.h"
+#include "format/values/values.h"
 
 #include <string.h>
 

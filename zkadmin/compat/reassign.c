@@ -1,7 +1,7 @@
 #include "compat/reassign.h"
 
 #include "base/file.h"
-#include "format/values.h"
+#include "format/values/values.h"
 
 enum {
     ZOOKEEPER,

@@ -1,7 +1,7 @@
 #include "compat/throttles.h"
 
 #include "base/clock.h"
-#include "check/preflight.h"
+#include "check/preflight/preflight.h"
 #include "executor/notices.h"
 #include "model/throttles.h"
 #include "ops/throttle.h"

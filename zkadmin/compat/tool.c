@@ -1,11 +1,11 @@
 #include "compat/tool.h"
 
 #include "base/file.h"
-#include "cli/settings.h"
-#include "format/json_read.h"
-#include "format/plan_file.h"
-#include "model/goal_status.h"
+#include "cli/options/settings.h"
+#include "format/files/plan_file.h"
+#include "format/json/read.h"
 #include "model/paths.h"
+#include "progress/goal_status.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "executor/begin.h"
 
 #include "base/clock.h"
-#include "format/run_record.h"
+#include "format/znodes/run_record.h"
 #include "store/commit.h"
 #include "store/run_load.h"
 #include "store/run_write.h"

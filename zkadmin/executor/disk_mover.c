@@ -1,8 +1,8 @@
 #include "executor/disk_mover.h"
 
 #include "base/clock.h"
+#include "cost/disk_cost.h"
 #include "model/capacity.h"
-#include "model/disk_cost.h"
 
 enum { TIMEOUT_MS = 5000 };
 

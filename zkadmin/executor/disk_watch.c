@@ -1,7 +1,7 @@
 #include "executor/disk_watch.h"
 
 #include "base/clock.h"
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 
 enum { TIMEOUT_MS = 5000 }; /* a quarter of TURN_BACK_MS */
 

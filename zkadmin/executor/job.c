@@ -1,7 +1,7 @@
 #include "executor/job.h"
 
+#include "auth/crypto.h"
 #include "base/clock.h"
-#include "security/crypto.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "executor/notices.h"
 
 #include "base/clock.h"
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "store/commit.h"
 #include "store/source.h"

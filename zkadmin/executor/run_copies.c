@@ -1,7 +1,7 @@
 #include "executor/run_copies.h"
 
 #include "base/clock.h"
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 
 enum { SURVEY_EVERY_MS = 5000 }; /* while no batch is in flight */
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 #include "steps/step.h"
 
 enum { LOOK_TIMEOUT_MS = 1500, CHOICE_TIMEOUT_MS = 5000, LAG_MS = 1000 };

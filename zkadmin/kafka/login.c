@@ -1,8 +1,8 @@
 #include "kafka/login.h"
 
+#include "auth/kerberos.h"
+#include "auth/sasl.h"
 #include "kafka/requests.h"
-#include "security/kerberos.h"
-#include "security/sasl.h"
 
 #define HINT_KERBEROS                                                                                                  \
     "check sasl.kerberos.service.name, the principal and key tab of the JAAS config, and this machine's clock; "       \

@@ -1,11 +1,11 @@
 #include "kafka/pool.h"
 
+#include "auth/crypto.h"
+#include "auth/sasl.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/thread.h"
 #include "kafka/tls.h"
-#include "security/crypto.h"
-#include "security/sasl.h"
 
 #include <openssl/ssl.h>
 #include <sys/eventfd.h>

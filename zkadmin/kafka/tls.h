@@ -1,8 +1,8 @@
 /* TLS to a broker, and why it failed. */
 #pragma once
+#include "auth/tls.h"
 #include "model/client_config.h"
 #include "model/view.h"
-#include "security/tls.h"
 
 #define HINT_TLS "check that this listener speaks TLS 1.2 or later, and look in the broker's log"
 

@@ -1,13 +1,13 @@
 #include "ops/elect.h"
 
 #include "base/clock.h"
-#include "check/preflight.h"
-#include "model/progress.h"
+#include "check/preflight/preflight.h"
+#include "progress/diagnosis.h"
+#include "progress/progress.h"
 #include "steps/limits.h"
 #include "steps/move_queue.h"
 #include "store/load.h"
 #include "store/write.h"
-#include "watcher/diagnosis.h"
 #include "watcher/wait.h"
 
 struct ballot {

@@ -1,8 +1,8 @@
 #include "ops/elect_unclean.h"
 
 #include "base/clock.h"
-#include "check/preflight.h"
-#include "format/epochs.h"
+#include "check/preflight/preflight.h"
+#include "format/znodes/epochs.h"
 #include "kafka/log_tips.h"
 #include "model/paths.h"
 #include "steps/depose_controller.h"

@@ -7,7 +7,7 @@
  * half-way state that a crash could leave behind. It needs neither a run nor the lock. */
 #pragma once
 #include "executor/job.h"
-#include "model/survivors.h"
+#include "logs/survivors.h"
 #include "model/txn.h"
 
 /* Asks the brokers about the leaderless partitions of `cluster`, for up to `timeout_ms` a question, and sets its view.

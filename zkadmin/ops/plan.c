@@ -3,8 +3,8 @@
 #include "ops/plan.h"
 
 #include "base/clock.h"
+#include "logs/offline.h"
 #include "model/choice.h"
-#include "model/offline.h"
 #include "planner/targets.h"
 #include "store/load.h"
 

@@ -1,7 +1,7 @@
 #include "planner/obstacles.h"
 
+#include "logs/offline.h"
 #include "model/choice.h"
-#include "model/offline.h"
 #include "model/paths.h"
 #include "safety/replica_change.h"
 

@@ -1,6 +1,6 @@
 #include "planner/targets.h"
 
-#include "model/offline.h"
+#include "logs/offline.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Pieces that several reports share. */
 #pragma once
-#include "format/json_write.h"
+#include "format/json/write.h"
 #include "model/plan.h"
 
 const char *number_text(struct arena *arena, int64_t number);

@@ -1,8 +1,8 @@
 #include "restore/content.h"
 
-#include "format/credentials.h"
-#include "format/epochs.h"
-#include "format/znodes.h"
+#include "format/znodes/credentials.h"
+#include "format/znodes/epochs.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "restore/guards.h"
 
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "restore/content.h"
 

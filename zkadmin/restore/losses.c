@@ -1,6 +1,6 @@
 #include "restore/losses.h"
 
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "model/secret.h"
 #include "safety/edit_harm.h"

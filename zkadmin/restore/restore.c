@@ -3,7 +3,7 @@
  * which fences a second restore and a repeated write, and the last one puts the id there. */
 #include "restore/restore.h"
 
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "restore/content.h"
 #include "restore/guards.h"

@@ -1,8 +1,8 @@
 #include "rollback/disks.h"
 
-#include "model/batch_status.h"
 #include "model/disks.h"
 #include "model/transit.h"
+#include "progress/batch_status.h"
 
 enum { ELECTION_STUCK_MS = 5000 };
 

@@ -1,7 +1,7 @@
 #include "rollback/disks.h"
 
-#include "model/batch_status.h"
-#include "model/disk_cost.h"
+#include "cost/disk_cost.h"
+#include "progress/batch_status.h"
 
 /* Why a replica cannot be sent back to its directory, or NULL. A broker that is down holds back the whole partition. */
 static const char *hindrance(struct arena *arena, const struct cluster *cluster, const struct move *move,

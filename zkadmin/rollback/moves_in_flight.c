@@ -1,8 +1,8 @@
 #include "rollback/moves_in_flight.h"
 
-#include "model/batch_status.h"
 #include "model/paths.h"
 #include "model/transit.h"
+#include "progress/batch_status.h"
 #include "safety/replica_change.h"
 
 bool run_is_unfinished(const struct run *run)

@@ -1,6 +1,6 @@
 #include "rollback/disks.h"
 
-#include "model/offline.h"
+#include "logs/offline.h"
 #include "model/throttles.h"
 #include "safety/disk_forecast.h"
 #include "safety/edit_harm.h"

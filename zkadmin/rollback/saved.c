@@ -1,8 +1,8 @@
 /* Plans, recorded runs and snapshots as states to go back to. */
 #include "rollback/disks.h"
 
+#include "cost/plan_cost.h"
 #include "model/paths.h"
-#include "model/plan_cost.h"
 #include "model/topic_identity.h"
 
 struct gatherer {

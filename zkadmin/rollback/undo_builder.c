@@ -1,8 +1,8 @@
 #include "rollback/undo_builder.h"
 
-#include "model/batch_status.h"
 #include "model/paths.h"
 #include "model/throttles.h"
+#include "progress/batch_status.h"
 
 void way_tell(struct undo_builder *builder, struct names *list, const struct move *move, const char *text)
 {

@@ -1,6 +1,6 @@
 #include "safety/disk_forecast.h"
 
-#include "model/strays.h"
+#include "logs/strays.h"
 
 /* Brokers of one cluster are seldom so unlike, or so full, that this much more would matter. */
 enum { OUTGROWN_PERCENT = 10, OUTGROWN_BYTES = 1000 * 1000 * 1000 };

@@ -1,7 +1,7 @@
 /* Whether a whole plan fits the disks. It books the copies as a run would make them: the largest first, each when
  * disk_room.h lets it, and with the space that old replicas leave. So a run can finish what passes here. Pure. */
 #pragma once
-#include "model/plan_cost.h"
+#include "cost/plan_cost.h"
 #include "safety/disk_room.h"
 
 struct forecast_input {

@@ -1,6 +1,6 @@
 #include "steps/candidates.h"
 
-#include "model/progress.h"
+#include "progress/progress.h"
 
 enum candidacy candidacy_of(const struct cluster *cluster, const char *topic, const struct partition *partition)
 {

@@ -1,8 +1,8 @@
 #include "steps/disk_steps.h"
 
 #include "base/units.h"
-#include "model/batch_status.h"
 #include "model/throttles.h"
+#include "progress/batch_status.h"
 
 enum {
     MOST_DISK_MOVES = 100,   /* at a time; each is in the run's head */

@@ -1,6 +1,6 @@
 #include "steps/epochs.h"
 
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 
 /* The live brokers whose copy this request drops before it is in sync. */
 static struct broker_list half_made_copies(struct arena *arena, const struct cluster *cluster, const struct move *move)

@@ -1,7 +1,7 @@
 #include "steps/hand_back.h"
 
-#include "model/progress.h"
 #include "model/throttles.h"
+#include "progress/progress.h"
 #include "steps/next_action.h"
 
 /* A controller that is elected before the request is deleted takes a deleted topic's entry for the new topic's. */

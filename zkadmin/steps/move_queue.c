@@ -1,6 +1,6 @@
 #include "steps/move_queue.h"
 
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 #include "steps/batch_fill.h"
 
 struct move_queue move_queue_new(struct arena *arena, const struct run_body *body, size_t most_next)

@@ -1,8 +1,8 @@
 #include "steps/next_action.h"
 
-#include "model/batch_status.h"
 #include "model/throttles.h"
 #include "model/transit.h"
+#include "progress/batch_status.h"
 #include "safety/disk_room.h"
 
 struct subject {

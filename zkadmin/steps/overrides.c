@@ -1,11 +1,11 @@
 #include "steps/overrides.h"
 
 #include "base/units.h"
-#include "model/batch_status.h"
-#include "model/left_copies.h"
 #include "model/secret.h"
 #include "model/throttles.h"
 #include "model/txn.h"
+#include "progress/batch_status.h"
+#include "progress/left_copies.h"
 #include "safety/retention.h"
 
 #include <inttypes.h>

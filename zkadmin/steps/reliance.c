@@ -1,6 +1,6 @@
 #include "steps/reliance.h"
 
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 
 static struct broker_list with_leaders(struct arena *arena, const struct cluster *cluster, const struct plan *request)
 {

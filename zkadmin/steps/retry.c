@@ -1,6 +1,6 @@
 #include "steps/retry.h"
 
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 #include "steps/next_action.h"
 
 struct plan moves_left(struct arena *arena, const struct run *run, const struct cluster *cluster, bool with_unsafe)

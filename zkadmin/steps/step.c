@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "model/batch_status.h"
+#include "progress/batch_status.h"
 #include "safety/edit_harm.h"
 #include "steps/batch_fill.h"
 #include "steps/depose_controller.h"

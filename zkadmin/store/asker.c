@@ -1,7 +1,7 @@
 #include "store/asker.h"
 
 #include "base/clock.h"
-#include "format/endpoints.h"
+#include "format/znodes/endpoints.h"
 #include "model/static_settings.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "store/capture.h"
 
 #include "base/clock.h"
-#include "format/credentials.h"
+#include "format/znodes/credentials.h"
 #include "model/paths.h"
 #include "model/transit.h"
 #include "store/load.h"

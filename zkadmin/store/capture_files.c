@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "format/snapshot_file.h"
+#include "format/files/snapshot_file.h"
 
 #include <ctype.h>
 #include <dirent.h>

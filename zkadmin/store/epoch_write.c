@@ -1,7 +1,7 @@
 #include "store/epoch_write.h"
 
-#include "format/epochs.h"
-#include "format/znodes.h"
+#include "format/znodes/epochs.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "store/kraft_load.h"
 
-#include "format/kraft_znodes.h"
-#include "format/znodes.h"
+#include "format/znodes/kraft.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 
 struct znodes {

@@ -1,7 +1,7 @@
 #include "store/load.h"
 
 #include "base/clock.h"
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "model/topic_identity.h"
 #include "model/transit.h"

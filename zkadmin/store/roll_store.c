@@ -1,6 +1,6 @@
 #include "store/roll_store.h"
 
-#include "format/roll_record.h"
+#include "format/znodes/roll_record.h"
 #include "model/paths.h"
 
 bool roll_load(struct arena *arena, const struct source *source, struct roll *roll, struct error *err)

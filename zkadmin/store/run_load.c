@@ -1,6 +1,6 @@
 #include "store/run_load.h"
 
-#include "format/run_record.h"
+#include "format/znodes/run_record.h"
 #include "model/paths.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "store/run_write.h"
 
-#include "format/run_record.h"
+#include "format/znodes/run_record.h"
 #include "model/paths.h"
 #include "store/source.h"
 #include "store/write.h"

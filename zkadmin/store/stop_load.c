@@ -1,7 +1,7 @@
 #include "store/stop_load.h"
 
 #include "base/clock.h"
-#include "format/endpoints.h"
+#include "format/znodes/endpoints.h"
 #include "safety/serving.h"
 #include "safety/stop_risk.h"
 

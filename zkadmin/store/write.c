@@ -1,6 +1,6 @@
 #include "store/write.h"
 
-#include "format/znodes.h"
+#include "format/znodes/znodes.h"
 #include "model/paths.h"
 
 static void add_notice(struct arena *arena, struct txn *txn, const struct config *config)

@@ -1,7 +1,7 @@
 #include "watcher/copy_watch.h"
 
 #include "base/clock.h"
-#include "watcher/diagnosis.h"
+#include "progress/diagnosis.h"
 
 enum { MOST_SAMPLED = 500, PRODUCE_PATIENCE_MS = 8 * 1000 };
 

@@ -1,7 +1,7 @@
 /* Turns the brokers' samples into the bytes, the time left and the obstacle of a status. */
 #pragma once
-#include "model/copy_trouble.h"
 #include "model/status.h"
+#include "progress/copy_trouble.h"
 #include "watcher/sampler.h"
 #include "watcher/watcher.h"
 

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "model/disk_cost.h"
+#include "cost/disk_cost.h"
 #include "model/transit.h"
+#include "progress/diagnosis.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "watcher/copy_watch.h"
-#include "watcher/diagnosis.h"
 #include "watcher/wait.h"
 
 enum { SURVEY_EVERY_MS = 60 * 1000 };

@@ -1,7 +1,7 @@
 /* Follows moves to their end, whoever began them. Reads only. */
 #pragma once
-#include "model/copies.h"
 #include "model/status.h"
+#include "progress/copies.h"
 #include "store/asker.h"
 #include "store/source.h"
 

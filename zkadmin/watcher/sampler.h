@@ -1,6 +1,6 @@
 /* Asks the brokers about some partitions, about once a second, for a loop that also has ZooKeeper to look after. */
 #pragma once
-#include "model/produce_rates.h"
+#include "logs/produce_rates.h"
 #include "store/asker.h"
 
 enum { SAMPLE_TIMEOUT_MS = 1500 };

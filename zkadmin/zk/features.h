@@ -1,3 +1,4 @@
+/* What the ZooKeeper client library of this build can do. */
 #pragma once
 #include <stdbool.h>
 

@@ -1,9 +1,9 @@
 #include "zk/handle.h"
 
+#include "auth/crypto.h"
+#include "auth/sasl.h"
+#include "auth/tls.h"
 #include "base/process.h"
-#include "security/crypto.h"
-#include "security/sasl.h"
-#include "security/tls.h"
 #include "zk/features.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "zk/secure.h"
 
-#include "security/kerberos.h"
-#include "security/sasl.h"
-#include "security/tls.h"
+#include "auth/kerberos.h"
+#include "auth/sasl.h"
+#include "auth/tls.h"
 
 #include <openssl/ssl.h>
 #include <pthread.h>

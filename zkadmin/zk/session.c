@@ -1,8 +1,8 @@
 #include "zk/session.h"
 
+#include "auth/sasl.h"
 #include "base/clock.h"
 #include "base/thread.h"
-#include "security/sasl.h"
 #include "zk/handle.h"
 
 #include <string.h>

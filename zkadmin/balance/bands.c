@@ -1,0 +1,302 @@
+#include "balance/bands.h"
+
+#include <math.h>
+
+enum { HALVINGS = 64 };
+static const double ROUNDING = 1e-9; /* relative: a share that is a whole number must not come out just beside it */
+
+const char *measure_name(enum measure measure, const struct sizes *sizes)
+{
+    static const char *const names[MEASURES] = {"bytes held", "bytes in", "bytes led", "replicas", "leaders"};
+    if (measure == MEASURE_LED && (sizes->has_bytes_out || sizes->has_bytes_in))
+        return sizes->has_bytes_out ? "bytes out" : "bytes in led";
+    return names[measure];
+}
+
+int32_t measure_percent(enum measure measure, int32_t tolerance)
+{
+    static const int32_t percents[MEASURES] = {2, 5, 5, 10, 10};
+    return tolerance > percents[measure] ? tolerance : percents[measure];
+}
+
+struct weight weight_of(const struct sizes *sizes, const struct partition_size *entry)
+{
+    struct weight weight = {.of = {[MEASURE_REPLICAS] = 1, [MEASURE_LEADERS] = 1}};
+    if (!entry)
+        return weight;
+    int64_t led = sizes->has_bytes_out ? entry->bytes_out : sizes->has_bytes_in ? entry->bytes_in : entry->bytes;
+    weight.of[MEASURE_BYTES] = entry->bytes > 0 ? (double)entry->bytes : 0;
+    weight.of[MEASURE_BYTES_IN] = entry->bytes_in > 0 ? (double)entry->bytes_in : 0;
+    weight.of[MEASURE_LED] = led > 0 ? (double)led : 0;
+    return weight;
+}
+
+static const struct cluster_view *view_of(const struct balance_rules *rules)
+{
+    return rules->sizes && rules->sizes->view ? rules->sizes->view : rules->cluster->view;
+}
+
+bool has_only_failed_disks(const struct balance_rules *rules, broker_id id)
+{
+    const struct broker_view *broker = view_broker(view_of(rules), id);
+    if (!broker)
+        return false;
+    VEC_EACH (dir, &broker->dirs)
+        if (!dir->failed)
+            return false;
+    return broker->dirs.count > 0;
+}
+
+/* As for the planner, racks count only if every broker has one. */
+static void number_racks(struct bands *bands)
+{
+    const char **names = ARENA_NEW(bands->arena, const char *, bands->brokers.count);
+    bool known = !bands->rules.ignore_racks;
+    VEC_EACH (broker, &bands->brokers)
+        known = known && cluster_broker(bands->rules.cluster, broker->id)->rack;
+    VEC_EACH (broker, &bands->brokers) {
+        const char *name = known ? cluster_broker(bands->rules.cluster, broker->id)->rack : "";
+        while (broker->rack < bands->racks && !text_equal(names[broker->rack], name))
+            broker->rack++;
+        if (broker->rack == bands->racks)
+            names[bands->racks++] = name;
+    }
+}
+
+/* A broker whose capacity is unknown is taken to be like the mean of the others. */
+static void compare_capacities(struct bands *bands)
+{
+    double total = 0, known = 0;
+    int64_t last = 0;
+    VEC_EACH (broker, &bands->brokers) {
+        if (broker->capacity <= 0)
+            continue;
+        total += (double)broker->capacity;
+        known++;
+        bands->follow_capacity |= last > 0 && broker->capacity != last;
+        last = broker->capacity;
+    }
+    VEC_EACH (broker, &bands->brokers)
+        broker->size = bands->follow_capacity && broker->capacity > 0 ? (double)broker->capacity * known / total : 1;
+}
+
+struct bands *bands_begin(struct arena *arena, const struct balance_rules *rules)
+{
+    struct bands *bands = ARENA_NEW(arena, struct bands, 1);
+    *bands = (struct bands){.arena = arena, .rules = *rules};
+    VEC_EACH (broker, &rules->cluster->brokers) {
+        if ((rules->brokers.count > 0 && !brokers_contain(rules->brokers, broker->id)) ||
+            brokers_contain(rules->spare, broker->id) || has_only_failed_disks(rules, broker->id))
+            continue;
+        bool leads = !brokers_contain(rules->demoted, broker->id);
+        bands->leading += leads;
+        VEC_PUSH(arena, &bands->brokers,
+                 (struct banded_broker){.id = broker->id,
+                                        .leads = leads,
+                                        .capacity = capacity_of(rules->capacities, view_of(rules), broker->id),
+                                        .space = space_for_replicas(rules->capacities, view_of(rules), broker->id)});
+    }
+    number_racks(bands);
+    compare_capacities(bands);
+    return bands;
+}
+
+int bands_find(const struct bands *bands, broker_id id)
+{
+    size_t first = 0;
+    for (size_t left = bands->brokers.count; left > 1; left -= left / 2)
+        first += bands->brokers.items[first + left / 2].id <= id ? left / 2 : 0;
+    return bands->brokers.count > 0 && bands->brokers.items[first].id == id ? (int)first : -1;
+}
+
+static struct factor_class *find_class(const struct bands *bands, int factor)
+{
+    VEC_EACH (class, &bands->classes)
+        if (class->factor == factor)
+            return class;
+    return NULL;
+}
+
+void bands_add(struct bands *bands, const struct weight *weight, int factor, bool led)
+{
+    if (factor == 0)
+        return;
+    if (!find_class(bands, factor))
+        VEC_PUSH(bands->arena, &bands->classes, (struct factor_class){.factor = factor});
+    struct factor_class *class = find_class(bands, factor);
+    for (int m = 0; m < MEASURES; m++) {
+        if (measure_is_of_leaders(m) && !led)
+            continue;
+        (measure_is_of_leaders(m) ? &bands->led : &class->total)->of[m] += weight->of[m];
+        if (weight->of[m] > bands->heaviest.of[m]) {
+            bands->heaviest.of[m] = weight->of[m];
+            bands->heaviest_factor[m] = measure_is_of_leaders(m) ? 1 : factor;
+        }
+    }
+}
+
+/* Load is poured into the brokers like water, to one level in proportion to their sizes. A rack must take at least
+ * `least` and at most `most`, and a broker no more than one replica of everything. */
+struct vessels {
+    const struct bands *bands;
+    int *brokers_in;
+    double *least, *most, *level, *held; /* of each rack */
+    double total, brim;
+};
+
+static struct vessels vessels_new(const struct bands *bands)
+{
+    double *space = ARENA_NEW(bands->arena, double, 4 * bands->racks);
+    struct vessels v = {.bands = bands, .brokers_in = ARENA_NEW(bands->arena, int, bands->racks), .least = space};
+    v.most = v.least + bands->racks;
+    v.level = v.most + bands->racks;
+    v.held = v.level + bands->racks;
+    VEC_EACH (broker, &bands->brokers)
+        v.brokers_in[broker->rack]++;
+    return v;
+}
+
+/* A partition has `rounds` replicas in every rack that is large enough, and one more in some. */
+static void pour_in(struct vessels *v, int factor, double amount)
+{
+    int rounds = 0, left = factor;
+    for (;; rounds++) {
+        int open = 0;
+        for (int k = 0; k < v->bands->racks; k++)
+            open += v->brokers_in[k] > rounds;
+        if (open == 0 || open > left)
+            break;
+        left -= open;
+    }
+    for (int k = 0; k < v->bands->racks; k++) {
+        v->least[k] += amount * fmin(v->brokers_in[k], rounds);
+        v->most[k] += amount * fmin(v->brokers_in[k], rounds + (left > 0));
+    }
+    v->total += amount * factor;
+    v->brim += amount;
+}
+
+static double held_by(const struct vessels *v, const struct banded_broker *broker)
+{
+    double held = v->level[broker->rack] * broker->size;
+    return held < v->brim ? held : v->brim;
+}
+
+static void sum_racks(const struct vessels *v)
+{
+    memset(v->held, 0, (size_t)v->bands->racks * sizeof *v->held);
+    VEC_EACH (broker, &v->bands->brokers)
+        v->held[broker->rack] += held_by(v, broker);
+}
+
+/* Sets every rack to one level, and gives what they then hold within their bounds. */
+static double fill_to(const struct vessels *v, double level)
+{
+    double total = 0;
+    for (int k = 0; k < v->bands->racks; k++)
+        v->level[k] = level;
+    sum_racks(v);
+    for (int k = 0; k < v->bands->racks; k++)
+        total += v->held[k] = fmax(v->least[k], fmin(v->most[k], v->held[k]));
+    return total;
+}
+
+/* Finds the common level, and then the level of each rack that its bounds keep from that. */
+static double *settle_levels(const struct vessels *v)
+{
+    const struct bands *bands = v->bands;
+    double top = 0, level = 0;
+    VEC_EACH (broker, &bands->brokers)
+        top = fmax(top, v->brim / broker->size);
+    for (int i = 1; i <= HALVINGS; i++)
+        level += fill_to(v, level + ldexp(top, -i)) <= v->total ? ldexp(top, -i) : 0;
+    fill_to(v, level);
+    double *wanted = arena_copy(bands->arena, v->held, (size_t)bands->racks, sizeof *wanted);
+    memset(v->level, 0, (size_t)bands->racks * sizeof *v->level);
+    for (int i = 1; i <= HALVINGS; i++) {
+        for (int k = 0; k < bands->racks; k++)
+            v->level[k] += ldexp(top, -i);
+        sum_racks(v);
+        for (int k = 0; k < bands->racks; k++)
+            v->level[k] -= v->held[k] > wanted[k] ? ldexp(top, -i) : 0;
+    }
+    double *shares = ARENA_NEW(bands->arena, double, bands->brokers.count);
+    for (size_t b = 0; b < bands->brokers.count; b++)
+        shares[b] = held_by(v, &bands->brokers.items[b]);
+    return shares;
+}
+
+static void share_replicas(struct bands *bands, enum measure measure)
+{
+    struct vessels v = vessels_new(bands);
+    VEC_EACH (class, &bands->classes)
+        pour_in(&v, class->factor, class->total.of[measure]);
+    const double *share = settle_levels(&v);
+    VEC_EACH (broker, &bands->brokers)
+        broker->bands[measure] =
+            (struct band){.even = v.total * broker->size / (double)bands->brokers.count, .share = *share++};
+}
+
+static void share_leaders(struct bands *bands, enum measure measure)
+{
+    VEC_EACH (broker, &bands->brokers) {
+        double share = broker->leads ? bands->led.of[measure] / bands->leading : 0;
+        broker->bands[measure] = (struct band){.even = share, .share = share};
+    }
+}
+
+static void draw_bands(struct bands *bands, enum measure measure)
+{
+    VEC_EACH (broker, &bands->brokers) {
+        struct band *band = &broker->bands[measure];
+        band->width = fmax(1, band->share * measure_percent(measure, bands->rules.tolerance) / 100);
+        band->low = fmax(0, ceil((band->share - band->width) - band->share * ROUNDING));
+        band->high = floor((band->share + band->width) + band->share * ROUNDING);
+    }
+}
+
+/* A partition that is too heavy for any broker leaves less for the others, and that is no skew of theirs. */
+static void allow_for_giant(struct bands *bands, enum measure measure)
+{
+    double total = 0, share = 0, giant = bands->heaviest.of[measure];
+    VEC_EACH (broker, &bands->brokers) {
+        if (broker->bands[measure].high >= giant)
+            return;
+        total += broker->bands[measure].share;
+        share = fmax(share, broker->bands[measure].share);
+    }
+    double others = total - share * bands->heaviest_factor[measure];
+    double left = others > 0 ? fmax(0, total - giant * bands->heaviest_factor[measure]) / others : 1;
+    VEC_EACH (broker, &bands->brokers) {
+        struct band *band = &broker->bands[measure];
+        band->low = fmax(0, ceil(band->share * left - band->width));
+    }
+}
+
+void bands_settle(struct bands *bands)
+{
+    for (int m = 0; m < MEASURES; m++) {
+        (measure_is_of_leaders(m) ? share_leaders : share_replicas)(bands, m);
+        draw_bands(bands, m);
+        allow_for_giant(bands, m);
+    }
+    VEC_EACH (class, &bands->classes) {
+        struct vessels v = vessels_new(bands);
+        pour_in(&v, class->factor, 1);
+        class->fraction = settle_levels(&v);
+    }
+}
+
+const double *bands_fractions(const struct bands *bands, int factor)
+{
+    return find_class(bands, factor)->fraction;
+}
+
+struct topic_band bands_of_topic(const struct bands *bands, double share)
+{
+    double below = share * (1 - ROUNDING), above = share * (1 + ROUNDING), part = bands->rules.tolerance / 100.0;
+    int32_t rounded_up = (int32_t)below + ((int32_t)below < below), tolerated = (int32_t)(above * (1 + part));
+    int32_t high = rounded_up + !bands->rules.even_topics;
+    return (struct topic_band){.low = bands->rules.even_topics && part < 1 ? (int32_t)(above * (1 - part)) : 0,
+                               .high = tolerated > high ? tolerated : high};
+}

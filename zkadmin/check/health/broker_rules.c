@@ -1,0 +1,268 @@
+/* What only the brokers can tell of their health: disks, strays and settings. */
+#include "base/units.h"
+#include "check/advice.h"
+#include "check/compared_settings.h"
+#include "logs/offline.h"
+#include "model/disks.h"
+#include "model/static_settings.h"
+
+enum { NEARLY_FULL_PERCENT = 85 }; /* leaves time to act before runs stop at MOST_FILL_PERCENT */
+
+void add_missing_answers(struct inspection *in)
+{
+    const struct cluster_view *view = in->cluster->view;
+    struct error cause = {0};
+    if (view_is_complete(in->arena, view, view->parts, &cause))
+        return;
+    size_t silent = 0;
+    VEC_EACH (broker, &view->brokers)
+        silent += broker->log_dirs_answer.status != ANSWER_OK || broker->config_answer.status != ANSWER_OK;
+    add_finding(in, silent, *cause.hint ? arena_strdup(in->arena, cause.hint) : NULL,
+                "disks and settings are not known for %s", cause.message);
+}
+
+void find_missing_answers(struct inspection *in)
+{
+    if (in->checkup->needs_answers)
+        add_missing_answers(in);
+}
+
+void find_silent_brokers(struct inspection *in)
+{
+    const struct cluster *cluster = in->cluster;
+    struct broker_list silent = brokers_silent(in->arena, cluster, cluster_broker_ids(in->arena, cluster), LIFE_SILENT);
+    struct examples causes = {0};
+    VEC_EACH (id, &silent)
+        ADD_EXAMPLE(in, &causes, "%d (%s)", *id, broker_fact(cluster->facts, *id)->silence);
+    add_examples(in, &causes, "broker", "registered but not answering, while others do",
+                 "read the server log there. A broker that has crashed stays registered until its session ends: check "
+                 "again after that, before it gets an empty disk. And " OVERDUE_HINT);
+}
+
+static size_t count_offline_on(const struct inspection *in, const struct broker_view *broker)
+{
+    size_t offline = 0;
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster)
+        offline += !topic->deleting && brokers_contain(partition->replicas, broker->id) &&
+                   replica_is_on_failed_disk(in->cluster, in->cluster->view, topic->name, partition, broker->id);
+    return offline;
+}
+
+void find_failed_log_dirs(struct inspection *in)
+{
+    if (!in->cluster->view)
+        return;
+    VEC_EACH (broker, &in->cluster->view->brokers) {
+        struct examples failed = {0};
+        VEC_EACH (dir, &broker->dirs)
+            if (dir->failed)
+                ADD_EXAMPLE(in, &failed, "%s", dir->path);
+        if (failed.count == 0)
+            continue;
+        size_t offline = count_offline_on(in, broker);
+        const char *remedy = advice_for_failed_disk(in, broker->id);
+        if (offline > 0 && !in->checkup->kraft)
+            remedy = arena_printf(in->arena, "%s. To copy its replicas to other brokers meanwhile, %s", remedy,
+                                  run_when_possible(in, suggest_rebalance(in, " --repair")));
+        add_finding(in, failed.count, remedy, "broker %d has lost the log director%s %s, and %zu replica%s offline",
+                    broker->id, failed.count == 1 ? "y" : "ies", examples_text(in, &failed), offline,
+                    offline == 1 ? " is" : "s are");
+    }
+}
+
+static double percent(int64_t part, int64_t whole)
+{
+    return 100 * (double)part / (double)whole;
+}
+
+static bool is_in_band(const struct inspection *in, double fill)
+{
+    return in->rule->severity == SEVERITY_CRITICAL ? fill >= MOST_FILL_PERCENT
+                                                   : fill >= NEARLY_FULL_PERCENT && fill < MOST_FILL_PERCENT;
+}
+
+/* In the order of the cluster's brokers. A file may be older than the placement, so its sizes are added up anew. */
+static int64_t *bytes_held(const struct inspection *in)
+{
+    const struct cluster *cluster = in->cluster;
+    int64_t *held = ARENA_NEW(in->arena, int64_t, cluster->brokers.count);
+    struct plan_cost_input input = {
+        .cluster = cluster, .plan = &(struct plan){0}, .run = in->run, .sizes = in->checkup->sizes};
+    struct plan_cost usage = input.sizes ? plan_cost_of(in->arena, &input) : (struct plan_cost){0};
+    for (size_t i = 0; i < cluster->brokers.count; i++) {
+        const struct broker_view *live = view_broker(in->cluster->view, cluster->brokers.items[i].id);
+        const struct broker_change *saved = plan_cost_broker(&usage, cluster->brokers.items[i].id);
+        held[i] = live && live->dirs.count > 0 ? disk_space_of(live).replica_bytes : saved ? saved->before.bytes : 0;
+    }
+    return held;
+}
+
+/* Moves help only where the replicas themselves lie unevenly: by more than this, in percent of a disk. */
+enum { WORTH_MOVING_PERCENT = 10 };
+
+static const char *advice_for_full_disks(const struct inspection *in, bool between_brokers, bool between_disks)
+{
+    static const char usual[] =
+        "add disks or brokers, or clear away files that are not Kafka's. A shorter retention also frees space, "
+        "but the oldest messages are then lost";
+    if (!between_brokers && !between_disks)
+        return usual;
+    const char *command = suggest(in, "rebalance --balance load%s%s", between_disks ? " --disks" : "",
+                                  in->checkup->balance_words ? in->checkup->balance_words : "");
+    return arena_printf(in->arena, "other disks have room: %s. Else %s", run_when_possible(in, command), usual);
+}
+
+void find_full_disks(struct inspection *in)
+{
+    const struct cluster *cluster = in->cluster;
+    const int64_t *held = bytes_held(in);
+    struct examples full = {0};
+    int64_t all_held = 0, all_capacity = 0;
+    double fullest = 0;
+    bool between_disks = false;
+    VEC_EACH (broker, &cluster->brokers) {
+        const struct broker_view *disks = disks_of(in, broker->id);
+        struct disk_space space = disk_space_of(disks);
+        int64_t bytes = held[broker - cluster->brokers.items];
+        int64_t stated = capacity_of(&in->checkup->guards->capacities, NULL, broker->id),
+                capacity = stated ? stated : space.total;
+        size_t before = full.count;
+        if (capacity == 0)
+            continue;
+        if (stated && is_in_band(in, percent(bytes, stated)))
+            ADD_EXAMPLE(in, &full, "broker %d (%.0f%% of %s)", broker->id, percent(bytes, stated),
+                        bytes_text(in->arena, stated));
+        for (size_t i = 0; disks && i < disks->dirs.count; i++) {
+            const struct log_dir *dir = &disks->dirs.items[i];
+            double fill = dir->total_bytes > 0 ? percent(dir->total_bytes - dir->usable_bytes, dir->total_bytes) : 0;
+            if (!is_in_band(in, fill))
+                continue;
+            ADD_EXAMPLE(in, &full, "%s of broker %d (%.0f%%, %s free)", dir->path, broker->id, fill,
+                        bytes_text(in->arena, dir->usable_bytes));
+            between_disks |= percent(dir->replica_bytes, dir->total_bytes) >
+                             percent(space.replica_bytes, space.total) + WORTH_MOVING_PERCENT;
+        }
+        if (full.count > before && percent(bytes, capacity) > fullest)
+            fullest = percent(bytes, capacity);
+        all_held = bytes_sum(all_held, bytes);
+        all_capacity = bytes_sum(all_capacity, capacity);
+    }
+    if (full.count > 0)
+        add_examples(
+            in, &full, "disk",
+            arena_printf(in->arena, "at least %d%% full",
+                         in->rule->severity == SEVERITY_CRITICAL ? MOST_FILL_PERCENT : NEARLY_FULL_PERCENT),
+            advice_for_full_disks(in, fullest > percent(all_held, all_capacity) + WORTH_MOVING_PERCENT, between_disks));
+}
+
+static bool is_assigned_anything(const struct cluster *cluster, broker_id id)
+{
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (brokers_contain(partition->replicas, id))
+            return true;
+    return false;
+}
+
+static const char *advice_for_strays(const struct inspection *in, broker_id id, size_t count,
+                                     const struct examples *last_copies)
+{
+    const char *stop =
+        arena_printf(in->arena, "stop broker %d once `%s` agrees", id, suggest(in, "safe-to-stop %d", id));
+    const char *rest = count > MOST_EXAMPLES ? "; the JSON of check lists all" : "";
+    if (last_copies->count == 0)
+        return arena_printf(in->arena, "Kafka leaves them there: %s, delete these directories, and start it%s", stop,
+                            rest);
+    return arena_printf(
+        in->arena,
+        "no leader is known to hold as much as %s, which may be the last cop%s, and a move to this broker "
+        "can erase a stray. So %s, move these directories to a safe place, and start it%s",
+        examples_text(in, last_copies), last_copies->count == 1 ? "y" : "ies", stop, rest);
+}
+
+static void add_strays(struct inspection *in, const struct strays *strays)
+{
+    for (size_t next = 0; next < strays->count;) {
+        broker_id id = strays->items[next].broker;
+        struct examples directories = {0}, last_copies = {0};
+        int64_t bytes = 0;
+        for (; next < strays->count && strays->items[next].broker == id; next++) {
+            const struct stray *stray = &strays->items[next];
+            ADD_EXAMPLE(in, &directories, "%s/%s-%d (%s)", stray->log_dir, stray->topic, stray->partition,
+                        bytes_text(in->arena, stray->bytes));
+            if (stray_may_be_last_copy(in, stray))
+                ADD_EXAMPLE(in, &last_copies, "%s-%d", stray->topic, stray->partition);
+            bytes = bytes_sum(bytes, stray->bytes);
+        }
+        add_finding(in, directories.count, advice_for_strays(in, id, directories.count, &last_copies),
+                    "broker %d %s %zu replica%s (%s) that no topic assigns to it: %s", id,
+                    is_assigned_anything(in->cluster, id) ? "holds" : "looks empty in ZooKeeper, but still holds",
+                    directories.count, text_plural(directories.count), bytes_text(in->arena, bytes),
+                    examples_text(in, &directories));
+    }
+}
+
+void find_stray_replicas(struct inspection *in)
+{
+    add_strays(in, &in->checkup->strays);
+}
+
+/* One look is enough for a broker that is assigned nothing, since no replica of its own is on the way out. */
+void find_returned_targets(struct inspection *in)
+{
+    const struct cluster_view *view = in->cluster->view;
+    struct strays strays = strays_of(in->arena, in->cluster, view, view);
+    broker_id judged = NO_BROKER;
+    bool is_filled = false;
+    struct strays on_targets = {0};
+    VEC_EACH (stray, &strays) {
+        if (stray->broker != judged) {
+            judged = stray->broker;
+            is_filled = false;
+            VEC_EACH (move, in->preflight->plan)
+                is_filled |= brokers_contain(move->target, judged);
+            is_filled = is_filled && !is_assigned_anything(in->cluster, judged);
+        }
+        if (is_filled)
+            VEC_PUSH(in->arena, &on_targets, *stray);
+    }
+    add_strays(in, &on_targets);
+}
+
+static const char *advice_for_mismatch(struct inspection *in, const char *key, const struct setting_groups *groups)
+{
+    struct suspects overridden = {0}, others = {0};
+    VEC_EACH (broker, &in->cluster->view->brokers)
+        if (config_get(cluster_config(in->cluster, broker_entity(in->arena, broker->id)), key))
+            VEC_PUSH(in->arena, &overridden, broker->id);
+    struct text advice = {0};
+    if (text_equal(key, KEY_BROKER_CLEANUP_POLICY))
+        text_printf(in->arena, &advice,
+                    "first give each topic its own cleanup.policy, since another default deletes messages. Then ");
+    if (overridden.count > 0)
+        text_printf(in->arena, &advice,
+                    "a dynamic config sets it on %s: ", brokers_named(in, suspects_distinct(in, &overridden)));
+    const struct setting_group *safest = safest_setting_group(key, groups);
+    VEC_EACH (group, groups)
+        if (group != safest)
+            suspect_each(in, &others, suspects_distinct(in, &group->brokers));
+    if (safest)
+        text_printf(in->arena, &advice, "set %s=%s, the safest of these values, on %s", key,
+                    text_shortened(in->arena, safest->value), brokers_named(in, suspects_distinct(in, &others)));
+    else
+        text_printf(in->arena, &advice, overridden.count > 0 ? "remove it there" : "give it one value");
+    text_printf(in->arena, &advice,
+                overridden.count > 0
+                    ? " with kafka-configs.sh"
+                    : " in server.properties, and restart the brokers that changed, which zkadmin roll does safely");
+    return text_string(&advice);
+}
+
+void find_config_mismatches(struct inspection *in)
+{
+    for (const char *const *key = compared_setting_keys; *key; key++) {
+        struct setting_groups groups = setting_groups_of(in->arena, in->cluster->view, *key);
+        if (groups.count > 1)
+            add_finding(in, 1, advice_for_mismatch(in, *key, &groups), "the brokers disagree on %s: %s", *key,
+                        setting_groups_text(in, &groups));
+    }
+}

@@ -1,0 +1,232 @@
+#include "cost/plan_cost.h"
+
+#include "base/clock.h"
+#include "model/disks.h"
+
+#include <math.h>
+
+struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id)
+{
+    return VEC_FIND_ID(&plan_cost->brokers, id);
+}
+
+struct id_vector {
+    VEC_FIELDS(broker_id);
+};
+
+static void add_unregistered(struct arena *arena, const struct cluster *cluster, struct broker_list list,
+                             struct id_vector *ids)
+{
+    VEC_EACH (id, &list)
+        if (!cluster_broker(cluster, *id))
+            VEC_PUSH(arena, ids, *id);
+}
+
+static bool counts_topic(const struct plan_cost_input *input, const struct topic *topic)
+{
+    return !input->topics || names_contain(input->topics, topic->name);
+}
+
+static void list_brokers(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost)
+{
+    const struct cluster *cluster = input->cluster;
+    struct id_vector ids = {0};
+    VEC_EACH (broker, &cluster->brokers)
+        VEC_PUSH(arena, &ids, broker->id);
+    VEC_EACH (topic, &cluster->topics)
+        if (counts_topic(input, topic))
+            VEC_EACH (partition, &topic->partitions)
+                add_unregistered(arena, cluster, partition->replicas, &ids);
+    if (input->moves_ended)
+        VEC_EACH (move, &cluster->reassignment.moves)
+            add_unregistered(arena, cluster, move->target, &ids);
+    VEC_EACH (move, input->plan)
+        add_unregistered(arena, cluster, move->target, &ids);
+
+    struct broker_list sorted = brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});
+    VEC_EACH (id, &sorted)
+        VEC_PUSH(arena, &plan_cost->brokers, (struct broker_change){.id = *id, .broker = cluster_broker(cluster, *id)});
+}
+
+static void add_replica(struct usage *usage, bool leads, int64_t bytes)
+{
+    usage->replicas++;
+    usage->leaders += leads;
+    add_bytes(&usage->bytes, bytes);
+}
+
+struct partition_change {
+    struct broker_list held, before, after; /* `held` is on disk now, which in mid-move is more than `before` */
+    broker_id source;
+    int64_t bytes;
+    struct log_growth growth;
+};
+
+static void count_on_broker(struct plan_cost *plan_cost, const struct partition_change *change, broker_id id)
+{
+    struct broker_change *broker = plan_cost_broker(plan_cost, id);
+    bool had = brokers_contain(change->before, id), has = brokers_contain(change->after, id);
+    bool led = brokers_first(change->before) == id, leads = brokers_first(change->after) == id;
+    add_replica(&broker->peak, led || leads, change->bytes);
+    broker->growth.lasting += change->growth.lasting;
+    broker->growth.until_trimmed += change->growth.until_trimmed;
+    if (had)
+        add_replica(&broker->before, led, change->bytes);
+    if (has)
+        add_replica(&broker->after, leads, change->bytes);
+    plan_cost->drops += had && !has;
+    if (had || !has)
+        return;
+    plan_cost->copies++;
+    plan_cost->busiest_copy = fmax(plan_cost->busiest_copy, change->growth.lasting + change->growth.until_trimmed);
+    broker->copies_in++;
+    add_bytes(&plan_cost->bytes_copied, change->bytes);
+    add_bytes(&broker->bytes_in, change->bytes);
+    struct broker_change *source = plan_cost_broker(plan_cost, change->source);
+    if (source)
+        add_bytes(&source->bytes_out, change->bytes);
+}
+
+static void count_partition(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost,
+                            const char *topic, const struct partition *partition, const struct move *move)
+{
+    struct partition_change change = {
+        .held = partition->replicas,
+        .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
+        .source = partition_known_leader(input->cluster, partition),
+        .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
+        .growth = log_growth_of(input->rates, input->sizes, topic, partition->id),
+    };
+    bool moving = partition_is_moving(input->cluster, topic, partition);
+    if (moving && input->moves_ended)
+        change.held = change.before = transit_target(arena, input->cluster, topic, partition);
+    change.after = move ? move->target : change.before;
+    if (change.source == NO_BROKER)
+        change.source = brokers_first(change.before);
+    if (change.bytes == SIZE_UNKNOWN) {
+        plan_add(arena, &plan_cost->unsized, topic, partition->id);
+        change.bytes = 0;
+    }
+    plan_cost->partitions++;
+    plan_cost->in_flight += moving;
+    plan_cost->changed += !brokers_equal(change.before, change.after);
+    plan_cost->leader_changes += brokers_first(change.before) != brokers_first(change.after);
+    VEC_EACH (id, &change.held)
+        count_on_broker(plan_cost, &change, *id);
+    VEC_EACH (id, &change.after)
+        if (!brokers_contain(change.held, *id))
+            count_on_broker(plan_cost, &change, *id);
+}
+
+/* The plan and the cluster are sorted alike, so one pass pairs them. */
+static void count_partitions(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost)
+{
+    const struct plan *plan = input->plan;
+    size_t next = 0;
+    VEC_EACH (topic, &input->cluster->topics) {
+        if (!counts_topic(input, topic))
+            continue;
+        VEC_EACH (partition, &topic->partitions) {
+            struct move key = {.topic = topic->name, .partition = partition->id};
+            int order = 1;
+            while (next < plan->count && (order = move_compare(&plan->items[next], &key)) < 0)
+                next++;
+            count_partition(arena, input, plan_cost, topic->name, partition, order == 0 ? &plan->items[next] : NULL);
+        }
+    }
+}
+
+static void widen_range(int64_t *least, int64_t *most, int64_t value, bool first)
+{
+    *least = first || value < *least ? value : *least;
+    *most = first || value > *most ? value : *most;
+}
+
+static void widen_spread(struct spread *spread, struct usage usage, bool first)
+{
+    widen_range(&spread->least.replicas, &spread->most.replicas, usage.replicas, first);
+    widen_range(&spread->least.leaders, &spread->most.leaders, usage.leaders, first);
+    widen_range(&spread->least.bytes, &spread->most.bytes, usage.bytes, first);
+}
+
+static void measure_spread(struct plan_cost *plan_cost, struct broker_list chosen)
+{
+    size_t before = 0, after = 0;
+    VEC_EACH (broker, &plan_cost->brokers) {
+        bool stays = chosen.count ? brokers_contain(chosen, broker->id)
+                                  : broker->after.replicas > 0 || broker->before.replicas == 0;
+        if (stays || broker->before.replicas > 0)
+            widen_spread(&plan_cost->before, broker->before, before++ == 0);
+        if (stays)
+            widen_spread(&plan_cost->after, broker->after, after++ == 0);
+    }
+}
+
+/* A disk holds every topic. If only some are counted, just the broker's own list tells what else is on it. */
+static struct disk_fill peak_fill(const struct plan_cost_input *input, const struct broker_change *change,
+                                  int64_t growth_ms)
+{
+    int64_t held = change->peak.bytes - change->bytes_in;
+    const struct broker_view *told = view_broker(input->sizes->view, change->id);
+    if (input->topics) {
+        if (!input->sizes->from_brokers || !told || told->dirs.count == 0)
+            return (struct disk_fill){0};
+        held = 0;
+        VEC_EACH (dir, &told->dirs)
+            add_bytes(&held, dir->replica_bytes);
+    }
+    struct disk_fill fill = broker_fill(input->capacities, input->sizes->view, change->id, held);
+    add_bytes(&fill.used, change->bytes_in);
+    if (change->copies_in > 0)
+        add_bytes(&fill.used, growth_bytes(change->growth, growth_ms));
+    return fill;
+}
+
+/* A throttle holds for each broker and direction, so the busiest of those sets the time. */
+static int64_t time_at_rate_ms(const struct plan_cost *plan_cost, double rate)
+{
+    int64_t busiest = 0;
+    VEC_EACH (broker, &plan_cost->brokers) {
+        busiest = broker->bytes_in > busiest ? broker->bytes_in : busiest;
+        busiest = broker->bytes_out > busiest ? broker->bytes_out : busiest;
+    }
+    double ms = (double)busiest * (double)SECOND_MS / rate;
+    return ms < (double)INT64_MAX ? (int64_t)ms : INT64_MAX;
+}
+
+static int64_t copy_time_ms(const struct plan_cost *plan_cost)
+{
+    return plan_cost->has_sizes && plan_cost->throttle > 0 ? time_at_rate_ms(plan_cost, (double)plan_cost->throttle)
+                                                           : -1;
+}
+
+/* A copy gains only what producers leave of its rate. If they leave nothing, which has a warning of its own, it is
+ * taken to end when they slow down. A run also needs room for the time that it takes to turn a copy back. */
+static int64_t growth_time_ms(const struct plan_cost *plan_cost)
+{
+    enum { LONGEST_DELAY_FACTOR = 10 };
+    double rate = plan_cost->throttle > 0 ? (double)plan_cost->throttle : UNTHROTTLED_RATE;
+    double gain = fmax(rate - plan_cost->busiest_copy, rate / LONGEST_DELAY_FACTOR);
+    return bytes_sum(time_at_rate_ms(plan_cost, gain), TURN_BACK_MS);
+}
+
+struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
+{
+    struct plan_cost plan_cost = {.has_sizes = input->sizes != NULL,
+                                  .sizes_from_brokers = input->sizes && input->sizes->from_brokers,
+                                  .has_all_topics = !input->topics,
+                                  .moves_ended = input->moves_ended,
+                                  .throttle = input->throttle};
+    list_brokers(arena, input, &plan_cost);
+    count_partitions(arena, input, &plan_cost);
+    measure_spread(&plan_cost, input->brokers);
+    plan_cost.growth_ms = growth_time_ms(&plan_cost);
+    for (size_t i = 0; input->sizes && i < plan_cost.brokers.count; i++) {
+        struct broker_change *change = &plan_cost.brokers.items[i];
+        change->peak_fill = peak_fill(input, change, plan_cost.growth_ms);
+        change->has_capacity = capacity_of(input->capacities, input->sizes->view, change->id) > 0 ||
+                               capacity_of(NULL, input->cluster->view, change->id) > 0;
+    }
+    plan_cost.copy_ms = copy_time_ms(&plan_cost);
+    return plan_cost;
+}

@@ -1,0 +1,62 @@
+/* What a plan does to a cluster: each broker before, at the peak and after, and what that costs. */
+#pragma once
+#include "cost/disk_fill.h"
+#include "logs/log_growth.h"
+#include "model/transit.h"
+
+/* Leaders are the preferred ones, since those are what a plan decides. */
+struct usage {
+    int64_t replicas, leaders, bytes;
+};
+
+struct broker_change {
+    broker_id id;
+    const struct broker *broker; /* NULL if it is not registered */
+    struct usage before, after;
+    struct usage peak; /* with all of its old and new replicas at once: no order of batches needs more */
+    int64_t copies_in, bytes_in, bytes_out;
+    bool has_capacity;          /* and sizes to hold against it */
+    struct log_growth growth;   /* of the replicas at the peak */
+    struct disk_fill peak_fill; /* with that growth, if it gets a copy */
+};
+
+struct spread {
+    struct usage least, most;
+};
+
+struct plan_cost_input {
+    const struct cluster *cluster;
+    const struct plan *plan;             /* moves of partitions that the cluster lacks are left out */
+    const struct run *run;               /* or NULL */
+    const struct sizes *sizes;           /* or NULL */
+    const struct names *topics;          /* to count, sorted; NULL for all */
+    struct broker_list brokers;          /* that shall end even; if empty, all but those that the plan empties */
+    int64_t throttle;                    /* bytes per second, or THROTTLE_OFF */
+    const struct capacities *capacities; /* as the operator gave them, or NULL */
+    bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
+    const struct produce_rates *rates; /* beside those of `sizes`; or NULL */
+};
+
+struct disk_cost;
+
+struct plan_cost {
+    VEC(struct broker_change) brokers; /* every one that is live or named, sorted by id */
+    size_t partitions, changed, in_flight;
+    int64_t copies, drops, leader_changes, bytes_copied;
+    struct spread before, after;
+    bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
+    struct plan unsized; /* partitions that the sizes lack; they count as empty */
+    int64_t throttle;
+    int64_t copy_ms;               /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
+    int64_t growth_ms;             /* for how long producers add to the disks while a run could fill them */
+    double busiest_copy;           /* the highest produce rate of a partition that is copied */
+    const struct disk_cost *disks; /* the caller's to set; NULL unless log directories are planned */
+};
+
+struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input);
+struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id); /* or NULL */
+
+static inline void add_bytes(int64_t *total, int64_t bytes)
+{
+    *total = bytes_sum(*total, bytes);
+}

@@ -1,0 +1,48 @@
+#include "logs/log_growth.h"
+
+#include "base/clock.h"
+#include "model/disks.h"
+
+#include <math.h>
+
+#define RETENTION_CHECK_MS (5 * MINUTE_MS) /* Kafka's default for log.retention.check.interval.ms */
+
+struct log_growth log_growth_of(const struct produce_rates *rates, const struct sizes *sizes, const char *topic,
+                                int32_t partition)
+{
+    const struct produce_rate *measured = produce_rate_of(rates, topic, partition);
+    const struct partition_size *size = measured ? NULL : sizes_entry(sizes, topic, partition);
+    double rate = (double)(measured ? measured->bytes_per_second : size ? size->bytes_in : 0);
+    enum log_trend trend = measured ? measured->trend : size ? size->trend : LOG_LEVEL;
+    return (struct log_growth){trend == LOG_GROWS ? rate : 0, trend == LOG_TRIMMED ? rate : 0};
+}
+
+int64_t growth_bytes(struct log_growth growth, int64_t ms)
+{
+    double bytes = growth.lasting * (double)ms + growth.until_trimmed * fmin((double)ms, RETENTION_CHECK_MS);
+    return (int64_t)fmin(bytes / SECOND_MS, (double)ROOM_UNKNOWN);
+}
+
+struct partition_refs partitions_growing_on_targets(struct arena *arena, const struct cluster *cluster,
+                                                    const struct plan *plan, const struct cluster_view *view)
+{
+    struct partition_refs partitions = {0};
+    bool *is_target = ARENA_NEW(arena, bool, view->brokers.count);
+    VEC_EACH (move, plan) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        const struct partition_view *told = view_partition(view, move->topic, move->partition);
+        if (!partition || !told || told->bytes <= 0 || brokers_contain_all(partition->replicas, move->target))
+            continue;
+        VEC_PUSH(arena, &partitions, (struct partition_ref){move->topic, move->partition});
+        VEC_EACH (id, &move->target)
+            if (!brokers_contain(partition->replicas, *id) && view_broker(view, *id))
+                is_target[view_broker(view, *id) - view->brokers.items] = true;
+    }
+    for (size_t i = 0; i < view->brokers.count; i++)
+        if (is_target[i])
+            VEC_EACH (replica, &view->brokers.items[i].replicas)
+                VEC_PUSH(arena, &partitions, (struct partition_ref){replica->topic, replica->partition});
+    VEC_SORT(&partitions, partition_ref_compare);
+    VEC_UNIQUE(&partitions, partition_ref_compare);
+    return partitions;
+}

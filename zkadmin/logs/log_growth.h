@@ -1,0 +1,19 @@
+/* How much producers add to logs while a run copies. Pure. */
+#pragma once
+#include "logs/produce_rates.h"
+#include "model/cluster.h"
+
+/* In bytes per second, of one log or of several. */
+struct log_growth {
+    double lasting;       /* of logs from which retention has never deleted anything */
+    double until_trimmed; /* of the others, which retention takes back when it next runs */
+};
+
+/* By `rates`, else by `sizes`; either may be NULL. */
+struct log_growth log_growth_of(const struct produce_rates *rates, const struct sizes *sizes, const char *topic,
+                                int32_t partition);
+int64_t growth_bytes(struct log_growth growth, int64_t ms);
+/* The partitions whose growth matters to a plan: those that it copies, and all that lie on their targets. Empty if it
+ * copies no messages. `view` is whole. */
+struct partition_refs partitions_growing_on_targets(struct arena *arena, const struct cluster *cluster,
+                                                    const struct plan *plan, const struct cluster_view *view);

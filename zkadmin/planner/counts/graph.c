@@ -1,0 +1,204 @@
+#include "planner/counts/graph.h"
+
+enum { CANDIDATES = 8 };
+
+/* Rows that may move from a to a stranger b are counted without visiting every b: a row adds one to all brokers, or to
+ * whole racks, and takes it back from the few racks and brokers that are closed to it. */
+struct edge_counts {
+    int32_t (*to_anyone)[STANDINGS];
+    int32_t (*to_rack)[STANDINGS];
+    int32_t (*to_broker)[NO_EDGE];
+    uint8_t *cheapest; /* a cache of graph_edge */
+    bool *cached;
+    int *in_rack, *racks_used; /* of the row in hand */
+
+    /* Built when a path first needs them: the rows that are or were on each broker, and where each edge's search is. */
+    VEC(int32_t) *visitors;
+    uint32_t *cursor;
+};
+
+static size_t pair(const struct graph *graph, int from, int to)
+{
+    return (size_t)from * (size_t)graph->layout->brokers + (size_t)to;
+}
+
+static void count_racks_open(struct graph *graph, int from, enum standing was, int racks_used, int step)
+{
+    struct edge_counts *counts = graph->counts;
+    int own = graph->layout->rack[from], alone = counts->in_rack[own] == 1;
+    counts->to_anyone[from][was] += step * alone;
+    for (int i = 0; i < racks_used; i++) {
+        int rack = counts->racks_used[i], open = rack == own || counts->in_rack[rack] + 1 == counts->in_rack[own];
+        counts->to_rack[from * graph->layout->racks + rack][was] += step * (open - alone);
+    }
+}
+
+static void count_replica(struct graph *graph, const struct row *row, int from, int racks_used, int step)
+{
+    struct edge_counts *counts = graph->counts;
+    const int *rack = graph->layout->rack, *in_rack = counts->in_rack;
+    enum standing was = row_standing(row, from);
+    if (!row->stays_home)
+        count_racks_open(graph, from, was, racks_used, step);
+    for (int i = 0; i < row->size + row->home_count; i++) {
+        int to = row->at[i];
+        bool open = rack[to] == rack[from] || in_rack[rack[to]] + 1 == in_rack[rack[from]];
+        if (to == from || !open || (i >= row->size && row_occupies(row, to)))
+            continue;
+        int32_t *edges = counts->to_broker[pair(graph, from, to)] + STANDINGS * was;
+        if (!row->stays_home)
+            edges[WAS_STRANGER] -= step;
+        if (i >= row->size)
+            edges[to == row->leader ? WAS_LEADER : WAS_FOLLOWER] += step;
+    }
+    counts->cached[from] = false;
+}
+
+static void count_row(struct graph *graph, const struct row *row, int step)
+{
+    struct edge_counts *counts = graph->counts;
+    int racks_used = 0;
+    for (int i = 0; i < row->size; i++)
+        if (counts->in_rack[graph->layout->rack[row->at[i]]]++ == 0)
+            counts->racks_used[racks_used++] = graph->layout->rack[row->at[i]];
+    for (int i = row->pinned; i < row->size; i++)
+        count_replica(graph, row, row->at[i], racks_used, step);
+    for (int i = 0; i < racks_used; i++)
+        counts->in_rack[counts->racks_used[i]] = 0;
+}
+
+static void count_spare_leaders(struct graph *graph)
+{
+    const struct layout *layout = graph->layout;
+    for (int b = 0; b < layout->brokers; b++)
+        graph->spare_leaders[b] = -(layout->row_count / layout->brokers);
+    for (const struct row *row = layout->rows; row < layout->rows + layout->row_count; row++)
+        if (row->leader != NOWHERE)
+            graph->spare_leaders[row->leader]++;
+}
+
+struct graph *graph_new(struct arena *arena, struct layout *layout)
+{
+    size_t brokers = (size_t)layout->brokers;
+    struct edge_counts *counts = ARENA_NEW(arena, struct edge_counts, 1);
+    *counts = (struct edge_counts){.to_anyone = arena_alloc(arena, brokers, sizeof *counts->to_anyone),
+                                   .to_rack = arena_alloc(arena, brokers * layout->racks, sizeof *counts->to_rack),
+                                   .to_broker = arena_alloc(arena, brokers * brokers, sizeof *counts->to_broker),
+                                   .cheapest = ARENA_NEW(arena, uint8_t, brokers * brokers),
+                                   .cached = ARENA_NEW(arena, bool, brokers),
+                                   .in_rack = ARENA_NEW(arena, int, layout->racks),
+                                   .racks_used = ARENA_NEW(arena, int, layout->racks)};
+    struct graph *graph = ARENA_NEW(arena, struct graph, 1);
+    *graph = (struct graph){.arena = arena,
+                            .layout = layout,
+                            .label = ARENA_NEW(arena, int64_t, brokers),
+                            .give = ARENA_NEW(arena, int32_t, brokers),
+                            .take = ARENA_NEW(arena, int32_t, brokers),
+                            .parent = ARENA_NEW(arena, broker_index, brokers),
+                            .spare_leaders = ARENA_NEW(arena, int32_t, brokers),
+                            .counts = counts};
+    graph_price_copies(graph, COPY_COST);
+    count_spare_leaders(graph);
+    for (int r = 0; r < layout->row_count; r++)
+        count_row(graph, &layout->rows[r], 1);
+    return graph;
+}
+
+struct group graph_everyone(const struct graph *graph)
+{
+    struct group all = {ARENA_NEW(graph->arena, broker_index, graph->layout->brokers), graph->layout->brokers};
+    for (int b = 0; b < all.count; b++)
+        all.members[b] = (broker_index)b;
+    return all;
+}
+
+void graph_price_copies(struct graph *graph, int64_t copy_cost)
+{
+    const int64_t worth[STANDINGS] = {[WAS_LEADER] = -LEADER_COST, [WAS_FOLLOWER] = 0, [WAS_STRANGER] = copy_cost};
+    for (int edge = 0; edge < NO_EDGE; edge++)
+        graph->price[edge] = worth[edge % STANDINGS] - worth[edge / STANDINGS];
+}
+
+/* Which of equally cheap edges it gives is arbitrary; the order does not depend on the price of a copy. */
+int graph_edge(const struct graph *graph, int from, int to)
+{
+    const struct edge_counts *counts = graph->counts;
+    const int32_t *direct = counts->to_broker[pair(graph, from, to)];
+    const int32_t *to_rack = counts->to_rack[from * graph->layout->racks + graph->layout->rack[to]];
+    bool is_open = !broker_is_closed(graph->layout, to);
+    int best = NO_EDGE;
+    for (int was = 0; was < STANDINGS && from != to; was++) {
+        int edge = STANDINGS * was;
+        if (direct[edge + WAS_LEADER] > 0)
+            edge += WAS_LEADER;
+        else if (direct[edge + WAS_FOLLOWER] > 0)
+            edge += WAS_FOLLOWER;
+        else if (is_open && direct[edge + WAS_STRANGER] + to_rack[was] + counts->to_anyone[from][was] > 0)
+            edge += WAS_STRANGER;
+        else
+            continue;
+        if (best == NO_EDGE || graph->price[edge] < graph->price[best])
+            best = edge;
+    }
+    return best;
+}
+
+const uint8_t *graph_edges_from(struct graph *graph, int from)
+{
+    uint8_t *edges = graph->counts->cheapest + pair(graph, from, 0);
+    for (int to = 0; !graph->counts->cached[from] && to < graph->layout->brokers; to++)
+        edges[to] = (uint8_t)graph_edge(graph, from, to);
+    graph->counts->cached[from] = true;
+    return edges;
+}
+
+void graph_move(struct graph *graph, struct row *row, int from, int to)
+{
+    if (row->leader != NOWHERE && !row_has_copy(row))
+        graph->spare_leaders[row->leader]--;
+    count_row(graph, row, -1);
+    layout_move(graph->layout, row, from, to);
+    count_row(graph, row, 1);
+    if (graph->counts->visitors)
+        VEC_PUSH(graph->arena, &graph->counts->visitors[to], (int32_t)(row - graph->layout->rows));
+}
+
+static void list_visitors(const struct graph *graph, struct edge_counts *counts)
+{
+    const struct layout *layout = graph->layout;
+    counts->visitors = arena_alloc(graph->arena, layout->brokers, sizeof *counts->visitors);
+    counts->cursor = ARENA_NEW(graph->arena, uint32_t, pair(graph, layout->brokers, 0));
+    for (int32_t r = 0; r < layout->row_count; r++)
+        for (int i = layout->rows[r].pinned; i < layout->rows[r].size; i++)
+            VEC_PUSH(graph->arena, &counts->visitors[layout->rows[r].at[i]], r);
+}
+
+static int32_t leaders_spared(const struct graph *graph, const struct row *row)
+{
+    return row->leader == NOWHERE || row_has_copy(row) ? INT32_MIN : graph->spare_leaders[row->leader];
+}
+
+/* Rows for a new copy abound, so take the best of a few, out of order lest they pile up in one topic. Rows for other
+ * edges may be rare, and are best searched for in order. */
+void graph_move_along(struct graph *graph, int from, int to)
+{
+    struct edge_counts *counts = graph->counts;
+    if (!counts->visitors)
+        list_visitors(graph, counts);
+    int edge = graph_edge(graph, from, to), wanted = edge_copies(edge) > 0 ? CANDIDATES : 1;
+    uint32_t count = (uint32_t)counts->visitors[from].count, *cursor = &counts->cursor[pair(graph, from, to)];
+    uint32_t step = edge % STANDINGS == WAS_STRANGER ? (uint32_t)(SCATTER % count) : 1;
+    struct row *best = NULL;
+    for (uint32_t left = count; left > 0 && wanted > 0; left--) {
+        *cursor += step - (*cursor + step >= count ? count : 0);
+        struct row *row = &graph->layout->rows[counts->visitors[from].items[*cursor]];
+        if (row_edge(row, from, to) != edge || !row_may_move(graph->layout, row, from, to))
+            continue;
+        if (!best || leaders_spared(graph, row) > leaders_spared(graph, best))
+            best = row;
+        wanted--;
+    }
+    if (!best)
+        abort(); /* the counts promised a row: never hand out a plan that was made from wrong ones */
+    graph_move(graph, best, from, to);
+}

@@ -1,0 +1,49 @@
+/* Follows copies from sample to sample: how much is copied, how fast, and how long is left. Pure. */
+#pragma once
+#include "logs/produce_rates.h"
+#include "progress/lanes.h"
+
+struct meter_reading {
+    struct copies copies;              /* as ZooKeeper shows them now; `bytes` may hold a size from elsewhere */
+    const struct cluster *cluster;     /* with the brokers' configs, if they can be read */
+    const struct cluster_view *view;   /* of the running copies at least, with VIEW_FOLLOWER_OFFSETS; or NULL */
+    const struct produce_rates *rates; /* since the view before; or NULL */
+    const struct cluster_view *survey; /* an older view, for the sizes of the others; or NULL */
+    const struct pacing *pacing;       /* of the run that the waiting copies belong to; or NULL */
+    int64_t view_ms, now_ms;           /* on the steady clock. The same view may be given again */
+    int64_t leaders_ms;                /* what follows the last copy: leader_phase_ms, or 0 */
+};
+
+struct copy_meter {
+    struct arena *arena, *spare;
+    struct copies copies; /* their names are borrowed */
+    struct lanes lanes;
+    bool brokers_tell, has_sizes; /* any sizes at all; and that of some copy */
+    int64_t view_ms, now_ms;
+    struct flow all;         /* what the copies receive together */
+    struct flow fullest;     /* what passes through the fullest lane, whichever that is at the time */
+    int64_t throttle;        /* of that lane */
+    int64_t longest_halt_ms; /* for which it has stood still */
+    int64_t recent_halt_ms;  /* the longest of the last two throttle windows */
+    int64_t halted_ms;       /* when that one was seen */
+    size_t batches;          /* that were seen to begin */
+    int64_t batch_began_ms, last_running_ms;
+    double batch_expected_ms; /* negative if it is not known */
+    double batch_overhead_ms; /* what a batch takes beside its bytes */
+    int64_t ends_ms;          /* 0 if there is no estimate */
+};
+
+/* The controller's delays differ by a few seconds from cluster to cluster, which is too much of a shorter time. */
+enum { SHORTEST_ESTIMATE_MS = 12000 };
+
+/* A guess, from what a controller that is not busy takes. The run needs its body. */
+int64_t leader_phase_ms(struct arena *arena, const struct run *run);
+
+struct copy_meter copy_meter_new(struct arena *arena);
+void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading);
+struct copied_bytes copy_meter_bytes(const struct copy_meter *meter);
+int64_t copy_meter_rate(const struct copy_meter *meter);                    /* negative if none was measured */
+int64_t copy_meter_left_ms(const struct copy_meter *meter, int64_t now_ms); /* negative if there is no estimate */
+/* Whether its leader and its target have told of a running copy lately. */
+bool copy_is_measured(const struct copy_meter *meter, const struct copy *copy);
+bool copy_meter_sees_all(const struct copy_meter *meter); /* some copies run, and each is measured */

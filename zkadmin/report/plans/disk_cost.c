@@ -1,0 +1,140 @@
+#include "report/plans/disk_cost.h"
+
+#include "base/units.h"
+#include "report/fields.h"
+#include "report/markdown.h"
+#include "report/table.h"
+
+void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost *cost)
+{
+    struct table table = {.arena = arena, .layout = "lrllr"};
+    TABLE_CELLS(&table, "partition", "broker", "from disk", "to disk", "size");
+    for (size_t i = 0; i < cost->moves.count && i < MOST_LISTED; i++) {
+        const struct disk_move *move = &cost->moves.items[i];
+        TABLE_CELLS(&table, arena_printf(arena, "%s-%d", move->topic, move->partition),
+                    number_text(arena, move->broker), move->from, move->to, bytes_text(arena, move->bytes));
+    }
+    if (cost->moves.count == 0)
+        return;
+    table_print(stream, &table);
+    table_print_rest(stream, cost->moves.count);
+    fputc('\n', stream);
+}
+
+void report_disk_changes(FILE *stream, struct arena *arena, const struct disk_cost *cost)
+{
+    struct table table = {.arena = arena, .layout = "rlrrl"};
+    TABLE_CELLS(&table, "broker", "disk", "before", "after", NULL);
+    VEC_EACH (change, &cost->disks)
+        TABLE_CELLS(&table, number_text(arena, change->broker), change->dir->path,
+                    bytes_text(arena, change->dir->replica_bytes), bytes_text(arena, change->after),
+                    change->dir->failed ? "failed" : NULL);
+    if (cost->disks.count == 0)
+        return;
+    table_print(stream, &table);
+    fputc('\n', stream);
+}
+
+/* NULL if no disk works. */
+static const char *spread_text(struct arena *arena, const struct disk_cost *cost, bool after)
+{
+    int64_t least = INT64_MAX, most = -1;
+    VEC_EACH (change, &cost->disks) {
+        int64_t bytes = after ? change->after : change->dir->replica_bytes;
+        least = !change->dir->failed && bytes < least ? bytes : least;
+        most = !change->dir->failed && bytes > most ? bytes : most;
+    }
+    if (most < 0)
+        return NULL;
+    return range_text(arena, bytes_text(arena, least), bytes_text(arena, most));
+}
+
+static struct names summary_lines(struct arena *arena, const struct disk_cost *cost)
+{
+    enum { MOST_UNEVEN = 5 };
+    struct names lines = {0};
+    const char *before = spread_text(arena, cost, false), *after = spread_text(arena, cost, true);
+    if (before)
+        VEC_PUSH(arena, &lines,
+                 text_equal(before, after)
+                     ? arena_printf(arena, "bytes per disk:      %s", after)
+                     : arena_printf(arena, "bytes per disk:      %s before, %s after", before, after));
+    struct text moves = {0};
+    if (cost->moves.count == 0)
+        text_printf(arena, &moves, "no replica moves between disks%s",
+                    before ? "" : ": no broker is known to have two");
+    else
+        text_printf(arena, &moves, "%s move%s between disks (%s)",
+                    counted(arena, (int64_t)cost->moves.count, "replica"), cost->moves.count == 1 ? "s" : "",
+                    bytes_text(arena, cost->bytes_moved));
+    if (cost->copy_ms > 0)
+        text_printf(arena, &moves, ", which takes at least %s", duration_text(arena, cost->copy_ms));
+    if (cost->placed > 0)
+        text_printf(arena, &moves, "; the plan names the disk of %s",
+                    counted(arena, (int64_t)cost->placed, "new replica"));
+    VEC_PUSH(arena, &lines, moves.items);
+    for (size_t i = 0; i < cost->uneven.count && i < MOST_UNEVEN; i++)
+        VEC_PUSH(arena, &lines, cost->uneven.items[i]);
+    if (cost->uneven.count > MOST_UNEVEN)
+        VEC_PUSH(arena, &lines,
+                 arena_printf(arena, "so do the disks of %s",
+                              counted(arena, (int64_t)cost->uneven.count - MOST_UNEVEN, "more broker")));
+    return lines;
+}
+
+void report_disk_summary(FILE *stream, struct arena *arena, const struct disk_cost *cost)
+{
+    struct names lines = summary_lines(arena, cost);
+    VEC_EACH (line, &lines)
+        fprintf(stream, "%s\n", text_printable(arena, *line));
+}
+
+void report_disks_markdown(FILE *stream, struct arena *arena, const struct disk_cost *cost)
+{
+    fputs("\n## Disks\n\n", stream);
+    struct names lines = summary_lines(arena, cost);
+    VEC_EACH (line, &lines)
+        fprintf(stream, "- %s\n", markdown_text(arena, *line));
+    if (cost->disks.count == 0)
+        return;
+    MARKDOWN_HEADINGS(stream, ">broker", "disk", ">before", ">after");
+    VEC_EACH (change, &cost->disks)
+        MARKDOWN_ROW(stream, number_text(arena, change->broker), markdown_name(arena, change->dir->path),
+                     change->dir->failed ? "failed" : bytes_text(arena, change->dir->replica_bytes),
+                     change->dir->failed ? "failed" : bytes_text(arena, change->after));
+}
+
+void report_disk_cost_json(struct json_writer *out, const struct disk_cost *cost)
+{
+    if (!cost) {
+        json_put_null(out, "disks");
+        return;
+    }
+    json_begin_object(out, "disks");
+    json_put_int(out, "bytes_moved", cost->bytes_moved);
+    json_put_known(out, "copy_ms", cost->copy_ms >= 0, cost->copy_ms);
+    json_put_int(out, "replicas_placed", (int64_t)cost->placed);
+    json_begin_array(out, "moves");
+    VEC_EACH (move, &cost->moves) {
+        json_begin_partition(out, move->topic, move->partition);
+        json_put_int(out, "broker", move->broker);
+        json_put_string(out, "from", move->from);
+        json_put_string(out, "to", move->to);
+        json_put_int(out, "bytes", move->bytes);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_begin_array(out, "log_dirs");
+    VEC_EACH (change, &cost->disks) {
+        json_begin_object(out, NULL);
+        json_put_int(out, "broker", change->broker);
+        json_put_string(out, "path", change->dir->path);
+        json_put_bool(out, "failed", change->dir->failed);
+        json_put_int(out, "bytes_before", change->dir->replica_bytes);
+        json_put_int(out, "bytes_after", change->after);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_put_names(out, "uneven", &cost->uneven);
+    json_end_object(out);
+}

@@ -1,0 +1,85 @@
+#include "report/plans/planning.h"
+
+#include "progress/goal_status.h"
+#include "report/fields.h"
+
+static const struct {
+    const char *id, *cause, *cure;
+} obstacles[OBSTACLES] = {
+    [OBSTACLE_ILLEGAL_REPLICAS] = {"illegal-replicas", "the list of replicas is empty or names a broker twice",
+                                   "do not reassign it, which can delete its data; `zkadmin check` says how to fix it"},
+    [OBSTACLE_UNREADABLE] = {"unreadable", "the partition's state or the topic's config is unreadable",
+                             "`zkadmin check` names the znode; fix it, then plan again"},
+    [OBSTACLE_NO_LEADER] = {"no-leader", "there is no leader to copy from",
+                            "bring back the replica that was last in sync, with its data; if that is lost, follow "
+                            "`zkadmin check` before any empty disk. Then plan again"},
+    [OBSTACLE_BROKER_DOWN] = {"broker-down", "a replica is on a broker that is down",
+                              "start that broker with its data, or add it to --drain if it will not come back"},
+    [OBSTACLE_DISK_FAILED] = {"disk-failed", "a replica is on a disk that has failed",
+                              "`zkadmin rebalance --repair` moves such replicas; then plan again"},
+    [OBSTACLE_TOO_FEW_BROKERS] =
+        {"too-few-brokers", "the replication factor needs more brokers than are left",
+         "add brokers, or lower the replication factor of these topics with --topics and --rf"},
+    [OBSTACLE_COPY_STOPS_WRITES] =
+        {"copy-stops-writes",
+         "there are fewer replicas than min.insync.replicas, so from Kafka 3.7 writes with acks=all would fail during "
+         "a copy",
+         "lower min.insync.replicas for the move, or accept that with --allow-downtime or --allow-downtime-for"},
+    [OBSTACLE_MIN_ISR] = {"below-min-isr", "--rf is below min.insync.replicas, so writes with acks=all would fail",
+                          "lower min.insync.replicas first, or leave these topics out with --exclude"},
+    [OBSTACLE_NO_SUCCESSOR] = {"no-replica-in-sync", "no other replica that may lead is in sync",
+                               "plan again when the other replicas are in sync; `zkadmin check` shows which are not"},
+    [OBSTACLE_REORDER_WAITS] = {"reorder-would-wait",
+                                "a replica is down or not in sync, and Kafka before 2.4 cannot reorder replicas then",
+                                "plan again when all replicas are in sync; `zkadmin check` shows which are not"},
+    [OBSTACLE_CONSTRAINTS] = {"placement-constraints", "the topic has confluent.placement.constraints",
+                              "move such topics with Confluent's tools, which know their racks and observers"},
+};
+
+struct names left_out_texts(struct arena *arena, const struct planned *planned)
+{
+    struct names texts = {0};
+    for (enum obstacle obstacle = OBSTACLE_NONE + 1; obstacle < OBSTACLES; obstacle++) {
+        struct plan partitions = {0};
+        VEC_EACH (left, &planned->left_out)
+            if (left->obstacle == obstacle)
+                plan_add(arena, &partitions, left->topic, left->partition->id);
+        if (partitions.count > 0)
+            VEC_PUSH(arena, &texts,
+                     arena_printf(arena, "%s left out because %s: %s; %s",
+                                  counted(arena, (int64_t)partitions.count, "partition"), obstacles[obstacle].cause,
+                                  plan_text(arena, &partitions), obstacles[obstacle].cure));
+    }
+    return texts;
+}
+
+const char *planning_shortfall(struct arena *arena, const struct planning *planning)
+{
+    struct plan partitions = {0};
+    VEC_EACH (left, &planning->planned->left_out)
+        if (left->spoils_goal)
+            plan_add(arena, &partitions, left->topic, left->partition->id);
+    struct names causes = {0}, unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
+    if (partitions.count > 0)
+        VEC_PUSH(arena, &causes,
+                 arena_printf(arena, "%s (%s)", counted(arena, (int64_t)partitions.count, "partition"),
+                              plan_text(arena, &partitions)));
+    if (unreadable.count > 0)
+        VEC_PUSH(arena, &causes,
+                 arena_printf(arena, "%s (%s)", counted(arena, (int64_t)unreadable.count, "unreadable topic"),
+                              names_text(arena, &unreadable, 5)));
+    return causes.count ? arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2)) : NULL;
+}
+
+void put_left_out(struct json_writer *out, struct arena *arena, const struct planning *planning)
+{
+    json_begin_array(out, "left_out");
+    VEC_EACH (left, &planning->planned->left_out) {
+        json_begin_partition(out, left->topic, left->partition->id);
+        json_put_string(out, "reason", obstacles[left->obstacle].id);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    struct names unreadable = unreadable_topics(arena, planning->cluster, planning->topics);
+    json_put_names(out, "unreadable_topics", &unreadable);
+}

@@ -1,0 +1,233 @@
+#include "report/runs/history.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "model/secret.h"
+#include "report/fields.h"
+#include "report/runs/runs.h"
+#include "report/table.h"
+
+static bool is_interrupted(const struct run_head *head, const struct run *latest)
+{
+    return text_equal(head->id, latest->head.id) && run_is_interrupted(latest);
+}
+
+static const char *holder_of(struct arena *arena, const struct run_head *head, const struct run *latest)
+{
+    return text_equal(head->id, latest->head.id) && latest->lock.token ? holder_text(arena, &latest->lock) : NULL;
+}
+
+static const char *state_of(const struct run_head *head, const struct run *latest)
+{
+    return is_interrupted(head, latest) ? "interrupted" : run_state_names[head->state];
+}
+
+static const char *note_of(struct arena *arena, const struct run_head *head, const struct run *latest)
+{
+    const char *holder = holder_of(arena, head, latest);
+    if (is_interrupted(head, latest))
+        return "nobody holds the lock";
+    if (holder)
+        return arena_printf(arena, "held by %s", holder);
+    return head->note || !head->undoes ? head->note : arena_printf(arena, "takes back run %s", head->undoes);
+}
+
+static const char *aside_of(struct arena *arena, const struct run_head *head)
+{
+    struct text lines = {0};
+    if (head->command_line)
+        text_printf(arena, &lines, "  command: %s\n", text_printable(arena, head->command_line));
+    if (head->reason)
+        text_printf(arena, &lines, "  reason: %s\n", text_printable(arena, head->reason));
+    return text_string(&lines);
+}
+
+void report_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
+                 const struct run *latest)
+{
+    struct table table = {.arena = arena, .layout = "lllrlll"};
+    TABLE_CELLS(&table, "run", "kind", "state", "partitions", "by", "last change", NULL);
+    VEC_PUSH(arena, &table.asides, "");
+    for (const struct run_head *head = heads; head && head < heads + count; head++) {
+        TABLE_CELLS(&table, head->id, run_kind_names[head->kind], state_of(head, latest),
+                    number_text(arena, (int64_t)head->partitions), head->started_by,
+                    clock_text(arena, head->updated_ms), note_of(arena, head, latest));
+        VEC_PUSH(arena, &table.asides, aside_of(arena, head));
+    }
+    if (count > 0)
+        table_print(stream, &table);
+    else
+        fputs("no runs are recorded\n", stream);
+}
+
+static void print_head(FILE *stream, struct arena *arena, const struct run_head *head, const struct run *latest)
+{
+    const struct pacing *pacing = &head->pacing;
+    const struct run_goal *goal = &head->goal;
+    const char *rows[][2] = {
+        {"run", head->id},
+        {"kind", run_kind_names[head->kind]},
+        {"state", state_of(head, latest)},
+        {"note", head->note},
+        {"held by", holder_of(arena, head, latest)},
+        {"takes back", head->undoes},
+        {"command", head->command_line},
+        {"reason", head->reason},
+        {"started", arena_printf(arena, "%s by %s", clock_text(arena, head->started_ms), head->started_by)},
+        {"last change", clock_text(arena, head->updated_ms)},
+        {"pace", pacing_text(arena, pacing)},
+        {"retention", pacing->retention_ms ? duration_text(arena, pacing->retention_ms) : NULL},
+        {"data loss", head->guards.allow_data_loss ? "allowed" : NULL},
+        {"downtime", head->guards.allow_downtime ? "allowed"
+                     : head->guards.downtime_topics.count
+                         ? arena_printf(arena, "allowed for %s", names_text(arena, &head->guards.downtime_topics, 10))
+                         : NULL},
+        {"brokers to empty", goal->emptied.count ? brokers_text(arena, goal->emptied) : NULL},
+        {"brokers to demote", goal->demoted.count ? brokers_text(arena, goal->demoted) : NULL},
+        {"replication factor", goal->replication_factor ? number_text(arena, goal->replication_factor) : NULL},
+        {"partitions", number_text(arena, (int64_t)head->partitions)},
+    };
+    struct table table = {.arena = arena, .layout = "ll"};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i][1])
+            table_cells(&table, rows[i], 2);
+    table_print(stream, &table);
+}
+
+static void print_below(FILE *stream, const struct table *table, size_t rows)
+{
+    if (rows == 0)
+        return;
+    fputc('\n', stream);
+    table_print(stream, table);
+}
+
+static void print_disks(FILE *stream, struct arena *arena, const struct run_body *body)
+{
+    struct table table = {.arena = arena, .layout = "lrll"};
+    size_t rows = 0;
+    TABLE_CELLS(&table, "partition", "broker", "from disk", "to disk");
+    VEC_EACH (move, &body->plan) {
+        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++, rows++) {
+            const struct replica_dir *dir = &move->dirs->items[i];
+            const char *from = dirs_path(body->records[move - body->plan.items].original_dirs, dir->broker);
+            TABLE_CELLS(&table, move_name(arena, move), number_text(arena, dir->broker), from ? from : "-", dir->path);
+        }
+    }
+    print_below(stream, &table, rows);
+}
+
+void report_one_run(FILE *stream, struct arena *arena, const struct run_head *head, const struct run_body *body,
+                    const struct run *latest)
+{
+    print_head(stream, arena, head, latest);
+    if (!body)
+        return;
+    struct table moves = {.arena = arena, .layout = "lllr"}, edits = {.arena = arena, .layout = "llll"};
+    bool has_sizes = false;
+    for (size_t i = 0; i < body->plan.count; i++)
+        has_sizes |= body->records[i].bytes != SIZE_UNKNOWN;
+    TABLE_CELLS(&moves, "partition", "from", "to", has_sizes ? "size" : NULL);
+    for (size_t i = 0; i < body->plan.count; i++) {
+        const struct move_record *record = &body->records[i];
+        TABLE_CELLS(&moves, move_name(arena, &body->plan.items[i]), brokers_text(arena, record->original),
+                    brokers_text(arena, body->plan.items[i].target),
+                    record->bytes == SIZE_UNKNOWN ? NULL : bytes_text(arena, record->bytes));
+    }
+    print_below(stream, &moves, body->plan.count);
+    print_disks(stream, arena, body);
+
+    TABLE_CELLS(&edits, "config", "key", "from", "to");
+    VEC_EACH (edit, &body->edits)
+        TABLE_CELLS(&edits, edit->entity, edit->key,
+                    config_value_text(arena, config_shown_value(edit->key, edit->before)),
+                    config_value_text(arena, config_shown_value(edit->key, edit->after)));
+    print_below(stream, &edits, body->edits.count);
+    VEC_EACH (sentence, &body->left)
+        fprintf(stream, "not undone: %s\n", text_printable(arena, *sentence));
+}
+
+static void put_head(struct json_writer *out, struct arena *arena, const struct run_head *head,
+                     const struct run *latest)
+{
+    json_put_string(out, "id", head->id);
+    json_put_string(out, "kind", run_kind_names[head->kind]);
+    json_put_string(out, "state", run_state_names[head->state]);
+    json_put_bool(out, "interrupted", is_interrupted(head, latest));
+    json_put_string(out, "holder", holder_of(arena, head, latest));
+    json_put_string(out, "started_by", head->started_by);
+    json_put_string(out, "command_line", head->command_line);
+    json_put_string(out, "reason", head->reason);
+    json_put_string(out, "started_at", clock_text(arena, head->started_ms));
+    json_put_string(out, "updated_at", clock_text(arena, head->updated_ms));
+    json_put_int(out, "partitions", (int64_t)head->partitions);
+    put_throttle(out, &head->pacing);
+    json_put_string(out, "undoes", head->undoes);
+    json_put_string(out, "note", head->note);
+}
+
+static void put_dirs(struct json_writer *out, const char *key, struct broker_list replicas,
+                     const struct replica_dirs *dirs)
+{
+    if (!dirs)
+        return;
+    json_begin_array(out, key);
+    VEC_EACH (id, &replicas)
+        json_put_string(out, NULL, dirs_path(dirs, *id));
+    json_end_array(out);
+}
+
+static void put_body(struct json_writer *out, const struct run_body *body)
+{
+    json_begin_array(out, "moves");
+    for (size_t i = 0; i < body->plan.count; i++) {
+        const struct move *move = &body->plan.items[i];
+        json_begin_partition(out, move->topic, move->partition);
+        json_put_brokers(out, "from", body->records[i].original);
+        json_put_brokers(out, "to", move->target);
+        json_put_known(out, "bytes", body->records[i].bytes != SIZE_UNKNOWN, body->records[i].bytes);
+        put_dirs(out, "from_log_dirs", body->records[i].original, body->records[i].original_dirs);
+        put_dirs(out, "to_log_dirs", move->target, dirs_are_required(move->dirs) ? move->dirs : NULL);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_begin_array(out, "configs");
+    VEC_EACH (edit, &body->edits) {
+        json_begin_object(out, NULL);
+        json_put_string(out, "entity", edit->entity);
+        json_put_string(out, "key", edit->key);
+        json_put_string(out, "from", config_shown_value(edit->key, edit->before));
+        json_put_string(out, "to", config_shown_value(edit->key, edit->after));
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_put_names(out, "not_undone", &body->left);
+}
+
+static void put_runs(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
+                     const struct run_body *body, const struct run *latest)
+{
+    struct json_writer out = json_document(stream);
+    json_begin_array(&out, "runs");
+    for (size_t i = 0; i < count; i++) {
+        json_begin_object(&out, NULL);
+        put_head(&out, arena, &heads[i], latest);
+        if (body)
+            put_body(&out, body);
+        json_end_object(&out);
+    }
+    json_end_array(&out);
+    json_end_object(&out);
+}
+
+void report_runs_json(FILE *stream, struct arena *arena, const struct run_head *heads, size_t count,
+                      const struct run *latest)
+{
+    put_runs(stream, arena, heads, count, NULL, latest);
+}
+
+void report_one_run_json(FILE *stream, struct arena *arena, const struct run_head *head, const struct run_body *body,
+                         const struct run *latest)
+{
+    put_runs(stream, arena, head, 1, body, latest);
+}
