@@ -4,6 +4,8 @@ import base64
 import hashlib
 import hmac
 import json
+import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,19 @@ from rig import LOOPBACK, free_port
 from rig.kafka import Cluster
 from rig.kafka_broker import Broker
 from rig.zookeeper import Server
-from support.credentials import KERBEROS, KEY_PASSWORD, REALM, STORE_PASSWORD, kerberos_realm, make_stores
+from support import ROOT
+from support.credentials import (
+    KERBEROS,
+    KEY_PASSWORD,
+    REALM,
+    STORE_PASSWORD,
+    kerberos_realm,
+    key_tab_login,
+    make_stores,
+    make_stores_of_several_keys,
+)
+from support.host_names import resolving_test_names
+from support.packages import run
 from support.sizes import ask_sizes
 
 pytestmark = pytest.mark.soak
@@ -20,13 +34,17 @@ pytestmark = pytest.mark.soak
 PASSWORD = "login-s3cret"
 PLAIN = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule required"
-# The broker's certificate is for localhost, and not for the address.
+# The broker's certificate is for these names, and not for the address.
 LISTENERS = {
+    "FIRST": ("PLAINTEXT", LOOPBACK),  # the control plane, from Kafka 2.2
     "PLAINTEXT": ("PLAINTEXT", LOOPBACK),
     "MUTUAL": ("SSL", "localhost"),
     "LOGIN": ("SASL_PLAINTEXT", "localhost"),
     "BOTH": ("SASL_SSL", "localhost"),
     "BY_ADDRESS": ("SASL_SSL", LOOPBACK),
+    "ALIAS": ("SASL_PLAINTEXT", "alias.test"),
+    "UNDERSCORE": ("SSL", "kafka_1.test"),
+    "ABSOLUTE": ("SSL", "b1.test."),
 }
 
 
@@ -55,11 +73,27 @@ def add_users(zk):
 def files(tmp_path_factory):
     directory = tmp_path_factory.mktemp("credentials")
     make_stores(directory)
+    make_stores_of_several_keys(directory)
     users = " ".join(f'user_{user}="{PASSWORD}"' for user in ("admin", "reader", "no_topics", "nobody"))
     key_tab = f'useKeyTab=true storeKey=true keyTab="{directory}/kafka.keytab" principal="kafka/localhost@{REALM}"'
-    (directory / "broker.jaas").write_text(f"KafkaServer {{ {KERBEROS} {key_tab}; {PLAIN} {users}; {SCRAM}; }};")
-    with kerberos_realm(directory):
+    alias = key_tab_login("alias.KafkaServer", directory / "alias.keytab", "kafka/alias.test")
+    (directory / "broker.jaas").write_text(
+        f"KafkaServer {{ {KERBEROS} {key_tab}; {PLAIN} {users}; {SCRAM}; }};\n{alias}"
+    )
+    (directory / "hosts").write_text(
+        f"{LOOPBACK} localhost\n{LOOPBACK} alias.test\n{LOOPBACK} {socket.gethostname()}\n"
+    )
+    usual = (ROOT / "scripts/rig/kafka_log4j.properties").read_text()
+    (directory / "log4j.properties").write_text(f"{usual}log4j.logger.org.apache.kafka.common.network=INFO\n")
+    with kerberos_realm(directory) as realm:
+        realm("kadmin.local addprinc -randkey kafka/alias.test")
+        realm("kadmin.local ktadd -k alias.keytab kafka/alias.test")
         yield directory
+
+
+@pytest.fixture(scope="module")
+def test_names(files):
+    return resolving_test_names(files)
 
 
 @pytest.fixture(scope="module", params=["1.1.1", "2.8.2", "3.9.2"])
@@ -83,28 +117,34 @@ def secured(request, files, tmp_path_factory):
             "listener.name.mutual.ssl.client.auth": "required",
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,GSSAPI",
             "listener.name.by_address.sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.alias.sasl.enabled.mechanisms": "GSSAPI",
             "sasl.kerberos.service.name": "kafka",
             "sasl.kerberos.principal.to.local.rules": "RULE:[1:$1]",
             "connections.max.reauth.ms": "3000",
             "authorizer.class.name": f"kafka.security.{authorizer}",
             "super.users": "User:ANONYMOUS;User:admin;User:a=b,c;User:CN=admin",
         }
+        if kafka.release.at_least(2, 2):
+            settings["control.plane.listener.name"] = "FIRST"
         java = {
+            "jdk.net.hosts.file": files / "hosts",
+            "log4j.configuration": (files / "log4j.properties").as_uri(),
             "java.security.auth.login.config": files / "broker.jaas",
             "java.security.krb5.conf": files / "krb5.conf",
         }
         add_users(kafka.zk)
         kafka.brokers[1] = Broker(directory / "broker-1", kafka.release, settings, java)
         kafka.brokers[1].port = ports["PLAINTEXT"]
+        kafka.ports = ports
         kafka.start_brokers(1)
         kafka.create_topic("orders", {0: [1]})
         yield kafka
 
 
 @pytest.fixture
-def ask(secured, files, zkadmin):
+def ask(secured, files, zkadmin, test_names):
     """Takes lines of client properties, in which @/ is the directory of the stores."""
-    zkadmin.env |= {"ZKADMIN_ZOOKEEPER": secured.zookeeper, "KRB5_CONFIG": files / "krb5.conf"}
+    zkadmin.env |= test_names | {"ZKADMIN_ZOOKEEPER": secured.zookeeper, "KRB5_CONFIG": files / "krb5.conf"}
 
     def ask(listener, lines, **options):
         content = "\n".join([f"security.protocol={LISTENERS[listener][0]}", *lines]).replace("@/", f"{files}/")
@@ -152,6 +192,12 @@ ACCEPTED = {
     "pkcs12-of-java-8": ("MUTUAL", TRUST + store("keystore", "admin-rc2.p12")),
     "pem": ("MUTUAL", [*TRUST, *store("keystore", "admin.pem", None), OWN_KEY_PASSWORD]),
     "any-host-name": ("BY_ADDRESS", [*TRUST, *login("PLAIN"), "ssl.endpoint.identification.algorithm="]),
+    "alias": ("ALIAS", kerberos(key_tab("admin.keytab"))),
+    "underscore": ("UNDERSCORE", TRUST),
+    "absolute-name": ("ABSOLUTE", TRUST),
+    "several-keys-jks": ("MUTUAL", TRUST + store("keystore", "several.jks")),
+    "several-keys-pkcs12": ("MUTUAL", TRUST + store("keystore", "several.p12")),
+    "no-key": ("BOTH", TRUST + store("keystore", "trust.jks") + login("PLAIN")),
     "least-acls": ("LOGIN", login("PLAIN", "reader")),
 }
 REFUSED = {
@@ -189,6 +235,15 @@ def test_logs_in(ask, case):
 def test_a_refusal_names_its_cause(ask, case):
     listener, lines, cause = REFUSED[case]
     assert cause in ask(listener, lines).expect(3, "broker 1").err
+
+
+def test_questions_leave_the_control_plane(secured, ask, zkadmin):
+    sizes = zkadmin.start("sizes", "--over", "2s", terminal=True)
+    sizes.wait_for("measuring")
+    ports = re.findall(rf":(\d+) +users:.*pid={sizes.pid},", run("ss", "-Htnp", "state", "established"))
+    sizes.wait().expect(0, "orders")
+    used = [name for name, port in secured.ports.items() if str(port) in ports]
+    assert used == ["PLAINTEXT" if secured.release.at_least(2, 2) else "FIRST"]
 
 
 def test_pem_inside_the_properties(ask, files):

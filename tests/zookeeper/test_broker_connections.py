@@ -8,7 +8,7 @@ import pytest
 from rig import LOOPBACK
 from support.brokers import LOG_DIRS, VERSIONS, ScriptedBroker, ScriptedBrokers
 from support.credentials import make_certificates
-from support.runs import untouched
+from support.runs import start_held, untouched
 from support.sizes import ask_sizes
 
 
@@ -45,6 +45,16 @@ def test_a_connection_that_was_dropped_silently_is_replaced(brokers, zkadmin):
 def test_a_quota_is_named(brokers, zkadmin):
     brokers[2].throttle_ms = 20_000
     zkadmin("sizes", "--over", "10ms", "--timeout", 1).expect(3, "broker 2 (", "request quota", "request_percentage")
+
+
+def test_a_quota_does_not_lower_the_throttle(brokers, controller, plan, zkadmin):
+    for broker in brokers:
+        broker.settings |= {"replication.quota.window.num": "2", "replication.quota.window.size.seconds": "1"}
+    run = start_held(zkadmin, controller, "execute", plan, "--throttle", "20M-60M")
+    run.wait_for("raised the throttle to 30 MB/s")
+    brokers[3].throttle_ms = 1200
+    run.wait_for("raised the throttle to 60 MB/s|lowered", 30)
+    assert "lowered" not in run.text
 
 
 @pytest.mark.parametrize(("name", "denied"), [("FIRST", set()), ("CONTROLPLANE", {"cluster"})])
