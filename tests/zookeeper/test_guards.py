@@ -100,7 +100,9 @@ def test_rebalance_and_rollback_must_fit_too(zkadmin, brokers, foo):
     foo.place(FOO1_0, [3, 5])
     brokers[4].disks = brokers[6].disks = {"/a": Disk(5 * GB)}
     with untouched(foo):
-        zkadmin("rollback", "before.json", "--yes", *NO_RATES).expect(1, "broker 4 (8 GB)")
+        zkadmin("rollback", "before.json", "--yes", *NO_RATES).expect(
+            1, "foo1-0: not rolled back", "broker 4 would be over 95% full"
+        )
         zkadmin("rebalance", "--replace", "3:6", "--yes", *NO_RATES).expect(1, "broker 6")
 
 
