@@ -1,6 +1,7 @@
 /* Advice for replicas whose data may be gone. Kafka elects by the ISR and never looks at the logs: a replica that was
  * last in sync and comes back empty leads, and the others cut their logs to match. So they have to lead first. */
 #include "check/advice.h"
+#include "logs/offline.h"
 
 enum { MOST_PARTITIONS_IN_COMMAND = 20 };
 

@@ -1,5 +1,7 @@
 #include "logs/offline.h"
 
+#include "model/paths.h"
+
 #include "model/capacity.h"
 
 /* The controller's list of offline replicas lags behind a restart, so a broker's own word comes first. */
@@ -60,4 +62,11 @@ bool copies_hang_on_a_failed_disk(const struct cluster *cluster, const struct cl
     const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
     return !cluster->controller.since_3_4 && controller && controller->format < FORMAT_OF_2_7 &&
            disk_space_of(view_broker(view, controller->id)).total == 0;
+}
+
+bool partition_is_offline(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
+{
+    return !topic->deleting && partition_leader(cluster, partition) == NO_BROKER &&
+           !partition_is_starting(cluster, topic, partition) &&
+           !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
 }

@@ -17,3 +17,5 @@ bool replica_is_offline(const struct cluster *cluster, const struct cluster_view
                         const struct partition *partition, broker_id id);
 bool partition_has_offline_replica(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
                                    const struct partition *partition);
+/* No leader, though it is neither new, nor being deleted, nor unreadable. */
+bool partition_is_offline(const struct cluster *cluster, const struct topic *topic, const struct partition *partition);

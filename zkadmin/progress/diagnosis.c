@@ -38,9 +38,14 @@ static const char *diagnose_request(struct arena *arena, const struct cluster *c
     const struct request *request = &cluster->reassignment;
     if (request->moves.count == 0)
         return "the request is stuck: it is unreadable or empty, and nobody acts on it; `zkadmin cancel` clears it";
-    VEC_EACH (move, &request->moves)
-        if (is_being_copied(cluster, move))
+    /* A run reads only its own partitions, so it can say nothing of another tool's. */
+    VEC_EACH (move, &request->moves) {
+        const struct partition *partition =
+            cluster_has_loaded(cluster, move->topic) ? cluster_partition(cluster, move->topic, move->partition) : NULL;
+        if (!cluster_has_loaded(cluster, move->topic) || (partition && partition->state_unread) ||
+            is_being_copied(cluster, move))
             return NULL;
+    }
     return arena_printf(arena, "the request is stuck: nobody acts on %s; `zkadmin cancel` clears it",
                         move_name(arena, &request->moves.items[0]));
 }

@@ -95,6 +95,18 @@ static const char *lack_of_room(const struct subject *s)
                                s->record->bytes);
 }
 
+/* The copy drops what someone else has added, and after that nothing shows that the partition had more. */
+static const char *harm_at_the_end(const struct subject *s)
+{
+    struct replica_change change = {s->topic->name, s->partition, s->target,
+                                    move_origin(s->record, s->target, s->partition)};
+    if (brokers_equal(change.origin, s->record->original))
+        return NULL;
+    struct verdict verdict = judge_move(s->arena, s->cluster, &s->run->head.guards, &change);
+    return verdict_permits(verdict, &s->run->head.guards, change.topic) ? NULL
+                                                                        : verdict_text(s->arena, s->cluster, verdict);
+}
+
 /* The present leader stays, and stays first, so that neither the controller nor its balancer moves it. */
 static struct action action_to_copy(const struct subject *s)
 {
@@ -103,6 +115,7 @@ static struct action action_to_copy(const struct subject *s)
         return blocked(BATCH_DATA, why);
     struct broker_list to = brokers_led_by(s->arena, s->partition->state->leader, s->target);
     why = throttle_obstacle(s->arena, s->cluster, &s->run->head.pacing, s->topic->name, s->partition, to);
+    why = why ? why : harm_at_the_end(s);
     return why ? unsafe(why) : ready_unless(s, lack_of_room(s), BATCH_DATA, to);
 }
 

@@ -152,9 +152,9 @@ bool asker_probe(const struct asker *asker, const struct cluster *cluster, struc
     if (!asker || relied_on.count == 0)
         return false;
     struct arena *scratch = arena_new();
-    enum life *before = ARENA_NEW(scratch, enum life, cluster->brokers.count);
+    struct broker_fact *before = ARENA_NEW(scratch, struct broker_fact, cluster->brokers.count);
     for (size_t i = 0; i < cluster->brokers.count; i++)
-        before[i] = fact_of(asker, &cluster->brokers.items[i])->life;
+        before[i] = *fact_of(asker, &cluster->brokers.items[i]);
     /* Until one has answered, only the others can tell a dead broker from a network that hides them all. */
     struct broker_list ids = asker->facts->any_answered ? relied_on : cluster_broker_ids(scratch, cluster);
     int64_t began_ms = clock_steady_ms();
@@ -166,8 +166,9 @@ bool asker_probe(const struct asker *asker, const struct cluster *cluster, struc
     asker->facts->out_of_reach = !asker->facts->any_answered;
     bool changed = false;
     for (size_t i = 0; i < cluster->brokers.count; i++) {
-        enum life now = fact_of(asker, &cluster->brokers.items[i])->life;
-        changed |= now != before[i] && (now >= LIFE_SILENT || before[i] >= LIFE_SILENT);
+        const struct broker_fact *now = fact_of(asker, &cluster->brokers.items[i]);
+        changed |= now->release != before[i].release ||
+                   (now->life != before[i].life && (now->life >= LIFE_SILENT || before[i].life >= LIFE_SILENT));
     }
     arena_free(scratch);
     return changed;

@@ -27,7 +27,8 @@ struct cluster_view *asker_ask(struct arena *arena, const struct asker *asker, c
 struct cluster_view *asker_ask_needing(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                        struct question question, struct broker_list needed);
 /* Finds out, with no login, whether those of `relied_on` that are registered are alive right now. Call it just before
- * a step relies on them. True if that changed the life of any broker, so that the step must be decided again. */
+ * a step relies on them. True if that changed the life or the release of any broker, so that the step must be decided
+ * again. */
 bool asker_probe(const struct asker *asker, const struct cluster *cluster, struct broker_list relied_on);
 /* Learns server.properties from each broker that has not told it since it registered. Needs the brokers' configs.
  * Gives the view of that question, or NULL if there was nothing to ask. */

@@ -7,52 +7,6 @@
 
 enum { LONGEST_CHAIN = 10 }; /* as in Java; it also ends a circle of issuers */
 
-static bool fail(struct store_reading *reading, const char *cause, const char *hint)
-{
-    error_set(reading->err, ERR_INPUT, "%s: %s", reading->source->name, cause);
-    return error_hint(reading->err, "%s", hint);
-}
-
-bool store_damaged(struct store_reading *reading, const char *what)
-{
-    return fail(reading, arena_printf(reading->arena, "cannot read the store: %s", what),
-                "check that this is the right file and that it is whole, for example with `keytool -list`");
-}
-
-bool store_wrong_password(struct store_reading *reading)
-{
-    return fail(reading,
-                reading->source->password ? "the store's password is wrong, or the file is damaged"
-                                          : "the store needs a password",
-                arena_printf(reading->arena, "check %s", reading->source->password_setting));
-}
-
-const char *store_key_password(const struct store_reading *reading)
-{
-    const struct key_store_source *source = reading->source;
-    return source->key_password ? source->key_password : source->password ? source->password : "";
-}
-
-bool store_add_certificate(struct store_reading *reading, struct der der)
-{
-    X509 *certificate = d2i_X509(NULL, &der.bytes, (long)der.length);
-    return certificate ? sk_X509_push(reading->certificates, certificate) > 0
-                       : store_damaged(reading, "a certificate is damaged");
-}
-
-bool store_take_key(struct store_reading *reading, EVP_PKEY *key)
-{
-    if (!key)
-        return store_damaged(reading, "the private key is damaged");
-    VEC_PUSH(reading->arena, &reading->keys, key);
-    return true;
-}
-
-bool store_add_key(struct store_reading *reading, struct der der)
-{
-    return store_take_key(reading, d2i_AutoPrivateKey(NULL, &der.bytes, (long)der.length));
-}
-
 static struct der keep(struct arena *arena, unsigned char *bytes, int length)
 {
     size_t size = length > 0 ? (size_t)length : 0;
@@ -106,11 +60,11 @@ static struct der encode_key(struct arena *arena, const EVP_PKEY *key)
 static bool give_keys(struct store_reading *reading, struct key_store *out)
 {
     if (!reading->keys.count && reading->has_locked_key)
-        return fail(reading, "the private key's password is wrong or missing",
-                    arena_printf(reading->arena, "check %s", reading->source->key_password_setting));
+        return store_fail(reading, "the private key's password is wrong or missing",
+                          arena_printf(reading->arena, "check %s", reading->source->key_password_setting));
     if (!reading->keys.count)
         return !reading->needs_key ||
-               fail(reading, "the store holds no private key", "give a store of certificates as the trust store");
+               store_fail(reading, "the store holds no private key", "give a store of certificates as the trust store");
     VEC_EACH (key, &reading->keys) {
         struct private_key found = {encode_key(reading->arena, *key), take_chain(reading, *key)};
         if (!found.key.length)
@@ -119,15 +73,15 @@ static bool give_keys(struct store_reading *reading, struct key_store *out)
             VEC_PUSH(reading->arena, &out->keys, found);
     }
     return out->keys.count ||
-           fail(reading, "the store holds no certificate for its private key", "add that certificate");
+           store_fail(reading, "the store holds no certificate for its private key", "add that certificate");
 }
 
 static bool give_trust(struct store_reading *reading, struct key_store *out)
 {
     for (int i = 0; i < sk_X509_num(reading->certificates); i++)
         give_certificate(reading, sk_X509_value(reading->certificates, i), &out->certificates);
-    return out->certificates.count ||
-           fail(reading, "the store holds no certificate", "add that of the authority which signed the servers' own");
+    return out->certificates.count || store_fail(reading, "the store holds no certificate",
+                                                 "add that of the authority which signed the servers' own");
 }
 
 static bool read_any(struct store_reading *reading)
@@ -139,8 +93,8 @@ static bool read_any(struct store_reading *reading)
         return read_pem(reading);
     if (*start == (V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE))
         return read_pkcs12(reading);
-    return fail(reading, "it is not a JKS, PKCS12 or PEM store",
-                "check that this is the right file; `keytool -importkeystore` converts other kinds to PKCS12");
+    return store_fail(reading, "it is not a JKS, PKCS12 or PEM store",
+                      "check that this is the right file; `keytool -importkeystore` converts other kinds to PKCS12");
 }
 
 bool key_store_parse(struct arena *arena, const struct key_store_source *source, struct key_store *out,

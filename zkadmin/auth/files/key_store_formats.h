@@ -22,7 +22,8 @@ bool read_jks(struct store_reading *reading);
 bool read_pkcs12(struct store_reading *reading);
 bool read_pem(struct store_reading *reading);
 
-/* These two give false. */
+/* These three give false. */
+bool store_fail(struct store_reading *reading, const char *cause, const char *hint);
 bool store_damaged(struct store_reading *reading, const char *what);
 bool store_wrong_password(struct store_reading *reading);
 

@@ -1,4 +1,5 @@
 #include "check/advice.h"
+#include "logs/offline.h"
 #include "safety/min_isr.h"
 
 /* States are read after the topics, so in a move they can name replicas that the topic did not have yet. */
@@ -20,13 +21,6 @@ static size_t count_in_sync(const struct inspection *in, const char *topic, cons
 static bool has_leader(const struct inspection *in, const struct partition *partition)
 {
     return partition_leader(in->cluster, partition) != NO_BROKER;
-}
-
-bool partition_is_offline(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
-{
-    return !topic->deleting && partition_leader(cluster, partition) == NO_BROKER &&
-           !partition_is_starting(cluster, topic, partition) &&
-           !cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id);
 }
 
 bool note_if_offline(struct inspection *in, const struct topic *topic, const struct partition *partition,

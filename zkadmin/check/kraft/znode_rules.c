@@ -1,6 +1,7 @@
 /* What the KRaft controllers will load from ZooKeeper. One entry that they cannot read stops the whole load, and by
  * then they have taken the cluster from its old controller. */
 #include "check/kraft/rules.h"
+#include "logs/offline.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -54,6 +54,7 @@ int running_resume(struct running *running, struct run *run)
     struct guards guards = resumed_guards(ctx->arena, &ctx->options, &run->head.guards);
     enum phases typed_phases = ctx->options.guards.phases;
     ctx->options.guards = guards;
+    ctx->options.guards.phases = typed_phases; /* a stored phase refuses nothing: the run itself stops at its end */
     bool retries = run->head.state == RUN_FAILED && run->head.kind == RUN_EXECUTE;
     if (retries && !plan_checks_await_brokers(ctx, &body->plan))
         return context_failure(ctx);
@@ -99,6 +100,7 @@ int running_resume(struct running *running, struct run *run)
     }
     if (ctx->options.dry_run)
         return running_dry_run(running, *run, &reopened.head, body);
+    ctx->options.guards.phases = guards.phases;
     if (!running_confirm(running, cluster, "Resume it"))
         return context_failure(ctx);
 
