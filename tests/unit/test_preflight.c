@@ -42,8 +42,8 @@ static struct scene *new_scene(struct arena *arena, const char *target)
     VEC_PUSH(arena, &scene->cluster.topics, topic);
     scene->partition = topic.partitions.items;
     VEC_PUSH(arena, &scene->plan, move_of(scene, "t", 0, target));
-    scene->preflight =
-        (struct preflight){.scope = IN_EXECUTE, .cluster = &scene->cluster, .plan = &scene->plan, .run = &scene->run};
+    scene->preflight = (struct preflight){
+        .scope = IN_EXECUTE | IN_BATCHES, .cluster = &scene->cluster, .plan = &scene->plan, .run = &scene->run};
     return scene;
 }
 
@@ -108,6 +108,7 @@ static void open_run(struct scene *scene)
     body->records = ARENA_NEW(scene->arena, struct move_record, 1);
     body->records->original = scene->partition->replicas;
     scene->run = (struct run){.head = {.id = "r1", .state = RUN_PAUSED}, .body = body};
+    scene->preflight.continues_run = plan_equal(&body->plan, &scene->plan);
     scene->partition->replicas = digits(scene->arena, "1243");
     scene->cluster.reassignment.exists = true;
     VEC_PUSH(scene->arena, &scene->cluster.reassignment.moves, move_of(scene, "t", 0, "124"));
