@@ -164,7 +164,7 @@ def test_epochs_that_are_not_told_stop_the_election(zkadmin, brokers):
             return (lambda frame: b"") if key == OFFSETS and brokers[2].requests.count(OFFSETS) > 3 else None
 
     brokers[2].garble = HangsUpInTheSearch()
-    zkadmin(*CONSENT).expect(3, "did not tell its leader epochs")
+    zkadmin(*CONSENT).expect(3, "did not tell its leader epochs", "from broker 2:")
 
 
 def test_check_shows_the_way(zkadmin, cluster, brokers):

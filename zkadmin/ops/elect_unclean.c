@@ -12,6 +12,25 @@
 
 enum { ANY_VERSION = -1, MOST_IN_ONE_WRITE = 500 };
 
+/* NULL if all answered; else the cause, after the brokers that told no epoch. */
+static const char *find_tips(struct arena *arena, const struct asker *asker, const struct endpoints *brokers,
+                             struct log_tips *tips, int64_t timeout_ms)
+{
+    const char *cause = kafka_find_log_tips(arena, asker->kafka, brokers, tips, timeout_ms).cause;
+    if (!cause)
+        return NULL;
+    VEC(broker_id) untold = {0};
+    VEC_EACH (broker, brokers) {
+        bool told = false;
+        VEC_EACH (tip, tips)
+            told |= tip->broker == broker->id && tip->leader_epoch != EPOCH_UNKNOWN;
+        if (!told)
+            VEC_PUSH(arena, &untold, broker->id);
+    }
+    return arena_printf(arena, "no leader epochs from broker%s %s: %s", text_plural(untold.count),
+                        brokers_text(arena, (struct broker_list){untold.items, untold.count}), cause);
+}
+
 struct unclean_choices survey_leaderless(struct arena *arena, const struct asker *asker, struct cluster *cluster,
                                          int64_t timeout_ms)
 {
@@ -37,7 +56,7 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
         cluster->view = kafka_ask(arena, asker->kafka, &brokers, &question);
         VEC_KEEP_IF(broker, &brokers, view_broker(cluster->view, broker->id)->offsets_answer.status == ANSWER_OK);
         if (brokers.count > 0)
-            choices.epochs_missed = kafka_find_log_tips(arena, asker->kafka, &brokers, &tips, timeout_ms).cause;
+            choices.epochs_missed = find_tips(arena, asker, &brokers, &tips, timeout_ms);
     }
     VEC_EACH (move, &leaderless)
         VEC_PUSH(arena, &choices, choose_unclean_leader(arena, cluster, move, &tips, choices.epochs_missed != NULL));
