@@ -20,6 +20,7 @@ from support.runs import (
     rates,
     set_configs,
     start_held,
+    submits,
     untouched,
 )
 
@@ -121,6 +122,15 @@ def test_an_unreadable_topic_may_hide_a_move(zkadmin, foo, controller):
     assert set(foo.replicas(FOO1_0)) == {3, 4}
     with untouched(foo):
         zkadmin("cancel", "--yes").expect(1, "topic foo2")
+
+
+def test_a_move_that_begins_during_the_cancel_is_named(zkadmin, foo, controller, proxy):
+    controller.hold()
+    controller.submit_through_api({FOO1_0: [3, 5]})
+    proxy.before(submits, lambda: controller.submit_through_api({FOO2_0: [3, 6]}))
+    zkadmin("cancel", "--yes", "--zookeeper", proxy.address).expect(1, "foo2-0", "cancel` again")
+    zkadmin("cancel", "--yes").expect(0)
+    assert controller.moving == {}
 
 
 def test_another_tools_move_between_disks_is_not_nothing(zkadmin, foo):

@@ -53,5 +53,9 @@ struct cluster *load_for_step(struct arena *arena, const struct source *source, 
     struct load load = {.parts = LOAD_STATES | LOAD_CONFIGS,
                         .topics = everything ? NULL : &topics,
                         .partitions = everything ? NULL : &moves};
+    /* Before a cancel ends, it looks for moves that have begun meanwhile. */
+    if (run->head.kind == RUN_CANCEL && moves_read->whole && run->head.batch.count == 0 &&
+        run->head.deposing == DEPOSING_NONE)
+        load.parts |= LOAD_ALL_TOPICS;
     return cluster_load(arena, &details, load, err);
 }

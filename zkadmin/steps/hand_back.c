@@ -1,18 +1,26 @@
 #include "steps/hand_back.h"
 
 #include "model/throttles.h"
+#include "model/transit.h"
 #include "progress/progress.h"
 #include "steps/next_action.h"
 
-/* A controller that is elected before the request is deleted takes a deleted topic's entry for the new topic's. */
+#include <string.h>
+
+/* A cancel is not done while a move that it has not named is in flight. Another tool may have begun one, or a new
+ * controller may have taken a deleted topic's entry for that of the new topic. */
 static const char *begun_meanwhile(struct arena *arena, const struct run *run, const struct cluster *cluster)
 {
-    struct plan begun = {0};
-    VEC_EACH (move, &run->body->others) {
-        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        if (run->head.kind == RUN_CANCEL && move->target.count == 0 && partition && partition_is_marked(partition))
-            VEC_PUSH(arena, &begun, *move);
-    }
+    if (run->head.kind != RUN_CANCEL)
+        return NULL;
+    struct names named = {0};
+    VEC_EACH (sentence, &run->body->left)
+        VEC_PUSH(arena, &named, arena_printf(arena, "%.*s", (int)strcspn(*sentence, ":"), *sentence));
+    names_sort_unique(&named);
+    struct plan begun = cluster_moves_in_flight(arena, cluster);
+    VEC_KEEP_IF(move, &begun,
+                !plan_find(&run->body->plan, move->topic, move->partition) &&
+                    !names_contain(&named, move_name(arena, move)));
     if (begun.count == 0)
         return NULL;
     return arena_printf(arena, "a controller began to move %s meanwhile; run `zkadmin cancel` again",

@@ -6,7 +6,7 @@
 struct hand_back {
     struct plan moves;    /* to request now */
     const char *withheld; /* those that it would harm, or that are unreadable, and why; or NULL */
-    const char *begun;    /* those that a cancel took for dead entries and that are moving after all; or NULL */
+    const char *begun;    /* of a cancel: moves in flight that it did not know of; or NULL */
 };
 
 struct hand_back plan_hand_back(struct arena *arena, const struct run *run, const struct cluster *cluster);
