@@ -50,6 +50,7 @@ struct order {
     enum phase phase;
     enum capacity capacity;
     broker_set brokers; /* that are to stop */
+    int max_wait_s;
     int64_t given_zxid;
 };
 

@@ -50,8 +50,9 @@ void disks_set_up(struct trial *t)
         return;
     disks_grow_log(first, LARGE_LOG);
     EACH_BROKER (id)
-        for (int disk = 0; !(first->replicas.set & ONLY(id)) && disk < world->disk_count; disk++)
-            world->brokers[id].disks[disk].size = LARGE_LOG * 4 / 3;
+        for (int disk = 0; disk < world->disk_count; disk++)
+            if (!(first->replicas.set & ONLY(id)))
+                world->brokers[id].disks[disk].size = LARGE_LOG * 4 / 3;
 }
 
 /* The size of one disk, so that a broker which keeps to it fills none. */
@@ -75,7 +76,7 @@ void disks_make_room(struct trial *t)
     world->topics[STEADY_TOPIC].partitions->produced_per_tick = 1;
     EACH_BROKER (id) {
         struct disk *disks = world->brokers[id].disks;
-        disks[0].size = disks[1].size = ROOMY_DISK;
+        disks[0].size = disks[1].size = 2 * ROOMY_DISK;
         if (disks[0].failed || disks[1].failed)
             world_start_broker(world, id);
     }
@@ -90,11 +91,15 @@ static void take_room_away(struct trial *t)
         large->produced_per_tick = 1;
     for (int id = 1; id <= WORLD_BROKERS && !t->shrunk_ms; id++) {
         const struct log *log = &large->logs[id];
-        if (!log->is_copy || log_size(log) < LARGE_LOG / 10)
+        bool tells = world->release >= TELLS_DISK_SIZES, between_disks = tells && log->future_size >= LARGE_LOG / 10;
+        if (!between_disks && (!log->is_copy || log_size(log) < LARGE_LOG / 10))
             continue;
         t->shrunk_ms = world->tree.now_ms;
-        if (world->release >= TELLS_DISK_SIZES && world_roll(world, 2)) {
-            world->brokers[id].disks[log->disk].other_files += LARGE_LOG * 2 / 5;
+        if (between_disks || (tells && world_roll(world, 2))) {
+            int index = between_disks ? log->future_disk : log->disk;
+            struct disk *disk = &world->brokers[id].disks[index];
+            int64_t left = disk->size - world_disk_used(world, id, index);
+            disk->other_files += left - world_disk_awaits(world, id, index) * 9 / 10;
             faults_note(t, "other files take the room of a copy");
         } else {
             large->retained *= 2;
@@ -158,8 +163,6 @@ static void look_at_disk(struct trial *t, int broker, int index)
     bool ours = gets_our_copy(world, broker, index), had_ours = outlook->has_our_copy;
     outlook->has_our_copy = ours;
     if (disk->failed || used + world_disk_awaits(world, broker, index) < disk->size) {
-        if (outlook->too_small_ms && had_ours && !ours && !disk->failed && t->room == SHRINKS)
-            trial_count(t, "a copy is turned back before its disk fills");
         outlook->too_small_ms = 0;
         outlook->overbooked = false;
         return;

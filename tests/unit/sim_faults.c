@@ -83,6 +83,23 @@ static bool fail_disk(struct trial *t)
     return true;
 }
 
+/* The worst for a way back: the disk of the one original that is in sync. */
+static bool fail_last_original(struct trial *t)
+{
+    struct world *world = &t->world;
+    EACH_PARTITION (world, partition) {
+        int leader = partition->leader;
+        if (partition->target.count == 0 || !(world_in_sync(world, partition) & ONLY(leader)) ||
+            world->disk_count == 1 || world->brokers[leader].disks[1 - partition->logs[leader].disk].failed)
+            continue;
+        partition->lagging |= partition->replicas.set & ~ONLY(leader);
+        world_disturb(world, partition);
+        world_fail_disk(world, leader, partition->logs[leader].disk);
+        return true;
+    }
+    return false;
+}
+
 static bool stall_move_between_disks(struct trial *t)
 {
     bool hit = false;
@@ -338,15 +355,16 @@ static const struct fault {
     {"a broker becomes slow", {2, 1}, slow_broker_down, false},
     {"all brokers go out of reach", {1, 0}, cut_off, false},
     {"the brokers come back in reach", {10, 0}, reconnect, false},
-    {"a move between disks gets stuck", {10, 0}, stall_move_between_disks, false},
+    {"a move between disks gets stuck", {30, 0}, stall_move_between_disks, false},
     {"a disk fails", {8, 8}, fail_disk, false},
+    {"the disk of a move's last original fails", {0, 5}, fail_last_original, false},
     {"followers fall behind", {5, 3}, fall_behind, false},
     {"a broker stays behind", {6, 5}, stay_behind, false},
     {"a broker is repaired", {50, 0}, repair_any_broker, false},
     {"the controller fails over", {4, 1}, fail_over, false},
     {"the controller drops requests", {2, 0}, drop_requests, false},
     {"another tool moves a partition", {6, 1}, submit_for_another_tool, false},
-    {"another tool moves a partition of the run", {2, 0}, move_partition_of_run, false},
+    {"another tool moves a partition of the run", {5, 0}, move_partition_of_run, false},
     {"another tool strips the throttles", {2, 1}, settings_strip_throttles, false},
     {"the operator edits a setting", {4, 2}, edit_setting, false},
     {"the operator changes what a topic keeps", {3, 0}, edit_retention, false},

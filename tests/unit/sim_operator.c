@@ -1,5 +1,6 @@
 /* The operator: which job a schedule is about, and the command lines that it takes to see it through. */
 #include "sim.h"
+#include "sim_scan.h"
 
 #include <inttypes.h>
 
@@ -37,7 +38,7 @@ static const char *command_of(struct trial *t, const struct order *order)
     case DO_SNAPSHOT:
         return "snapshot -o -";
     case DO_SAFE_TO_STOP:
-        return arena_printf(t->arena, "safe-to-stop %s%s", brokers, one_in(t, 3) ? " --max-wait 3s" : "");
+        return arena_printf(t->arena, "safe-to-stop %s", brokers);
     case DO_ROLL:
         return arena_printf(t->arena, "roll %s", brokers);
     case DO_ELECT:
@@ -79,6 +80,7 @@ static const char *command_line(struct trial *t, const struct order *order)
         /* A run rightly waits for room for as long as it takes. */
         {t->room != ROOMY && verb >= DO_EXECUTE && !t->is_patient,
          t->room == TIGHT ? " --max-wait 15s" : " --max-wait 60s"},
+        {order->max_wait_s > 0, arena_printf(t->arena, " --max-wait %ds", order->max_wait_s)},
         {t->habits.logs_in, " --command-config client.properties"},
         {t->habits.never_asks, " --ask-brokers no"},
         {!t->tracing || verb == DO_SNAPSHOT, " --quiet"},
@@ -171,26 +173,31 @@ static void ask_whether_safe(struct trial *t)
 {
     broker_set brokers = some_brokers(t);
     if (brokers)
-        operate(t, (struct order){DO_SAFE_TO_STOP, .allows_downtime = one_in(t, 6), .brokers = brokers});
+        operate(t, (struct order){DO_SAFE_TO_STOP, .allows_downtime = one_in(t, 6), .brokers = brokers,
+                                  .max_wait_s = one_in(t, 3) ? 3 : 0});
 }
 
-static const char *name_disks(struct trial *t, struct goal_of_partition *goal)
+static const char *plan_row(struct trial *t, struct world_partition *partition, bool names_disks)
 {
+    const struct goal_of_partition *goal = GOAL_OF(t, &t->planned, partition);
     const char *paths = "";
     for (int i = 0; i < goal->replicas.count; i++) {
-        uint32_t disk = world_roll(&t->world, WORLD_DISKS + 1);
-        if (disk < WORLD_DISKS)
-            goal->on_disk[disk] |= ONLY(goal->replicas.at[i]);
-        paths = arena_printf(t->arena, "%s,\"%s\"", paths, disk < WORLD_DISKS ? disk_paths[disk] : "any");
+        broker_set it = ONLY(goal->replicas.at[i]);
+        paths = arena_printf(t->arena, "%s,\"%s\"", paths,
+                             goal->on_disk[0] & it   ? disk_paths[0]
+                             : goal->on_disk[1] & it ? disk_paths[1]
+                                                     : "any");
     }
-    return arena_printf(t->arena, ",\"log_dirs\":[%s]", paths + 1);
+    return arena_printf(t->arena, "{\"topic\":\"%s\",\"partition\":%d,\"replicas\":[%s]%s}", partition->topic->name,
+                        partition->id, replicas_text(t->arena, goal->replicas),
+                        names_disks ? arena_printf(t->arena, ",\"log_dirs\":[%s]", paths + 1) : "");
 }
 
 /* Now and then a plan has too few replicas, which zkadmin has to notice. */
 static void write_plan(struct trial *t)
 {
     struct world *world = &t->world;
-    bool names_disks = world->disk_count > 1 && brokers_can_be_asked(t) && one_in(t, 3);
+    bool names_disks = world->disk_count > 1 && brokers_can_be_asked(t) && one_in(t, t->room == SHRINKS ? 2 : 3);
     bool keeps_brokers = names_disks && one_in(t, 2), careless = one_in(t, 8);
     const char *rows = "";
     if (names_disks)
@@ -208,9 +215,10 @@ static void write_plan(struct trial *t)
             target = replicas_in_order(ONLY(target.at[0]));
         struct goal_of_partition *goal = GOAL_OF(t, &t->planned, partition);
         *goal = (struct goal_of_partition){target, target.at[0], .topic_zxid = zxid};
-        rows = arena_printf(t->arena, "%s,{\"topic\":\"%s\",\"partition\":%d,\"replicas\":[%s]%s}", rows,
-                            partition->topic->name, partition->id, replicas_text(t->arena, target),
-                            names_disks ? name_disks(t, goal) : "");
+        for (int i = 0; names_disks && i < target.count; i++)
+            if (!one_in(t, 3))
+                goal->on_disk[world_roll(world, WORLD_DISKS)] |= ONLY(target.at[i]);
+        rows = arena_printf(t->arena, "%s,%s", rows, plan_row(t, partition, names_disks));
     }
     t->plan_file = arena_printf(t->arena, "{\"version\":1,\"partitions\":[%s]}", rows + 1);
 }
@@ -226,7 +234,10 @@ static void set_storm(struct trial *t, uint32_t longest_ms, uint32_t ticks_per_t
 static void choose_room(struct trial *t)
 {
     bool may_know = brokers_can_be_asked(t) || one_in(t, 4);
-    t->room = !may_know ? ROOMY : one_in(t, 6) ? TIGHT : one_in(t, 20) ? SHRINKS : ROOMY;
+    t->room = !may_know                                                 ? ROOMY
+              : one_in(t, 6)                                            ? TIGHT
+              : one_in(t, t->world.release < TELLS_DISK_SIZES ? 20 : 6) ? SHRINKS
+                                                                        : ROOMY;
     disks_set_up(t);
 }
 
@@ -241,6 +252,20 @@ static struct order first_order(struct trial *t)
     return order;
 }
 
+/* A move between disks can stop retention on its broker. The run then fails until that broker is restarted. */
+static void restart_brokers_as_told(struct trial *t)
+{
+    SCAN_EACH(log, scan_member(tree_data(&t->world.tree, "/zkadmin/run"), "uncleaned_logs"))
+    {
+        int id = (int)scan_number(scan_member(log, "broker"), 0);
+        if (t->world.brokers[id].node->created_zxid != scan_number(scan_member(log, "registered_zxid"), 0))
+            continue;
+        trial_count(t, "the operator is told to restart a broker");
+        world_start_broker(&t->world, id);
+        faults_pass_time(t, CATCH_UP_MS, false);
+    }
+}
+
 /* What was left for want of a flag or of room stays until the operator gives in. */
 static struct order next_resume(struct trial *t, int tries)
 {
@@ -248,6 +273,7 @@ static struct order next_resume(struct trial *t, int tries)
     struct order order = {DO_RESUME, gives_in, gives_in, .states_min_isr = gives_in};
     if (gives_in && t->calm) {
         disks_make_room(t);
+        restart_brokers_as_told(t);
         order.capacity = UNLIMITED;
     }
     if (t->run.order.verb == DO_EXECUTE && t->run.order.phase == BOTH_PHASES && !gives_in && one_in(t, 5)) {
@@ -257,6 +283,14 @@ static struct order next_resume(struct trial *t, int tries)
     if (t->run.copies_are_made && !gives_in && one_in(t, 6))
         order.phase = LEADERS;
     return order;
+}
+
+static bool is_copying(struct world *world)
+{
+    EACH_PARTITION (world, partition)
+        if (partition->replicas.set & ~partition->isr || partition->target.count > 0)
+            return true;
+    return world->controller == NOBODY || world->request_unread;
 }
 
 static void move_partitions(struct trial *t)
@@ -291,7 +325,8 @@ static void move_partitions(struct trial *t)
     if (!t->broken && tree_node(&world->tree, "/zkadmin/configs")->child_count > 0) {
         trial_count(t, "a copy that was left keeps its throttle");
         disks_make_room(t);
-        faults_pass_time(t, LONGEST_STORM_MS + CATCH_UP_MS, false);
+        while (!t->broken && (!t->calm || is_copying(world)))
+            faults_pass_time(t, TICK_MS, false);
         operate(t, (struct order){.verb = DO_RESUME});
     }
 }
@@ -350,6 +385,28 @@ static void revive_partition(struct trial *t)
         operate(t, (struct order){DO_ELECT_UNCLEAN, .allows_data_loss = !one_in(t, 5)});
         faults_pass_time(t, world_roll(world, 3000), false);
     }
+}
+
+/* Nothing but a restart cures it, so the operator gives the move up. */
+static void give_up_stuck_move(struct trial *t)
+{
+    struct world *world = &t->world;
+    struct world_partition *partition = world->topics[STEADY_TOPIC].partitions;
+    if (world->disk_count == 1 || !brokers_can_be_asked(t))
+        return;
+    int broker = partition->leader;
+    struct goal_of_partition *goal = GOAL_OF(t, &t->planned, partition);
+    struct log *log = &partition->logs[broker];
+    *goal = (struct goal_of_partition){partition->replicas, partition->replicas.at[0],
+                                       .topic_zxid = partition->topic->created_zxid};
+    goal->on_disk[1 - log->disk] = ONLY(broker);
+    t->plan_file = arena_printf(t->arena, "{\"version\":1,\"partitions\":[%s]}", plan_row(t, partition, true));
+    log->future_is_stuck = true;
+    operate(t, (struct order){DO_EXECUTE, .max_wait_s = 3});
+    operate(t, way_back(t));
+    world_start_broker(world, broker);
+    faults_pass_time(t, CATCH_UP_MS, false);
+    operate(t, next_resume(t, MOST_TRIES));
 }
 
 static bool rehearse_and_do(struct trial *t, struct order order)
@@ -419,7 +476,8 @@ void operator_run_schedule(struct trial *t, uint64_t seed)
     static const struct {
         void (*carry_out)(struct trial *t);
         uint32_t percent;
-    } jobs[] = {{move_partitions, 64}, {roll_brokers, 12}, {rehearse, 12}, {elect_and_ask, 6}, {revive_partition, 6}};
+    } jobs[] = {{move_partitions, 63}, {roll_brokers, 12},    {rehearse, 12},
+                {elect_and_ask, 6},    {revive_partition, 6}, {give_up_stuck_move, 1}};
     world_init(&t->world, t->arena, seed);
     settings_choose(t);
     choose_habits(t);

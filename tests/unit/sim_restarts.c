@@ -36,12 +36,22 @@ static bool changed_after(const struct world_partition *partition, int64_t zxid)
     return partition->disturbed_zxid > zxid || partition->topic->config->changed_zxid > zxid;
 }
 
-/* --allow-downtime accepts only what waiting cannot cure. */
+static broker_set joined_after(const struct world_partition *partition, int64_t zxid)
+{
+    broker_set joined = 0;
+    EACH_BROKER (id)
+        joined |= partition->logs[id].joined_zxid > zxid ? ONLY(id) : 0;
+    return joined;
+}
+
+/* --allow-downtime accepts only what waiting cannot cure, and what no znode shows. */
 void restarts_judge_stop(struct trial *t, broker_set stopped, const char *promise)
 {
     struct world *world = &t->world;
     EACH_PARTITION (world, partition) {
         broker_set in_sync = world_in_sync(world, partition);
+        /* It may have begun to take writes, through a replica that caught up, only after the last look. */
+        in_sync &= ~joined_after(partition, t->process->awake_zxid);
         if (!(in_sync & stopped) || partition->topic->deleting || changed_after(partition, t->process->awake_zxid))
             continue;
         int minimum = world_min_isr(world, partition->topic), count = partition->replicas.count;
@@ -51,7 +61,10 @@ void restarts_judge_stop(struct trial *t, broker_set stopped, const char *promis
         if (left > 0 && !stops_writes)
             continue;
         broker_set staying = (partition->replicas.set & ~partition->removing) & ~stopped;
-        bool curable = partition->target.count == 0 && world_takes_writes(world, minimum, count, SIZE_OF(staying));
+        bool readable = partition->topic->has_states && *partition->topic->node->data && *partition->state->data &&
+                        !partition->topic->config->denied;
+        bool curable =
+            readable && partition->target.count == 0 && world_takes_writes(world, minimum, count, SIZE_OF(staying));
         trial_trace(t, "%s-%d would have %d in sync, with a minimum of %d", partition->topic->name, partition->id, left,
                     minimum);
         trial_count(t, "--allow-downtime lets a broker stop");
@@ -83,8 +96,9 @@ int32_t simulated_process_start(struct arena *arena, const struct names *words, 
     PROMISE(t, t->rolled & ONLY(id) && !t->process->order.dry_run,
             "a roll restarts only the brokers that it was given");
     broker_set stopping = ONLY(id);
-    EACH_BROKER (other)
-        stopping |= t->commands[other].acts_ms ? ONLY(other) : 0;
+    EACH_BROKER (other) /* one that has registered anew meanwhile, for whatever reason, looks restarted */
+        if (t->commands[other].acts_ms && world->brokers[other].node->created_zxid < t->commands[other].begun_zxid)
+            stopping |= ONLY(other);
     restarts_judge_stop(t, stopping, "a roll stops no broker that a partition needs");
     PROMISE(t, !(brokers_evidently_silent(t) & world->astray & ~ONLY(id)),
             "a roll goes no further than a broker that no longer answers");

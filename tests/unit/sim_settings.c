@@ -141,8 +141,14 @@ void settings_judge(struct trial *t)
 
 bool settings_are_as_saved(struct trial *t, int64_t since_zxid)
 {
+    /* A copy that another tool began meanwhile, just where we had set a throttle, keeps that until it ends. */
+    bool raced = false;
+    EACH_PARTITION (&t->world, partition)
+        raced |= partition->entry.foreign && partition->entry.written_zxid >= since_zxid &&
+                 partition->topic != &t->world.topics[FOREIGN_TOPIC];
     VEC_EACH (setting, &t->settings) {
-        const char *present = world_config(setting->config, setting->key);
+        const char *present =
+            raced && is_throttle(setting) ? lasting_value(t, setting) : world_config(setting->config, setting->key);
         bool stripped = !present && (setting->may_be_gone || setting->taken_for_foreign);
         if (!stripped && setting->edited_zxid < since_zxid && !scan_is(present, setting->saved))
             return false;

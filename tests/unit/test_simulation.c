@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { SCHEDULES = 2000, MOST_SEEDS_SHOWN = 4 };
 
@@ -85,7 +87,7 @@ static void expect_all_paths_taken(struct arena *arena, struct tally *tally)
         "a disk fills",
         "producers surge during a copy",
         "other files take the room of a copy",
-        "a copy is turned back before its disk fills",
+        "a move between disks is stopped",
         "a copy that was left keeps its throttle",
         "the same plan is given again",
         "a run cancels itself",
@@ -102,6 +104,14 @@ static void expect_all_paths_taken(struct arena *arena, struct tally *tally)
         EXPECT(count_named(tally, *name)->hits > 0, "no schedule got here: %s", *name);
 }
 
+static char last_words[64];
+
+static void name_the_seed(int number)
+{
+    (void)number;
+    (void)!write(STDERR_FILENO, last_words, strlen(last_words));
+}
+
 TEST(zkadmin_keeps_its_promises_under_any_schedule_of_faults)
 {
     const char *choice = getenv("ZKADMIN_SCHEDULES");
@@ -113,14 +123,17 @@ TEST(zkadmin_keeps_its_promises_under_any_schedule_of_faults)
     mallopt(M_MMAP_THRESHOLD, 1 << 24);
     mallopt(M_TRIM_THRESHOLD, 1 << 26);
 
+    signal(SIGABRT, name_the_seed);
     struct tally tally = {.arena = arena}, failures = {.arena = arena};
     struct arena *scratch = arena_child(arena);
     for (uint64_t seed = first; seed < first + schedules; seed++, arena_reset(scratch)) {
         struct trial trial = {.arena = scratch, .tally = &tally, .tracing = schedules == 1};
+        snprintf(last_words, sizeof last_words, "aborted in ZKADMIN_SCHEDULES=1@%" PRIu64 "\n", seed);
         operator_run_schedule(&trial, seed);
         if (!trial.broken || count_named(&failures, trial.broken)->hits++ < MOST_SEEDS_SHOWN)
             EXPECT(!trial.broken, "ZKADMIN_SCHEDULES=1@%" PRIu64 ": %s", seed, trial.broken ? trial.broken : "");
     }
+    signal(SIGABRT, SIG_DFL);
     if (schedules >= SCHEDULES)
         expect_all_paths_taken(arena, &tally);
     VEC_EACH (count, &tally)

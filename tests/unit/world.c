@@ -295,8 +295,10 @@ static void catch_up(struct world *world, struct world_partition *partition)
     broker_set working = world_working(world), before = partition->isr;
     broker_set behind = world_online(world, partition) & working & ~partition->isr & ~partition->lagging;
     for (int id = 1; working & ONLY(partition->leader) && id <= WORLD_BROKERS; id++)
-        if (behind & ONLY(id) && world_fetch(world, partition, id))
+        if (behind & ONLY(id) && world_fetch(world, partition, id)) {
             partition->isr |= ONLY(id);
+            partition->logs[id].joined_zxid = world->tree.zxid + 1;
+        }
     if (partition->isr != before)
         world_publish_state(world, partition);
 }

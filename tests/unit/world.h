@@ -19,10 +19,10 @@ struct entry {
 
 /* What one broker holds of a partition. Sizes and rates count messages, which are all `message_bytes` long. */
 struct log {
-    int disk, wished_disk; /* NO_DISK if the broker has no such log; where it was told to create one */
-    int64_t start, end;
-    bool is_copy;    /* it has never been in sync */
-    int future_disk; /* NO_DISK unless it is moving between disks */
+    int disk, wished_disk;           /* NO_DISK if the broker has no such log; where it was told to create one */
+    int64_t start, end, joined_zxid; /* when it last came into the ISR */
+    bool is_copy;                    /* it has never been in sync */
+    int future_disk;                 /* NO_DISK unless it is moving between disks */
     int64_t future_size;
     bool future_is_stuck; /* until the broker restarts */
 };
