@@ -330,6 +330,15 @@ static struct step end_data_phase(struct arena *arena, const struct situation *s
                             actions_text(arena, s->run, &uncopied)));
 }
 
+/* The run that a rollback took over may have asked for one, which would move a leader after we have said "done". */
+static bool election_is_pending(const struct situation *s)
+{
+    VEC_EACH (move, &s->cluster->election.moves)
+        if (s->run->head.kind == RUN_ROLLBACK && plan_find(&s->run->body->plan, move->topic, move->partition))
+            return true;
+    return false;
+}
+
 static struct step choose_next(struct arena *arena, const struct situation *s, const struct survey *survey)
 {
     bool past_our_phase = survey->stage == STAGE_LEADERS && s->run->head.guards.phases == PHASE_DATA;
@@ -339,6 +348,8 @@ static struct step choose_next(struct arena *arena, const struct situation *s, c
     struct step on_disks;
     if (survey->stage != STAGE_REVERT && disk_step(arena, s, survey->stage == STAGE_FINISHED, &abandoned, &on_disks))
         return after_configs(arena, s, restore_all, on_disks);
+    if (survey->stage == STAGE_FINISHED && election_is_pending(s))
+        return after_configs(arena, s, restore_all, wait_for(s, 0, closed_gate(arena, s, BATCH_ELECTION)));
     if (survey->stage == STAGE_FINISHED)
         return after_configs(arena, s, restore_all, close_run(arena, s, &abandoned));
     if (past_our_phase && survey->earliest == STAGE_LEADERS)
