@@ -25,7 +25,7 @@ install: all
 	done
 	page=$$(scripts/dev/man-page $(BUILD)/zkadmin) && printf '%s\n' "$$page" | install -D -m 644 /dev/stdin "$(MAN_PAGE)"
 	install -D -m 644 scripts/completion.bash "$(COMPLETION)"
-	install -D -m 644 -t "$(DOC_DIR)" README.md LICENSE
+	install -D -m 644 -t "$(DOC_DIR)" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
 	install -D -m 644 -t "$(DOC_DIR)/plans" plans/*
 	install -D -m 644 -t "$(DOC_DIR)/scripts/monitoring" scripts/monitoring/*
