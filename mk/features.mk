@@ -1,5 +1,5 @@
-# Which libzookeeper_mt we link. Debian's has neither SASL nor TLS, so `make secure` builds our own and leaves a link
-# to it. From then on plain `make` uses that one, until `make clean`.
+# Which libzookeeper_mt we link. Debian's has no SASL, TLS or multi-read, so `make secure` builds our own and leaves a
+# link to it. From then on plain `make` uses that one, until `make clean`.
 ifndef CLIENT_LINK
 export CLIENT_LINK := $(abspath $(BUILD))/zookeeper-client
 endif
@@ -8,6 +8,8 @@ OWN_CLIENT := $(realpath $(CLIENT_LINK))
 .PHONY: secure own-client
 secure: own-client
 	@$(SUBMAKE) -s all
+
+demo bench: own-client
 
 own-client:
 	@scripts/setup secure

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from rig import LOOPBACK
 
-GET_ACL, MULTI, CLOSE_SESSION = 6, 14, -11
+GET_ACL, MULTI, MULTI_READ, CLOSE_SESSION = 6, 14, 22, -11
 OPERATIONS = {1: "create", 15: "create", 2: "delete", 5: "set", 13: "check"}
 
 Operation = namedtuple("Operation", "kind path data version")
@@ -42,7 +42,9 @@ class Trap:
 class Proxy:
     def __init__(self, server_port, chroot=""):
         self.writes = []
-        self.requests = 0
+        self.requests = 0  # each znode of a multi-read counts as one
+        self.packets = 0  # here the whole of it does
+        self.multi_reads = []  # the paths of each
         self._server = (LOOPBACK, server_port)
         self._listener = socket.create_server((LOOPBACK, 0))
         self.port = self._listener.getsockname()[1]
@@ -50,7 +52,7 @@ class Proxy:
         self._traps = []
         self._outages = {}  # {the end of a path: seconds}
         self._sockets = []
-        self._sessions = set()
+        self.sessions = set()
         self._flowing = threading.Event()
         self._flowing.set()
         self._discarding = self._refusing = False
@@ -111,8 +113,8 @@ class Proxy:
         """Ends the clients' sessions now, as their time-out would: ephemerals go, and a client that returns is told."""
         was_refusing = self._refusing
         self.refuse()
-        while self._sessions:
-            session, password = self._sessions.pop()
+        while self.sessions:
+            session, password = self.sessions.pop()
             with socket.create_connection(self._server) as server, server.makefile("rb") as answers:
                 _send(server, struct.pack(">iqiqi", 0, 0, 10000, session, len(password)) + password)
                 _receive(answers)
@@ -154,8 +156,11 @@ class Proxy:
     def _on_request(self, frame, handshake, unanswered):
         if handshake:
             return True
-        self.requests += 1
         xid, code = _unpack(frame, ">ii")
+        if code == MULTI_READ:
+            self.multi_reads.append(list(_read_paths(frame)))
+        self.requests += len(self.multi_reads[-1]) if code == MULTI_READ else 1
+        self.packets += 1
         if code == GET_ACL and (outage := self._outages.pop("/" + _read_bytes(frame).decode().split("/")[-1], None)):
             self.refuse()
             threading.Timer(outage, self.restore).start()
@@ -172,7 +177,7 @@ class Proxy:
         if handshake:
             _, _, session = _unpack(frame, ">iiq")
             if session:
-                self._sessions.add((session, _read_bytes(frame)))
+                self.sessions.add((session, _read_bytes(frame)))
             return True
         xid, _, error = _unpack(frame, ">iqi")
         if xid not in unanswered:
@@ -194,6 +199,12 @@ class Proxy:
 def _read_multi(frame):
     while not (header := _unpack(frame, ">i?i"))[1]:
         yield _read_operation(frame, header[0])
+
+
+def _read_paths(frame):
+    while not _unpack(frame, ">i?i")[1]:
+        yield _read_bytes(frame).decode()
+        _unpack(frame, ">?")  # whether to watch it
 
 
 def _read_operation(frame, code):

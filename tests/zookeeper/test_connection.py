@@ -127,8 +127,9 @@ class Saboteur(Proxy):
         super().__init__(zookeeper.port, cluster.chroot)
 
     def _on_request(self, frame, handshake, unanswered):
+        before = self.requests
         forward = super()._on_request(frame, handshake, unanswered)
-        if not handshake and self.requests in self._numbers:
+        if any(number in self._numbers for number in range(before + 1, self.requests + 1)):
             self._action(self)
         return forward
 
@@ -156,7 +157,7 @@ def test_a_host_that_falls_silent_in_mid_read_is_left_for_another(zkadmin, zooke
     with Saboteur(zookeeper, large, {500}, Proxy.black_hole) as proxy:
         address = f"{LOOPBACK}:{proxy.port},{large.address}"
         moved = zkadmin("snapshot", "--zookeeper", address, "--timeout", 9)
-        assert proxy.requests == 500
+        assert proxy.requests - len(proxy.multi_reads[-1] if proxy.multi_reads else [1]) < 500 <= proxy.requests
     assert znodes_of(moved) == znodes_of(zkadmin("snapshot"))
 
 
@@ -205,4 +206,4 @@ def test_watches_never_outgrow_a_reconnect(zkadmin, foo, proxy):
     proxy.cut()
     foo.set_state((topic, 0), leader=1, isr=[1])
     watch.wait().expect(0)
-    assert len(proxy._sessions) == 1
+    assert len(proxy.sessions) == 1

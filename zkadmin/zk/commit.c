@@ -109,6 +109,8 @@ static enum commit judge_answer(struct zk *zk, int code, const struct op *blamed
 
 static enum commit submit(struct zk *zk, const struct txn *txn, const zoo_op_t *ops, struct error *err)
 {
+    VEC_EACH (op, txn)
+        zk->has_ephemerals |= op->kind == OP_CREATE_EPHEMERAL;
     while (link_ready(zk, err)) {
         uint64_t number = zk->next_number++;
         int code = session_submit(zk->session, number, ops, txn->count);

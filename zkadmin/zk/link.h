@@ -7,16 +7,24 @@
 /* No wait is longer, so that a process that was suspended does not take its own absence for the server's silence. */
 enum { WAIT_SLICE_MS = 100 };
 
+/* More requests in flight would reach ZooKeeper's globalOutstandingLimit, and slow the brokers' requests too. */
+enum { READS_WINDOW = 1000 };
+
+enum attempt { ATTEMPT_GOES_ON, ATTEMPT_LOST, ATTEMPT_FAILED }; /* how a read fares on one connection */
+
 struct zk {
     struct arena *arena;
     struct connection connection;
     SSL_CTX *tls;
-    bool login_refused;      /* is why link_ready failed */
-    struct session *session; /* NULL between two */
-    bool in_step;            /* synced since the connection was last lost */
-    bool renewed;            /* zk_wait has yet to report a new session */
-    uint64_t next_number;    /* for a request; an answer with a number from before a retry is passed over */
-    int64_t silent_ms;       /* spent waiting since the last real answer */
+    bool login_refused;           /* is why link_ready failed */
+    struct session *session;      /* NULL between two */
+    bool in_step;                 /* synced since the connection was last lost */
+    bool renewed;                 /* zk_wait has yet to report a new session */
+    uint64_t next_number;         /* for a request; an answer with a number from before a retry is passed over */
+    int64_t silent_ms;            /* spent waiting since the last real answer */
+    bool has_ephemerals;          /* or may have had */
+    uint64_t multi_read_works_on; /* a session_connection_number, or 0 */
+    bool multi_read_was_cut, multi_read_refused;
     struct watches watches;
     struct arena *changes_arena; /* these three are for zk_take_changes */
     struct names changes;

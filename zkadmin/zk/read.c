@@ -1,11 +1,11 @@
 /* Pipelined reads: a window of requests stays in flight while earlier answers are handed to the caller. */
 #include "zk/link.h"
+#include "zk/multi_read.h"
 #include "zk/zk.h"
 
 #include <string.h>
 
-/* More than this many would reach ZooKeeper's globalOutstandingLimit, and slow the brokers' requests too. */
-enum { WINDOW = 1000, REFILL_AFTER = WINDOW / 4 };
+enum { REFILL_AFTER = READS_WINDOW / 4 }; /* answers: waking for each would cost more than reading it */
 
 struct reading {
     struct zk *zk;
@@ -16,8 +16,6 @@ struct reading {
     size_t asked, answered; /* requests, counted over all znodes */
     uint64_t first_number;  /* what the very first request would be numbered in this attempt */
 };
-
-enum attempt { ATTEMPT_GOES_ON, ATTEMPT_LOST, ATTEMPT_FAILED };
 
 static void choose_questions(struct reading *reading, unsigned parts)
 {
@@ -43,7 +41,7 @@ static enum attempt judge_failure(struct reading *reading, int code, const char 
 static enum attempt fill_window(struct reading *reading, size_t total, struct error *err)
 {
     struct zk *zk = reading->zk;
-    for (; reading->asked < total && reading->asked - reading->answered < WINDOW; reading->asked++) {
+    for (; reading->asked < total && reading->asked - reading->answered < READS_WINDOW; reading->asked++) {
         const struct znode *node = &reading->read->nodes[reading->asked / reading->question_count];
         enum question question = reading->questions[reading->asked % reading->question_count];
         const char *path = link_path(zk, node->path);
@@ -134,6 +132,8 @@ static enum attempt take_answers(struct reading *reading, struct error *err)
 static enum attempt read_rest(struct reading *reading, struct error *err)
 {
     reading->answered -= reading->answered % reading->question_count;
+    if (multi_read_is_worth_it(reading->zk, reading->read, reading->answered))
+        return multi_read_rest(reading->zk, reading->arena, reading->read, &reading->answered, err);
     reading->asked = reading->answered;
     reading->first_number = reading->zk->next_number - reading->asked;
     size_t total = reading->read->count * reading->question_count;

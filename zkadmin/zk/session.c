@@ -3,6 +3,7 @@
 #include "auth/sasl.h"
 #include "base/clock.h"
 #include "base/thread.h"
+#include "zk/features.h"
 #include "zk/handle.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ struct session {
     /* Under `lock`. */
     zhandle_t *handle;
     enum session_state state;
+    uint64_t connection_number;
     bool changed, ending, reconnected;
     struct arena *fired_arena;
     struct names fired;
@@ -52,6 +54,7 @@ struct ticket {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t caller_wakes, keepers_wake = PTHREAD_COND_INITIALIZER;
 static bool event_pending;
+static uint64_t connection_changes;
 
 static void set_up_waiting(void)
 {
@@ -86,11 +89,13 @@ static void on_event(zhandle_t *handle, int type, int state, const char *path, v
     if (type == ZOO_SESSION_EVENT && state == ZOO_CONNECTED_STATE)
         secure_note_connected(session->secure);
     pthread_mutex_lock(&lock);
-    if (type == ZOO_SESSION_EVENT)
+    if (type == ZOO_SESSION_EVENT) {
         session->state = state_of(state);
-    else
+        session->connection_number = ++connection_changes;
+        session->reconnected = true;
+    } else {
         VEC_PUSH(session->fired_arena, &session->fired, arena_strdup(session->fired_arena, path));
-    session->reconnected |= type == ZOO_SESSION_EVENT;
+    }
     announce(session);
     pthread_mutex_unlock(&lock);
 }
@@ -226,6 +231,14 @@ bool session_take_fired(struct session *session, struct arena *arena, struct nam
     return complete;
 }
 
+uint64_t session_connection_number(const struct session *session)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t number = session->connection_number;
+    pthread_mutex_unlock(&lock);
+    return number;
+}
+
 int64_t session_timeout_ms(const struct session *session)
 {
     return zoo_recv_timeout(session->handle);
@@ -355,6 +368,22 @@ int session_ask(struct session *session, uint64_t number, enum question question
         ticket->malformed_path = true;
         code = send_question(session->handle, ASK_STAT, "/", false, ticket);
     }
+    if (code != ZOK)
+        free(ticket);
+    return code; // NOLINT(clang-analyzer-unix.Malloc): the answer frees the ticket
+}
+
+#ifdef ZOO_MULTI_READ_OP
+const bool zk_has_multi_read = true;
+#else
+const bool zk_has_multi_read = false;
+#define zoo_amulti_read(handle, request, length, completion, ticket) ((void)(request), (void)(length), ZUNIMPLEMENTED)
+#endif
+
+int session_ask_many(struct session *session, uint64_t number, const char *request, size_t length)
+{
+    struct ticket *ticket = new_ticket(session, number, 0);
+    int code = zoo_amulti_read(session->handle, request, (int)length, on_data, ticket);
     if (code != ZOK)
         free(ticket);
     return code; // NOLINT(clang-analyzer-unix.Malloc): the answer frees the ticket

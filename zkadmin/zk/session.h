@@ -30,6 +30,8 @@ bool session_take_fired(struct session *session, struct arena *arena, struct nam
 
 /* The rest needs a session that has been connected. */
 
+/* Never 0, and another whenever the connection changes, also in another session. */
+uint64_t session_connection_number(const struct session *session);
 int64_t session_timeout_ms(const struct session *session); /* as the server granted it */
 bool session_log_in(struct session *session);              /* with the digest, if any; false if it is disconnected */
 
@@ -52,6 +54,8 @@ struct answers {
 
 /* ZOK promises an answer; after any other code nothing was sent. A malformed path is answered with ZNONODE. */
 int session_ask(struct session *session, uint64_t number, enum question question, const char *path, bool watch);
+/* A multi-read. The request, and the answer's data, are the bytes that follow the header. */
+int session_ask_many(struct session *session, uint64_t number, const char *request, size_t length);
 int session_submit(struct session *session, uint64_t number, const zoo_op_t *ops, size_t count);
 /* Waits for `wanted` answers, then gives what there is. They last until the next call. */
 const struct answers *session_collect(struct session *session, size_t wanted, int64_t ms);
