@@ -57,8 +57,6 @@ void run_copies_survey(struct run_copies *copies, const struct sampler *sampler,
     copies->watch.needed = head->kind == RUN_CANCEL ? (struct broker_list){0} : copies->targets;
     if (copy_watch_survey(&copies->watch, sampler, cluster, since_ms))
         complete_sizes(&copies->body, copies->watch.survey);
-    if (head->kind == RUN_CANCEL)
-        return;
     cluster->view = copies->watch.survey;
 }
 

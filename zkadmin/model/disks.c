@@ -124,7 +124,8 @@ struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char
             continue;
         if (text_equal(dir->path, preferred) && dir_room(dir) > 0 && dir_room(dir) >= bytes)
             return dir;
-        if (!best || has_more_room(dir, best))
+        bool fits = dir_room(dir) >= bytes, best_fits = best && dir_room(best) >= bytes;
+        if (!best || (fits != best_fits ? fits : has_more_room(dir, best)))
             best = dir;
     }
     return best;

@@ -216,8 +216,8 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
             wait_for_change(&wait, busy_ms);
             continue;
         }
-        if (!require_electable_controller(scratch, job->zk, err) ||
-            asker_probe(job->asker, now, chosen_brokers(scratch, &tally.unwritten)))
+        if (asker_probe(job->asker, now, chosen_brokers(scratch, &tally.unwritten)) ||
+            !require_electable_controller(scratch, job->zk, err))
             continue;
         struct planned_write write;
         if (!election_write(scratch, job->zk, now, &tally.unwritten, &write, err))

@@ -165,9 +165,10 @@ struct arrival arrival_of(const struct cluster *cluster, const struct move *move
     return (struct arrival){move->topic, move->partition, bytes > 0 ? bytes : 0, .path = dirs_path(move->dirs, to)};
 }
 
-const char *reason_to_hold_copy(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
-                                const struct move *move, const struct partition *partition, int64_t recorded_bytes)
+struct verdict judge_room_for_move(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
+                                   const struct move *move, const struct partition *partition, int64_t recorded_bytes)
 {
+    struct verdict worst = verdict_safe();
     VEC_EACH (id, &move->target) {
         if (!cluster->view || brokers_contain(partition->replicas, *id))
             continue;
@@ -175,12 +176,20 @@ const char *reason_to_hold_copy(struct arena *arena, const struct cluster *clust
         struct arrival arrival = arrival_of(cluster, move, *id, recorded_bytes);
         struct verdict verdict = room_judge(arena, &room, &arrival);
         if (verdict.kind == VERDICT_HARMFUL)
-            return arena_printf(arena, "the run holds its copy, because %s; free some space, or `zkadmin cancel`",
-                                verdict.why);
+            return verdict;
         if (verdict.kind == VERDICT_UNKNOWN && disks_are_withheld(cluster->view, *id))
-            return arena_printf(arena,
-                                "the run holds its copy, because %s; to copy anyway, resume with --capacity unlimited",
-                                untold_dirs_text(arena, cluster->view, *id));
+            worst = verdict_unknown(HARM_FORBIDDEN, FACT_CAPACITY, untold_dirs_text(arena, cluster->view, *id));
     }
-    return NULL;
+    return worst;
+}
+
+const char *reason_to_hold_copy(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
+                                const struct move *move, const struct partition *partition, int64_t recorded_bytes)
+{
+    struct verdict verdict = judge_room_for_move(arena, cluster, given, move, partition, recorded_bytes);
+    if (verdict.kind == VERDICT_SAFE)
+        return NULL;
+    return arena_printf(arena, "the run holds its copy, because %s; %s", verdict.why,
+                        verdict.kind == VERDICT_HARMFUL ? "free some space, or `zkadmin cancel`"
+                                                        : "to copy anyway, resume with --capacity unlimited");
 }

@@ -52,6 +52,9 @@ bool disks_are_withheld(const struct cluster_view *view, broker_id id);
 
 /* For a run, which puts its latest survey in `cluster->view`. */
 struct arrival arrival_of(const struct cluster *cluster, const struct move *move, broker_id to, int64_t recorded_bytes);
-/* Why the copies of this move have to wait, or NULL. */
+/* Unknown only if a target withholds its disks: what the preflight has accepted as unchecked stays so. */
+struct verdict judge_room_for_move(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
+                                   const struct move *move, const struct partition *partition, int64_t recorded_bytes);
+/* The same as the reason why its copies have to wait, or NULL. */
 const char *reason_to_hold_copy(struct arena *arena, const struct cluster *cluster, const struct capacities *given,
                                 const struct move *move, const struct partition *partition, int64_t recorded_bytes);

@@ -88,11 +88,16 @@ static struct action action_to_revert(const struct subject *s, struct broker_lis
     return ready_unless(s, s->partition->state ? why : "it has no leader", BATCH_REVERT, originals);
 }
 
-static const char *lack_of_room(const struct subject *s)
+/* A cancel waits for nothing: it leaves a partition whose copy would fill a disk, and goes on where it cannot know. */
+static struct action copy_if_it_fits(const struct subject *s, struct broker_list to)
 {
     const struct move *move = &s->run->body->plan.items[s->record - s->run->body->records];
-    return reason_to_hold_copy(s->arena, s->cluster, &s->run->head.guards.capacities, move, s->partition,
-                               s->record->bytes);
+    const struct capacities *given = &s->run->head.guards.capacities;
+    if (s->run->head.kind != RUN_CANCEL)
+        return ready_unless(s, reason_to_hold_copy(s->arena, s->cluster, given, move, s->partition, s->record->bytes),
+                            BATCH_DATA, to);
+    struct verdict room = judge_room_for_move(s->arena, s->cluster, given, move, s->partition, s->record->bytes);
+    return room.kind == VERDICT_HARMFUL ? unsafe(room.why) : ready_unless(s, NULL, BATCH_DATA, to);
 }
 
 /* The copy drops what someone else has added, and after that nothing shows that the partition had more. */
@@ -116,7 +121,7 @@ static struct action action_to_copy(const struct subject *s)
     struct broker_list to = brokers_led_by(s->arena, s->partition->state->leader, s->target);
     why = throttle_obstacle(s->arena, s->cluster, &s->run->head.pacing, s->topic->name, s->partition, to);
     why = why ? why : harm_at_the_end(s);
-    return why ? unsafe(why) : ready_unless(s, lack_of_room(s), BATCH_DATA, to);
+    return why ? unsafe(why) : copy_if_it_fits(s, to);
 }
 
 /* Why a partition that keeps its replicas cannot get `order` and its leader by waiting a little, or NULL. */

@@ -330,11 +330,11 @@ static struct step end_data_phase(struct arena *arena, const struct situation *s
                             actions_text(arena, s->run, &uncopied)));
 }
 
-/* The run that a rollback took over may have asked for one, which would move a leader after we have said "done". */
+/* The run that was taken over may have asked for one, which would move a leader after we have said "done". */
 static bool election_is_pending(const struct situation *s)
 {
     VEC_EACH (move, &s->cluster->election.moves)
-        if (s->run->head.kind == RUN_ROLLBACK && plan_find(&s->run->body->plan, move->topic, move->partition))
+        if (s->run->head.kind != RUN_EXECUTE && plan_find(&s->run->body->plan, move->topic, move->partition))
             return true;
     return false;
 }
