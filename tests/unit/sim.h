@@ -132,6 +132,7 @@ struct trial {
     int64_t outage_ends_ms, last_read_ms, traced_zxid;
     int64_t next_tick_ms, calm_ms, end_ms; /* at `calm_ms` all faults heal, and no more come */
     int64_t last_fault_ms, last_fault_zxid, loses_answer_zxid;
+    uint64_t random_numbers; /* that were drawn */
     uint32_t ticks_per_two_faults;
     bool calm, goes_back, loses_answer;
     bool cut_off; /* from all brokers */

@@ -36,6 +36,8 @@ static void make_tight(struct trial *t)
             bool shared = world->release >= TELLS_DISK_SIZES && world_roll(world, 2);
             world->brokers[id].disks[disk] = (struct disk){
                 size, .other_files = shared ? world_roll(world, (uint32_t)(size - needed[disk]) * 4 / 5) : 0};
+            trial_trace(t, "%s of broker %d holds %" PRId64 " of %" PRId64 " messages", disk_paths[disk], id,
+                        world_disk_used(world, id, disk), size);
         }
     }
 }

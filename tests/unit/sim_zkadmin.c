@@ -202,7 +202,7 @@ bool simulated_interrupt_requested(void)
 
 uint64_t simulated_crypto_random_number(void)
 {
-    return trial ? (uint64_t)trial->process->session * UINT64_C(0x0001000100010001) : real_crypto_random_number();
+    return trial ? ++trial->random_numbers * UINT64_C(0x0001000100010001) : real_crypto_random_number();
 }
 
 bool simulated_file_read(struct arena *arena, const char *path, size_t limit, struct text *content, struct error *err)
