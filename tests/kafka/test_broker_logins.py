@@ -246,6 +246,20 @@ def test_questions_leave_the_control_plane(secured, ask, zkadmin):
     assert used == ["PLAINTEXT" if secured.release.at_least(2, 2) else "FIRST"]
 
 
+@pytest.mark.parametrize("listener", ["LOGIN", "MUTUAL", "BOTH", "UNDERSCORE"])
+def test_a_probe_needs_no_credentials_and_is_no_failed_login(secured, ask, zkadmin, listener):
+    earlier = len(secured.brokers[1].log.read_text())
+    probe = "check", "--listener", listener, "--timeout", 1
+    assert "can be reached" not in zkadmin(*probe).expect(0).text
+    ask("PLAINTEXT", []).expect(0)
+    logged = secured.brokers[1].log.read_text()[earlier:]
+    if not secured.release.at_least(2, 0):  # it warns of each handshake that a client leaves
+        logged = logged.replace("WARN SslTransportLayer Failed to send SSL Close message", "", 1)
+    assert not re.search("WARN|Failed authentication", logged)
+    with secured.brokers[1].frozen():
+        zkadmin(*probe).expect(0, "no broker can be reached")
+
+
 def test_pem_inside_the_properties(ask, files):
     keys = {"truststore.certificates": "ca.crt", "keystore.certificate.chain": "admin.crt", "keystore.key": "admin.key"}
     lines = [f"ssl.{key}=" + " \\\r\n  ".join((files / name).read_text().splitlines()) for key, name in keys.items()]
