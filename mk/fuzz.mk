@@ -20,8 +20,9 @@ fuzz-build:
 .PRECIOUS: $(BUILD)/obj/%.o
 FUZZED := $(call sources_in,base model logs format auth/files) zkadmin/auth/crypto.c
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/harness.c $(FUZZED))
-	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lunistring -lz -lm -lcrypto
+	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lunistring -lz -lm -lcrypto -ldl
 $(BUILD)/fuzz_answers: $(call objects,zkadmin/kafka/wire.c zkadmin/kafka/answers.c)
+$(BUILD)/fuzz_zookeeper_log $(BUILD)/fuzz_zookeeper_snapshot: $(call objects,$(call sources_in,zkfiles))
 
 # $(1): what to run. The log is shown only after a finding.
 fuzz_logged = $(1) >$(FUZZ_BUILD)/$*.log 2>&1 || { tail -n 40 $(FUZZ_BUILD)/$*.log; exit 1; }

@@ -31,10 +31,18 @@ CONFIG = [
 ]
 
 
+def _jars_of(release: str) -> list[Path]:
+    script = Path(__file__).parents[1] / "kafka-classpath"
+    return [
+        Path(jar) for jar in subprocess.check_output([script, "--zookeeper", release], text=True).strip().split(":")
+    ]
+
+
 class Server:
     """One ZooKeeper process, with its data and log under `directory`.
 
     `config` lines come after ours, so they win. `properties` are Java system properties, and `class_path` adds jars.
+    `release` names one from Maven Central, to run in place of Debian's.
     """
 
     def __init__(
@@ -46,6 +54,7 @@ class Server:
         properties: Mapping[str, str] | None = None,
         class_path: Sequence[Path | str] = (),
         server_id: int = 1,
+        release: str | None = None,
     ) -> None:
         self.directory = directory
         self.port = port or free_port()
@@ -56,7 +65,7 @@ class Server:
         self._config = config
         self._properties = {"org.slf4j.simpleLogger.defaultLogLevel": "warn", "zookeeper.jmx.log4j.disable": "true"}
         self._properties.update(properties or {})
-        self._class_path = [*CLASS_PATH, *class_path]
+        self._class_path = [*(_jars_of(release) if release else CLASS_PATH), *class_path]
         self._server_id = server_id
 
     def __enter__(self) -> Server:

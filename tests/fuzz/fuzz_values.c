@@ -61,5 +61,9 @@ bool fuzz_one(struct arena *arena, const struct text *input)
     bool is_value = try_quantities(input->items, &err);
     is_value |= try_lists(arena, input->items, &err);
     is_value |= try_connect(arena, input->items, &err);
+    struct past_moment moment;
+    const char *chroot;
+    is_value |= taken(parse_moment(input->items, &moment, &err), &err);
+    is_value |= taken(parse_chroot(arena, input->items, &chroot, &err), &err);
     return is_value;
 }

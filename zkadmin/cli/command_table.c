@@ -17,6 +17,7 @@
     (WRITING | TOPICS | DISKS | BATCHES | DOWNTIME | OPTION(THROTTLE) | OPTION(PHASE) | OPTION(WINDOW) |               \
      OPTION(RETENTION) | OPTION(ALLOW_DATA_LOSS) | OPTION(REASON))
 #define STOPPING (OPTION(RACK) | DOWNTIME | OPTION(ALLOW_DATA_LOSS))
+#define FROM_FILES (OPTION(DATA_DIR) | OPTION(CHROOT))
 #define CHECKING                                                                                                       \
     (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
      OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING | OPTION(KRAFT))
@@ -61,9 +62,13 @@ const struct command command_table[] = {
     {"throttle", "[RATE|off]", 0, 1, WRITING | OPTION(SNAPSHOT), cmd_throttle,
      .summary = "show, change or remove replication throttles, also during a run",
      .example = "throttle"},
-    {"snapshot", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(DIR) | OPTION(KEEP) | OPTION(ALL), cmd_snapshot,
+    {"snapshot", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(DIR) | OPTION(KEEP) | OPTION(ALL) | FROM_FILES |
+     OPTION(AT), cmd_snapshot,
      .summary = "save the cluster's znodes to a file",
      .example = "snapshot -o before.json"},
+    {"changes", "", 0, 0, COMMON_OPTIONS | FROM_FILES | TOPIC_CHOICE | OPTION(EXCLUDE), cmd_changes,
+     .summary = "list what was deleted or changed, and when, from ZooKeeper's files",
+     .example = "changes --data-dir zookeeper/data --topics foo1"},
     {"cancel", "", 0, 0, WRITING | OPTION(ORIGINAL) | OPTION(THROTTLE) | OPTION(MAX_WAIT) | DOWNTIME, cmd_cancel,
      .summary = "stop the moves in flight, and return those partitions to where they were",
      .example = "cancel --original before.json"},

@@ -6,6 +6,7 @@
 #include "model/transit.h"
 #include "store/load.h"
 #include "store/run_load.h"
+#include "zkfiles/data_tree.h"
 
 enum { MOST_ATTEMPTS = 4, ALL_LEVELS = 64 };
 
@@ -46,12 +47,21 @@ static const char *const single_znodes[] = {
 
 struct capture {
     struct arena *arena;
-    struct zk *zk;
+    struct zk *zk; /* one of these two */
+    const struct past_cluster *past;
     enum capture_scope scope;
     struct error *err;
     struct snapshot *snapshot;
     size_t read_count; /* the znodes from here on are wanted, and not yet read */
 };
+
+static bool read_znodes(struct capture *capture, const struct read *read)
+{
+    if (capture->zk)
+        return zk_read(capture->zk, capture->arena, read, capture->err);
+    data_tree_read(capture->arena, capture->past->tree, capture->past->chroot, read);
+    return true;
+}
 
 static void want(struct capture *capture, const char *path)
 {
@@ -66,7 +76,7 @@ static bool read_wanted(struct capture *capture, unsigned parts)
         return true;
     struct znode *all = capture->snapshot->znodes.items;
     struct read read = {.nodes = all + capture->read_count, .count = wanted, .parts = parts};
-    if (!zk_read(capture->zk, capture->arena, &read, capture->err))
+    if (!read_znodes(capture, &read))
         return false;
     for (size_t i = 0; i < wanted; i++)
         if (read.nodes[i].status != ZNODE_MISSING)
@@ -88,7 +98,7 @@ static bool want_children(struct capture *capture, size_t first)
         }
     }
     struct read read = {.nodes = parents.items, .count = parents.count, .parts = READ_CHILDREN | READ_ACL};
-    if (parents.count > 0 && !zk_read(capture->zk, capture->arena, &read, capture->err))
+    if (parents.count > 0 && !read_znodes(capture, &read))
         return false;
     for (size_t i = 0; i < parents.count; i++) {
         const struct znode *parent = &parents.items[i];
@@ -132,7 +142,7 @@ static bool check_settled(struct capture *capture)
 {
     struct znode now[] = {{.path = PATH_REASSIGNMENT}, {.path = PATH_RUN}};
     struct read read = {.nodes = now, .count = COUNT_OF(now), .parts = READ_DATA};
-    if (!zk_read(capture->zk, capture->arena, &read, capture->err))
+    if (!read_znodes(capture, &read))
         return false;
     snapshot_sort(capture->snapshot);
     const struct znode *request = snapshot_find(capture->snapshot, PATH_REASSIGNMENT);
@@ -142,16 +152,24 @@ static bool check_settled(struct capture *capture)
     return true;
 }
 
+static bool read_changing_once(struct capture *capture)
+{
+    want(capture, PATH_REASSIGNMENT);
+    return read_wanted(capture, READ_DATA | READ_WATCH) && read_subtrees(capture, changing, COUNT_OF(changing));
+}
+
 /* ZooKeeper has no atomic read of many znodes. The watch reveals even a request that came and went meanwhile. */
 static bool read_changing(struct capture *capture)
 {
+    if (capture->past) {
+        capture->snapshot->taken_ms = capture->past->ms;
+        return read_changing_once(capture);
+    }
     for (int attempt = 1;; attempt++) {
         capture->snapshot->znodes.count = capture->read_count = 0;
         capture->snapshot->taken_ms = clock_wall_ms();
         zk_wait(capture->zk, 0);
-        want(capture, PATH_REASSIGNMENT);
-        if (!read_wanted(capture, READ_DATA | READ_WATCH) || !read_subtrees(capture, changing, COUNT_OF(changing)) ||
-            !check_settled(capture))
+        if (!read_changing_once(capture) || !check_settled(capture))
             return false;
         if (!capture->snapshot->unsettled || attempt == MOST_ATTEMPTS)
             return true;
@@ -215,23 +233,34 @@ static void leave_out(struct capture *capture)
     }
 }
 
-struct snapshot *snapshot_capture(struct arena *arena, struct zk *zk, enum capture_scope scope, struct error *err)
+static struct snapshot *take(struct capture *capture)
 {
-    struct snapshot *snapshot = ARENA_NEW(arena, struct snapshot, 1);
+    struct arena *arena = capture->arena;
+    struct snapshot *snapshot = capture->snapshot = ARENA_NEW(arena, struct snapshot, 1);
     snapshot->file = "ZooKeeper";
-    struct capture capture = {.arena = arena, .zk = zk, .scope = scope, .err = err, .snapshot = snapshot};
-    if (!read_changing(&capture) || !read_steady(&capture) || !read_open_run(&capture))
+    if (!read_changing(capture) || !read_steady(capture) || !read_open_run(capture))
         return NULL;
 
-    struct source source = read_so_far(&capture);
-    const struct cluster *cluster = cluster_load(arena, &source, (struct load){0}, err);
-    if (!cluster || (scope != CAPTURE_EXHAUSTIVE && !read_states(&capture, cluster)))
+    struct source source = read_so_far(capture);
+    const struct cluster *cluster = cluster_load(arena, &source, (struct load){0}, capture->err);
+    if (!cluster || (capture->scope != CAPTURE_EXHAUSTIVE && !read_states(capture, cluster)))
         return NULL;
     snapshot->cluster_id = cluster->id;
     struct plan moving = cluster_moves_in_flight(arena, cluster);
     VEC_EACH (move, &moving)
         VEC_PUSH(arena, &snapshot->moving, move_name(arena, move));
-    leave_out(&capture);
+    leave_out(capture);
     snapshot_sort(snapshot);
     return snapshot;
+}
+
+struct snapshot *snapshot_capture(struct arena *arena, struct zk *zk, enum capture_scope scope, struct error *err)
+{
+    return take(&(struct capture){.arena = arena, .zk = zk, .scope = scope, .err = err});
+}
+
+struct snapshot *snapshot_capture_past(struct arena *arena, const struct past_cluster *past, enum capture_scope scope,
+                                       struct error *err)
+{
+    return take(&(struct capture){.arena = arena, .past = past, .scope = scope, .err = err});
 }

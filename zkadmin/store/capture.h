@@ -3,6 +3,8 @@
 #include "model/snapshot.h"
 #include "zk/zk.h"
 
+struct data_tree;
+
 enum capture_scope {
     CAPTURE_USUAL,
     CAPTURE_CREDENTIALS, /* also SCRAM users and delegation tokens */
@@ -11,6 +13,17 @@ enum capture_scope {
 
 /* What may not be read is listed as denied (see snapshot_denied), and is no error. Calls zk_wait. */
 struct snapshot *snapshot_capture(struct arena *arena, struct zk *zk, enum capture_scope scope, struct error *err);
+
+/* A cluster at one moment, as ZooKeeper's own files give it. */
+struct past_cluster {
+    const struct data_tree *tree;
+    const char *chroot;
+    int64_t ms;
+};
+
+/* The snapshot that would have been taken then. */
+struct snapshot *snapshot_capture_past(struct arena *arena, const struct past_cluster *past, enum capture_scope scope,
+                                       struct error *err);
 
 /* Whole or not at all, and for its owner's eyes only. "-" is standard output. */
 bool snapshot_save(struct arena *arena, const struct snapshot *snapshot, const char *path, struct error *err);

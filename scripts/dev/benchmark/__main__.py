@@ -9,6 +9,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmark.files import compare_files
 from benchmark.growth import compare_growth
 from benchmark.load import compare_load
 from benchmark.measure import verdict
@@ -26,6 +27,7 @@ PARTS = {
     "load": compare_load,
     "running": compare_running,
     "moving": compare_moving,
+    "files": compare_files,
 }
 
 

@@ -48,7 +48,7 @@ def state_path(topic: str, number: int) -> str:
     return f"/brokers/topics/{topic}/partitions/{number}/state"
 
 
-def _znodes(shape: Shape) -> Iterator[tuple[str, object]]:
+def znodes_of(shape: Shape) -> Iterator[tuple[str, object]]:
     yield from ((parent, None) for parent in ["", *PARENTS])
     yield "/cluster/id", {"version": "1", "id": "benchmark"}
     yield "/controller", {"version": 1, "brokerid": 1, "timestamp": "1"}
@@ -72,7 +72,7 @@ def _seed(address: str, chroot: str, shape: Shape) -> None:
     client = KazooClient(address, timeout=60)
     client.start()
     try:
-        znodes = _znodes(shape)
+        znodes = znodes_of(shape)
         while some := list(islice(znodes, 2000)):
             transaction = client.transaction()
             for path, value in some:

@@ -16,6 +16,7 @@ int cmd_safe_to_stop(struct context *ctx);
 int cmd_roll(struct context *ctx);
 int cmd_throttle(struct context *ctx);
 int cmd_snapshot(struct context *ctx);
+int cmd_changes(struct context *ctx);
 int cmd_cancel(struct context *ctx);
 int cmd_resume(struct context *ctx);
 int cmd_runs(struct context *ctx);

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "cli/zookeeper_files.h"
 #include "model/paths.h"
 #include "report/runs/results.h"
 #include "store/capture.h"
@@ -62,13 +63,18 @@ static void report(struct context *ctx, const struct snapshot *snapshot, const c
         context_warn(ctx, "moves kept starting while it was taken; take another when they have ended");
 }
 
+static const struct snapshot *take(struct context *ctx)
+{
+    enum capture_scope scope = ctx->options.all ? CAPTURE_CREDENTIALS : CAPTURE_USUAL;
+    if (ctx->options.data_dirs.count > 0)
+        return capture_from_data_dir(ctx, scope);
+    return context_open(ctx) ? snapshot_capture(ctx->arena, ctx->source.zk, scope, &ctx->err) : NULL;
+}
+
 int cmd_snapshot(struct context *ctx)
 {
     const struct options *options = &ctx->options;
-    if (!check_destination(ctx) || !context_open(ctx))
-        return context_failure(ctx);
-    enum capture_scope scope = options->all ? CAPTURE_CREDENTIALS : CAPTURE_USUAL;
-    const struct snapshot *snapshot = snapshot_capture(ctx->arena, ctx->source.zk, scope, &ctx->err);
+    const struct snapshot *snapshot = check_destination(ctx) ? take(ctx) : NULL;
     if (!snapshot)
         return context_failure(ctx);
 

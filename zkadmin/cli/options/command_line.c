@@ -31,6 +31,7 @@ static const struct {
     {OPT_RETENTION, OPTION(PARTITIONS)}, /* retention is a config of the whole topic */
     {OPT_JSON, OPTION(PROMETHEUS) | OPTION(MARKDOWN)},
     {OPT_OUTPUT, OPTION(DIR)},
+    {OPT_DATA_DIR, OPTION(ZOOKEEPER)},
     {OPT_OVERWRITE, OPTION(MISSING_ONLY)},
     {OPT_LEADERS_ONLY, OPTION(DRAIN) | OPTION(REPLACE) | OPTION(RF)},
 };
@@ -42,6 +43,8 @@ static const struct {
     option_set waived_for; /* the commands that take one of these */
 } needs[] = {
     {OPT_KEEP, OPTION(DIR), "only a directory of snapshots can be rotated", 0},
+    {OPT_AT, OPTION(DATA_DIR), "only ZooKeeper's own files record the past", 0},
+    {OPT_CHROOT, OPTION(DATA_DIR), "for a live ZooKeeper, end its address with the chroot", 0},
     {OPT_RETENTION, TOPIC_CHOICE, "it deletes messages for good, so name the topics that may lose them", 0},
     {OPT_RETENTION, OPTION(ALLOW_DATA_LOSS), "it deletes messages for good", 0},
     {OPT_UNCLEAN, TOPIC_CHOICE | OPTION(PARTITIONS), "it loses messages for good, so name what may lose them", 0},
@@ -54,7 +57,8 @@ static void note_option(struct arena *arena, struct words *words, enum option_id
     if (!(words->given & option_bit(id)))
         words->values[id] = arena_strdup(arena, value ? value : "");
     else if (option_table[id].traits & REPEATABLE)
-        words->values[id] = arena_printf(arena, "%s,%s", words->values[id], value);
+        words->values[id] =
+            arena_printf(arena, "%s%c%s", words->values[id], option_table[id].traits & NAMES_PATH ? '\n' : ',', value);
     else if (option_table[id].value)
         words->repeated |= option_bit(id);
     words->given |= option_bit(id);

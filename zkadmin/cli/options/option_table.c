@@ -20,6 +20,8 @@ PARSER(as_bytes, parse_bytes(text, field, err))
 PARSER(as_throttle, parse_throttle(arena, text, field, err))
 PARSER(as_capacities, parse_capacities(arena, text, field, err))
 PARSER(as_window, parse_window(text, field, err))
+PARSER(as_moment, parse_moment(text, field, err))
+PARSER(as_chroot, parse_chroot(arena, text, field, err))
 PARSER(as_brokers, parse_broker_list(arena, text, field, err))
 PARSER(as_topics, parse_topic_list(arena, text, field, err))
 PARSER(as_partitions, parse_partition_list(arena, text, field, err))
@@ -120,6 +122,21 @@ static bool as_words(struct arena *arena, const char *text, void *field, struct 
     for (char *word = strtok_r(arena_strdup(arena, text), ", \t", &rest); word; word = strtok_r(NULL, ", \t", &rest))
         VEC_PUSH(arena, words, word);
     names_sort_unique(words);
+    return true;
+}
+
+/* Repeats come one to a line, since a path may hold a comma. */
+static bool as_paths(struct arena *arena, const char *text, void *field, struct error *err)
+{
+    struct names *paths = field;
+    for (char *rest = arena_strdup(arena, text); rest;) {
+        const char *path = strsep(&rest, "\n");
+        if (!*path) {
+            error_set(err, ERR_INPUT, "one of its values is empty");
+            return error_hint(err, "is a shell variable empty?");
+        }
+        VEC_PUSH(arena, paths, path);
+    }
     return true;
 }
 
@@ -252,6 +269,12 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "afterwards delete all but the newest N in --dir"},
     [OPT_ALL] = {"all", NULL, as_flag, AT(all),
         .help = "also save credentials: SCRAM users and delegation tokens"},
+    [OPT_DATA_DIR] = {"data-dir", "DIR", as_paths, AT(data_dirs), REPEATABLE | NAMES_PATH,
+        .help = "read ZooKeeper's own files, with no server; repeat for a dataLogDir"},
+    [OPT_AT] = {"at", "WHEN", as_moment, AT(at),
+        .help = "as it was at this zxid, or at a time such as 2027-01-02T08:15:00Z"},
+    [OPT_CHROOT] = {"chroot", "PATH", as_chroot, AT(chroot),
+        .help = "which Kafka cluster, if ZooKeeper's files hold several"},
     [OPT_ORIGINAL] = {"original", "FILE", as_text, AT(original), READS_FILE,
         .help = "where the partitions were: a snapshot, or what Kafka's tool printed"},
     [OPT_RUN] = {"run", "ID", as_text, AT(run),

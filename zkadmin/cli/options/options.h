@@ -1,6 +1,7 @@
 /* The command line, the environment and --config, parsed once into values that carry their unit. */
 #pragma once
 #include "model/connection.h"
+#include "model/moment.h"
 #include "model/run.h"
 #include "model/view.h"
 #include "planner/planner.h"
@@ -68,6 +69,9 @@ enum option_id {
     OPT_DIR,
     OPT_KEEP,
     OPT_ALL,
+    OPT_DATA_DIR,
+    OPT_AT,
+    OPT_CHROOT,
     OPT_ORIGINAL,
     OPT_RUN,
     OPT_OVERWRITE,
@@ -140,6 +144,10 @@ struct options {
     const char *output, *dir;
     int32_t keep;
     bool all;
+
+    struct names data_dirs;
+    struct past_moment at;
+    const char *chroot; /* "" is the root */
 
     const char *original, *run;
     bool overwrite, missing_only;

@@ -89,3 +89,12 @@ bool parse_connect(struct arena *arena, const char *text, struct connection *con
     connection->chroot = text_string(&chroot);
     return true;
 }
+
+bool parse_chroot(struct arena *arena, const char *text, const char **chroot, struct error *err)
+{
+    struct text path = {0};
+    if (read_chroot(arena, text, &path))
+        return refuse_value(text, "is not a chroot", "give the path that ends zookeeper.connect, such as /kafka", err);
+    *chroot = text_string(&path);
+    return true;
+}

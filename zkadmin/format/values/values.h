@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "model/capacity.h"
 #include "model/connection.h"
+#include "model/moment.h"
 #include "model/run.h"
 #include "model/view.h"
 
@@ -24,6 +25,8 @@ bool parse_duration(const char *text, int64_t *ms, struct error *err);
 bool parse_seconds(const char *text, int64_t *ms, struct error *err);
 /* 22:00-06:00. Equal ends are refused. */
 bool parse_window(const char *text, struct window *window, struct error *err);
+/* A zxid, decimal or after 0x; or a time with its zone: 2027-01-02T08:15:00Z, 2027-01-02 09:15:00.250+01:00. */
+bool parse_moment(const char *text, struct past_moment *moment, struct error *err);
 
 /* Lists are split at commas and blanks, and must not be empty. */
 
@@ -42,3 +45,5 @@ bool parse_partition_list(struct arena *arena, const char *text, struct partitio
 
 /* host[:port],[::1]:port/chroot. Fills hosts and chroot, in the form that the client library takes. */
 bool parse_connect(struct arena *arena, const char *text, struct connection *connection, struct error *err);
+/* /kafka, or / for the root, which gives "". */
+bool parse_chroot(struct arena *arena, const char *text, const char **chroot, struct error *err);
