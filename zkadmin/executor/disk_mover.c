@@ -4,7 +4,7 @@
 #include "cost/disk_cost.h"
 #include "model/capacity.h"
 
-enum { TIMEOUT_MS = 5000 };
+enum { TIMEOUT_MS = TURN_BACK_MS / 4 }; /* a slow answer must leave time to stop a copy that fills its disk */
 
 struct broker_ids {
     VEC_FIELDS(broker_id);
@@ -15,20 +15,17 @@ static struct broker_list each_once(struct arena *arena, const struct broker_ids
     return brokers_sorted_unique(arena, (struct broker_list){ids->items, ids->count});
 }
 
-static struct cluster_view *ask(const struct disk_mover *mover, struct arena *arena, const struct cluster *cluster,
-                                struct broker_list brokers, struct question question)
+static struct dir_move *send_requests(const struct disk_mover *mover, struct arena *arena,
+                                      const struct cluster *cluster, const struct disk_requests *requests)
 {
+    struct dir_move *moves = ARENA_NEW(arena, struct dir_move, requests->count);
+    VEC_EACH (request, requests) {
+        moves[request - requests->items] =
+            (struct dir_move){request->topic, request->partition, request->broker, .path = request->path};
+    }
     struct endpoints endpoints = asker_endpoints(arena, mover->job->asker, cluster);
-    VEC_KEEP_IF(endpoint, &endpoints, brokers_contain(brokers, endpoint->id));
-    question.parts = VIEW_LOG_DIRS;
-    return kafka_ask(arena, mover->job->asker->kafka, &endpoints, &question);
-}
-
-static void send_moves(const struct disk_mover *mover, struct arena *arena, const struct cluster *cluster,
-                       struct dir_move *moves, size_t count)
-{
-    struct endpoints endpoints = asker_endpoints(arena, mover->job->asker, cluster);
-    kafka_move_to_dirs(arena, mover->job->asker->kafka, &endpoints, moves, count, TIMEOUT_MS);
+    kafka_move_to_dirs(arena, mover->job->asker->kafka, &endpoints, moves, requests->count, TIMEOUT_MS);
+    return moves;
 }
 
 /* A broker copies one replica at a time, so it is stuck only if none of its copies grows. 0 if it has none. */
@@ -41,7 +38,7 @@ static uint64_t fingerprint_of_copies(const struct broker_view *broker)
     return fingerprint;
 }
 
-static void note_gain(struct broker_watch *watch, const struct broker_view *broker, int64_t now)
+static void note_gain(struct broker_copying *copying, const struct broker_view *broker, int64_t now)
 {
     int64_t left = 0;
     size_t count = 0;
@@ -51,11 +48,11 @@ static void note_gain(struct broker_watch *watch, const struct broker_view *brok
         count += replica != NULL;
         left = replica && replica->bytes > copy->bytes ? bytes_sum(left, replica->bytes - copy->bytes) : left;
     }
-    if (count == 0 || count != watch->count || left < watch->least_left) {
-        watch->gained_ms = now;
-        watch->least_left = left;
+    if (count == 0 || count != copying->count || left < copying->least_left) {
+        copying->gained_ms = now;
+        copying->least_left = left;
     }
-    watch->count = count;
+    copying->count = count;
 }
 
 static struct disk_alarm judge_room(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
@@ -75,28 +72,28 @@ static struct disk_alarm judge_room(struct disk_mover *mover, struct arena *scra
     return disk_trends_judge(scratch, mover->trends, &room, &copies, clock_steady_ms());
 }
 
-static struct broker_pulse feel_pulse(struct disk_mover *mover, broker_id id)
+static struct broker_copying *note_copies(struct disk_mover *mover, broker_id id)
 {
-    int64_t now = clock_steady_ms();
-    struct broker_watch *watch;
-    while (!(watch = VEC_FIND_ID(&mover->watches, id))) {
-        VEC_PUSH(mover->arena, &mover->watches, (struct broker_watch){id, now, now, .gained_ms = now});
-        VEC_SORT(&mover->watches, compare_by_id);
+    int64_t now = mover->facts.told_ms;
+    struct broker_copying *copying;
+    while (!(copying = VEC_FIND_ID(&mover->facts.brokers, id))) {
+        VEC_PUSH(mover->arena, &mover->facts.brokers, (struct broker_copying){id, now, now, .gained_ms = now});
+        VEC_SORT(&mover->facts.brokers, compare_by_id);
     }
     const struct broker_view *broker = view_disks(mover->facts.view, id);
-    uint64_t copies = broker ? fingerprint_of_copies(broker) : 0;
-    if (copies == 0 || copies != watch->copies)
-        watch->grew_ms = now;
-    watch->copies = copies;
-    note_gain(watch, broker, now);
-    watch->heard_ms = broker ? now : watch->heard_ms;
-    return (struct broker_pulse){id, now - watch->heard_ms, now - watch->grew_ms, .losing_ms = now - watch->gained_ms};
+    uint64_t fingerprint = broker ? fingerprint_of_copies(broker) : 0;
+    if (fingerprint == 0 || fingerprint != copying->fingerprint)
+        copying->grew_ms = now;
+    copying->fingerprint = fingerprint;
+    note_gain(copying, broker, now);
+    copying->heard_ms = broker ? now : copying->heard_ms;
+    return copying;
 }
 
 void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct situation *s)
 {
-    for (size_t i = 0; s->cluster->view && i < s->cluster->view->brokers.count; i++) {
-        struct broker_view *broker = &s->cluster->view->brokers.items[i];
+    for (size_t i = 0; s->survey && i < s->survey->brokers.count; i++) {
+        struct broker_view *broker = &s->survey->brokers.items[i];
         broker->picks_dirs = brokers_contain(mover->refusing, broker->id);
     }
     if (!disk_facts_are_needed(s))
@@ -115,22 +112,11 @@ void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct sit
             VEC_PUSH(scratch, &ids, move->dirs->items[i].broker);
     struct broker_list brokers = each_once(scratch, &ids);
     bool needs_all = capacities_name_a_size(&s->run->head.guards.capacities);
-    mover->facts.view = ask(mover, scratch, s->cluster, brokers,
-                            (struct question){.timeout_ms = TIMEOUT_MS, .partitions = needs_all ? NULL : &partitions});
-    mover->facts.pulses.count = 0;
-    VEC_EACH (id, &brokers) {
-        struct broker_pulse pulse = feel_pulse(mover, *id);
-        pulse.alarm = judge_room(mover, scratch, s, *id);
-        VEC_PUSH(mover->arena, &mover->facts.pulses, pulse);
-    }
-}
-
-/* To a broker that has the replica already, as a stray, the request would be an order to move it, unthrottled. */
-static struct log_dir *choose_dir(const struct broker_view *broker, const struct move *move, int64_t bytes)
-{
-    if (!broker || broker->dirs.count < 2 || view_replica(broker, move->topic, move->partition))
-        return NULL;
-    return dir_for_new_replica(broker, dirs_path(move->dirs, broker->id), bytes);
+    struct question question = {VIEW_LOG_DIRS, TIMEOUT_MS, .partitions = needs_all ? NULL : &partitions};
+    mover->facts.view = asker_ask_some(scratch, mover->job->asker, s->cluster, brokers, question);
+    mover->facts.told_ms = clock_steady_ms();
+    VEC_EACH (id, &brokers)
+        note_copies(mover, *id)->alarm = judge_room(mover, scratch, s, *id);
 }
 
 /* True if one is new. */
@@ -153,43 +139,14 @@ static bool note_refusals(struct disk_mover *mover, struct arena *scratch, const
 bool disk_mover_place(struct disk_mover *mover, struct arena *scratch, const struct situation *s,
                       const struct step *step)
 {
-    const struct batch *batch = &step->head.batch;
-    if (!mover->job->asker || step->kind != STEP_REASSIGN || batch->kind != BATCH_DATA)
-        return true;
-    struct broker_ids ids = {0};
-    VEC_EACH (entry, batch)
-        VEC_EACH (id, &entry->to)
-            if (!brokers_contain(entry->from, *id))
-                VEC_PUSH(scratch, &ids, *id);
-    VEC_EACH (id, &ids)
-        disk_trends_forget(mover->trends, *id);
-    /* A broker that is slow must not be left to pick a disk. */
-    bool any_slow = false;
-    const struct asker *asker = mover->job->asker;
-    struct broker_list targets = each_once(scratch, &ids);
-    const struct cluster_view *view =
-        ask(mover, scratch, s->cluster, targets, (struct question){.timeout_ms = asker->timeout_ms});
-    VEC_EACH (id, &targets)
-        any_slow |= view_disks(s->cluster->view, *id) && !view_disks(view, *id);
-    if (any_slow)
-        view = ask(mover, scratch, s->cluster, targets,
-                   (struct question){.timeout_ms = asker->patience_ms, .wait_for_all = true});
-    VEC(struct dir_move) moves = {0};
-    VEC_EACH (entry, batch) {
-        const struct move *move = &s->run->body->plan.items[entry->move];
-        int64_t bytes = s->run->body->records[entry->move].bytes;
-        VEC_EACH (id, &entry->to) {
-            const struct broker_view *broker = brokers_contain(entry->from, *id) ? NULL : view_disks(view, *id);
-            struct log_dir *dir = choose_dir(broker, move, bytes);
-            if (!dir)
-                continue;
-            dir_book(broker, dir, bytes);
-            VEC_PUSH(scratch, &moves, (struct dir_move){move->topic, move->partition, *id, .path = dir->path});
-        }
-    }
-    if (moves.count > 0)
-        send_moves(mover, scratch, s->cluster, moves.items, moves.count);
-    return moves.count == 0 || !note_refusals(mover, scratch, moves.items, moves.count);
+    if (step->kind == STEP_REASSIGN && step->head.batch.kind == BATCH_DATA)
+        VEC_EACH (entry, &step->head.batch)
+            VEC_EACH (id, &entry->to)
+                if (!brokers_contain(entry->from, *id))
+                    disk_trends_forget(mover->trends, *id);
+    size_t count = step->placements.count;
+    return count == 0 ||
+           !note_refusals(mover, scratch, send_requests(mover, scratch, s->cluster, &step->placements), count);
 }
 
 static struct disk_attempt *attempt_at(struct disk_mover *mover, const struct disk_move *move)
@@ -233,11 +190,7 @@ void disk_mover_send(struct disk_mover *mover, struct arena *scratch, const stru
     const struct disk_requests *requests = &step->disk_requests;
     if (requests->count == 0)
         return;
-    struct dir_move *moves = ARENA_NEW(scratch, struct dir_move, requests->count);
-    VEC_EACH (request, requests)
-        moves[request - requests->items] =
-            (struct dir_move){request->topic, request->partition, request->broker, .path = request->path};
-    send_moves(mover, scratch, s->cluster, moves, requests->count);
+    const struct dir_move *moves = send_requests(mover, scratch, s->cluster, requests);
     VEC_EACH (request, requests)
         learn(mover, request, &moves[request - requests->items]);
 }

@@ -16,6 +16,16 @@ static void count_batch(struct dry_run *dry_run, const struct step *step)
         dry_run->leader_batches++;
 }
 
+static const char *placements_text(struct arena *arena, const struct disk_requests *placements)
+{
+    struct names places = {0};
+    VEC_EACH (place, placements)
+        VEC_PUSH(arena, &places,
+                 arena_printf(arena, "%s-%d in %s of broker %d", place->topic, place->partition,
+                              text_printable(arena, place->path), place->broker));
+    return arena_printf(arena, "brokers are told to create %s", names_text(arena, &places, 5));
+}
+
 static const struct cluster_view *survey_disks(struct arena *arena, const struct asker *asker, const struct run *run,
                                                const struct cluster *cluster)
 {
@@ -82,7 +92,8 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
                                       .minute_of_day = run.head.pacing.window.start,
                                       .quiet_ms = INT64_MAX,
                                       .since_write_ms = INT64_MAX,
-                                      .since_batch_ms = INT64_MAX};
+                                      .since_batch_ms = INT64_MAX,
+                                      .survey = cluster->view};
         struct step step = next_step(arena, &situation);
         move_queue_learn(&move_queue, &situation, &step);
         if (step.kind == STEP_WAIT && idle) {
@@ -94,6 +105,8 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
             pretend_controller(&run, cluster);
             idle = true;
         } else if (step.kind != STEP_READ_ALL) {
+            if (step.placements.count > 0)
+                VEC_PUSH(arena, dry_run, (struct planned_write){.reason = placements_text(arena, &step.placements)});
             VEC_PUSH(arena, dry_run,
                      (struct planned_write){step.reason, step_transaction(arena, &step, &run, cluster)});
             count_batch(dry_run, &step);

@@ -10,9 +10,10 @@
 #include "executor/left_behind.h"
 #include "executor/notices.h"
 #include "executor/run_copies.h"
-#include "executor/steering.h"
 #include "executor/step_inputs.h"
+#include "executor/strain_watch.h"
 #include "executor/transaction.h"
+#include "model/bounds.h"
 #include "model/throttles.h"
 #include "progress/batch_status.h"
 #include "progress/diagnosis.h"
@@ -30,12 +31,12 @@ struct executor {
     struct move_queue move_queue;
     struct wait wait;
     struct sampler sampler;
-    struct steering steering;
+    struct strain_watch strain_watch;
     struct disk_mover disk_mover;
     struct disk_watch disk_watch;
     struct run_copies *copies;
     struct isr_guard isr_guard;
-    struct notices notices;
+    struct own_notices notices;
     struct left_behind left_behind;
     bool told_of_denial;
     int64_t wrote_ms, batch_ended_ms;
@@ -111,11 +112,17 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .since_batch_ms = x->batch_ended_ms ? now - x->batch_ended_ms : INT64_MAX,
         .waited_ms = x->wait.watcher.look_began_ms - x->read_ms,
         .after_conflict = x->setbacks > 0,
+        .now_ms = now,
+        .survey = x->copies->watch.survey,
+        .range = &x->strain_watch.memory,
+        .notices = &x->notices,
     };
     hear_brokers(x, situation);
     disk_mover_look(&x->disk_mover, x->scratch, situation);
+    own_notices_count_brokers(&x->notices, cluster->brokers.count, now);
     bool awaits_throttle = (head->batch.kind == BATCH_DATA && !head->batch.submitted) || head->disk_moves.count > 0;
-    return !awaits_throttle || notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
+    return (!awaits_throttle && x->notices.count <= FEW_NOTICES) ||
+           notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
 }
 
 /* With sizes, a batch is slow only after twice the time that its bytes take at the throttle. */
@@ -194,8 +201,16 @@ static enum commit commit_step(struct executor *x, const struct situation *s, co
         if (write->record_action == WRITE_PUT)
             VEC_PUSH(x->scratch, &written.overrides, write->record);
     x->about_to_set = overrides_text(x->words, &written);
-    struct txn txn = step_transaction(x->scratch, step, s->run, s->cluster);
-    return notices_commit(&x->notices, x->scratch, x->job->zk, &txn, &step->configs, s->cluster, err);
+    enum commit result = step_commit(x->scratch, x->job, step, s, &x->told_of_denial, err);
+    if (result == COMMIT_APPLIED && !x->notices.may_not_delete)
+        notices_find_own(x->scratch, x->job->zk, &step->configs, x->arena, &x->notices);
+    /* They are forgotten whatever became of the transaction, in case one is why it failed. */
+    own_notices_forget(&x->notices, &step->needless_notices, s->now_ms);
+    if (result != COMMIT_FAILED || step->needless_notices.count == 0)
+        return result;
+    /* An ACL may let us create notices and not delete them. Nothing was written, so the step is decided again. */
+    x->notices.may_not_delete = true;
+    return COMMIT_CONFLICT;
 }
 
 static enum turn write_step(struct executor *x, const struct situation *s, struct step *step)
@@ -289,7 +304,7 @@ static enum turn take_turn(struct executor *x)
     struct situation situation;
     if (!look(x, run, &situation))
         return TURN_CUT_SHORT;
-    struct step step = steering_amend(x->scratch, &x->steering, &situation, next_step(x->scratch, &situation));
+    struct step step = next_step(x->scratch, &situation);
     if (brokers_tell_news(x, &situation, &step))
         return TURN_AGAIN;
     move_queue_learn(&x->move_queue, &situation, &step);
@@ -298,8 +313,11 @@ static enum turn take_turn(struct executor *x)
     show_status(x, &situation, &step);
     if (step.kind != STEP_WAIT)
         return write_step(x, &situation, &step);
-    wait_for_change_with(&x->wait, sampler_shorten_wait(&x->sampler, step.wait_ms > 0 ? step.wait_ms : INT64_MAX),
-                         steering_chore(&x->steering, &situation));
+    int64_t wait_ms = strain_watch_look(&x->strain_watch, x->scratch, &situation);
+    if (step.wait_ms > 0)
+        wait_ms = least(wait_ms, most(step.wait_ms - (clock_steady_ms() - situation.now_ms), 1));
+    if (wait_ms > 0)
+        wait_for_change(&x->wait, sampler_shorten_wait(&x->sampler, wait_ms));
     return TURN_AGAIN;
 }
 
@@ -325,9 +343,8 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .sampler = sampler_new(arena, job->asker),
         .disk_mover = {.arena = arena, .job = job, .trends = &x.disk_watch.trends},
         .disk_watch = {.job = job, .trends = {.arena = arena}},
-        .steering = steering_new(arena, job),
+        .strain_watch = strain_watch_new(arena, job),
         .isr_guard = {.arena = arena},
-        .notices = {.arena = arena},
         .words = arena_child(arena),
         .wrote_ms = clock_steady_ms(),
         .err = err,

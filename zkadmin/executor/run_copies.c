@@ -53,8 +53,10 @@ void run_copies_survey(struct run_copies *copies, const struct sampler *sampler,
     if (!sampler->asker || copies->targets.count == 0 || earliest_stage(move_queue) > STAGE_DATA)
         return;
     int64_t since_ms = clock_steady_ms() - SURVEY_EVERY_MS;
-    since_ms = head->batch.count > 0 ? 0 : batch_ended_ms > since_ms ? batch_ended_ms : since_ms;
-    copies->watch.needed = head->kind == RUN_CANCEL ? (struct broker_list){0} : copies->targets;
+    since_ms = head->batch.submitted ? 0 : batch_ended_ms > since_ms ? batch_ended_ms : since_ms;
+    /* A cancel is urgent; but a broker that is slow must not be left to pick the disk of a copy that it makes. */
+    bool is_urgent = head->kind == RUN_CANCEL && head->batch.kind != BATCH_DATA;
+    copies->watch.needed = is_urgent ? (struct broker_list){0} : copies->targets;
     if (copy_watch_survey(&copies->watch, sampler, cluster, since_ms))
         complete_sizes(&copies->body, copies->watch.survey);
     cluster->view = copies->watch.survey;

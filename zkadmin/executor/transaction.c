@@ -31,6 +31,8 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     struct txn txn = {0};
     txn_put_head(arena, &txn, run, &step->head);
     txn_add_config_writes(arena, &txn, run, &step->configs);
+    VEC_EACH (name, &step->needless_notices)
+        txn_delete(arena, &txn, arena_printf(arena, PATH_CONFIG_CHANGES "/%s", *name), 0);
     bool states_fit = step->head.batch.count > 0 || step->request.count <= MOST_HELD_STATES;
     if (step->kind == STEP_DEPOSE || (step->kind == STEP_REASSIGN && states_fit)) {
         struct plan held = {0};

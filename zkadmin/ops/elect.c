@@ -10,7 +10,7 @@
 #include "store/write.h"
 #include "watcher/wait.h"
 
-struct ballot {
+struct elections {
     const struct plan *plan;
     int *attempts; /* for each partition; SETTLED once it is elected or given up */
     size_t first_open;
@@ -18,30 +18,30 @@ struct ballot {
 
 enum { SETTLED = -1 };
 
-static struct plan next_in_line(struct arena *arena, struct ballot *ballot)
+static struct plan next_in_line(struct arena *arena, struct elections *elections)
 {
     struct plan line = {0};
-    while (ballot->first_open < ballot->plan->count && ballot->attempts[ballot->first_open] == SETTLED)
-        ballot->first_open++;
-    for (size_t i = ballot->first_open; i < ballot->plan->count && line.count < USUAL_MOST_NEXT; i++)
-        if (ballot->attempts[i] != SETTLED)
-            VEC_PUSH(arena, &line, ballot->plan->items[i]);
+    while (elections->first_open < elections->plan->count && elections->attempts[elections->first_open] == SETTLED)
+        elections->first_open++;
+    for (size_t i = elections->first_open; i < elections->plan->count && line.count < USUAL_MOST_NEXT; i++)
+        if (elections->attempts[i] != SETTLED)
+            VEC_PUSH(arena, &line, elections->plan->items[i]);
     return line;
 }
 
-static int *attempts_of(const struct ballot *ballot, const struct move *move)
+static int *attempts_of(const struct elections *elections, const struct move *move)
 {
-    return &ballot->attempts[plan_find(ballot->plan, move->topic, move->partition) - ballot->plan->items];
+    return &elections->attempts[plan_find(elections->plan, move->topic, move->partition) - elections->plan->items];
 }
 
-static struct plan pick_batch(struct arena *arena, const struct cluster *cluster, const struct ballot *ballot,
+static struct plan pick_batch(struct arena *arena, const struct cluster *cluster, const struct elections *elections,
                               const struct plan *line, const struct pacing *pacing)
 {
     struct plan batch = {0};
     struct limits limits = limits_new(arena, cluster, pacing);
     VEC_EACH (move, line) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
-        if (*attempts_of(ballot, move) != SETTLED &&
+        if (*attempts_of(elections, move) != SETTLED &&
             limits_admit(&limits, BATCH_ELECTION, move->topic, partition, partition->replicas))
             VEC_PUSH(arena, &batch, *move);
     }
@@ -59,12 +59,12 @@ struct dry_run dry_run_of_elections(struct arena *arena, const struct cluster *c
                                     const struct pacing *pacing)
 {
     struct dry_run dry_run = {0};
-    struct ballot ballot = {ready, ARENA_NEW(arena, int, ready->count), 0};
-    for (struct plan line; (line = next_in_line(arena, &ballot)).count > 0;) {
-        struct plan batch = pick_batch(arena, cluster, &ballot, &line, pacing);
+    struct elections elections = {ready, ARENA_NEW(arena, int, ready->count), 0};
+    for (struct plan line; (line = next_in_line(arena, &elections)).count > 0;) {
+        struct plan batch = pick_batch(arena, cluster, &elections, &line, pacing);
         VEC_PUSH(arena, &dry_run, election_write(arena, cluster, &batch));
         VEC_EACH (move, &batch)
-            *attempts_of(&ballot, move) = SETTLED;
+            *attempts_of(&elections, move) = SETTLED;
     }
     return dry_run;
 }
@@ -73,7 +73,7 @@ struct elector {
     struct arena *arena;
     const struct job *job;
     const struct pacing *pacing;
-    struct ballot ballot;
+    struct elections elections;
     struct source source;
     struct wait wait;
     struct plan elected;
@@ -84,12 +84,12 @@ struct elector {
 };
 
 /* The controller deletes the request whether or not it worked, so only the leaders tell. */
-static void count_votes(struct elector *e, const struct cluster *cluster, const struct plan *line)
+static void note_new_leaders(struct elector *e, const struct cluster *cluster, const struct plan *line)
 {
     VEC_EACH (move, line) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         enum candidacy candidacy = partition ? candidacy_of(cluster, move->topic, partition) : CANDIDATE_BEHIND;
-        int *attempts = attempts_of(&e->ballot, move);
+        int *attempts = attempts_of(&e->elections, move);
         if (candidacy == CANDIDATE_READY && *attempts < MOST_ATTEMPTS)
             continue;
         *attempts = SETTLED;
@@ -115,13 +115,13 @@ static void submit(struct elector *e, const struct cluster *cluster, const struc
     job_say(e->job, write.reason);
     e->in_flight = batch->count;
     VEC_EACH (move, batch)
-        ++*attempts_of(&e->ballot, move);
+        ++*attempts_of(&e->elections, move);
 }
 
 static void show_status(struct elector *e, const struct cluster *cluster)
 {
     struct status status = {
-        .activity = "leaders", .total = e->ballot.plan->count, .done = e->elected.count, .in_flight = e->in_flight};
+        .activity = "leaders", .total = e->elections.plan->count, .done = e->elected.count, .in_flight = e->in_flight};
     watcher_quiet_ms(&e->wait.watcher, cluster);
     status.obstacle =
         diagnose(e->wait.scratch, &(struct cluster){.controller = cluster->controller, .election = cluster->election},
@@ -131,7 +131,7 @@ static void show_status(struct elector *e, const struct cluster *cluster)
 }
 
 /* Paced elections take long, and a leader of an early batch may have gone again. */
-static bool count_again(struct elector *e, struct error *err)
+static bool read_leaders_again(struct elector *e, struct error *err)
 {
     plan_sort(&e->elected);
     struct source unwatched = job_source(e->job);
@@ -156,10 +156,10 @@ static bool count_again(struct elector *e, struct error *err)
 static bool take_turn(struct elector *e, struct error *err)
 {
     struct arena *scratch = e->wait.scratch;
-    struct plan line = next_in_line(scratch, &e->ballot);
+    struct plan line = next_in_line(scratch, &e->elections);
     e->result->stopped = line.count > 0 && wait_reason_to_stop(&e->wait);
     if (line.count == 0 || e->result->stopped)
-        return count_again(e, err);
+        return read_leaders_again(e, err);
     const struct cluster *cluster =
         cluster_load(scratch, &e->source, (struct load){.parts = LOAD_STATES, .partitions = &line}, err);
     if (!cluster || !require_zookeeper_controller(cluster, err))
@@ -167,9 +167,9 @@ static bool take_turn(struct elector *e, struct error *err)
     wait_note_answer(&e->wait);
     bool controller_is_free = !cluster->election.exists && cluster->controller.id != NO_BROKER;
     if (controller_is_free)
-        count_votes(e, cluster, &line);
+        note_new_leaders(e, cluster, &line);
     show_status(e, cluster);
-    struct plan batch = controller_is_free ? pick_batch(scratch, cluster, &e->ballot, &line, e->pacing) : line;
+    struct plan batch = controller_is_free ? pick_batch(scratch, cluster, &e->elections, &line, e->pacing) : line;
     int64_t rest_ms = e->rest_until_ms - clock_steady_ms();
     if (batch.count > 0 && (!controller_is_free || rest_ms > 0))
         wait_for_change(&e->wait, rest_ms);
@@ -184,7 +184,7 @@ bool hold_elections(struct arena *arena, const struct job *job, const struct pla
     struct elector e = {.arena = arena,
                         .job = job,
                         .pacing = pacing,
-                        .ballot = {ready, ARENA_NEW(arena, int, ready->count), 0},
+                        .elections = {ready, ARENA_NEW(arena, int, ready->count), 0},
                         .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
                         .source = job_source(job),
                         .result = result};

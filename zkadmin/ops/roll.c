@@ -300,11 +300,11 @@ static struct roll_step decide(struct roller *r, struct cluster *cluster, struct
     if (step.action != ROLL_HAND_BACK && step.wait != WAIT_FOR_SERVICE && step.wait != WAIT_FOR_ANSWER &&
         step.wait != WAIT_FOR_SYNC)
         return step;
-    struct broker_list subject = {&s->broker, 1};
-    struct plan held = partitions_touching(r->scratch, cluster, subject);
+    struct broker_list restarted = {&s->broker, 1};
+    struct plan held = partitions_touching(r->scratch, cluster, restarted);
     s->lost_listener = ask_for_lost_listener(r->scratch, r->job->asker, broker, &r->roll.current.listeners);
     if (!s->lost_listener && (step.action == ROLL_HAND_BACK || step.wait == WAIT_FOR_SERVICE))
-        ask_what_is_served(r->scratch, r->job->asker, cluster, subject, &held);
+        ask_what_is_served(r->scratch, r->job->asker, cluster, restarted, &held);
     return next_roll_step(r->scratch, s);
 }
 
@@ -363,7 +363,7 @@ static enum turn look_and_act(struct roller *r)
     struct cluster *cluster = cluster_load(r->scratch, &r->source, (struct load){0}, r->err);
     if (!cluster || !require_zookeeper_controller(cluster, r->err))
         return TURN_CUT_SHORT;
-    broker_id broker = roll_subject(r->scratch, cluster, &r->roll, r->result->unsafe);
+    broker_id broker = roll_next_broker(r->scratch, cluster, &r->roll, r->result->unsafe);
     if (!load_for_stop(r->scratch, &r->source, cluster, (struct broker_list){&broker, 1}, r->err))
         return TURN_CUT_SHORT;
     if (!between) {

@@ -121,3 +121,62 @@ int64_t bytes_lacking(const struct broker_view *leader_broker, const struct repl
         (double)(leader->end_offset - follower->end_offset) / (double)(leader->end_offset - leader->start_offset);
     return share >= 1 ? leader->bytes : share <= 0 ? 0 : (int64_t)(share * (double)leader->bytes);
 }
+
+static int compare_sides(const void *left, const void *right)
+{
+    const struct broker_side *a = left, *b = right;
+    return a->broker != b->broker ? COMPARE(a->broker, b->broker) : COMPARE(a->sends, b->sends);
+}
+
+struct broker_side *sides_find(const struct broker_sides *sides, broker_id broker, bool sends)
+{
+    const struct broker_side key = {.broker = broker, .sends = sends};
+    return VEC_SEARCH(sides, &key, compare_sides);
+}
+
+double side_load(const struct broker_side *side)
+{
+    return side->produced + side->upkeep;
+}
+
+static void add_copy(struct broker_side *side, const struct copy *copy)
+{
+    double produced = flow_rate(copy->produced);
+    if (side && copy->stage == COPY_WAITING) {
+        side->waiting++;
+        side->waiting_bytes += (double)copy->left;
+        side->waiting_produced += produced;
+        side->waiting_growth += copy->log_grows ? produced : 0;
+    } else if (side && copy->stage == COPY_RUNNING) {
+        side->running++;
+        side->left += (double)copy->left;
+        side->received += flow_rate(copy->received);
+        side->produced += produced;
+        side->upkeep += side->sends ? produced * copy->in_sync_followers : 0;
+        side->last_received += copy->last_received;
+        side->grew_ms = copy->grew_ms > side->grew_ms ? copy->grew_ms : side->grew_ms;
+    }
+}
+
+static int64_t throttle_in(const struct config *config, const char *key)
+{
+    int64_t rate;
+    return config_get_number(config, key, &rate) && rate > 0 ? rate : THROTTLE_OFF;
+}
+
+struct broker_sides sides_of(struct arena *arena, const struct cluster *cluster, const struct copies *copies)
+{
+    struct broker_sides sides = {0};
+    VEC_EACH (broker, &cluster->brokers) {
+        const struct config *config = cluster_loaded_config(cluster, broker_entity(arena, broker->id));
+        VEC_PUSH(arena, &sides,
+                 (struct broker_side){broker->id, false, .throttle = throttle_in(config, KEY_FOLLOWER_RATE)});
+        VEC_PUSH(arena, &sides,
+                 (struct broker_side){broker->id, true, .throttle = throttle_in(config, KEY_LEADER_RATE)});
+    }
+    VEC_EACH (copy, copies) {
+        add_copy(sides_find(&sides, copy->to, false), copy);
+        add_copy(sides_find(&sides, copy->from, true), copy);
+    }
+    return sides;
+}

@@ -63,3 +63,32 @@ bool tells_sizes(const struct cluster_view *view); /* some broker did; `view` ma
 /* What `follower`, which may be NULL, lacks of the leader's log. */
 int64_t bytes_lacking(const struct broker_view *leader_broker, const struct replica_view *leader,
                       const struct replica_view *follower);
+
+/* Kafka measures a throttle over 11 seconds. A broker may spend all of that at once, and then stand still. */
+enum { THROTTLE_WINDOW_MS = 11 * 1000 };
+
+/* All that one broker sends as a leader, or fetches as a follower. Kafka throttles each side by itself, so the copies
+ * on a side share its rate, and the busiest side sets the time. */
+struct broker_side {
+    broker_id broker;
+    bool sends;
+    int64_t throttle; /* as the broker's config has it, or THROTTLE_OFF */
+    /* Of the running copies. Rates are in bytes per second. */
+    size_t running;
+    double left, received, produced;
+    double upkeep;        /* what in-sync followers fetch of those partitions; Kafka counts it against the throttle */
+    double last_received; /* bytes, between the last two samples */
+    int64_t grew_ms;      /* when one of them last grew */
+    /* Of the waiting ones. */
+    size_t waiting;
+    double waiting_bytes, waiting_produced, waiting_growth;
+};
+
+struct broker_sides {
+    VEC_FIELDS(struct broker_side); /* two for each live broker */
+};
+
+struct broker_sides sides_of(struct arena *arena, const struct cluster *cluster, const struct copies *copies);
+struct broker_side *sides_find(const struct broker_sides *sides, broker_id broker,
+                               bool sends);       /* NULL if the broker is down */
+double side_load(const struct broker_side *side); /* the rate that only keeps its running copies from falling behind */

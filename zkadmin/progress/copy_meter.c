@@ -9,9 +9,9 @@ enum {
     SPEED_MEMORY_MS = 60 * 1000,
     SHORTEST_MEASURE_MS = 1500,
     STALE_MS = 8 * 1000, /* longer than from one sample to the next */
-    JITTER_MS = 2000,    /* of a lane that its throttle limits */
+    JITTER_MS = 2000,    /* of a side that its throttle limits */
     BATCH_START_MS = 1000,
-    USUAL_OVERHEAD_MS = 500, /* less, because a throttle lets a lane make up for some of the gap */
+    USUAL_OVERHEAD_MS = 500, /* less, because a throttle lets a side make up for some of the gap */
     SHORT_BATCH_MS = 5000,
     LONGEST_OVERHEAD_MS = 15 * 1000,
     LEADER_BATCH_MS = 300,
@@ -121,16 +121,16 @@ static void measure(const struct meter_reading *reading, struct copy *copy, doub
     copy->left = bytes_lacking(view_broker(reading->view, copy->from), leader, follower);
 }
 
-static int64_t throttle_of(const struct lanes *lanes, broker_id broker, bool sends)
+static int64_t throttle_of(const struct broker_sides *sides, broker_id broker, bool sends)
 {
-    const struct lane *lane = lanes_find(lanes, broker, sends);
-    return lane ? lane->throttle : THROTTLE_OFF;
+    const struct broker_side *side = sides_find(sides, broker, sends);
+    return side ? side->throttle : THROTTLE_OFF;
 }
 
 /* What a copy did under another throttle says nothing of it now. */
-static void notice_throttles(struct copy_meter *meter, const struct lanes *lanes, struct copy *copy)
+static void notice_throttles(struct copy_meter *meter, const struct broker_sides *sides, struct copy *copy)
 {
-    int64_t in = throttle_of(lanes, copy->to, false), out = throttle_of(lanes, copy->from, true);
+    int64_t in = throttle_of(sides, copy->to, false), out = throttle_of(sides, copy->from, true);
     if (in != copy->throttle_in || out != copy->throttle_out) {
         copy->received = (struct flow){0};
         copy->grew_ms = meter->now_ms;
@@ -139,11 +139,11 @@ static void notice_throttles(struct copy_meter *meter, const struct lanes *lanes
     copy->throttle_out = out;
 }
 
-/* What a lane can carry, in bytes per second; 0 if that is not known. A throttled one moves in bursts, so as long as
+/* What a side can carry, in bytes per second; 0 if that is not known. A throttled one moves in bursts, so as long as
  * the bytes fit its throttle but for one burst, the throttle is the better figure. */
-static double lane_speed(const struct copy_meter *meter)
+static double side_speed(const struct copy_meter *meter)
 {
-    struct flow flow = meter->fullest;
+    struct flow flow = meter->busiest;
     if (flow.ms < SHORTEST_MEASURE_MS)
         return 0;
     if (meter->throttle == THROTTLE_OFF)
@@ -159,63 +159,63 @@ static double lane_speed(const struct copy_meter *meter)
     return flow_rate(flow);
 }
 
-/* A lane with a throttle of its own may be slower than the one that was measured. */
-static double running_ms(const struct copy_meter *meter, const struct lane *lane, double speed)
+/* A side with a throttle of its own may be slower than the one that was measured. */
+static double running_ms(const struct copy_meter *meter, const struct broker_side *side, double speed)
 {
-    if (lane->throttle != THROTTLE_OFF && lane->throttle != meter->throttle)
-        speed = fmin(speed, (double)lane->throttle);
-    if (lane->left == 0)
+    if (side->throttle != THROTTLE_OFF && side->throttle != meter->throttle)
+        speed = fmin(speed, (double)side->throttle);
+    if (side->left == 0)
         return 0;
-    return speed > lane_load(lane) ? lane->left * SECOND_MS / (speed - lane_load(lane)) : INFINITY;
+    return speed > side_load(side) ? side->left * SECOND_MS / (speed - side_load(side)) : INFINITY;
 }
 
-static const struct lane *fullest_lane(const struct lanes *lanes)
+static const struct broker_side *busiest_side(const struct broker_sides *sides)
 {
-    const struct lane *fullest = NULL;
-    VEC_EACH (lane, lanes) {
-        bool comparable = fullest && lane->throttle != THROTTLE_OFF && fullest->throttle != THROTTLE_OFF;
-        double handicap = comparable ? (double)fullest->throttle / (double)lane->throttle : 1;
-        if (lane->left > 0 && (!fullest || lane->left * handicap > fullest->left))
-            fullest = lane;
+    const struct broker_side *busiest = NULL;
+    VEC_EACH (side, sides) {
+        bool comparable = busiest && side->throttle != THROTTLE_OFF && busiest->throttle != THROTTLE_OFF;
+        double handicap = comparable ? (double)busiest->throttle / (double)side->throttle : 1;
+        if (side->left > 0 && (!busiest || side->left * handicap > busiest->left))
+            busiest = side;
     }
-    return fullest;
+    return busiest;
 }
 
-/* A lane that ran at its old throttle is expected to run at the new one, until it shows otherwise. */
+/* A side that ran at its old throttle is expected to run at the new one, until it shows otherwise. */
 static void change_throttle(struct copy_meter *meter, int64_t throttle)
 {
-    double speed = lane_speed(meter);
+    double speed = side_speed(meter);
     bool was_limited = meter->throttle != THROTTLE_OFF && speed >= 0.8 * (double)meter->throttle;
     if (throttle != THROTTLE_OFF && speed > 0)
         speed = was_limited ? (double)throttle : fmin(speed, (double)throttle);
     else if (was_limited)
         speed = 0;
-    meter->fullest = speed > 0 ? (struct flow){speed * JITTER_MS / SECOND_MS, JITTER_MS} : (struct flow){0};
+    meter->busiest = speed > 0 ? (struct flow){speed * JITTER_MS / SECOND_MS, JITTER_MS} : (struct flow){0};
     meter->all = (struct flow){0};
     meter->throttle = throttle;
 }
 
 static void learn_speed(struct copy_meter *meter, double interval_ms)
 {
-    const struct lane *lane = fullest_lane(&meter->lanes);
-    if (!lane)
+    const struct broker_side *side = busiest_side(&meter->sides);
+    if (!side)
         return;
-    if (lane->throttle != meter->throttle)
-        change_throttle(meter, lane->throttle);
+    if (side->throttle != meter->throttle)
+        change_throttle(meter, side->throttle);
     double received = 0;
     bool under_way = false;
     VEC_EACH (copy, &meter->copies) {
         received += copy->last_received;
         under_way |= copy->stage == COPY_RUNNING && copy->held_ms == meter->view_ms && copy->held > 0 &&
                      (copy->received.ms > 0 || copy->last_received > 0) &&
-                     (lane->sends ? copy->from : copy->to) == lane->broker;
+                     (side->sends ? copy->from : copy->to) == side->broker;
     }
     if (!under_way || interval_ms <= 0)
         return;
     flow_add(&meter->all, received, interval_ms, RATE_MEMORY_MS);
-    flow_add(&meter->fullest, lane->last_received + lane->upkeep * interval_ms / SECOND_MS, interval_ms,
+    flow_add(&meter->busiest, side->last_received + side->upkeep * interval_ms / SECOND_MS, interval_ms,
              SPEED_MEMORY_MS);
-    int64_t halt_ms = meter->view_ms - lane->grew_ms;
+    int64_t halt_ms = meter->view_ms - side->grew_ms;
     halt_ms = halt_ms < THROTTLE_WINDOW_MS ? halt_ms : THROTTLE_WINDOW_MS;
     if (halt_ms > meter->longest_halt_ms)
         meter->longest_halt_ms = halt_ms;
@@ -252,7 +252,7 @@ static double bytes_of_largest_in_each_batch(struct arena *arena, const struct c
     return bytes;
 }
 
-/* Batches are cut so that the fullest lane is always at work, so they need not be foreseen one by one. */
+/* Batches are cut so that the busiest side is always at work, so they need not be foreseen one by one. */
 static double waiting_ms(const struct copy_meter *meter, const struct pacing *pacing, double speed, double after_ms)
 {
     if (!pacing || pacing->batch < 1 || pacing->per_broker < 1)
@@ -260,15 +260,15 @@ static double waiting_ms(const struct copy_meter *meter, const struct pacing *pa
     double batches = 0;
     double bytes = bytes_of_largest_in_each_batch(meter->spare, &meter->copies, (size_t)pacing->batch, &batches);
     double ms = bytes * SECOND_MS / speed;
-    VEC_EACH (lane, &meter->lanes) {
-        if (lane->waiting == 0)
+    VEC_EACH (side, &meter->sides) {
+        if (side->waiting == 0)
             continue;
-        double own_batches = ceil((double)lane->waiting / pacing->per_broker);
-        double gain = speed - lane->waiting_produced / own_batches;
+        double own_batches = ceil((double)side->waiting / pacing->per_broker);
+        double gain = speed - side->waiting_produced / own_batches;
         if (gain <= 0)
             return INFINITY;
-        double mean_wait_ms = after_ms + lane->waiting_bytes * SECOND_MS / gain * (own_batches - 1) / (2 * own_batches);
-        ms = fmax(ms, (lane->waiting_bytes * SECOND_MS + lane->waiting_growth * mean_wait_ms) / gain);
+        double mean_wait_ms = after_ms + side->waiting_bytes * SECOND_MS / gain * (own_batches - 1) / (2 * own_batches);
+        ms = fmax(ms, (side->waiting_bytes * SECOND_MS + side->waiting_growth * mean_wait_ms) / gain);
         batches = fmax(batches, own_batches);
     }
     double rested_ms =
@@ -293,18 +293,18 @@ static void begin_batch(struct copy_meter *meter, const struct pacing *pacing, d
  * however little is left for it: on average that adds half of one. */
 static int64_t counted_from_ms(const struct copy_meter *meter)
 {
-    const struct lane *lane = fullest_lane(&meter->lanes);
+    const struct broker_side *side = busiest_side(&meter->sides);
     int64_t earliest_ms = meter->view_ms - meter->recent_halt_ms;
-    int64_t from_ms = !lane ? meter->view_ms : lane->grew_ms > earliest_ms ? lane->grew_ms : earliest_ms;
+    int64_t from_ms = !side ? meter->view_ms : side->grew_ms > earliest_ms ? side->grew_ms : earliest_ms;
     return from_ms + meter->recent_halt_ms / 2;
 }
 
 static void estimate(struct copy_meter *meter, const struct meter_reading *reading, bool batch_begins)
 {
     const struct pacing *pacing = reading->pacing;
-    double speed = lane_speed(meter), batch_ms = 0;
-    VEC_EACH (lane, &meter->lanes)
-        batch_ms = fmax(batch_ms, running_ms(meter, lane, speed));
+    double speed = side_speed(meter), batch_ms = 0;
+    VEC_EACH (side, &meter->sides)
+        batch_ms = fmax(batch_ms, running_ms(meter, side, speed));
     if (batch_begins)
         begin_batch(meter, pacing, speed > 0 ? batch_ms : -1);
     bool blind = speed <= 0;
@@ -325,7 +325,7 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
 
     struct arena *arena = meter->spare;
     arena_reset(arena);
-    struct lanes throttles = lanes_of(arena, reading->cluster, &(struct copies){0});
+    struct broker_sides throttles = sides_of(arena, reading->cluster, &(struct copies){0});
     struct copies copies = {ARENA_NEW(arena, struct copy, reading->copies.count), 0, reading->copies.count};
     size_t running = 0, still_running = 0;
     VEC_EACH (now, &reading->copies) {
@@ -348,7 +348,7 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
     meter->spare = meter->arena;
     meter->arena = arena;
     meter->copies = copies;
-    meter->lanes = lanes_of(arena, reading->cluster, &copies);
+    meter->sides = sides_of(arena, reading->cluster, &copies);
     if (fresh)
         learn_speed(meter, interval_ms);
     estimate(meter, reading, running > 0 && still_running == 0);

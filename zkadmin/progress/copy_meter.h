@@ -1,7 +1,7 @@
 /* Follows copies from sample to sample: how much is copied, how fast, and how long is left. Pure. */
 #pragma once
 #include "logs/produce_rates.h"
-#include "progress/lanes.h"
+#include "progress/copies.h"
 
 struct meter_reading {
     struct copies copies;              /* as ZooKeeper shows them now; `bytes` may hold a size from elsewhere */
@@ -17,12 +17,12 @@ struct meter_reading {
 struct copy_meter {
     struct arena *arena, *spare;
     struct copies copies; /* their names are borrowed */
-    struct lanes lanes;
+    struct broker_sides sides;
     bool brokers_tell, has_sizes; /* any sizes at all; and that of some copy */
     int64_t view_ms, now_ms;
     struct flow all;         /* what the copies receive together */
-    struct flow fullest;     /* what passes through the fullest lane, whichever that is at the time */
-    int64_t throttle;        /* of that lane */
+    struct flow busiest;     /* what passes through the busiest side, whichever that is at the time */
+    int64_t throttle;        /* of that side */
     int64_t longest_halt_ms; /* for which it has stood still */
     int64_t recent_halt_ms;  /* the longest of the last two throttle windows */
     int64_t halted_ms;       /* when that one was seen */

@@ -12,21 +12,21 @@ enum {
     LOSING_FLOW_MS = 15 * 1000,
 };
 
-struct subject {
+struct running_copy {
     struct arena *arena;
     const struct copy_meter *meter;
     const struct copy *copy;
-    const struct lane *in, *out;
+    const struct broker_side *in, *out;
     int64_t patience_ms;
     bool was_losing;
 };
 
-static const char *name_of(const struct subject *s)
+static const char *name_of(const struct running_copy *s)
 {
     return move_name(s->arena, &(struct move){.topic = s->copy->topic, .partition = s->copy->partition});
 }
 
-static struct copy_trouble failed_disk(const struct subject *s, const struct cluster_view *view)
+static struct copy_trouble failed_disk(const struct running_copy *s, const struct cluster_view *view)
 {
     const struct log_dir *dir = view_failed_dir(view_broker(view, s->copy->to));
     int64_t patience_ms = s->patience_ms < ABSENT_MS ? s->patience_ms : ABSENT_MS;
@@ -42,11 +42,11 @@ static struct copy_trouble failed_disk(const struct subject *s, const struct clu
 }
 
 /* Twice the load, so that the copy gains as fast as producers write; rounded up to two digits. */
-static int64_t enough_for(const struct lanes *lanes)
+static int64_t enough_for(const struct broker_sides *sides)
 {
     double rate = 1000;
-    VEC_EACH (lane, lanes)
-        rate = fmax(rate, 2 * lane_load(lane));
+    VEC_EACH (side, sides)
+        rate = fmax(rate, 2 * side_load(side));
     double unit = fmax(pow(10, floor(log10(rate)) - 1), 1000);
     return (int64_t)fmin(ceil(rate / unit) * unit, 1e18);
 }
@@ -57,42 +57,42 @@ static const char *as_typed(struct arena *arena, int64_t rate)
                           : arena_printf(arena, "%.10gM", (double)rate / 1e6);
 }
 
-/* A rate on a broker binds only the replicas that their topic lists, so the lane must also be seen to obey it. */
-static bool is_choked(const struct subject *s, const struct lane *lane)
+/* A rate on a broker binds only the replicas that their topic lists, so the side must also be seen to obey it. */
+static bool is_choked(const struct running_copy *s, const struct broker_side *side)
 {
-    double throttle = (double)lane->throttle, measured_ms = fmax(s->copy->received.ms, SECOND_MS);
-    return lane->throttle != THROTTLE_OFF && lane_load(lane) >= (s->was_losing ? 0.8 : 0.95) * throttle &&
-           lane->received + lane->upkeep <= 1.1 * throttle * (1 + THROTTLE_WINDOW_MS / measured_ms);
+    double throttle = (double)side->throttle, measured_ms = fmax(s->copy->received.ms, SECOND_MS);
+    return side->throttle != THROTTLE_OFF && side_load(side) >= (s->was_losing ? 0.8 : 0.95) * throttle &&
+           side->received + side->upkeep <= 1.1 * throttle * (1 + THROTTLE_WINDOW_MS / measured_ms);
 }
 
-static bool falls_behind(const struct subject *s, const struct lane *lane)
+static bool falls_behind(const struct running_copy *s, const struct broker_side *side)
 {
-    return s->copy->held_ms - lane->grew_ms <= THROTTLE_WINDOW_MS &&
-           lane->received < (s->was_losing ? 1.05 : 0.95) * lane->produced;
+    return s->copy->held_ms - side->grew_ms <= THROTTLE_WINDOW_MS &&
+           side->received < (s->was_losing ? 1.05 : 0.95) * side->produced;
 }
 
-/* Copies take turns in a lane, so one that falls behind while its lane gains will catch up later. */
-static struct copy_trouble losing_ground(const struct subject *s)
+/* Copies take turns on a side, so one that falls behind while its side gains will catch up later. */
+static struct copy_trouble losing_ground(const struct running_copy *s)
 {
     const struct copy *copy = s->copy;
     double produced = flow_rate(copy->produced);
     if (produced <= 0 || copy->produced.ms < (double)s->patience_ms || (double)copy->left <= produced)
         return (struct copy_trouble){0};
-    const struct lane *choked = is_choked(s, s->out) ? s->out : is_choked(s, s->in) ? s->in : NULL;
+    const struct broker_side *choked = is_choked(s, s->out) ? s->out : is_choked(s, s->in) ? s->in : NULL;
     if (!choked && !(copy->received.ms >= LOSING_FLOW_MS && falls_behind(s, s->in) && falls_behind(s, s->out)))
         return (struct copy_trouble){0};
 
     struct arena *arena = s->arena;
-    struct copy_trouble trouble = {TROUBLE_LOSING_GROUND, .enough_throttle = enough_for(&s->meter->lanes)};
+    struct copy_trouble trouble = {TROUBLE_LOSING_GROUND, .enough_throttle = enough_for(&s->meter->sides)};
     struct text text = {0};
     text_printf(arena, &text, "%s is losing ground: its produce rate is %s", name_of(s),
                 rate_text(arena, llround(produced)));
     const char *raise = arena_printf(arena, "`zkadmin throttle %s`", as_typed(arena, trouble.enough_throttle));
     if (choked) {
         trouble.throttle = choked->throttle;
-        if (lane_load(choked) > 1.05 * produced)
+        if (side_load(choked) > 1.05 * produced)
             text_printf(arena, &text, ", broker %d must %s %s to keep up with all that it copies", choked->broker,
-                        choked->sends ? "send" : "fetch", rate_text(arena, llround(lane_load(choked))));
+                        choked->sends ? "send" : "fetch", rate_text(arena, llround(side_load(choked))));
         text_printf(arena, &text, ", and the throttle is %s; raise it with %s", rate_text(arena, choked->throttle),
                     raise);
     } else {
@@ -105,7 +105,7 @@ static struct copy_trouble losing_ground(const struct subject *s)
     return trouble;
 }
 
-static struct copy_trouble stopped(const struct subject *s)
+static struct copy_trouble stopped(const struct running_copy *s)
 {
     const struct copy *copy = s->copy;
     int64_t grew_ms = s->in->grew_ms > s->out->grew_ms ? s->in->grew_ms : s->out->grew_ms;
@@ -123,7 +123,7 @@ static struct copy_trouble stopped(const struct subject *s)
                              name_of(s), copy->to, state, duration_text(s->arena, STOPPED_MS), copy->to, copy->from)};
 }
 
-static struct copy_trouble judge(const struct subject *s, const struct cluster_view *view)
+static struct copy_trouble judge(const struct running_copy *s, const struct cluster_view *view)
 {
     if (!s->in || !s->out || !copy_is_measured(s->meter, s->copy))
         return (struct copy_trouble){.kind = TROUBLE_UNKNOWN};
@@ -155,14 +155,14 @@ struct copy_trouble copy_trouble_of(struct arena *arena, const struct copy_meter
     VEC_EACH (copy, &meter->copies) {
         if (copy->stage != COPY_RUNNING)
             continue;
-        struct subject subject = {arena,
-                                  meter,
-                                  copy,
-                                  lanes_find(&meter->lanes, copy->to, false),
-                                  lanes_find(&meter->lanes, copy->from, true),
-                                  patience_ms,
-                                  earlier && earlier->kind == TROUBLE_LOSING_GROUND};
-        struct copy_trouble trouble = judge(&subject, view);
+        struct running_copy running = {arena,
+                                       meter,
+                                       copy,
+                                       sides_find(&meter->sides, copy->to, false),
+                                       sides_find(&meter->sides, copy->from, true),
+                                       patience_ms,
+                                       earlier && earlier->kind == TROUBLE_LOSING_GROUND};
+        struct copy_trouble trouble = judge(&running, view);
         bool busier = trouble.kind == TROUBLE_LOSING_GROUND && flow_rate(copy->produced) > worst_produced;
         if (trouble.kind < worst.kind || (trouble.kind == worst.kind && !busier))
             continue;

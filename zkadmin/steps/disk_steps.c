@@ -13,21 +13,28 @@ enum {
 };
 
 /* One replica, as its broker sees it. */
-struct sighting {
+struct replica_state {
     const struct broker_view *broker; /* NULL if it is silent */
     const struct replica_view *replica, *future;
     const char *path, *future_path;
     struct disk_attempt attempt;
-    struct broker_pulse pulse;
+    int64_t silent_ms, still_ms, losing_ms; /* since the three times of its broker_copying */
+    struct disk_alarm alarm;
 };
 
-static struct sighting sight(const struct situation *s, const struct disk_move *move)
+static struct replica_state replica_state_of(const struct situation *s, const struct disk_move *move)
 {
     const struct disk_attempt *attempt = VEC_SEARCH(&s->disks->attempts, move, disk_move_compare);
-    const struct broker_pulse *pulse = VEC_FIND_ID(&s->disks->pulses, move->broker);
-    struct sighting seen = {.broker = view_disks(s->disks->view, move->broker),
-                            .attempt = attempt ? *attempt : (struct disk_attempt){0},
-                            .pulse = pulse ? *pulse : (struct broker_pulse){.silent_ms = INT64_MAX}};
+    const struct broker_copying *copying = VEC_FIND_ID(&s->disks->brokers, move->broker);
+    struct replica_state seen = {.broker = view_disks(s->disks->view, move->broker),
+                                 .attempt = attempt ? *attempt : (struct disk_attempt){0},
+                                 .silent_ms = INT64_MAX};
+    if (copying) {
+        seen.silent_ms = s->disks->told_ms - copying->heard_ms;
+        seen.still_ms = s->disks->told_ms - copying->grew_ms;
+        seen.losing_ms = s->disks->told_ms - copying->gained_ms;
+        seen.alarm = copying->alarm;
+    }
     seen.replica = view_replica(seen.broker, move->topic, move->partition);
     seen.future = view_future_replica(seen.broker, move->topic, move->partition);
     seen.path = replica_path(seen.broker, seen.replica);
@@ -76,7 +83,7 @@ static struct disk_move with_epoch(const struct situation *s, struct disk_move m
  * only once. */
 static bool stops_retention(const struct situation *s, const struct disk_move *move)
 {
-    struct sighting seen = sight(s, move);
+    struct replica_state seen = replica_state_of(s, move);
     const struct partition_state *state = state_of(s, move);
     return seen.broker && seen.broker->release >= RELEASE(2, 5) && seen.broker->release <= RELEASE(3, 7) &&
            text_equal(seen.path, move->to) && move->has_epoch && state && state->leader_epoch > move->leader_epoch;
@@ -110,7 +117,7 @@ static void note_uncleaned(struct arena *arena, const struct situation *s, const
 
 /* Why a move is not begun, or not begun again. */
 static const char *reason_not_to_begin(struct arena *arena, const struct situation *s, const struct disk_move *move,
-                                       const struct sighting *seen)
+                                       const struct replica_state *seen)
 {
     if (seen->attempt.failure)
         return seen->attempt.failure;
@@ -129,31 +136,30 @@ struct review {
     struct disk_moves kept;
     struct disk_moves uncleaned; /* have ended, and left retention off */
     struct disk_requests requests;
-    struct names lost;    /* sight of */
+    struct names lost;    /* their brokers have been silent for too long */
     size_t unheard;       /* of `kept`, on brokers that have been silent for long */
     const char *obstacle; /* for the operator */
 };
 
 /* A stalled move keeps retention off just as a stopped one does, and a full disk fails with all of its replicas. */
 static const char *reason_to_stop(struct arena *arena, const struct situation *s, const struct disk_move *move,
-                                  const struct sighting *seen)
+                                  const struct replica_state *seen)
 {
-    const struct disk_alarm *alarm = &seen->pulse.alarm;
+    const struct disk_alarm *alarm = &seen->alarm;
     if (alarm->why && (!alarm->path || text_equal(alarm->path, seen->future_path)) &&
         seen->future->bytes < seen->replica->bytes)
         return alarm->why;
     struct disk_move actual = *move;
     actual.to = seen->future_path;
     enum run_kind kind = s->run->head.kind;
-    if (seen->pulse.still_ms >= STALL_MS &&
-        (kind == RUN_CANCEL || (kind == RUN_ROLLBACK && !is_wanted(s->run, &actual))))
-        return arena_printf(arena, "its copy has not grown for %s", duration_text(arena, seen->pulse.still_ms));
+    if (seen->still_ms >= STALL_MS && (kind == RUN_CANCEL || (kind == RUN_ROLLBACK && !is_wanted(s->run, &actual))))
+        return arena_printf(arena, "its copy has not grown for %s", duration_text(arena, seen->still_ms));
     return NULL;
 }
 
 /* Each gives whether the move stays in the head. */
 static bool follow_copy(struct arena *arena, const struct situation *s, const struct disk_move *move,
-                        const struct sighting *seen, struct review *review)
+                        const struct replica_state *seen, struct review *review)
 {
     if (seen->attempt.stops >= MOST_ATTEMPTS || !seen->replica)
         return false;
@@ -161,13 +167,13 @@ static bool follow_copy(struct arena *arena, const struct situation *s, const st
     if (why)
         VEC_PUSH(arena, &review->requests,
                  (struct disk_request){move->topic, move->partition, move->broker, seen->path, .stops_because = why});
-    else if (seen->pulse.still_ms >= STALL_MS)
+    else if (seen->still_ms >= STALL_MS)
         review->obstacle = arena_printf(arena,
                                         "%s is stuck: its copy in %s has not grown for %s; restart that broker, or "
                                         "give the move up with `zkadmin cancel`",
                                         name_of(arena, move), seen->future_path,
-                                        duration_text(arena, seen->pulse.still_ms / STALL_MS * STALL_MS));
-    else if (seen->pulse.losing_ms >= STALL_MS && seen->pulse.still_ms < STALL_MS / 2)
+                                        duration_text(arena, seen->still_ms / STALL_MS * STALL_MS));
+    else if (seen->losing_ms >= STALL_MS && seen->still_ms < STALL_MS / 2)
         review->obstacle = arena_printf(
             arena, "%s is not catching up: producers write faster than its copy in %s grows%s", name_of(arena, move),
             seen->future_path,
@@ -176,10 +182,10 @@ static bool follow_copy(struct arena *arena, const struct situation *s, const st
 }
 
 static bool follow_silent(struct arena *arena, const struct situation *s, const struct disk_move *move,
-                          const struct sighting *seen, struct review *review)
+                          const struct replica_state *seen, struct review *review)
 {
     const struct run *run = s->run;
-    bool for_long = seen->pulse.silent_ms >= SILENCE_MS;
+    bool for_long = seen->silent_ms >= SILENCE_MS;
     /* A cancel ends in such a case, and leaves the move and its throttle for a later one, unless it has more to do. */
     bool stays =
         run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0 : is_wanted(run, move);
@@ -195,7 +201,7 @@ static bool follow_silent(struct arena *arena, const struct situation *s, const 
 
 static bool follow(struct arena *arena, const struct situation *s, const struct disk_move *move, struct review *review)
 {
-    struct sighting seen = sight(s, move);
+    struct replica_state seen = replica_state_of(s, move);
     if (!seen.broker)
         return follow_silent(arena, s, move, &seen, review);
     if (seen.future)
@@ -224,10 +230,10 @@ static void add_action(struct arena *arena, struct actions *actions, size_t move
 static void judge_replica(struct arena *arena, const struct situation *s, size_t index, struct disk_move move,
                           struct needs *needs)
 {
-    struct sighting seen = sight(s, &move);
+    struct replica_state seen = replica_state_of(s, &move);
     bool cancels = s->run->head.kind == RUN_CANCEL;
     if (!seen.broker) {
-        add_action(arena, cancels && seen.pulse.silent_ms >= SILENCE_MS ? &needs->impossible : &needs->blocked, index,
+        add_action(arena, cancels && seen.silent_ms >= SILENCE_MS ? &needs->impossible : &needs->blocked, index,
                    untold_dirs_text(arena, s->disks->view, move.broker));
         return;
     }
@@ -349,6 +355,32 @@ static struct step note_moves(struct arena *arena, const struct situation *s, st
     return step;
 }
 
+/* To a broker that has the replica already, as a stray, the request would be an order to move it, unthrottled. */
+struct disk_requests place_new_replicas(struct arena *arena, const struct situation *s, const struct batch *batch)
+{
+    struct disk_requests placements = {0};
+    if (!s->survey || batch->kind != BATCH_DATA)
+        return placements;
+    struct room *rooms = ARENA_NEW(arena, struct room, s->survey->brokers.count);
+    VEC_EACH (entry, batch) {
+        const struct move *move = &s->run->body->plan.items[entry->move];
+        VEC_EACH (id, &entry->to) {
+            const struct broker_view *broker = brokers_contain(entry->from, *id) ? NULL : view_disks(s->survey, *id);
+            if (!broker || broker->dirs.count < 2 || broker->picks_dirs ||
+                view_replica(broker, move->topic, move->partition))
+                continue;
+            struct room *room = &rooms[broker - s->survey->brokers.items];
+            if (!room->disks)
+                *room = room_copy(arena, room_of(s->survey, NULL, *id));
+            struct arrival arrival = arrival_of(s->cluster, move, *id, s->run->body->records[entry->move].bytes);
+            const struct log_dir *dir = room_book(room, &arrival);
+            if (dir)
+                VEC_PUSH(arena, &placements, (struct disk_request){move->topic, move->partition, *id, dir->path, NULL});
+        }
+    }
+    return placements;
+}
+
 bool disk_facts_are_needed(const struct situation *s)
 {
     const struct run *run = s->run;
@@ -453,7 +485,8 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
     return false;
 }
 
-static void count_replica(struct status *status, const struct sighting *seen, const char *wanted, const char *original)
+static void count_replica(struct status *status, const struct replica_state *seen, const char *wanted,
+                          const char *original)
 {
     bool done = !seen->future && text_equal(seen->path, wanted);
     if (done && (!original || text_equal(original, wanted)))
@@ -474,7 +507,7 @@ void disk_status(const struct situation *s, struct status *status)
         .activity = "between disks", .obstacle = status->obstacle, .obstacle_is_routine = status->obstacle_is_routine};
     /* First the moves of an earlier run have to end. */
     VEC_EACH (move, &run->head.disk_moves) {
-        struct sighting seen = sight(s, move);
+        struct replica_state seen = replica_state_of(s, move);
         disks.in_flight += seen.future || !text_equal(seen.path, move->to);
         if (!is_wanted(run, move))
             count_replica(&disks, &seen, move->to, move->from);
@@ -488,7 +521,8 @@ void disk_status(const struct situation *s, struct status *status)
         const struct move_record *record = &run->body->records[move - run->body->plan.items];
         for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
             const struct replica_dir *dir = &move->dirs->items[i];
-            struct sighting seen = sight(s, &(struct disk_move){move->topic, move->partition, .broker = dir->broker});
+            struct replica_state seen =
+                replica_state_of(s, &(struct disk_move){move->topic, move->partition, .broker = dir->broker});
             count_replica(&disks, &seen, dir->path, dirs_path(record->original_dirs, dir->broker));
         }
     }

@@ -20,20 +20,27 @@ struct disk_attempt {
     const char *failure; /* why it is not to be tried again, or NULL */
 };
 
-struct broker_pulse {
+/* How the copies between one broker's disks advance. Times are on the steady clock. */
+struct broker_copying {
     broker_id id;
-    int64_t silent_ms;       /* since it last told its directories */
-    int64_t still_ms;        /* since one of its growing copies last grew */
-    int64_t losing_ms;       /* since those last came nearer to their ends than ever before */
+    int64_t heard_ms;        /* when it last told its directories */
+    int64_t grew_ms;         /* when one of its copies last grew */
+    int64_t gained_ms;       /* when those last came nearer to their ends than ever before */
+    uint64_t fingerprint;    /* of their sizes */
+    int64_t least_left;      /* that they have had to copy */
+    size_t count;            /* of them */
     struct disk_alarm alarm; /* of this turn: a disk that they are about to fill */
 };
 
 struct disk_facts {
-    const struct cluster_view *view;   /* of this turn, narrowed; NULL if the brokers are not asked */
-    VEC(struct disk_attempt) attempts; /* sorted */
-    VEC(struct broker_pulse) pulses;   /* by id */
+    const struct cluster_view *view;    /* of this turn, narrowed; NULL if the brokers are not asked */
+    VEC(struct disk_attempt) attempts;  /* sorted */
+    VEC(struct broker_copying) brokers; /* by id */
+    int64_t told_ms;                    /* when `view` came */
 };
 
+/* For a batch that is to be submitted: the directory of each new replica on a broker that has several. */
+struct disk_requests place_new_replicas(struct arena *arena, const struct situation *s, const struct batch *batch);
 /* Whether the next step depends on `situation.disks`. */
 bool disk_facts_are_needed(const struct situation *s);
 /* False if the disks ask for nothing now. With `others_done`, the moves that cannot be made are then in `abandoned`. */

@@ -5,7 +5,7 @@
 #include "progress/batch_status.h"
 #include "safety/disk_room.h"
 
-struct subject {
+struct planned_move {
     struct arena *arena;
     const struct run *run;
     const struct cluster *cluster;
@@ -38,7 +38,7 @@ const char *reason_not_to_request(struct arena *arena, const struct run *run, co
 }
 
 /* NULL if all of `list` is alive, and in sync if that is asked for, under a live leader. */
-static const char *shortcoming(const struct subject *s, struct broker_list list, bool in_sync)
+static const char *shortcoming(const struct planned_move *s, struct broker_list list, bool in_sync)
 {
     broker_id dead = cluster_first_dead(s->cluster, list);
     if (dead != NO_BROKER)
@@ -54,7 +54,8 @@ static const char *shortcoming(const struct subject *s, struct broker_list list,
     return arena_printf(s->arena, "broker %d is not in sync", brokers_first(behind));
 }
 
-static struct action ready_unless(const struct subject *s, const char *why, enum batch_kind kind, struct broker_list to)
+static struct action ready_unless(const struct planned_move *s, const char *why, enum batch_kind kind,
+                                  struct broker_list to)
 {
     if (why)
         return blocked(kind, why);
@@ -70,7 +71,7 @@ static struct action ready_unless(const struct subject *s, const char *why, enum
 /* From 2.4 the controller goes back to the originals at once and without looking at the ISR, so we must.
  * Before, it waits for all of them and holds the only request meanwhile, so we wait for a dead one in its place.
  * A live one that is out of sync may need the request, whose new leader epoch makes it fetch again. */
-static struct action action_to_revert(const struct subject *s, struct broker_list originals)
+static struct action action_to_revert(const struct planned_move *s, struct broker_list originals)
 {
     struct replica_change change = {.topic = s->topic->name, s->partition, originals};
     struct verdict cut = judge_cut(s->arena, s->cluster, &s->run->head.guards, &change);
@@ -89,7 +90,7 @@ static struct action action_to_revert(const struct subject *s, struct broker_lis
 }
 
 /* A cancel waits for nothing: it leaves a partition whose copy would fill a disk, and goes on where it cannot know. */
-static struct action copy_if_it_fits(const struct subject *s, struct broker_list to)
+static struct action copy_if_it_fits(const struct planned_move *s, struct broker_list to)
 {
     const struct move *move = &s->run->body->plan.items[s->record - s->run->body->records];
     const struct capacities *given = &s->run->head.guards.capacities;
@@ -101,7 +102,7 @@ static struct action copy_if_it_fits(const struct subject *s, struct broker_list
 }
 
 /* The copy drops what someone else has added, and after that nothing shows that the partition had more. */
-static const char *harm_at_the_end(const struct subject *s)
+static const char *harm_at_the_end(const struct planned_move *s)
 {
     struct replica_change change = {s->topic->name, s->partition, s->target,
                                     move_origin(s->record, s->target, s->partition)};
@@ -113,7 +114,7 @@ static const char *harm_at_the_end(const struct subject *s)
 }
 
 /* The present leader stays, and stays first, so that neither the controller nor its balancer moves it. */
-static struct action action_to_copy(const struct subject *s)
+static struct action action_to_copy(const struct planned_move *s)
 {
     const char *why = shortcoming(s, s->target, false);
     if (why)
@@ -125,7 +126,8 @@ static struct action action_to_copy(const struct subject *s)
 }
 
 /* Why a partition that keeps its replicas cannot get `order` and its leader by waiting a little, or NULL. */
-static const char *why_not_reordered(const struct subject *s, struct broker_list order, struct broker_list new_leader)
+static const char *why_not_reordered(const struct planned_move *s, struct broker_list order,
+                                     struct broker_list new_leader)
 {
     const char *why = shortcoming(s, new_leader, false);
     if (why || brokers_equal(s->partition->replicas, order) || topic_reorders_at_once(s->cluster, s->topic))
@@ -136,7 +138,7 @@ static const char *why_not_reordered(const struct subject *s, struct broker_list
 
 /* An election can only pick the first replica, so another leader is put first, elected, and put back. It is put first
  * only when it can be elected: else Kafka's own balancing would move many such leaders together, later. */
-static struct action action_to_settle(const struct subject *s)
+static struct action action_to_settle(const struct planned_move *s)
 {
     broker_id wanted = s->record->leader;
     bool led_well = wanted == NO_BROKER || wanted == partition_leader(s->cluster, s->partition);
@@ -157,7 +159,7 @@ static struct action action_to_settle(const struct subject *s)
                         in_order ? BATCH_ELECTION : BATCH_ORDER, order);
 }
 
-static struct action judge(const struct subject *s)
+static struct action judge(const struct planned_move *s)
 {
     const struct partition *partition = s->partition;
     struct broker_list original = s->record->original;
@@ -179,28 +181,28 @@ static struct action judge(const struct subject *s)
 struct action next_action(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move)
 {
     const struct move *planned = &run->body->plan.items[move];
-    struct subject subject = {arena,
-                              run,
-                              cluster,
-                              cluster_topic(cluster, planned->topic),
-                              run_partition(run, cluster, move),
-                              planned->target,
-                              &run->body->records[move]};
+    struct planned_move judged = {arena,
+                                  run,
+                                  cluster,
+                                  cluster_topic(cluster, planned->topic),
+                                  run_partition(run, cluster, move),
+                                  planned->target,
+                                  &run->body->records[move]};
     const struct unreadable *unreadable = run_unreadable(run, cluster, move);
     if (unreadable)
         return (struct action){
             .move = move, .readiness = ACTION_UNSAFE, .why = unreadable_znode_text(arena, unreadable)};
-    if (!subject.partition || subject.topic->deleting) {
-        bool recreated = subject.topic && !subject.partition;
+    if (!judged.partition || judged.topic->deleting) {
+        bool recreated = judged.topic && !judged.partition;
         return (struct action){.move = move,
                                .readiness = ACTION_LEFT_OUT,
                                .why = recreated ? "its topic was deleted and created again" : "its topic was deleted"};
     }
-    struct action action = judge(&subject);
+    struct action action = judge(&judged);
     action.move = move;
-    action.partition = subject.partition;
-    action.at_risk = !partition_all_in_sync(cluster, subject.partition, subject.partition->replicas);
-    action.bytes = subject.record->bytes;
+    action.partition = judged.partition;
+    action.at_risk = !partition_all_in_sync(cluster, judged.partition, judged.partition->replicas);
+    action.bytes = judged.record->bytes;
     return action;
 }
 

@@ -1,6 +1,5 @@
 #include "steps/overrides.h"
 
-#include "base/units.h"
 #include "model/secret.h"
 #include "model/throttles.h"
 #include "model/txn.h"
@@ -72,7 +71,7 @@ static struct names add_left_copies(struct arena *arena, struct throttle_scope *
 }
 
 /* One topic or broker, whose config is to be brought in line. */
-struct subject {
+struct entity_config {
     struct arena *arena;
     const struct pacing *pacing;
     const struct cluster *cluster;
@@ -81,7 +80,7 @@ struct subject {
     bool in_batch, in_left_copy, moves_disks;
 };
 
-static const char *wanted_retention(const struct subject *s, const char *theirs)
+static const char *wanted_retention(const struct entity_config *s, const char *theirs)
 {
     const char *name = entity_topic(s->throttled->entity);
     if (!s->in_batch || !name || !s->pacing->retention_ms || !names_contain(&s->pacing->retention_topics, name))
@@ -93,7 +92,7 @@ static const char *wanted_retention(const struct subject *s, const char *theirs)
 }
 
 /* NULL if no copy needs anything of this key. One that an earlier run began keeps the rate that it has. */
-static const char *wanted_value(const struct subject *s, const char *key, const char *theirs,
+static const char *wanted_value(const struct entity_config *s, const char *key, const char *theirs,
                                 const struct config_edit *ours, enum policy policy)
 {
     if (strcmp(key, KEY_RETENTION) == 0)
@@ -117,7 +116,7 @@ struct key_outcome {
 };
 
 /* The operator's edit wins; an edited list just gets our pairs added again. */
-static struct key_outcome judge_key(const struct subject *s, const char *key, const struct override *old,
+static struct key_outcome judge_key(const struct entity_config *s, const char *key, const struct override *old,
                                     enum policy policy)
 {
     const struct config_edit *ours = override_key(old, key);
@@ -175,7 +174,8 @@ static enum policy policy_of_key(const char *key, struct policies policies)
     return strcmp(key, KEY_RETENTION) == 0 ? policies.retention : policies.throttles;
 }
 
-static struct config_write reconcile(const struct subject *s, const struct override *old, struct policies policies)
+static struct config_write reconcile(const struct entity_config *s, const struct override *old,
+                                     struct policies policies)
 {
     struct config_write write = write_for(s->cluster, s->throttled->entity);
     write.record = (struct override){.entity = s->throttled->entity,
@@ -224,7 +224,7 @@ static bool add_write(struct arena *arena, struct config_writes *writes, const s
 }
 
 /* Whoever changes our retention, or makes the topic tiered, wants its messages kept in the later batches too. */
-static void review_retention(const struct subject *s, const struct override *old, struct config_writes *writes)
+static void review_retention(const struct entity_config *s, const struct override *old, struct config_writes *writes)
 {
     const char *topic = entity_topic(s->throttled->entity);
     if (!topic || !names_contain(&s->pacing->retention_topics, topic) || !s->config)
@@ -277,19 +277,19 @@ struct config_writes overrides_to_write(struct arena *arena, const struct run *r
         const char *entity = scope.items[i].entity;
         if (cluster_unreadable_config(cluster, entity))
             continue;
-        struct subject subject = {arena,
-                                  &run->head.pacing,
-                                  cluster,
-                                  &scope.items[i],
-                                  cluster_config(cluster, entity),
-                                  i < in_batch,
-                                  names_contain(&of_left_copies, entity),
-                                  names_contain(&moving_disks, entity)};
-        struct config_write write = reconcile(&subject, run_override(run, entity), policies);
+        struct entity_config each = {arena,
+                                     &run->head.pacing,
+                                     cluster,
+                                     &scope.items[i],
+                                     cluster_config(cluster, entity),
+                                     i < in_batch,
+                                     names_contain(&of_left_copies, entity),
+                                     names_contain(&moving_disks, entity)};
+        struct config_write write = reconcile(&each, run_override(run, entity), policies);
         if (!add_write(arena, &writes, &write))
             break;
         if (write.record_action != WRITE_NOTHING)
-            review_retention(&subject, run_override(run, entity), &writes);
+            review_retention(&each, run_override(run, entity), &writes);
     }
     names_sort_unique(&writes.spared);
     return writes;
@@ -315,11 +315,4 @@ struct config_writes edits_to_write(struct arena *arena, const struct config_edi
         *next = end;
     }
     return writes;
-}
-
-const char *notices_wait_text(struct arena *arena, int64_t delay_ms)
-{
-    return arena_printf(
-        arena, "waiting about %s for the brokers to read the throttle, because /config/changes holds many notices",
-        duration_text(arena, delay_ms));
 }

@@ -44,5 +44,3 @@ struct pacing pacing_after_writes(struct arena *arena, struct pacing pacing, con
  * is a config that has a config_obstacle. */
 struct config_writes edits_to_write(struct arena *arena, const struct config_edits *edits,
                                     const struct cluster *cluster, size_t *next);
-/* For the log, while a throttled batch waits for the brokers to work through many notices. */
-const char *notices_wait_text(struct arena *arena, int64_t delay_ms);

@@ -4,8 +4,8 @@
 #include "safety/serving.h"
 #include "steps/candidates.h"
 
-broker_id roll_subject(struct arena *arena, const struct cluster *cluster, const struct roll *roll,
-                       struct broker_list set_aside)
+broker_id roll_next_broker(struct arena *arena, const struct cluster *cluster, const struct roll *roll,
+                           struct broker_list set_aside)
 {
     if (roll->current.broker != NO_BROKER)
         return roll->current.broker;

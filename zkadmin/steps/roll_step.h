@@ -6,7 +6,7 @@
 struct roll_situation {
     const struct roll *roll;
     const struct cluster *cluster; /* loaded for a stop of `broker` */
-    broker_id broker;              /* of roll_subject */
+    broker_id broker;              /* of roll_next_broker */
     const struct guards *guards;
     const char *lost_listener; /* after its restart: one that answered before and does not now; or NULL */
     bool command_was_ours;     /* this process ran it, and it succeeded */
@@ -48,8 +48,8 @@ struct roll_step {
 };
 
 /* Whose turn it is, or NO_BROKER. The controller can change during a roll, so each turn looks for it anew. */
-broker_id roll_subject(struct arena *arena, const struct cluster *cluster, const struct roll *roll,
-                       struct broker_list set_aside);
+broker_id roll_next_broker(struct arena *arena, const struct cluster *cluster, const struct roll *roll,
+                           struct broker_list set_aside);
 struct roll_step next_roll_step(struct arena *arena, const struct roll_situation *s);
 void roll_fill_offline(struct arena *arena, const struct plan *offline,
                        struct error *err); /* a roll has failed of these */

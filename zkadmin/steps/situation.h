@@ -14,6 +14,8 @@ struct moves_read {
 };
 
 struct disk_facts;
+struct own_notices;
+struct range_memory;
 
 struct situation {
     const struct run *run;
@@ -29,6 +31,11 @@ struct situation {
     const struct disk_facts *disks; /* NULL unless the step depends on them */
     int64_t waited_ms;              /* from the end of the first look after our last write, to the start of this one */
     bool after_conflict;            /* our last attempt to write was not applied */
+    int64_t now_ms;                 /* on the steady clock */
+    /* What this process has learnt while it ran. Each may be NULL. */
+    const struct cluster_view *survey; /* the sizes and disks that the next copies are planned on */
+    const struct range_memory *range;
+    const struct own_notices *notices;
 };
 
 enum step_kind {
@@ -64,6 +71,8 @@ struct step {
     struct plan announced;              /* partitions whose state the controller shall read again; see steps/epochs.h */
     struct plan raised;                 /* partitions whose leader epoch goes up with the request */
     struct disk_requests disk_requests; /* STEP_NOTE: for the brokers, once the head is written */
+    struct disk_requests placements;    /* STEP_REASSIGN: where to create new replicas; sent before the request */
+    struct names needless_notices;      /* STEP_CONFIGURE: ours in /config/changes, which go with this write */
     int64_t wait_ms;         /* STEP_WAIT: look again after this long; 0 if only the cluster can end the wait */
     enum error_kind outcome; /* STEP_END */
 };

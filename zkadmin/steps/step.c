@@ -9,7 +9,9 @@
 #include "steps/disk_steps.h"
 #include "steps/epochs.h"
 #include "steps/hand_back.h"
+#include "steps/notices.h"
 #include "steps/reliance.h"
+#include "steps/throttle_range.h"
 
 enum {
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
@@ -224,6 +226,7 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
     step.reason = submission_text(arena, batch.kind, &step.request);
     if (step.kind == STEP_REASSIGN)
         add_epoch_cures(arena, s->cluster, &step);
+    step.placements = place_new_replicas(arena, s, &batch);
     return after_configs(arena, s, policies_for(batch.kind), step);
 }
 
@@ -365,7 +368,7 @@ static struct step choose_next(struct arena *arena, const struct situation *s, c
                : after_configs(arena, s, survey->stage == STAGE_REVERT ? keep_throttles : restore_all, step);
 }
 
-struct step next_step(struct arena *arena, const struct situation *situation)
+static struct step step_at_present_rate(struct arena *arena, const struct situation *situation)
 {
     const struct run_head *head = &situation->run->head;
     if (situation->stop)
@@ -380,4 +383,30 @@ struct step next_step(struct arena *arena, const struct situation *situation)
     bool has_work = survey.ready.count > 0 || survey.stage == STAGE_FINISHED;
     arena_free(scratch);
     return step.kind == STEP_WAIT && has_work ? depose_if_stuck(situation, step) : step;
+}
+
+/* A run that would only wait moves its throttle within the range. The record and the brokers' rates change in one
+ * transaction. */
+static struct step step_at_best_rate(struct arena *arena, const struct situation *s)
+{
+    struct step step = step_at_present_rate(arena, s);
+    struct rate_choice choice = range_choose_for(arena, s->range, &s->run->head);
+    if (step.kind != STEP_WAIT || choice.rate == s->run->head.pacing.throttle)
+        return step;
+    struct run run = *s->run;
+    struct situation changed = *s;
+    run.head.pacing.throttle = choice.rate;
+    changed.run = &run;
+    step = step_at_present_rate(arena, &changed);
+    if (step.kind == STEP_WAIT)
+        return step_of(&changed, STEP_NOTE, choice.reason);
+    step.reason = step.reason ? arena_printf(arena, "%s; %s", choice.reason, step.reason) : choice.reason;
+    return step;
+}
+
+struct step next_step(struct arena *arena, const struct situation *situation)
+{
+    struct step step = step_at_best_rate(arena, situation);
+    step.needless_notices = notices_to_delete(arena, situation, &step.configs);
+    return step;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "model/bounds.h"
 
 /* Shares of the time in which the worst broker was strained. */
 enum {
@@ -23,16 +24,6 @@ enum {
 
 const char *const quota_window_keys[] = {"replication.quota.window.num", "replication.quota.window.size.seconds", NULL};
 
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t most(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 int64_t quota_window_ms(const struct cluster_view *view)
 {
     int64_t longest = 0, samples, seconds;
@@ -44,7 +35,13 @@ int64_t quota_window_ms(const struct cluster_view *view)
            (longest ? most(SHORTEST_WINDOW_SECONDS, least(longest, LONGEST_WINDOW_SECONDS)) : DEFAULT_WINDOW_SECONDS);
 }
 
-bool range_memory_is_of(const struct range_memory *memory, const struct pacing *pacing)
+bool run_is_copying(const struct run_head *head)
+{
+    return head->disk_moves.count > 0 ||
+           (head->batch.kind == BATCH_DATA && head->batch.submitted && head->deposing == DEPOSING_NONE);
+}
+
+static bool range_memory_is_of(const struct range_memory *memory, const struct pacing *pacing)
 {
     return memory->rate == pacing->throttle && memory->low == pacing->throttle_low &&
            memory->high == pacing->throttle_high;
@@ -178,4 +175,11 @@ struct rate_choice range_choose(struct arena *arena, const struct range_memory *
     if (worst.percent >= STRAINED_PERCENT)
         return fall(arena, memory, memory->rate / 10 * 7, worst);
     return rise(arena, memory);
+}
+
+struct rate_choice range_choose_for(struct arena *arena, const struct range_memory *memory, const struct run_head *head)
+{
+    return memory && memory->high > 0 && run_is_copying(head) && range_memory_is_of(memory, &head->pacing)
+               ? range_choose(arena, memory)
+               : (struct rate_choice){head->pacing.throttle, NULL};
 }

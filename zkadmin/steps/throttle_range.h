@@ -25,7 +25,7 @@ struct range_memory {
     bool fell;             /* the last change */
 };
 
-bool range_memory_is_of(const struct range_memory *memory, const struct pacing *pacing); /* its rate and range */
+bool run_is_copying(const struct run_head *head);
 /* Adds a look at a cluster that copies at the rate of `pacing`, `ticks` after the look before. */
 void range_observe(struct arena *lasting, struct range_memory *memory, const struct pacing *pacing,
                    const struct strains *strains, int64_t ticks);
@@ -37,6 +37,10 @@ struct rate_choice {
 
 /* It gives the same choice until range_observe sees that the rate has changed, so a write may fail. */
 struct rate_choice range_choose(struct arena *arena, const struct range_memory *memory);
+/* The same while the run copies at the rate that `memory` is about, which the operator may have changed; else its
+ * present rate. `memory` may be NULL. */
+struct rate_choice range_choose_for(struct arena *arena, const struct range_memory *memory,
+                                    const struct run_head *head);
 
 /* The longest quota window of the brokers, from a view with their configs; Kafka's default if none tells. */
 int64_t quota_window_ms(const struct cluster_view *view);

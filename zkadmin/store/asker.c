@@ -40,8 +40,8 @@ static struct broker_fact *fact_of(const struct asker *asker, const struct broke
     return fact;
 }
 
-static struct cluster_view *ask_some(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
-                                     struct broker_list ids, struct question question)
+struct cluster_view *asker_ask_some(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                    struct broker_list ids, struct question question)
 {
     struct endpoints endpoints = {0};
     VEC_EACH (broker, &cluster->brokers)
@@ -66,7 +66,7 @@ static struct cluster_view *ask_some(struct arena *arena, const struct asker *as
 struct cluster_view *asker_ask(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                struct question question)
 {
-    return asker ? ask_some(arena, asker, cluster, cluster_broker_ids(arena, cluster), question) : NULL;
+    return asker ? asker_ask_some(arena, asker, cluster, cluster_broker_ids(arena, cluster), question) : NULL;
 }
 
 static int64_t session_ms(const struct broker_facts *facts)
@@ -116,7 +116,7 @@ static bool ran_out_of_time(const struct broker_view *told)
 static struct cluster_view *ask_patiently(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                           struct broker_list ids, struct question question, struct broker_list needed)
 {
-    struct cluster_view *view = ask_some(arena, asker, cluster, ids, question);
+    struct cluster_view *view = asker_ask_some(arena, asker, cluster, ids, question);
     VEC(broker_id) slow = {0};
     VEC_EACH (told, &view->brokers)
         if (ran_out_of_time(told) && brokers_contain(needed, told->id) &&
@@ -128,7 +128,7 @@ static struct cluster_view *ask_patiently(struct arena *arena, const struct aske
     question.wait_for_all = true;
     int64_t began_ms = clock_steady_ms();
     const struct cluster_view *late =
-        ask_some(arena, asker, cluster, (struct broker_list){slow.items, slow.count}, question);
+        asker_ask_some(arena, asker, cluster, (struct broker_list){slow.items, slow.count}, question);
     VEC_EACH (told, &late->brokers) {
         view->brokers.items[view_broker(view, told->id) - view->brokers.items] = *told;
         if (!told->alive && asker->facts->any_answered)

@@ -23,7 +23,10 @@ struct endpoints asker_endpoints(struct arena *arena, const struct asker *asker,
 /* Asks all registered brokers. */
 struct cluster_view *asker_ask(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                struct question question);
-/* The same, but one of `needed` that is slow gets the whole --timeout, unless it is known to be silent. */
+/* Asks those of `ids` that are registered. The asker is not NULL. */
+struct cluster_view *asker_ask_some(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                    struct broker_list ids, struct question question);
+/* Like asker_ask, but one of `needed` that is slow gets the whole --timeout, unless it is known to be silent. */
 struct cluster_view *asker_ask_needing(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                        struct question question, struct broker_list needed);
 /* Finds out, with no login, whether those of `relied_on` that are registered are alive right now. Call it just before

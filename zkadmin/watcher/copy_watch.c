@@ -73,7 +73,7 @@ void copy_watch_fill_time(const struct copy_watch *watch, struct status *status)
     if ((status->obstacle && !status->obstacle_is_routine) ||
         copies_count(&meter->copies, COPY_DONE) == meter->copies.count)
         status->left_ms = -1;
-    else if (meter->fullest.ms > 0 || meter->batches <= 1)
+    else if (meter->busiest.ms > 0 || meter->batches <= 1)
         status->left_ms = copy_meter_left_ms(meter, clock_steady_ms());
 }
 

@@ -3,9 +3,15 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "model/bounds.h"
 
-/* A refused connection fails at once, and must not be tried in a tight loop. */
-enum { RECONNECT_REST_MS = 250 };
+enum {
+    RECONNECT_REST_MS = 250, /* a refused connection fails at once, and must not be tried in a tight loop */
+    POLL_MS = 1000,
+    POLL_COST_FACTOR = 10,  /* polls take at most a tenth of the time, and changes half of it */
+    SHORTEST_REST_MS = 20,  /* so that changes which come together cost one look */
+    SIGNAL_LATENCY_MS = 50, /* a signal may reach another thread */
+};
 /* Longer than an election or a restart of the ensemble. After it, somebody has to be told by an exit code. */
 #define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
 
@@ -62,14 +68,12 @@ bool wait_more(struct wait *wait, struct error *err)
 
 void wait_for_change(struct wait *wait, int64_t longest_ms)
 {
-    wait_for_change_with(wait, longest_ms, (struct chore){0});
-}
-
-void wait_for_change_with(struct wait *wait, int64_t longest_ms, struct chore chore)
-{
     wait_note_answer(wait);
-    int64_t left_ms = wait->deadline_ms - clock_steady_ms();
-    if (left_ms > 0)
-        watcher_wait_with(&wait->watcher, wait->zk, longest_ms > 0 && longest_ms < left_ms ? longest_ms : left_ms,
-                          chore);
+    int64_t began = clock_steady_ms(), cost = began - wait->watcher.look_began_ms;
+    int64_t limit = least(most(cost * POLL_COST_FACTOR, POLL_MS), wait->deadline_ms - began);
+    if (longest_ms > 0)
+        limit = least(limit, longest_ms);
+    for (int64_t left = limit; left > 0 && !interrupt_requested(); left = began + limit - clock_steady_ms())
+        if (zk_wait(wait->zk, least(left, SIGNAL_LATENCY_MS)))
+            limit = least(limit, most(cost, SHORTEST_REST_MS));
 }

@@ -10,6 +10,7 @@
  */
 #pragma once
 #include "watcher/watcher.h"
+#include "zk/zk.h"
 
 struct wait {
     struct zk *zk;
@@ -30,6 +31,6 @@ bool wait_more(struct wait *wait, struct error *err);
 /* Ends an outage. wait_more and wait_for_change do that too; this is for a turn that says other things first. */
 void wait_note_answer(struct wait *wait);
 const char *wait_reason_to_stop(const struct wait *wait); /* "interrupted", "--max-wait is over" or NULL */
-/* As watcher_wait_with, but never past the deadline. */
+/* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit), the deadline is there or it is time
+ * to poll. Watches can be lost with a session, so polling is the safety net. */
 void wait_for_change(struct wait *wait, int64_t longest_ms);
-void wait_for_change_with(struct wait *wait, int64_t longest_ms, struct chore chore);

@@ -1,9 +1,6 @@
 #include "watcher/watcher.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
-
-enum { POLL_MS = 1000, SIGNAL_LATENCY_MS = 50, SHORTEST_REST_MS = 20, POLL_COST_FACTOR = 10 };
 
 void watcher_begin_look(struct watcher *watcher)
 {
@@ -77,19 +74,4 @@ void watcher_estimate(struct watcher *watcher, struct status *status)
     /* Count down from the pace so far; once that has run out, we no longer know. */
     double whole_ms = (double)(watcher->advanced_ms - watcher->began_ms) / (share - watcher->first_share);
     status->left_ms = (int64_t)(whole_ms * (1 - share)) - (now - watcher->advanced_ms);
-}
-
-void watcher_wait_with(const struct watcher *watcher, struct zk *zk, int64_t longest_ms, struct chore chore)
-{
-    int64_t began = clock_steady_ms(), cost = began - watcher->look_began_ms;
-    int64_t limit = cost * POLL_COST_FACTOR > POLL_MS ? cost * POLL_COST_FACTOR : POLL_MS;
-    if (longest_ms > 0 && longest_ms < limit)
-        limit = longest_ms;
-    int64_t rest = cost > SHORTEST_REST_MS ? cost : SHORTEST_REST_MS;
-    for (int64_t left = limit; left > 0 && !interrupt_requested(); left = began + limit - clock_steady_ms()) {
-        if (zk_wait(zk, left < SIGNAL_LATENCY_MS ? left : SIGNAL_LATENCY_MS) && rest < limit)
-            limit = rest;
-        if (chore.run && chore.run(chore.context))
-            return;
-    }
 }

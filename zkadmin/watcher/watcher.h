@@ -1,8 +1,7 @@
-/* Waits for the cluster to change, and keeps the time: how long it has been still, and how long is left. */
+/* Keeps the time for a loop that waits: how long the cluster has been still, and how long is left. */
 #pragma once
 #include "model/cluster.h"
 #include "model/status.h"
-#include "zk/zk.h"
 
 /* A zeroed watcher is ready. */
 struct watcher {
@@ -23,13 +22,3 @@ int64_t watcher_quiet_ms(struct watcher *watcher, const struct cluster *cluster)
 /* After the first look: takes the stillness before it from the znodes' times. Clocks differ, so only `still_ms`. */
 void watcher_backdate(struct watcher *watcher, const struct cluster *cluster, const struct plan *in_flight);
 void watcher_estimate(struct watcher *watcher, struct status *status);
-
-/* Work that is done many times a second during a wait. It ends the wait by giving true. */
-struct chore {
-    bool (*run)(void *context);
-    void *context;
-};
-
-/* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit) or it is time to poll. Watches can be
- * lost with a session, so polling is the safety net. The longer a look took, the longer ZooKeeper gets to rest. */
-void watcher_wait_with(const struct watcher *watcher, struct zk *zk, int64_t longest_ms, struct chore chore);
