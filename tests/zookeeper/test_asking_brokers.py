@@ -82,4 +82,5 @@ def test_login(brokers, foo, zkadmin, release, password, code, words):
     lines.append(f'sasl.jaas.config={module} required username="admin" password="{password}";')
     result = ask_sizes(zkadmin, zkadmin.write_config("\n".join(lines), "client.properties")).expect(code, words)
     assert "s3cret" not in result.text
-    assert brokers[1].requests.count(AUTHENTICATE) == (release == "3.9")
+    logins = sum(broker.requests.count(AUTHENTICATE) for broker in brokers)
+    assert logins == (release == "3.9") * (1 if code else len(foo.brokers)), "a refused password is tried only once"

@@ -261,3 +261,10 @@ def test_an_outage_does_not_drop_the_notice_of_a_new_leader_epoch(zkadmin, foo, 
     result = zkadmin("execute", plan, *QUICKLY, "--timeout", 6, "--zookeeper", proxy.address).expect(0)
     assert "KAFKA-9212" not in result.text
     assert next(write for write in proxy.writes if submits(write)).does("create", "isr_change_")
+
+
+@pytest.mark.parametrize("era", [OLD])
+def test_the_extra_replicas_of_a_move_do_not_count_as_its_replication_factor(zkadmin, foo, controller):
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [5, 6]})).kill()
+    foo.set_state(FOO1_0, isr=[3, 4, 5])
+    zkadmin("cancel", "--dry-run").expect(0)

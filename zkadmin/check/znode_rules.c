@@ -114,8 +114,11 @@ static struct examples unreadable_in_plan(struct inspection *in, bool denied)
     return found;
 }
 
+/* A run that goes on leaves such partitions by itself, and can do without a config if it sets no throttle. */
 void find_malformed_in_plan(struct inspection *in)
 {
+    if (in->preflight->continues_run)
+        return;
     struct examples malformed = unreadable_in_plan(in, false);
     add_examples(in, &malformed, "znode", "of the plan's topics with malformed data",
                  "plan again without these topics, or repair them as `zkadmin check` says");

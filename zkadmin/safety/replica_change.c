@@ -2,10 +2,12 @@
 
 #include "safety/min_isr.h"
 
+/* In mid-move the list of replicas is longer than the factor, and before Kafka 2.4 nothing marks the extra ones. */
 static size_t replication_factor(const struct replica_change *change)
 {
-    const struct partition *partition = change->partition;
-    return change->origin.count ? change->origin.count : partition->replicas.count - partition->adding.count;
+    return change->origin.count ? change->origin.count
+           : change->to.count   ? change->to.count
+                                : change->partition->replicas.count;
 }
 
 static struct min_isr min_isr_under(const struct cluster *cluster, const struct guards *guards,
