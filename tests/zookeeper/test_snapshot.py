@@ -76,11 +76,19 @@ def test_credentials_need_all_and_quotas_do_not(zkadmin, foo, take):
 
 
 def test_what_kafka_hides_is_named(zkadmin, foo, take):
-    foo.zk.set_acls("/config/brokers", PRIVATE)
+    foo.put("/config/users")
+    foo.zk.set_acls("/config/users", PRIVATE)
     result, saved = take("--quiet")
-    assert "/config/brokers" in result.err
-    assert saved["/config/brokers"] == {"path": "/config/brokers", "denied": True}
+    assert "/config/users" in result.err
+    assert saved["/config/users"] == {"path": "/config/users", "denied": True}
     take("--all", code=3)
+
+
+def test_without_the_brokers_configs_it_is_incomplete(foo, take):
+    foo.zk.set_acls("/config/brokers", PRIVATE)
+    result, saved = take(code=3)
+    result.expect(3, "incomplete", "/config/brokers", "--config")
+    assert saved["/config/brokers"] == {"path": "/config/brokers", "denied": True}
 
 
 def test_an_incomplete_snapshot_fails_and_pushes_out_no_whole_one(zkadmin, foo):

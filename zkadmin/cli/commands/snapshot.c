@@ -22,10 +22,11 @@ static bool check_destination(struct context *ctx)
     return error_hint(&ctx->err, "give either -o FILE, or --dir DIR with an optional --keep N");
 }
 
+/* The brokers' configs can hold the retention of every topic, so a snapshot without them is not whole. */
 static bool lacks_what_was_asked(const struct options *options, const struct names *denied)
 {
     VEC_EACH (path, denied)
-        if (options->all || !path_is_private(*path))
+        if (options->all || !path_is_private(*path) || path_within(*path, PATH_BROKER_CONFIGS))
             return true;
     return false;
 }
