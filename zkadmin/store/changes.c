@@ -135,7 +135,7 @@ static struct topic_entries *entries_of(struct search *search, struct tree_node 
 
 static struct entry *numbered(const struct search *search, size_t number)
 {
-    return number > 0 && number <= search->entries.count ? &search->entries.items[number - 1] : NULL;
+    return number > 0 ? &search->entries.items[number - 1] : NULL;
 }
 
 /* Each step of a deletion replaces the entry of the step before, and keeps its beginning. */
@@ -143,12 +143,12 @@ static struct change *advance_deletion(struct search *search, struct tree_node *
                                        enum change_action action)
 {
     struct topic_entries *entries = entries_of(search, topic);
-    struct entry *earlier = numbered(search, entries->deletion);
-    if (earlier && earlier->change.action == action)
-        return &earlier->change;
+    size_t earlier = entries->deletion;
+    if (earlier && numbered(search, earlier)->change.action == action)
+        return &numbered(search, earlier)->change;
     struct change *change = record(search, SUBJECT_TOPIC, action, name, name);
-    if ((earlier = numbered(search, entries->deletion)))
-        absorb(change, earlier);
+    if (earlier)
+        absorb(change, numbered(search, earlier));
     entries->deletion = search->entries.count;
     return change;
 }

@@ -2,17 +2,20 @@
 #pragma once
 #include "zkfiles/txn_log.h"
 
-/* It stays readable after its deletion. */
+/* It stays readable after its deletion. What a lookup and a write touch comes first, and together: a replay spends
+ * most of its time waiting for memory. */
 struct tree_node {
     struct span path;
+    struct tree_node *next_in_bucket;
+    uint32_t hash;
+    int32_t version;
     char *data; /* NULL for null; not NUL-terminated */
     uint32_t length, capacity;
+    int64_t changed_zxid, changed_ms, created_zxid, created_ms;
     const struct acl *acl;
-    int64_t created_zxid, changed_zxid, created_ms, changed_ms;
     int64_t owner; /* the session of an ephemeral znode, else 0 */
-    int32_t version, acl_version, child_count;
-    uint32_t hash;
-    struct tree_node *parent, *first_child, *next_sibling, *previous_sibling, *next_in_bucket, *next_ephemeral;
+    int32_t acl_version, child_count;
+    struct tree_node *parent, *first_child, *next_sibling, *previous_sibling, *next_ephemeral;
     size_t note; /* for whoever follows a replay */
 };
 

@@ -78,7 +78,7 @@ static size_t sound_length(struct txn_log *log)
 
 static void take_write(struct txn_log *log, struct jute *in, int32_t type)
 {
-    struct logged_write write = {0};
+    struct logged_write write;
     switch (type) {
     case TXN_CREATE:
     case TXN_CREATE2:

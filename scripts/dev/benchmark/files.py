@@ -56,7 +56,10 @@ def _zookeeper_start(stage: Stage, files: Path) -> float:
 
 def compare_files(stage: Stage) -> str:
     short, long = _write_files(stage)
-    words = {"`snapshot --data-dir`": ["snapshot", "-o", stage.directory / "past.json"], "`changes`": ["changes"]}
+    words: dict[str, list[object]] = {
+        "`snapshot --data-dir`": ["snapshot", "-o", stage.directory / "past.json"],
+        "`changes`": ["changes"],
+    }
     commands = {
         f"{name} | {count:,}": Command(stage.zkadmin(*command, "--data-dir", files))
         for name, command in words.items()
