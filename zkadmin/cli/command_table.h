@@ -9,6 +9,7 @@ struct command {
     option_set options;
     int (*run)(struct context *ctx);
     const char *summary, *example;
+    enum asks asks;
     int (*report_failure)(struct context *ctx); /* NULL for the usual message and exit code */
     const char *trailer; /* as help shows the words after --, which are a command to run; NULL if it takes none */
 };

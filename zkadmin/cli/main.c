@@ -1,6 +1,6 @@
-#include "cli/context_brokers.h"
 #include "cli/help.h"
 #include "cli/options/command_line.h"
+#include "ops/task/brokers.h"
 #include "report/runs/results.h"
 
 #include <errno.h>
@@ -34,6 +34,17 @@ static int report_failure(struct context *ctx, const struct command *command, in
     return code ? code : context_failure(ctx);
 }
 
+/* No sizes can come with no file, and with brokers that are not asked. */
+static bool capacity_can_apply(struct context *ctx)
+{
+    if (!option_given(&ctx->options, OPT_CAPACITY) || !capacities_name_a_size(&ctx->options.guards.capacities) ||
+        ctx->options.sizes || task_may_ask_brokers(&ctx->task))
+        return true;
+    error_set(&ctx->err, ERR_INPUT, "--capacity needs --sizes");
+    return error_hint(&ctx->err, "ZooKeeper does not know how large partitions are%s",
+                      ctx->options.snapshot ? "" : "; to learn it from the brokers, give --ask-brokers yes");
+}
+
 static int run(struct context *ctx, const struct command *command)
 {
     if (option_given(&ctx->options, OPT_HELP))
@@ -41,7 +52,7 @@ static int run(struct context *ctx, const struct command *command)
     else if (option_given(&ctx->options, OPT_VERSION))
         print_version();
     else
-        return context_capacity_can_apply(ctx) ? command->run(ctx) : context_failure(ctx);
+        return capacity_can_apply(ctx) ? command->run(ctx) : context_failure(ctx);
     return 0;
 }
 

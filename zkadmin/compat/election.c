@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "check/preflight/preflight.h"
-#include "cli/context_brokers.h"
 #include "format/files/plan_file.h"
+#include "ops/task/brokers.h"
 #include "steps/candidates.h"
 #include "store/write.h"
 
@@ -64,10 +64,10 @@ static void sort_out(struct arena *arena, struct election *election, const struc
 /* The controller passes over a broker that is down, but would elect one that has crashed and is still registered. */
 static bool leave_out_silent(struct context *ctx, struct cluster *cluster, struct plan *known)
 {
-    if (!context_open_brokers(ctx, cluster))
+    if (!task_open_brokers(&ctx->task, cluster))
         return false;
     struct broker_list preferred = preferred_leaders(ctx->arena, cluster, known);
-    asker_probe(ctx->asker, cluster, preferred);
+    asker_probe(ctx->task.asker, cluster, preferred);
     struct broker_list silent = brokers_silent(ctx->arena, cluster, preferred, LIFE_SILENT);
     VEC_EACH (id, &silent)
         context_warn(ctx, "%s, so it is not elected", broker_absence_text(ctx->arena, cluster, *id));

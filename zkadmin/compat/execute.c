@@ -1,10 +1,10 @@
 #include "compat/reassign.h"
 
 #include "base/units.h"
-#include "cli/plan_checks.h"
 #include "compat/log_dirs.h"
 #include "compat/throttles.h"
 #include "format/files/plan_file.h"
+#include "ops/run/plan_checks.h"
 #include "store/epoch_write.h"
 #include "store/run_load.h"
 #include "store/write.h"
@@ -68,9 +68,10 @@ static bool check_for_harm(struct context *ctx, const struct plan *plan, struct 
 {
     struct plan_checks checks = {.scope = IN_EXECUTE | IN_ONE_REQUEST, .cluster = cluster, .plan = plan};
     struct findings findings;
-    return context_load_more(ctx, cluster, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}) &&
-           (checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) && plan_checks_find(ctx, &checks, &findings) &&
-           require_no_refusal(&findings, &ctx->err);
+    return task_load_more(&ctx->task, cluster,
+                          (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}) &&
+           (checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) &&
+           plan_checks_find(&ctx->task, &checks, &findings) && require_no_refusal(&findings, &ctx->err);
 }
 
 /* A request shrinks as its partitions finish. */
@@ -191,8 +192,8 @@ bool reassign_execute(struct context *ctx, const char *plan_file, struct reassig
     struct plan plan;
     if (!reassign_read_plan(ctx, plan_file, &plan) || !check_plan(ctx, &plan))
         return false;
-    ctx->writes = true;
-    struct cluster *cluster = plan_checks_await_brokers(ctx, &plan) ? load_checked(ctx, &plan) : NULL;
+    ctx->task.writes = true;
+    struct cluster *cluster = plan_checks_await_brokers(&ctx->task, &plan) ? load_checked(ctx, &plan) : NULL;
     if (!cluster)
         return false;
     if (cluster->reassignment.exists)

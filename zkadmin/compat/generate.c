@@ -1,9 +1,10 @@
 #include "compat/reassign.h"
 
 #include "base/file.h"
-#include "cli/planning.h"
 #include "format/files/plan_file.h"
 #include "format/values/values.h"
+#include "ops/plan/solve.h"
+#include "report/plans/planning.h"
 
 #include <string.h>
 
@@ -95,7 +96,7 @@ static bool propose(struct context *ctx, struct cluster *cluster, const struct g
     const struct planned *planned = planning_solve(ctx->arena, &ctx->source, cluster, goal, PLAN_FOR_LATER, &ctx->err);
     if (!planned)
         return false;
-    context_warn_of_each(ctx, left_out_texts(ctx->arena, planned));
+    task_warn_of_each(&ctx->task, left_out_texts(ctx->arena, planned));
     struct plan left_out = {0};
     VEC_EACH (left, &planned->left_out)
         plan_add(ctx->arena, &left_out, left->topic, left->partition->id);

@@ -1,7 +1,7 @@
 #include "compat/log_dirs.h"
 
 #include "base/clock.h"
-#include "cli/context_disks.h"
+#include "ops/task/disks.h"
 
 enum { RETRY_MS = 100 };
 
@@ -22,7 +22,7 @@ static struct dir_moves moves_of(struct arena *arena, const struct plan *plan)
 
 bool log_dirs_check(struct context *ctx, struct cluster *cluster, const struct plan *plan)
 {
-    if (!context_ask_for_dirs(ctx, cluster, plan))
+    if (!task_ask_for_dirs(&ctx->task, cluster, plan))
         return false;
     struct dir_moves moves = moves_of(ctx->arena, plan);
     VEC_EACH (move, &moves) {
@@ -50,8 +50,8 @@ static bool send_moves(struct context *ctx, const struct cluster *cluster, struc
 {
     if (moves->count == 0)
         return true;
-    struct endpoints endpoints = asker_endpoints(ctx->arena, ctx->asker, cluster);
-    kafka_move_to_dirs(ctx->arena, ctx->asker->kafka, &endpoints, moves->items, moves->count,
+    struct endpoints endpoints = asker_endpoints(ctx->arena, ctx->task.asker, cluster);
+    kafka_move_to_dirs(ctx->arena, ctx->task.asker->kafka, &endpoints, moves->items, moves->count,
                        ctx->options.connection.timeout_ms);
     VEC_EACH (move, moves)
         if (move->answer.status != ANSWER_OK)

@@ -31,6 +31,7 @@ int main(int argc, const char **argv)
         return EXIT_FAILURE;
     }
     struct context ctx = {.arena = arena_new(), .command = script->name, .is_drop_in = true};
+    context_init(&ctx);
     int code = script->run(&ctx, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "%s: cannot write to standard output: %s\n", ctx.command, strerror(errno));

@@ -11,14 +11,15 @@
 
 #include <inttypes.h>
 
-struct order {
+struct throttle_order {
     const struct plan *plan;
     bool removes, lists, of_dirs;
     int64_t rate;
 };
 
 /* Kafka's tool sets rates on every broker that holds any part of the plan's topics, and overwrites their lists. */
-static struct throttle_scope scope_of(struct arena *arena, const struct cluster *cluster, const struct order *order)
+static struct throttle_scope scope_of(struct arena *arena, const struct cluster *cluster,
+                                      const struct throttle_order *order)
 {
     struct throttle_scope scope = {0};
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
@@ -46,8 +47,8 @@ static struct throttle_scope scope_of_removal(struct arena *arena, const struct 
     return scope;
 }
 
-static struct config_edits edits_for(struct arena *arena, const struct cluster *cluster, const struct order *order,
-                                     struct names *obstacles)
+static struct config_edits edits_for(struct arena *arena, const struct cluster *cluster,
+                                     const struct throttle_order *order, struct names *obstacles)
 {
     struct config_edits edits = {0};
     struct throttle_scope scope = order->removes ? scope_of_removal(arena, cluster) : scope_of(arena, cluster, order);
@@ -74,7 +75,7 @@ static bool drop_keys_of_run(struct config_edits *edits, const struct run *run)
     return edits->count < count;
 }
 
-static bool refuse_obstacles(struct context *ctx, const struct order *order, const struct names *obstacles)
+static bool refuse_obstacles(struct context *ctx, const struct throttle_order *order, const struct names *obstacles)
 {
     error_set(&ctx->err, ERR_REFUSED, "%s, because %s",
               order->removes ? "a throttle may still be set" : "the throttle cannot be set",
@@ -83,7 +84,7 @@ static bool refuse_obstacles(struct context *ctx, const struct order *order, con
 }
 
 /* The run is read after the configs: if it takes a key over meanwhile, our write fails on the config's version. */
-static enum commit try_order(struct context *ctx, const struct order *order, bool *changed)
+static enum commit try_order(struct context *ctx, const struct throttle_order *order, bool *changed)
 {
     struct arena *arena = ctx->arena;
     struct names obstacles = {0};
@@ -115,7 +116,7 @@ static enum commit try_order(struct context *ctx, const struct order *order, boo
     return obstacles.count == 0 || refuse_obstacles(ctx, order, &obstacles) ? COMMIT_APPLIED : COMMIT_FAILED;
 }
 
-static bool carry_out(struct context *ctx, const struct order *order, bool *changed)
+static bool carry_out(struct context *ctx, const struct throttle_order *order, bool *changed)
 {
     *changed = false;
     for (int setbacks = 0;;) {
@@ -125,7 +126,7 @@ static bool carry_out(struct context *ctx, const struct order *order, bool *chan
     }
 }
 
-static bool set_and_await(struct context *ctx, const struct order *order)
+static bool set_and_await(struct context *ctx, const struct throttle_order *order)
 {
     bool changed;
     int64_t delay_ms = 0;
@@ -141,15 +142,15 @@ static bool set_and_await(struct context *ctx, const struct order *order)
 
 bool throttles_set(struct context *ctx, const struct plan *plan, int64_t rate, bool lists)
 {
-    return set_and_await(ctx, &(struct order){.plan = plan, .lists = lists, .rate = rate});
+    return set_and_await(ctx, &(struct throttle_order){.plan = plan, .lists = lists, .rate = rate});
 }
 
 bool throttles_set_for_dirs(struct context *ctx, const struct plan *plan, int64_t rate)
 {
-    return set_and_await(ctx, &(struct order){.plan = plan, .of_dirs = true, .rate = rate});
+    return set_and_await(ctx, &(struct throttle_order){.plan = plan, .of_dirs = true, .rate = rate});
 }
 
 bool throttles_remove(struct context *ctx, const struct plan *plan, bool *removed)
 {
-    return carry_out(ctx, &(struct order){.plan = plan, .removes = true}, removed);
+    return carry_out(ctx, &(struct throttle_order){.plan = plan, .removes = true}, removed);
 }

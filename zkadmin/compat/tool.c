@@ -18,7 +18,10 @@ bool tool_connect(struct context *ctx, const char *zookeeper, const char *comman
     const option_set accepted = OPTION(ZOOKEEPER) | OPTION(TIMEOUT) | OPTION(COMMAND_CONFIG) | OPTION(LISTENER) |
                                 OPTION(ASK_BROKERS) | OPTION(CLUSTER_ID) | OPTION(MIN_ISR) | OPTION(CAPACITY) |
                                 OPTION(ALLOW_DOWNTIME_FOR);
-    return settings_apply(ctx, typed, accepted) && context_open(ctx);
+    if (!settings_apply(ctx, typed, accepted))
+        return false;
+    context_take_options(ctx, (struct command_policy){0});
+    return context_open(ctx);
 }
 
 bool tool_read_file(struct context *ctx, const char *path, struct text *content)

@@ -1,16 +1,16 @@
 #include "compat/reassign.h"
 
-#include "cli/context_disks.h"
 #include "compat/throttles.h"
+#include "ops/task/disks.h"
 
 #include <stdio.h>
 
-enum status { COMPLETED, IN_PROGRESS, FAILED, STATUS_COUNT };
+enum verify_status { COMPLETED, IN_PROGRESS, FAILED, STATUS_COUNT };
 
 static const char *const status_words[STATUS_COUNT] = {"completed successfully", "is still in progress", "failed"};
 
 /* Kafka's judgement, which looks at no ISR, extended to moves that have no request: the admin API's, and a run's. */
-static enum status status_of(const struct move *move, const struct cluster *cluster, const struct run *run)
+static enum verify_status status_of(const struct move *move, const struct cluster *cluster, const struct run *run)
 {
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
     if (!partition)
@@ -23,8 +23,8 @@ static enum status status_of(const struct move *move, const struct cluster *clus
     return pending && brokers_equal(pending->target, move->target) ? IN_PROGRESS : FAILED;
 }
 
-static enum status status_of_replica(const struct move *move, const struct replica_dir *dir,
-                                     const struct cluster *cluster, const struct run *run)
+static enum verify_status status_of_replica(const struct move *move, const struct replica_dir *dir,
+                                            const struct cluster *cluster, const struct run *run)
 {
     const struct broker_view *broker = view_disks(cluster->view, dir->broker);
     const char *future = replica_path(broker, view_future_replica(broker, move->topic, move->partition));
@@ -42,7 +42,7 @@ static bool print_replicas(struct context *ctx, const struct plan *plan, const s
     bool all_completed = true;
     VEC_EACH (move, plan) {
         for (size_t i = 0; move->dirs && i < move->dirs->count; i++) {
-            enum status status = status_of_replica(move, &move->dirs->items[i], cluster, run);
+            enum verify_status status = status_of_replica(move, &move->dirs->items[i], cluster, run);
             printf("Reassignment of replica %s-%d-%d %s\n", text_printable(ctx->arena, move->topic), move->partition,
                    move->dirs->items[i].broker, status_words[status]);
             all_completed &= status == COMPLETED;
@@ -59,7 +59,7 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
         return false;
     const struct run *run;
     struct cluster *cluster = context_load(ctx, (struct load){.partitions = &plan, .run = &run});
-    if (!cluster || !context_ask_for_dirs(ctx, cluster, &plan))
+    if (!cluster || !task_ask_for_dirs(&ctx->task, cluster, &plan))
         return false;
 
     bool all_completed = true;
@@ -68,7 +68,7 @@ bool reassign_verify(struct context *ctx, const char *plan_file, bool preserve_t
             all_completed = false;
             continue;
         }
-        enum status status = status_of(move, cluster, run);
+        enum verify_status status = status_of(move, cluster, run);
         printf("Reassignment of partition %s-%d %s\n", text_printable(ctx->arena, move->topic), move->partition,
                status_words[status]);
         all_completed &= status == COMPLETED;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "model/paths.h"
-#include "ops/takeover.h"
+#include "ops/run/lock.h"
 #include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/run_write.h"

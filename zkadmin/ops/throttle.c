@@ -1,13 +1,16 @@
 #include "ops/throttle.h"
 
+#include "base/units.h"
 #include "check/preflight/preflight.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
 #include "model/paths.h"
 #include "model/throttles.h"
 #include "model/transit.h"
+#include "ops/run/pacing.h"
 #include "progress/batch_status.h"
 #include "progress/left_copies.h"
+#include "report/fields.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "store/run_write.h"
@@ -188,8 +191,8 @@ enum commit throttle_commit(struct arena *arena, struct zk *zk, const struct thr
     return result;
 }
 
-bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *chosen, struct throttle_change *change,
-                      struct error *err)
+static bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *chosen,
+                             struct throttle_change *change, struct error *err)
 {
     struct source source = {.zk = zk};
     struct run *run = run_load_whole(arena, &source, err);
@@ -233,8 +236,8 @@ bool throttle_put_back(struct arena *arena, struct zk *zk, struct throttle_chang
     }
 }
 
-bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,
-                    struct error *err)
+static bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,
+                           struct error *err)
 {
     struct arena *scratch = arena_child(arena);
     for (int setbacks = 0;; arena_reset(scratch)) {
@@ -247,4 +250,27 @@ bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *cho
         if (!commit_again(&setbacks, result, err) && (result != COMMIT_APPLIED || !change.has_more))
             return result == COMMIT_APPLIED;
     }
+}
+
+static bool confirm(struct task *task, const struct throttle_change *change, const struct pacing *chosen)
+{
+    int64_t rate = chosen->throttle;
+    const char *configs = counted(task->arena, (int64_t)change->configs, "config");
+    if (change->run_id)
+        return task_confirm(task, "Set the throttle of run %s to %s?", change->run_id,
+                            throttle_text(task->arena, chosen));
+    if (rate == THROTTLE_OFF)
+        return task_confirm(task, "Remove all throttles from %s, including those that zkadmin did not set?", configs);
+    task_warn(task, "no run is open, so this throttle stays until you run `%s`", task_suggest(task, "throttle off"));
+    return task_confirm(task, "Set the throttle to %s? This changes %s.", rate_text(task->arena, rate), configs);
+}
+
+bool change_throttle(struct task *task, const struct pacing *chosen, struct throttle_change *change)
+{
+    struct zk *zk = task->source->zk;
+    if (!task_start_job(task) || !throttle_prepare(task->arena, zk, chosen, change, task->err))
+        return false;
+    warn_of_low_throttle(task, chosen->throttle);
+    return task->order.dry_run || change->writes.count == 0 ||
+           (confirm(task, change, chosen) && throttle_apply(task->arena, zk, chosen, change->run_id, task->err));
 }

@@ -2,7 +2,7 @@
  * another tool's moves. */
 #pragma once
 #include "executor/executor.h"
-#include "store/source.h"
+#include "ops/task/task.h"
 
 struct throttle_change {
     const char *run_id; /* NULL if no run is open */
@@ -13,15 +13,12 @@ struct throttle_change {
     struct plan left_copies; /* of throttle_prepare_put_back: those that still need their throttle */
 };
 
-/* What it would take to set the throttle of `chosen`: a rate, a range or THROTTLE_OFF. Reads only. */
-bool throttle_prepare(struct arena *arena, struct zk *zk, const struct pacing *chosen, struct throttle_change *change,
-                      struct error *err);
-/* Prepares and commits until nothing is left to write, or until the run is no longer the one that was expected. */
-bool throttle_apply(struct arena *arena, struct zk *zk, const struct pacing *chosen, const char *run_id,
-                    struct error *err);
+/* `throttle RATE`: asks, and sets the throttle of `chosen`: a rate, a range or THROTTLE_OFF. `change` is what that was
+ * found to take, which a dry run leaves undone. */
+bool change_throttle(struct task *task, const struct pacing *chosen, struct throttle_change *change);
 
-/* The same pair for what a run that has ended left set: the operator's values come back, except on copies that go on.
- */
+/* For what a run that has ended left set: the operator's values come back, except on copies that go on. The first only
+ * reads. */
 bool throttle_prepare_put_back(struct arena *arena, struct zk *zk, struct throttle_change *change, struct error *err);
 bool throttle_put_back(struct arena *arena, struct zk *zk, struct throttle_change *change, struct error *err);
 

@@ -60,3 +60,8 @@ const char *config_value_text(struct arena *arena, const char *value)
 {
     return !value ? "(not set)" : !*value ? "(empty)" : text_shortened(arena, value);
 }
+
+void report_line(FILE *stream, struct arena *arena, const char *line)
+{
+    fprintf(stream, "%s\n", text_printable(arena, line));
+}

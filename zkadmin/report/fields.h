@@ -15,3 +15,5 @@ void json_put_broker(struct json_writer *out, const char *key, broker_id id);   
 void json_put_known(struct json_writer *out, const char *key, bool known, int64_t value);    /* else null */
 /* Cut short, as a list of throttled replicas can fill pages. */
 const char *config_value_text(struct arena *arena, const char *value);
+
+void report_line(FILE *stream, struct arena *arena, const char *line); /* made printable */

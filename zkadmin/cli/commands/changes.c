@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 
 #include "cli/zookeeper_files.h"
+#include "ops/task/topics.h"
 #include "report/cluster/changes.h"
 #include "store/changes.h"
 
@@ -16,7 +17,7 @@ static bool concerns_any(const struct change *change, const struct names *topics
 static bool keep_chosen(struct context *ctx, struct changes *changes)
 {
     const struct names *chosen;
-    if (!context_choose_topics_among(ctx, &changes->topics, &chosen))
+    if (!task_choose_topics_among(&ctx->task, &changes->topics, &chosen))
         return false;
     const struct options *options = &ctx->options;
     bool names_topics = options->topics.count > 0 || options->topics_regex || options->topics_file;

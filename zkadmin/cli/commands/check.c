@@ -1,14 +1,15 @@
+#include "cli/commands/commands.h"
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "check/preflight/preflight.h"
-#include "cli/check_balance.h"
-#include "cli/check_brokers.h"
-#include "cli/commands/commands.h"
-#include "format/files/snapshot_file.h"
+#include "cli/options/agreement.h"
+#include "cli/options/option_table.h"
 #include "format/values/spelling.h"
-#include "model/paths.h"
-#include "report/cluster/health.h"
-#include "store/run_load.h"
+#include "ops/check/check.h"
+#include "ops/task/sizes.h"
+
+#include <inttypes.h>
 
 static bool judge_skipped_ids(struct context *ctx)
 {
@@ -24,45 +25,6 @@ static bool judge_skipped_ids(struct context *ctx)
     return true;
 }
 
-/* Without these, every broker would look dead, the controller absent, or the cluster empty and well. */
-static bool essentials_are_readable(struct context *ctx, const struct cluster *cluster)
-{
-    VEC_EACH (znode, &cluster->unreadable) {
-        if (znode->denied && (text_equal(znode->path, PATH_BROKERS) || text_equal(znode->path, PATH_TOPICS) ||
-                              text_equal(znode->path, PATH_CONTROLLER)))
-            return source_denied(&ctx->source, znode->path, &ctx->err);
-    }
-    return true;
-}
-
-/* A run record that cannot be understood must not hide an outage. */
-static struct cluster *load_state(struct context *ctx, struct source source, unsigned states, const struct run **run)
-{
-    struct error run_err = {0};
-    *run = run_load_whole(ctx->arena, &source, &run_err);
-    if (!*run && run_err.kind == ERR_UNREACHABLE) {
-        ctx->err = run_err;
-        return NULL;
-    }
-    source.tolerant = true;
-    struct cluster *cluster =
-        cluster_load(ctx->arena, &source, (struct load){.parts = LOAD_CONFIGS | states}, &ctx->err);
-    if (!cluster || !essentials_are_readable(ctx, cluster))
-        return NULL;
-    if (!*run)
-        VEC_PUSH(ctx->arena, &cluster->unreadable,
-                 (struct unreadable){.path = PATH_RUN, .cause = arena_strdup(ctx->arena, run_err.message)});
-    cluster_sort(cluster);
-    return cluster;
-}
-
-static bool read_baseline(struct context *ctx, struct checkup *checkup)
-{
-    struct source source = {.snapshot = read_snapshot(ctx->arena, checkup->baseline_file, &ctx->err)};
-    return source.snapshot &&
-           (checkup->baseline.cluster = load_state(ctx, source, LOAD_MOVING_STATES, &checkup->baseline.run));
-}
-
 /* The status line has room for one fault of the file. */
 static bool read_plan(struct context *ctx, struct checkup *checkup)
 {
@@ -72,45 +34,42 @@ static bool read_plan(struct context *ctx, struct checkup *checkup)
 
 static bool read_files(struct context *ctx, struct checkup *checkup)
 {
-    return context_read_sizes(ctx, &checkup->sizes) && (ctx->arguments.count == 0 || read_plan(ctx, checkup)) &&
-           (!checkup->baseline_file || read_baseline(ctx, checkup));
+    return task_read_sizes(&ctx->task, &checkup->sizes) && (ctx->arguments.count == 0 || read_plan(ctx, checkup)) &&
+           (!checkup->baseline_file || check_read_baseline(&ctx->task, checkup));
 }
 
-/* The history only sharpens a remedy, so a record that cannot be read is passed over. */
-static void read_runs_cut_short(struct context *ctx, struct checkup *checkup)
+static const char *capacities_text(struct arena *arena, const struct capacities *capacities)
 {
-    struct run_history history;
-    struct error ignored;
-    if (!checkup->run || !checkup_has_mixed_factors(checkup) ||
-        !run_load_history(ctx->arena, &ctx->source, checkup->run, &history, &ignored))
-        return;
-    VEC_EACH (head, &history) {
-        if (head->kind == RUN_CANCEL || (head->state != RUN_CANCELLED && head->state != RUN_FAILED))
-            continue;
-        struct run run = {.head = *head, .body = run_load_body(ctx->arena, &ctx->source, head, &ignored)};
-        if (run.body)
-            VEC_PUSH(ctx->arena, &checkup->cut_short, run);
-    }
+    struct text text = {0};
+    VEC_EACH (broker, capacities)
+        text_printf(arena, &text, "%s%d:%" PRId64, text.count ? "," : "", broker->id, broker->bytes);
+    if (capacities->others > 0)
+        text_printf(arena, &text, "%s%" PRId64, text.count ? "," : "", capacities->others);
+    return text_string(&text);
 }
 
-static bool read_cluster(struct context *ctx, struct checkup *checkup)
+/* The typed options that a suggested `rebalance` must repeat, each after a space; all but --balance. */
+static const char *balance_words(const struct context *ctx)
 {
-    const struct cluster_view *view = NULL;
-    struct cluster *cluster = context_open(ctx) && check_ask_before(ctx, checkup, &view)
-                                  ? load_state(ctx, ctx->source, LOAD_STATES, &checkup->run)
-                                  : NULL;
-    if (!cluster)
-        return false;
-    cluster->view = view;
-    checkup->cluster = cluster;
-    const struct cluster *baseline = checkup->baseline.cluster;
-    if (baseline && baseline->id && cluster->id && !text_equal(baseline->id, cluster->id)) {
-        error_fill(&ctx->err, ERR_REFUSED, "the baseline %s is of cluster %s, but this is cluster %s",
-                   checkup->baseline_file, baseline->id, cluster->id);
-        return error_hint(&ctx->err, "check the address, or take a new baseline with `zkadmin snapshot`");
-    }
-    read_runs_cut_short(ctx, checkup);
-    return check_ask_after(ctx, checkup);
+    const struct options *options = &ctx->options;
+    const struct {
+        enum option_id id;
+        const char *value;
+    } settings[] = {
+        {OPT_SIZES, options->sizes},
+        {OPT_TRAFFIC, options->traffic},
+        {OPT_CAPACITY, capacities_text(ctx->arena, &options->guards.capacities)},
+        {OPT_MIN_ISR, arena_printf(ctx->arena, "%d", options->guards.min_isr)},
+        {OPT_TOLERANCE, arena_printf(ctx->arena, "%d", options->goal.tolerance)},
+        {OPT_OVER, arena_printf(ctx->arena, "%" PRId64 "ms", options->over_ms)},
+        {OPT_SPARE, brokers_text(ctx->arena, options->goal.spare)},
+    };
+    struct text words = {0};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (option_given(options, settings[i].id))
+            text_printf(ctx->arena, &words, " --%s %s", option_table[settings[i].id].name,
+                        text_shell_word(ctx->arena, settings[i].value));
+    return text_string(&words);
 }
 
 static bool publish(struct context *ctx, struct health_report *report)
@@ -137,24 +96,22 @@ int cmd_check(struct context *ctx)
 {
     const struct options *options = &ctx->options;
     int64_t started_ms = clock_steady_ms();
+    const char *balance = options->goal.balance == BALANCE_LOAD ? "load" : "counts";
     struct checkup checkup = {
         .baseline_file = options->baseline,
         .thresholds = {options->replica_skew, options->leader_skew, options->non_preferred, options->stuck_after_ms},
         .guards = &options->guards,
-        .balance_words = check_balance_words(ctx),
+        .balance_name = option_given(options, OPT_BALANCE) ? balance : NULL,
+        .balance_words = balance_words(ctx),
         .skip = options->skip,
-        .connection_words = context_connection_words(ctx),
+        .connection_words = ctx->task.connection_words,
         .zookeeper = options->snapshot ? NULL : options->zookeeper,
     };
-    if (!judge_skipped_ids(ctx) || !check_balance_options(ctx) || !read_files(ctx, &checkup) ||
-        !read_cluster(ctx, &checkup) || !check_balance(ctx, &checkup))
+    struct check_order order = {checkup, options->goal, options->kraft};
+    struct health_report report;
+    if (!judge_skipped_ids(ctx) || !(options->kraft || balancing_options_agree(ctx, true)) ||
+        !read_files(ctx, &order.checkup) || !context_open(ctx) || !check_health(&ctx->task, &order, &report))
         return SEVERITY_UNKNOWN;
-
-    struct overview overview = overview_of(ctx->arena, checkup.cluster, checkup.run, NULL);
-    struct health_report report = {.overview = &overview,
-                                   .health = health_of(ctx->arena, &checkup),
-                                   .skew_measured = checkup.evening != NULL,
-                                   .load = checkup.load ? &checkup.load->now : NULL};
     report.took_ms = clock_steady_ms() - started_ms;
     return publish(ctx, &report) ? (int)report.health.status : SEVERITY_UNKNOWN;
 }

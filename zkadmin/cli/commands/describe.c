@@ -1,5 +1,7 @@
 #include "cli/commands/commands.h"
-#include "cli/context_brokers.h"
+
+#include "ops/task/sizes.h"
+#include "ops/task/topics.h"
 #include "report/cluster/overview.h"
 
 static bool is_unhealthy(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
@@ -38,15 +40,15 @@ int cmd_describe(struct context *ctx)
     const struct options *options = &ctx->options;
     const struct sizes *sizes;
     const struct names *topics;
-    if (!context_read_sizes(ctx, &sizes) || !context_open(ctx) || !context_choose_topics(ctx, &topics))
+    if (!task_read_sizes(&ctx->task, &sizes) || !context_open(ctx) || !task_choose_topics(&ctx->task, &topics))
         return context_failure(ctx);
     const struct run *run;
     struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = topics, .run = &run});
     broker_id broker = option_given(options, OPT_BROKER) ? options->broker : NO_BROKER;
     /* Whoever looks for trouble has no time to watch the logs grow. */
     enum sizes_wanted wanted = options->unhealthy && !option_given(options, OPT_OVER) ? SIZES_ONLY : SIZES_AND_RATES;
-    if (!cluster || !context_keep_singles(ctx, cluster) || !require_broker(ctx, cluster, broker) ||
-        !context_sizes(ctx, cluster, wanted, &sizes))
+    if (!cluster || !task_keep_singles(&ctx->task, cluster) || !require_broker(ctx, cluster, broker) ||
+        !task_sizes(&ctx->task, cluster, wanted, &sizes, &cluster->view))
         return context_failure(ctx);
 
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);

@@ -68,9 +68,9 @@ int cmd_restore(struct context *ctx)
     if (asks || !(options->json || options->quiet))
         report_restore_text(ctx->arena, options->json ? stderr : stdout, &report);
     fflush(stdout);
-    context_warn_of_each(ctx, report.risks.warnings);
-    warn_grouped(ctx, &restoration->warnings);
-    warn_grouped(ctx, &restoration->not_restored);
+    task_warn_of_each(&ctx->task, report.risks.warnings);
+    task_warn_grouped(&ctx->task, &restoration->warnings);
+    task_warn_grouped(&ctx->task, &restoration->not_restored);
 
     bool allowed = restore_is_allowed(ctx->arena, &order, restoration, &ctx->err);
     if (allowed && !options->dry_run && !carry_out(ctx, &order, restoration, report.creates_chroot))

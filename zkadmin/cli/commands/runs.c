@@ -1,11 +1,12 @@
 #include "cli/commands/commands.h"
-#include "cli/context_runs.h"
+
+#include "ops/run/history.h"
 #include "report/runs/history.h"
 #include "store/run_load.h"
 
 static bool show_one(struct context *ctx, const struct run *latest)
 {
-    const struct run_head *head = context_find_run(ctx, latest, ctx->arguments.items[0]);
+    const struct run_head *head = find_recorded_run(&ctx->task, latest, ctx->arguments.items[0]);
     if (!head)
         return false;
     const struct run_body *body = NULL;

@@ -1,20 +1,18 @@
-#include "report/cluster/sizes.h"
+#include "cli/commands/commands.h"
+
 #include "base/file.h"
 #include "base/units.h"
-#include "cli/commands/commands.h"
-#include "cli/context_brokers.h"
 #include "format/files/sizes_file.h"
+#include "ops/task/brokers.h"
+#include "ops/task/sizes.h"
+#include "report/cluster/sizes.h"
 
-/* An ask-brokers in --config is meant for the commands that can do without them. */
 static bool insist_on_brokers(struct context *ctx)
 {
-    if (option_given(&ctx->options, OPT_ASK_BROKERS) && ctx->options.ask_brokers == ASK_NO) {
-        error_set(&ctx->err, ERR_INPUT, "only the brokers know the sizes");
-        return error_hint(&ctx->err, "leave out --ask-brokers no");
-    }
-    if (!option_given(&ctx->options, OPT_ASK_BROKERS))
-        ctx->options.ask_brokers = ASK_YES;
-    return true;
+    if (task_may_ask_brokers(&ctx->task))
+        return true;
+    error_set(&ctx->err, ERR_INPUT, "only the brokers know the sizes");
+    return error_hint(&ctx->err, "leave out --ask-brokers no");
 }
 
 static void explain_silence(struct context *ctx, const struct cluster_view *view)
@@ -66,10 +64,10 @@ static void report(struct context *ctx, const struct cluster *cluster, const str
 int cmd_sizes(struct context *ctx)
 {
     const struct sizes *sizes;
-    if (!insist_on_brokers(ctx) || !context_read_sizes(ctx, &sizes) || !context_open(ctx))
+    if (!insist_on_brokers(ctx) || !task_read_sizes(&ctx->task, &sizes) || !context_open(ctx))
         return context_failure(ctx);
     struct cluster *cluster = context_load(ctx, (struct load){0});
-    if (!cluster || !context_sizes(ctx, cluster, SIZES_AND_RATES, &sizes))
+    if (!cluster || !task_sizes(&ctx->task, cluster, SIZES_AND_RATES, &sizes, &cluster->view))
         return context_failure(ctx);
     if (!sizes) {
         explain_silence(ctx, cluster->view);

@@ -1,8 +1,7 @@
 #include "cli/commands/commands.h"
-#include "cli/context_disks.h"
-#include "cli/running.h"
+
+#include "ops/watch.h"
 #include "report/runs/progress.h"
-#include "watcher/follow.h"
 
 int cmd_watch(struct context *ctx)
 {
@@ -10,19 +9,8 @@ int cmd_watch(struct context *ctx)
     if (ctx->arguments.count > 0 &&
         (!(plan = context_read_plan(ctx, ctx->arguments.items[0])) || !context_plan_is_sound(ctx, plan)))
         return context_failure(ctx);
-    struct running running;
-    if (!running_open(ctx, &running))
-        return context_failure(ctx);
-    if (plan && !context_ask_for_dirs(ctx, running.brokers ? running.brokers : &(struct cluster){0}, plan))
-        return context_failure(ctx);
-    running_start_clock(&running);
     struct followed followed;
-    bool ok = follow_moves(
-        ctx->arena,
-        &(struct following){ctx->source, plan, running.job.deadline_ms, running.job.observer, running.job.asker},
-        &followed, &ctx->err);
-    ticker_finish(&running.ticker);
-    if (!ok)
+    if (!context_open(ctx) || !watch_moves(&ctx->task, plan, &followed))
         return context_failure(ctx);
 
     enum error_kind verdict = followed.unfinished ? ERR_BUSY : progress_verdict(&followed.progress);

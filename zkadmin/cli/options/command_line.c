@@ -287,6 +287,7 @@ static bool check_trailer(struct context *ctx, const struct command *command)
 
 bool command_line_parse(struct context *ctx, int argc, const char **argv, const struct command **command)
 {
+    context_init(ctx);
     struct names trailer = take_trailer(ctx->arena, &argc, argv);
     struct words words = read_words(ctx->arena, argc, argv);
     if (words.plain.count > 0 && text_equal(words.plain.items[0], "help")) {
@@ -296,7 +297,6 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
     const char *name = words.plain.count > 0 ? words.plain.items[0] : NULL;
     *command = command_named(name);
     ctx->command = *command ? (*command)->name : NULL;
-    ctx->writes = *command && (*command)->options & OPTION(YES);
     for (size_t i = 1; i < words.plain.count; i++)
         VEC_PUSH(ctx->arena, &ctx->arguments, words.plain.items[i]);
 
@@ -314,7 +314,11 @@ bool command_line_parse(struct context *ctx, int argc, const char **argv, const 
         return false;
     if (!*command)
         return unknown_command(ctx, name);
-    return check_no_stray(ctx, words.given, *command) && check_combinations(ctx, words.given, *command) &&
-           check_trailer(ctx, *command) && check_arguments(ctx, &words, *command) &&
-           settings_apply(ctx, words.values, (*command)->options);
+    if (!check_no_stray(ctx, words.given, *command) || !check_combinations(ctx, words.given, *command) ||
+        !check_trailer(ctx, *command) || !check_arguments(ctx, &words, *command) ||
+        !settings_apply(ctx, words.values, (*command)->options))
+        return false;
+    context_take_options(
+        ctx, (struct command_policy){.writes = (*command)->options & OPTION(YES), .asks = (*command)->asks});
+    return true;
 }

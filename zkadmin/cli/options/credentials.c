@@ -105,14 +105,9 @@ bool credentials_check(struct context *ctx)
     return true;
 }
 
-struct java_settings context_java_settings(const struct context *ctx)
+static void warn(void *task, const char *sentence)
 {
-    return (struct java_settings){getenv("KAFKA_OPTS"), ctx->options.jaas_file, file_read};
-}
-
-static void warn(void *ctx, const char *sentence)
-{
-    context_warn(ctx, "%s", sentence);
+    task_warn(task, "%s", sentence);
 }
 
 /* As Kafka's scripts do. They too go on when they cannot log in, since ZooKeeper may not ask for it. */
@@ -135,9 +130,9 @@ bool credentials_load(struct context *ctx)
 {
     struct options *options = &ctx->options;
     struct connection *connection = &options->connection;
-    struct java_settings java = context_java_settings(ctx);
+    struct java_settings java = ctx->task.asking.java;
     connection->warn = warn;
-    connection->context = ctx;
+    connection->context = &ctx->task;
     if (connection->sasl.user)
         connection->sasl = zookeeper_password_login(connection->sasl.user, connection->sasl.password);
     if ((options->jaas_file && !zookeeper_login_load(ctx->arena, &java, connection, &ctx->err)) ||

@@ -1,6 +1,5 @@
 /* The keys of a config file that say how to log in to ZooKeeper, and the files that they name. */
 #pragma once
-#include "auth/files/java_loader.h"
 #include "cli/context.h"
 
 struct credential;
@@ -13,4 +12,3 @@ bool credentials_check(struct context *ctx); /* that those of the file fit toget
 
 /* Just before connecting: reads the files, and completes `ctx->options.connection`. */
 bool credentials_load(struct context *ctx);
-struct java_settings context_java_settings(const struct context *ctx);

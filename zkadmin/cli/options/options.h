@@ -2,8 +2,7 @@
 #pragma once
 #include "model/connection.h"
 #include "model/moment.h"
-#include "model/run.h"
-#include "model/view.h"
+#include "ops/task/task.h"
 #include "planner/planner.h"
 
 enum option_id {
@@ -102,8 +101,6 @@ enum {
     DEFAULT_NON_PREFERRED = 10,
     DEFAULT_STUCK_AFTER_MINUTES = 60,
 };
-
-enum ask_brokers { ASK_AUTO, ASK_YES, ASK_NO };
 
 /* What was not given is NULL, empty, false or 0, unless a default is named. Files are paths, not yet read. */
 struct options {

@@ -1,0 +1,110 @@
+#include "ops/check/brokers.h"
+
+#include "base/clock.h"
+#include "check/health/health.h"
+#include "model/transit.h"
+#include "ops/task/brokers.h"
+
+/* A broker drops a replica a moment after ZooKeeper shows it gone. */
+enum { TIME_TO_DROP_MS = 1000 };
+
+/* Outlasts a long garbage collection, and keeps the whole check within the 10 s that monitoring systems allow. */
+enum { PROBE_PATIENCE_MS = 4000 };
+
+/* A broker that told nothing may only want a login, or be slow. If all let the time run out, a probe would too. */
+static void probe_the_quiet(const struct task *task, const struct cluster *brokers)
+{
+    VEC(broker_id) quiet = {0};
+    bool all_timed_out = true;
+    VEC_EACH (broker, &brokers->view->brokers) {
+        all_timed_out &= !broker->alive && broker->answer.status == ANSWER_TIMED_OUT;
+        if (!broker->alive)
+            VEC_PUSH(task->arena, &quiet, broker->id);
+    }
+    struct asker brisk = *task->asker;
+    brisk.timeout_ms = AUTO_TIMEOUT_MS;
+    if (!task->asking.timeout_is_set)
+        brisk.patience_ms = PROBE_PATIENCE_MS;
+    if (!all_timed_out)
+        asker_probe(&brisk, brokers, (struct broker_list){quiet.items, quiet.count});
+}
+
+bool check_ask_before(struct task *task, struct checkup *checkup, const struct cluster_view **view)
+{
+    if (!task_may_ask_brokers(task))
+        return true;
+    struct cluster *brokers = task_load_brokers(task);
+    if (!brokers || !task_open_brokers(task, brokers))
+        return false;
+    *view = brokers->view =
+        asker_ask(task->arena, task->asker, brokers, (struct question){.parts = VIEW_LOG_DIRS | VIEW_BROKER_CONFIGS});
+    checkup->needs_answers = task->asker->required;
+    asker_note_settings(task->asker, brokers, brokers->view);
+    probe_the_quiet(task, brokers);
+    return true;
+}
+
+static struct strays lasting_strays(struct task *task, const struct checkup *checkup)
+{
+    struct strays seen = strays_of(task->arena, checkup->cluster, checkup->cluster->view, checkup->cluster->view);
+    struct partition_refs partitions = {0};
+    VEC_EACH (stray, &seen)
+        VEC_PUSH(task->arena, &partitions, (struct partition_ref){stray->topic, stray->partition});
+    if (partitions.count == 0)
+        return seen;
+    clock_sleep(TIME_TO_DROP_MS);
+    struct question question = {.parts = VIEW_LOG_DIRS, .partitions = &partitions};
+    return strays_of(task->arena, checkup->cluster, checkup->cluster->view,
+                     asker_ask(task->arena, task->asker, checkup->cluster, question));
+}
+
+/* How many messages the targets lack. */
+static double backlog_of(const struct plan *in_flight, const struct cluster_view *view)
+{
+    double backlog = 0;
+    VEC_EACH (move, in_flight) {
+        const struct partition_view *leader = view_partition(view, move->topic, move->partition);
+        if (!leader || leader->end_offset == OFFSET_UNKNOWN)
+            continue;
+        VEC_EACH (id, &move->target) {
+            const struct replica_view *replica = view_replica(view_broker(view, *id), move->topic, move->partition);
+            bool has_begun = replica && replica->end_offset > leader->start_offset;
+            backlog += (double)(leader->end_offset - (has_begun ? replica->end_offset : leader->start_offset));
+        }
+    }
+    return backlog;
+}
+
+/* A throttled copy comes in bursts, so this looks until it has seen one, or long enough to call the copy stopped.
+ * That, and the topics' configs, are too much for a check that runs each minute: it looks only once, for a gain. */
+static void follow_copies(struct task *task, struct checkup *checkup)
+{
+    enum { INTERVAL_MS = 2000, MOST_LOOKS = 14 };
+    struct plan in_flight = cluster_moves_in_flight(task->arena, checkup->cluster);
+    struct partition_refs partitions = {0};
+    VEC_EACH (move, &in_flight)
+        VEC_PUSH(task->arena, &partitions, (struct partition_ref){move->topic, move->partition});
+    bool thorough = checkup->needs_answers;
+    struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | (thorough ? VIEW_TOPIC_CONFIGS : 0),
+                                .partitions = &partitions,
+                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
+    const struct cluster_view *first = asker_ask(task->arena, task->asker, checkup->cluster, question);
+    for (int look = 0; look < (thorough ? MOST_LOOKS : 1) && first->partitions.count > 0 && !checkup->copies_gain;
+         look++) {
+        clock_sleep(INTERVAL_MS);
+        const struct cluster_view *latest = asker_ask(task->arena, task->asker, checkup->cluster, question);
+        checkup->trouble = copy_trouble_between(task->arena, checkup->cluster, &in_flight, first, latest);
+        if (checkup->trouble.kind != TROUBLE_NONE)
+            return;
+        checkup->copies_gain = backlog_of(&in_flight, latest) < backlog_of(&in_flight, first);
+    }
+}
+
+void check_ask_after(struct task *task, struct checkup *checkup)
+{
+    if (!checkup->cluster->view)
+        return;
+    checkup->strays = lasting_strays(task, checkup);
+    if (checkup_has_overdue_move(task->arena, checkup))
+        follow_copies(task, checkup);
+}

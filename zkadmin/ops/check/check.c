@@ -1,0 +1,106 @@
+#include "ops/check/check.h"
+
+#include "format/files/snapshot_file.h"
+#include "model/paths.h"
+#include "ops/check/balance.h"
+#include "ops/check/brokers.h"
+#include "store/kraft_load.h"
+#include "store/run_load.h"
+
+/* Without these, every broker would look dead, the controller absent, or the cluster empty and well. */
+static bool essentials_are_readable(struct task *task, const struct cluster *cluster)
+{
+    VEC_EACH (znode, &cluster->unreadable) {
+        if (znode->denied && (text_equal(znode->path, PATH_BROKERS) || text_equal(znode->path, PATH_TOPICS) ||
+                              text_equal(znode->path, PATH_CONTROLLER)))
+            return source_denied(task->source, znode->path, task->err);
+    }
+    return true;
+}
+
+/* A run record that cannot be understood must not hide an outage. */
+static struct cluster *load_state(struct task *task, struct source source, unsigned states, const struct run **run)
+{
+    struct error run_err = {0};
+    *run = run_load_whole(task->arena, &source, &run_err);
+    if (!*run && run_err.kind == ERR_UNREACHABLE) {
+        *task->err = run_err;
+        return NULL;
+    }
+    source.tolerant = true;
+    struct cluster *cluster =
+        cluster_load(task->arena, &source, (struct load){.parts = LOAD_CONFIGS | states}, task->err);
+    if (!cluster || !essentials_are_readable(task, cluster))
+        return NULL;
+    if (!*run)
+        VEC_PUSH(task->arena, &cluster->unreadable,
+                 (struct unreadable){.path = PATH_RUN, .cause = arena_strdup(task->arena, run_err.message)});
+    cluster_sort(cluster);
+    return cluster;
+}
+
+bool check_read_baseline(struct task *task, struct checkup *checkup)
+{
+    struct source source = {.snapshot = read_snapshot(task->arena, checkup->baseline_file, task->err)};
+    return source.snapshot &&
+           (checkup->baseline.cluster = load_state(task, source, LOAD_MOVING_STATES, &checkup->baseline.run));
+}
+
+/* The history only sharpens a remedy, so a record that cannot be read is passed over. */
+static void read_runs_cut_short(struct task *task, struct checkup *checkup)
+{
+    struct run_history history;
+    struct error ignored;
+    if (!checkup->run || !checkup_has_mixed_factors(checkup) ||
+        !run_load_history(task->arena, task->source, checkup->run, &history, &ignored))
+        return;
+    VEC_EACH (head, &history) {
+        if (head->kind == RUN_CANCEL || (head->state != RUN_CANCELLED && head->state != RUN_FAILED))
+            continue;
+        struct run run = {.head = *head, .body = run_load_body(task->arena, task->source, head, &ignored)};
+        if (run.body)
+            VEC_PUSH(task->arena, &checkup->cut_short, run);
+    }
+}
+
+static bool require_same_cluster(struct task *task, const struct checkup *checkup)
+{
+    const struct cluster *baseline = checkup->baseline.cluster, *cluster = checkup->cluster;
+    if (!baseline || !baseline->id || !cluster->id || text_equal(baseline->id, cluster->id))
+        return true;
+    error_fill(task->err, ERR_REFUSED, "the baseline %s is of cluster %s, but this is cluster %s",
+               checkup->baseline_file, baseline->id, cluster->id);
+    return error_hint(task->err, "check the address, or take a new baseline with `zkadmin snapshot`");
+}
+
+bool check_health(struct task *task, struct check_order *order, struct health_report *report)
+{
+    struct checkup *checkup = &order->checkup;
+    if (order->kraft && (checkup->plan || checkup->baseline_file)) {
+        error_set(task->err, ERR_INPUT, "--kraft compares with no plan and no --baseline");
+        return error_hint(task->err, "run these as two checks");
+    }
+    const struct cluster_view *view = NULL;
+    struct cluster *cluster =
+        check_ask_before(task, checkup, &view) ? load_state(task, *task->source, LOAD_STATES, &checkup->run) : NULL;
+    if (!cluster)
+        return false;
+    cluster->view = view;
+    checkup->cluster = cluster;
+    if (!require_same_cluster(task, checkup))
+        return false;
+    read_runs_cut_short(task, checkup);
+    if (!order->kraft)
+        check_ask_after(task, checkup);
+    else if (!(checkup->kraft = kraft_znodes_load(task->arena, task->source, cluster, task->err)))
+        return false;
+    if (!check_balance(task, &order->goal, checkup))
+        return false;
+
+    struct overview overview = overview_of(task->arena, cluster, checkup->run, NULL);
+    *report = (struct health_report){.overview = arena_copy(task->arena, &overview, 1, sizeof overview),
+                                     .health = health_of(task->arena, checkup),
+                                     .skew_measured = checkup->evening != NULL,
+                                     .load = checkup->load ? &checkup->load->now : NULL};
+    return true;
+}

@@ -1,0 +1,103 @@
+#include "ops/diff.h"
+
+#include "base/clock.h"
+#include "ops/plan/plan.h"
+#include "ops/task/disks.h"
+#include "ops/task/sizes.h"
+#include "ops/task/topics.h"
+
+static const char *source_text(struct task *task, const struct source *source)
+{
+    const struct snapshot *snapshot = source->snapshot;
+    return snapshot
+               ? arena_printf(task->arena, "%s, taken %s", snapshot->file, clock_text(task->arena, snapshot->taken_ms))
+               : "the cluster now";
+}
+
+/* States are needed only to tell old replicas from new ones in a move. */
+static bool load_state(struct task *task, const struct source *source, const struct names *topics, bool with_configs,
+                       struct cluster_state *state)
+{
+    struct source quiet = *source; /* the warning below says it */
+    quiet.on_unreadable = NULL;
+    struct load load = {.parts = LOAD_MOVING_STATES | (with_configs ? LOAD_CONFIGS_IF_ALLOWED : 0),
+                        .topics = topics,
+                        .run = &state->run};
+    struct cluster *cluster = cluster_load(task->arena, &quiet, load, task->err);
+    if (!cluster || (source == task->source && !task_require_singles(task, cluster)))
+        return false;
+    cluster_keep_singles(cluster, &task->singles);
+    state->cluster = cluster;
+    struct names left_out = {0};
+    VEC_EACH (znode, &cluster->unreadable)
+        VEC_PUSH(task->arena, &left_out, znode->path);
+    if (left_out.count > 0)
+        task_warn(task, "these znodes are not compared, because they are unreadable in %s: %s",
+                  source_text(task, source), names_text(task->arena, &left_out, 5));
+    return true;
+}
+
+static bool compare_with_snapshot(struct task *task, const struct snapshot *snapshot, const struct names *topics,
+                                  struct cluster_state *before, struct diff_report *report)
+{
+    struct source source = {.snapshot = snapshot};
+    struct cluster_state after;
+    if (!load_state(task, task->source, topics, true, before) || !load_state(task, &source, topics, true, &after))
+        return false;
+    if (before->cluster->id && after.cluster->id && !text_equal(before->cluster->id, after.cluster->id))
+        task_warn(task, "these are different clusters: %s and %s", before->cluster->id, after.cluster->id);
+    report->after = source_text(task, &source);
+    report->diff = diff_between(task->arena, *before, after);
+    return true;
+}
+
+/* Leaves only the chosen moves in the plan. */
+static bool compare_with_plan(struct task *task, struct plan *plan, const struct names *topics,
+                              struct cluster_state *before, struct diff_report *report)
+{
+    if (!load_state(task, task->source, topics, false, before))
+        return false;
+    if (topics)
+        VEC_KEEP_IF(move, plan,
+                    names_contain(topics, move->topic) && singles_allow(&task->singles, move->topic, move->partition));
+    report->after = plan->file;
+    report->diff = diff_to_plan(task->arena, *before, plan, &report->unknown);
+    return true;
+}
+
+bool compare_with_file(struct task *task, const struct snapshot *snapshot, struct plan *plan,
+                       struct comparison *comparison)
+{
+    struct diff_report *report = &comparison->report;
+    *report = (struct diff_report){.before = source_text(task, task->source)};
+    const struct names *topics;
+    struct cluster_state before;
+    if (!task_choose_topics(task, &topics) ||
+        !(snapshot ? compare_with_snapshot(task, snapshot, topics, &before, report)
+                   : compare_with_plan(task, plan, topics, &before, report)))
+        return false;
+    const struct sizes *sizes;
+    const struct cluster_view *told = NULL;
+    if (!task_sizes(task, before.cluster, task->order.typed.over ? SIZES_AND_RATES : SIZES_ONLY, &sizes, &told))
+        return false;
+    comparison->changes = diff_as_plan(task->arena, &report->diff);
+    comparison->costed = (struct plan_cost_input){.cluster = before.cluster,
+                                                  .plan = &comparison->changes,
+                                                  .run = before.run,
+                                                  .sizes = sizes,
+                                                  .topics = topics,
+                                                  .throttle = task->order.pacing.throttle,
+                                                  .capacities = &task->order.guards.capacities};
+    report->plan_cost = plan_cost_of(task->arena, &comparison->costed);
+    report->plan_cost.disks = snapshot ? NULL : task_compare_disks(task, before.cluster, told, plan, sizes);
+    return true;
+}
+
+bool comparison_fits_capacity(struct task *task, const struct comparison *comparison)
+{
+    struct plan_cost_input input = comparison->costed;
+    /* A disk holds every topic, whichever were chosen. */
+    if (input.topics && input.sizes && !(input.cluster = task_load(task, (struct load){.parts = LOAD_MOVING_STATES})))
+        return false;
+    return plan_fits_capacity(task, &input);
+}

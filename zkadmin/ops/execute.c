@@ -1,0 +1,218 @@
+#include "ops/execute.h"
+
+#include "executor/begin.h"
+#include "model/topic_identity.h"
+#include "ops/cancel.h"
+#include "ops/plan/plan.h"
+#include "ops/resume.h"
+#include "ops/run/history.h"
+#include "ops/run/pacing.h"
+#include "ops/run/plan_checks.h"
+#include "ops/run/snapshots.h"
+#include "ops/task/brokers.h"
+#include "ops/task/disks.h"
+#include "ops/task/sizes.h"
+#include "ops/task/topics.h"
+#include "planner/targets.h"
+#include "progress/goal_status.h"
+#include "report/fields.h"
+#include "report/plans/disk_cost.h"
+#include "report/plans/plan_cost.h"
+#include "report/plans/summary.h"
+
+enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes */
+
+/* A plan, and what its checks have found. */
+struct vetted {
+    const struct plan *plan;
+    struct run_goal goal;
+    const struct cluster *planned_on;   /* NULL for a plan from a file */
+    const struct expectation *expected; /* or NULL */
+    struct run *run;
+    struct cluster *cluster;
+    const struct sizes *sizes;         /* or NULL */
+    const struct produce_rates *rates; /* or NULL */
+    struct run_body body;
+    size_t changes; /* partitions that are not yet as the plan wants them */
+};
+
+/* Topics come and go on a busy cluster. That is a fault in a file, but none in a plan that we made a moment ago. */
+static struct plan without_deleted_topics(struct arena *arena, const struct cluster *then, const struct cluster *now,
+                                          const struct plan *plan)
+{
+    struct plan rest = {0};
+    VEC_EACH (move, plan) {
+        const struct topic *topic = cluster_topic(now, move->topic);
+        if (topic && !topic->deleting &&
+            !topic_was_recreated(topic_identity_in(then, cluster_topic(then, move->topic), now), topic))
+            VEC_PUSH(arena, &rest, *move);
+    }
+    return rest;
+}
+
+static bool vet(struct task *task, bool silently, struct vetted *vetted)
+{
+    struct plan plan = *vetted->plan;
+    if (!plan_checks_await_brokers(task, &plan))
+        return false;
+    struct cluster *cluster = vetted->cluster =
+        task_load(task, (struct load){.parts = LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = &plan});
+    if (!cluster)
+        return false;
+    if (vetted->planned_on)
+        plan = without_deleted_topics(task->arena, vetted->planned_on, cluster, &plan);
+    struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, &plan, vetted->run, .sizes = vetted->sizes,
+                                 .rates = vetted->rates};
+    if (!plan_checks_pass(task, &checks, silently))
+        return false;
+    vetted->rates = checks.rates;
+    const struct sizes *sizes = vetted->sizes = checks.sizes;
+    if (!expectation_holds(task, vetted->expected, cluster, &plan))
+        return false;
+    vetted->body = (struct run_body){.plan = plan, .records = ARENA_NEW(task->arena, struct move_record, plan.count)};
+    vetted->changes = 0;
+    for (size_t i = 0; i < plan.count; i++) {
+        const struct move_record *record = &vetted->body.records[i];
+        vetted->body.records[i] = move_record_of(cluster, &plan.items[i], sizes);
+        vetted->changes += !brokers_equal(record->original, plan.items[i].target) ||
+                           record->original_leader != record->leader ||
+                           move_dirs_status(&plan.items[i], cluster->view, NULL) != DIRS_HOLD;
+    }
+    record_original_dirs(task->arena, &vetted->body, cluster->view);
+    return true;
+}
+
+static const struct plan_cost *show_cost(struct task *task, const struct vetted *vetted)
+{
+    struct plan_cost_input input = {.cluster = vetted->cluster,
+                                    .plan = &vetted->body.plan,
+                                    .sizes = vetted->sizes,
+                                    .rates = vetted->rates,
+                                    .throttle = task->order.pacing.throttle,
+                                    .capacities = &task->order.guards.capacities};
+    struct plan_cost *cost = ARENA_NEW(task->arena, struct plan_cost, 1);
+    *cost = plan_cost_of(task->arena, &input);
+    cost->disks = task_disk_cost(task, vetted->cluster, vetted->cluster->view, &vetted->body.plan, vetted->sizes);
+    if (task_preview_stream(task))
+        report_plan_cost_summary(task_preview_stream(task), task->arena, cost);
+    return cost;
+}
+
+static enum error_kind execute(struct driver *driver, struct vetted vetted)
+{
+    struct task *task = driver->task;
+    struct run_report *report = &driver->outcome->report;
+    if (!(vetted.run = load_latest_run(task)))
+        return task_failure(task);
+    if (vetted.run->body && plan_equal_with_dirs(&vetted.run->body->plan, vetted.plan)) {
+        if (!expectation_held(task, vetted.expected, vetted.run))
+            return task_failure(task);
+        if (vetted.goal.planned)
+            vetted.run->head.goal = vetted.goal;
+        return resume_run(driver, vetted.run);
+    }
+    if (!task_complete_sizes(task, &vetted.sizes) || !vet(task, false, &vetted))
+        return task_failure(task);
+    if (vetted.changes == 0)
+        return end_with_goal_judged(driver, &vetted.goal, vetted.plan,
+                                    "nothing to do: the cluster is as the plan wants it");
+    if (!vetted.planned_on) /* else it was shown with the plan */
+        report->plan_cost = show_cost(task, &vetted);
+    report_unchecked_space(task_preview_stream(task), task->arena, report->plan_cost);
+    struct run_head head = run_new_head(task->arena, &task->job, RUN_EXECUTE, &task->order.pacing, &task->order.guards);
+    head.goal = vetted.goal;
+    if (!settle_pacing(task, &vetted.body.plan, &head.pacing))
+        return task_failure(task);
+    if (task->order.dry_run)
+        return drive_dry_run(driver, *vetted.run, &head, &vetted.body);
+
+    const char *action =
+        arena_printf(task->arena, "Move %s", counted(task->arena, (int64_t)vetted.changes, "partition"));
+    if (!confirm_run(task, vetted.cluster, action, true))
+        return task_failure(task);
+    /* The answer may take minutes, and the way back must be that of the cluster as it is then. */
+    if (task->dialog.confirm && !((vetted.run = load_latest_run(task)) && vet(task, true, &vetted)))
+        return task_failure(task);
+    if (!(report->snapshot_before = save_run_snapshot(task, "before", head.id, task->err)))
+        return task_failure(task);
+    task_start_clock(task);
+    return drive_run(driver, run_begin(task->arena, &task->job, vetted.run, head, &vetted.body, task->err), &head,
+                     &vetted.body);
+}
+
+enum error_kind execute_plan(struct task *task, const struct plan *plan, const struct expectation *expected,
+                             struct run_outcome *outcome)
+{
+    struct driver driver = {task, .outcome = outcome};
+    struct vetted vetted = {plan, .expected = expected};
+    if (!task_read_sizes(task, &vetted.sizes) || !task_start_job(task) || !task_meet_brokers(task))
+        return task_failure(task);
+    return cancel_if_disk_fills(&driver, execute(&driver, vetted));
+}
+
+static struct broker_list brokers_to_empty(struct arena *arena, const struct planning *planning,
+                                           const struct goal *goal)
+{
+    struct broker_list emptied = goal->drain;
+    VEC_EACH (pair, &goal->replacements)
+        emptied = brokers_union(arena, emptied, (struct broker_list){&pair->old_id, 1});
+    if (goal_confines_replicas(goal))
+        VEC_EACH (broker, &planning->plan_cost.brokers)
+            if (broker->before.replicas > 0 && !brokers_contain(goal->brokers, broker->id))
+                emptied = brokers_union(arena, emptied, (struct broker_list){&broker->id, 1});
+    return brokers_sorted_unique(arena, emptied);
+}
+
+/* The plan's own topics are known from the run's body. */
+static struct names topics_left_out(struct arena *arena, const struct planning *planning)
+{
+    struct names topics = unreadable_topics(arena, planning->cluster, planning->topics);
+    VEC_EACH (left, &planning->planned->left_out)
+        if (left->spoils_goal)
+            VEC_PUSH(arena, &topics, left->topic);
+    names_sort_unique(&topics);
+    topics.count = topics.count < MOST_TOPICS_IN_HEAD ? topics.count : MOST_TOPICS_IN_HEAD;
+    return topics;
+}
+
+static struct run_goal goal_to_record(const struct task *task, const struct planning *planning)
+{
+    const struct goal *goal = planning->goal;
+    bool named = choice_names_topics(&task->order.choice);
+    return (struct run_goal){.planned = true,
+                             .emptied = brokers_to_empty(task->arena, planning, goal),
+                             .demoted = goal->demote,
+                             .replication_factor = goal->replication_factor,
+                             .repairs = goal->repair,
+                             .named_topics = named,
+                             .named_partitions = goal->singles != NULL,
+                             .more_topics = named ? topics_left_out(task->arena, planning) : (struct names){0},
+                             .exclude = task->order.choice.exclude};
+}
+
+enum error_kind rebalance(struct task *task, const struct goal *goal, struct run_outcome *outcome)
+{
+    struct arena *arena = task->arena;
+    const struct planning *planning = task_start_job(task) ? make_plan(task, goal, PLAN_FOR_NOW) : NULL;
+    if (!planning)
+        return task_failure(task);
+    outcome->report = (struct run_report){.plan_cost = &planning->plan_cost, .planning = planning};
+    struct planned_goal planned = {planning->topics, planning->goal->singles, planning_shortfall(arena, planning)};
+    struct driver driver = {task, outcome, .planned = &planned};
+    struct vetted vetted = {&planning->planned->plan, goal_to_record(task, planning), planning->cluster,
+                            .sizes = planning->sizes};
+    FILE *preview = task_preview_stream(task);
+    if (vetted.plan->count == 0) {
+        if (preview && planning->plan_cost.disks)
+            report_disk_summary(preview, arena, planning->plan_cost.disks);
+        if (preview && !goal->repair)
+            report_planned_balance(preview, arena, planning);
+        return end_with_goal_judged(&driver, &vetted.goal, vetted.plan,
+                                    goal->repair
+                                        ? "nothing to repair"
+                                        : "nothing to do: no change of replicas or preferred leaders would help");
+    }
+    if (preview)
+        report_plan_summary(preview, arena, planning, true);
+    return cancel_if_disk_fills(&driver, execute(&driver, vetted));
+}
