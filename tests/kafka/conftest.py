@@ -89,7 +89,7 @@ def login(zkadmin):
 
 @pytest.fixture
 def topic():
-    """A name that no earlier test used: a broker that was down may still hold that test's logs."""
+    """A name that no earlier test used, so that nothing of that test's topic is taken for this one's."""
     return f"orders{next(_topic_numbers)}"
 
 

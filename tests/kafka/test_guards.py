@@ -20,7 +20,7 @@ def findings(zkadmin):
 def minimum_isr_comes_from_server_properties(kafka, zkadmin):
     zkadmin("check", *ASKING).expect(0)
     shrink = zkadmin.plan({("kept", 0): [1]})
-    zkadmin("execute", shrink, "--dry-run", "--ask-brokers", "no").expect(0)
+    zkadmin("execute", shrink, "--dry-run", "--ask-brokers", "no").expect(3, "--min-isr")
     zkadmin("execute", shrink, "--yes").expect(1, "min.insync.replicas", "kept-0 (1 of 2")
     kafka.set_config("brokers/2", {"min.insync.replicas": "1"})
     wait_until(lambda: "config-mismatch" in findings(zkadmin), "the mismatch", 30, 0.5)
