@@ -108,12 +108,12 @@ enum dirs_status move_dirs_status(const struct move *move, const struct cluster_
     return worst;
 }
 
-struct partition_refs partitions_requiring_dirs(struct arena *arena, const struct plan *plan)
+struct plan partitions_requiring_dirs(struct arena *arena, const struct plan *plan)
 {
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     VEC_EACH (move, plan)
         if (dirs_are_required(move->dirs))
-            VEC_PUSH(arena, &partitions, (struct partition_ref){move->topic, move->partition});
+            plan_add(arena, &partitions, move->topic, move->partition);
     return partitions;
 }
 

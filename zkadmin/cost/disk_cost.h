@@ -27,7 +27,7 @@ enum dirs_status { DIRS_HOLD, DIRS_COPYING, DIRS_DIFFER }; /* the worst of a par
 /* Of the directories that a move requires, as far as `view` tells, which may be NULL. `*culprit` is then that replica,
  * with the directory that is required as its `to`; `culprit` may be NULL. */
 enum dirs_status move_dirs_status(const struct move *move, const struct cluster_view *view, struct disk_move *culprit);
-struct partition_refs partitions_requiring_dirs(struct arena *arena, const struct plan *plan);
+struct plan partitions_requiring_dirs(struct arena *arena, const struct plan *plan);
 /* Of the live brokers on which the plan requires a directory, one that does not tell its own; or NO_BROKER. */
 broker_id first_untold_broker(const struct plan *plan, const struct cluster_view *view);
 /* For the way back: notes where the replicas lie that the run drops or moves. `view` may be NULL. */

@@ -13,7 +13,7 @@ static int compare_moves(const void *left, const void *right)
     const struct move_cost *a = left, *b = right;
     if (a->bytes_copied != b->bytes_copied)
         return COMPARE(b->bytes_copied, a->bytes_copied);
-    return a->copies != b->copies ? COMPARE(b->copies, a->copies) : partition_ref_compare(&a->change, &b->change);
+    return a->copies != b->copies ? COMPARE(b->copies, a->copies) : move_compare(&a->change, &b->change);
 }
 
 static int64_t bytes_of_copies(int64_t bytes, int64_t copies)

@@ -101,10 +101,10 @@ void disk_mover_look(struct disk_mover *mover, struct arena *scratch, struct sit
     s->disks = &mover->facts;
     if (!mover->job->asker)
         return;
-    struct partition_refs partitions = partitions_requiring_dirs(scratch, &s->run->body->plan);
+    struct plan partitions = partitions_requiring_dirs(scratch, &s->run->body->plan);
     struct broker_ids ids = {0};
     VEC_EACH (move, &s->run->head.disk_moves) {
-        VEC_PUSH(scratch, &partitions, (struct partition_ref){move->topic, move->partition});
+        plan_add(scratch, &partitions, move->topic, move->partition);
         VEC_PUSH(scratch, &ids, move->broker);
     }
     VEC_EACH (move, &s->run->body->plan)

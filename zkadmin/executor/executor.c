@@ -59,12 +59,12 @@ static const char *reason_to_stop(const struct executor *x)
     return x->disk_watch.alarm ? x->disk_watch.alarm : wait_reason_to_stop(&x->wait);
 }
 
-static struct partition_refs partitions_to_sample(const struct executor *x, const struct situation *s)
+static struct plan partitions_to_sample(const struct executor *x, const struct situation *s)
 {
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     VEC_EACH (entry, &s->run->head.batch) {
         const struct move *move = &x->body->plan.items[entry->move];
-        VEC_PUSH(x->scratch, &partitions, (struct partition_ref){move->topic, move->partition});
+        plan_add(x->scratch, &partitions, move->topic, move->partition);
     }
     copy_watch_list_waiting(x->scratch, &x->copies->watch, &partitions);
     return partitions;
@@ -74,7 +74,7 @@ static struct partition_refs partitions_to_sample(const struct executor *x, cons
 static void hear_brokers(struct executor *x, struct situation *s)
 {
     if (!s->stop && sampler_is_due(&x->sampler)) {
-        struct partition_refs partitions = partitions_to_sample(x, s);
+        struct plan partitions = partitions_to_sample(x, s);
         sampler_take(&x->sampler, s->cluster, &partitions);
         disk_watch_look(&x->disk_watch, x->scratch, s, x->sampler.latest.view);
         s->stop = x->disk_watch.alarm;

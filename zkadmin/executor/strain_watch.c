@@ -43,10 +43,10 @@ static void survey(struct strain_watch *watch, struct arena *scratch, const stru
 static struct strains find_strains(struct strain_watch *watch, struct arena *arena, const struct situation *s)
 {
     struct question question = {.timeout_ms = LOOK_TIMEOUT_MS};
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     if (watch->followers.count > 0 && clock_steady_ms() >= watch->lag_due_ms) {
         VEC_EACH (follower, &watch->followers)
-            VEC_PUSH(arena, &partitions, (struct partition_ref){follower->topic, follower->partition});
+            plan_add(arena, &partitions, follower->topic, follower->partition);
         question.parts = VIEW_FOLLOWER_OFFSETS;
         question.partitions = &partitions;
     }

@@ -77,7 +77,7 @@ static void read_topic_metadata(struct wire_reader *reader, broker_id holder, st
         int32_t partition = wire_index(reader);
         wire_skip(reader, 4); /* the leader */
         if (brokers_contain(read_brokers(reader), holder))
-            VEC_PUSH(reader->arena, &out->held, (struct partition_ref){topic, partition});
+            plan_add(reader->arena, &out->held, topic, partition);
         wire_skip(reader, wire_count(reader) * sizeof(broker_id)); /* the ISR */
         if (reader->version < METADATA_WITH_OFFLINE_REPLICAS)
             continue;

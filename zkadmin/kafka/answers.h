@@ -21,7 +21,7 @@ struct metadata {
     const char *cluster_id; /* NULL before Kafka 0.10.1 */
     struct endpoints brokers;
     struct names denied_topics;
-    struct partition_refs held; /* by the broker that the caller named */
+    struct plan held; /* by the broker that the caller named */
     struct offline_view offline;
 };
 

@@ -27,17 +27,17 @@ static const char *shared_name(struct arena *arena, const char *name, const char
     return *last = text_equal(name, *last) ? *last : arena_strdup(arena, name);
 }
 
-static struct partition_refs *copy_partitions(struct arena *arena, struct partition_refs given, struct names *topics)
+static struct plan *copy_partitions(struct arena *arena, struct plan given, struct names *topics)
 {
-    struct partition_refs *copy = ARENA_NEW(arena, struct partition_refs, 1);
+    struct plan *copy = ARENA_NEW(arena, struct plan, 1);
     const char *topic = NULL;
     given.items = arena_copy(arena, given.items, given.count, sizeof *given.items);
-    VEC_SORT(&given, partition_ref_compare);
+    VEC_SORT(&given, move_compare);
     VEC_EACH (each, &given) {
         if (!text_equal(each->topic, topic))
             VEC_PUSH(arena, topics, shared_name(arena, each->topic, &topic));
-        if (each == given.items || partition_ref_compare(each, each - 1) != 0)
-            VEC_PUSH(arena, copy, (struct partition_ref){topic, each->partition});
+        if (each == given.items || move_compare(each, each - 1) != 0)
+            plan_add(arena, copy, topic, each->partition);
     }
     return copy;
 }

@@ -22,7 +22,7 @@ static bool send_moves(struct session *session, struct task *task)
         return false;
     if (!decode_dir_moves(&reader, &errand->results))
         return exchange_invalid(link, &reader);
-    VEC_SORT(&errand->results, partition_ref_compare);
+    VEC_SORT(&errand->results, move_compare);
     return true;
 }
 
@@ -63,7 +63,7 @@ static void judge(struct arena *arena, struct dir_move *move, const struct task 
         return;
     }
     const struct errand *errand = task->data;
-    const struct partition_result *result = VEC_SEARCH(&errand->results, move, partition_ref_compare);
+    const struct partition_result *result = VEC_SEARCH(&errand->results, move, move_compare);
     if (errand->too_old)
         conclude(move, DIR_MOVE_REFUSED, ANSWER_TOO_OLD, "Kafka before 1.0 cannot be told a log directory",
                  "upgrade the brokers, or let them choose the directory");
@@ -90,7 +90,7 @@ static struct errand *errand_for(struct arena *arena, const struct dir_move *mov
             VEC_PUSH(arena, &errand->moves,
                      (struct dir_move){arena_strdup(arena, move->topic), move->partition,
                                        .path = arena_strdup(arena, move->path)});
-    VEC_SORT(&errand->moves, partition_ref_compare);
+    VEC_SORT(&errand->moves, move_compare);
     return errand;
 }
 

@@ -23,7 +23,7 @@ struct question {
      * parts, and waits for all. */
     bool probe;
     /* In any order. NULL asks for all; an empty list gives only the directories. */
-    const struct partition_refs *partitions;
+    const struct plan *partitions;
     /* For configs and offline replicas. NULL means the topics of `partitions`. With neither, each broker tells the
      * configs of the topics that it holds, and offline replicas are those of all topics. */
     const struct names *topics;

@@ -46,12 +46,12 @@ static bool search_logs(struct session *session, struct task *task)
     struct link *link = &session->link;
     struct searches *searches = task->data;
     while (link->versions.newest[API_LIST_OFFSETS] >= OFFSETS_WITH_EPOCHS && !task->round->abandoned) {
-        struct partition_refs partitions = {0};
+        struct plan partitions = {0};
         VEC(int64_t) times = {0};
         VEC_EACH (search, searches) {
             if (search->over)
                 continue;
-            VEC_PUSH(task->arena, &partitions, (struct partition_ref){search->newest.topic, search->newest.partition});
+            plan_add(task->arena, &partitions, search->newest.topic, search->newest.partition);
             VEC_PUSH(task->arena, &times, search->asked_ms);
         }
         if (partitions.count == 0)
@@ -62,10 +62,10 @@ static bool search_logs(struct session *session, struct task *task)
             return false;
         if (!decode_offsets(&reader, &results))
             return exchange_invalid(link, &reader);
-        VEC_SORT(&results, partition_ref_compare);
+        VEC_SORT(&results, move_compare);
         VEC_EACH (search, searches)
             if (!search->over)
-                learn(search, VEC_SEARCH(&results, search, partition_ref_compare), searches->soon_ms);
+                learn(search, VEC_SEARCH(&results, search, move_compare), searches->soon_ms);
     }
     return true;
 }

@@ -42,7 +42,7 @@ struct wire_writer request_metadata(struct arena *arena, int newest, const struc
     return request;
 }
 
-static size_t end_of_topic(const struct partition_refs *partitions, size_t first)
+static size_t end_of_topic(const struct plan *partitions, size_t first)
 {
     size_t end = first + 1;
     while (end < partitions->count && text_equal(partitions->items[end].topic, partitions->items[first].topic))
@@ -50,7 +50,7 @@ static size_t end_of_topic(const struct partition_refs *partitions, size_t first
     return end;
 }
 
-static int64_t count_topics(const struct partition_refs *partitions)
+static int64_t count_topics(const struct plan *partitions)
 {
     int64_t topics = 0;
     for (size_t i = 0; i < partitions->count; i = end_of_topic(partitions, i))
@@ -59,7 +59,7 @@ static int64_t count_topics(const struct partition_refs *partitions)
 }
 
 /* `wanted`, unless it is 0, follows each partition. */
-static void put_by_topic(struct wire_writer *request, const struct partition_refs *partitions, int64_t wanted)
+static void put_by_topic(struct wire_writer *request, const struct plan *partitions, int64_t wanted)
 {
     wire_put_count(request, count_topics(partitions));
     for (size_t i = 0; i < partitions->count;) {
@@ -75,7 +75,7 @@ static void put_by_topic(struct wire_writer *request, const struct partition_ref
     }
 }
 
-struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct partition_refs *partitions)
+struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct plan *partitions)
 {
     bool with_capacity = newest >= LOG_DIRS_WITH_CAPACITY;
     struct wire_writer request =
@@ -89,8 +89,8 @@ struct wire_writer request_log_dirs(struct arena *arena, int newest, const struc
     return request;
 }
 
-struct wire_writer request_offsets(struct arena *arena, const struct partition_refs *partitions,
-                                   enum offset_wanted wanted, enum offset_asker asker)
+struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, enum offset_wanted wanted,
+                                   enum offset_asker asker)
 {
     struct wire_writer request = begin(arena, API_LIST_OFFSETS, 1, 1);
     wire_put(&request, asker, 4);
@@ -98,8 +98,7 @@ struct wire_writer request_offsets(struct arena *arena, const struct partition_r
     return request;
 }
 
-struct wire_writer request_offsets_by_time(struct arena *arena, const struct partition_refs *partitions,
-                                           const int64_t *times_ms)
+struct wire_writer request_offsets_by_time(struct arena *arena, const struct plan *partitions, const int64_t *times_ms)
 {
     enum { READ_UNCOMMITTED = 0, ANY_LEADER_EPOCH = -1 };
     struct wire_writer request = begin(arena, API_LIST_OFFSETS, OFFSETS_WITH_EPOCHS, OFFSETS_WITH_EPOCHS);
@@ -146,10 +145,10 @@ struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move 
     names_sort_unique(&paths);
     wire_put_count(&request, (int64_t)paths.count);
     VEC_EACH (path, &paths) {
-        struct partition_refs partitions = {0};
+        struct plan partitions = {0};
         for (size_t i = 0; i < count; i++)
             if (text_equal(moves[i].path, *path))
-                VEC_PUSH(arena, &partitions, (struct partition_ref){moves[i].topic, moves[i].partition});
+                plan_add(arena, &partitions, moves[i].topic, moves[i].partition);
         wire_put_string(&request, *path);
         put_by_topic(&request, &partitions, 0);
     }

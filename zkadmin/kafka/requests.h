@@ -14,12 +14,11 @@ struct wire_writer request_sasl_handshake(struct arena *arena, int newest, const
 struct wire_writer request_sasl_authenticate(struct arena *arena, int newest, const char *token, size_t length);
 /* NULL asks for all topics. It never creates one. */
 struct wire_writer request_metadata(struct arena *arena, int newest, const struct names *topics);
-struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct partition_refs *partitions);
-struct wire_writer request_offsets(struct arena *arena, const struct partition_refs *partitions,
-                                   enum offset_wanted wanted, enum offset_asker asker);
+struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct plan *partitions);
+struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, enum offset_wanted wanted,
+                                   enum offset_asker asker);
 /* Of leaders and followers: the first message at or after each partition's time. Needs OFFSETS_WITH_EPOCHS. */
-struct wire_writer request_offsets_by_time(struct arena *arena, const struct partition_refs *partitions,
-                                           const int64_t *times_ms);
+struct wire_writer request_offsets_by_time(struct arena *arena, const struct plan *partitions, const int64_t *times_ms);
 struct wire_writer request_configs(struct arena *arena, enum config_resource kind, const struct names *names,
                                    const char *const *keys);
 struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move *moves, size_t count);

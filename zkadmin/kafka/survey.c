@@ -69,7 +69,7 @@ static bool ask_what_it_holds(struct session *session, const struct question *qu
     if (!session_metadata(session, question->partitions ? &topics : NULL, &metadata))
         return false;
     VEC_EACH (held, &metadata.held)
-        if (!question->partitions || VEC_SEARCH(question->partitions, held, partition_ref_compare))
+        if (!question->partitions || VEC_SEARCH(question->partitions, held, move_compare))
             VEC_PUSH(arena, &broker->replicas,
                      (struct replica_view){held->topic, held->partition, .dir = -1, .bytes = SIZE_UNKNOWN,
                                            .start_offset = OFFSET_UNKNOWN, .end_offset = OFFSET_UNKNOWN});
@@ -85,10 +85,10 @@ static bool ask_one_offset(struct link *link, struct broker_view *broker, enum o
                            enum offset_asker asker)
 {
     struct arena *arena = link->channel.arena;
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     VEC_EACH (replica, &broker->replicas)
         if (!replica->future && (wanted == OFFSET_LATEST || replica->end_offset != OFFSET_UNKNOWN))
-            VEC_PUSH(arena, &partitions, (struct partition_ref){replica->topic, replica->partition});
+            plan_add(arena, &partitions, replica->topic, replica->partition);
     if (!partitions.count)
         return true;
     struct wire_reader reader;
@@ -101,7 +101,7 @@ static bool ask_one_offset(struct link *link, struct broker_view *broker, enum o
         wire_fail(&reader, "it does not list the partitions that were asked for");
     if (reader.fault)
         return exchange_invalid(link, &reader);
-    VEC_SORT(&results, partition_ref_compare);
+    VEC_SORT(&results, move_compare);
     VEC_EACH (result, &results) {
         if (result->error == KAFKA_TOPIC_DENIED && broker->offsets_answer.status == ANSWER_OK)
             broker->offsets_answer = denied(arena, "Describe", result->topic);

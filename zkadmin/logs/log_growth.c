@@ -23,17 +23,17 @@ int64_t growth_bytes(struct log_growth growth, int64_t ms)
     return (int64_t)fmin(bytes / SECOND_MS, (double)ROOM_UNKNOWN);
 }
 
-struct partition_refs partitions_growing_on_targets(struct arena *arena, const struct cluster *cluster,
-                                                    const struct plan *plan, const struct cluster_view *view)
+struct plan partitions_growing_on_targets(struct arena *arena, const struct cluster *cluster, const struct plan *plan,
+                                          const struct cluster_view *view)
 {
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     bool *is_target = ARENA_NEW(arena, bool, view->brokers.count);
     VEC_EACH (move, plan) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         const struct partition_view *told = view_partition(view, move->topic, move->partition);
         if (!partition || !told || told->bytes <= 0 || brokers_contain_all(partition->replicas, move->target))
             continue;
-        VEC_PUSH(arena, &partitions, (struct partition_ref){move->topic, move->partition});
+        plan_add(arena, &partitions, move->topic, move->partition);
         VEC_EACH (id, &move->target)
             if (!brokers_contain(partition->replicas, *id) && view_broker(view, *id))
                 is_target[view_broker(view, *id) - view->brokers.items] = true;
@@ -41,8 +41,8 @@ struct partition_refs partitions_growing_on_targets(struct arena *arena, const s
     for (size_t i = 0; i < view->brokers.count; i++)
         if (is_target[i])
             VEC_EACH (replica, &view->brokers.items[i].replicas)
-                VEC_PUSH(arena, &partitions, (struct partition_ref){replica->topic, replica->partition});
-    VEC_SORT(&partitions, partition_ref_compare);
-    VEC_UNIQUE(&partitions, partition_ref_compare);
+                plan_add(arena, &partitions, replica->topic, replica->partition);
+    VEC_SORT(&partitions, move_compare);
+    VEC_UNIQUE(&partitions, move_compare);
     return partitions;
 }

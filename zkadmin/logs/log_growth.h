@@ -15,5 +15,5 @@ struct log_growth log_growth_of(const struct produce_rates *rates, const struct 
 int64_t growth_bytes(struct log_growth growth, int64_t ms);
 /* The partitions whose growth matters to a plan: those that it copies, and all that lie on their targets. Empty if it
  * copies no messages. `view` is whole. */
-struct partition_refs partitions_growing_on_targets(struct arena *arena, const struct cluster *cluster,
-                                                    const struct plan *plan, const struct cluster_view *view);
+struct plan partitions_growing_on_targets(struct arena *arena, const struct cluster *cluster, const struct plan *plan,
+                                          const struct cluster_view *view);

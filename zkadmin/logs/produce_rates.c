@@ -7,7 +7,7 @@
 const struct produce_rate *produce_rate_of(const struct produce_rates *rates, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
-    return rates ? VEC_SEARCH(rates, &key, partition_ref_compare) : NULL;
+    return rates ? VEC_SEARCH(rates, &key, move_compare) : NULL;
 }
 
 static bool is_compacted(const struct broker_view *broker, const char *topic)

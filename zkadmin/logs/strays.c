@@ -18,7 +18,7 @@ static int stray_compare(const void *left, const void *right)
     const struct stray *a = left, *b = right;
     if (a->broker != b->broker)
         return COMPARE(a->broker, b->broker);
-    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : partition_ref_compare(a, b);
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : move_compare(a, b);
 }
 
 struct strays strays_of(struct arena *arena, const struct cluster *cluster, const struct cluster_view *before,

@@ -6,17 +6,17 @@
 
 void traffic_settle(struct traffic *traffic)
 {
-    VEC_SORT(traffic, partition_ref_compare);
+    VEC_SORT(traffic, move_compare);
     for (size_t i = traffic->count; i-- > 1;)
-        if (partition_ref_compare(&traffic->items[i - 1], &traffic->items[i]) == 0)
+        if (move_compare(&traffic->items[i - 1], &traffic->items[i]) == 0)
             traffic->items[i - 1].bytes_per_second += traffic->items[i].bytes_per_second;
-    VEC_UNIQUE(traffic, partition_ref_compare);
+    VEC_UNIQUE(traffic, move_compare);
 }
 
 static const struct traffic_rate *rate_of(const struct traffic *traffic, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
-    return VEC_SEARCH(traffic, &key, partition_ref_compare);
+    return VEC_SEARCH(traffic, &key, move_compare);
 }
 
 static int64_t whole_rate(double rate)

@@ -1,19 +1,20 @@
 #include "model/choice.h"
 
-bool singles_limit_topic(const struct partition_refs *singles, const char *topic)
+bool topic_is_partly_chosen(const struct plan *only_partitions, const char *topic)
 {
-    return singles && VEC_SEARCH(singles, &topic, compare_by_name);
+    return only_partitions && VEC_SEARCH(only_partitions, &topic, compare_by_name);
 }
 
-bool singles_allow(const struct partition_refs *singles, const char *topic, int32_t partition)
+bool partition_is_chosen(const struct plan *only_partitions, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
-    return !singles_limit_topic(singles, topic) || VEC_SEARCH(singles, &key, partition_ref_compare);
+    return !topic_is_partly_chosen(only_partitions, topic) || VEC_SEARCH(only_partitions, &key, move_compare);
 }
 
-void cluster_keep_singles(struct cluster *cluster, const struct partition_refs *singles)
+void cluster_keep_chosen_partitions(struct cluster *cluster, const struct plan *only_partitions)
 {
     VEC_EACH (topic, &cluster->topics)
-        if (singles_limit_topic(singles, topic->name))
-            VEC_KEEP_IF(partition, &topic->partitions, singles_allow(singles, topic->name, partition->id));
+        if (topic_is_partly_chosen(only_partitions, topic->name))
+            VEC_KEEP_IF(partition, &topic->partitions,
+                        partition_is_chosen(only_partitions, topic->name, partition->id));
 }

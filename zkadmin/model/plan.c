@@ -4,9 +4,12 @@
 
 int move_compare(const void *left, const void *right)
 {
-    const struct move *a = left, *b = right;
-    int by_topic = a->topic == b->topic ? 0 : strcmp(a->topic, b->topic);
-    return by_topic ? by_topic : COMPARE(a->partition, b->partition);
+    struct partition_ref a, b;
+    const size_t shared = offsetof(struct partition_ref, partition) + sizeof a.partition;
+    memcpy(&a, left, shared);
+    memcpy(&b, right, shared);
+    int by_topic = a.topic == b.topic ? 0 : strcmp(a.topic, b.topic);
+    return by_topic ? by_topic : COMPARE(a.partition, b.partition);
 }
 
 static int compare_moves(const void *left, const void *right)

@@ -3,6 +3,12 @@
 #include "base/text.h"
 #include "model/replica_dirs.h"
 
+/* One partition, as a key or a member. */
+struct partition_ref {
+    const char *topic;
+    int32_t partition;
+};
+
 struct move {
     const char *topic;
     int32_t partition;
@@ -11,13 +17,13 @@ struct move {
     struct replica_dirs *dirs; /* NULL if any log directories will do */
 };
 
-/* Sorted by topic and partition; whoever fills one calls plan_sort. */
+/* Sorted by topic and partition; whoever fills one calls plan_sort. With no targets, it is our list of partitions. */
 struct plan {
     VEC_FIELDS(struct move);
     const char *file; /* for messages; may be NULL */
 };
 
-int move_compare(const void *left, const void *right); /* or any structs that begin with topic and partition */
+int move_compare(const void *left, const void *right); /* or any structs that begin as a partition_ref does */
 void plan_add(struct arena *arena, struct plan *plan, const char *topic, int32_t partition); /* with no target */
 void plan_sort(struct plan *plan);
 const struct move *plan_find(const struct plan *plan, const char *topic, int32_t partition);

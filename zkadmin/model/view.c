@@ -1,19 +1,9 @@
 #include "model/view.h"
 
-int partition_ref_compare(const void *left, const void *right)
-{
-    struct partition_ref a, b;
-    const size_t shared = offsetof(struct partition_ref, partition) + sizeof a.partition;
-    memcpy(&a, left, shared);
-    memcpy(&b, right, shared);
-    int order = a.topic == b.topic ? 0 : strcmp(a.topic, b.topic);
-    return order ? order : COMPARE(a.partition, b.partition);
-}
-
 static int compare_replicas(const void *left, const void *right)
 {
     const struct replica_view *a = left, *b = right;
-    int order = partition_ref_compare(a, b);
+    int order = move_compare(a, b);
     return order ? order : COMPARE(a->future, b->future);
 }
 
@@ -40,7 +30,7 @@ const struct broker_view *view_broker(const struct cluster_view *view, broker_id
 const struct partition_view *view_partition(const struct cluster_view *view, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
-    return view ? VEC_SEARCH(&view->partitions, &key, partition_ref_compare) : NULL;
+    return view ? VEC_SEARCH(&view->partitions, &key, move_compare) : NULL;
 }
 
 const struct replica_view *view_replica(const struct broker_view *broker, const char *topic, int32_t partition)
@@ -71,8 +61,7 @@ const struct config *view_topic_config(const struct broker_view *broker, const c
 struct broker_list view_offline_replicas(const struct cluster_view *view, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
-    const struct offline_partition *found =
-        view ? VEC_SEARCH(&view->offline.partitions, &key, partition_ref_compare) : NULL;
+    const struct offline_partition *found = view ? VEC_SEARCH(&view->offline.partitions, &key, move_compare) : NULL;
     return found ? found->brokers : (struct broker_list){0};
 }
 
@@ -120,7 +109,7 @@ static bool tells_more(const struct partition_view *a, const struct partition_vi
 void view_settle(struct arena *arena, struct cluster_view *view)
 {
     VEC_SORT(&view->brokers, compare_brokers);
-    VEC_SORT(&view->offline.partitions, partition_ref_compare);
+    VEC_SORT(&view->offline.partitions, move_compare);
     names_sort_unique(&view->offline.topics);
     view->partitions.count = 0;
     VEC_EACH (broker, &view->brokers)
@@ -131,10 +120,10 @@ void view_settle(struct arena *arena, struct cluster_view *view)
                                                  replica->leader ? broker->id : NO_BROKER, replica->bytes,
                                                  replica->leader ? replica->start_offset : OFFSET_UNKNOWN,
                                                  replica->leader ? replica->end_offset : OFFSET_UNKNOWN});
-    VEC_SORT(&view->partitions, partition_ref_compare);
+    VEC_SORT(&view->partitions, move_compare);
     struct partition_view *best = view->partitions.items;
     VEC_EACH (partition, &view->partitions)
-        if (partition_ref_compare(partition, best) != 0)
+        if (move_compare(partition, best) != 0)
             *++best = *partition;
         else if (tells_more(partition, best))
             *best = *partition;

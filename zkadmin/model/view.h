@@ -3,6 +3,7 @@
 #pragma once
 #include "base/error.h"
 #include "model/config.h"
+#include "model/plan.h"
 #include "model/sizes.h"
 
 #define KEY_CLEANUP_POLICY "cleanup.policy"
@@ -34,15 +35,6 @@ enum answer_status {
 struct answer {
     enum answer_status status;
     const char *cause, *hint; /* of a failure. They do not name the broker, so equal failures have equal text */
-};
-
-struct partition_ref {
-    const char *topic;
-    int32_t partition;
-};
-
-struct partition_refs {
-    VEC_FIELDS(struct partition_ref);
 };
 
 struct log_dir {
@@ -137,5 +129,3 @@ const char *answer_status_name(enum answer_status status); /* "ok", "timed-out":
  * then sorts the brokers and fills `partitions`. */
 void broker_view_settle(struct broker_view *broker);
 void view_settle(struct arena *arena, struct cluster_view *view);
-/* For any struct that begins as a partition_ref does. */
-int partition_ref_compare(const void *left, const void *right);

@@ -24,9 +24,9 @@ static bool load_state(struct task *task, const struct source *source, const str
                         .topics = topics,
                         .run = &state->run};
     struct cluster *cluster = cluster_load(task->arena, &quiet, load, task->err);
-    if (!cluster || (source == task->source && !task_require_singles(task, cluster)))
+    if (!cluster || (source == task->source && !task_require_chosen_partitions(task, cluster)))
         return false;
-    cluster_keep_singles(cluster, &task->singles);
+    cluster_keep_chosen_partitions(cluster, &task->only_partitions);
     state->cluster = cluster;
     struct names left_out = {0};
     VEC_EACH (znode, &cluster->unreadable)
@@ -59,7 +59,8 @@ static bool compare_with_plan(struct task *task, struct plan *plan, const struct
         return false;
     if (topics)
         VEC_KEEP_IF(move, plan,
-                    names_contain(topics, move->topic) && singles_allow(&task->singles, move->topic, move->partition));
+                    names_contain(topics, move->topic) &&
+                        partition_is_chosen(&task->only_partitions, move->topic, move->partition));
     report->after = plan->file;
     report->diff = diff_to_plan(task->arena, *before, plan, &report->unknown);
     return true;

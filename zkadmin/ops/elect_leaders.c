@@ -17,7 +17,7 @@ static struct cluster *load_chosen(struct task *task)
     if (!task_start_job(task) || !task_choose_topics(task, &topics))
         return NULL;
     struct cluster *cluster = task_load(task, (struct load){.parts = LOAD_STATES, .topics = topics});
-    bool ok = cluster && task_keep_singles(task, cluster) &&
+    bool ok = cluster && task_keep_chosen_partitions(task, cluster) &&
               require_rules(&(struct preflight){.scope = IN_ELECT, .cluster = cluster}, task->err) &&
               task_open_brokers(task, cluster);
     return ok ? cluster : NULL;

@@ -35,11 +35,9 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
                                          int64_t timeout_ms)
 {
     struct plan leaderless = leaderless_partitions(arena, cluster);
-    struct partition_refs partitions = {0};
     struct log_tips tips = {0};
     VEC(broker_id) holders = {0};
     VEC_EACH (move, &leaderless) {
-        VEC_PUSH(arena, &partitions, (struct partition_ref){move->topic, move->partition});
         struct broker_list replicas =
             brokers_sorted_unique(arena, cluster_partition(cluster, move->topic, move->partition)->replicas);
         VEC_EACH (id, &replicas) {
@@ -52,7 +50,7 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
         asker_probe(asker, cluster, (struct broker_list){holders.items, holders.count});
         struct endpoints brokers = asker_endpoints(arena, asker, cluster);
         VEC_KEEP_IF(broker, &brokers, brokers_contain((struct broker_list){holders.items, holders.count}, broker->id));
-        struct question question = {VIEW_FOLLOWER_OFFSETS, timeout_ms, .wait_for_all = true, .partitions = &partitions};
+        struct question question = {VIEW_FOLLOWER_OFFSETS, timeout_ms, .wait_for_all = true, .partitions = &leaderless};
         cluster->view = kafka_ask(arena, asker->kafka, &brokers, &question);
         VEC_KEEP_IF(broker, &brokers, view_broker(cluster->view, broker->id)->offsets_answer.status == ANSWER_OK);
         if (brokers.count > 0)

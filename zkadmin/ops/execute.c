@@ -185,7 +185,7 @@ static struct run_goal goal_to_record(const struct task *task, const struct plan
                              .replication_factor = goal->replication_factor,
                              .repairs = goal->repair,
                              .named_topics = named,
-                             .named_partitions = goal->singles != NULL,
+                             .named_partitions = goal->only_partitions != NULL,
                              .more_topics = named ? topics_left_out(task->arena, planning) : (struct names){0},
                              .exclude = task->order.choice.exclude};
 }
@@ -197,7 +197,8 @@ enum error_kind rebalance(struct task *task, const struct goal *goal, struct run
     if (!planning)
         return task_failure(task);
     outcome->report = (struct run_report){.plan_cost = &planning->plan_cost, .planning = planning};
-    struct planned_goal planned = {planning->topics, planning->goal->singles, planning_shortfall(arena, planning)};
+    struct planned_goal planned = {planning->topics, planning->goal->only_partitions,
+                                   planning_shortfall(arena, planning)};
     struct driver driver = {task, outcome, .planned = &planned};
     struct vetted vetted = {&planning->planned->plan, goal_to_record(task, planning), planning->cluster,
                             .sizes = planning->sizes};

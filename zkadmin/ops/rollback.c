@@ -34,13 +34,13 @@ static bool find_saved_run(struct takeover *back, struct cluster *cluster, const
     if (!body)
         return false;
     struct names known = plan_topics(task->arena, &body->plan);
-    if (!task_choose_topics_among(task, &known, &topics) || !task_require_singles_in_plan(task, &body->plan))
+    if (!task_choose_topics_among(task, &known, &topics) || !task_require_chosen_partitions_in_plan(task, &body->plan))
         return false;
     if (plan_requires_dirs(&body->plan) &&
         !task_ask(task, cluster, (struct question){.parts = VIEW_LOG_DIRS}, NONE_NEEDED, &cluster->view))
         return false;
     back->undoes = topics ? NULL : head->id;
-    *saved = saved_from_run(task->arena, present, head, body, (struct undo_scope){topics, &task->singles});
+    *saved = saved_from_run(task->arena, present, head, body, (struct undo_scope){topics, &task->only_partitions});
     back->idle =
         arena_printf(task->arena, "nothing to roll back: the %spartitions of run %s are as they were before it",
                      topics ? "chosen " : "", head->id);
@@ -81,10 +81,10 @@ static bool find_saved_file(struct takeover *back, const struct present *present
     const struct names *topics;
     if ((earlier->snapshot && !earlier_require_same_cluster(task, earlier, present->cluster)) ||
         !task_choose_topics_among(task, &known, &topics) ||
-        !(earlier->snapshot ? task_require_singles(task, earlier->then.cluster)
-                            : task_require_singles_in_plan(task, &earlier->plan)))
+        !(earlier->snapshot ? task_require_chosen_partitions(task, earlier->then.cluster)
+                            : task_require_chosen_partitions_in_plan(task, &earlier->plan)))
         return false;
-    struct undo_scope scope = {topics, &task->singles};
+    struct undo_scope scope = {topics, &task->only_partitions};
     *saved = earlier->snapshot ? saved_from_snapshot(task->arena, present, &earlier->then, &earlier->moving, scope)
                                : saved_from_plan(task->arena, present, &earlier->plan, scope);
     if (!earlier->snapshot) {

@@ -7,7 +7,7 @@
 
 enum { SECOND_LOOK_MS = 2000 };
 
-static bool read_meter(struct task *task, const struct cluster *brokers, const struct partition_refs *partitions,
+static bool read_meter(struct task *task, const struct cluster *brokers, const struct plan *partitions,
                        struct copy_meter *meter, struct meter_reading *reading)
 {
     struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | VIEW_TOPIC_CONFIGS,
@@ -36,7 +36,7 @@ static bool measure(struct task *task, bool rates, struct verification *result)
     struct meter_reading reading = {copies_of_progress(task->arena, &result->progress, run, result->cluster, NULL),
                                     brokers, .pacing = run->body && run->lock.token ? &run->head.pacing : NULL};
     reading.leaders_ms = reading.pacing ? leader_phase_ms(task->arena, run) : 0;
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     for (enum copy_stage stage = COPY_UNASKED; stage <= COPY_DONE; stage++)
         copies_list_partitions(task->arena, &reading.copies, stage, SIZE_MAX, &partitions);
     struct copy_meter meter = copy_meter_new(task->arena);

@@ -12,9 +12,9 @@ enum balance { BALANCE_COUNTS, BALANCE_LOAD };
 
 /* A zeroed goal evens all topics over all live brokers. */
 struct goal {
-    const struct names *topics;           /* sorted; NULL for all */
-    const struct partition_refs *singles; /* see model/choice.h; or NULL. The others stay, and count as load */
-    struct broker_list brokers;           /* empty for all that are live */
+    const struct names *topics;         /* sorted; NULL for all */
+    const struct plan *only_partitions; /* see model/choice.h; or NULL. The others stay, and count as load */
+    struct broker_list brokers;         /* empty for all that are live */
     struct broker_list drain, demote;
     struct broker_list spare; /* meant to be empty: they get no new replica */
     VEC(struct replacement) replacements;

@@ -136,7 +136,7 @@ static bool copy_stops_writes(const struct problem *p, const struct subject *sub
 enum obstacle subject_obstacle(const struct problem *p, const struct subject *subject)
 {
     size_t factor = subject_factor(p, subject);
-    if (!singles_allow(p->goal->singles, subject->topic->name, subject->partition->id))
+    if (!partition_is_chosen(p->goal->only_partitions, subject->topic->name, subject->partition->id))
         return OBSTACLE_NOT_CHOSEN;
     if (!brokers_are_legal_replicas(subject->replicas))
         return OBSTACLE_ILLEGAL_REPLICAS;

@@ -116,7 +116,7 @@ static void place_replicas(struct problem *p, struct planned *planned)
             even_counts(p->goal, layout);
         planned->racks_force_skew = layout->racks > 1 && layout_spread(layout) > 1;
     }
-    if (goal_keeps_replicas(p->goal) || layout->copies >= layout->most_copies || p->goal->singles)
+    if (goal_keeps_replicas(p->goal) || layout->copies >= layout->most_copies || p->goal->only_partitions)
         planned->racks_force_skew = false; /* there is a nearer reason */
     arena_free(arena);
 }
@@ -144,7 +144,7 @@ static int leader_spread(const struct problem *p, const broker_index *leaders)
 static bool ends_uneven(const struct problem *p, const broker_index *leaders)
 {
     const struct layout *layout = &p->layout;
-    if (p->goal->singles)
+    if (p->goal->only_partitions)
         return false; /* the other partitions may well make that impossible */
     if (p->goal->leaders_only)
         return leader_spread(p, leaders) > 1;
@@ -197,7 +197,7 @@ static const broker_index *solve_by_load(struct problem *p, struct planned *plan
     bool ends_even = false;
     fill_within_budget(p->arena, p);
     const broker_index *leaders = balance_load(p, planned, &ends_even, err);
-    *uneven = !ends_even && planned->load_limit == LIMIT_NONE && !p->goal->singles &&
+    *uneven = !ends_even && planned->load_limit == LIMIT_NONE && !p->goal->only_partitions &&
               (p->goal->leaders_only || !goal_keeps_replicas(p->goal));
     return leaders;
 }

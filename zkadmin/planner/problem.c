@@ -48,7 +48,7 @@ static void list_subjects(struct problem *p)
                 p->subjects[layout->row_count++] = subject;
                 continue;
             }
-            if (chosen && singles_allow(p->goal->singles, topic->name, partition->id))
+            if (chosen && partition_is_chosen(p->goal->only_partitions, topic->name, partition->id))
                 VEC_PUSH(p->arena, &p->constrained, subject);
             if (!topic->deleting)
                 count_other(p, subject.replicas);

@@ -17,7 +17,7 @@ double flow_rate(struct flow flow)
 
 static int compare_copies(const void *left, const void *right)
 {
-    int order = partition_ref_compare(left, right);
+    int order = move_compare(left, right);
     return order ? order : COMPARE(((const struct copy *)left)->to, ((const struct copy *)right)->to);
 }
 
@@ -91,11 +91,11 @@ size_t copies_count(const struct copies *copies, enum copy_stage stage)
 }
 
 void copies_list_partitions(struct arena *arena, const struct copies *copies, enum copy_stage stage, size_t most,
-                            struct partition_refs *partitions)
+                            struct plan *partitions)
 {
     VEC_EACH (copy, copies)
         if (copy->stage == stage && partitions->count < most)
-            VEC_PUSH(arena, partitions, (struct partition_ref){copy->topic, copy->partition});
+            plan_add(arena, partitions, copy->topic, copy->partition);
 }
 
 bool tells_sizes(const struct cluster_view *view)

@@ -58,7 +58,7 @@ const struct copy *copies_find(const struct copies *copies, const struct copy *l
 size_t copies_count(const struct copies *copies, enum copy_stage stage);
 /* Adds the partitions of copies in `stage`, until there are `most` in all. */
 void copies_list_partitions(struct arena *arena, const struct copies *copies, enum copy_stage stage, size_t most,
-                            struct partition_refs *partitions);
+                            struct plan *partitions);
 bool tells_sizes(const struct cluster_view *view); /* some broker did; `view` may be NULL */
 /* What `follower`, which may be NULL, lacks of the leader's log. */
 int64_t bytes_lacking(const struct broker_view *leader_broker, const struct replica_view *leader,

@@ -239,7 +239,7 @@ static double bytes_of_largest_in_each_batch(struct arena *arena, const struct c
     VEC_EACH (copy, copies) {
         if (copy->stage != COPY_WAITING)
             continue;
-        if (!last || partition_ref_compare(last, copy) != 0)
+        if (!last || move_compare(last, copy) != 0)
             VEC_PUSH(arena, &sizes, 0);
         int64_t *size = &sizes.items[sizes.count - 1];
         *size = copy->left > INT64_MAX - *size ? INT64_MAX : *size + copy->left;

@@ -39,13 +39,13 @@ static void judge_partition(struct arena *arena, const struct cluster *cluster, 
 }
 
 struct goal_status goal_status_of(struct arena *arena, const struct cluster *cluster, const struct run_goal *goal,
-                                  const struct names *topics, const struct partition_refs *singles)
+                                  const struct names *topics, const struct plan *only_partitions)
 {
     struct goal_status status = {.unknown_topics = unreadable_topics(arena, cluster, topics)};
     VEC_EACH (topic, &cluster->topics) {
         bool chosen = !topic->deleting && (!topics || names_contain(topics, topic->name)), kept = false;
         VEC_EACH (partition, &topic->partitions) {
-            if (chosen && singles_allow(singles, topic->name, partition->id))
+            if (chosen && partition_is_chosen(only_partitions, topic->name, partition->id))
                 judge_partition(arena, cluster, goal, topic->name, partition, &status);
             else
                 kept |= has_any(partition->replicas, goal->emptied);

@@ -17,9 +17,9 @@ struct goal_status {
 
 bool run_goal_is_set(const struct run_goal *goal);
 /* Needs all topics, and the states of partitions on demoted brokers. `topics` is sorted, or NULL for all;
- * `singles` is as in model/choice.h. */
+ * `only_partitions` is as in model/choice.h. */
 struct goal_status goal_status_of(struct arena *arena, const struct cluster *cluster, const struct run_goal *goal,
-                                  const struct names *topics, const struct partition_refs *singles);
+                                  const struct names *topics, const struct plan *only_partitions);
 bool goal_holds(const struct goal_status *status);
 
 /* Those of `topics`, or of all if it is NULL, whose own znode is unreadable. */

@@ -24,7 +24,7 @@ static bool is_chosen(const struct gatherer *g, const char *topic)
 
 static bool is_chosen_whole(const struct gatherer *g, const char *topic)
 {
-    return is_chosen(g, topic) && !singles_limit_topic(g->scope.singles, topic);
+    return is_chosen(g, topic) && !topic_is_partly_chosen(g->scope.only_partitions, topic);
 }
 
 /* The live topic, if it is chosen and is still the one that was saved. */
@@ -49,7 +49,7 @@ static const struct topic *same_topic(struct gatherer *g, const char *name, stru
 static void keep(struct gatherer *g, const struct topic *topic, int32_t partition, struct broker_list replicas,
                  broker_id leader)
 {
-    if (!singles_allow(g->scope.singles, topic->name, partition))
+    if (!partition_is_chosen(g->scope.only_partitions, topic->name, partition))
         return;
     if (!topic_partition(topic, partition)) {
         TELL(g, conflicts, "%s-%d: not rolled back, because the partition does not exist", topic->name, partition);
@@ -230,7 +230,7 @@ struct saved_state saved_from_snapshot(struct arena *arena, const struct present
         if (!topic)
             continue;
         VEC_EACH (partition, &old->partitions)
-            if (singles_allow(scope.singles, old->name, partition->id))
+            if (partition_is_chosen(scope.only_partitions, old->name, partition->id))
                 keep_partition(&g, then, moving, topic, partition);
         if (!is_chosen_whole(&g, old->name))
             continue;

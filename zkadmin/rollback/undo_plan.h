@@ -41,8 +41,8 @@ struct saved_state {
 };
 
 struct undo_scope {
-    const struct names *topics;           /* NULL for all, and for the brokers' configs too */
-    const struct partition_refs *singles; /* as in model/choice.h. The configs of their topics stay */
+    const struct names *topics;         /* NULL for all, and for the brokers' configs too */
+    const struct plan *only_partitions; /* as in model/choice.h. The configs of their topics stay */
 };
 
 /* Each takes only what is in `scope`, and leaves out as conflicts what no longer is as it was. */

@@ -252,7 +252,7 @@ static void judge_replica(struct arena *arena, const struct situation *s, size_t
     }
     if (!seen.future && text_equal(seen.path, move.to) && !seen.attempt.was_stopped) {
         const struct uncleaned_log *log = uncleaned_log_on(s, &s->run->head, move.broker);
-        if (log && partition_ref_compare(log, &move) == 0)
+        if (log && move_compare(log, &move) == 0)
             add_action(
                 arena, &needs->impossible, index,
                 arena_printf(arena,

@@ -61,13 +61,13 @@ void find_slow_brokers(struct arena *arena, struct strains *strains, struct aren
 static int compare_followers(const void *left, const void *right)
 {
     const struct follower *a = left, *b = right;
-    return a->broker != b->broker ? COMPARE(a->broker, b->broker) : partition_ref_compare(a, b);
+    return a->broker != b->broker ? COMPARE(a->broker, b->broker) : move_compare(a, b);
 }
 
 static int compare_largest_first(const void *left, const void *right)
 {
     const struct partition_view *a = left, *b = right;
-    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : partition_ref_compare(a, b);
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : move_compare(a, b);
 }
 
 struct followers choose_followers(struct arena *arena, const struct cluster_view *view, const struct followers *earlier)

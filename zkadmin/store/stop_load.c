@@ -23,13 +23,10 @@ void ask_what_is_served(struct arena *arena, const struct asker *asker, struct c
     cluster->view = NULL;
     if (!asker || asker->facts->out_of_reach || asked.count == 0 || partitions->count == 0)
         return;
-    struct partition_refs refs = {0};
-    VEC_EACH (move, partitions)
-        VEC_PUSH(arena, &refs, (struct partition_ref){move->topic, move->partition});
     struct endpoints endpoints = asker_endpoints(arena, asker, cluster);
     VEC_KEEP_IF(endpoint, &endpoints, brokers_contain(asked, endpoint->id));
     struct question question = {VIEW_FOLLOWER_OFFSETS | (asked.count == 1 ? VIEW_OFFLINE_REPLICAS : 0),
-                                asker->patience_ms, .wait_for_all = true, .partitions = &refs};
+                                asker->patience_ms, .wait_for_all = true, .partitions = partitions};
     cluster->view = kafka_ask(arena, asker->kafka, &endpoints, &question);
 }
 

@@ -26,7 +26,7 @@ bool copy_watch_survey(struct copy_watch *watch, const struct sampler *sampler, 
     return true;
 }
 
-void copy_watch_list_waiting(struct arena *arena, const struct copy_watch *watch, struct partition_refs *partitions)
+void copy_watch_list_waiting(struct arena *arena, const struct copy_watch *watch, struct plan *partitions)
 {
     copies_list_partitions(arena, &watch->meter.copies, COPY_WAITING, MOST_SAMPLED, partitions);
 }

@@ -21,7 +21,7 @@ struct copy_watch copy_watch_new(struct arena *arena);
 bool copy_watch_survey(struct copy_watch *watch, const struct sampler *sampler, const struct cluster *cluster,
                        int64_t since_ms);
 /* Adds some partitions that are yet to be copied, whose produce rates the estimate needs. */
-void copy_watch_list_waiting(struct arena *arena, const struct copy_watch *watch, struct partition_refs *partitions);
+void copy_watch_list_waiting(struct arena *arena, const struct copy_watch *watch, struct plan *partitions);
 /* Whether the brokers tell sizes, and a sample or the counts of `status` are new since the last reading. */
 bool copy_watch_wants_reading(const struct copy_watch *watch, const struct sample *sample, const struct status *status);
 /* `pacing` is that of the run which the waiting copies belong to, or NULL. */

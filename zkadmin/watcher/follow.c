@@ -123,7 +123,7 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
         adopt(scratch, follower, &in_flight, run->body ? &run->body->plan : NULL);
         adopt_disk_moves(scratch, follower, cluster);
     }
-    struct partition_refs on_disks = partitions_requiring_dirs(scratch, &follower->plan);
+    struct plan on_disks = partitions_requiring_dirs(scratch, &follower->plan);
     if (on_disks.count > 0)
         cluster->view = asker_ask(scratch, follower->sampler.asker, cluster,
                                   (struct question){.parts = VIEW_LOG_DIRS, .partitions = &on_disks});
@@ -145,7 +145,7 @@ static void hear_brokers(struct arena *scratch, struct follower *follower, const
     if (copies.count > copies_count(&copies, COPY_RUNNING))
         copy_watch_survey(watch, &follower->sampler, seen->cluster, clock_steady_ms() - SURVEY_EVERY_MS);
     if (sampler_is_due(&follower->sampler)) {
-        struct partition_refs partitions = {0};
+        struct plan partitions = {0};
         copies_list_partitions(scratch, &copies, COPY_RUNNING, SIZE_MAX, &partitions);
         copy_watch_list_waiting(scratch, watch, &partitions);
         sampler_take(&follower->sampler, seen->cluster, &partitions);

@@ -17,7 +17,7 @@ bool sampler_is_due(const struct sampler *sampler)
     return sampler->asker && clock_steady_ms() >= sampler->due_ms;
 }
 
-void sampler_take(struct sampler *sampler, const struct cluster *cluster, const struct partition_refs *partitions)
+void sampler_take(struct sampler *sampler, const struct cluster *cluster, const struct plan *partitions)
 {
     struct arena *arena = sampler->arena_before;
     arena_reset(arena);

@@ -23,6 +23,6 @@ struct sampler {
 struct sampler sampler_new(struct arena *arena, const struct asker *asker); /* `asker` may be NULL */
 bool sampler_is_due(const struct sampler *sampler);
 /* Asks all registered brokers. One that is frozen holds this up for 1.5 s, once, and is then not waited for. */
-void sampler_take(struct sampler *sampler, const struct cluster *cluster, const struct partition_refs *partitions);
+void sampler_take(struct sampler *sampler, const struct cluster *cluster, const struct plan *partitions);
 /* The shorter of `wait_ms` and the time until the next sample is due; never 0. */
 int64_t sampler_shorten_wait(const struct sampler *sampler, int64_t wait_ms);

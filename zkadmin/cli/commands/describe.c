@@ -47,7 +47,7 @@ int cmd_describe(struct context *ctx)
     broker_id broker = option_given(options, OPT_BROKER) ? options->broker : NO_BROKER;
     /* Whoever looks for trouble has no time to watch the logs grow. */
     enum sizes_wanted wanted = options->unhealthy && !option_given(options, OPT_OVER) ? SIZES_ONLY : SIZES_AND_RATES;
-    if (!cluster || !task_keep_singles(&ctx->task, cluster) || !require_broker(ctx, cluster, broker) ||
+    if (!cluster || !task_keep_chosen_partitions(&ctx->task, cluster) || !require_broker(ctx, cluster, broker) ||
         !task_sizes(&ctx->task, cluster, wanted, &sizes, &cluster->view))
         return context_failure(ctx);
 

@@ -121,7 +121,7 @@ struct options {
 
     struct names topics;
     const char *topics_regex, *topics_file, *exclude;
-    struct partition_refs partitions; /* sorted; chosen beside the whole topics above */
+    struct plan partitions; /* sorted; chosen beside the whole topics above */
 
     broker_id broker; /* 0 is a broker too: ask option_given */
     bool unhealthy, markdown, kraft, repair, unclean;

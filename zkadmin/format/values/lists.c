@@ -130,7 +130,7 @@ bool parse_topic_list(struct arena *arena, const char *text, struct names *topic
     return true;
 }
 
-bool parse_partition_list(struct arena *arena, const char *text, struct partition_refs *partitions, struct error *err)
+bool parse_partition_list(struct arena *arena, const char *text, struct plan *partitions, struct error *err)
 {
     const char *hint = "write the topic, a dash and the number, like orders-0,orders-3";
     const char *at = skip_separators(text);
@@ -144,13 +144,13 @@ bool parse_partition_list(struct arena *arena, const char *text, struct partitio
         int64_t number;
         if (!is_topic_name(topic) || !take_digits(&digits, &number) || *digits || number > INT32_MAX)
             return refuse_value(name, "is not a partition", hint, err);
-        VEC_PUSH(arena, partitions, (struct partition_ref){topic, (int32_t)number});
+        plan_add(arena, partitions, topic, (int32_t)number);
         at = skip_separators(at + length);
     }
-    VEC_SORT(partitions, partition_ref_compare);
+    VEC_SORT(partitions, move_compare);
     size_t kept = 1;
     for (size_t i = 1; i < partitions->count; i++)
-        if (partition_ref_compare(&partitions->items[kept - 1], &partitions->items[i]) != 0)
+        if (move_compare(&partitions->items[kept - 1], &partitions->items[i]) != 0)
             partitions->items[kept++] = partitions->items[i];
     partitions->count = kept;
     return true;

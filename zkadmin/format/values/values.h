@@ -40,8 +40,8 @@ bool parse_capacities(struct arena *arena, const char *text, struct capacities *
 /* Adds to `topics`, which is then sorted and has no repeats. Each must be a name that Kafka allows. */
 bool parse_topic_list(struct arena *arena, const char *text, struct names *topics, struct error *err);
 bool is_topic_name(const char *text);
-/* orders-0,orders-3. Sorted for partition_ref_compare, without repeats. */
-bool parse_partition_list(struct arena *arena, const char *text, struct partition_refs *partitions, struct error *err);
+/* orders-0,orders-3. Sorted for move_compare, without repeats. */
+bool parse_partition_list(struct arena *arena, const char *text, struct plan *partitions, struct error *err);
 
 /* host[:port],[::1]:port/chroot. Fills hosts and chroot, in the form that the client library takes. */
 bool parse_connect(struct arena *arena, const char *text, struct connection *connection, struct error *err);

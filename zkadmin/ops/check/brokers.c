@@ -47,9 +47,9 @@ bool check_ask_before(struct task *task, struct checkup *checkup, const struct c
 static struct strays lasting_strays(struct task *task, const struct checkup *checkup)
 {
     struct strays seen = strays_of(task->arena, checkup->cluster, checkup->cluster->view, checkup->cluster->view);
-    struct partition_refs partitions = {0};
+    struct plan partitions = {0};
     VEC_EACH (stray, &seen)
-        VEC_PUSH(task->arena, &partitions, (struct partition_ref){stray->topic, stray->partition});
+        plan_add(task->arena, &partitions, stray->topic, stray->partition);
     if (partitions.count == 0)
         return seen;
     clock_sleep(TIME_TO_DROP_MS);
@@ -81,12 +81,9 @@ static void follow_copies(struct task *task, struct checkup *checkup)
 {
     enum { INTERVAL_MS = 2000, MOST_LOOKS = 14 };
     struct plan in_flight = cluster_moves_in_flight(task->arena, checkup->cluster);
-    struct partition_refs partitions = {0};
-    VEC_EACH (move, &in_flight)
-        VEC_PUSH(task->arena, &partitions, (struct partition_ref){move->topic, move->partition});
     bool thorough = checkup->needs_answers;
     struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | (thorough ? VIEW_TOPIC_CONFIGS : 0),
-                                .partitions = &partitions,
+                                .partitions = &in_flight,
                                 .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
     const struct cluster_view *first = asker_ask(task->arena, task->asker, checkup->cluster, question);
     for (int look = 0; look < (thorough ? MOST_LOOKS : 1) && first->partitions.count > 0 && !checkup->copies_gain;

@@ -46,9 +46,10 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
     if (!task_meet_brokers(task) || !task_read_sizes(task, &goal->sizes) || !task_choose_topics(task, &goal->topics) ||
         !require_no_run(task))
         return NULL;
-    goal->singles = task->singles.count ? &task->singles : NULL;
+    goal->only_partitions = task->only_partitions.count ? &task->only_partitions : NULL;
     struct cluster *cluster = task_load(task, (struct load){0});
-    if (!cluster || !task_require_singles(task, cluster) || !measure_for_goal(task, cluster, goal, &cluster->view))
+    if (!cluster || !task_require_chosen_partitions(task, cluster) ||
+        !measure_for_goal(task, cluster, goal, &cluster->view))
         return NULL;
     struct planning *planning = ARENA_NEW(task->arena, struct planning, 1);
     *planning = (struct planning){.cluster = cluster, .topics = goal->topics, .sizes = goal->sizes, .goal = goal};

@@ -34,7 +34,7 @@ static struct plan chosen_partitions(struct arena *arena, const struct cluster *
     VEC_EACH (topic, &cluster->topics)
         if (goal_covers(goal, topic))
             VEC_EACH (partition, &topic->partitions)
-                if (singles_allow(goal->singles, topic->name, partition->id) &&
+                if (partition_is_chosen(goal->only_partitions, topic->name, partition->id) &&
                     (which == ALL_CHOSEN || is_in_doubt(cluster, goal, topic->name, partition)))
                     plan_add(arena, &partitions, topic->name, partition->id);
     return partitions;

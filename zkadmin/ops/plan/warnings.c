@@ -45,11 +45,12 @@ static void warn_of_unknown_brokers(struct task *task, const struct cluster *clu
 static bool keeps_retired_broker(const struct goal *goal, const struct topic *topic)
 {
     bool covered = goal_covers(goal, topic);
-    if (covered && !singles_limit_topic(goal->singles, topic->name))
+    if (covered && !topic_is_partly_chosen(goal->only_partitions, topic->name))
         return false;
     VEC_EACH (partition, &topic->partitions)
         VEC_EACH (id, &partition->replicas)
-            if (goal_retires(goal, *id) && !(covered && singles_allow(goal->singles, topic->name, partition->id)))
+            if (goal_retires(goal, *id) &&
+                !(covered && partition_is_chosen(goal->only_partitions, topic->name, partition->id)))
                 return true;
     return false;
 }

@@ -44,16 +44,16 @@ static const struct names *topics_of_goal(struct arena *arena, const struct clus
 }
 
 /* The record does not list them, so after an interruption they are those of the plan. */
-static const struct partition_refs *singles_of_goal(struct arena *arena, const struct run_goal *goal,
-                                                    const struct planned_goal *planned, const struct plan *plan)
+static const struct plan *partitions_of_goal(struct arena *arena, const struct run_goal *goal,
+                                             const struct planned_goal *planned, const struct plan *plan)
 {
     if (!goal->named_partitions || planned)
-        return goal->named_partitions ? planned->singles : NULL;
-    struct partition_refs *singles = ARENA_NEW(arena, struct partition_refs, 1);
+        return goal->named_partitions ? planned->only_partitions : NULL;
+    struct plan *only_partitions = ARENA_NEW(arena, struct plan, 1);
     VEC_EACH (move, plan)
         if (!names_contain(&goal->more_topics, move->topic))
-            VEC_PUSH(arena, singles, (struct partition_ref){move->topic, move->partition});
-    return singles;
+            plan_add(arena, only_partitions, move->topic, move->partition);
+    return only_partitions;
 }
 
 static struct cluster *load_for_goal(struct task *task, const struct run_goal *goal)
@@ -138,7 +138,7 @@ bool judge_run_goal(struct task *task, const struct run_goal *goal, const struct
         return false;
     const struct names *topics = topics_of_goal(task->arena, cluster, goal, planned, plan);
     struct goal_status status =
-        goal_status_of(task->arena, cluster, goal, topics, singles_of_goal(task->arena, goal, planned, plan));
+        goal_status_of(task->arena, cluster, goal, topics, partitions_of_goal(task->arena, goal, planned, plan));
     if (goal_holds(&status))
         note_what_holds(task, cluster, goal, &status, !topics, &verdict->achieved);
     else

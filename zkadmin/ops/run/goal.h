@@ -4,9 +4,9 @@
 
 /* What the process that made the plan knows of its goal, beyond the run's record. */
 struct planned_goal {
-    const struct names *topics;           /* the chosen ones, or NULL for all */
-    const struct partition_refs *singles; /* see model/choice.h */
-    const char *shortfall;                /* why the plan will not reach it, or NULL */
+    const struct names *topics;         /* the chosen ones, or NULL for all */
+    const struct plan *only_partitions; /* see model/choice.h */
+    const char *shortfall;              /* why the plan will not reach it, or NULL */
 };
 
 struct goal_verdict {

@@ -34,7 +34,7 @@ static bool find_unwritable(struct task *task, const struct plan_checks *checks,
 static const struct produce_rates *measure_rates(struct task *task, const struct plan_checks *checks)
 {
     const struct cluster *cluster = checks->cluster;
-    struct partition_refs copied = partitions_growing_on_targets(task->arena, cluster, checks->plan, cluster->view);
+    struct plan copied = partitions_growing_on_targets(task->arena, cluster, checks->plan, cluster->view);
     int64_t over_ms = task->order.over_is_set ? task->order.over_ms : GLANCE_MS;
     /* A silent broker has used up the time that an operator who did not ask for this can be made to wait. */
     bool has_time =

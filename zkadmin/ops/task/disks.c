@@ -78,7 +78,7 @@ const struct disk_cost *task_compare_disks(struct task *task, const struct clust
 
 bool task_ask_for_dirs(struct task *task, struct cluster *cluster, const struct plan *plan)
 {
-    struct partition_refs partitions = partitions_requiring_dirs(task->arena, plan);
+    struct plan partitions = partitions_requiring_dirs(task->arena, plan);
     if (partitions.count == 0)
         return true;
     struct question question = {.parts = VIEW_LOG_DIRS, .partitions = &partitions};

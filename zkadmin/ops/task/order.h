@@ -1,7 +1,6 @@
 /* What the operator asked for, as far as several jobs read it. What only one job reads is in that job's own header. */
 #pragma once
 #include "model/run.h"
-#include "model/view.h"
 
 enum { NO_TIME_LIMIT = -1 };
 
@@ -9,7 +8,7 @@ enum { NO_TIME_LIMIT = -1 };
 struct topic_choice {
     struct names topics;
     const char *regex, *file, *exclude;
-    struct partition_refs partitions; /* sorted; chosen beside the whole topics */
+    struct plan partitions; /* sorted; chosen beside the whole topics */
 };
 
 /* What was typed now, and so counts for more than a config file, or what a run has stored. */

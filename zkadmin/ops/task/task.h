@@ -58,7 +58,7 @@ struct task {
     bool told_of_brokers;           /* that some do not answer */
     const struct sizes *file_sizes; /* these two are read once, as either may be standard input */
     const struct traffic *traffic;
-    struct partition_refs singles; /* of task_choose_topics; see model/choice.h */
+    struct plan only_partitions; /* of task_choose_topics; see model/choice.h */
 };
 
 /* For a job that gives the exit code. */

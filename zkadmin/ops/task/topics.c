@@ -115,16 +115,16 @@ bool choice_is_made(const struct topic_choice *choice)
 }
 
 /* Comes after the whole topics, since one of those may hold these partitions already. */
-static bool add_singles(struct task *task, const struct names *known, struct names *chosen)
+static bool add_partitions(struct task *task, const struct names *known, struct names *chosen)
 {
     struct names topics = {0};
     names_sort_unique(chosen);
-    task->singles = (struct partition_refs){0};
-    VEC_EACH (single, &task->order.choice.partitions) {
-        if (names_contain(chosen, single->topic))
+    task->only_partitions = (struct plan){0};
+    VEC_EACH (named, &task->order.choice.partitions) {
+        if (names_contain(chosen, named->topic))
             continue;
-        VEC_PUSH(task->arena, &task->singles, *single);
-        VEC_PUSH(task->arena, &topics, single->topic);
+        VEC_PUSH(task->arena, &task->only_partitions, *named);
+        VEC_PUSH(task->arena, &topics, named->topic);
     }
     names_sort_unique(&topics);
     return add_named(task, "--partitions", &topics, known, chosen);
@@ -140,10 +140,10 @@ bool task_choose_topics_among(struct task *task, const struct names *known, cons
     bool starts_from_all = !choice_names_topics(choice);
     if (!add_named(task, "--topics", starts_from_all ? known : &choice->topics, known, names) ||
         (choice->regex && !add_matching(task, known, names)) || (choice->file && !add_from_file(task, known, names)) ||
-        !add_singles(task, known, names) || (choice->exclude && !drop_excluded(task, known, names)))
+        !add_partitions(task, known, names) || (choice->exclude && !drop_excluded(task, known, names)))
         return false;
     names_sort_unique(names);
-    VEC_KEEP_IF(single, &task->singles, names_contain(names, single->topic));
+    VEC_KEEP_IF(named, &task->only_partitions, names_contain(names, named->topic));
     *chosen = names;
     if (names->count > 0)
         return true;
@@ -160,13 +160,13 @@ bool task_choose_topics(struct task *task, const struct names **chosen)
     return task_choose_topics_among(task, &listing.children, chosen);
 }
 
-bool task_require_singles(struct task *task, const struct cluster *cluster)
+bool task_require_chosen_partitions(struct task *task, const struct cluster *cluster)
 {
-    VEC_EACH (single, &task->order.choice.partitions) {
+    VEC_EACH (named, &task->order.choice.partitions) {
         const struct topic *topic =
-            cluster_has_loaded(cluster, single->topic) ? cluster_topic(cluster, single->topic) : NULL;
-        if (topic && !topic_partition(topic, single->partition)) {
-            error_set(task->err, ERR_REFUSED, "--partitions: unknown partition %s-%d", topic->name, single->partition);
+            cluster_has_loaded(cluster, named->topic) ? cluster_topic(cluster, named->topic) : NULL;
+        if (topic && !topic_partition(topic, named->partition)) {
+            error_set(task->err, ERR_REFUSED, "--partitions: unknown partition %s-%d", topic->name, named->partition);
             return error_hint(task->err, "%s has %zu partition%s, and the first is number 0", topic->name,
                               topic->partitions.count, text_plural(topic->partitions.count));
         }
@@ -174,11 +174,11 @@ bool task_require_singles(struct task *task, const struct cluster *cluster)
     return true;
 }
 
-bool task_require_singles_in_plan(struct task *task, const struct plan *plan)
+bool task_require_chosen_partitions_in_plan(struct task *task, const struct plan *plan)
 {
-    VEC_EACH (single, &task->singles) {
-        if (!plan_find(plan, single->topic, single->partition)) {
-            error_set(task->err, ERR_REFUSED, "--partitions: %s-%d is not in %s", single->topic, single->partition,
+    VEC_EACH (named, &task->only_partitions) {
+        if (!plan_find(plan, named->topic, named->partition)) {
+            error_set(task->err, ERR_REFUSED, "--partitions: %s-%d is not in %s", named->topic, named->partition,
                       plan->file ? plan->file : "the plan of that run");
             return error_hint(task->err, "check its number, or leave it out");
         }
@@ -186,10 +186,10 @@ bool task_require_singles_in_plan(struct task *task, const struct plan *plan)
     return true;
 }
 
-bool task_keep_singles(struct task *task, struct cluster *cluster)
+bool task_keep_chosen_partitions(struct task *task, struct cluster *cluster)
 {
-    if (!task_require_singles(task, cluster))
+    if (!task_require_chosen_partitions(task, cluster))
         return false;
-    cluster_keep_singles(cluster, &task->singles);
+    cluster_keep_chosen_partitions(cluster, &task->only_partitions);
     return true;
 }

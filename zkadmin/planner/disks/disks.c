@@ -23,8 +23,8 @@ struct subject {
     int *bin_of; /* for each directory; NO_DISK if it has failed */
     VEC(const struct log_dir *) dirs;
     struct disk_problem problem;
-    struct partition_refs partitions; /* by the tags of the items */
-    int64_t *fixed;                   /* the bins' loads before a search */
+    VEC(struct partition_ref) partitions; /* by the tags of the items */
+    int64_t *fixed;                       /* the bins' loads before a search */
     int64_t cost;
     struct partition_ref largest;
     int64_t largest_bytes;
@@ -33,7 +33,7 @@ struct subject {
 
 static bool is_chosen(const struct planner *p, const struct topic *topic, const struct partition *partition)
 {
-    return goal_covers(p->goal, topic) && singles_allow(p->goal->singles, topic->name, partition->id);
+    return goal_covers(p->goal, topic) && partition_is_chosen(p->goal->only_partitions, topic->name, partition->id);
 }
 
 /* A partition in the plan must be able to end in sync under its preferred leader. */

@@ -45,7 +45,7 @@ static enum hindrance hindrance_of_goal(const struct planning *planning, bool of
     static const enum hindrance limits[] = {
         [LIMIT_BYTES] = BY_MAX_BYTES, [LIMIT_COPIES] = BY_MAX_COPIES, [LIMIT_CAPACITY] = BY_CAPACITY};
     const struct goal *goal = planning->goal;
-    if (goal->singles || (goal_keeps_replicas(goal) && !(of_leaders && goal->leaders_only)))
+    if (goal->only_partitions || (goal_keeps_replicas(goal) && !(of_leaders && goal->leaders_only)))
         return BY_NARROW_GOAL;
     if (planning->planned->load_limit != LIMIT_NONE)
         return limits[planning->planned->load_limit];
