@@ -72,3 +72,11 @@ def lose_everything(zookeeper, kafka):
     zookeeper.start()
     kafka.reconnect()
     assert kafka.zk.get_children("/") == ["zookeeper"]
+
+
+def take_inventories(zkadmin, kafka):
+    """Gives the options that name them."""
+    (zkadmin.directory / "inventories").mkdir(exist_ok=True)
+    for n, broker in kafka.brokers.items():
+        zkadmin("inventory", broker.write_config(), "-o", f"inventories/{n}.json").expect(0)
+    return "--inventory", "inventories"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from kafka.steps import CRAWL, LARGE, copied, lose_everything, preferred_leaders, write_plan
+from kafka.steps import CRAWL, LARGE, copied, lose_everything, preferred_leaders, take_inventories, write_plan
 from rig import wait_until
 from support import ROOT
 from support.packages import run
@@ -60,7 +60,7 @@ def test_its_open_runs_and_its_snapshot(first_release, zkadmin, zookeeper, kafka
     assert_at(ORIGINAL)
 
     lose_everything(zookeeper, kafka)
-    zkadmin("restore", "old.json", "--yes").expect(0)
+    zkadmin("restore", "old.json", *take_inventories(zkadmin, kafka), "--yes").expect(0)
     kafka.start_brokers(1, 2, 3)
     kafka.wait_for_placement(topic, ORIGINAL)
     assert kafka.configs() == configs

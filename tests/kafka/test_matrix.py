@@ -18,6 +18,7 @@ from kafka.steps import (
     preferred_leaders,
     replica_counts,
     start_crawling,
+    take_inventories,
     write_plan,
 )
 from rig import wait_until
@@ -159,7 +160,7 @@ def test_restore(zkadmin, servers, kafka, topic, ledger):
     before = kafka.read("/cluster/id"), kafka.topics(), kafka.configs()
     zkadmin("snapshot", "-o", "saved.json").expect(0)
     lose_everything(servers[0], kafka)
-    zkadmin("restore", "saved.json", "--yes").expect(0)
+    zkadmin("restore", "saved.json", *take_inventories(zkadmin, kafka), "--yes").expect(0)
     kafka.start_brokers(*RACKS)
     kafka.wait_for_placement(topic, MOVED)
     assert (kafka.read("/cluster/id"), kafka.topics(), kafka.configs()) == before

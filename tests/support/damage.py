@@ -238,6 +238,13 @@ def throttles_of_another_tool(s):
     s.cluster.set_config("topics/t", {"leader.replication.throttled.replicas": "*"})
 
 
+@scene("retention-held", 0)
+def held_by_a_restore(s):
+    s.cluster.set_config("topics/t", {"retention.ms": "-1"})
+    keys = [{"entity": "topics/t", "key": "retention.ms", "before": "1000", "after": "-1"}]
+    s.cluster.put("/zkadmin/holds/t", {"version": 1, "entity": "topics/t", "created_znode": False, "keys": keys})
+
+
 @scene("rack-violation", 1)
 def racks_added_later(s):
     for broker, rack in {1: "a", 2: "a", 3: "b", 4: "b"}.items():

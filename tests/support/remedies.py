@@ -4,7 +4,7 @@ import re
 
 from support.program import PROGRAM
 
-ONLY_LOOKS = re.compile(r"zkadmin (describe|diff|watch|safe-to-stop)\b")
+ONLY_LOOKS = re.compile(r"zkadmin (describe|diff|watch|safe-to-stop|restore --end-hold --dry-run)\b")
 # Kafka's script is ZooKeeper's own shell, with the address as its first argument.
 ZOOKEEPER_SHELL = '#!/bin/sh\nexec /usr/share/zookeeper/bin/zkCli.sh -server "$@"\n'
 NO_SKEW = ("--skip", "replica-skew,leader-skew")

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import shutil
 
 import pytest
 from kazoo.security import make_acl, make_digest_acl
 
 from support.cluster import OLD, REQUEST, Cluster, round_robin, state_path
+from support.log_dirs import Host, take_inventories
 from support.runs import (
     FOO1_0,
     FOO1_1,
@@ -32,7 +34,24 @@ def save(zkadmin, foo):
 
 @pytest.fixture
 def restore(zkadmin):
-    return lambda *options, **more: zkadmin("restore", "saved.json", "--yes", *options, **more)
+    """From the snapshot alone."""
+    return lambda *options, **more: zkadmin("restore", "saved.json", "--yes", "--allow-data-loss", *options, **more)
+
+
+@pytest.fixture
+def carefully(zkadmin, foo):
+    """With inventories of empty logs where ZooKeeper has its replicas now, and with no flag for harm."""
+
+    def restore(*options):
+        shutil.rmtree(zkadmin.directory / "hosts", ignore_errors=True)
+        hosts = {n: Host(zkadmin.directory / "hosts", n) for n in range(1, 7)}
+        for (topic, number), replicas in (ORIGINAL | foo.assignment()).items():
+            for n in replicas:
+                hosts[n].log(f"{topic}-{number}")
+        take_inventories(zkadmin, hosts.values())
+        return zkadmin("restore", "saved.json", "--yes", "--inventory", "inventories", *options)
+
+    return restore
 
 
 @pytest.fixture
@@ -103,9 +122,9 @@ def test_it_refuses_while_anything_is_registered(foo, save, restore):
 
 def test_the_operator_confirms_that_brokers_are_stopped(zkadmin, foo, lost):
     with untouched(foo):
-        zkadmin("restore", "saved.json").expect(2, "--yes")
+        zkadmin("restore", "saved.json", "--allow-data-loss").expect(2, "--yes")
     for answer, code in (("n", 1), ("y", 0)):
-        process = zkadmin.start("restore", "saved.json", terminal=True)
+        process = zkadmin.start("restore", "saved.json", "--allow-data-loss", terminal=True)
         process.wait_for("every broker process stopped")
         process.type(f"{answer}\n")
         process.wait().expect(code)
@@ -134,10 +153,13 @@ def test_a_lost_subtree_comes_back_and_newer_states_stay(foo, save, restore):
     before = contents(foo)
     foo.delete("/config/topics")
     restore("--overwrite").expect(0)
-    assert contents(foo) == before
+    after = contents(foo)
+    assert after.keys() == before.keys()
+    assert {path for path in after if after[path] != before[path]} <= COUNTERS | set(map(state_path, ORIGINAL))
+    assert (foo.state(FOO1_0)["leader"], foo.state(FOO1_0)["isr"]) == (4, [4])
 
 
-def test_what_differs_is_kept_or_replaced_only_when_asked(foo, save, restore):
+def test_what_differs_is_kept_or_replaced_only_when_asked(foo, save, restore, carefully):
     save()
     foo.place(FOO1_0, [5, 6])
     foo.set_config("topics/foo1", {"retention.ms": "5"})
@@ -151,9 +173,9 @@ def test_what_differs_is_kept_or_replaced_only_when_asked(foo, save, restore):
     assert foo.assignment() == ORIGINAL | {FOO1_0: [5, 6], ("newer", 0): [1]}
     assert (foo.state(FOO1_0)["isr"], foo.config("topics/foo1")) == ([5, 6], {"retention.ms": "5"})
 
-    with untouched(foo):
-        restore("--overwrite").expect(1, "topic foo1", "moved", "retention.ms", "--allow-data-loss")
-    restore("--overwrite", "--allow-data-loss").expect(0)
+    carefully("--overwrite").expect(1, "retention.ms", "--allow-data-loss")
+    assert (foo.replicas(FOO1_0), foo.config("topics/foo1")) == ([5, 6], {"retention.ms": "5"})
+    restore("--overwrite").expect(0, "topic foo1", "moved")
     assert foo.assignment() == ORIGINAL | {("newer", 0): [1]}
     assert (foo.state(FOO1_0)["isr"], foo.config("topics/foo1")) == ([3, 4], {})
 
@@ -162,7 +184,7 @@ def test_overwriting_quotas_keeps_credentials_that_the_snapshot_lacks(foo, save,
     foo.set_config("users/ana", {"SCRAM-SHA-256": "salt=x", "request_percentage": "10"})
     save()
     stop_brokers(foo)
-    restore().expect(0, "nothing to restore")
+    assert restore("--json").expect(0).json["conflicts"] == []
     foo.set_config("users/ana", {"SCRAM-SHA-256": "salt=y", "request_percentage": "20"})
     restore("--overwrite").expect(0)
     assert foo.config("users/ana") == {"SCRAM-SHA-256": "salt=y", "request_percentage": "10"}
@@ -222,7 +244,9 @@ def assert_whole(cluster, assignment):
 
 def test_no_broker_can_start_on_an_interrupted_restore_and_it_can_be_finished(zkadmin, foo, proxy, large, restore):
     found_a_new_cluster(foo)
-    process = zkadmin.start("restore", "saved.json", "--yes", "--overwrite", "--zookeeper", proxy.address)
+    process = zkadmin.start(
+        "restore", "saved.json", "--yes", "--overwrite", "--allow-data-loss", "--zookeeper", proxy.address
+    )
     proxy.after(1, process.kill, cut=True)
     process.wait()
     assert foo.get("/cluster/id").startswith(b"zkadmin restore is unfinished")
@@ -304,19 +328,19 @@ def test_a_bad_file_is_refused_and_nothing_written(zkadmin, foo, lost, restore, 
         restore("--overwrite").expect(2, "saved.json", cause)
 
 
-def test_overwrite_shortens_no_retention_without_its_flag(foo, save, restore):
+def test_overwrite_shortens_no_retention_without_its_flag(foo, save, carefully):
     set_configs(foo, {"topics/foo1": {"retention.ms": "20000", "flush.ms": "5"}, "brokers/<default>": {}})
     save()
     raised = {"topics/foo1": {"retention.ms": "-1"}, "brokers/<default>": {"log.retention.ms": "-1"}}
     set_configs(foo, raised)
     stop_brokers(foo)
     with untouched(foo):
-        restore("--overwrite", "--dry-run").expect(1, "not everything would be restored")
-    assert len(restore("--overwrite", "--json").expect(1, "--allow-data-loss").json["not_restored"]) == 2
+        carefully("--overwrite", "--dry-run").expect(1, "not everything would be restored")
+    assert len(carefully("--overwrite", "--json").expect(1, "--allow-data-loss").json["not_restored"]) == 2
     assert foo.configs() == raised | {"topics/foo1": {"retention.ms": "-1", "flush.ms": "5"}}
     with untouched(foo):
-        restore("--overwrite").expect(1, "--allow-data-loss")
-    restore("--overwrite", "--allow-data-loss").expect(0, "can delete messages")
+        carefully("--overwrite").expect(1, "--allow-data-loss")
+    carefully("--overwrite", "--allow-data-loss").expect(0, "can delete messages")
     assert foo.configs() == {"topics/foo1": {"retention.ms": "20000", "flush.ms": "5"}}
 
 
@@ -324,8 +348,8 @@ def test_overwrite_never_turns_tiered_storage_off(foo, save, restore):
     save()
     foo.set_config("topics/foo1", {"remote.storage.enable": "true"})
     stop_brokers(foo)
-    with untouched(foo):
-        restore("--overwrite", "--allow-data-loss").expect(1, "tiered storage")
+    restore("--overwrite").expect(1, "tiered storage")
+    assert foo.config("topics/foo1") == {"remote.storage.enable": "true"}
 
 
 def test_overwrite_brings_back_a_key_store_together_with_its_password(foo, save, restore):
@@ -357,8 +381,6 @@ def test_the_preview_warns_of_a_recreated_topic(foo, save, restore):
     stop_brokers(foo)
     [warning] = restore("--overwrite", "--dry-run", "--json").expect(0).json["warnings"]
     assert ("created again" in warning, warning.endswith(": foo2")) == (True, True)
-    wipe(foo)
-    restore("--dry-run").expect(0, "created again", "does not match the topic ID")
 
 
 @pytest.mark.parametrize("era", [OLD])

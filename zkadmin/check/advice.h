@@ -51,8 +51,6 @@ const char *only_with_data(const struct inspection *in, struct broker_list broke
 const char *before_empty_start(const struct inspection *in, struct broker_list brokers);
 const char *once_empty_is_safe(const struct inspection *in, struct broker_list brokers, const char *step);
 const char *advice_for_failed_disk(const struct inspection *in, broker_id id);
-/* Its topic is gone, or its partition has no leader that is known to hold as much. */
-bool stray_may_be_last_copy(const struct inspection *in, const struct stray *stray);
 const char *before_any_move(const struct inspection *in); /* ends in "Then "; or "" */
 /* For the partitions that have no state znode. NULL if any of their replicas may lead with no loss. */
 const char *advice_for_no_state(const struct inspection *in);

@@ -6,6 +6,7 @@
 #include "logs/produce_rates.h"
 #include "logs/strays.h"
 #include "model/capacity.h"
+#include "model/holds.h"
 #include "progress/copy_trouble.h"
 
 /* Where a rule applies. Each scope fills only those inputs that its rules read. */
@@ -67,6 +68,7 @@ struct checkup {
     const char *baseline_file;
     bool needs_answers; /* --ask-brokers yes */
     struct strays strays;
+    struct holds holds;
     bool copies_gain;             /* the brokers show that the overdue moves come closer to their end */
     struct copy_trouble trouble;  /* or why they do not */
     const struct sizes *sizes;    /* of --sizes, or NULL */

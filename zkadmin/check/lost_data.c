@@ -2,6 +2,7 @@
  * last in sync and comes back empty leads, and the others cut their logs to match. So they have to lead first. */
 #include "check/advice.h"
 #include "logs/offline.h"
+#include "safety/stray.h"
 
 enum { MOST_PARTITIONS_IN_COMMAND = 20 };
 
@@ -174,22 +175,14 @@ const char *advice_for_no_state(const struct inspection *in)
                         fullest.count > 0 ? arena_printf(in->arena, " (%s)", examples_text(in, &fullest)) : "");
 }
 
-bool stray_may_be_last_copy(const struct inspection *in, const struct stray *stray)
-{
-    const struct partition *partition = cluster_partition(in->cluster, stray->topic, stray->partition);
-    broker_id leader = partition ? partition_known_leader(in->cluster, partition) : NO_BROKER;
-    const struct replica_view *led =
-        view_replica(view_broker(in->cluster->view, leader), stray->topic, stray->partition);
-    return stray->bytes > (led ? led->bytes : 0);
-}
-
 /* A copy needs no restart, which a damaged cluster may not bear. */
 const char *before_any_move(const struct inspection *in)
 {
     struct examples strays = {0};
     for (size_t i = 0; in->checkup && i < in->checkup->strays.count; i++) {
         const struct stray *stray = &in->checkup->strays.items[i];
-        if (cluster_partition(in->cluster, stray->topic, stray->partition) && stray_may_be_last_copy(in, stray))
+        if (cluster_partition(in->cluster, stray->topic, stray->partition) &&
+            stray_may_be_last_copy(in->cluster, in->cluster->view, stray->topic, stray->partition, stray->broker))
             ADD_EXAMPLE(in, &strays, "%s-%d on broker %d", stray->topic, stray->partition, stray->broker);
     }
     if (strays.count == 0)

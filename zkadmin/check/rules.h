@@ -65,6 +65,7 @@ void find_missing_answers(struct inspection *in);
 void find_failed_log_dirs(struct inspection *in);
 void find_full_disks(struct inspection *in);
 void find_stray_replicas(struct inspection *in);
+void find_moves_onto_last_copies(struct inspection *in);
 void find_returned_targets(struct inspection *in);
 void find_config_mismatches(struct inspection *in);
 
@@ -115,6 +116,7 @@ void find_stuck_reassignments(struct inspection *in);
 void find_stuck_election(struct inspection *in);
 void find_stuck_deletions(struct inspection *in);
 void find_interrupted_run(struct inspection *in);
+void find_held_topics(struct inspection *in);
 void find_leftover_throttles(struct inspection *in);
 void find_leftover_retention(struct inspection *in);
 

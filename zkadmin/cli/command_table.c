@@ -85,10 +85,14 @@ const struct command command_table[] = {
     {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN) | OPTION(NO_CONFIGS), cmd_rollback,
      .summary = "bring back the placement and configs of a snapshot, or undo a --run",
      .example = "rollback before.json --topics foo1"},
-    {"restore", "SNAPSHOT", 1, 1, WRITING | OPTION(OVERWRITE) | OPTION(MISSING_ONLY) | OPTION(STALE_BROKERS) |
-     OPTION(ALLOW_DATA_LOSS) | OPTION(ALLOW_DOWNTIME), cmd_restore,
-     .summary = "rebuild lost znodes while the brokers are stopped",
-     .example = "restore before.json --dry-run"},
+    {"inventory", "PATH...", 1, SIZE_MAX, COMMON_OPTIONS | OPTION(OUTPUT), cmd_inventory,
+     .summary = "on a broker's host: list what its log directories hold, for restore",
+     .example = "inventory /etc/kafka/server.properties -o broker-1.json"},
+    {"restore", "[SNAPSHOT]", 0, 1, WRITING | OPTION(OVERWRITE) | OPTION(MISSING_ONLY) | OPTION(STALE_BROKERS) |
+     OPTION(ALLOW_DATA_LOSS) | OPTION(ALLOW_DOWNTIME) | OPTION(INVENTORY) | OPTION(END_HOLD) | OPTION(ONLY) |
+     OPTION(BROKERS) | OPTION(DRAIN) | TOPIC_CHOICE | OPTION(EXCLUDE), cmd_restore,
+     .summary = "rebuild lost znodes from a snapshot and the stopped brokers' disks",
+     .example = "restore before.json --inventory inventories/ --dry-run"},
     {"check", "[PLAN]", 0, 1, READING | CHECKING, cmd_check,
      .summary = "check the cluster's health, for cron and monitoring",
      .example = "check --prometheus -o kafka.prom",

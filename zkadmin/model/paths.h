@@ -21,11 +21,13 @@
 #define PATH_RUN "/zkadmin/run"
 #define PATH_RUNS "/zkadmin/runs"
 #define PATH_OVERRIDES "/zkadmin/configs"
+#define PATH_HOLDS "/zkadmin/holds"
 
 /* Formats for printf. */
 #define TOPIC_PATH PATH_TOPICS "/%s"
 #define STATE_PATH PATH_TOPICS "/%s/partitions/%d/state"
 #define CONFIG_PATH PATH_CONFIG "/%s"
+#define HOLD_PATH PATH_HOLDS "/%s"
 #define RUN_PATH PATH_RUNS "/%s"
 #define RUN_CHUNK_PATH PATH_RUNS "/%s/body-%zu"
 #define RUN_HEAD_PATH PATH_RUNS "/%s/head"

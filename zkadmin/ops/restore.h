@@ -1,15 +1,9 @@
-/* Bringing lost znodes back. */
+/* Bringing lost znodes back, from a snapshot, from the brokers' disks, or from both. */
 #pragma once
-#include "restore/restore.h"
-#include "zk/zk.h"
+#include "ops/task/task.h"
+#include "report/runs/restore.h"
 
-/* Reads all that ZooKeeper holds into `order`, and works out the writes. */
-struct restoration *restore_prepare(struct arena *arena, struct zk *zk, struct restore_order *order, struct error *err);
-/* Refuses conflicts that the order does not settle. */
-bool restore_is_allowed(struct arena *arena, const struct restore_order *order, const struct restoration *restoration,
-                        struct error *err);
-/* Creates the chroot and what is missing above it, with `acl`, or open to all if that is NULL. */
-bool restore_chroot(struct arena *arena, struct zk *zk, const char *chroot, const struct acl *acl, struct error *err);
-/* After a failure, `*begun` tells whether the restore is left unfinished. */
-bool restore_write(struct arena *arena, struct zk *zk, struct restore_order *order, struct restoration *restoration,
-                   bool *begun, struct error *err);
+/* The task's source is a ZooKeeper, whose chroot may be missing. `order` needs its sources, brokers and choice of
+ * conflicts; `saved` is NULL if there is no snapshot. `report` has a restoration if that was carried out, only
+ * shown, or refused. */
+enum error_kind restore_cluster(struct task *task, struct restore_order *order, struct restore_report *report);

@@ -7,14 +7,12 @@
 
 #include <string.h>
 
-enum { PRODUCER_BLOCK_SIZE = 1000 };
-
 static bool exists(const struct znode *node)
 {
     return node->status == ZNODE_FOUND;
 }
 
-static void set_text(struct znode *node, const char *text)
+void znode_set_text(struct znode *node, const char *text)
 {
     node->data = text;
     node->length = strlen(text);
@@ -31,14 +29,14 @@ bool znode_survived(const struct znode *saved, const struct znode *now)
            now->changed_zxid >= saved->changed_zxid;
 }
 
-enum verdict judge_verbatim(const struct judged *znode)
+enum decision judge_verbatim(const struct judged *znode)
 {
     if (!exists(&znode->now))
-        return VERDICT_WRITE;
-    return same_bytes(&znode->wanted, &znode->now) ? VERDICT_KEEP : VERDICT_CONFLICT;
+        return DECISION_WRITE;
+    return same_bytes(&znode->wanted, &znode->now) ? DECISION_KEEP : DECISION_CONFLICT;
 }
 
-static bool same_config(struct arena *arena, const struct znode *a, const struct znode *b)
+bool same_config(struct arena *arena, const struct znode *a, const struct znode *b)
 {
     struct config first = {0}, second = {0};
     struct error ignored;
@@ -62,20 +60,20 @@ static bool remove_overrides(struct arena *arena, const struct run *run, struct 
         return true;
     VEC_EACH (edit, &override->keys)
         config_set(arena, &config, edit->key, run_lasting_value(run, entity, &config, edit->key));
-    set_text(node, encode_config(arena, &config));
+    znode_set_text(node, encode_config(arena, &config));
     return config.entries.count > 0 || !override->created_znode;
 }
 
-enum verdict judge_config(struct arena *arena, const struct restore_order *order, struct judged *znode)
+enum decision judge_config(struct arena *arena, const struct restore_order *order, struct judged *znode)
 {
     if (znode_survived(&znode->wanted, &znode->now) && same_bytes(&znode->wanted, &znode->now))
-        return VERDICT_KEEP;
+        return DECISION_KEEP;
     bool needed = remove_overrides(arena, order->saved_run, &znode->wanted);
     if (!exists(&znode->now))
-        return needed ? VERDICT_WRITE : VERDICT_KEEP;
-    if (names_contain(&order->saved->left_out, znode->wanted.path))
+        return needed ? DECISION_WRITE : DECISION_KEEP;
+    if (names_contain(&order->saved->left_out, znode->wanted.path) || !order_wants(order, ONLY_USERS))
         copy_credentials(arena, &znode->wanted, &znode->now);
-    return same_config(arena, &znode->wanted, &znode->now) ? VERDICT_KEEP : VERDICT_CONFLICT;
+    return same_config(arena, &znode->wanted, &znode->now) ? DECISION_KEEP : DECISION_CONFLICT;
 }
 
 /* An ISR is never emptied: that would leave the partition to an unclean election. */
@@ -98,8 +96,9 @@ static int32_t raised(int32_t epoch, int32_t margin)
     return epoch > INT32_MAX - margin ? INT32_MAX : epoch + margin;
 }
 
-enum verdict judge_state(struct arena *arena, const struct restore_order *order, struct broker_list replicas,
-                         struct judged *znode)
+/* A ZooKeeper that came back from its own backup looks like one that never died, so its epoch is raised too. */
+enum decision judge_state(struct arena *arena, const struct restore_order *order, struct broker_list replicas,
+                          struct judged *znode)
 {
     struct partition_state saved = {0}, now = {0};
     struct error ignored;
@@ -107,21 +106,39 @@ enum verdict judge_state(struct arena *arena, const struct restore_order *order,
         return judge_verbatim(znode);
     saved.leader_epoch = raised(saved.leader_epoch, EPOCH_MARGIN);
     bool readable = exists(&znode->now) && decode_state(arena, &znode->now, &now, &ignored);
-    bool newer = readable && (znode_survived(&znode->wanted, &znode->now) || now.leader_epoch >= saved.leader_epoch);
+    bool high_enough = readable && now.leader_epoch >= saved.leader_epoch;
+    bool newer = high_enough || (readable && znode_survived(&znode->wanted, &znode->now));
 
     /* A newer ISR is what keeps messages safe, so not even --overwrite puts an older one in its place. */
     if (newer && (brokers_contain_all(replicas, now.isr) || brokers_contain_all(saved.isr, now.isr))) {
-        if (!remove_stale(arena, &now, replicas, order->stale_brokers))
-            return VERDICT_KEEP;
-        now.leader_epoch = raised(now.leader_epoch, 1);
-        set_text(&znode->wanted, encode_state(arena, &znode->now, &now));
-        return VERDICT_WRITE;
+        if (!remove_stale(arena, &now, replicas, order->stale_brokers) && high_enough)
+            return DECISION_KEEP;
+        now.leader_epoch = raised(now.leader_epoch, high_enough ? 1 : EPOCH_MARGIN);
+        znode_set_text(&znode->wanted, encode_state(arena, &znode->now, &now));
+        return DECISION_WRITE;
     }
-    if (readable && now.leader_epoch >= saved.leader_epoch)
+    if (high_enough)
         saved.leader_epoch = raised(now.leader_epoch, 1);
     remove_stale(arena, &saved, replicas, order->stale_brokers);
-    set_text(&znode->wanted, encode_state(arena, &znode->wanted, &saved));
+    znode_set_text(&znode->wanted, encode_state(arena, &znode->wanted, &saved));
     return judge_verbatim(znode);
+}
+
+enum decision judge_found_state(struct arena *arena, struct broker_list replicas, struct judged *znode)
+{
+    struct partition_state found = {0}, now = {0};
+    struct error ignored;
+    if (!decode_state(arena, &znode->wanted, &found, &ignored) || !brokers_contain_all(replicas, found.isr))
+        return DECISION_KEEP;
+    found.leader_epoch = raised(found.leader_epoch, EPOCH_MARGIN);
+    if (exists(&znode->now) && decode_state(arena, &znode->now, &now, &ignored) &&
+        now.leader_epoch >= found.leader_epoch) {
+        if (brokers_same_set(now.isr, found.isr) && brokers_contain(found.isr, now.leader))
+            return DECISION_KEEP;
+        found.leader_epoch = raised(now.leader_epoch, 1);
+    }
+    znode_set_text(&znode->wanted, encode_state(arena, &znode->wanted, &found));
+    return DECISION_WRITE;
 }
 
 int32_t highest_controller_epoch(const struct cluster *cluster)
@@ -133,27 +150,25 @@ int32_t highest_controller_epoch(const struct cluster *cluster)
     return highest;
 }
 
-enum verdict judge_controller_epoch(struct arena *arena, const struct restore_order *order, struct judged *znode)
+enum decision judge_controller_epoch(struct arena *arena, const struct restore_order *order, struct judged *znode)
 {
-    int32_t saved = highest_controller_epoch(order->saved_cluster), wanted = raised(saved, EPOCH_MARGIN), now;
+    int32_t wanted = raised(highest_controller_epoch(order->saved_cluster), EPOCH_MARGIN), now;
     struct error ignored;
-    if (exists(&znode->now) && decode_controller_epoch(&znode->now, &now, &ignored) &&
-        now >= (znode_survived(&znode->wanted, &znode->now) ? saved : wanted))
-        return VERDICT_KEEP;
-    set_text(&znode->wanted, arena_printf(arena, "%d", wanted));
-    return VERDICT_WRITE;
+    if (exists(&znode->now) && decode_controller_epoch(&znode->now, &now, &ignored) && now >= wanted)
+        return DECISION_KEEP;
+    znode_set_text(&znode->wanted, arena_printf(arena, "%d", wanted));
+    return DECISION_WRITE;
 }
 
 /* Even if no id had been handed out when the snapshot was taken, some may have been since. */
-enum verdict judge_producer_block(struct arena *arena, struct judged *znode)
+enum decision judge_producer_block(struct arena *arena, struct judged *znode)
 {
     struct producer_block wanted = {.end = PRODUCER_BLOCK_SIZE - 1}, now;
     decode_producer_block(&znode->wanted, &wanted);
     wanted.start += PRODUCER_ID_MARGIN;
     wanted.end += PRODUCER_ID_MARGIN;
-    if (znode_survived(&znode->wanted, &znode->now) ||
-        (decode_producer_block(&znode->now, &now) && now.end >= wanted.end))
-        return VERDICT_KEEP;
-    set_text(&znode->wanted, encode_producer_block(arena, &wanted));
-    return VERDICT_WRITE;
+    if (decode_producer_block(&znode->now, &now) && now.end >= wanted.end)
+        return DECISION_KEEP;
+    znode_set_text(&znode->wanted, encode_producer_block(arena, &wanted));
+    return DECISION_WRITE;
 }

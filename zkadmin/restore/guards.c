@@ -85,12 +85,23 @@ static bool guard_stale_brokers(const struct restore_order *order, struct error 
 {
     for (size_t i = 0; i < order->stale_brokers.count; i++) {
         broker_id id = order->stale_brokers.items[i];
-        if (!cluster_knows_broker(order->saved_cluster, id)) {
+        if (!cluster_knows_broker(order->saved_cluster, id) && !brokers_contain(order->brokers, id)) {
             error_set(err, ERR_REFUSED, "--stale-brokers: %s has no broker %d", order->saved->file, id);
             return error_hint(err, "`zkadmin describe --snapshot FILE` lists its brokers");
         }
     }
     return true;
+}
+
+static bool guard_stopped(struct arena *arena, const struct names *answering, struct error *err)
+{
+    if (answering->count == 0)
+        return true;
+    error_set(err, ERR_REFUSED, "broker%s %s still answer%s, and running brokers would not follow restored znodes",
+              text_plural(answering->count), names_text(arena, answering, MOST_NAMED),
+              answering->count == 1 ? "s" : "");
+    return error_hint(err, "check the address and the chroot; if the data is really lost, stop every broker process. "
+                           "To restore a copy that those brokers will never use, give --ask-brokers no");
 }
 
 bool restore_guard(struct arena *arena, const struct restore_order *order, struct error *err)
@@ -103,5 +114,5 @@ bool restore_guard(struct arena *arena, const struct restore_order *order, struc
         return error_hint(err, "such a number was probably set by hand; use a snapshot from before that");
     }
     return guard_complete(order->saved, err) && guard_present(arena, order->present, err) &&
-           guard_stale_brokers(order, err);
+           guard_stopped(arena, &order->answering, err) && guard_stale_brokers(order, err);
 }

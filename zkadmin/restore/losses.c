@@ -21,20 +21,21 @@ static struct config_edits edits_between(struct arena *arena, const struct confi
     return edits;
 }
 
-enum verdict spare_config_keys(struct arena *arena, const struct restore_order *order, struct judged *znode,
-                               struct restoration *result)
+enum decision spare_config_keys(struct arena *arena, const struct restore_order *order, struct judged *znode,
+                                struct restoration *result)
 {
-    const struct config *now = cluster_config(order->present_cluster, znode->wanted.path + strlen(PATH_CONFIG "/"));
-    struct config wanted = {0};
+    struct config present = {.entity = znode->wanted.path + strlen(PATH_CONFIG "/")}, *now = &present, wanted = {0};
     struct error ignored;
     /* An empty config that a broker made after the loss is nobody's choice. */
-    if (!now || (now->entries.count == 0 && !znode_survived(&znode->wanted, &znode->now)))
-        return VERDICT_CONFLICT;
+    if (!cluster_loaded_config(order->present_cluster, now->entity) ||
+        !decode_config(arena, &znode->now, now, &ignored) ||
+        (now->entries.count == 0 && !znode_survived(&znode->wanted, &znode->now)))
+        return DECISION_CONFLICT;
     if (!decode_config(arena, &znode->wanted, &wanted, &ignored)) {
         VEC_PUSH(
             arena, &result->warnings,
             arena_printf(arena, "%s: not changed, because this config is unreadable in the snapshot", now->entity));
-        return VERDICT_KEEP;
+        return DECISION_KEEP;
     }
 
     /* Here a secret comes back together with its keys, as nothing passes through a run's record. */
@@ -56,12 +57,11 @@ enum verdict spare_config_keys(struct arena *arena, const struct restore_order *
     VEC_EACH (refusal, &screened.refusals)
         VEC_PUSH(arena, &result->not_restored, *refusal);
     if (screened.refusals.count == 0)
-        return VERDICT_CONFLICT;
+        return DECISION_CONFLICT;
     VEC_EACH (edit, &screened.edits)
         config_set(arena, &wanted, edit->key, edit->after);
-    znode->wanted.data = encode_config(arena, &wanted);
-    znode->wanted.length = strlen(znode->wanted.data);
-    return screened.refusals.count == all.count ? VERDICT_KEEP : VERDICT_CONFLICT;
+    znode_set_text(&znode->wanted, encode_config(arena, &wanted));
+    return screened.refusals.count == all.count ? DECISION_KEEP : DECISION_CONFLICT;
 }
 
 /* A broker deletes its log when a replica moves away. Put back as a replica, it can lead, and the others follow it. */
@@ -75,19 +75,15 @@ static bool logs_are_elsewhere(const struct topic *saved, const struct topic *no
     return false;
 }
 
-bool spare_topic(struct arena *arena, const struct restore_order *order, const char *name, const struct judged *znode,
-                 struct restoration *result)
+void warn_of_moved_logs(struct arena *arena, const struct restore_order *order, const char *name,
+                        const struct judged *znode, struct restoration *result)
 {
     const struct topic *saved = cluster_topic(order->saved_cluster, name),
                        *now = cluster_topic(order->present_cluster, name);
-    if (!saved || !now || !znode_survived(&znode->wanted, &znode->now) || !logs_are_elsewhere(saved, now))
-        return false;
-    const char *harm = "partitions were moved or added since the snapshot, and the old assignment loses their messages";
-    if (order->guards->allow_data_loss)
-        VEC_PUSH(arena, &result->warnings, arena_printf(arena, "topic %s: %s", name, harm));
-    else
-        VEC_PUSH(arena, &result->not_restored,
-                 arena_printf(arena, "topic %s: not changed, because %s; to change it anyway, add --allow-data-loss",
-                              name, harm));
-    return !order->guards->allow_data_loss;
+    if (saved && now && znode_survived(&znode->wanted, &znode->now) && logs_are_elsewhere(saved, now))
+        VEC_PUSH(arena, &result->warnings,
+                 arena_printf(arena,
+                              "topic %s: partitions were moved or added since the snapshot, and the old assignment "
+                              "loses their messages",
+                              name));
 }

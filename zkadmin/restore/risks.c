@@ -1,7 +1,8 @@
-#include "restore/restore.h"
+#include "restore/risks.h"
 
 #include "model/paths.h"
 #include "model/topic_identity.h"
+#include "restore/survey.h"
 
 enum { MOST_NAMED = 10 };
 
@@ -44,14 +45,35 @@ static struct broker_list brokers_to_start_last(struct arena *arena, const struc
     return brokers_sorted_unique(arena, brokers_union(arena, behind, order->stale_brokers));
 }
 
-static struct names topics_not_saved(struct arena *arena, const struct restore_order *order)
+static struct names topics_not_saved(struct arena *arena, const struct restore_order *order,
+                                     const struct survey *survey)
 {
     struct znode topics = {.path = PATH_TOPICS};
     snapshot_answer(arena, order->present, &topics, READ_CHILDREN);
     struct names names = {0};
-    VEC_EACH (name, &topics.children)
-        if (!snapshot_find(order->saved, arena_printf(arena, TOPIC_PATH, *name)))
+    VEC_EACH (name, &topics.children) {
+        const struct found_topic *found = survey_topic(survey, *name);
+        bool is_restored = found ? found->fate != FATE_DELETED
+                                 : snapshot_find(order->saved, arena_printf(arena, TOPIC_PATH, *name)) != NULL;
+        if (!is_restored && order_chooses(order, *name))
             VEC_PUSH(arena, &names, *name);
+    }
+    return names;
+}
+
+static struct names topics_left_out(struct arena *arena, const struct restore_order *order)
+{
+    struct names names = {0};
+    for (size_t i = 0; order->inventories.count == 0 && i < order->saved_cluster->topics.count; i++)
+        VEC_PUSH(arena, &names, order->saved_cluster->topics.items[i].name);
+    VEC_EACH (inventory, &order->inventories)
+        VEC_EACH (dir, &inventory->dirs)
+            VEC_EACH (log, &dir->logs)
+                VEC_PUSH(arena, &names, log->topic);
+    names_sort_unique(&names);
+    VEC_KEEP_IF(name, &names,
+                !(order_chooses(order, *name) && order_wants(order, ONLY_PLACEMENT | ONLY_TOPICS)) &&
+                    !cluster_topic(order->present_cluster, *name));
     return names;
 }
 
@@ -62,17 +84,20 @@ static void warn(struct arena *arena, struct restore_risks *risks, const char *t
                  arena_printf(arena, "%s: %s", text, names_text(arena, &subjects, MOST_NAMED)));
 }
 
-static void warn_of_gaps(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
+static void warn_of_gaps(struct arena *arena, const struct restore_order *order, const struct survey *survey,
+                         struct restore_risks *risks)
 {
     struct names masked = {0}, malformed = {0}, left_out = {0}, traps = {0};
     VEC_EACH (node, &order->saved->znodes)
         if (acl_is_masked(node->acl))
             VEC_PUSH(arena, &masked, node->path);
     VEC_EACH (entry, &order->saved_cluster->unreadable)
-        if (!entry->denied)
+        if (!entry->denied && !(entry->topic && survey_topic(survey, entry->topic)))
             VEC_PUSH(arena, entry->topic ? &left_out : &malformed, entry->path);
     VEC_EACH (entry, &order->present_cluster->unreadable)
-        if (entry->topic && !entry->denied && !(order->overwrite && cluster_topic(order->saved_cluster, entry->topic)))
+        if (entry->topic && !entry->denied &&
+            !(order->overwrite &&
+              (cluster_topic(order->saved_cluster, entry->topic) || survey_topic(survey, entry->topic))))
             VEC_PUSH(arena, &traps, entry->path);
     warn(arena, risks,
          "these topics were unreadable when they were saved, and do not come back, because no controller can start "
@@ -121,40 +146,84 @@ static void warn_of_topic_ids(struct arena *arena, const struct restore_order *o
     }
     warn(arena, risks,
          "these topics were created again since the snapshot; with the old topic id back, brokers refuse the logs of "
-         "the new topic (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
+         "the new topic (\"does not match the topic ID\"), unless you give --inventory",
          recreated);
     warn(arena, risks,
          "the snapshot has no topic id for these topics, though Kafka 2.8 or later has run here; if it gave them one, "
          "brokers "
-         "refuse their logs (\"does not match the topic ID\"; docs/snapshots.md has the cure)",
+         "refuse their logs (\"does not match the topic ID\"), unless you give --inventory",
          without_id);
 }
 
-struct restore_risks restore_risks(struct arena *arena, const struct restore_order *order)
+/* What inventories would have settled. */
+static void warn_of_snapshot_alone(struct arena *arena, const struct restore_order *order, struct restore_risks *risks)
 {
-    struct restore_risks risks = {.start_last = brokers_to_start_last(arena, order)};
-    struct names deletions = {0};
-    VEC_EACH (deletion, &order->saved_cluster->deletions)
-        VEC_PUSH(arena, &deletions, deletion->topic);
-
-    warn(arena, &risks, "only stale brokers were in sync for these partitions, so they stay in the ISR",
+    risks->start_last = brokers_to_start_last(arena, order);
+    warn(arena, risks, "only stale brokers were in sync for these partitions, so they stay in the ISR",
          partitions_where(arena, order, has_only_stale_copies));
-    warn(arena, &risks,
+    warn(arena, risks,
          "the saved ISR of these partitions lists brokers that are not replicas; check which brokers hold their logs",
          partitions_where(arena, order, moved_while_saved));
-    warn(arena, &risks,
+    warn(arena, risks,
          "these partitions were moving, and continue without zkadmin's throttle; if the move ended after the snapshot, "
-         "their old "
-         "replicas are empty now",
+         "their old replicas are empty now",
          order->saved->moving);
-    warn(arena, &risks, "these topics were being deleted, and stay until you delete them again", deletions);
-    warn(arena, &risks, "ZooKeeper has topics that are not in the snapshot, and they are left as they are",
-         topics_not_saved(arena, order));
-    warn_of_topic_ids(arena, order, &risks);
-    warn_of_gaps(arena, order, &risks);
+    warn_of_topic_ids(arena, order, risks);
     if (order->saved->unsettled)
-        VEC_PUSH(arena, &risks.warnings,
+        VEC_PUSH(arena, &risks->warnings,
                  "moves kept starting while the snapshot was taken, so some placement may be out of date");
+}
+
+static void warn_of_disks(struct arena *arena, const struct restore_order *order, const struct survey *survey,
+                          struct restore_risks *risks)
+{
+    VEC_EACH (inventory, &survey->coverage.inventories) {
+        warn(arena, risks, arena_printf(arena, "on broker %d", inventory->broker), inventory->warnings);
+        VEC_EACH (dir, &inventory->dirs)
+            if (dir->unreadable)
+                VEC_PUSH(arena, &risks->warnings,
+                         arena_printf(arena, "on broker %d: %s: %s", inventory->broker, dir->path, dir->unreadable));
+    }
+    warn(arena, risks,
+         "these partitions get fewer replicas than they had, and the missing one may be on a disk that no inventory "
+         "shows; `zkadmin rebalance --rf` adds another",
+         survey->thinned);
+    struct error doubt;
+    if (order->guards->allow_data_loss && !require_all_logs(arena, order, survey, &doubt))
+        VEC_PUSH(arena, &risks->warnings, arena_strdup(arena, doubt.message));
+}
+
+struct restore_risks restore_risks(struct arena *arena, const struct restore_order *order,
+                                   const struct restoration *restoration)
+{
+    const struct survey *survey = &restoration->survey;
+    struct restore_risks risks = {0};
+    struct names deletions = {0};
+    VEC_EACH (deletion, &order->saved_cluster->deletions) {
+        const struct found_topic *found = survey_topic(survey, deletion->topic);
+        if (!found || found->fate == FATE_KNOWN)
+            VEC_PUSH(arena, &deletions, deletion->topic);
+    }
+    if (order->newer_snapshot)
+        VEC_PUSH(arena, &risks.warnings,
+                 arena_printf(arena, "there is a %ssnapshot of this cluster: %s", order->disks_alone ? "" : "newer ",
+                              order->newer_snapshot));
+    if (order_touches_logs(order) && order->inventories.count > 0)
+        warn_of_disks(arena, order, survey, &risks);
+    else if (order_touches_logs(order) && order->guards->allow_data_loss)
+        warn_of_snapshot_alone(arena, order, &risks);
+    warn(arena, &risks, "these topics were being deleted, and stay until you delete them again", deletions);
+    warn(arena, &risks, "ZooKeeper has topics that are not restored, and they are left as they are",
+         topics_not_saved(arena, order, survey));
+    warn(arena, &risks,
+         "your options leave these topics out, and a broker that starts without them applies its default retention to "
+         "their logs",
+         topics_left_out(arena, order));
+    warn_of_gaps(arena, order, survey, &risks);
+    if (order->unreadable_run)
+        VEC_PUSH(arena, &risks.warnings,
+                 arena_printf(arena, "a run's throttles and retention may come back with the configs: %s",
+                              order->unreadable_run));
     if (run_is_open(order->saved_run))
         VEC_PUSH(arena, &risks.warnings,
                  arena_printf(arena,

@@ -5,6 +5,7 @@
 #include "safety/disk_forecast.h"
 #include "safety/edit_harm.h"
 #include "safety/replica_change.h"
+#include "safety/stray.h"
 
 /* One of the target that would never get in sync, or NO_BROKER. A new order alone may not need it to. */
 static broker_id first_on_failed_disk(const struct present *present, const struct move *move,
@@ -56,6 +57,8 @@ static const char *hindrance(const struct undo_builder *builder, const struct mo
     struct verdict verdict = judge_move(arena, cluster, present->guards, &change);
     if (!flight)
         verdict = verdict_worse(verdict, judge_copying(arena, cluster, present->guards, &change));
+    if (verdict_permits(verdict, present->guards, move->topic))
+        verdict = judge_move_onto_strays(arena, cluster, present->sizes ? present->sizes->view : NULL, move);
     return verdict_permits(verdict, present->guards, move->topic) ? NULL : verdict_text(arena, cluster, verdict);
 }
 

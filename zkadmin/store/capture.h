@@ -32,3 +32,5 @@ bool snapshot_save(struct arena *arena, const struct snapshot *snapshot, const c
  * without (NULL) rotate apart. */
 const char *snapshot_save_in(struct arena *arena, const struct snapshot *snapshot, const char *directory,
                              const char *label, size_t keep, struct error *err);
+/* The newest that snapshot_save_in has put there of this cluster, if it is newer than `than`; else NULL. */
+const char *snapshot_newer_in(struct arena *arena, const char *directory, const struct snapshot *than);

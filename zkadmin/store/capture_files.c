@@ -109,3 +109,13 @@ const char *snapshot_save_in(struct arena *arena, const struct snapshot *snapsho
     struct names saved = find_saved(arena, directory, pattern);
     return delete_oldest(&saved, path, keep, err) ? path : NULL;
 }
+
+const char *snapshot_newer_in(struct arena *arena, const char *directory, const struct snapshot *than)
+{
+    const char *cluster = name_part(arena, than->cluster_id ? than->cluster_id : "no-id");
+    struct names saved =
+        find_saved(arena, directory, arena_printf(arena, "zkadmin-%s-" TIME_PATTERN "*.json", cluster));
+    const char *start = arena_printf(arena, "%s/zkadmin-%s-%s", directory, cluster, time_part(arena, than->taken_ms));
+    const char *newest = saved.count ? saved.items[saved.count - 1] : NULL;
+    return newest && strncmp(newest, start, strlen(start)) > 0 ? newest : NULL;
+}

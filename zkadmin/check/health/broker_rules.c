@@ -5,6 +5,7 @@
 #include "logs/offline.h"
 #include "model/disks.h"
 #include "model/static_settings.h"
+#include "safety/stray.h"
 
 enum { NEARLY_FULL_PERCENT = 85 }; /* leaves time to act before runs stop at MOST_FILL_PERCENT */
 
@@ -189,7 +190,7 @@ static void add_strays(struct inspection *in, const struct strays *strays)
             const struct stray *stray = &strays->items[next];
             ADD_EXAMPLE(in, &directories, "%s/%s-%d (%s)", stray->log_dir, stray->topic, stray->partition,
                         bytes_text(in->arena, stray->bytes));
-            if (stray_may_be_last_copy(in, stray))
+            if (stray_may_be_last_copy(in->cluster, in->cluster->view, stray->topic, stray->partition, stray->broker))
                 ADD_EXAMPLE(in, &last_copies, "%s-%d", stray->topic, stray->partition);
             bytes = bytes_sum(bytes, stray->bytes);
         }

@@ -21,6 +21,7 @@ int cmd_cancel(struct context *ctx);
 int cmd_resume(struct context *ctx);
 int cmd_runs(struct context *ctx);
 int cmd_rollback(struct context *ctx);
+int cmd_inventory(struct context *ctx);
 int cmd_restore(struct context *ctx);
 int cmd_check(struct context *ctx);
 

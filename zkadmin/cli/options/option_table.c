@@ -125,6 +125,21 @@ static bool as_words(struct arena *arena, const char *text, void *field, struct 
     return true;
 }
 
+static bool as_only(struct arena *arena, const char *text, void *field, struct error *err)
+{
+    struct names words = {0};
+    as_words(arena, text, &words, err);
+    VEC_EACH (word, &words) {
+        int bit = 0;
+        if (!as_one_of(WORDS("placement", "configs", "topics", "acls", "quotas", "users"), 0, *word, &bit, err))
+            break;
+        *(unsigned *)field |= 1U << bit;
+    }
+    if (words.count == 0)
+        error_fill(err, ERR_INPUT, "the list is empty");
+    return err->kind == ERR_NONE || error_hint(err, "give any of placement, configs, topics, acls, quotas and users");
+}
+
 /* Repeats come one to a line, since a path may hold a comma. */
 static bool as_paths(struct arena *arena, const char *text, void *field, struct error *err)
 {
@@ -285,6 +300,12 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "write only what is missing, and leave znodes that differ"},
     [OPT_STALE_BROKERS] = {"stale-brokers", "LIST", as_brokers, AT(stale_brokers),
         .help = "take these brokers, which fell behind, out of every ISR"},
+    [OPT_INVENTORY] = {"inventory", "PATH", as_paths, AT(inventories), REPEATABLE | READS_FILE | NAMES_PATH,
+        .help = "a file from `zkadmin inventory`, or a folder of them; may be repeated"},
+    [OPT_END_HOLD] = {"end-hold", NULL, as_flag, AT(end_hold),
+        .help = "let retention work again on the topics that a restore has held"},
+    [OPT_ONLY] = {"only", "LIST", as_only, AT(only), REPEATABLE,
+        .help = "any of placement, configs, topics, acls, quotas and users"},
     [OPT_KRAFT] = {"kraft", NULL, as_flag, AT(kraft),
         .help = "report what stands in the way of a migration to KRaft"},
     [OPT_BASELINE] = {"baseline", "SNAPSHOT", as_text, AT(baseline), CONFIGURABLE | READS_FILE | NAMES_PATH,

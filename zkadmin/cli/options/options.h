@@ -2,6 +2,7 @@
 #pragma once
 #include "model/connection.h"
 #include "model/moment.h"
+#include "model/only.h"
 #include "ops/task/task.h"
 #include "planner/planner.h"
 
@@ -76,6 +77,9 @@ enum option_id {
     OPT_OVERWRITE,
     OPT_MISSING_ONLY,
     OPT_STALE_BROKERS,
+    OPT_INVENTORY,
+    OPT_END_HOLD,
+    OPT_ONLY,
     OPT_KRAFT,
     OPT_BASELINE,
     OPT_SKIP,
@@ -149,6 +153,9 @@ struct options {
     const char *original, *run;
     bool overwrite, missing_only;
     struct broker_list stale_brokers;
+    struct names inventories;
+    bool end_hold;
+    unsigned only; /* of enum only_part */
 
     const char *baseline;
     struct names skip; /* sorted; `check` judges the ids */

@@ -6,6 +6,8 @@
 /* `stored` is a state that decode_state took. Its leader, leader epoch and ISR are replaced; other fields survive. */
 const char *encode_state(struct arena *arena, const struct znode *stored, const struct partition_state *state);
 
+enum { PRODUCER_BLOCK_SIZE = 1000 };
+
 struct producer_block {
     broker_id broker;
     int64_t start, end;

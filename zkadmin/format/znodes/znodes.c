@@ -173,3 +173,35 @@ const char *encode_election(struct arena *arena, const struct plan *plan)
 {
     return encode_moves(arena, plan, MOVE_NAME_ONLY);
 }
+
+const char *encode_topic(struct arena *arena, const struct topic *topic)
+{
+    struct text text = {0};
+    struct json_writer out = json_to_text(arena, &text, JSON_ONE_LINE);
+    int version = topic->id ? 3 : topic->marks_moves ? 2 : 1;
+    json_begin_object(&out, NULL);
+    json_put_int(&out, "version", version);
+    if (topic->id)
+        json_put_string(&out, "topic_id", topic->id);
+    json_begin_object(&out, "partitions");
+    VEC_EACH (partition, &topic->partitions)
+        json_put_brokers(&out, arena_printf(arena, "%d", partition->id), partition->replicas);
+    json_end_object(&out);
+    for (int marks = 0; version > 1 && marks < 2; marks++) {
+        json_begin_object(&out, marks == 0 ? "adding_replicas" : "removing_replicas");
+        json_end_object(&out);
+    }
+    json_end_object(&out);
+    return text.items;
+}
+
+const char *encode_cluster_id(struct arena *arena, const char *id)
+{
+    struct text text = {0};
+    struct json_writer out = json_to_text(arena, &text, JSON_ONE_LINE);
+    json_begin_object(&out, NULL);
+    json_put_string(&out, "version", "1");
+    json_put_string(&out, "id", id);
+    json_end_object(&out);
+    return text.items;
+}

@@ -27,4 +27,7 @@ bool decode_config(struct arena *arena, const struct znode *node, struct config 
 const char *encode_reassignment(struct arena *arena, const struct plan *plan);
 const char *encode_election(struct arena *arena, const struct plan *plan);
 const char *encode_config(struct arena *arena, const struct config *config); /* other fields of `stored` survive */
+/* Its id and its replicas, with no move in flight. */
+const char *encode_topic(struct arena *arena, const struct topic *topic);
+const char *encode_cluster_id(struct arena *arena, const char *id);
 const char *encode_config_notice(struct arena *arena, const char *entity);

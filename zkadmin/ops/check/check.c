@@ -4,6 +4,7 @@
 #include "model/paths.h"
 #include "ops/check/balance.h"
 #include "ops/check/brokers.h"
+#include "store/holds.h"
 #include "store/kraft_load.h"
 #include "store/run_load.h"
 
@@ -90,6 +91,10 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
     if (!require_same_cluster(task, checkup))
         return false;
     read_runs_cut_short(task, checkup);
+    struct source tolerant = *task->source;
+    tolerant.tolerant = true;
+    if (!holds_load(task->arena, &tolerant, &checkup->holds, task->err))
+        return false;
     if (!order->kraft)
         check_ask_after(task, checkup);
     else if (!(checkup->kraft = kraft_znodes_load(task->arena, task->source, cluster, task->err)))

@@ -13,9 +13,14 @@ static const char *default_state_dir(struct arena *arena)
     return home && *home ? arena_printf(arena, "%s/.local/state/zkadmin", home) : NULL;
 }
 
+const char *state_dir_of(const struct task *task)
+{
+    return task->order.state_dir ? task->order.state_dir : default_state_dir(task->arena);
+}
+
 static const char *make_state_dir(const struct task *task, struct error *err)
 {
-    const char *path = task->order.state_dir ? task->order.state_dir : default_state_dir(task->arena);
+    const char *path = state_dir_of(task);
     if (!path)
         error_set(err, ERR_INPUT, "there is no place for the automatic snapshots, since HOME is not set");
     else if (make_directories(task->arena, path, 0700, err))

@@ -1,17 +1,23 @@
 /* What a restore is about to do, or has done. */
 #pragma once
-#include "restore/restore.h"
+#include "model/holds.h"
+#include "restore/risks.h"
 
 #include <stdio.h>
 
 struct restore_report {
-    const struct snapshot *saved;
+    const struct restore_order *order;
     const struct restoration *restoration;
     struct restore_risks risks;
-    int64_t now_ms;
-    bool creates_chroot, dry_run;
+    bool creates_chroot, dry_run, restored;
 };
 
-/* A dry run also lists the writes. Warnings are the caller's to show. */
+/* Says where each fact comes from. A dry run also lists the writes. Warnings are the caller's to show. */
 void report_restore_text(struct arena *arena, FILE *stream, const struct restore_report *report);
-void report_restore_json(struct arena *arena, FILE *stream, const struct restore_report *report, bool restored);
+/* The command to run on each host, if inventories are lacking and that refuses the restore. */
+void report_needed_inventories(struct arena *arena, FILE *stream, const struct restore_report *report);
+void report_restore_json(struct arena *arena, FILE *stream, const struct restore_report *report);
+
+/* Each hold has the keys that are still held. */
+void report_hold_ending_text(struct arena *arena, FILE *stream, const struct holds *holds);
+void report_hold_ending_json(FILE *stream, const struct holds *holds, bool dry_run);

@@ -1,0 +1,12 @@
+/* Keys of a topic's config that a restore has set so that Kafka deletes nothing, until `restore --end-hold`. */
+#pragma once
+#include "model/run.h"
+
+struct holds {
+    VEC_FIELDS(struct override); /* sorted by entity */
+};
+
+/* Those of its keys that nobody has set since. Both pointers may be NULL. */
+struct config_edits hold_in_force(struct arena *arena, const struct override *hold, const struct config *config);
+void config_put_hold(struct arena *arena, struct config *config, const struct config_edits *keys);
+void config_end_hold(struct arena *arena, struct config *config, const struct config_edits *keys);
