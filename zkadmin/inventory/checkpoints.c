@@ -66,7 +66,7 @@ bool parse_offset_checkpoint(struct arena *arena, const char *file, const struct
             return bad_line(&lines, "a topic, a partition and an offset");
         VEC_PUSH(arena, &checkpoint, (struct checkpoint_entry){lines.fields[0], (int32_t)partition, offset});
     }
-    VEC_SORT(&checkpoint, partition_ref_compare);
+    VEC_SORT(&checkpoint, move_compare);
     *out = checkpoint;
     return true;
 }

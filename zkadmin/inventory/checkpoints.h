@@ -10,7 +10,7 @@ struct checkpoint_entry {
 };
 
 struct checkpoint {
-    VEC_FIELDS(struct checkpoint_entry); /* sorted for partition_ref_compare */
+    VEC_FIELDS(struct checkpoint_entry); /* sorted for move_compare */
 };
 
 /* replication-offset-checkpoint and its kin. An empty file has no entries. */

@@ -133,7 +133,7 @@ static void read_logs(struct host *host, struct inventory_dir *dir)
         dir->unreadable = arena_printf(scan->arena, "cannot read it: %s", strerror(errno));
     if (listing)
         closedir(listing);
-    VEC_SORT(&dir->logs, partition_ref_compare);
+    VEC_SORT(&dir->logs, move_compare);
 }
 
 /* `*written_ms` is NOT_RECORDED if there is none to go by. */
@@ -158,11 +158,11 @@ static void read_checkpoints(struct host *host, struct inventory_dir *dir)
                           read_checkpoint(host, path_in(host, dir, "replication-offset-checkpoint"), &listed_ms),
                       cleaned = read_checkpoint(host, path_in(host, dir, "cleaner-offset-checkpoint"), &unused);
     VEC_EACH (log, &dir->logs) {
-        const struct checkpoint_entry *watermark = VEC_SEARCH(&watermarks, log, partition_ref_compare);
+        const struct checkpoint_entry *watermark = VEC_SEARCH(&watermarks, log, move_compare);
         log->high_watermark = watermark ? watermark->offset : NOT_RECORDED;
         log->unassigned =
             !watermark && log->written_ms != NOT_RECORDED && listed_ms > log->written_ms + CHECKPOINT_DELAY_MS;
-        log->compacted = VEC_SEARCH(&cleaned, log, partition_ref_compare) != NULL;
+        log->compacted = VEC_SEARCH(&cleaned, log, move_compare) != NULL;
         host->since_0_11 |= log->highest_epoch != NOT_RECORDED;
     }
     host->since_0_11 |= access(path_in(host, dir, "log-start-offset-checkpoint"), F_OK) == 0;

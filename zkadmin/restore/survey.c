@@ -21,7 +21,7 @@ static int compare_by_place(const void *left, const void *right)
 {
     const struct replica_log *a = *(const struct replica_log *const *)left,
                              *b = *(const struct replica_log *const *)right;
-    int order = partition_ref_compare(a, b);
+    int order = move_compare(a, b);
     return order ? order : COMPARE(a->broker, b->broker);
 }
 
