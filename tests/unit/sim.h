@@ -139,7 +139,7 @@ struct trial {
     int64_t reconnected_zxid;
 
     enum room room;
-    int64_t shrunk_ms;
+    int64_t shrunk_ms, filled_ms;
     struct outlook outlooks[WORLD_BROKERS + 1][WORLD_DISKS];
     broker_set rolled;
     int64_t roll_began_zxid;

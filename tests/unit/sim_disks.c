@@ -6,6 +6,7 @@
 enum {
     ANSWERS_LAST_MS = 3000, /* what changed so shortly before a copy began may have escaped zkadmin */
     WARNING_MS = 15000,     /* enough to see that a copy will not fit, and to turn it back */
+    NOTICED_MS = 90000,     /* a full disk gets the operator out of bed */
     SURGE_PER_TICK = 100,
     SURGE_MS = 20000,
     LARGE_LOG = 14000,
@@ -21,10 +22,12 @@ void disks_grow_log(struct world_partition *partition, int64_t size)
         partition->logs[id].end = partition->replicas.set & ONLY(id) ? size : 0;
 }
 
-/* Each disk holds its own logs at their largest, and some more. */
+/* Each disk holds its own logs at their largest, and some more. They have tens of gigabytes, as real ones do: two disks
+ * whose free space differs by only a few megabytes look like one file system on a busy broker. */
 static void make_tight(struct trial *t)
 {
     struct world *world = &t->world;
+    world->message_bytes = 32 * 1000 * 1000;
     EACH_BROKER (id) {
         int64_t needed[WORLD_DISKS] = {0};
         EACH_PARTITION (world, partition)
@@ -177,6 +180,7 @@ static void look_at_disk(struct trial *t, int broker, int index)
     if (used < disk->size)
         return;
     trial_trace(t, "%s of broker %d is full", disk_paths[index], broker);
+    t->filled_ms = t->filled_ms ? t->filled_ms : now_ms;
     if (ours || had_ours)
         judge_full_disk(t, outlook);
     faults_note(t, "a disk fills");
@@ -185,6 +189,8 @@ static void look_at_disk(struct trial *t, int broker, int index)
 
 void disks_after_tick(struct trial *t)
 {
+    if (t->filled_ms && t->world.tree.now_ms >= t->filled_ms + NOTICED_MS)
+        disks_make_room(t);
     if (t->room == SHRINKS)
         take_room_away(t);
     for (int id = 1; t->room != ROOMY && id <= WORLD_BROKERS; id++)

@@ -67,7 +67,7 @@ static bool has_reached_goal(struct trial *t, const struct order *order, const s
     case DO_ELECT:
         return !partition->topic->has_states || partition->topic->deleting ||
                partition->disturbed_zxid > order->given_zxid || partition->leader == partition->replicas.at[0] ||
-               !*partition->topic->node->data;
+               partition->reordered_zxid > order->given_zxid || !*partition->topic->node->data;
     case DO_ELECT_UNCLEAN:
         return partition->topic != &t->world.topics[STEADY_TOPIC] || partition->disturbed_zxid > order->given_zxid ||
                partition->leader != NOBODY;

@@ -53,7 +53,9 @@ static const char *command_of(struct trial *t, const struct order *order)
     case DO_RESUME:
         return "resume";
     case DO_CANCEL:
-        return "cancel";
+        return t->world.message_bytes > 1000 * 1000
+                   ? arena_printf(t->arena, "cancel --throttle %" PRId64, THROTTLE * t->world.message_bytes)
+                   : "cancel";
     case DO_ROLL_BACK_RUN:
         return arena_printf(t->arena, "rollback --run %s %s", t->first_run, pacing_options(t, order));
     default:

@@ -147,6 +147,7 @@ static void set_replicas(struct world *world, struct world_partition *partition,
     elect_if_leaderless(world, partition);
     world_publish_state(world, partition);
     world_publish_topic(world, partition->topic);
+    partition->reordered_zxid = world->tree.zxid;
 }
 
 static void finish(struct world *world, struct world_partition *partition)

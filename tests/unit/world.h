@@ -57,6 +57,7 @@ struct world_partition {
     bool to_elect;
     struct entry entry;
     int64_t disturbed_zxid; /* when a fault or another tool last touched it */
+    int64_t reordered_zxid; /* when the controller last changed its replicas */
     struct node *state;
 };
 
