@@ -35,7 +35,7 @@ static void make_tight(struct trial *t)
                 needed[partition->logs[id].disk] += partition->retained;
         int64_t most = world->release < TELLS_DISK_SIZES ? needed[0] + needed[1] : needed[needed[1] > needed[0]];
         int64_t size = most + most / 4 + 100 + world_roll(world, 2 * USUAL_LOG);
-        for (int disk = 0; disk < world->disk_count; disk++) {
+        for (int disk = 0; disk < WORLD_DISKS && disk < world->disk_count; disk++) {
             bool shared = world->release >= TELLS_DISK_SIZES && world_roll(world, 2);
             world->brokers[id].disks[disk] = (struct disk){
                 size, .other_files = shared ? world_roll(world, (uint32_t)(size - needed[disk]) * 4 / 5) : 0};
