@@ -50,7 +50,8 @@ static struct plan without_deleted_topics(struct arena *arena, const struct clus
     return rest;
 }
 
-static bool vet(struct task *task, bool silently, struct vetted *vetted)
+/* The second time, findings are shown only if they refuse. */
+static bool vet(struct task *task, bool again, struct vetted *vetted)
 {
     struct plan plan = *vetted->plan;
     if (!plan_checks_await_brokers(task, &plan))
@@ -61,9 +62,10 @@ static bool vet(struct task *task, bool silently, struct vetted *vetted)
         return false;
     if (vetted->planned_on)
         plan = without_deleted_topics(task->arena, vetted->planned_on, cluster, &plan);
-    struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, &plan, vetted->run, .sizes = vetted->sizes,
-                                 .rates = vetted->rates};
-    if (!plan_checks_pass(task, &checks, silently))
+    struct plan_checks checks = {
+        IN_EXECUTE | IN_BATCHES, cluster, &plan, vetted->run, .sizes = vetted->sizes, .asks_anew = again,
+        .rates = vetted->rates};
+    if (!plan_checks_pass(task, &checks, again))
         return false;
     vetted->rates = checks.rates;
     const struct sizes *sizes = vetted->sizes = checks.sizes;

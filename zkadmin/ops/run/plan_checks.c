@@ -11,7 +11,8 @@
 #include "store/commit.h"
 
 enum {
-    GLANCE_MS = 1000, /* enough to see a produce rate that matters. The run itself goes on measuring */
+    GLANCE_MS = 1000,       /* enough to see a produce rate that matters. The run itself goes on measuring */
+    FRESH_ANSWER_MS = 5000, /* time for a large plan to be made. The run looks at the disks again before it copies */
 };
 
 static bool find_unwritable(struct task *task, const struct plan_checks *checks, struct names *unwritable)
@@ -63,6 +64,22 @@ static struct broker_list brokers_of_plan(struct arena *arena, const struct clus
     return brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});
 }
 
+/* The answer that gave the sizes, if it is whole and new enough to judge the disks by; else NULL. */
+static const struct cluster_view *fresh_log_dirs(struct arena *arena, const struct plan_checks *checks)
+{
+    const struct sizes *sizes = checks->sizes;
+    if (checks->asks_anew || !sizes || !sizes->from_brokers ||
+        !view_is_complete(arena, sizes->view, VIEW_LOG_DIRS, &(struct error){0}))
+        return NULL;
+    VEC_EACH (broker, &checks->cluster->brokers) {
+        const struct broker_view *told = view_broker(sizes->view, broker->id);
+        if (!told || clock_steady_ms() - told->sizes_ms > FRESH_ANSWER_MS ||
+            !broker_is_alive(checks->cluster, broker->id))
+            return NULL;
+    }
+    return sizes->view;
+}
+
 static bool hear_brokers(struct task *task, struct plan_checks *checks)
 {
     struct cluster *cluster = checks->cluster;
@@ -71,8 +88,11 @@ static bool hear_brokers(struct task *task, struct plan_checks *checks)
         return true;
     }
     struct broker_list needed = brokers_of_plan(task->arena, cluster, checks->plan);
-    if (!task_rely_on(task, cluster, needed) ||
-        !task_ask(task, cluster, (struct question){.parts = VIEW_LOG_DIRS}, needed, &cluster->view))
+    if (!task_rely_on(task, cluster, needed))
+        return false;
+    if ((cluster->view = fresh_log_dirs(task->arena, checks)))
+        return true;
+    if (!task_ask(task, cluster, (struct question){.parts = VIEW_LOG_DIRS}, needed, &cluster->view))
         return false;
     bool lacks_some =
         !checks->sizes || (checks->sizes->from_brokers &&

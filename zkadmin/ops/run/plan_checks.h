@@ -9,6 +9,7 @@ struct plan_checks {
     const struct plan *plan;
     const struct run *run;
     bool continues_run;                /* the plan is what is left of that run */
+    bool asks_anew;                    /* the operator has had time to change things, so no earlier answer counts */
     const struct sizes *sizes;         /* or NULL. Those that the brokers told are replaced if they now tell more */
     const struct produce_rates *rates; /* if NULL, they are measured where they matter, which takes a second */
 };

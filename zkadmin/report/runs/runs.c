@@ -70,14 +70,27 @@ static bool is_bookkeeping(const struct op *op)
 
 void report_dry_run(FILE *stream, struct arena *arena, const struct dry_run *dry_run)
 {
-    VEC_EACH (write, dry_run) {
+    enum { MOST_LINES = 1000 }; /* nobody reads more. A transaction is shown whole or not at all */
+    size_t shown = 0;
+    for (size_t lines = 0; shown < dry_run->count && lines < MOST_LINES; shown++) {
+        const struct planned_write *write = &dry_run->items[shown];
         if (write->reason)
             fprintf(stream, "# %s\n", text_printable(arena, write->reason));
-        VEC_EACH (op, &write->txn)
-            if (!is_bookkeeping(op))
-                fprintf(stream, "%s%s%s\n", text_printable(arena, op_text(arena, op)), shown_data(op) ? " " : "",
-                        shown_data(op) ? text_printable(arena, shown_data(op)) : "");
+        lines += write->reason != NULL;
+        VEC_EACH (op, &write->txn) {
+            if (is_bookkeeping(op))
+                continue;
+            fprintf(stream, "%s%s%s\n", text_printable(arena, op_text(arena, op)), shown_data(op) ? " " : "",
+                    shown_data(op) ? text_printable(arena, shown_data(op)) : "");
+            lines++;
+        }
     }
+    if (shown < dry_run->count)
+        fprintf(stream, "# and %s, which --json lists\n",
+                counted(arena, (int64_t)(dry_run->count - shown), "more transaction"));
+    if (shown < dry_run->count && dry_run->copy_batches + dry_run->leader_batches > 0)
+        fprintf(stream, "# batches in all: %zu to copy, and %zu to change the order and the leaders\n",
+                dry_run->copy_batches, dry_run->leader_batches);
     if (dry_run->ending)
         fprintf(stream, "# %s\n", text_printable(arena, dry_run->ending));
     fputs("dry run: nothing was written; --json adds version checks, config notices and the run's record\n", stream);
