@@ -185,6 +185,6 @@ enum error_kind restore_cluster(struct task *task, struct restore_order *order, 
     report->restored = !report->dry_run;
     if (restoration->not_restored.count > 0)
         error_fill(task->err, ERR_REFUSED, "not everything %s restored: %s", report->dry_run ? "would be" : "was",
-                   names_text(task->arena, &restoration->not_restored, 1));
+                   remarks_text(task->arena, &restoration->not_restored, 1));
     return task_failure(task);
 }

@@ -45,9 +45,9 @@ static bool find_saved_run(struct takeover *back, struct cluster *cluster, const
         arena_printf(task->arena, "nothing to roll back: the %spartitions of run %s are as they were before it",
                      topics ? "chosen " : "", head->id);
     if (head->kind == RUN_CANCEL && head->undoes)
-        VEC_PUSH(task->arena, &saved->remarks,
-                 arena_printf(task->arena, "run %s: it is a cancel; `%s` moves back the run that it ended", head->id,
-                              task_suggest(task, "rollback --run %s", head->undoes)));
+        remark_add(task->arena, &saved->remarks, arena_printf(task->arena, "run %s", head->id),
+                   "it is a cancel; `%s` moves back the run that it ended",
+                   task_suggest(task, "rollback --run %s", head->undoes));
     return true;
 }
 

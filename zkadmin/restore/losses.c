@@ -32,9 +32,8 @@ enum decision spare_config_keys(struct arena *arena, const struct restore_order 
         (now->entries.count == 0 && !znode_survived(&znode->wanted, &znode->now)))
         return DECISION_CONFLICT;
     if (!decode_config(arena, &znode->wanted, &wanted, &ignored)) {
-        VEC_PUSH(
-            arena, &result->warnings,
-            arena_printf(arena, "%s: not changed, because this config is unreadable in the snapshot", now->entity));
+        remark_add(arena, &result->warnings, now->entity,
+                   "not changed, because this config is unreadable in the snapshot");
         return DECISION_KEEP;
     }
 
@@ -44,18 +43,15 @@ enum decision spare_config_keys(struct arena *arena, const struct restore_order 
         if (!edit_stays_with_secret(&all, edit))
             VEC_PUSH(arena, &plain, *edit);
     if (plain.count < all.count)
-        VEC_PUSH(arena, &result->warnings,
-                 arena_printf(arena,
-                              "%s gets back the secrets and key stores of the snapshot; check that they are still "
-                              "valid before you start the broker",
-                              now->entity));
+        remark_add(arena, &result->warnings, NULL,
+                   "%s gets back the secrets and key stores of the snapshot; check that they are still valid before "
+                   "you start the broker",
+                   now->entity);
 
     struct edit_guard guard = {.cluster = order->present_cluster, .guards = order->guards};
     struct screened_edits screened = screen_edits(arena, &guard, &plain);
-    VEC_EACH (warning, &screened.warnings)
-        VEC_PUSH(arena, &result->warnings, *warning);
-    VEC_EACH (refusal, &screened.refusals)
-        VEC_PUSH(arena, &result->not_restored, *refusal);
+    remarks_append(arena, &result->warnings, &screened.warnings);
+    remarks_append(arena, &result->not_restored, &screened.refusals);
     if (screened.refusals.count == 0)
         return DECISION_CONFLICT;
     VEC_EACH (edit, &screened.edits)
@@ -81,9 +77,6 @@ void warn_of_moved_logs(struct arena *arena, const struct restore_order *order, 
     const struct topic *saved = cluster_topic(order->saved_cluster, name),
                        *now = cluster_topic(order->present_cluster, name);
     if (saved && now && znode_survived(&znode->wanted, &znode->now) && logs_are_elsewhere(saved, now))
-        VEC_PUSH(arena, &result->warnings,
-                 arena_printf(arena,
-                              "topic %s: partitions were moved or added since the snapshot, and the old assignment "
-                              "loses their messages",
-                              name));
+        remark_add(arena, &result->warnings, arena_printf(arena, "topic %s", name),
+                   "partitions were moved or added since the snapshot, and the old assignment loses their messages");
 }

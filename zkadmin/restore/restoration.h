@@ -1,5 +1,6 @@
 /* What a restore comes to. */
 #pragma once
+#include "model/remarks.h"
 #include "model/txn.h"
 #include "restore/found.h"
 
@@ -17,9 +18,9 @@ struct restoration {
     struct names topics, acls, users, quotas; /* that are missing now, and come back */
     struct names unknown_configs;             /* topics whose config no source has */
     VEC(struct held_topic) held;
-    struct names conflicts;    /* paths of znodes that hold something else */
-    struct names not_restored; /* what is left as it is for its harm, a sentence each */
-    struct names warnings;     /* of what it replaces */
-    const char *other_cluster; /* what /cluster/id says instead, or NULL */
-    bool unfinished;           /* an earlier restore stopped half-way */
+    struct names conflicts;      /* paths of znodes that hold something else */
+    struct remarks not_restored; /* what is left as it is for its harm */
+    struct remarks warnings;     /* of what it replaces */
+    const char *other_cluster;   /* what /cluster/id says instead, or NULL */
+    bool unfinished;             /* an earlier restore stopped half-way */
 };

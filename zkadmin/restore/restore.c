@@ -260,11 +260,9 @@ static void restore_topic(struct restorer *restorer, const char *name, const str
         warn_of_moved_logs(restorer->arena, restorer->order, name, znode, restorer->result);
     bool as_saved = act_on(restorer, znode, decision);
     if (!as_saved && restorer->topic_is_found)
-        VEC_PUSH(restorer->arena, &restorer->result->not_restored,
-                 arena_printf(restorer->arena,
-                              "topic %s: its znode is not what the disks hold, so brokers that start on it can lose "
-                              "messages; restore it with --overwrite first",
-                              name));
+        remark_add(restorer->arena, &restorer->result->not_restored, arena_printf(restorer->arena, "topic %s", name),
+                   "its znode is not what the disks hold, so brokers that start on it can lose messages; restore it "
+                   "with --overwrite first");
     struct error ignored;
     restorer->topic = (struct topic){0};
     if (!decode_topic(restorer->arena, as_saved ? &znode->wanted : &znode->now, &restorer->topic, &ignored))
@@ -313,9 +311,8 @@ static void withdraw_deletions(struct restorer *restorer)
             continue;
         txn_delete(arena, &restorer->writes, path, look_up(arena, restorer->order->present, path).version);
         restorer->result->replaced++;
-        VEC_PUSH(arena, &restorer->result->warnings,
-                 arena_printf(arena, "topic %s: the request to delete it is withdrawn; delete it again if it should go",
-                              topic->name));
+        remark_add(arena, &restorer->result->warnings, arena_printf(arena, "topic %s", topic->name),
+                   "the request to delete it is withdrawn; delete it again if it should go");
     }
 }
 

@@ -38,8 +38,7 @@ static bool require_originals(struct arena *arena, const struct flights *flights
 static void remark_on(struct undo_builder *builder, const struct names *partitions, const char *remark)
 {
     if (partitions->count > 0)
-        VEC_PUSH(builder->arena, &builder->way.remarks,
-                 arena_printf(builder->arena, "%s: %s", names_text(builder->arena, partitions, 5), remark));
+        remark_add(builder->arena, &builder->way.remarks, names_text(builder->arena, partitions, 5), "%s", remark);
 }
 
 static void remark_on_finished(struct undo_builder *builder, const struct flights *flights,
@@ -104,11 +103,8 @@ static void name_unreadable_topics(struct undo_builder *builder, const struct fl
     struct names named = plan_topics(builder->arena, &flights->plan);
     VEC_EACH (znode, &builder->present->cluster->unreadable)
         if (znode->topic && !names_contain(&named, znode->topic))
-            VEC_PUSH(builder->arena, &builder->way.conflicts,
-                     arena_printf(builder->arena,
-                                  "topic %s: its znode cannot be read, so it may still be moving; repair the znode, "
-                                  "then cancel again",
-                                  znode->topic));
+            remark_add(builder->arena, &builder->way.conflicts, arena_printf(builder->arena, "topic %s", znode->topic),
+                       "its znode cannot be read, so it may still be moving; repair the znode, then cancel again");
 }
 
 /* Only the broker knows of such a move, and to stop it would stop retention for that replica. */

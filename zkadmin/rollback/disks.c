@@ -27,8 +27,8 @@ void saved_add_dirs(struct arena *arena, const struct present *present, const st
             const struct replica_dir *dir = &original->items[i];
             const char *why = required ? hindrance(arena, present->cluster, move, dir) : NULL;
             if (why)
-                VEC_PUSH(arena, &saved->conflicts,
-                         arena_printf(arena, "%s: not put back on its disk, because %s", move_name(arena, move), why));
+                remark_add(arena, &saved->conflicts, move_name(arena, move), "not put back on its disk, because %s",
+                           why);
             else
                 dirs_add(arena, &move->dirs, dir->broker, dir->path);
         }
@@ -108,9 +108,7 @@ void undo_disk_moves(struct undo_builder *builder)
                  "retention for that replica until its broker restarts");
     }
     if (moves.count > 0 && run->head.kind == RUN_EXECUTE)
-        VEC_PUSH(arena, &builder->way.remarks,
-                 arena_printf(
-                     arena,
-                     "run %s: its finished moves between disks will stay; `zkadmin rollback --run %s` moves those back",
-                     run->head.id, run->head.id));
+        remark_add(arena, &builder->way.remarks, arena_printf(arena, "run %s", run->head.id),
+                   "its finished moves between disks will stay; `zkadmin rollback --run %s` moves those back",
+                   run->head.id);
 }

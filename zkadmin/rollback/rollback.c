@@ -135,12 +135,6 @@ static bool leave_what_does_not_fit(struct undo_builder *builder)
     return left.count > 0;
 }
 
-static void add_all(struct arena *arena, struct names *list, const struct names *more)
-{
-    VEC_EACH (sentence, more)
-        VEC_PUSH(arena, list, *sentence);
-}
-
 /* The edits are made after the moves, and so are judged by the replicas that those leave. */
 static void add_edits(struct undo_builder *builder, const struct config_edits *wanted)
 {
@@ -151,9 +145,8 @@ static void add_edits(struct undo_builder *builder, const struct config_edits *w
     VEC_EACH (edit, wanted) {
         const char *obstacle = config_obstacle(arena, present->cluster, edit->entity);
         if (obstacle)
-            VEC_PUSH(arena, &way->conflicts,
-                     arena_printf(arena, "%s of %s: not changed, because %s; use kafka-configs.sh, or add --no-configs",
-                                  edit->key, edit->entity, obstacle));
+            remark_add(arena, &way->conflicts, arena_printf(arena, "%s of %s", edit->key, edit->entity),
+                       "not changed, because %s; use kafka-configs.sh, or add --no-configs", obstacle);
         else
             VEC_PUSH(arena, &writable, *edit);
     }
@@ -165,18 +158,16 @@ static void add_edits(struct undo_builder *builder, const struct config_edits *w
     struct edit_guard guard = {
         .cluster = present->cluster, .run = present->run, .planned = &planned, .guards = present->guards};
     struct screened_edits screened = screen_edits(arena, &guard, &writable);
-    add_all(arena, &way->conflicts, &screened.refusals);
-    add_all(arena, &way->remarks, &screened.secrets);
-    add_all(arena, &way->remarks, &screened.warnings);
+    remarks_append(arena, &way->conflicts, &screened.refusals);
+    remarks_append(arena, &way->remarks, &screened.secrets);
+    remarks_append(arena, &way->remarks, &screened.warnings);
     VEC_EACH (edit, &screened.edits) {
         if (text_equal(edit->before, edit->after))
             continue;
         VEC_PUSH(arena, &way->body.edits, *edit);
         if (text_starts_with(edit->key, "retention.") || text_equal(edit->key, "cleanup.policy"))
-            VEC_PUSH(arena, &way->remarks,
-                     arena_printf(arena,
-                                  "%s of %s: messages that were deleted under the present value do not come back",
-                                  edit->key, edit->entity));
+            remark_add(arena, &way->remarks, arena_printf(arena, "%s of %s", edit->key, edit->entity),
+                       "messages that were deleted under the present value do not come back");
     }
 }
 

@@ -14,9 +14,6 @@ struct gatherer {
     const char *lost_topic; /* the last that was named as a conflict */
 };
 
-#define TELL(gatherer, list, ...)                                                                                      \
-    VEC_PUSH((gatherer)->arena, &(gatherer)->saved.list, arena_printf((gatherer)->arena, __VA_ARGS__))
-
 static bool is_chosen(const struct gatherer *g, const char *topic)
 {
     return !g->scope.topics || names_contain(g->scope.topics, topic);
@@ -41,7 +38,8 @@ static const struct topic *same_topic(struct gatherer *g, const char *name, stru
     else if (topic && !topic->deleting)
         return topic;
     if (!text_equal(g->lost_topic, name))
-        TELL(g, conflicts, "topic %s: not rolled back, because %s", name, why);
+        remark_add(g->arena, &g->saved.conflicts, arena_printf(g->arena, "topic %s", name),
+                   "not rolled back, because %s", why);
     g->lost_topic = name;
     return NULL;
 }
@@ -52,7 +50,8 @@ static void keep(struct gatherer *g, const struct topic *topic, int32_t partitio
     if (!partition_is_chosen(g->scope.only_partitions, topic->name, partition))
         return;
     if (!topic_partition(topic, partition)) {
-        TELL(g, conflicts, "%s-%d: not rolled back, because the partition does not exist", topic->name, partition);
+        remark_add(g->arena, &g->saved.conflicts, arena_printf(g->arena, "%s-%d", topic->name, partition),
+                   "not rolled back, because the partition does not exist");
         return;
     }
     VEC_PUSH(g->arena, &g->saved.placement,
@@ -87,12 +86,14 @@ static bool config_is_readable(struct gatherer *g, const struct cluster *cluster
 {
     if (!cluster_unreadable_config(cluster, entity))
         return true;
-    const char *sentence = arena_printf(
-        g->arena, "the config of %s: not rolled back, because its znode %s", entity,
-        cluster == g->present->cluster ? "cannot be read" : "could not be read when the snapshot was taken");
-    const struct names *told = &g->saved.conflicts;
-    if (told->count == 0 || !text_equal(told->items[told->count - 1], sentence))
-        VEC_PUSH(g->arena, &g->saved.conflicts, sentence);
+    struct remark remark = {arena_printf(g->arena, "the config of %s", entity),
+                            cluster == g->present->cluster
+                                ? "not rolled back, because its znode cannot be read"
+                                : "not rolled back, because its znode could not be read when the snapshot was taken"};
+    struct remarks *told = &g->saved.conflicts;
+    const struct remark *last = told->count > 0 ? &told->items[told->count - 1] : NULL;
+    if (!last || !text_equal(last->subject, remark.subject) || !text_equal(last->text, remark.text))
+        VEC_PUSH(g->arena, told, remark);
     return false;
 }
 
@@ -124,8 +125,8 @@ static void undo_edit(struct gatherer *g, const struct run_body *body, const str
     if (is_same && config_edit_applies(&back, now))
         VEC_PUSH(g->arena, &g->saved.edits, (struct config_edit){back.entity, back.key, now, back.after});
     else
-        TELL(g, conflicts, "%s of %s: not changed, because someone has edited it since that run", edit->key,
-             edit->entity);
+        remark_add(g->arena, &g->saved.conflicts, arena_printf(g->arena, "%s of %s", edit->key, edit->entity),
+                   "not changed, because someone has edited it since that run");
 }
 
 struct saved_state saved_from_run(struct arena *arena, const struct present *present, const struct run_head *head,
@@ -145,7 +146,8 @@ struct saved_state saved_from_run(struct arena *arena, const struct present *pre
     for (size_t i = 0; with_configs && i < head->edits_made && i < body->edits.count; i++)
         undo_edit(&g, body, &body->edits.items[i]);
     if (head->pacing.retention_ms > 0)
-        TELL(&g, remarks, "run %s shortened retention; the messages that were deleted then do not come back", head->id);
+        remark_add(arena, &g.saved.remarks, NULL,
+                   "run %s shortened retention; the messages that were deleted then do not come back", head->id);
     return finish(&g);
 }
 
@@ -169,10 +171,9 @@ static void keep_partition(struct gatherer *g, const struct present *then, const
     else if (!in_flight || settled.count > 0)
         keep(g, topic, partition->id, settled, leader);
     else
-        TELL(g, conflicts,
-             "%s-%d: not rolled back, because it was moving when the snapshot was taken, and the snapshot does not "
-             "tell its old replicas from its new ones",
-             topic->name, partition->id);
+        remark_add(g->arena, &g->saved.conflicts, arena_printf(g->arena, "%s-%d", topic->name, partition->id),
+                   "not rolled back, because it was moving when the snapshot was taken, and the snapshot does not tell "
+                   "its old replicas from its new ones");
 }
 
 static void compare_key(struct gatherer *g, const struct present *then, const char *entity, const char *key)
@@ -235,19 +236,19 @@ struct saved_state saved_from_snapshot(struct arena *arena, const struct present
         if (!is_chosen_whole(&g, old->name))
             continue;
         if (topic->partitions.count > old->partitions.count)
-            TELL(&g, remarks, "topic %s: it has grown from %zu to %zu partitions; the new ones stay where they are",
-                 old->name, old->partitions.count, topic->partitions.count);
+            remark_add(arena, &g.saved.remarks, arena_printf(arena, "topic %s", old->name),
+                       "it has grown from %zu to %zu partitions; the new ones stay where they are",
+                       old->partitions.count, topic->partitions.count);
         compare_config(&g, then, topic_entity(arena, old->name));
     }
     if (!scope.topics)
         compare_broker_configs(&g, then);
     VEC_EACH (znode, &then->cluster->unreadable) {
         if (znode->topic && is_chosen(&g, znode->topic) && cluster_topic(present->cluster, znode->topic))
-            TELL(&g, conflicts,
-                 "topic %s: not rolled back, because its znode could not be read when the snapshot was taken",
-                 znode->topic);
+            remark_add(arena, &g.saved.conflicts, arena_printf(arena, "topic %s", znode->topic),
+                       "not rolled back, because its znode could not be read when the snapshot was taken");
         else if (!text_starts_with(znode->path, PATH_CONFIG "/"))
-            TELL(&g, remarks, "%s: ignored, because it is unreadable in the snapshot", znode->path);
+            remark_add(arena, &g.saved.remarks, znode->path, "ignored, because it is unreadable in the snapshot");
     }
     return finish(&g);
 }

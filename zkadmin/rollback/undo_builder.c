@@ -4,9 +4,9 @@
 #include "model/throttles.h"
 #include "progress/batch_status.h"
 
-void way_tell(struct undo_builder *builder, struct names *list, const struct move *move, const char *text)
+void way_tell(struct undo_builder *builder, struct remarks *list, const struct move *move, const char *text)
 {
-    VEC_PUSH(builder->arena, list, arena_printf(builder->arena, "%s: %s", move_name(builder->arena, move), text));
+    VEC_PUSH(builder->arena, list, (struct remark){move_name(builder->arena, move), text});
 }
 
 void undo_add(struct undo_builder *builder, struct move move, struct move_record record)
@@ -204,6 +204,6 @@ struct undo_plan undo_finish(struct undo_builder *builder)
     }
     plan_sort(&way->body.others);
     config_edits_settle(&way->body.edits);
-    way->body.left = way->conflicts;
+    way->body.left = remarks_as_sentences(builder->arena, &way->conflicts);
     return *way;
 }

@@ -16,7 +16,7 @@ struct undo_builder {
 };
 
 /* Adds "foo-0: TEXT" to `list`, which is the way's conflicts or remarks. */
-void way_tell(struct undo_builder *builder, struct names *list, const struct move *move, const char *text);
+void way_tell(struct undo_builder *builder, struct remarks *list, const struct move *move, const char *text);
 void undo_add(struct undo_builder *builder, struct move move, struct move_record record);
 /* Stops the flight, and sends the partition where `move` says. */
 void undo_interrupt(struct undo_builder *builder, const struct flight *flight, struct move move, broker_id leader);

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/error.h"
 #include "model/choice.h"
+#include "model/remarks.h"
 #include "model/run.h"
 
 struct undo_plan {
@@ -9,9 +10,8 @@ struct undo_plan {
     bool deposes;             /* the request has to be taken from the controller, by forcing an election */
     bool leaves_moves;        /* some go on */
     bool takes_foreign_moves; /* back: those that another tool began */
-    /* Sentences of the form "SUBJECT: what about it". */
-    struct names conflicts; /* what cannot be undone and is left as it is */
-    struct names remarks;   /* what else the operator should know */
+    struct remarks conflicts; /* what cannot be undone and is left as it is */
+    struct remarks remarks;   /* what else the operator should know */
 };
 
 /* The live cluster has all topics, and the states and configs of those in question. The run is the latest, with its
@@ -37,7 +37,7 @@ struct saved_state {
     broker_id *leaders;        /* one for each of those */
     struct config_edits edits; /* not yet screened: they can be harmful, or hold secrets */
     bool covers_throttles;     /* the edits also remove what another tool's move left */
-    struct names conflicts, remarks;
+    struct remarks conflicts, remarks;
 };
 
 struct undo_scope {

@@ -383,9 +383,9 @@ static struct verdict judge_edit(struct screen *s, const struct config_edit *edi
         arena_printf(s->arena, "%s, since ZooKeeper does not show the value in server.properties", why));
 }
 
-static void tell(struct screen *s, struct names *list, const struct config_edit *edit, const char *text)
+static void tell(struct screen *s, struct remarks *list, const struct config_edit *edit, const char *text)
 {
-    VEC_PUSH(s->arena, list, arena_printf(s->arena, "%s of %s: %s", edit->key, edit->entity, text));
+    VEC_PUSH(s->arena, list, (struct remark){arena_printf(s->arena, "%s of %s", edit->key, edit->entity), text});
 }
 
 static bool pass(struct screen *s, const struct config_edit *edit)

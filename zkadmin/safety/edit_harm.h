@@ -1,6 +1,7 @@
 /* The judge of lasting config edits: what each can cost, and which of them the guards allow. A weaker guarantee counts
  * as data loss, and a limit that stops clients as downtime. The preview and the executor both ask here. */
 #pragma once
+#include "model/remarks.h"
 #include "model/run.h"
 
 struct edit_guard {
@@ -11,12 +12,12 @@ struct edit_guard {
     const struct guards *guards;
 };
 
-/* The sentences begin with the config and the key, and hold no secret. */
+/* The remarks have the key and its config as their subject, and hold no secret. */
 struct screened_edits {
     struct config_edits edits; /* one for each that was given; one that is held back has `after` equal to `before` */
-    struct names refusals;     /* held back for their harm: the goal is not reached */
-    struct names secrets;      /* held back with a secret, as always: only a warning */
-    struct names warnings;     /* not held back */
+    struct remarks refusals;   /* held back for their harm: the goal is not reached */
+    struct remarks secrets;    /* held back with a secret, as always: only a warning */
+    struct remarks warnings;   /* not held back */
 };
 
 /* `edits` are sorted by entity. Those whose key no longer has the value `before` are obsolete, and not judged. */

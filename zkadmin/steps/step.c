@@ -259,7 +259,7 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
     if (others.begun)
         VEC_PUSH(arena, &left, others.begun);
     if (screened.refusals.count > 0)
-        VEC_PUSH(arena, &left, names_text(arena, &screened.refusals, 3));
+        VEC_PUSH(arena, &left, remarks_text(arena, &screened.refusals, 3));
     /* An edit that was held back at its turn may be harmless by now, and is then no longer among the refusals. */
     size_t from_first = 0;
     struct config_writes missed = {0};

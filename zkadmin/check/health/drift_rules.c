@@ -57,7 +57,7 @@ static const char *advice_for_configs(struct inspection *in, const struct config
 {
     struct edit_guard guard = {.cluster = in->cluster, .run = in->run, .guards = in->checkup->guards};
     struct screened_edits screened = screen_edits(in->arena, &guard, undo_plan);
-    const struct names *held = screened.refusals.count > 0 ? &screened.refusals : &screened.secrets;
+    const struct remarks *held = screened.refusals.count > 0 ? &screened.refusals : &screened.secrets;
     if (held->count == 0)
         return use_baseline(in, "go back to the baseline's settings and placement", "rollback");
     return arena_printf(in->arena, "%s. %s", use_baseline(in, "look at the changes", "diff"),

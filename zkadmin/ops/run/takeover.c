@@ -218,7 +218,7 @@ static enum error_kind show_dry_run(struct takeover *back, const struct found *f
     if (code != ERR_NONE || found->way.conflicts.count == 0)
         return code;
     error_fill(task->err, ERR_REFUSED, "not everything would be undone: %s",
-               names_text(task->arena, &found->way.conflicts, 1));
+               remarks_text(task->arena, &found->way.conflicts, 1));
     return task_failure(task);
 }
 
@@ -233,7 +233,7 @@ enum error_kind take_over(struct takeover *back)
     if (!task_read_sizes(task, &found.present.sizes) || !task_complete_sizes(task, &found.present.sizes) ||
         !find_way(back, &found))
         return task_failure(task);
-    driver->outcome->report.conflicts = found.way.conflicts;
+    driver->outcome->report.conflicts = found.way.body.left;
     task_warn_grouped(task, &found.way.conflicts);
     task_warn_grouped(task, &found.way.remarks);
     if (!has_work(&found))
@@ -260,7 +260,7 @@ enum error_kind take_over(struct takeover *back)
     task_start_clock(task);
     if (!run_take_over(task->arena, &task->job, back->only_run, &head, find_way_again, &found, task->err))
         return task_failure(task);
-    driver->outcome->report.conflicts = found.way.conflicts;
+    driver->outcome->report.conflicts = found.way.body.left;
     /* In an emergency a full disk is no reason to stop, and a cancel has no time for this. */
     if (back->kind == RUN_ROLLBACK)
         driver->outcome->report.snapshot_before = save_run_snapshot(task, "before", head.id, NULL);

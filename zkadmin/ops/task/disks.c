@@ -56,7 +56,7 @@ const struct disk_cost *task_compare_disks(struct task *task, const struct clust
                                            const struct sizes *sizes)
 {
     const struct cluster_view *view = shows_disks(told) || !sizes ? told : sizes->view;
-    struct names doubts = {0};
+    struct remarks doubts = {0};
     VEC_EACH (move, plan) {
         for (size_t i = 0; move->dirs && i < move->dirs->count; i++) {
             const struct replica_dir *dir = &move->dirs->items[i];
@@ -66,12 +66,11 @@ const struct disk_cost *task_compare_disks(struct task *task, const struct clust
                               : broker ? dir_obstacle(task->arena, broker, dir->path, false)
                                        : untold_dirs_text(task->arena, view, dir->broker);
             if (why)
-                VEC_PUSH(task->arena, &doubts,
-                         arena_printf(task->arena, "%s: log_dirs is not compared, because %s",
-                                      move_name(task->arena, move), why));
+                remark_add(task->arena, &doubts, move_name(task->arena, move), "log_dirs is not compared, because %s",
+                           why);
         }
     }
-    VEC_UNIQUE(&doubts, compare_by_name);
+    VEC_UNIQUE(&doubts, compare_remarks);
     task_warn_grouped(task, &doubts);
     return task_disk_cost(task, cluster, view, plan, sizes);
 }

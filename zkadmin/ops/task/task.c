@@ -8,8 +8,6 @@
 #include "report/fields.h"
 #include "report/table.h"
 
-#include <string.h>
-
 /* Before all else: brokers in KRaft mode do not register, and would be reported as dead. */
 static bool require_no_kraft(struct task *task)
 {
@@ -65,32 +63,29 @@ void task_warn_of_each(const struct task *task, struct names sentences)
 
 enum { MOST_SUBJECTS = 10 };
 
-struct group {
-    const char *rest; /* from the colon on; a sentence with no subject is all here */
-    struct names subjects;
-};
-
-void task_warn_grouped(const struct task *task, const struct names *sentences)
+void task_warn_grouped(const struct task *task, const struct remarks *remarks)
 {
-    struct group groups[MOST_LISTED];
+    struct {
+        const char *text;
+        struct names subjects;
+    } groups[MOST_LISTED] = {0};
     size_t count = 0, unlisted = 0;
-    VEC_EACH (sentence, sentences) {
-        const char *colon = strstr(*sentence, ": "), *rest = colon ? colon : *sentence;
+    VEC_EACH (remark, remarks) {
         size_t i = 0;
-        while (i < count && !text_equal(groups[i].rest, rest))
+        while (i < count && !text_equal(groups[i].text, remark->text))
             i++;
         if (i == MOST_LISTED) {
             unlisted++;
             continue;
         }
         if (i == count)
-            groups[count++] = (struct group){.rest = rest};
-        if (colon)
-            VEC_PUSH(task->arena, &groups[i].subjects,
-                     arena_printf(task->arena, "%.*s", (int)(colon - *sentence), *sentence));
+            groups[count++].text = remark->text;
+        if (remark->subject)
+            VEC_PUSH(task->arena, &groups[i].subjects, remark->subject);
     }
     for (size_t i = 0; i < count; i++)
-        task_warn(task, "%s%s", names_text(task->arena, &groups[i].subjects, MOST_SUBJECTS), groups[i].rest);
+        task_warn(task, "%s%s%s", names_text(task->arena, &groups[i].subjects, MOST_SUBJECTS),
+                  groups[i].subjects.count > 0 ? ": " : "", groups[i].text);
     if (unlisted > 0)
         task_warn(task, "and %zu more warning%s like these", unlisted, text_plural(unlisted));
 }

@@ -5,6 +5,7 @@
 #include "check/finding.h"
 #include "executor/job.h"
 #include "logs/traffic.h"
+#include "model/remarks.h"
 #include "ops/task/order.h"
 #include "store/load.h"
 
@@ -88,8 +89,7 @@ void task_tell(const struct task *task, enum tone tone, const char *format, ...)
 #define task_say(task, ...) task_tell(task, TONE_NOTE, __VA_ARGS__)
 #define task_warn(task, ...) task_tell(task, TONE_WARNING, __VA_ARGS__)
 void task_warn_of_each(const struct task *task, struct names sentences);
-/* For sentences of the form "SUBJECT: what about it": says each thing once, with its subjects. */
-void task_warn_grouped(const struct task *task, const struct names *sentences);
+void task_warn_grouped(const struct task *task, const struct remarks *remarks); /* each text once, with its subjects */
 /* Each with its remedy. If any refuses, fills the error with a summary and gives false. */
 bool task_show_findings(struct task *task, const struct findings *findings);
 

@@ -253,7 +253,8 @@ void report_restore_json(struct arena *arena, FILE *stream, const struct restore
     json_put_int(&out, "replaced", (int64_t)restoration->replaced);
     json_put_int(&out, "unchanged", (int64_t)restoration->unchanged);
     json_put_names(&out, "conflicts", &restoration->conflicts);
-    json_put_names(&out, "not_restored", &restoration->not_restored);
+    struct names not_restored = remarks_as_sentences(arena, &restoration->not_restored);
+    json_put_names(&out, "not_restored", &not_restored);
     json_begin_object(&out, "comes_back");
     json_put_names(&out, "topics", &restoration->topics);
     json_put_names(&out, "acls", &restoration->acls);
