@@ -109,7 +109,7 @@ def test_rebalance_and_rollback_must_fit_too(zkadmin, brokers, foo):
 @pytest.mark.parametrize("command", [["execute", "to-5-and-6.json", "--yes"], ["rebalance", "--yes"], ["describe"]])
 def test_a_capacity_without_sizes_is_a_clear_error(zkadmin, foo, plan, command):
     with untouched(foo):
-        zkadmin(*command, "--capacity", "1T").expect(2, "--capacity needs --sizes", "did not tell")
+        zkadmin(*command, "--capacity", "1T").expect(3, "--capacity needs --sizes", "did not tell")
         zkadmin(*command, "--capacity", "1T", "--ask-brokers", "no").expect(2, "--capacity needs --sizes")
 
 

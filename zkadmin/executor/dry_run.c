@@ -118,6 +118,7 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
         if (step.kind == STEP_END) {
             dry_run->ending = step.head.note;
             dry_run->outcome = step.outcome;
+            dry_run->misses_only_deleted_topics = step.head.state == RUN_DONE && step.outcome == ERR_REFUSED;
             if (step.head.state != RUN_PAUSED && plan_requires_dirs(&run.body->plan))
                 foresee_disk_moves(arena, &run, cluster, dry_run);
             return true;

@@ -39,7 +39,8 @@ struct planned_write {
 /* What a dry run would have written. */
 struct dry_run {
     VEC_FIELDS(struct planned_write);
-    const char *ending;      /* why it would not simply finish, or NULL */
-    enum error_kind outcome; /* of the real run */
+    const char *ending;              /* why it would not simply finish, or NULL */
+    enum error_kind outcome;         /* of the real run */
+    bool misses_only_deleted_topics; /* it ends all the same */
     size_t copy_batches, leader_batches;
 };

@@ -81,8 +81,10 @@ static const char *danger(struct arena *arena, struct disk_trend *trend, const s
 /* A copy that the broker has yet to create is in no directory. */
 static const struct log_dir *dir_of_copy(const struct room *room, const struct arrival *copy)
 {
-    return copy->between_disks || view_replica(room->disks, copy->topic, copy->partition) ? room_dir_for(room, copy)
-                                                                                          : NULL;
+    if (copy->between_disks)
+        return room_dir_for(room, copy);
+    const struct replica_view *replica = view_replica(room->disks, copy->topic, copy->partition);
+    return replica && replica->dir >= 0 ? &room->disks->dirs.items[replica->dir] : NULL;
 }
 
 static struct gauge gauge_of_dir(const struct room *room, const struct log_dir *dir, const struct arrival_list *copies)

@@ -282,9 +282,10 @@ static struct min_isr demanded(const struct screen *s, const struct demand *dema
 static void add_demands(const struct screen *s, const struct topic *topic, broker_id only, struct demands *demands)
 {
     VEC_EACH (partition, &topic->partitions) {
-        bool has_leader = partition_leader(&s->cluster, partition) != NO_BROKER;
+        broker_id leader = partition_leader(&s->cluster, partition); /* it counts even if it is silent */
         VEC_EACH (id, &partition->replicas)
-            if (only == NO_BROKER ? !has_leader || broker_is_alive(&s->cluster, *id) : *id == only)
+            if (only == NO_BROKER ? leader == NO_BROKER || *id == leader || broker_is_alive(&s->cluster, *id)
+                                  : *id == only)
                 VEC_PUSH(s->arena, demands, (struct demand){.topic = topic, .partition = partition, .broker = *id});
     }
 }

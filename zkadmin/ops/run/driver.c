@@ -71,7 +71,7 @@ enum error_kind end_with_dry_run(struct driver *driver, const struct dry_run *dr
     struct goal_verdict verdict = verdict_on_plan(driver);
     if (verdict.shortfall)
         return conclude(driver, "the goal would not be reached", &verdict);
-    if (dry_run->outcome != ERR_NONE)
+    if (dry_run->outcome != ERR_NONE && !(driver->planned && dry_run->misses_only_deleted_topics))
         error_fill(driver->task->err, dry_run->outcome, "the run would not finish: %s", dry_run->ending);
     return task_failure(driver->task);
 }

@@ -134,7 +134,8 @@ static bool tells_sizes(struct arena *arena, const struct cluster_view *view)
 
 static bool refuse_lone_traffic(struct task *task)
 {
-    error_set(task->err, ERR_INPUT, "--traffic needs the sizes of the partitions, and %s",
+    error_set(task->err, task->asker ? ERR_UNREACHABLE : ERR_INPUT,
+              "--traffic needs the sizes of the partitions, and %s",
               task->asker ? "the brokers did not tell them" : "the brokers are not asked");
     return error_hint(task->err, "give --sizes FILE%s", task->source->snapshot ? "" : ", or --ask-brokers yes");
 }
@@ -143,7 +144,8 @@ static bool can_do_without_sizes(struct task *task)
 {
     if (!task->order.typed.capacity || !capacities_name_a_size(&task->order.guards.capacities))
         return true;
-    error_set(task->err, ERR_INPUT, "--capacity needs --sizes: the brokers did not tell how large partitions are");
+    error_set(task->err, task->asker ? ERR_UNREACHABLE : ERR_INPUT,
+              "--capacity needs --sizes: the brokers did not tell how large partitions are");
     return error_hint(task->err, "give --sizes FILE, or --ask-brokers yes to see why they did not");
 }
 
