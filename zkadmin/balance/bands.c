@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { HALVINGS = 64 };
+enum { HALVINGS = 64 };              /* of a bisection: more than a double has bits */
 static const double ROUNDING = 1e-9; /* relative: a share that is a whole number must not come out just beside it */
 
 const char *measure_name(enum measure measure, const struct sizes *sizes)
@@ -15,7 +15,12 @@ const char *measure_name(enum measure measure, const struct sizes *sizes)
 
 int32_t measure_percent(enum measure measure, int32_t tolerance)
 {
-    static const int32_t percents[MEASURES] = {2, 5, 5, 10, 10};
+    /* Disks fill up, so they are held closest. Rates drift from hour to hour, and counts matter least. */
+    static const int32_t percents[MEASURES] = {[MEASURE_BYTES] = 2,
+                                               [MEASURE_BYTES_IN] = 5,
+                                               [MEASURE_LED] = 5,
+                                               [MEASURE_REPLICAS] = 10,
+                                               [MEASURE_LEADERS] = 10};
     return tolerance > percents[measure] ? tolerance : percents[measure];
 }
 
@@ -135,106 +140,106 @@ void bands_add(struct bands *bands, const struct weight *weight, int factor, boo
     }
 }
 
-/* Load is poured into the brokers like water, to one level in proportion to their sizes. A rack must take at least
+/* Shares fill the brokers to one level, in proportion to their sizes. A rack must take at least
  * `least` and at most `most`, and a broker no more than one replica of everything. */
-struct vessels {
+struct sharing {
     const struct bands *bands;
     int *brokers_in;
     double *least, *most, *level, *held; /* of each rack */
-    double total, brim;
+    double total, most_on_broker;
 };
 
-static struct vessels vessels_new(const struct bands *bands)
+static struct sharing sharing_new(const struct bands *bands)
 {
     double *space = ARENA_NEW(bands->arena, double, 4 * bands->racks);
-    struct vessels v = {.bands = bands, .brokers_in = ARENA_NEW(bands->arena, int, bands->racks), .least = space};
-    v.most = v.least + bands->racks;
-    v.level = v.most + bands->racks;
-    v.held = v.level + bands->racks;
+    struct sharing s = {.bands = bands, .brokers_in = ARENA_NEW(bands->arena, int, bands->racks), .least = space};
+    s.most = s.least + bands->racks;
+    s.level = s.most + bands->racks;
+    s.held = s.level + bands->racks;
     VEC_EACH (broker, &bands->brokers)
-        v.brokers_in[broker->rack]++;
-    return v;
+        s.brokers_in[broker->rack]++;
+    return s;
 }
 
 /* A partition has `rounds` replicas in every rack that is large enough, and one more in some. */
-static void pour_in(struct vessels *v, int factor, double amount)
+static void add_partitions(struct sharing *s, int factor, double amount)
 {
     int rounds = 0, left = factor;
     for (;; rounds++) {
         int open = 0;
-        for (int k = 0; k < v->bands->racks; k++)
-            open += v->brokers_in[k] > rounds;
+        for (int k = 0; k < s->bands->racks; k++)
+            open += s->brokers_in[k] > rounds;
         if (open == 0 || open > left)
             break;
         left -= open;
     }
-    for (int k = 0; k < v->bands->racks; k++) {
-        v->least[k] += amount * fmin(v->brokers_in[k], rounds);
-        v->most[k] += amount * fmin(v->brokers_in[k], rounds + (left > 0));
+    for (int k = 0; k < s->bands->racks; k++) {
+        s->least[k] += amount * fmin(s->brokers_in[k], rounds);
+        s->most[k] += amount * fmin(s->brokers_in[k], rounds + (left > 0));
     }
-    v->total += amount * factor;
-    v->brim += amount;
+    s->total += amount * factor;
+    s->most_on_broker += amount;
 }
 
-static double held_by(const struct vessels *v, const struct banded_broker *broker)
+static double held_by(const struct sharing *s, const struct banded_broker *broker)
 {
-    double held = v->level[broker->rack] * broker->size;
-    return held < v->brim ? held : v->brim;
+    double held = s->level[broker->rack] * broker->size;
+    return held < s->most_on_broker ? held : s->most_on_broker;
 }
 
-static void sum_racks(const struct vessels *v)
+static void sum_racks(const struct sharing *s)
 {
-    memset(v->held, 0, (size_t)v->bands->racks * sizeof *v->held);
-    VEC_EACH (broker, &v->bands->brokers)
-        v->held[broker->rack] += held_by(v, broker);
+    memset(s->held, 0, (size_t)s->bands->racks * sizeof *s->held);
+    VEC_EACH (broker, &s->bands->brokers)
+        s->held[broker->rack] += held_by(s, broker);
 }
 
 /* Sets every rack to one level, and gives what they then hold within their bounds. */
-static double fill_to(const struct vessels *v, double level)
+static double fill_to(const struct sharing *s, double level)
 {
     double total = 0;
-    for (int k = 0; k < v->bands->racks; k++)
-        v->level[k] = level;
-    sum_racks(v);
-    for (int k = 0; k < v->bands->racks; k++)
-        total += v->held[k] = fmax(v->least[k], fmin(v->most[k], v->held[k]));
+    for (int k = 0; k < s->bands->racks; k++)
+        s->level[k] = level;
+    sum_racks(s);
+    for (int k = 0; k < s->bands->racks; k++)
+        total += s->held[k] = fmax(s->least[k], fmin(s->most[k], s->held[k]));
     return total;
 }
 
 /* Finds the common level, and then the level of each rack that its bounds keep from that. */
-static double *settle_levels(const struct vessels *v)
+static double *settle_levels(const struct sharing *s)
 {
-    const struct bands *bands = v->bands;
+    const struct bands *bands = s->bands;
     double top = 0, level = 0;
     VEC_EACH (broker, &bands->brokers)
-        top = fmax(top, v->brim / broker->size);
+        top = fmax(top, s->most_on_broker / broker->size);
     for (int i = 1; i <= HALVINGS; i++)
-        level += fill_to(v, level + ldexp(top, -i)) <= v->total ? ldexp(top, -i) : 0;
-    fill_to(v, level);
-    double *wanted = arena_copy(bands->arena, v->held, (size_t)bands->racks, sizeof *wanted);
-    memset(v->level, 0, (size_t)bands->racks * sizeof *v->level);
+        level += fill_to(s, level + ldexp(top, -i)) <= s->total ? ldexp(top, -i) : 0;
+    fill_to(s, level);
+    double *wanted = arena_copy(bands->arena, s->held, (size_t)bands->racks, sizeof *wanted);
+    memset(s->level, 0, (size_t)bands->racks * sizeof *s->level);
     for (int i = 1; i <= HALVINGS; i++) {
         for (int k = 0; k < bands->racks; k++)
-            v->level[k] += ldexp(top, -i);
-        sum_racks(v);
+            s->level[k] += ldexp(top, -i);
+        sum_racks(s);
         for (int k = 0; k < bands->racks; k++)
-            v->level[k] -= v->held[k] > wanted[k] ? ldexp(top, -i) : 0;
+            s->level[k] -= s->held[k] > wanted[k] ? ldexp(top, -i) : 0;
     }
     double *shares = ARENA_NEW(bands->arena, double, bands->brokers.count);
     for (size_t b = 0; b < bands->brokers.count; b++)
-        shares[b] = held_by(v, &bands->brokers.items[b]);
+        shares[b] = held_by(s, &bands->brokers.items[b]);
     return shares;
 }
 
 static void share_replicas(struct bands *bands, enum measure measure)
 {
-    struct vessels v = vessels_new(bands);
+    struct sharing s = sharing_new(bands);
     VEC_EACH (class, &bands->classes)
-        pour_in(&v, class->factor, class->total.of[measure]);
-    const double *share = settle_levels(&v);
+        add_partitions(&s, class->factor, class->total.of[measure]);
+    const double *share = settle_levels(&s);
     VEC_EACH (broker, &bands->brokers)
         broker->bands[measure] =
-            (struct band){.even = v.total * broker->size / (double)bands->brokers.count, .share = *share++};
+            (struct band){.even = s.total * broker->size / (double)bands->brokers.count, .share = *share++};
 }
 
 static void share_leaders(struct bands *bands, enum measure measure)
@@ -256,17 +261,17 @@ static void draw_bands(struct bands *bands, enum measure measure)
 }
 
 /* A partition that is too heavy for any broker leaves less for the others, and that is no skew of theirs. */
-static void allow_for_giant(struct bands *bands, enum measure measure)
+static void allow_for_huge_partition(struct bands *bands, enum measure measure)
 {
-    double total = 0, share = 0, giant = bands->heaviest.of[measure];
+    double total = 0, share = 0, heaviest = bands->heaviest.of[measure];
     VEC_EACH (broker, &bands->brokers) {
-        if (broker->bands[measure].high >= giant)
+        if (broker->bands[measure].high >= heaviest)
             return;
         total += broker->bands[measure].share;
         share = fmax(share, broker->bands[measure].share);
     }
     double others = total - share * bands->heaviest_factor[measure];
-    double left = others > 0 ? fmax(0, total - giant * bands->heaviest_factor[measure]) / others : 1;
+    double left = others > 0 ? fmax(0, total - heaviest * bands->heaviest_factor[measure]) / others : 1;
     VEC_EACH (broker, &bands->brokers) {
         struct band *band = &broker->bands[measure];
         band->low = fmax(0, ceil(band->share * left - band->width));
@@ -278,12 +283,12 @@ void bands_settle(struct bands *bands)
     for (int m = 0; m < MEASURES; m++) {
         (measure_is_of_leaders(m) ? share_leaders : share_replicas)(bands, m);
         draw_bands(bands, m);
-        allow_for_giant(bands, m);
+        allow_for_huge_partition(bands, m);
     }
     VEC_EACH (class, &bands->classes) {
-        struct vessels v = vessels_new(bands);
-        pour_in(&v, class->factor, 1);
-        class->fraction = settle_levels(&v);
+        struct sharing s = sharing_new(bands);
+        add_partitions(&s, class->factor, 1);
+        class->fraction = settle_levels(&s);
     }
 }
 

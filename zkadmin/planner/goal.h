@@ -1,5 +1,6 @@
 /* What the planner is asked for, and what it answers. */
 #pragma once
+#include "balance/bands.h"
 #include "base/error.h"
 #include "model/cluster.h"
 #include "model/guards.h"
@@ -32,6 +33,20 @@ struct goal {
     int64_t max_bytes; /* to copy; 0 for no limit */
     bool disks;        /* also move replicas between the disks of a broker */
 };
+
+/* Whether the topic is planned: chosen, and not being deleted. */
+bool goal_covers(const struct goal *goal, const struct topic *topic);
+const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id); /* or NULL */
+bool goal_retires(const struct goal *goal, broker_id id);
+/* Whether replicas stay where they are, but for those of the brokers that the goal names. */
+bool goal_keeps_replicas(const struct goal *goal);
+/* Whether the chosen topics must end on --brokers alone. */
+bool goal_confines_replicas(const struct goal *goal);
+/* Whether it moves nothing but leaders. */
+bool goal_copies_nothing(const struct goal *goal);
+/* How its result is judged. `brokers` are those of its plan, or empty for all that are live. */
+struct balance_rules goal_balance_rules(const struct cluster *cluster, const struct goal *goal,
+                                        struct broker_list brokers);
 
 /* Why a partition is left as it is. */
 enum obstacle {

@@ -1,19 +1,12 @@
 #include "planner/layout.h"
 
-bool row_may_move(const struct layout *layout, const struct row *row, int from, int to)
-{
-    return find_broker(row->at, row->size, from) >= row->pinned && !row_occupies(row, to) &&
-           !((row->stays_home || broker_is_closed(layout, to)) && row_standing(row, to) == WAS_STRANGER) &&
-           row_may_change_rack(layout, row, layout->rack[from], layout->rack[to]);
-}
-
 static void move_slot(struct layout *layout, struct row *row, int slot, int to)
 {
     int from = row->at[slot];
     row->at[slot] = (broker_index)to;
     layout->load[from]--;
     layout->load[to]++;
-    layout->copies += (row_standing(row, to) == WAS_STRANGER) - (row_standing(row, from) == WAS_STRANGER);
+    layout->copies += row_was_on(row, from) - row_was_on(row, to);
 }
 
 void layout_move(struct layout *layout, struct row *row, int from, int to)

@@ -7,19 +7,19 @@
 #include <stdint.h>
 
 typedef int16_t broker_index;
-enum { NOWHERE = -1, MOST_BROKERS = 4000 };
-#define SCATTER                                                                                                        \
-    INT64_C(2654435761) /* a prime above any count: steps of this length visit all of a list, out of order */
+enum { NOWHERE = -1, MOST_BROKERS = 4000 }; /* some tables have an entry for each pair of brokers */
+/* A prime above any count: steps of this length visit all of a list, out of order. */
+#define SCATTER INT64_C(2654435761)
 
 /* What a broker was to a row before the plan. */
-enum standing { WAS_LEADER, WAS_FOLLOWER, WAS_STRANGER, STANDINGS };
+enum role { WAS_LEADER, WAS_FOLLOWER, WAS_ABSENT, ROLES };
 
 struct row {
     broker_index *at;    /* the `size` brokers that it occupies, then its `home_count` homes */
     int32_t topic;       /* rows of one topic are adjacent */
     int16_t size;        /* its replication factor */
     int16_t pinned;      /* so many at the front of `at` never move */
-    int16_t home_count;  /* homes hold its data already */
+    int16_t home_count;  /* a home is a broker that had a replica of it before the plan */
     broker_index leader; /* its former leader, if that is a home; else NOWHERE */
     bool stays_home;     /* it may choose only among its homes */
 };
@@ -65,34 +65,27 @@ static inline bool row_occupies(const struct row *row, int broker)
     return find_broker(row->at, row->size, broker) != NOWHERE;
 }
 
-static inline enum standing row_standing(const struct row *row, int broker)
+static inline bool row_was_on(const struct row *row, int broker)
+{
+    return find_broker(row_homes(row), row->home_count, broker) != NOWHERE;
+}
+
+static inline enum role former_role(const struct row *row, int broker)
 {
     if (broker == row->leader)
         return WAS_LEADER;
-    return find_broker(row_homes(row), row->home_count, broker) == NOWHERE ? WAS_STRANGER : WAS_FOLLOWER;
+    return row_was_on(row, broker) ? WAS_FOLLOWER : WAS_ABSENT;
 }
 
-static inline bool row_has_copy(const struct row *row)
+static inline int row_copies(const struct row *row)
 {
+    int copies = 0;
     for (int i = 0; i < row->size; i++)
-        if (row_standing(row, row->at[i]) == WAS_STRANGER)
-            return true;
-    return false;
+        copies += !row_was_on(row, row->at[i]);
+    return copies;
 }
 
-/* Every row starts as evenly spread over racks as it can be. It stays so exactly if a replica keeps its rack, or goes
- * to a rack that holds one fewer of the row than its own. */
-static inline bool row_may_change_rack(const struct layout *layout, const struct row *row, int from_rack, int to_rack)
-{
-    if (from_rack == to_rack)
-        return true;
-    int lead = 0;
-    for (int i = 0; i < row->size; i++)
-        lead += (layout->rack[row->at[i]] == from_rack) - (layout->rack[row->at[i]] == to_rack);
-    return lead == 1;
-}
-
-bool row_may_move(const struct layout *layout, const struct row *row, int from, int to);
+/* Checks nothing: planner/placement.h says which moves are legal. */
 void layout_move(struct layout *layout, struct row *row, int from, int to);
 /* Where all rows are, one after the other; and putting them there. */
 broker_index *layout_places(struct arena *arena, const struct layout *layout);

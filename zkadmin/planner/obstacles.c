@@ -5,67 +5,68 @@
 #include "model/paths.h"
 #include "safety/replica_change.h"
 
+enum { MOST_NAMED_BROKERS = 100 }; /* in a message: a damaged znode can name any number */
+
 static bool is_merely_down(const struct problem *p, broker_id id)
 {
     return p->goal->brokers.count == 0 && !p->goal->repair && !cluster_broker(p->cluster, id) &&
            !goal_retires(p->goal, id);
 }
 
-size_t subject_factor(const struct problem *p, const struct subject *subject)
+size_t factor_after_plan(const struct problem *p, const struct partition_info *info)
 {
-    return p->goal->replication_factor > 0 ? (size_t)p->goal->replication_factor : subject->replicas.count;
+    return p->goal->replication_factor > 0 ? (size_t)p->goal->replication_factor : info->replicas.count;
 }
 
-bool replica_is_lost(const struct problem *p, const struct subject *subject, broker_id id)
+bool replica_is_lost(const struct problem *p, const struct partition_info *info, broker_id id)
 {
-    return p->targets.with_failed_disk.count > 0 && brokers_contain(subject->partition->replicas, id) &&
-           replica_is_on_failed_disk(p->cluster, p->goal->view, subject->topic->name, subject->partition, id);
+    return p->targets.with_failed_disk.count > 0 && brokers_contain(info->partition->replicas, id) &&
+           replica_is_on_failed_disk(p->cluster, p->goal->view, info->topic->name, info->partition, id);
 }
 
 /* The new replicas of a move in flight are taken as having arrived. */
-bool replica_lags(const struct problem *p, const struct subject *subject, broker_id id)
+bool replica_lags(const struct problem *p, const struct partition_info *info, broker_id id)
 {
-    const struct partition_state *state = subject->partition->state;
-    return brokers_contain(subject->replicas, id) &&
-           (!cluster_broker(p->cluster, id) || replica_is_lost(p, subject, id) ||
-            (state && !subject->is_moving && !brokers_contain(state->isr, id)));
+    const struct partition_state *state = info->partition->state;
+    return brokers_contain(info->replicas, id) && (!cluster_broker(p->cluster, id) || replica_is_lost(p, info, id) ||
+                                                   (state && !info->is_moving && !brokers_contain(state->isr, id)));
 }
 
-bool subject_is_in_sync(const struct problem *p, const struct subject *subject)
+bool replicas_are_in_sync(const struct problem *p, const struct partition_info *info)
 {
-    VEC_EACH (id, &subject->replicas)
-        if (replica_lags(p, subject, *id))
+    VEC_EACH (id, &info->replicas)
+        if (replica_lags(p, info, *id))
             return false;
     return true;
 }
 
-bool subject_has_demoted_leader(const struct problem *p, const struct subject *subject)
+bool has_demoted_leader(const struct problem *p, const struct partition_info *info)
 {
-    return brokers_contain(p->goal->demote, partition_known_leader(p->cluster, subject->partition));
+    return brokers_contain(p->goal->demote, partition_known_leader(p->cluster, info->partition));
 }
 
-bool reorder_would_wait(const struct problem *p, const struct subject *subject)
+bool reorder_would_wait(const struct problem *p, const struct partition_info *info)
 {
-    return !subject->in_sync && !topic_reorders_at_once(p->cluster, subject->topic);
+    return !info->in_sync && !topic_reorders_at_once(p->cluster, info->topic);
 }
 
-bool subject_misses_goal(const struct problem *p, const struct subject *subject)
+bool partition_misses_goal(const struct problem *p, const struct partition_info *info)
 {
     const struct goal *goal = p->goal;
-    VEC_EACH (id, &subject->replicas)
+    VEC_EACH (id, &info->replicas)
         if (goal_retires(goal, *id) ||
-            (goal->repair && (!cluster_broker(p->cluster, *id) || replica_is_lost(p, subject, *id))))
+            (goal->repair && (!cluster_broker(p->cluster, *id) || replica_is_lost(p, info, *id))))
             return true;
-    return subject_factor(p, subject) != subject->replicas.count ||
-           (goal_confines_replicas(goal) && !brokers_contain_all(goal->brokers, subject->replicas)) ||
-           brokers_contain(goal->demote, brokers_first(subject->replicas)) || subject_has_demoted_leader(p, subject);
+    return factor_after_plan(p, info) != info->replicas.count ||
+           (goal_confines_replicas(goal) && !brokers_contain_all(goal->brokers, info->replicas)) ||
+           brokers_contain(goal->demote, brokers_first(info->replicas)) || has_demoted_leader(p, info);
 }
 
-static bool is_unreadable(const struct problem *p, const struct subject *subject)
+static bool is_unreadable(const struct problem *p, const struct partition_info *info)
 {
-    const char *topic = subject->topic->name;
+    const char *topic = info->topic->name;
     return p->cluster->unreadable.count > 0 &&
-           (cluster_unreadable(p->cluster, STATE_PATH, topic, subject->partition->id) ||
+           (cluster_unreadable(p->cluster, STATE_PATH, topic, info->partition->id) ||
             cluster_unreadable(p->cluster, PATH_TOPIC_CONFIGS "/%s", topic));
 }
 
@@ -80,88 +81,88 @@ static bool has_no_leader(const struct problem *p, const struct partition *parti
 }
 
 /* A broker that is down may be back in a minute, so its replica goes only if the goal drops one anyway. */
-static bool keeps_dead_replica(const struct problem *p, const struct subject *subject)
+static bool keeps_dead_replica(const struct problem *p, const struct partition_info *info)
 {
     size_t down = 0, usable = 0;
-    VEC_EACH (id, &subject->replicas) {
+    VEC_EACH (id, &info->replicas) {
         down += is_merely_down(p, *id);
         usable += targets_find(&p->targets, *id) != NOWHERE;
     }
-    return down > 0 && usable < subject_factor(p, subject);
+    return down > 0 && usable < factor_after_plan(p, info);
 }
 
 /* A lost replica never comes back in sync, so a move that keeps it would never end. */
-static bool keeps_lost_replica(const struct problem *p, const struct subject *subject)
+static bool keeps_lost_replica(const struct problem *p, const struct partition_info *info)
 {
     size_t lost = 0, usable = 0;
-    VEC_EACH (id, &subject->replicas) {
+    VEC_EACH (id, &info->replicas) {
         if (targets_find(&p->targets, *id) == NOWHERE)
             continue;
-        lost += replica_is_lost(p, subject, *id);
-        usable += !replica_is_lost(p, subject, *id);
+        lost += replica_is_lost(p, info, *id);
+        usable += !replica_is_lost(p, info, *id);
     }
-    return lost > 0 && usable < subject_factor(p, subject) && !p->goal->repair;
+    return lost > 0 && usable < factor_after_plan(p, info) && !p->goal->repair;
 }
 
 /* The open brokers, and the closed ones where it has a sound replica. */
-static struct broker_list possible_holders(const struct problem *p, const struct subject *subject)
+static struct broker_list possible_holders(const struct problem *p, const struct partition_info *info)
 {
     struct broker_list holders = p->targets.open;
-    VEC_EACH (id, &subject->replicas) {
+    VEC_EACH (id, &info->replicas) {
         broker_index broker = targets_find(&p->targets, *id);
-        if (broker != NOWHERE && broker_is_closed(&p->layout, broker) && !replica_is_lost(p, subject, *id))
+        if (broker != NOWHERE && broker_is_closed(&p->layout, broker) && !replica_is_lost(p, info, *id))
             holders = brokers_union(p->arena, holders, (struct broker_list){id, 1});
     }
     return holders;
 }
 
-static int32_t known_min_isr(const struct problem *p, const struct subject *subject)
+static int32_t known_min_isr(const struct problem *p, const struct partition_info *info)
 {
-    return cluster_min_isr_on(p->cluster, subject->topic->name, subject->replicas, p->goal->guards.min_isr);
+    return cluster_min_isr_on(p->cluster, info->topic->name, info->replicas, p->goal->guards.min_isr);
 }
 
 /* A minimum that nobody told leaves nothing out: the preflight asks for it. Neighbours in a topic share the answer,
  * since looking up configs for each partition would double the time of a plan. */
-static bool copy_stops_writes(const struct problem *p, const struct subject *subject)
+static bool copy_stops_writes(const struct problem *p, const struct partition_info *info)
 {
-    const struct subject *last = p->layout.row_count ? &p->subjects[p->layout.row_count - 1] : NULL;
-    if (last && last->topic == subject->topic && last->obstacle == OBSTACLE_NONE && last->in_sync &&
-        last->replicas.count == subject->replicas.count)
+    const struct partition_info *last = p->layout.row_count ? &p->partitions[p->layout.row_count - 1] : NULL;
+    if (last && last->topic == info->topic && last->obstacle == OBSTACLE_NONE && last->in_sync &&
+        last->replicas.count == info->replicas.count)
         return false;
-    struct replica_change change = {.topic = subject->topic->name, subject->partition};
+    struct replica_change change = {.topic = info->topic->name, info->partition};
     struct verdict verdict = judge_any_copy(p->arena, p->cluster, &p->goal->guards, &change);
     return !verdict_permits(verdict, &p->goal->guards, change.topic) && verdict.missing != FACT_MIN_ISR;
 }
 
-enum obstacle subject_obstacle(const struct problem *p, const struct subject *subject)
+enum obstacle find_obstacle(const struct problem *p, const struct partition_info *info)
 {
-    size_t factor = subject_factor(p, subject);
-    if (!partition_is_chosen(p->goal->only_partitions, subject->topic->name, subject->partition->id))
+    size_t factor = factor_after_plan(p, info);
+    if (!partition_is_chosen(p->goal->only_partitions, info->topic->name, info->partition->id))
         return OBSTACLE_NOT_CHOSEN;
-    if (!brokers_are_legal_replicas(subject->replicas))
+    if (!brokers_are_legal_replicas(info->replicas))
         return OBSTACLE_ILLEGAL_REPLICAS;
-    if (is_unreadable(p, subject))
+    if (is_unreadable(p, info))
         return OBSTACLE_UNREADABLE;
-    if (has_no_leader(p, subject->partition))
+    if (has_no_leader(p, info->partition))
         return OBSTACLE_NO_LEADER;
     if (goal_copies_nothing(p->goal))
         return OBSTACLE_NONE;
-    if (!subject->in_sync && keeps_dead_replica(p, subject))
+    if (!info->in_sync && keeps_dead_replica(p, info))
         return OBSTACLE_BROKER_DOWN;
-    if (!subject->in_sync && keeps_lost_replica(p, subject))
+    if (!info->in_sync && keeps_lost_replica(p, info))
         return OBSTACLE_DISK_FAILED;
-    if (factor > p->targets.open.count && factor > possible_holders(p, subject).count)
+    if (factor > p->targets.open.count && factor > possible_holders(p, info).count)
         return OBSTACLE_TOO_FEW_BROKERS;
-    bool too_few = factor < subject->replicas.count && (int64_t)factor < known_min_isr(p, subject) &&
-                   !guards_allow_downtime(&p->goal->guards, subject->topic->name);
-    return too_few ? OBSTACLE_MIN_ISR : copy_stops_writes(p, subject) ? OBSTACLE_COPY_STOPS_WRITES : OBSTACLE_NONE;
+    bool too_few = factor < info->replicas.count && (int64_t)factor < known_min_isr(p, info) &&
+                   !guards_allow_downtime(&p->goal->guards, info->topic->name);
+    return too_few ? OBSTACLE_MIN_ISR : copy_stops_writes(p, info) ? OBSTACLE_COPY_STOPS_WRITES : OBSTACLE_NONE;
 }
 
-enum obstacle demotion_obstacle(const struct problem *p, const struct subject *subject)
+enum obstacle demotion_obstacle(const struct problem *p, const struct partition_info *info)
 {
-    VEC_EACH (id, &subject->replicas)
+    VEC_EACH (id, &info->replicas)
         if (!brokers_contain(p->goal->demote, *id) && targets_find(&p->targets, *id) != NOWHERE &&
-            !replica_lags(p, subject, *id))
+            !replica_lags(p, info, *id))
             return OBSTACLE_REORDER_WAITS;
     return OBSTACLE_NO_SUCCESSOR;
 }
@@ -170,12 +171,12 @@ static bool no_broker_is_down(const struct problem *p, struct error *err)
 {
     struct broker_list down = {0};
     size_t held = 0;
-    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
-        VEC_EACH (id, &subject->replicas) {
-            if (subject->in_sync || subject->obstacle == OBSTACLE_NOT_CHOSEN || !is_merely_down(p, *id))
+    for (const struct partition_info *info = p->partitions; info < p->partitions + p->layout.row_count; info++) {
+        VEC_EACH (id, &info->replicas) {
+            if (info->in_sync || info->obstacle == OBSTACLE_NOT_CHOSEN || !is_merely_down(p, *id))
                 continue;
             held++;
-            if (down.count < 100 && !brokers_contain(down, *id))
+            if (down.count < MOST_NAMED_BROKERS && !brokers_contain(down, *id))
                 down = brokers_union(p->arena, down, (struct broker_list){id, 1});
         }
     }
@@ -191,19 +192,19 @@ static bool no_broker_is_down(const struct problem *p, struct error *err)
                       down.count == 1 ? "it" : "them", down.count == 1 ? "it" : "they", ids, brokers_first(down));
 }
 
-static bool refuse_factor(const struct problem *p, const struct subject *subject, struct error *err)
+static bool refuse_factor(const struct problem *p, const struct partition_info *info, struct error *err)
 {
-    size_t factor = subject_factor(p, subject);
-    if (subject->obstacle == OBSTACLE_MIN_ISR) {
+    size_t factor = factor_after_plan(p, info);
+    if (info->obstacle == OBSTACLE_MIN_ISR) {
         error_fill(err, ERR_REFUSED,
                    "%s: --rf %zu is below its min.insync.replicas of %d, so writes with acks=all would fail",
-                   subject->topic->name, factor, known_min_isr(p, subject));
+                   info->topic->name, factor, known_min_isr(p, info));
         return error_hint(err, "lower min.insync.replicas first, or choose a higher --rf");
     }
-    struct broker_list holders = brokers_sorted_unique(p->arena, possible_holders(p, subject));
+    struct broker_list holders = brokers_sorted_unique(p->arena, possible_holders(p, info));
     error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %zu (%s)",
-               subject->topic->name, subject->partition->id, factor, factor, holders.count == 1 ? "is" : "are",
-               holders.count, brokers_text(p->arena, holders));
+               info->topic->name, info->partition->id, factor, factor, holders.count == 1 ? "is" : "are", holders.count,
+               brokers_text(p->arena, holders));
     if (p->targets.with_failed_disk.count > 0 || p->goal->spare.count > 0)
         return error_hint(err, "a spare broker, or one with a failed disk, gets no new replica; add brokers, or lower "
                                "the replication factor with --topics and --rf");
@@ -218,14 +219,14 @@ bool obstacles_allow_a_plan(const struct problem *p, struct error *err)
         goal->drain.count + goal->replacements.count + goal->demote.count == 0 && goal->replication_factor == 0;
     if (only_balances && !no_broker_is_down(p, err))
         return false;
-    const struct subject *first = NULL;
-    for (const struct subject *subject = p->subjects; subject < p->subjects + p->layout.row_count; subject++) {
-        if (subject->obstacle == OBSTACLE_NOT_CHOSEN)
+    const struct partition_info *first = NULL;
+    for (const struct partition_info *info = p->partitions; info < p->partitions + p->layout.row_count; info++) {
+        if (info->obstacle == OBSTACLE_NOT_CHOSEN)
             continue;
-        if (!subject_misses_goal(p, subject) ||
-            (subject->obstacle != OBSTACLE_TOO_FEW_BROKERS && subject->obstacle != OBSTACLE_MIN_ISR))
+        if (!partition_misses_goal(p, info) ||
+            (info->obstacle != OBSTACLE_TOO_FEW_BROKERS && info->obstacle != OBSTACLE_MIN_ISR))
             return true;
-        first = first ? first : subject;
+        first = first ? first : info;
     }
     return !first || refuse_factor(p, first, err);
 }

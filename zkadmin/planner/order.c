@@ -1,6 +1,6 @@
-/* Turns solved rows into ordered lists of replicas. A partition whose replicas and leader stay is left as it is. */
+#include "planner/order.h"
+
 #include "planner/obstacles.h"
-#include "planner/problem.h"
 
 #include <string.h>
 
@@ -9,11 +9,12 @@ struct ordering {
     int32_t *seconds; /* for each leader and broker: the partitions that would fail over there */
 };
 
-bool problem_keeps_brokers(const struct problem *p, int r)
+/* So that at most their order changes. */
+static bool keeps_brokers(const struct problem *p, int r)
 {
     const struct row *row = &p->layout.rows[r];
-    struct broker_list before = p->subjects[r].replicas;
-    if (goal_copies_nothing(p->goal) || p->subjects[r].obstacle != OBSTACLE_NONE)
+    struct broker_list before = p->partitions[r].replicas;
+    if (goal_copies_nothing(p->goal) || p->partitions[r].obstacle != OBSTACLE_NONE)
         return true;
     for (int i = 0; i < row->size; i++)
         if (!brokers_contain(before, p->targets.ids[row->at[i]]))
@@ -21,18 +22,77 @@ bool problem_keeps_brokers(const struct problem *p, int r)
     return (size_t)row->size == before.count;
 }
 
+/* A spare broker keeps its leaders, but is given no more while another can lead. */
+static void drop_spares(const struct problem *p, broker_index former_leader, struct row *row)
+{
+    int16_t kept = 0;
+    for (int i = 0; i < row->home_count; i++) {
+        broker_index home = row_homes(row)[i];
+        if (home == former_leader || !brokers_contain(p->goal->spare, p->targets.ids[home]))
+            row_homes(row)[kept++] = home;
+    }
+    if (kept > 0)
+        row->home_count = kept;
+}
+
+static void add_candidates(const struct problem *p, int r, struct row *row, bool may_lag)
+{
+    const struct row *replicas = &p->layout.rows[r];
+    for (int i = 0; i < replicas->size; i++) {
+        broker_id id = p->targets.ids[replicas->at[i]];
+        if (!brokers_contain(p->goal->demote, id) && (may_lag || !replica_lags(p, &p->partitions[r], id)))
+            row_homes(row)[row->home_count++] = replicas->at[i];
+    }
+    if (p->goal->spare.count > 0)
+        drop_spares(p, replicas->leader, row);
+}
+
+/* A first replica that lags or is down is no reason to touch a partition, and nor is balance if the run would wait. */
+bool problem_keeps_order(const struct problem *p, int r)
+{
+    const struct partition_info *info = &p->partitions[r];
+    if (info->obstacle != OBSTACLE_NONE)
+        return true;
+    if (info->in_sync || !keeps_brokers(p, r))
+        return false;
+    return reorder_would_wait(p, info) ||
+           (replica_lags(p, info, info->replicas.items[0]) && !partition_misses_goal(p, info));
+}
+
+struct row problem_leader_choices(struct arena *arena, const struct problem *p, int r)
+{
+    const struct row *replicas = &p->layout.rows[r];
+    struct row row = {.at = ARENA_NEW(arena, broker_index, 1 + replicas->size),
+                      .topic = replicas->topic,
+                      .size = 1,
+                      .leader = NOWHERE,
+                      .stays_home = true};
+    if (!problem_keeps_order(p, r)) {
+        add_candidates(p, r, &row, p->partitions[r].in_sync);
+        if (row.home_count == 0 && !keeps_brokers(p, r))
+            add_candidates(p, r, &row, true);
+    } else if (replicas->leader != NOWHERE) {
+        row_homes(&row)[row.home_count++] = replicas->leader;
+    }
+    if (row_was_on(&row, replicas->leader))
+        row.leader = replicas->leader;
+    row.size = (int16_t)(row.home_count > 0);
+    if (goal_keeps_replicas(p->goal) && !p->goal->leaders_only && row.leader != NOWHERE)
+        row.at[row.pinned++] = row.leader;
+    return row;
+}
+
 static bool keeps_list(const struct problem *p, int r, broker_index leader)
 {
-    return (leader == NOWHERE || p->targets.ids[leader] == p->subjects[r].replicas.items[0]) &&
-           problem_keeps_brokers(p, r);
+    return (leader == NOWHERE || p->targets.ids[leader] == p->partitions[r].replicas.items[0]) && keeps_brokers(p, r);
 }
 
 /* A demoted broker can lead without being first. Listing the partition as it is makes the run elect the first. */
-static bool needs_election(const struct problem *p, const struct subject *subject)
+static bool needs_election(const struct problem *p, const struct partition_info *info)
 {
-    broker_id first = brokers_first(subject->replicas);
-    return subject->obstacle == OBSTACLE_NONE && subject_has_demoted_leader(p, subject) &&
-           !brokers_contain(p->goal->demote, first) && !replica_lags(p, subject, first);
+    broker_id first = brokers_first(info->replicas);
+    return info->obstacle == OBSTACLE_NONE && has_demoted_leader(p, info) && !brokers_contain(p->goal->demote, first) &&
+           !replica_lags(p, info, first);
 }
 
 static bool is_listed(const broker_id *list, size_t count, broker_id id)
@@ -44,7 +104,7 @@ static bool is_listed(const broker_id *list, size_t count, broker_id id)
 static size_t list_replicas(const struct problem *p, int r, broker_id *list)
 {
     const struct row *row = &p->layout.rows[r];
-    struct broker_list before = p->subjects[r].replicas;
+    struct broker_list before = p->partitions[r].replicas;
     size_t count = 0;
     for (size_t i = 0; i < before.count; i++) {
         const struct replacement *pair = goal_replacement(p->goal, before.items[i]);
@@ -106,8 +166,8 @@ static struct broker_list ordered(struct arena *arena, const struct ordering *o,
 {
     const struct problem *p = o->problem;
     if (keeps_list(p, r, leader))
-        return brokers_copy(arena, p->subjects[r].replicas);
-    size_t size = (size_t)p->layout.rows[r].size, before = p->subjects[r].replicas.count;
+        return brokers_copy(arena, p->partitions[r].replicas);
+    size_t size = (size_t)p->layout.rows[r].size, before = p->partitions[r].replicas.count;
     broker_id *list = ARENA_NEW(arena, broker_id, size > before ? size : before);
     size_t count = list_replicas(p, r, list), may_lead = put_demoted_last(p->goal, list, count);
     for (size_t i = 0; i < may_lead && leader != NOWHERE; i++)
@@ -123,17 +183,17 @@ struct plan problem_plan(struct arena *arena, const struct problem *p, const bro
     struct ordering o = {p, ARENA_NEW(p->arena, int32_t, p->targets.count * p->targets.count)};
     VEC(int) changed = {0};
     for (int r = 0; r < p->layout.row_count; r++) {
-        struct broker_list before = p->subjects[r].replicas;
+        struct broker_list before = p->partitions[r].replicas;
         int32_t *seconds = NULL;
-        if (!keeps_list(p, r, leaders[r]) || needs_election(p, &p->subjects[r]))
+        if (!keeps_list(p, r, leaders[r]) || needs_election(p, &p->partitions[r]))
             VEC_PUSH(p->arena, &changed, r);
         else if (leaders[r] != NOWHERE && before.count > 1 && (seconds = seconds_of(&o, leaders[r], before.items[1])))
             ++*seconds;
     }
     struct plan plan = {.items = ARENA_NEW(arena, struct move, changed.count), .capacity = changed.count};
     VEC_EACH (r, &changed)
-        plan.items[plan.count++] = (struct move){.topic = p->subjects[*r].topic->name,
-                                                 .partition = p->subjects[*r].partition->id,
+        plan.items[plan.count++] = (struct move){.topic = p->partitions[*r].topic->name,
+                                                 .partition = p->partitions[*r].partition->id,
                                                  .target = ordered(arena, &o, *r, leaders[*r])};
     return plan;
 }

@@ -1,17 +1,24 @@
-/* A cluster and a goal, checked and turned into a layout; and the way from a solved layout back to a plan. */
+/* What every planner is given: the partitions that are being planned, and a layout with a row for each. */
 #pragma once
-#include "planner/subject.h"
+#include "planner/targets.h"
 
-bool problem_pose(struct problem *problem, struct error *err); /* needs the first three fields */
+struct partition_info {
+    const struct topic *topic;
+    const struct partition *partition;
+    struct broker_list replicas; /* as they are, or as a move in flight will leave them */
+    bool is_moving, in_sync;
+    enum obstacle obstacle; /* with one, its row is pinned where it is and only counts as load */
+};
 
-/* These take the solved layout. */
-bool problem_keeps_brokers(const struct problem *problem, int row); /* so that at most their order changes */
-bool problem_keeps_order(const struct problem *problem, int row);   /* a new order would do harm, or would wait */
-/* A row of one place, whose homes are the brokers that may lead. It is pinned if its leader must stay. */
-struct row problem_leader_choices(struct arena *arena, const struct problem *problem, int row);
-/* Each row's leader, or NOWHERE if none of its brokers may lead. */
-broker_index *problem_choose_leaders(const struct problem *problem);
-/* For a goal by load, in place of the steps after fill_rows and of problem_choose_leaders. `ends_even` says whether all
- * bands are met. NULL, with `err` set, if the goal cannot be reached within --max-bytes. */
-const broker_index *balance_load(struct problem *problem, struct planned *planned, bool *ends_even, struct error *err);
-struct plan problem_plan(struct arena *arena, const struct problem *problem, const broker_index *leaders);
+struct problem {
+    struct arena *arena;
+    const struct cluster *cluster;
+    const struct goal *goal;
+    struct targets targets;
+    struct layout layout;                   /* its rows hold only what is pinned, until fill_rows */
+    struct partition_info *partitions;      /* one for each row */
+    VEC(struct partition_info) constrained; /* of chosen topics that have placement constraints; they have no row */
+    int32_t *other_leaders;                 /* on each broker, of topics that are not being planned */
+    int64_t forced_copies;                  /* that every plan for this goal needs, even one that ignores racks */
+    int64_t replaced;                       /* those of them that --replace dictates, which the layout takes as made */
+};

@@ -4,40 +4,6 @@
 
 #include <string.h>
 
-bool goal_covers(const struct goal *goal, const struct topic *topic)
-{
-    return !topic->deleting && (!goal->topics || names_contain(goal->topics, topic->name));
-}
-
-const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id)
-{
-    VEC_EACH (replacement, &goal->replacements)
-        if (replacement->old_id == old_id)
-            return replacement;
-    return NULL;
-}
-
-bool goal_retires(const struct goal *goal, broker_id id)
-{
-    return brokers_contain(goal->drain, id) || goal_replacement(goal, id);
-}
-
-bool goal_keeps_replicas(const struct goal *goal)
-{
-    return goal->drain.count > 0 || goal->replacements.count > 0 || goal->repair || goal_copies_nothing(goal);
-}
-
-bool goal_confines_replicas(const struct goal *goal)
-{
-    return goal->brokers.count > 0 && !goal->repair && !goal_copies_nothing(goal);
-}
-
-bool goal_copies_nothing(const struct goal *goal)
-{
-    return goal->leaders_only || (goal->demote.count > 0 && goal->drain.count == 0 && goal->replacements.count == 0 &&
-                                  goal->replication_factor == 0);
-}
-
 static bool options_agree(const struct goal *goal, struct error *err)
 {
     if (goal->even_topics && goal_copies_nothing(goal) && !goal->leaders_only) {

@@ -17,14 +17,3 @@ struct targets {
 bool targets_choose(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
                     struct targets *targets, struct error *err);
 broker_index targets_find(const struct targets *targets, broker_id id); /* or NOWHERE */
-
-/* Whether the topic is planned: chosen, and not being deleted. */
-bool goal_covers(const struct goal *goal, const struct topic *topic);
-const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id); /* or NULL */
-bool goal_retires(const struct goal *goal, broker_id id);
-/* Whether replicas stay where they are, but for those of the brokers that the goal names. */
-bool goal_keeps_replicas(const struct goal *goal);
-/* Whether the chosen topics must end on --brokers alone. */
-bool goal_confines_replicas(const struct goal *goal);
-/* Whether it moves nothing but leaders. */
-bool goal_copies_nothing(const struct goal *goal);

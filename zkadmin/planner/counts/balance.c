@@ -6,7 +6,7 @@
  * a lighter broker for as long as a path there has a negative cost. All moves are tight, so with the graph's invariant
  * no layout that is as even costs less. */
 #include "planner/counts/paths.h"
-#include "planner/steps.h"
+#include "planner/counts/steps.h"
 
 /* Moves the members that have a label to the front, and gives their number. */
 static int labelled_first(const struct graph *graph, struct group group)
@@ -52,29 +52,32 @@ static bool level(struct graph *graph, struct group group, int32_t high, int32_t
     }
 }
 
+/* What one replica of other topics weighs, so that the first and the third of them tip the scale against a copy. */
+static const int64_t OTHER_LOAD_ON_EMPTY = 2 * COPY_COST, OTHER_LOAD_ON_EVEN = 2 * COPY_COST / 5;
+
 /* What it gains that a broker does not hold one more. Mostly that is its `rank` by the load of other topics, in the
  * lowest bits, to break ties. Where that load is weighed, one replica of difference is worth a copy to a broker that
  * has none of the chosen topics, and three to one that has its share. */
-static int64_t burden(const struct layout *layout, int broker, int32_t low, const int *rank)
+static int64_t cost_of_extra(const struct layout *layout, int broker, int32_t low, const int *rank)
 {
     if (!layout->weighs_other_load)
         return rank[broker];
-    return layout->other_load[broker] * (low == 0 ? 2 * COPY_COST : 2 * COPY_COST / 5);
+    return layout->other_load[broker] * (low == 0 ? OTHER_LOAD_ON_EMPTY : OTHER_LOAD_ON_EVEN);
 }
 
-static void hand_on_extras(struct graph *graph, struct group group, int32_t low, const int *rank)
+static void place_extras(struct graph *graph, struct group group, int32_t low, const int *rank)
 {
     const int32_t *load = graph->layout->load;
     for (bool gains = true; gains;) {
         for (int i = 0; i < group.count; i++) {
             int b = group.members[i];
-            graph->label[b] = load[b] > low ? -burden(graph->layout, b, low, rank) : UNREACHED;
+            graph->label[b] = load[b] > low ? -cost_of_extra(graph->layout, b, low, rank) : UNREACHED;
         }
         label_distances(graph, group);
         gains = false;
         for (int i = 0; i < group.count; i++) {
             int b = group.members[i];
-            int64_t own = -burden(graph->layout, b, low, rank);
+            int64_t own = -cost_of_extra(graph->layout, b, low, rank);
             graph->give[b] = load[b] > low && graph->label[b] == own;
             graph->take[b] = load[b] == low && graph->label[b] < own;
             gains |= graph->take[b];
@@ -117,7 +120,7 @@ static int even_or_split(struct graph *graph, struct group group, const int *ran
     level(graph, group, high, low); /* first the moves that are needed whoever ends with one more */
     if (!level(graph, group, low, low) || !level(graph, group, high, high))
         return labelled_first(graph, group);
-    hand_on_extras(graph, group, low, rank);
+    place_extras(graph, group, low, rank);
     return group.count;
 }
 

@@ -3,41 +3,41 @@
  * copies) at the current rate r, so none with as few copies is more even. Only at the very end can the best path need
  * more copies than are left; the rest is then spent on the best single paths that fit. */
 #include "planner/counts/paths.h"
-#include "planner/steps.h"
+#include "planner/counts/steps.h"
 
-struct offer {
+struct path {
     int64_t gain, copies;
     int64_t leaders; /* removed */
 };
 
-static struct offer offer_at(const struct graph *graph, int sink)
+static struct path path_to(const struct graph *graph, int sink)
 {
-    struct offer offer = {.gain = graph->layout->load[path_source(graph, sink)] - graph->layout->load[sink] - 1};
+    struct path path = {.gain = graph->layout->load[path_source(graph, sink)] - graph->layout->load[sink] - 1};
     for (int to = sink, from; (from = graph->parent[to]) != NOWHERE; to = from) {
         int edge = graph_edge(graph, from, to);
         if (edge == NO_EDGE)
-            return (struct offer){.gain = -1};
-        offer.copies += edge_copies(edge);
-        offer.leaders += (edge / STANDINGS == WAS_LEADER) - (edge % STANDINGS == WAS_LEADER);
+            return (struct path){.gain = -1};
+        path.copies += edge_copies(edge);
+        path.leaders += (edge / ROLES == WAS_LEADER) - (edge % ROLES == WAS_LEADER);
     }
-    return offer;
+    return path;
 }
 
 /* Whether it costs no copy, and is an improvement. */
-static bool is_free(struct offer offer)
+static bool is_free(struct path path)
 {
-    if (offer.gain < 0 || offer.copies > 0)
+    if (path.gain < 0 || path.copies > 0)
         return false;
-    return offer.gain > 0 || offer.copies < 0 || offer.leaders < 0;
+    return path.gain > 0 || path.copies < 0 || path.leaders < 0;
 }
 
-static int64_t beats_by(struct offer offer, struct offer rate)
+static int64_t beats_by(struct path path, struct path rate)
 {
-    return offer.gain * rate.copies - rate.gain * offer.copies;
+    return path.gain * rate.copies - rate.gain * path.copies;
 }
 
 /* Leads each broker's path from the source that is best for it, if a copy is worth `rate`. */
-static void trace_at_rate(struct graph *graph, struct group all, struct offer rate)
+static void trace_at_rate(struct graph *graph, struct group all, struct path rate)
 {
     broker_index reached[MOST_BROKERS];
     graph_price_copies(graph, rate.gain * COPY_COST);
@@ -49,48 +49,48 @@ static void trace_at_rate(struct graph *graph, struct group all, struct offer ra
     trace_tight_paths(graph, all, reached);
 }
 
-static bool fits(const struct layout *layout, struct offer offer)
+static bool fits(const struct layout *layout, struct path path)
 {
-    return layout->copies + offer.copies <= layout->most_copies;
+    return layout->copies + path.copies <= layout->most_copies;
 }
 
 /* Takes the traced paths that are free, or else those that are worth `rate`. */
-static bool take_offers(struct graph *graph, const struct offer *rate)
+static bool take_paths(struct graph *graph, const struct path *rate)
 {
     bool moved = false;
     for (int sink = 0; sink < graph->layout->brokers; sink++) {
-        struct offer offer = offer_at(graph, sink);
-        bool wanted = rate ? offer.gain > 0 && beats_by(offer, *rate) >= 0 : is_free(offer);
-        moved |= wanted && fits(graph->layout, offer) && move_along_path(graph, sink);
+        struct path path = path_to(graph, sink);
+        bool wanted = rate ? path.gain > 0 && beats_by(path, *rate) >= 0 : is_free(path);
+        moved |= wanted && fits(graph->layout, path) && move_along_path(graph, sink);
     }
     return moved;
 }
 
 /* Dinkelbach's method: the best path at one rate either confirms that rate, or shows a higher one. */
-static bool raise_rate(struct graph *graph, struct offer *rate)
+static bool raise_rate(struct graph *graph, struct path *rate)
 {
     bool raised = false;
     for (int sink = 0; sink < graph->layout->brokers; sink++) {
-        struct offer offer = offer_at(graph, sink);
-        if (offer.gain > 0 && offer.copies > 0 && beats_by(offer, *rate) > 0) {
-            *rate = offer;
+        struct path path = path_to(graph, sink);
+        if (path.gain > 0 && path.copies > 0 && beats_by(path, *rate) > 0) {
+            *rate = path;
             raised = true;
         }
     }
     return raised;
 }
 
-/* `too_dear` says whether a path gains something, but needs more copies than are left. */
-static bool take_best_offers(struct graph *graph, struct group all, bool *too_dear)
+/* `too_costly` says whether a path gains something, but needs more copies than are left. */
+static bool take_best_paths(struct graph *graph, struct group all, bool *too_costly)
 {
-    struct offer rate = {.gain = 1, .copies = 2 * all.count}; /* less than any path that gains at all */
+    struct path rate = {.gain = 1, .copies = 2 * all.count}; /* less than any path that gains at all */
     do {
         trace_at_rate(graph, all, rate);
-        if (take_offers(graph, NULL))
+        if (take_paths(graph, NULL))
             return true;
     } while (raise_rate(graph, &rate));
-    *too_dear = rate.copies < 2 * all.count;
-    return take_offers(graph, &rate);
+    *too_costly = rate.copies < 2 * all.count;
+    return take_paths(graph, &rate);
 }
 
 static void trace_from(struct graph *graph, struct group all, int source)
@@ -112,9 +112,9 @@ static bool spend_remainder(struct graph *graph, struct group all)
     for (int source = 0; source < all.count; source++) {
         trace_from(graph, all, source);
         for (int sink = 0; sink < all.count; sink++) {
-            struct offer offer = offer_at(graph, sink);
-            if (offer.gain > best_gain && fits(graph->layout, offer)) {
-                best_gain = offer.gain;
+            struct path path = path_to(graph, sink);
+            if (path.gain > best_gain && fits(graph->layout, path)) {
+                best_gain = path.gain;
                 best_source = source;
                 best_sink = sink;
             }
@@ -130,8 +130,8 @@ void balance_within_budget(struct arena *arena, struct layout *layout)
 {
     struct graph *graph = graph_new(arena, layout);
     struct group all = graph_everyone(graph);
-    bool too_dear = false;
-    while (take_best_offers(graph, all, &too_dear) ||
-           (too_dear && layout->copies < layout->most_copies && spend_remainder(graph, all)))
+    bool too_costly = false;
+    while (take_best_paths(graph, all, &too_costly) ||
+           (too_costly && layout->copies < layout->most_copies && spend_remainder(graph, all)))
         ;
 }

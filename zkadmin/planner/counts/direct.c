@@ -7,12 +7,16 @@
 #include <string.h>
 
 #define NO_GAIN INT32_MIN
+enum {
+    GAIN_STEPS = 8, /* a pass takes all moves within this fraction of the best gain, so a huge topic needs few */
+    MOST_ROWS_PER_MOVE = 1000, /* with fewer moves, paths are quicker than reading all rows */
+};
 
 struct sweep {
     struct graph *graph;
     struct layout *layout;
-    bool *gives;              /* to this group's sinks */
-    bool (*sheds)[STANDINGS]; /* whether a row of that standing has a tight move to any sink that is a stranger */
+    bool *gives;          /* to this group's sinks */
+    bool (*sheds)[ROLES]; /* whether a replica of that former role has a tight move to any sink that is new to it */
     bool *takes;
     broker_index *sinks; /* by rack */
     int *sinks_start;
@@ -44,11 +48,11 @@ static void note_refused(struct sweep *s, int32_t gain)
 
 static int best_in_rack(const struct sweep *s, const struct row *row, int from, int rack, int best)
 {
-    int edge = STANDINGS * (int)row_standing(row, from) + WAS_STRANGER;
+    int edge = ROLES * (int)former_role(row, from) + WAS_ABSENT;
     for (int i = s->sinks_start[rack]; i < s->sinks_start[rack + 1]; i++) {
         int to = s->sinks[i];
         if (s->takes[to] && is_better_sink(s, to, best) && graph_is_tight(s->graph, edge, from, to) &&
-            !broker_is_closed(s->layout, to) && find_broker(row->at, row->size + row->home_count, to) == NOWHERE)
+            row_may_enter(s->layout, row, to) && !row_was_on(row, to))
             best = to;
     }
     return best;
@@ -63,7 +67,7 @@ static int best_sink(struct sweep *s, const struct row *row, int from)
             graph_is_tight(s->graph, row_edge(row, from, to), from, to))
             best = to;
     }
-    if (row->stays_home || !s->sheds[from][row_standing(row, from)])
+    if (row->stays_home || !s->sheds[from][former_role(row, from)])
         return best;
     for (int rack = 0; rack < s->layout->racks; rack++) {
         if (s->emptiest[rack] == INT32_MAX || !row_may_change_rack(s->layout, row, s->layout->rack[from], rack))
@@ -140,7 +144,7 @@ static void serve_crowded_leaders(struct sweep *s, struct row *first, struct row
     for (const struct row *row = first; row < end; row++)
         total += row->leader == NOWHERE ? 0 : spare[row->leader];
     for (struct row *row = first; row < end && !row->stays_home && s->ready_count > 0; row++)
-        if (row->leader != NOWHERE && spare[row->leader] * (end - first) >= total && !row_has_copy(row))
+        if (row->leader != NOWHERE && spare[row->leader] * (end - first) >= total && row_copies(row) == 0)
             move_one_replica(s, row);
 }
 
@@ -194,9 +198,9 @@ static void find_sinks(struct sweep *s)
         s->sinks_start[rack + 1] = count;
     }
     for (int from = 0; from < s->layout->brokers; from++)
-        for (int was = 0; was < STANDINGS && s->gives[from]; was++)
+        for (int was = 0; was < ROLES && s->gives[from]; was++)
             for (int i = 0; i < count && !s->sheds[from][was]; i++)
-                s->sheds[from][was] = graph_is_tight(s->graph, STANDINGS * was + WAS_STRANGER, from, s->sinks[i]);
+                s->sheds[from][was] = graph_is_tight(s->graph, ROLES * was + WAS_ABSENT, from, s->sinks[i]);
 }
 
 static void find_ends(struct sweep *s, struct group group)
@@ -224,8 +228,7 @@ static void sweep_by_gain(struct sweep *s, int32_t *gains)
                 gains[topic] = sweep_topic(s, topic);
             best = gains[topic] > best ? gains[topic] : best;
         }
-        /* Coarser steps for large gains keep the passes over a huge topic few. */
-        s->least_gain = best == NO_GAIN ? NO_GAIN : best - abs(best) / 8;
+        s->least_gain = best == NO_GAIN ? NO_GAIN : best - abs(best) / GAIN_STEPS;
     }
 }
 
@@ -245,7 +248,7 @@ void flow_directly(struct graph *graph, struct group group)
                       .present = ARENA_NEW(arena, broker_index, layout->brokers + 1),
                       .emptiest = ARENA_NEW(arena, int32_t, layout->racks)};
     find_ends(&s, group);
-    if (s.moves_left * 1000 >= layout->row_count)
+    if (s.moves_left * MOST_ROWS_PER_MOVE >= layout->row_count)
         sweep_by_gain(&s, ARENA_NEW(arena, int32_t, layout->topics));
     arena_free(arena);
 }

@@ -1,12 +1,12 @@
 #include "planner/counts/graph.h"
 
-enum { CANDIDATES = 8 };
+enum { CANDIDATES = 8 }; /* rows that are compared for one new copy: a sample, since all would mean a pass for each */
 
-/* Rows that may move from a to a stranger b are counted without visiting every b: a row adds one to all brokers, or to
- * whole racks, and takes it back from the few racks and brokers that are closed to it. */
+/* Rows that may move from a to a new broker b are counted without visiting every b: a row adds one to all brokers, or
+ * to whole racks, and takes it back from the few racks that are closed to it and from its special brokers. */
 struct edge_counts {
-    int32_t (*to_anyone)[STANDINGS];
-    int32_t (*to_rack)[STANDINGS];
+    int32_t (*to_anyone)[ROLES];
+    int32_t (*to_rack)[ROLES];
     int32_t (*to_broker)[NO_EDGE];
     uint8_t *cheapest; /* a cache of graph_edge */
     bool *cached;
@@ -22,34 +22,35 @@ static size_t pair(const struct graph *graph, int from, int to)
     return (size_t)from * (size_t)graph->layout->brokers + (size_t)to;
 }
 
-static void count_racks_open(struct graph *graph, int from, enum standing was, int racks_used, int step)
+static void count_racks_open(struct graph *graph, int from, enum role was, int racks_used, int step)
 {
     struct edge_counts *counts = graph->counts;
-    int own = graph->layout->rack[from], alone = counts->in_rack[own] == 1;
+    int own = graph->layout->rack[from], alone = racks_stay_even(counts->in_rack[own], 0);
     counts->to_anyone[from][was] += step * alone;
     for (int i = 0; i < racks_used; i++) {
-        int rack = counts->racks_used[i], open = rack == own || counts->in_rack[rack] + 1 == counts->in_rack[own];
+        int rack = counts->racks_used[i],
+            open = rack == own || racks_stay_even(counts->in_rack[own], counts->in_rack[rack]);
         counts->to_rack[from * graph->layout->racks + rack][was] += step * (open - alone);
     }
 }
 
-static void count_replica(struct graph *graph, const struct row *row, int from, int racks_used, int step)
+static void count_replica(struct graph *graph, const struct row *row, int from, int racks_used,
+                          const broker_index *special, int count, int step)
 {
     struct edge_counts *counts = graph->counts;
     const int *rack = graph->layout->rack, *in_rack = counts->in_rack;
-    enum standing was = row_standing(row, from);
+    enum role was = former_role(row, from);
     if (!row->stays_home)
         count_racks_open(graph, from, was, racks_used, step);
-    for (int i = 0; i < row->size + row->home_count; i++) {
-        int to = row->at[i];
-        bool open = rack[to] == rack[from] || in_rack[rack[to]] + 1 == in_rack[rack[from]];
-        if (to == from || !open || (i >= row->size && row_occupies(row, to)))
+    for (int i = 0; i < count; i++) {
+        int to = special[i];
+        if (to == from || (rack[to] != rack[from] && !racks_stay_even(in_rack[rack[from]], in_rack[rack[to]])))
             continue;
-        int32_t *edges = counts->to_broker[pair(graph, from, to)] + STANDINGS * was;
+        int32_t *edges = counts->to_broker[pair(graph, from, to)] + ROLES * was;
         if (!row->stays_home)
-            edges[WAS_STRANGER] -= step;
-        if (i >= row->size)
-            edges[to == row->leader ? WAS_LEADER : WAS_FOLLOWER] += step;
+            edges[WAS_ABSENT] -= step;
+        if (row_may_enter(graph->layout, row, to))
+            edges[former_role(row, to)] += step;
     }
     counts->cached[from] = false;
 }
@@ -58,11 +59,15 @@ static void count_row(struct graph *graph, const struct row *row, int step)
 {
     struct edge_counts *counts = graph->counts;
     int racks_used = 0;
+    if (row->pinned == row->size)
+        return;
     for (int i = 0; i < row->size; i++)
         if (counts->in_rack[graph->layout->rack[row->at[i]]]++ == 0)
             counts->racks_used[racks_used++] = graph->layout->rack[row->at[i]];
+    broker_index special[MOST_BROKERS];
+    int count = row_special_brokers(row, special);
     for (int i = row->pinned; i < row->size; i++)
-        count_replica(graph, row, row->at[i], racks_used, step);
+        count_replica(graph, row, row->at[i], racks_used, special, count, step);
     for (int i = 0; i < racks_used; i++)
         counts->in_rack[counts->racks_used[i]] = 0;
 }
@@ -114,9 +119,9 @@ struct group graph_everyone(const struct graph *graph)
 
 void graph_price_copies(struct graph *graph, int64_t copy_cost)
 {
-    const int64_t worth[STANDINGS] = {[WAS_LEADER] = -LEADER_COST, [WAS_FOLLOWER] = 0, [WAS_STRANGER] = copy_cost};
+    const int64_t worth[ROLES] = {[WAS_LEADER] = -LEADER_COST, [WAS_FOLLOWER] = 0, [WAS_ABSENT] = copy_cost};
     for (int edge = 0; edge < NO_EDGE; edge++)
-        graph->price[edge] = worth[edge % STANDINGS] - worth[edge / STANDINGS];
+        graph->price[edge] = worth[edge % ROLES] - worth[edge / ROLES];
 }
 
 /* Which of equally cheap edges it gives is arbitrary; the order does not depend on the price of a copy. */
@@ -127,14 +132,14 @@ int graph_edge(const struct graph *graph, int from, int to)
     const int32_t *to_rack = counts->to_rack[from * graph->layout->racks + graph->layout->rack[to]];
     bool is_open = !broker_is_closed(graph->layout, to);
     int best = NO_EDGE;
-    for (int was = 0; was < STANDINGS && from != to; was++) {
-        int edge = STANDINGS * was;
+    for (int was = 0; was < ROLES && from != to; was++) {
+        int edge = ROLES * was;
         if (direct[edge + WAS_LEADER] > 0)
             edge += WAS_LEADER;
         else if (direct[edge + WAS_FOLLOWER] > 0)
             edge += WAS_FOLLOWER;
-        else if (is_open && direct[edge + WAS_STRANGER] + to_rack[was] + counts->to_anyone[from][was] > 0)
-            edge += WAS_STRANGER;
+        else if (is_open && direct[edge + WAS_ABSENT] + to_rack[was] + counts->to_anyone[from][was] > 0)
+            edge += WAS_ABSENT;
         else
             continue;
         if (best == NO_EDGE || graph->price[edge] < graph->price[best])
@@ -154,7 +159,7 @@ const uint8_t *graph_edges_from(struct graph *graph, int from)
 
 void graph_move(struct graph *graph, struct row *row, int from, int to)
 {
-    if (row->leader != NOWHERE && !row_has_copy(row))
+    if (row->leader != NOWHERE && row_copies(row) == 0)
         graph->spare_leaders[row->leader]--;
     count_row(graph, row, -1);
     layout_move(graph->layout, row, from, to);
@@ -175,7 +180,7 @@ static void list_visitors(const struct graph *graph, struct edge_counts *counts)
 
 static int32_t leaders_spared(const struct graph *graph, const struct row *row)
 {
-    return row->leader == NOWHERE || row_has_copy(row) ? INT32_MIN : graph->spare_leaders[row->leader];
+    return row->leader == NOWHERE || row_copies(row) > 0 ? INT32_MIN : graph->spare_leaders[row->leader];
 }
 
 /* Rows for a new copy abound, so take the best of a few, out of order lest they pile up in one topic. Rows for other
@@ -187,7 +192,7 @@ void graph_move_along(struct graph *graph, int from, int to)
         list_visitors(graph, counts);
     int edge = graph_edge(graph, from, to), wanted = edge_copies(edge) > 0 ? CANDIDATES : 1;
     uint32_t count = (uint32_t)counts->visitors[from].count, *cursor = &counts->cursor[pair(graph, from, to)];
-    uint32_t step = edge % STANDINGS == WAS_STRANGER ? (uint32_t)(SCATTER % count) : 1;
+    uint32_t step = edge % ROLES == WAS_ABSENT ? (uint32_t)(SCATTER % count) : 1;
     struct row *best = NULL;
     for (uint32_t left = count; left > 0 && wanted > 0; left--) {
         *cursor += step - (*cursor + step >= count ? count : 0);

@@ -6,14 +6,14 @@
  * call a move tight if its cost is the difference of its labels. No move costs less than that difference, and the moves
  * that a tight one opens up do not either; so any number of tight moves keeps the invariant. */
 #pragma once
-#include "planner/layout.h"
+#include "planner/placement.h"
 
 /* Each outweighs the sum of the smaller ones along any path. The lowest bits are left for breaking ties. */
 #define LEADER_COST (INT64_C(1) << 13)
 #define COPY_COST (INT64_C(1) << 27)
 #define UNREACHED INT64_MAX
 
-enum { NO_EDGE = STANDINGS * STANDINGS }; /* other edges are STANDINGS * (standing at the tail) + (at the head) */
+enum { NO_EDGE = ROLES * ROLES }; /* other edges are ROLES * (the tail's former role) + (the head's) */
 
 struct group {
     broker_index *members;
@@ -45,12 +45,12 @@ void graph_move_along(struct graph *graph, int from, int to); /* the edge must e
 
 static inline int row_edge(const struct row *row, int from, int to)
 {
-    return STANDINGS * (int)row_standing(row, from) + (int)row_standing(row, to);
+    return ROLES * (int)former_role(row, from) + (int)former_role(row, to);
 }
 
 static inline int edge_copies(int edge)
 {
-    return (edge % STANDINGS == WAS_STRANGER) - (edge / STANDINGS == WAS_STRANGER);
+    return (edge % ROLES == WAS_ABSENT) - (edge / ROLES == WAS_ABSENT);
 }
 
 /* `from` must have a label. */

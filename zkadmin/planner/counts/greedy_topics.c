@@ -1,8 +1,10 @@
 /* Cancelling cycles reaches even topics from any layout, but slowly from one that is far off. This gets close at once:
  * it evens each topic greedily, and then evens the brokers again as if the replicas had always been where they are. */
-#include "planner/steps.h"
+#include "planner/counts/steps.h"
 
 #include <string.h>
+
+enum { LEVEL_STEPS = 16 }; /* a pass lowers the level by this fraction of the way, so a huge topic needs few */
 
 static int emptiest_target(const struct layout *layout, const int32_t *of_topic, const struct row *row, int from)
 {
@@ -17,13 +19,13 @@ static int emptiest_target(const struct layout *layout, const int32_t *of_topic,
     return best;
 }
 
-static void shed_above(struct layout *layout, int topic, int32_t *of_topic, int32_t level, enum standing standing)
+static void shed_above(struct layout *layout, int topic, int32_t *of_topic, int32_t level, enum role role)
 {
     for (int r = layout->topic_start[topic]; r < layout->topic_start[topic + 1]; r++) {
         struct row *row = &layout->rows[r];
         for (int i = row->pinned; i < row->size && !row->stays_home; i++) {
             int from = row->at[i];
-            if (of_topic[from] <= level || row_standing(row, from) != standing)
+            if (of_topic[from] <= level || former_role(row, from) != role)
                 continue;
             int to = emptiest_target(layout, of_topic, row, from);
             if (to == NOWHERE)
@@ -43,9 +45,9 @@ static void even_topic(struct layout *layout, int topic, int32_t *of_topic)
         least = of_topic[b] < least ? of_topic[b] : least;
         most = of_topic[b] > most ? of_topic[b] : most;
     }
-    for (int32_t level = most - 1; level > least; level -= 1 + (level - least) / 16)
-        for (int standing = WAS_STRANGER; standing >= WAS_LEADER; standing--)
-            shed_above(layout, topic, of_topic, level, standing);
+    for (int32_t level = most - 1; level > least; level -= 1 + (level - least) / LEVEL_STEPS)
+        for (int role = WAS_ABSENT; role >= WAS_LEADER; role--)
+            shed_above(layout, topic, of_topic, level, role);
     layout_count_topic(layout, topic, of_topic, -1);
 }
 

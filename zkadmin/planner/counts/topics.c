@@ -6,15 +6,21 @@
  * Bellman-Ford visits one topic at a time, so only that topic's cells need labels. Each label carries the trail that
  * led to it; a trail that comes back to a node has gone round a negative cycle. It may be out of date by then, so its
  * moves are tried, and taken back unless they help. A sweep that lowers no broker's label proves the optimum. */
-#include "planner/steps.h"
+#include "planner/counts/steps.h"
 
 enum {
     NONE = -1,
-    MOST_MARKS = 1 << 20,
+    MOST_MARKS = 1 << 20, /* 16 MiB of trails */
     /* Unless topics come first, the search ends after this many looks at a move, and so many more for each row. */
     BASE_EFFORT = 3000000,
     EFFORT_PER_ROW = 150,
+    SPARE_SWEEPS = 8,         /* beyond Bellman-Ford's one for each broker, since trails may have been dropped */
+    NEARLY_IDEAL_PERCENT = 1, /* so little is not worth a long search */
 };
+/* Of topics, copies and leaders, each outweighs the sum of the lesser ones along any cycle. */
+static const int64_t FIRST_OBJECTIVE = INT64_C(1) << 26, LEADERS_PER_COPY = INT64_C(1) << 13;
+static const int64_t DEEPEST_LABEL = INT64_MIN / 8; /* far from an overflow */
+static const double GOLDEN_RATIO = 0.618;
 
 struct mark {
     int32_t previous;
@@ -37,7 +43,7 @@ struct shift {
 struct search {
     struct arena *arena;
     struct layout *layout;
-    int64_t topic_cost, worth[STANDINGS];
+    int64_t topic_cost, worth[ROLES];
     int64_t effort_left;
     VEC(struct mark) marks;
     VEC(struct shift) shifts;
@@ -111,7 +117,7 @@ static bool try_cycle(struct search *s, struct mark last, int32_t first)
                 break;
             skew += layout->load[to] - layout->load[from] + 1;
             cost += 2 * s->topic_cost * (count_on(s, row->topic, to) - count_on(s, row->topic, from) + 1) +
-                    s->worth[row_standing(row, to)] - s->worth[row_standing(row, from)];
+                    s->worth[former_role(row, to)] - s->worth[former_role(row, from)];
             make_shift(s, row, from, to);
             VEC_PUSH(s->arena, &s->shifts, (struct shift){row, from, to});
         }
@@ -164,7 +170,7 @@ static void enter_cells(struct search *s)
 }
 
 /* These give false when they have changed the layout. */
-static bool offer_move(struct search *s, const struct row *row, int from, int to, int64_t label)
+static bool relax_move(struct search *s, const struct row *row, int from, int to, int64_t label)
 {
     struct mark moved = {cell_trail(s, from), s->topic, (int32_t)(row - s->layout->rows), (broker_index)to};
     if (!lower(s, &s->cells[to], label, moved))
@@ -174,12 +180,11 @@ static bool offer_move(struct search *s, const struct row *row, int from, int to
            lower(s, &s->brokers[to], label, (struct mark){s->cells[to].trail, NONE, NONE, (broker_index)to});
 }
 
-static bool offer_to_rack(struct search *s, const struct row *row, int from, int rack, int64_t label)
+static bool relax_rack(struct search *s, const struct row *row, int from, int rack, int64_t label)
 {
     int64_t highest = INT64_MIN;
     for (int to = s->layout->rack_start[rack]; to < s->layout->rack_start[rack + 1]; to++) {
-        if (label < s->cells[to].label && !row_occupies(row, to) && !broker_is_closed(s->layout, to) &&
-            !offer_move(s, row, from, to, label))
+        if (label < s->cells[to].label && row_may_enter(s->layout, row, to) && !relax_move(s, row, from, to, label))
             return false;
         highest = s->cells[to].label > highest ? s->cells[to].label : highest;
     }
@@ -188,20 +193,20 @@ static bool offer_to_rack(struct search *s, const struct row *row, int from, int
     return true;
 }
 
-static bool offer_replica(struct search *s, const struct row *row, int from)
+static bool relax_replica(struct search *s, const struct row *row, int from)
 {
     const struct layout *layout = s->layout;
-    int64_t lifted = s->cells[from].label - s->worth[row_standing(row, from)];
+    int64_t lifted = s->cells[from].label - s->worth[former_role(row, from)];
     for (int i = 0; i < row->home_count; i++) {
         int to = row_homes(row)[i];
         int64_t label = lifted + s->worth[to == row->leader ? WAS_LEADER : WAS_FOLLOWER];
-        if (label < s->cells[to].label && row_may_move(layout, row, from, to) && !offer_move(s, row, from, to, label))
+        if (label < s->cells[to].label && row_may_move(layout, row, from, to) && !relax_move(s, row, from, to, label))
             return false;
     }
-    int64_t label = lifted + s->worth[WAS_STRANGER];
+    int64_t label = lifted + s->worth[WAS_ABSENT];
     for (int rack = 0; rack < layout->racks && !row->stays_home; rack++)
         if (label < s->highest[rack] && row_may_change_rack(layout, row, layout->rack[from], rack) &&
-            !offer_to_rack(s, row, from, rack, label))
+            !relax_rack(s, row, from, rack, label))
             return false;
     s->effort_left -= layout->racks;
     return true;
@@ -215,7 +220,7 @@ static bool pass_over_rows(struct search *s)
     for (int r = layout->topic_start[s->topic]; r < layout->topic_start[s->topic + 1] && s->effort_left > 0; r++) {
         const struct row *row = &layout->rows[r];
         for (int i = row->pinned; i < row->size; i++) {
-            if (s->active[row->at[i]] && !offer_replica(s, row, row->at[i])) {
+            if (s->active[row->at[i]] && !relax_replica(s, row, row->at[i])) {
                 enter_cells(s);
                 changed = true;
             }
@@ -243,7 +248,7 @@ static void visit_topic(struct search *s, int topic)
     s->topic = NONE;
 }
 
-static void offer_load_swaps(struct search *s)
+static void relax_load_swaps(struct search *s)
 {
     const struct layout *layout = s->layout;
     for (int from = 0; from < layout->brokers; from++) {
@@ -265,7 +270,7 @@ static void keep_in_bounds(struct search *s)
     s->marks.count = 0;
     bool deep = false;
     for (int b = 0; b < s->layout->brokers; b++)
-        deep |= s->brokers[b].label < INT64_MIN / 8;
+        deep |= s->brokers[b].label < DEEPEST_LABEL;
     for (int b = 0; b < s->layout->brokers; b++)
         s->brokers[b] = (struct node){.label = deep ? 0 : s->brokers[b].label, .trail = NONE, .pending = true};
 }
@@ -273,7 +278,7 @@ static void keep_in_bounds(struct search *s)
 /* The golden ratio keeps any two steps far apart, and with no common divisor they visit all. */
 static int scattering_step(int count)
 {
-    for (int step = (int)(count * 0.618) + 1;; step++) {
+    for (int step = (int)(count * GOLDEN_RATIO) + 1;; step++) {
         int divisor = count;
         for (int rest = step, next; rest > 0; rest = next) {
             next = divisor % rest;
@@ -289,14 +294,15 @@ static int scattering_step(int count)
 static void sweep_until_settled(struct search *s, bool out_of_order)
 {
     int topics = s->layout->topics, step = out_of_order && topics > 0 ? scattering_step(topics) : 1;
-    for (int idle = 0; idle < s->layout->brokers + 8 && s->effort_left > 0; idle = s->improved ? 0 : idle + 1) {
+    for (int idle = 0; idle < s->layout->brokers + SPARE_SWEEPS && s->effort_left > 0;
+         idle = s->improved ? 0 : idle + 1) {
         s->lowered = s->improved = false;
         for (int b = 0; b < s->layout->brokers; b++)
             s->brokers[b].pending = true;
         for (int left = topics, topic = 0; left > 0 && s->effort_left > 0; left--, topic = (topic + step) % topics) {
             keep_in_bounds(s);
             visit_topic(s, topic);
-            offer_load_swaps(s);
+            relax_load_swaps(s);
         }
         if (!s->lowered && !s->improved)
             return;
@@ -315,7 +321,7 @@ static int32_t **count_large_topics(struct arena *arena, const struct layout *la
     return counts;
 }
 
-/* Whether the topics' squares are within 1% of what they would be if each were even over all brokers. */
+/* Whether the topics' squares are nearly what they would be if each were even over all brokers. */
 static bool is_nearly_ideal(struct arena *arena, const struct layout *layout)
 {
     int32_t *of_topic = ARENA_NEW(arena, int32_t, layout->brokers);
@@ -329,20 +335,20 @@ static bool is_nearly_ideal(struct arena *arena, const struct layout *layout)
         int64_t each = total / layout->brokers;
         ideal += each * each * layout->brokers + (2 * each + 1) * (total % layout->brokers);
     }
-    return squares - ideal <= ideal / 100;
+    return squares - ideal <= ideal * NEARLY_IDEAL_PERCENT / 100;
 }
 
 void spread_topics(struct arena *arena, struct layout *layout, bool topics_first)
 {
     int64_t effort = topics_first ? INT64_MAX : BASE_EFFORT + (int64_t)EFFORT_PER_ROW * layout->row_count;
     if (!topics_first && effort > 2 * BASE_EFFORT && is_nearly_ideal(arena, layout))
-        return; /* a long search with little to find */
-    int64_t leader_cost = topics_first ? 1 : INT64_C(1) << 26;
+        return;
+    int64_t leader_cost = topics_first ? 1 : FIRST_OBJECTIVE;
     struct search s = {
         .arena = arena,
         .layout = layout,
-        .topic_cost = topics_first ? INT64_C(1) << 26 : 1,
-        .worth = {[WAS_LEADER] = -leader_cost, [WAS_STRANGER] = leader_cost << 13},
+        .topic_cost = topics_first ? FIRST_OBJECTIVE : 1,
+        .worth = {[WAS_LEADER] = -leader_cost, [WAS_ABSENT] = leader_cost * LEADERS_PER_COPY},
         .effort_left = effort,
         .brokers = ARENA_NEW(arena, struct node, layout->brokers),
         .counts = count_large_topics(arena, layout),

@@ -18,7 +18,7 @@ struct planner {
 };
 
 /* One broker that has several log directories. The bins are those that work. */
-struct subject {
+struct broker_disks {
     const struct broker_view *broker;
     int *bin_of; /* for each directory; NO_DISK if it has failed */
     VEC(const struct log_dir *) dirs;
@@ -49,14 +49,14 @@ static bool may_join_plan(const struct planner *p, const struct topic *topic, co
            (!partition->state || partition_all_in_sync(cluster, partition, partition->replicas));
 }
 
-static void add_item(const struct planner *p, struct subject *s, struct partition_ref partition, int64_t bytes,
+static void add_item(const struct planner *p, struct broker_disks *s, struct partition_ref partition, int64_t bytes,
                      int home)
 {
     VEC_PUSH(p->scratch, &s->problem.items, (struct disk_item){bytes, home, .tag = s->partitions.count});
     VEC_PUSH(p->scratch, &s->partitions, partition);
 }
 
-static void note_size(struct subject *s, struct partition_ref partition, int64_t bytes)
+static void note_size(struct broker_disks *s, struct partition_ref partition, int64_t bytes)
 {
     if (bytes > s->largest_bytes) {
         s->largest = partition;
@@ -65,7 +65,7 @@ static void note_size(struct subject *s, struct partition_ref partition, int64_t
 }
 
 /* A replica that is between two disks counts as arrived, and a stray one as staying. */
-static void add_present(const struct planner *p, struct subject *s, const struct replica_view *replica)
+static void add_present(const struct planner *p, struct broker_disks *s, const struct replica_view *replica)
 {
     const struct replica_view *future = view_future_replica(s->broker, replica->topic, replica->partition);
     int bin = s->bin_of[(future ? future : replica)->dir];
@@ -89,7 +89,7 @@ static void add_present(const struct planner *p, struct subject *s, const struct
         s->problem.bins.items[bin].load += replica->bytes;
 }
 
-static int sharers_of(const struct subject *s, const struct log_dir *dir)
+static int sharers_of(const struct broker_disks *s, const struct log_dir *dir)
 {
     int count = 1;
     VEC_EACH (other, &s->dirs)
@@ -98,7 +98,7 @@ static int sharers_of(const struct subject *s, const struct log_dir *dir)
 }
 
 /* Shares follow the sizes of the disks if the broker tells them all. Directories on one file system divide it. */
-static void set_bands(const struct planner *p, struct subject *s)
+static void set_bands(const struct planner *p, struct broker_disks *s)
 {
     double bytes = 0, weights = 0, *weight = ARENA_NEW(p->scratch, double, s->dirs.count);
     bool sizes_known = true;
@@ -128,11 +128,11 @@ static void set_bands(const struct planner *p, struct subject *s)
     }
 }
 
-static struct subject subject_of(const struct planner *p, const struct broker_view *broker)
+static struct broker_disks disks_of(const struct planner *p, const struct broker_view *broker)
 {
-    struct subject s = {.broker = broker,
-                        .bin_of = ARENA_NEW(p->scratch, int, broker->dirs.count),
-                        .fixed = ARENA_NEW(p->scratch, int64_t, broker->dirs.count)};
+    struct broker_disks s = {.broker = broker,
+                             .bin_of = ARENA_NEW(p->scratch, int, broker->dirs.count),
+                             .fixed = ARENA_NEW(p->scratch, int64_t, broker->dirs.count)};
     VEC_EACH (dir, &broker->dirs) {
         s.bin_of[dir - broker->dirs.items] = dir->failed ? NO_DISK : (int)s.dirs.count;
         if (!dir->failed)
@@ -146,17 +146,17 @@ static struct subject subject_of(const struct planner *p, const struct broker_vi
     return s;
 }
 
-struct subjects {
-    VEC_FIELDS(struct subject);
+struct all_disks {
+    VEC_FIELDS(struct broker_disks);
 };
 
-static int compare_id_with_subject(const void *id, const void *subject)
+static int compare_id_with_broker(const void *id, const void *disks)
 {
-    return COMPARE(*(const broker_id *)id, ((const struct subject *)subject)->broker->id);
+    return COMPARE(*(const broker_id *)id, ((const struct broker_disks *)disks)->broker->id);
 }
 
 /* An empty one is left to the run, which spreads those by their number. Gives the bytes that the plan copies. */
-static int64_t add_new_replicas(const struct planner *p, const struct subjects *subjects)
+static int64_t add_new_replicas(const struct planner *p, const struct all_disks *brokers)
 {
     int64_t copied = 0;
     VEC_EACH (move, p->plan) {
@@ -166,7 +166,7 @@ static int64_t add_new_replicas(const struct planner *p, const struct subjects *
             if (bytes <= 0 || brokers_contain(partition->replicas, *id))
                 continue;
             copied = bytes_sum(copied, bytes);
-            struct subject *s = VEC_SEARCH(subjects, id, compare_id_with_subject);
+            struct broker_disks *s = VEC_SEARCH(brokers, id, compare_id_with_broker);
             if (!s || view_replica(s->broker, move->topic, move->partition))
                 continue;
             note_size(s, (struct partition_ref){move->topic, move->partition}, bytes);
@@ -176,7 +176,7 @@ static int64_t add_new_replicas(const struct planner *p, const struct subjects *
     return copied;
 }
 
-static void solve(const struct planner *p, struct subject *s, int64_t budget)
+static void solve(const struct planner *p, struct broker_disks *s, int64_t budget)
 {
     for (size_t i = 0; i < s->dirs.count; i++)
         s->problem.bins.items[i].load = s->fixed[i];
@@ -185,15 +185,15 @@ static void solve(const struct planner *p, struct subject *s, int64_t budget)
 }
 
 /* Each broker gets a part of what --max-bytes leaves, by what it needs; what one cannot use passes to the next. */
-static bool keep_to_budget(const struct planner *p, const struct subjects *subjects, int64_t copied)
+static bool keep_to_budget(const struct planner *p, const struct all_disks *brokers, int64_t copied)
 {
     double needed = 0;
-    VEC_EACH (s, subjects)
+    VEC_EACH (s, brokers)
         needed += (double)s->cost;
     int64_t left = p->goal->max_bytes > copied ? p->goal->max_bytes - copied : 0;
     if (p->goal->max_bytes == 0 || needed <= (double)left)
         return false;
-    VEC_EACH (s, subjects) {
+    VEC_EACH (s, brokers) {
         double own = (double)s->cost;
         if (s->cost > 0)
             solve(p, s, own >= needed ? left : (int64_t)((double)left * own / needed));
@@ -203,7 +203,7 @@ static bool keep_to_budget(const struct planner *p, const struct subjects *subje
     return true;
 }
 
-static const char *cause_of_skew(const struct planner *p, const struct subject *s, bool budget_used)
+static const char *cause_of_skew(const struct planner *p, const struct broker_disks *s, bool budget_used)
 {
     struct arena *arena = p->arena;
     int64_t highest = 0;
@@ -229,7 +229,7 @@ static const char *cause_of_skew(const struct planner *p, const struct subject *
     return arena_printf(arena, "the replicas that can move are too few or too large, such as %s", largest);
 }
 
-static bool is_even(const struct subject *s)
+static bool is_even(const struct broker_disks *s)
 {
     VEC_EACH (bin, &s->problem.bins)
         if (bin->load < bin->low || bin->load > bin->high)
@@ -237,10 +237,10 @@ static bool is_even(const struct subject *s)
     return true;
 }
 
-static void write_dirs(const struct planner *p, const struct subjects *subjects, struct plan *plan)
+static void write_dirs(const struct planner *p, const struct all_disks *brokers, struct plan *plan)
 {
     struct disk_moves chosen = {0};
-    VEC_EACH (s, subjects) {
+    VEC_EACH (s, brokers) {
         VEC_EACH (item, &s->problem.items) {
             const struct partition_ref *ref = &s->partitions.items[item->tag];
             if (item->disk != item->home)
@@ -273,26 +273,26 @@ struct names plan_disks(struct arena *arena, const struct cluster *cluster, cons
     VEC_EACH (left, &planned->left_out)
         plan_add(p.scratch, &p.left_out, left->topic, left->partition->id);
     plan_sort(&p.left_out);
-    struct subjects subjects = {0};
+    struct all_disks brokers = {0};
     VEC_EACH (broker, &cluster->brokers) {
         const struct broker_view *told = view_disks(view, broker->id);
-        struct subject s = told && told->dirs.count > 1 ? subject_of(&p, told) : (struct subject){0};
+        struct broker_disks s = told && told->dirs.count > 1 ? disks_of(&p, told) : (struct broker_disks){0};
         if (s.dirs.count > 1)
-            VEC_PUSH(p.scratch, &subjects, s);
+            VEC_PUSH(p.scratch, &brokers, s);
     }
-    int64_t copied = add_new_replicas(&p, &subjects);
-    VEC_EACH (s, &subjects) {
+    int64_t copied = add_new_replicas(&p, &brokers);
+    VEC_EACH (s, &brokers) {
         set_bands(&p, s);
         solve(&p, s, INT64_MAX);
     }
-    bool budget_used = keep_to_budget(&p, &subjects, copied);
+    bool budget_used = keep_to_budget(&p, &brokers, copied);
     struct names uneven = {0};
-    VEC_EACH (s, &subjects)
+    VEC_EACH (s, &brokers)
         if (!is_even(s) && s->largest_bytes > 0)
             VEC_PUSH(arena, &uneven,
                      arena_printf(arena, "the disks of broker %d stay uneven: %s", s->broker->id,
                                   cause_of_skew(&p, s, budget_used)));
-    write_dirs(&p, &subjects, &planned->plan);
+    write_dirs(&p, &brokers, &planned->plan);
     arena_free(p.scratch);
     return uneven;
 }

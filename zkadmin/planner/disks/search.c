@@ -6,9 +6,10 @@
 #include "planner/disks/search.h"
 
 enum {
-    MOST_ROUNDS = 64,
-    MOST_RESTARTS = 12,
-    MOST_ARRANGEMENTS = 20000,
+    MOST_ROUNDS = 64,   /* of single moves and swaps: each reads all replicas, and the sweep leaves few to make */
+    MOST_RESTARTS = 12, /* each costs a whole search */
+    MOST_ARRANGEMENTS = 20000, /* so many are tried in about a millisecond */
+    NEEDLESS_PERCENT = 1,      /* of bytes above the bound: so few are not worth a restart */
     /* Where the bands cannot be met, coming one byte closer is worth moving this many. */
     WORTH = 20,
 };
@@ -324,7 +325,8 @@ int64_t disk_search(struct arena *arena, struct disk_problem *problem)
     save(&s, s.best);
     s.best_score = s.score;
     descend(&s);
-    bool good_enough = outside(s.best_score) + s.best_score.overflow == 0 && s.best_score.cost <= fewest + fewest / 100;
+    bool good_enough = outside(s.best_score) + s.best_score.overflow == 0 &&
+                       s.best_score.cost <= fewest + fewest / (100 / NEEDLESS_PERCENT);
     if (!good_enough && !try_everything(&s))
         restart_with_large_ones(&s, start);
     restore(&s, s.best);

@@ -1,27 +1,53 @@
-/* The order of the search by load: pour, trade at falling prices, kick what is stuck, and take back what proved
- * needless. Where a band cannot be met, the search is run again on its own result until that changes nothing, which is
- * just what planning again would do. */
-#include "planner/load/search.h"
-#include "planner/problem.h"
+/* The order of the search by load: most copies in one pass, single steps and swaps at falling prices, chains where
+ * those are stuck, and last the taking back of what proved needless. Where a band cannot be met, the search is run
+ * again on its own result until that changes nothing, which is just what planning again would do. */
+#include "planner/load/load.h"
+
+#include "planner/load/steps.h"
+#include "planner/setup.h"
 
 #include <math.h>
 
 /* A unit of cost is one broker's share of bytes. At the first price, bytes are worth copying until they are just inside
- * their band; at the last, nearly any gain is worth its copy. */
+ * their band; at the last, nearly any gain is worth its copy. At a budget's first price only the very best steps pay.
+ */
 static const double FIRST_PRICE = 30, LAST_PRICE = 0.1, BUDGET_PRICE = 5000;
-static const double COPY_COST = 0.02, LEADER_COST = 0.1;       /* beside the bytes, in replicas of the mean size */
-static const double CLEAR_GAIN = 0.1;                          /* of the penalty */
-static const double RANKS[GAUGES] = {4, 6, 5, 0.3, 0.2, 1000}; /* per width, which for bytes is the narrowest */
-enum { INSISTENCE = 200 };
+/* What a price is divided by in each round. Under a budget it falls slowly, since the order decides what is left out.
+ */
+static const double PRICE_FALL = 3, BUDGET_PRICE_FALL = 1.5;
+static const double COPY_COST = 0.02, LEADER_COST = 0.1; /* beside the bytes, in replicas of the mean size */
+static const double CLEAR_GAIN = 0.1;   /* of the penalty: less is not worth a plan, or another round */
+static const double NO_PROGRESS = 1e-6; /* of a broker's penalty: a smaller gain is an error of arithmetic */
+static const double BUDGET_SPENT =
+    0.99; /* of its bytes: the rest fits few partitions, so the search for them is short */
 
-static const struct effort QUICK = {.partners = 4, .sample = 64, .leads = 16};
-static const struct effort THOROUGH = {.partners = 6, .sample = 96, .leads = 32};
-static const struct effort CHOOSY = {.partners = 2, .sample = 256, .leads = 4};
+/* Where bands conflict, what one width outside each weighs. */
+static const double RANKS[GAUGES] = {
+    [MEASURE_BYTES] = 4,      /* comes first all the same, since its band is the narrowest */
+    [MEASURE_BYTES_IN] = 6,   /* every replica pays for it */
+    [MEASURE_LED] = 5,        /* only the leader does */
+    [MEASURE_REPLICAS] = 0.3, /* counts only stand in for load that is not measured */
+    [MEASURE_LEADERS] = 0.2,  /* and leaders are the cheapest to change later */
+    [GAUGE_ARRIVALS] = 1000,  /* a full disk stops a broker */
+};
+/* One replica outside its topic's band weighs like counts, unless --even-topics puts it above all bands. */
+static const double TOPIC_RANK = 0.5, TOPIC_RANK_IN_CONFLICT = 0.3, TOPIC_RANK_FIRST = 100;
+/* A square is flat near zero, so a linear term makes the last step into a band pay. */
+static const double EDGE = 0.5, EDGE_IN_CONFLICT = 2;
+static const double BYTES_FIRST = 200; /* times its rank: enough for bytes to outweigh all other bands together */
 
-/* The work that one stage may do. */
+/* Most steps are easy to find; conflicts need a wider look; a budget wants the best of many partitions. */
+static const struct effort QUICK = {.partners = 4, .sample = 64, .first_steps = 16};
+static const struct effort THOROUGH = {.partners = 6, .sample = 96, .first_steps = 32, .always_leaders = true};
+static const struct effort CHOOSY = {.partners = 2, .sample = 256, .first_steps = 4};
+
+/* The work that one stage may do keeps a hopeless search to seconds. The main stage, which ends by itself, gets more.
+ */
+enum { BASE_WORK = 5000000, WORK_PER_PARTITION = 100, MAIN_STAGE = 10 };
+
 static int64_t allowance(const struct search *s)
 {
-    return 5000000 + 100 * (int64_t)s->piece_count;
+    return BASE_WORK + WORK_PER_PARTITION * (int64_t)s->partition_count;
 }
 
 /* Under a limit on copies it is they that are dear, and not their bytes. */
@@ -42,52 +68,53 @@ static void set_ranks(struct search *s, bool in_order)
 {
     for (int g = 0; g < GAUGES; g++)
         s->rank[g] = in_order || g == GAUGE_ARRIVALS ? RANKS[g] : 1;
-    s->topic_rank = s->problem->goal->even_topics ? 100 : in_order ? 0.3 : 0.5;
-    s->edge = in_order ? 2 : 0.5;
+    s->topic_rank = s->problem->goal->even_topics ? TOPIC_RANK_FIRST : in_order ? TOPIC_RANK_IN_CONFLICT : TOPIC_RANK;
+    s->edge = in_order ? EDGE_IN_CONFLICT : EDGE;
 }
 
 /* Until every broker is inside its bands, or finds nothing more at this price. They take turns. */
-static void trade_at(struct search *s, struct market *market, double price, struct effort effort, int64_t most_work)
+static void relieve_brokers(struct search *s, struct pair_search *pairs, double price, struct effort effort,
+                            int64_t most_work)
 {
     bool stuck[MOST_BROKERS] = {0};
     s->price = price;
-    for (bool traded = true; traded && s->work < most_work;) {
-        traded = false;
-        for (int b = 0; b < s->host_count; b++) {
-            if (stuck[b] || !host_is_outside(&s->hosts[b]))
+    for (bool helped = true; helped && s->work < most_work;) {
+        helped = false;
+        for (int b = 0; b < s->broker_count; b++) {
+            if (stuck[b] || !broker_is_outside(&s->brokers[b]))
                 continue;
-            double penalty = host_penalty(s, b);
-            stuck[b] = -trade(market, b, effort) <= 1e-6 * penalty;
-            traded |= !stuck[b];
+            double penalty = broker_penalty(s, b);
+            stuck[b] = -relieve_broker(pairs, b, effort) <= NO_PROGRESS * penalty;
+            helped |= !stuck[b];
         }
     }
 }
 
-static void resolve_conflicts(struct search *s, struct market *market)
+static void resolve_conflicts(struct search *s, struct pair_search *pairs)
 {
     for (double before = INFINITY, now; !search_is_done(s) && (now = search_penalty(s)) < (1 - CLEAR_GAIN) * before;) {
         before = now;
-        trade_at(s, market, LAST_PRICE, THOROUGH, s->work + allowance(s));
-        kick_outsiders(s, market, s->work + allowance(s));
+        relieve_brokers(s, pairs, LAST_PRICE, THOROUGH, s->work + allowance(s));
+        try_chains(s, pairs, s->work + allowance(s));
     }
 }
 
 static bool is_even(const struct search *s, enum measure m)
 {
-    for (int b = 0; b < s->host_count; b++)
-        if (gauge_is_outside(&s->hosts[b].gauges[m]))
+    for (int b = 0; b < s->broker_count; b++)
+        if (gauge_is_outside(&s->brokers[b].gauges[m]))
             return false;
     return true;
 }
 
 /* Ranks make a compromise, which is right where no band can be met. If that of the bytes can, it gives way to none. */
-static void insist_on_bytes(struct search *s, struct market *market)
+static void put_bytes_first(struct search *s, struct pair_search *pairs)
 {
     size_t mark = s->journal.count;
     if (is_even(s, MEASURE_BYTES))
         return;
-    s->rank[MEASURE_BYTES] *= INSISTENCE;
-    resolve_conflicts(s, market);
+    s->rank[MEASURE_BYTES] *= BYTES_FIRST;
+    resolve_conflicts(s, pairs);
     if (is_even(s, MEASURE_BYTES))
         return;
     search_undo(s, mark);
@@ -96,78 +123,78 @@ static void insist_on_bytes(struct search *s, struct market *market)
 
 /* Only counts or topics are left outside. They rank too low to be worth a large copy or the margins of the other bands,
  * but meeting every band is. */
-static void insist_on_all(struct search *s, struct market *market)
+static void meet_last_bands(struct search *s, struct pair_search *pairs)
 {
     size_t mark = s->journal.count;
     if (search_is_done(s) || !is_even(s, MEASURE_BYTES) || !is_even(s, MEASURE_BYTES_IN) || !is_even(s, MEASURE_LED))
         return;
     s->rank[MEASURE_REPLICAS] = s->rank[MEASURE_LEADERS] = s->rank[MEASURE_LED];
     s->topic_rank = fmax(s->topic_rank, s->rank[MEASURE_LED]);
-    resolve_conflicts(s, market);
+    resolve_conflicts(s, pairs);
     if (!search_is_done(s))
         search_undo(s, mark);
     set_ranks(s, true);
 }
 
-static void search_freely(struct search *s, struct market *market)
+static void search_freely(struct search *s, struct pair_search *pairs)
 {
     set_ranks(s, false);
-    pour_surplus(s);
+    move_in_bulk(s);
     double price = FIRST_PRICE;
     while (price > LAST_PRICE && !search_is_done(s)) {
-        trade_at(s, market, price, QUICK, 10 * allowance(s));
-        price /= 3;
+        relieve_brokers(s, pairs, price, QUICK, MAIN_STAGE * allowance(s));
+        price /= PRICE_FALL;
     }
     set_ranks(s, true);
-    resolve_conflicts(s, market);
-    insist_on_bytes(s, market);
-    insist_on_all(s, market);
+    resolve_conflicts(s, pairs);
+    put_bytes_first(s, pairs);
+    meet_last_bands(s, pairs);
     take_back_needless(s);
 }
 
 /* The price begins so high that only the very best steps pay, and falls slowly until the budget is spent. Such steps
  * would heap the busiest topic on the emptiest broker, and a later plan would have to undo that. */
-static void search_within_budget(struct search *s, struct market *market)
+static void search_within_budget(struct search *s, struct pair_search *pairs)
 {
     set_ranks(s, false);
     s->edge = 0;
     s->guards_topics = true;
     if (s->copy_cost < s->leader_cost) /* else few large copies serve best */
-        pour_surplus(s);
+        move_in_bulk(s);
     double price = BUDGET_PRICE;
-    for (int b = 0; b < s->host_count; b++)
-        price = fmax(price, BUDGET_PRICE * sqrt(host_penalty(s, b)));
+    for (int b = 0; b < s->broker_count; b++)
+        price = fmax(price, BUDGET_PRICE * sqrt(broker_penalty(s, b)));
     for (int64_t left = allowance(s); price > LAST_PRICE && left > 0 && !search_is_done(s);) {
-        bool is_spent = s->spent.bytes > 0.99 * s->budget.bytes || s->spent.copies >= s->budget.copies;
+        bool is_spent = s->spent.bytes > BUDGET_SPENT * s->budget.bytes || s->spent.copies >= s->budget.copies;
         int64_t work = s->work;
-        trade_at(s, market, price, CHOOSY, work + (is_spent ? left : 10 * allowance(s)));
+        relieve_brokers(s, pairs, price, CHOOSY, work + (is_spent ? left : MAIN_STAGE * allowance(s)));
         left -= is_spent ? s->work - work : 0;
-        price /= 1.5;
+        price /= BUDGET_PRICE_FALL;
     }
     take_back_needless(s);
 }
 
-struct stock {
+struct score {
     double penalty;
     double excess[GAUGES + 1]; /* widths outside the bands; the last is of the topics */
 };
 
-static struct stock take_stock(struct search *s)
+static struct score score_of(struct search *s)
 {
     set_ranks(s, true);
-    struct stock all = {.penalty = search_penalty(s)};
-    for (const struct host *host = s->hosts; host < s->hosts + s->host_count; host++) {
+    struct score all = {.penalty = search_penalty(s)};
+    for (const struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++) {
         for (int g = 0; g < GAUGES; g++) {
-            const struct gauge *gauge = &host->gauges[g];
+            const struct gauge *gauge = &load->gauges[g];
             all.excess[g] += fmax(0, fmax(gauge->value - gauge->high, gauge->low - gauge->value)) * gauge->per_width;
         }
-        all.excess[GAUGES] += host->topic_excess;
+        all.excess[GAUGES] += load->topic_excess;
     }
     return all;
 }
 
 /* This orders all layouts, so searching again and again comes to an end. */
-static bool is_better(const struct stock *after, const struct stock *before, bool if_only_a_little)
+static bool is_better(const struct score *after, const struct score *before, bool if_only_a_little)
 {
     if ((after->excess[GAUGE_ARRIVALS] == 0) != (before->excess[GAUGE_ARRIVALS] == 0))
         return after->excess[GAUGE_ARRIVALS] == 0;
@@ -180,16 +207,16 @@ static bool is_better(const struct stock *after, const struct stock *before, boo
 }
 
 /* Searches, and keeps the result if it meets every band, or comes clearly nearer. Else nothing is worth a move. */
-static bool improve(struct search *s, struct market *market, void (*search)(struct search *, struct market *))
+static bool improve(struct search *s, struct pair_search *pairs, void (*search)(struct search *, struct pair_search *))
 {
     bool takes_any_gain = s->spent.copies > 0 || search != search_freely;
     s->random = 0;
     s->work = 0;
     s->journal.count = 0;
-    search_list_pieces(s);
-    struct stock before = take_stock(s);
-    search(s, market);
-    struct stock after = take_stock(s);
+    search_list_partitions(s);
+    struct score before = score_of(s);
+    search(s, pairs);
+    struct score after = score_of(s);
     if (search_is_done(s) || is_better(&after, &before, takes_any_gain))
         return true;
     search_undo(s, 0);
@@ -200,24 +227,24 @@ static bool improve(struct search *s, struct market *market, void (*search)(stru
 static enum load_limit balance(struct search *s)
 {
     const struct goal *goal = s->problem->goal;
-    struct market *market = market_new(s);
+    struct pair_search *pairs = pair_search_new(s);
     struct expense budget = s->budget;
     s->budget = (struct expense){.bytes = INFINITY, .copies = INT32_MAX};
     set_costs(s, false);
-    bool changed = improve(s, market, search_freely) || s->spent.copies > 0 || goal->replication_factor > 0;
+    bool changed = improve(s, pairs, search_freely) || s->spent.copies > 0 || goal->replication_factor > 0;
     if (s->spent.bytes > budget.bytes || s->spent.copies > budget.copies) {
         bool by_copies = s->spent.bytes == 0 || (double)budget.copies / s->spent.copies < budget.bytes / s->spent.bytes;
         search_undo(s, 0);
         s->budget = budget;
         set_costs(s, by_copies);
-        improve(s, market, search_within_budget);
+        improve(s, pairs, search_within_budget);
         return by_copies ? LIMIT_COPIES : LIMIT_BYTES;
     }
     if (goal->max_bytes > 0 || goal->limits_copies || (goal_keeps_replicas(goal) && !goal->leaders_only))
         return LIMIT_NONE;
     while (changed && !search_is_done(s)) {
         search_begin_again(s);
-        changed = improve(s, market, search_freely);
+        changed = improve(s, pairs, search_freely);
     }
     return LIMIT_NONE;
 }
@@ -226,9 +253,9 @@ static enum load_limit balance(struct search *s)
 static int64_t shortfall(const struct search *s)
 {
     double total = 0;
-    for (const struct host *host = s->hosts; host < s->hosts + s->host_count; host++) {
-        const struct gauge *bytes = &host->gauges[MEASURE_BYTES];
-        total += host->open ? fmax(0, bytes->share - bytes->value + host->gauges[GAUGE_ARRIVALS].value) : 0;
+    for (const struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++) {
+        const struct gauge *bytes = &load->gauges[MEASURE_BYTES];
+        total += load->open ? fmax(0, bytes->share - bytes->value + load->gauges[GAUGE_ARRIVALS].value) : 0;
     }
     return total < (double)INT64_MAX ? llround(total) : INT64_MAX;
 }
@@ -255,19 +282,21 @@ static void solve(struct search *s, struct planned *planned)
     planned->racks_force_skew = evens && planned->load_limit == LIMIT_NONE && racks_force_skew(s);
 }
 
-const broker_index *balance_load(struct problem *p, struct planned *planned, bool *ends_even, struct error *err)
+const broker_index *solve_by_load(struct problem *p, struct planned *planned, bool *uneven, struct error *err)
 {
+    problem_fill(p->arena, p);
     struct arena *arena = arena_new();
-    struct search *s = search_pose(arena, p, err);
+    struct search *s = search_new(arena, p, err);
     broker_index *leaders = NULL;
     if (s) {
         solve(s, planned);
-        *ends_even = search_is_done(s) && !s->eased;
-        leaders = ARENA_NEW(p->arena, broker_index, s->piece_count);
-        for (int r = 0; r < s->piece_count; r++) {
+        *uneven = (!search_is_done(s) || s->widened) && planned->load_limit == LIMIT_NONE &&
+                  !p->goal->only_partitions && (p->goal->leaders_only || !goal_keeps_replicas(p->goal));
+        leaders = ARENA_NEW(p->arena, broker_index, s->partition_count);
+        for (int r = 0; r < s->partition_count; r++) {
             struct row *row = &p->layout.rows[r];
-            memcpy(row->at, s->pieces[r].row.at, (size_t)row->size * sizeof *row->at);
-            leaders[r] = s->pieces[r].leader;
+            memcpy(row->at, s->partitions[r].row.at, (size_t)row->size * sizeof *row->at);
+            leaders[r] = s->partitions[r].leader;
         }
     }
     arena_free(arena);

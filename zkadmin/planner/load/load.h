@@ -1,21 +1,7 @@
-/* The planner by load. */
+/* The planner by load: bytes, traffic and counts at once, by a local search. */
 #pragma once
-#include "balance/balance.h"
-#include "planner/goal.h"
+#include "planner/problem.h"
 
-/* The rules by which the result of a goal is judged. `brokers` are those of its plan, or empty for all that are live.
- */
-static inline struct balance_rules goal_balance_rules(const struct cluster *cluster, const struct goal *goal,
-                                                      struct broker_list brokers)
-{
-    return (struct balance_rules){.cluster = cluster,
-                                  .sizes = goal->sizes,
-                                  .topics = goal->topics,
-                                  .brokers = brokers,
-                                  .spare = goal->spare,
-                                  .demoted = goal->demote,
-                                  .capacities = &goal->guards.capacities,
-                                  .tolerance = goal->tolerance,
-                                  .ignore_racks = goal->ignore_racks,
-                                  .even_topics = goal->even_topics};
-}
+/* Solves the problem's layout, and gives each row's leader. `uneven` says whether balance was the goal and is missed
+ * for no reason that it knows. NULL, with `err` set, if the goal cannot be reached within --max-bytes. */
+const broker_index *solve_by_load(struct problem *problem, struct planned *planned, bool *uneven, struct error *err);

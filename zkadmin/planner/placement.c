@@ -1,4 +1,4 @@
-#include "planner/steps.h"
+#include "planner/placement.h"
 
 struct filling {
     struct layout *layout;
@@ -63,13 +63,13 @@ static int emptiest_level(const struct filling *f)
     return level;
 }
 
-static int best_stranger(const struct filling *f, int level)
+static int best_new_broker(const struct filling *f, const struct row *row, int level)
 {
     const struct layout *layout = f->layout;
     int best = NOWHERE;
     for (int k = 0; k < layout->racks; k++)
         for (int b = layout->rack_start[k]; f->in_rack[k] == level && b < layout->rack_start[k + 1]; b++)
-            if (!f->taken[b] && !broker_is_closed(layout, b) && (best == NOWHERE || has_more_room(f, b, best)))
+            if (!f->taken[b] && row_may_copy_to(layout, row, b) && (best == NOWHERE || has_more_room(f, b, best)))
                 best = b;
     return best;
 }
@@ -82,7 +82,7 @@ static void take(struct filling *f, struct row *row, int broker)
     f->racks_used += f->in_rack[f->layout->rack[broker]]++ == 0;
 }
 
-/* Takes one broker at a time: from an emptiest rack, and there the leader before another home before a stranger. The
+/* Takes one broker at a time: from an emptiest rack, and there the leader before another home before a new broker. The
  * sum of squares over racks is convex and racks are disjoint, so this greedy choice gives the most even spread and,
  * among such spreads, the fewest copies with the leader kept. */
 static void fill_row(struct filling *f, struct row *row)
@@ -97,7 +97,7 @@ static void fill_row(struct filling *f, struct row *row)
         if (home != NOWHERE && (row->stays_home || f->in_rack[f->layout->rack[home]] <= level)) {
             take(f, row, home);
         } else if (unavoidable-- > 0 || f->repairs-- > 0 || home == NOWHERE) {
-            take(f, row, best_stranger(f, level));
+            take(f, row, best_new_broker(f, row, level));
             f->layout->copies++;
         } else {
             take(f, row, home);

@@ -1,10 +1,6 @@
-/* The steps that solve a layout. Each changes it in place, and takes its working memory from `arena`. */
+/* The steps of the planner by counts. Each changes a filled layout in place, with working memory from `arena`. */
 #pragma once
-#include "planner/layout.h"
-
-/* Comes first: completes each row beyond its pinned brokers, spread over racks at the least cost. Of the copies that
- * only fix a rack violation it makes at most `repairs`, and pins the rows that it had to leave. */
-void fill_rows(struct arena *arena, struct layout *layout, int64_t repairs);
+#include "planner/placement.h"
 
 /* Least sum of squared loads, then fewest copies, then fewest leaders removed. Exact. */
 void balance_counts(struct arena *arena, struct layout *layout);
@@ -13,7 +9,7 @@ void balance_within_budget(struct arena *arena, struct layout *layout);
 
 /* The same, with rows placed as in the solved `whole`. With `only_crowded`, copies go only to rows that fill_rows had
  * to pin. */
-void place_as_whole(struct arena *arena, struct layout *layout, const struct layout *whole, bool only_crowded);
+void slice_rows(struct arena *arena, struct layout *layout, const struct layout *whole, bool only_crowded);
 
 struct whole_job {
     struct layout replicas;
@@ -21,7 +17,7 @@ struct whole_job {
 };
 
 /* For a layout of leaders, in a plan that is a slice of `whole`. */
-void lead_towards(struct arena *arena, struct layout *layout, const struct whole_job *whole);
+void slice_leaders(struct arena *arena, struct layout *layout, const struct whole_job *whole);
 
 /* In place of balance_counts when topics come first: the loads end as even, but the copies are not yet the fewest. */
 void spread_topics_greedily(struct arena *arena, struct layout *layout);

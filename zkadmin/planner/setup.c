@@ -1,18 +1,20 @@
-#include "planner/problem.h"
+#include "planner/setup.h"
 
 #include "model/choice.h"
 #include "model/transit.h"
 #include "planner/obstacles.h"
+#include "planner/placement.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* A partition in mid-move lists old and new replicas together, so it is taken as having arrived. */
-static struct subject subject_of(const struct plan *in_flight, const struct topic *topic,
-                                 const struct partition *partition)
+static struct partition_info info_of(const struct plan *in_flight, const struct topic *topic,
+                                     const struct partition *partition)
 {
     struct broker_list replicas = arrived_replicas(in_flight, topic->name, partition);
-    return (struct subject){topic, partition, replicas, .is_moving = replicas.items != partition->replicas.items};
+    return (struct partition_info){topic, partition, replicas,
+                                   .is_moving = replicas.items != partition->replicas.items};
 }
 
 static void count_other(struct problem *p, struct broker_list replicas)
@@ -26,13 +28,13 @@ static void count_other(struct problem *p, struct broker_list replicas)
     }
 }
 
-static void list_subjects(struct problem *p)
+static void list_partitions(struct problem *p)
 {
     struct layout *layout = &p->layout;
     size_t partitions = 0;
     VEC_EACH (topic, &p->cluster->topics)
         partitions += goal_covers(p->goal, topic) ? topic->partitions.count : 0;
-    p->subjects = ARENA_NEW(p->arena, struct subject, partitions);
+    p->partitions = ARENA_NEW(p->arena, struct partition_info, partitions);
     layout->rows = ARENA_NEW(p->arena, struct row, partitions);
     layout->topic_start = ARENA_NEW(p->arena, int, p->cluster->topics.count + 1);
     struct plan in_flight = cluster_moves_in_flight(p->arena, p->cluster);
@@ -40,18 +42,18 @@ static void list_subjects(struct problem *p)
         bool chosen = goal_covers(p->goal, topic);
         bool planned = chosen && !topic_has_placement_constraints(p->cluster, topic->name);
         VEC_EACH (partition, &topic->partitions) {
-            struct subject subject = subject_of(&in_flight, topic, partition);
+            struct partition_info info = info_of(&in_flight, topic, partition);
             if (planned) {
-                subject.in_sync = subject_is_in_sync(p, &subject);
-                subject.obstacle = subject_obstacle(p, &subject);
+                info.in_sync = replicas_are_in_sync(p, &info);
+                info.obstacle = find_obstacle(p, &info);
                 layout->rows[layout->row_count].topic = layout->topics;
-                p->subjects[layout->row_count++] = subject;
+                p->partitions[layout->row_count++] = info;
                 continue;
             }
             if (chosen && partition_is_chosen(p->goal->only_partitions, topic->name, partition->id))
-                VEC_PUSH(p->arena, &p->constrained, subject);
+                VEC_PUSH(p->arena, &p->constrained, info);
             if (!topic->deleting)
-                count_other(p, subject.replicas);
+                count_other(p, info.replicas);
         }
         if (planned)
             layout->topic_start[++layout->topics] = layout->row_count;
@@ -80,26 +82,26 @@ static void add_home(struct row *row, broker_index broker, bool leads)
 
 enum homes { ALL_HOMES, SOUND_HOMES, HOMES_IN_SYNC };
 
-static void find_homes(const struct problem *p, const struct subject *subject, struct row *row, enum homes wanted)
+static void find_homes(const struct problem *p, const struct partition_info *info, struct row *row, enum homes wanted)
 {
-    VEC_EACH (id, &subject->replicas) {
+    VEC_EACH (id, &info->replicas) {
         broker_index broker = targets_find(&p->targets, *id);
-        if (broker != NOWHERE && row_standing(row, broker) == WAS_STRANGER &&
-            !(wanted == SOUND_HOMES && replica_is_lost(p, subject, *id)) &&
-            !(wanted == HOMES_IN_SYNC && replica_lags(p, subject, *id)))
-            add_home(row, broker, id == subject->replicas.items);
+        if (broker != NOWHERE && !row_was_on(row, broker) &&
+            !(wanted == SOUND_HOMES && replica_is_lost(p, info, *id)) &&
+            !(wanted == HOMES_IN_SYNC && replica_lags(p, info, *id)))
+            add_home(row, broker, id == info->replicas.items);
     }
 }
 
 /* A replacement counts as at home in the old broker's place. If it holds the partition already, the place stays open.
  */
-static void add_replacements(struct problem *p, const struct subject *subject, struct row *row)
+static void add_replacements(struct problem *p, const struct partition_info *info, struct row *row)
 {
-    struct broker_list replicas = subject->replicas;
+    struct broker_list replicas = info->replicas;
     for (size_t i = 0; i < replicas.count && row->home_count < row->size; i++) {
         const struct replacement *pair = goal_replacement(p->goal, replicas.items[i]);
         broker_index broker = (broker_index)(pair ? targets_find(&p->targets, pair->new_id) : NOWHERE);
-        if (pair && row_standing(row, broker) == WAS_STRANGER) {
+        if (pair && !row_was_on(row, broker)) {
             add_home(row, broker, i == 0);
             p->replaced++;
         }
@@ -113,21 +115,21 @@ static void pin_homes(struct row *row)
 }
 
 /* Replicas on other brokers than the targets stay too, outside the layout. */
-static void pin_in_place(const struct problem *p, const struct subject *subject, struct row *row)
+static void pin_in_place(const struct problem *p, const struct partition_info *info, struct row *row)
 {
-    find_homes(p, subject, row, ALL_HOMES);
+    find_homes(p, info, row, ALL_HOMES);
     memmove(row->at + row->home_count, row_homes(row), (size_t)row->home_count * sizeof *row->at);
     row->size = row->home_count;
     pin_homes(row);
 }
 
 /* Being in sync outranks balance: one that lags stays only if those in sync are too few. */
-static void drop_lagging_first(const struct problem *p, const struct subject *subject, struct row *row)
+static void drop_lagging_first(const struct problem *p, const struct partition_info *info, struct row *row)
 {
-    find_homes(p, subject, row, HOMES_IN_SYNC);
+    find_homes(p, info, row, HOMES_IN_SYNC);
     if (row->home_count < row->size) {
         pin_homes(row);
-        find_homes(p, subject, row, SOUND_HOMES);
+        find_homes(p, info, row, SOUND_HOMES);
     }
 }
 
@@ -136,27 +138,27 @@ static void drop_lagging_first(const struct problem *p, const struct subject *su
 static bool may_copy_for_balance(const struct problem *p)
 {
     for (int r = 0; r < p->layout.row_count && p->goal->replication_factor > 0; r++)
-        if (p->subjects[r].obstacle == OBSTACLE_NONE && !p->subjects[r].in_sync)
+        if (p->partitions[r].obstacle == OBSTACLE_NONE && !p->partitions[r].in_sync)
             return false;
     return true;
 }
 
-static void pose_row(struct problem *p, const struct subject *subject, struct row *row, bool may_copy)
+static void init_row(struct problem *p, const struct partition_info *info, struct row *row, bool may_copy)
 {
-    size_t present = subject->replicas.count;
-    bool stays = subject->obstacle != OBSTACLE_NONE || goal_copies_nothing(p->goal);
-    row->size = (int16_t)(stays ? present : subject_factor(p, subject));
+    size_t present = info->replicas.count;
+    bool stays = info->obstacle != OBSTACLE_NONE || goal_copies_nothing(p->goal);
+    row->size = (int16_t)(stays ? present : factor_after_plan(p, info));
     row->leader = NOWHERE;
     row->at = ARENA_NEW(p->arena, broker_index, (size_t)row->size + present);
     if (stays) {
-        pin_in_place(p, subject, row);
+        pin_in_place(p, info, row);
         return;
     }
-    if ((size_t)row->size < present && !subject->in_sync)
-        drop_lagging_first(p, subject, row);
+    if ((size_t)row->size < present && !info->in_sync)
+        drop_lagging_first(p, info, row);
     else
-        find_homes(p, subject, row, SOUND_HOMES);
-    add_replacements(p, subject, row);
+        find_homes(p, info, row, SOUND_HOMES);
+    add_replacements(p, info, row);
     if (goal_keeps_replicas(p->goal) && row->home_count <= row->size)
         pin_homes(row);
     else if (goal_keeps_replicas(p->goal) || !may_copy)
@@ -178,7 +180,7 @@ static bool budget_suffices(struct problem *p, struct error *err)
     return true;
 }
 
-bool problem_pose(struct problem *p, struct error *err)
+bool problem_init(struct problem *p, struct error *err)
 {
     if (!targets_choose(p->arena, p->cluster, p->goal, &p->targets, err) || !demoted_brokers_exist(p, err))
         return false;
@@ -192,11 +194,16 @@ bool problem_pose(struct problem *p, struct error *err)
                                 .weighs_other_load = p->goal->weighs_other_topics,
                                 .most_copies = INT64_MAX};
     p->other_leaders = ARENA_NEW(p->arena, int32_t, p->targets.count);
-    list_subjects(p);
+    list_partitions(p);
     if (!obstacles_allow_a_plan(p, err))
         return false;
     bool may_copy = may_copy_for_balance(p);
     for (int r = 0; r < p->layout.row_count; r++)
-        pose_row(p, &p->subjects[r], &p->layout.rows[r], may_copy);
+        init_row(p, &p->partitions[r], &p->layout.rows[r], may_copy);
     return budget_suffices(p, err);
+}
+
+void problem_fill(struct arena *arena, struct problem *p)
+{
+    fill_rows(arena, &p->layout, p->layout.most_copies - (p->forced_copies - p->replaced));
 }

@@ -1,15 +1,16 @@
 /* From a filled layout to the state of the search by load. */
+#include "balance/balance.h"
 #include "base/units.h"
 #include "model/transit.h"
-#include "planner/load/load.h"
-#include "planner/load/search.h"
+#include "planner/load/steps.h"
 #include "planner/obstacles.h"
-#include "planner/problem.h"
+#include "planner/order.h"
 
 #include <math.h>
 
 enum { BROKERS_PER_TALLIED_ROW = 16 }; /* a topic with fewer rows than that gives has no table of counts */
-static const double AIM = 0.8;         /* of a band's width */
+static const double AIM = 0.8;         /* of a band's width: the rest is left for drift */
+enum { EXACT_BITS = 50 }; /* of a double's 53: sums of whole numbers below this are exact, with room for the factor */
 
 /* Topics of one shape have the same bands. */
 struct shape {
@@ -18,12 +19,12 @@ struct shape {
     bool has_low;
 };
 
-struct posing {
+struct setup {
     struct search *s;
     struct problem *p;
     struct bands *bands;
-    int *banded;  /* for each host: its index in the bands, or -1 */
-    double *held; /* bytes on each host now, and those that --replace or a move in flight brings */
+    int *banded;  /* for each broker: its index in the bands, or -1 */
+    double *held; /* bytes on each broker now, and those that --replace or a move in flight brings */
     double replaced_bytes;
     int least_rack; /* the brokers in the smallest */
     VEC(struct shape) shapes;
@@ -46,34 +47,34 @@ static void sort_row(struct row *row)
     sort_brokers(row->at + row->pinned, row->size - row->pinned);
 }
 
-static void pose_hosts(struct posing *o)
+static void init_brokers(struct setup *o)
 {
     struct search *s = o->s;
-    s->hosts = ARENA_NEW(s->arena, struct host, s->host_count);
-    o->banded = ARENA_NEW(s->arena, int, s->host_count);
-    o->held = ARENA_NEW(s->arena, double, s->host_count);
-    for (int b = 0; b < s->host_count; b++) {
+    s->brokers = ARENA_NEW(s->arena, struct broker_load, s->broker_count);
+    o->banded = ARENA_NEW(s->arena, int, s->broker_count);
+    o->held = ARENA_NEW(s->arena, double, s->broker_count);
+    for (int b = 0; b < s->broker_count; b++) {
         o->banded[b] = bands_find(o->bands, o->p->targets.ids[b]);
-        s->hosts[b].rack = s->layout->rack[b];
-        s->hosts[b].open = o->banded[b] >= 0;
-        s->hosts[b].leads = s->hosts[b].open && o->bands->brokers.items[o->banded[b]].leads;
+        s->brokers[b].rack = s->layout->rack[b];
+        s->brokers[b].open = o->banded[b] >= 0;
+        s->brokers[b].leads = s->brokers[b].open && o->bands->brokers.items[o->banded[b]].leads;
     }
 }
 
-static void add_load(struct posing *o, const struct weight *weight, const broker_index *at, int count, int leader)
+static void add_load(struct setup *o, const struct weight *weight, const broker_index *at, int count, int leader)
 {
     int factor = 0;
-    bool led = leader != NOWHERE && o->s->hosts[leader].leads;
+    bool led = leader != NOWHERE && o->s->brokers[leader].leads;
     for (int i = 0; i < count; i++) {
-        struct host *host = &o->s->hosts[at[i]];
-        factor += host->open;
+        struct broker_load *load = &o->s->brokers[at[i]];
+        factor += load->open;
         for (int m = 0; m < MEASURES; m++)
-            host->gauges[m].value += !measure_is_of_leaders(m) || (led && at[i] == leader) ? weight->of[m] : 0;
+            load->gauges[m].value += !measure_is_of_leaders(m) || (led && at[i] == leader) ? weight->of[m] : 0;
     }
     bands_add(o->bands, weight, factor, led);
 }
 
-static void add_held(struct posing *o, struct broker_list replicas, struct broker_list but, double bytes)
+static void add_held(struct setup *o, struct broker_list replicas, struct broker_list but, double bytes)
 {
     VEC_EACH (id, &replicas) {
         int broker = brokers_contain(but, *id) ? NOWHERE : targets_find(&o->p->targets, *id);
@@ -82,7 +83,7 @@ static void add_held(struct posing *o, struct broker_list replicas, struct broke
     }
 }
 
-static void add_other(struct posing *o, const struct weight *weight, struct broker_list replicas)
+static void add_other(struct setup *o, const struct weight *weight, struct broker_list replicas)
 {
     broker_index at[MOST_BROKERS];
     int count = 0;
@@ -104,12 +105,12 @@ static struct weight find_units(const struct sizes *sizes)
             total.of[m] += weight.of[m];
     }
     for (int m = 0; m < MEASURES; m++)
-        units.of[m] = total.of[m] < 0x1p50 ? 1 : ldexp(1, ilogb(total.of[m]) - 49);
+        units.of[m] = total.of[m] < ldexp(1, EXACT_BITS) ? 1 : ldexp(1, ilogb(total.of[m]) + 1 - EXACT_BITS);
     return units;
 }
 
-/* Weighs the pieces, and adds up all that has no row. */
-static void weigh_partitions(struct posing *o)
+/* Weighs the partitions, and adds up all that has no row. */
+static void weigh_partitions(struct setup *o)
 {
     const struct problem *p = o->p;
     struct plan in_flight = cluster_moves_in_flight(o->s->arena, p->cluster);
@@ -125,9 +126,9 @@ static void weigh_partitions(struct posing *o)
         add_held(o, replicas, (struct broker_list){0}, weight.of[MEASURE_BYTES]);
         if (replicas.items != partition->replicas.items)
             add_held(o, partition->replicas, replicas, weight.of[MEASURE_BYTES]);
-        if (r < o->s->piece_count && p->subjects[r].partition == partition) {
-            memcpy(o->s->pieces[r].weight, weight.of, sizeof o->s->pieces->weight);
-            o->s->pieces[r++].bytes = weight.of[MEASURE_BYTES];
+        if (r < o->s->partition_count && p->partitions[r].partition == partition) {
+            memcpy(o->s->partitions[r].weight, weight.of, sizeof o->s->partitions->weight);
+            o->s->partitions[r++].bytes = weight.of[MEASURE_BYTES];
         } else if (!topic->deleting) {
             add_other(o, &weight, replicas);
         }
@@ -135,25 +136,17 @@ static void weigh_partitions(struct posing *o)
 }
 
 /* The copies that --replace dictates are homes in the layout. */
-static void weigh_replacements(struct posing *o)
+static void weigh_replacements(struct setup *o)
 {
-    for (int r = 0; r < o->s->piece_count && o->p->replaced > 0; r++) {
+    for (int r = 0; r < o->s->partition_count && o->p->replaced > 0; r++) {
         const struct row *row = &o->p->layout.rows[r];
         for (int i = 0; i < row->home_count; i++) {
-            if (!brokers_contain(o->p->subjects[r].replicas, o->p->targets.ids[row_homes(row)[i]])) {
-                o->held[row_homes(row)[i]] += o->s->pieces[r].bytes;
-                o->replaced_bytes += o->s->pieces[r].bytes;
+            if (!brokers_contain(o->p->partitions[r].replicas, o->p->targets.ids[row_homes(row)[i]])) {
+                o->held[row_homes(row)[i]] += o->s->partitions[r].bytes;
+                o->replaced_bytes += o->s->partitions[r].bytes;
             }
         }
     }
-}
-
-static int guests_of(const struct row *row)
-{
-    int guests = 0;
-    for (int i = 0; i < row->size; i++)
-        guests += row_standing(row, row->at[i]) == WAS_STRANGER;
-    return guests;
 }
 
 /* Takes back the copies that only spread the row over racks. It is then crowded, and must stay as it is. */
@@ -162,7 +155,7 @@ static int leave_crowded(struct row *row)
     int taken_back = 0;
     for (int h = 0; h < row->home_count; h++)
         for (int i = row->pinned; i < row->size && !row_occupies(row, row_homes(row)[h]); i++)
-            if (row_standing(row, row->at[i]) == WAS_STRANGER) {
+            if (!row_was_on(row, row->at[i])) {
                 row->at[i] = row_homes(row)[h];
                 taken_back++;
             }
@@ -171,16 +164,16 @@ static int leave_crowded(struct row *row)
     return taken_back;
 }
 
-static bool fit_into_budget(struct posing *o, struct error *err)
+static bool fit_into_budget(struct setup *o, struct error *err)
 {
     struct search *s = o->s;
     struct row *rows = o->p->layout.rows;
     double most = o->p->goal->max_bytes > 0 ? (double)o->p->goal->max_bytes : INFINITY, bytes = o->replaced_bytes;
-    for (int r = 0; r < s->piece_count && most < INFINITY; r++)
-        bytes += guests_of(&rows[r]) * s->pieces[r].bytes;
-    for (int r = 0; r < s->piece_count && bytes > most; r++) {
-        if (s->pieces[r].bytes > 0)
-            bytes -= leave_crowded(&rows[r]) * s->pieces[r].bytes;
+    for (int r = 0; r < s->partition_count && most < INFINITY; r++)
+        bytes += row_copies(&rows[r]) * s->partitions[r].bytes;
+    for (int r = 0; r < s->partition_count && bytes > most; r++) {
+        if (s->partitions[r].bytes > 0)
+            bytes -= leave_crowded(&rows[r]) * s->partitions[r].bytes;
         s->left_crowded = true;
     }
     s->budget = (struct expense){.bytes = most - o->replaced_bytes,
@@ -194,30 +187,30 @@ static bool fit_into_budget(struct posing *o, struct error *err)
 }
 
 /* Among the brokers that the planner by counts would choose from: the present leader, else the one that leads least. */
-static void choose_leader(struct posing *o, struct arena *scratch, int r)
+static void choose_leader(struct setup *o, struct arena *scratch, int r)
 {
     struct search *s = o->s;
-    struct piece *piece = &s->pieces[r];
+    struct partition_load *partition = &s->partitions[r];
     struct row choices = problem_leader_choices(scratch, o->p, r);
-    piece->leader = choices.leader;
+    partition->leader = choices.leader;
     for (int i = 0; i < choices.home_count && choices.leader == NOWHERE; i++) {
         broker_index next = row_homes(&choices)[i];
-        if (piece->leader == NOWHERE || !s->hosts[piece->leader].leads ||
-            (s->hosts[next].leads &&
-             s->hosts[next].gauges[MEASURE_LEADERS].value < s->hosts[piece->leader].gauges[MEASURE_LEADERS].value))
-            piece->leader = next;
+        if (partition->leader == NOWHERE || !s->brokers[partition->leader].leads ||
+            (s->brokers[next].leads && s->brokers[next].gauges[MEASURE_LEADERS].value <
+                                           s->brokers[partition->leader].gauges[MEASURE_LEADERS].value))
+            partition->leader = next;
     }
-    piece->lags = !o->p->subjects[r].in_sync;
-    piece->keeps_leader = piece->leader == NOWHERE || choices.pinned > 0 ||
-                          !piece_may_be_led_by(s, piece, piece->leader) || problem_keeps_order(o->p, r);
+    partition->lags = !o->p->partitions[r].in_sync;
+    partition->keeps_leader = partition->leader == NOWHERE || choices.pinned > 0 ||
+                              !partition_may_be_led_by(s, partition, partition->leader) || problem_keeps_order(o->p, r);
 }
 
-static void pose_piece(struct posing *o, struct arena *scratch, int r)
+static void init_partition(struct setup *o, struct arena *scratch, int r)
 {
     struct search *s = o->s;
-    struct piece *piece = &s->pieces[r];
+    struct partition_load *partition = &s->partitions[r];
     const struct row *source = &o->p->layout.rows[r];
-    struct row *row = &piece->row;
+    struct row *row = &partition->row;
     *row = *source;
     row->at =
         ARENA_NEW(s->arena, broker_index, row->size + (row->home_count > row->size ? row->home_count : row->size));
@@ -225,21 +218,22 @@ static void pose_piece(struct posing *o, struct arena *scratch, int r)
     choose_leader(o, scratch, r);
     for (int i = row->pinned; i < row->size; i++) {
         broker_index broker = row->at[i];
-        if (!s->hosts[broker].open || (piece->keeps_leader && broker == piece->leader && !is_guest(piece, broker))) {
+        if (!s->brokers[broker].open ||
+            (partition->keeps_leader && broker == partition->leader && row_was_on(&partition->row, broker))) {
             row->at[i] = row->at[row->pinned];
             row->at[row->pinned++] = broker;
         }
     }
-    if (piece->keeps_leader && (piece->leader == NOWHERE || is_guest(piece, piece->leader)))
+    if (partition->keeps_leader && (partition->leader == NOWHERE || !row_was_on(&partition->row, partition->leader)))
         row->pinned = row->size;
     sort_row(row);
     struct weight weight = {.of = {[MEASURE_REPLICAS] = 1, [MEASURE_LEADERS] = 1}};
-    memcpy(weight.of, piece->weight, sizeof piece->weight);
-    add_load(o, &weight, row->at, row->size, piece->leader);
+    memcpy(weight.of, partition->weight, sizeof partition->weight);
+    add_load(o, &weight, row->at, row->size, partition->leader);
     for (int i = 0; i < row->size; i++) {
-        if (is_guest(piece, row->at[i])) {
-            s->hosts[row->at[i]].gauges[GAUGE_ARRIVALS].value += piece->bytes;
-            s->spent.bytes += piece->bytes;
+        if (!row_was_on(&partition->row, row->at[i])) {
+            s->brokers[row->at[i]].gauges[GAUGE_ARRIVALS].value += partition->bytes;
+            s->spent.bytes += partition->bytes;
             s->spent.copies++;
         }
     }
@@ -247,22 +241,22 @@ static void pose_piece(struct posing *o, struct arena *scratch, int r)
     s->racks_are_closed &= row->pinned == row->size || (row->size % racks == 0 && row->size / racks <= o->least_rack);
 }
 
-static void pose_pieces(struct posing *o)
+static void init_partitions(struct setup *o)
 {
     struct search *s = o->s;
     struct arena *scratch = arena_new();
     size_t replicas = 0;
-    for (int r = 0; r < s->piece_count; r++)
+    for (int r = 0; r < s->partition_count; r++)
         replicas += (size_t)s->layout->rows[r].size;
     int32_t *listed_at = ARENA_NEW(s->arena, int32_t, replicas);
     s->racks_are_closed = true;
-    o->least_rack = s->host_count;
+    o->least_rack = s->broker_count;
     for (int k = 0; k < s->layout->racks; k++)
         o->least_rack = rack_size(s->layout, k) < o->least_rack ? rack_size(s->layout, k) : o->least_rack;
-    for (int r = 0; r < s->piece_count; r++) {
-        pose_piece(o, scratch, r);
-        s->pieces[r].listed_at = listed_at;
-        listed_at += s->pieces[r].row.size;
+    for (int r = 0; r < s->partition_count; r++) {
+        init_partition(o, scratch, r);
+        s->partitions[r].listed_at = listed_at;
+        listed_at += s->partitions[r].row.size;
     }
     arena_free(scratch);
 }
@@ -277,39 +271,39 @@ static struct gauge gauge_of(const struct band *band, enum measure measure, doub
     return gauge;
 }
 
-static void set_gauges(struct posing *o)
+static void set_gauges(struct setup *o)
 {
-    for (int b = 0; b < o->s->host_count; b++) {
-        struct host *host = &o->s->hosts[b];
-        const struct banded_broker *broker = host->open ? &o->bands->brokers.items[o->banded[b]] : NULL;
+    for (int b = 0; b < o->s->broker_count; b++) {
+        struct broker_load *load = &o->s->brokers[b];
+        const struct banded_broker *broker = load->open ? &o->bands->brokers.items[o->banded[b]] : NULL;
         for (int g = 0; g < GAUGES; g++) {
-            struct gauge *gauge = &host->gauges[g];
+            struct gauge *gauge = &load->gauges[g];
             if (broker && g < MEASURES)
                 *gauge = gauge_of(&broker->bands[g], g, gauge->value);
             else
                 gauge->aim_high = gauge->high = INFINITY;
         }
-        struct gauge *arrivals = &host->gauges[GAUGE_ARRIVALS];
-        arrivals->per_width = host->gauges[MEASURE_BYTES].per_width;
+        struct gauge *arrivals = &load->gauges[GAUGE_ARRIVALS];
+        arrivals->per_width = load->gauges[MEASURE_BYTES].per_width;
         if (broker && broker->capacity > 0)
             arrivals->aim_high = arrivals->high = fmax(0, (double)broker->space - o->held[b]);
     }
 }
 
-static struct shape *find_shape(struct posing *o, struct shape wanted)
+static struct shape *find_shape(struct setup *o, struct shape wanted)
 {
     VEC_EACH (shape, &o->shapes)
         if (shape->replicas == wanted.replicas && shape->leaders == wanted.leaders && shape->factor == wanted.factor)
             return shape;
     const struct search *s = o->s;
-    wanted.bands = ARENA_NEW(s->arena, struct topic_band, 2 * s->host_count);
-    for (int b = 0; b < s->host_count; b++) {
+    wanted.bands = ARENA_NEW(s->arena, struct topic_band, 2 * s->broker_count);
+    for (int b = 0; b < s->broker_count; b++) {
         struct topic_band *bands = &wanted.bands[2 * (size_t)b];
         bands[0] = bands[1] = (struct topic_band){.high = INT32_MAX};
-        if (s->hosts[b].open && wanted.factor > 0)
+        if (s->brokers[b].open && wanted.factor > 0)
             bands[0] = bands_of_topic(o->bands, (double)wanted.replicas / wanted.factor *
                                                     bands_fractions(o->bands, wanted.factor)[o->banded[b]]);
-        if (s->hosts[b].leads)
+        if (s->brokers[b].leads)
             bands[1] = bands_of_topic(o->bands, (double)wanted.leaders / o->bands->leading);
         wanted.has_low |= bands[0].low > 0 || bands[1].low > 0;
     }
@@ -317,91 +311,92 @@ static struct shape *find_shape(struct posing *o, struct shape wanted)
     return &o->shapes.items[o->shapes.count - 1];
 }
 
-static void collect_excess(struct host *host, const struct topic_band *bands, const int32_t *counts)
+static void collect_excess(struct broker_load *load, const struct topic_band *bands, const int32_t *counts)
 {
     for (int i = 0; i < 2; i++)
-        host->topic_excess += counts[i] > bands[i].high  ? counts[i] - bands[i].high
+        load->topic_excess += counts[i] > bands[i].high  ? counts[i] - bands[i].high
                               : counts[i] < bands[i].low ? bands[i].low - counts[i]
                                                          : 0;
 }
 
 /* `counts` comes and goes zeroed. */
-static void tally_topic(struct posing *o, int topic, int32_t *counts)
+static void tally_topic(struct setup *o, int topic, int32_t *counts)
 {
     struct search *s = o->s;
-    const struct piece *first = s->pieces + s->layout->topic_start[topic];
-    const struct piece *end = s->pieces + s->layout->topic_start[topic + 1];
+    const struct partition_load *first = s->partitions + s->layout->topic_start[topic];
+    const struct partition_load *end = s->partitions + s->layout->topic_start[topic + 1];
     struct shape wanted = {0};
-    for (const struct piece *piece = first; piece < end; piece++) {
+    for (const struct partition_load *partition = first; partition < end; partition++) {
         int factor = 0;
-        for (int i = 0; i < piece->row.size; i++) {
-            int b = piece->row.at[i];
-            factor += s->hosts[b].open;
-            wanted.leaders += b == piece->leader && s->hosts[b].leads;
+        for (int i = 0; i < partition->row.size; i++) {
+            int b = partition->row.at[i];
+            factor += s->brokers[b].open;
+            wanted.leaders += b == partition->leader && s->brokers[b].leads;
             counts[2 * (size_t)b]++;
-            counts[2 * b + 1] += b == piece->leader;
+            counts[2 * b + 1] += b == partition->leader;
         }
         wanted.replicas += factor;
         wanted.factor = factor > wanted.factor ? factor : wanted.factor;
     }
     const struct shape *shape = find_shape(o, wanted);
     s->topics[topic].bands = shape->bands;
-    if (shape->has_low || (end - first) * BROKERS_PER_TALLIED_ROW >= s->host_count) {
-        s->topics[topic].counts = arena_copy(s->arena, counts, 2 * (size_t)s->host_count, sizeof *counts);
-        for (size_t b = 0; b < (size_t)s->host_count; b++)
-            collect_excess(&s->hosts[b], &shape->bands[2 * b], &counts[2 * b]);
-        memset(counts, 0, 2 * (size_t)s->host_count * sizeof *counts);
+    if (shape->has_low || (end - first) * BROKERS_PER_TALLIED_ROW >= s->broker_count) {
+        s->topics[topic].counts = arena_copy(s->arena, counts, 2 * (size_t)s->broker_count, sizeof *counts);
+        for (size_t b = 0; b < (size_t)s->broker_count; b++)
+            collect_excess(&s->brokers[b], &shape->bands[2 * b], &counts[2 * b]);
+        memset(counts, 0, 2 * (size_t)s->broker_count * sizeof *counts);
         return;
     }
-    for (const struct piece *piece = first; piece < end; piece++) {
-        for (int i = 0; i < piece->row.size; i++) {
-            size_t b = (size_t)piece->row.at[i];
-            collect_excess(&s->hosts[b], &shape->bands[2 * b], &counts[2 * b]);
+    for (const struct partition_load *partition = first; partition < end; partition++) {
+        for (int i = 0; i < partition->row.size; i++) {
+            size_t b = (size_t)partition->row.at[i];
+            collect_excess(&s->brokers[b], &shape->bands[2 * b], &counts[2 * b]);
             counts[2 * b] = counts[2 * b + 1] = 0;
         }
     }
 }
 
-struct search *search_pose(struct arena *arena, struct problem *p, struct error *err)
+struct search *search_new(struct arena *arena, struct problem *p, struct error *err)
 {
     struct search *s = ARENA_NEW(arena, struct search, 1);
     *s = (struct search){.arena = arena,
                          .problem = p,
                          .layout = &p->layout,
-                         .host_count = p->layout.brokers,
-                         .piece_count = p->layout.row_count,
-                         .pieces = ARENA_NEW(arena, struct piece, p->layout.row_count),
+                         .broker_count = p->layout.brokers,
+                         .partition_count = p->layout.row_count,
+                         .partitions = ARENA_NEW(arena, struct partition_load, p->layout.row_count),
                          .topics = ARENA_NEW(arena, struct topic_tally, p->layout.topics)};
     struct balance_rules rules = goal_balance_rules(p->cluster, p->goal, p->targets.open);
-    struct posing o = {.s = s, .p = p, .bands = bands_begin(arena, &rules)};
-    pose_hosts(&o);
+    struct setup o = {.s = s, .p = p, .bands = bands_begin(arena, &rules)};
+    init_brokers(&o);
     weigh_partitions(&o);
     weigh_replacements(&o);
     if (!fit_into_budget(&o, err))
         return NULL;
-    pose_pieces(&o);
+    init_partitions(&o);
     bands_settle(o.bands);
     set_gauges(&o);
-    int32_t *counts = ARENA_NEW(arena, int32_t, 2 * s->host_count);
+    int32_t *counts = ARENA_NEW(arena, int32_t, 2 * s->broker_count);
     for (int topic = 0; topic < p->layout.topics; topic++)
         tally_topic(&o, topic, counts);
     s->bands = o.bands;
-    ease_bands(s);
+    widen_unreachable_bands(s);
     return s;
 }
 
 /* The room for copies stays what the plan so far has left, since its old replicas may still be there. */
 void search_begin_again(struct search *s)
 {
-    for (struct piece *piece = s->pieces; piece < s->pieces + s->piece_count; piece++) {
-        struct row *row = &piece->row;
+    for (struct partition_load *partition = s->partitions; partition < s->partitions + s->partition_count;
+         partition++) {
+        struct row *row = &partition->row;
         sort_row(row);
         row->home_count = row->size;
-        row->leader = piece->leader;
+        row->leader = partition->leader;
         memcpy(row_homes(row), row->at, (size_t)row->size * sizeof *row->at);
     }
-    for (int b = 0; b < s->host_count; b++) {
-        struct gauge *arrivals = &s->hosts[b].gauges[GAUGE_ARRIVALS];
+    for (int b = 0; b < s->broker_count; b++) {
+        struct gauge *arrivals = &s->brokers[b].gauges[GAUGE_ARRIVALS];
         arrivals->aim_high = arrivals->high = fmax(0, arrivals->high - arrivals->value);
         arrivals->value = 0;
     }
