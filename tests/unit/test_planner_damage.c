@@ -23,7 +23,11 @@ static void set_states(struct arena *arena, struct cluster *cluster, const char 
  * that spoils the goal. */
 static const char *outcome_text(struct arena *arena, const struct cluster *cluster, const struct planned *planned)
 {
-    static const char *const letters[] = {"  iuldxfmswc", "  IULDXFMSWC"};
+    static const char *const letters[OBSTACLES] = {
+        [OBSTACLE_ILLEGAL_REPLICAS] = "iI", [OBSTACLE_UNREADABLE] = "uU",        [OBSTACLE_NO_LEADER] = "lL",
+        [OBSTACLE_BROKER_DOWN] = "dD",      [OBSTACLE_DISK_FAILED] = "xX",       [OBSTACLE_TOO_FEW_BROKERS] = "fF",
+        [OBSTACLE_MIN_ISR] = "mM",          [OBSTACLE_COPY_STOPS_WRITES] = "pP", [OBSTACLE_NO_SUCCESSOR] = "sS",
+        [OBSTACLE_REORDER_WAITS] = "wW",    [OBSTACLE_CONSTRAINTS] = "cC"};
     struct text text = {0};
     VEC_EACH (topic, &cluster->topics) {
         VEC_EACH (partition, &topic->partitions) {
@@ -31,7 +35,7 @@ static const char *outcome_text(struct arena *arena, const struct cluster *clust
             char mark = '.';
             VEC_EACH (left, &planned->left_out)
                 if (left->partition == partition)
-                    mark = letters[left->spoils_goal][left->obstacle];
+                    mark = letters[left->obstacle][left->spoils_goal];
             text_printf(arena, &text, "%s", text.count ? " " : "");
             for (size_t i = 0; move && i < move->target.count; i++)
                 text_printf(arena, &text, "%d", move->target.items[i]);
