@@ -7,4 +7,4 @@ bench:
 	@scripts/dev/bench --build $(BUILD) $(if $(UPDATE),--update docs/performance.md) $(ONLY)
 
 $(BUILD)/bare-read: $(call objects,scripts/dev/benchmark/bare_read.c)
-	$(LINK) -o $@ $^ -lzookeeper_mt $(LDLIBS)
+	$(LINK) -o $@ $^ $(ZOOKEEPER_LIBRARY) $(if $(OWN_CLIENT),-lsasl2 -lssl -lcrypto) -lm $(LDLIBS)

@@ -32,7 +32,7 @@ FEATURE_FLAGS := $(call links_with,!zookeeper_init_sasl(0, 0, 0, 0, 0, 0, 0, 0),
 endif
 
 # This file changes when the library does, and zk/ is then compiled again.
-$(call objects,$(wildcard zkadmin/zk/*.c)): $(BUILD)/features
+$(call objects,$(wildcard zkadmin/zk/*.c) scripts/dev/benchmark/bare_read.c): $(BUILD)/features
 .PHONY: always
 $(BUILD)/features: always
 	@mkdir -p $(@D)

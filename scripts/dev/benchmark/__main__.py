@@ -18,11 +18,13 @@ from benchmark.peers import compare_plans, compare_speed
 from benchmark.reading import compare_reading
 from benchmark.running import compare_running
 from benchmark.stage import Stage
+from benchmark.wide import compare_wide
 
 PARTS = {
     "plans": compare_plans,
     "speed": compare_speed,
     "reading": compare_reading,
+    "wide": compare_wide,
     "growth": compare_growth,
     "load": compare_load,
     "running": compare_running,

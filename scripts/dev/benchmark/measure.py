@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,20 +19,31 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Served:
+    """By ZooKeeper. A multi-read is one request."""
+
+    requests: float = 0
+    cpu_seconds: float = 0
+
+
+@dataclass(frozen=True)
 class Result:
     seconds: float
     peak_mib: float
     out: Path
+    cpu_seconds: float = 0
+    served: Served = Served()
 
 
 class TooSlowError(Exception):
     pass
 
 
-def run(command: Command, out: Path, limit: float = 300) -> Result:
+def run(command: Command, out: Path, limit: float = 300, served: Callable[[], Served] = Served) -> Result:
     """GNU time reports the memory, since a child of this large process would start with this one's peak."""
     memory, errors = out.with_suffix(".memory"), out.with_suffix(".err")
-    words = ["time", "--quiet", "--format=%M", f"--output={memory}", *map(str, command.words)]
+    words = ["time", "--quiet", "--format=%M %U %S", f"--output={memory}", *map(str, command.words)]
+    before = served()
     with command.stdin.open() as stdin, out.open("w") as stdout, errors.open("w") as stderr:
         started = time.perf_counter()
         process = subprocess.Popen(words, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
@@ -49,18 +60,32 @@ def run(command: Command, out: Path, limit: float = 300) -> Result:
         raise TooSlowError
     if code not in command.exit_codes:
         raise RuntimeError(f"{command.words[0]} exited with {code}:\n{errors.read_text()[-2000:]}")
-    return Result(seconds, int(memory.read_text()) / 1024, out)
+    after = served()
+    peak_kib, user, system = map(float, memory.read_text().split())
+    caused = Served(
+        max(after.requests - before.requests - 1, 0), after.cpu_seconds - before.cpu_seconds
+    )  # less our own
+    return Result(seconds, peak_kib / 1024, out, user + system, caused)
 
 
-def race(commands: Mapping[str, Command], directory: Path, rounds: int) -> dict[str, Result]:
+def race(
+    commands: Mapping[str, Command], directory: Path, rounds: int, served: Callable[[], Served] = Served
+) -> dict[str, Result]:
     """Medians. The commands take turns, so that a slow spell of the machine hits them all."""
     outs = {name: directory / f"output{number}" for number, name in enumerate(commands)}
-    runs = [{name: run(command, outs[name]) for name, command in commands.items()} for _ in range(rounds)]
+    runs = [
+        {name: run(command, outs[name], served=served) for name, command in commands.items()} for _ in range(rounds)
+    ]
     return {
         name: Result(
             statistics.median(results[name].seconds for results in runs),
             statistics.median(results[name].peak_mib for results in runs),
             outs[name],
+            statistics.median(results[name].cpu_seconds for results in runs),
+            Served(
+                statistics.median(results[name].served.requests for results in runs),
+                statistics.median(results[name].served.cpu_seconds for results in runs),
+            ),
         )
         for name in commands
     }

@@ -1,0 +1,163 @@
+"""Every command on clusters of every form, near and far, with what ZooKeeper serves for it."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from kazoo.client import KazooClient
+
+from benchmark.measure import Command, Result, TooSlowError, run, table, verdict
+from benchmark.relay import Relay
+from benchmark.stage import Shape, Stage
+from rig.placement import by_topic
+
+SIZES = (10_000, 100_000)
+FORMS = {
+    f"{name}, {brokers}": [
+        Shape(size // partitions, partitions, brokers * 9 // 10, brokers, 3, stray_leaders=True) for size in SIZES
+    ]
+    for name, partitions in (("large topics", 1000), ("small topics", 2))
+    for brokers in (20, 300)
+}
+ROUND_TRIP_SECONDS = 0.08
+MOST_TIME, MOST_MEMORY = 15, 12
+PATIENCE_SECONDS = 20
+SUBMITTED_ONE_IN = 20  # of the plan's moves, so that the request fits into a znode
+
+
+def _remove_requests(address: str) -> None:
+    """There is no controller to do it."""
+    client = KazooClient(address, timeout=60)
+    client.start()
+    for request in ("/admin/reassign_partitions", "/admin/preferred_replica_election"):
+        client.delete(request, recursive=True)
+    client.stop()
+    client.close()
+
+
+def _commands(stage: Stage, shape: Shape, address: str, folder: Path) -> Iterator[tuple[str, Command]]:
+    """In an order in which each leaves what the next needs, and the last leaves the cluster as it was."""
+    folder.mkdir(exist_ok=True)
+    plan, snapshot, some = folder / "plan.json", folder / "snapshot.json", folder / "some.json"
+    in_place, topics, elected = folder / "in-place.json", folder / "topics.json", folder / "elected.json"
+    if not in_place.exists():
+        placement = shape.placement()
+        stage.plan_file(str(in_place), placement.items())
+        topics.write_text(json.dumps({"version": 1, "topics": [{"topic": name} for name in by_topic(placement)]}))
+    files = {"PLAN": plan, "SNAPSHOT": snapshot, "ALL": in_place}
+
+    def ours(line: str, *more: object, code: int = 0, at: str = address) -> tuple[str, Command]:
+        command, *words = (files.get(word, word) for word in line.split())
+        return f"`{line}`", Command(stage.zkadmin(command, "--zookeeper", at, *words, *more), exit_codes=[code])
+
+    def drop_in(script: str, *words: object) -> Command:
+        return Command([stage.build / "zkadmin-compat", script, "--zookeeper", address, *words])
+
+    yield ours("describe")
+    yield ours("describe --json")
+    yield ours("check", code=1)  # it warns of the empty new brokers
+    yield ours("snapshot", "-o", snapshot)
+    yield ours("plan", "-o", plan)
+    yield ours("diff PLAN")
+    yield ours("diff PLAN --markdown")
+    yield ours("diff SNAPSHOT")
+    yield ours("verify ALL")
+    yield ours("execute PLAN --dry-run")
+    yield ours("rebalance --dry-run")
+    yield ours("elect --dry-run")
+    yield ours("safe-to-stop", "--min-isr", 2)
+    yield ours("roll --dry-run", "--min-isr", 2, "--", "true")
+    yield ours("throttle")
+    yield ours("runs")
+    yield ours("rollback SNAPSHOT --dry-run")
+    yield ours("restore SNAPSHOT --dry-run", at=f"{address}-lost")
+
+    reassign, brokers = "kafka-reassign-partitions", ",".join(map(str, shape.live()))
+    generate = "--generate", "--topics-to-move-json-file", topics, "--broker-list", brokers
+    yield "drop-in `--generate`", drop_in(reassign, *generate)
+    yield "drop-in `--verify`", drop_in(reassign, "--verify", "--reassignment-json-file", in_place)
+    rows = json.loads(plan.read_text())["partitions"][::SUBMITTED_ONE_IN]
+    some.write_text(json.dumps({"version": 1, "partitions": rows}))
+    elected.write_text(json.dumps({"partitions": [{key: row[key] for key in ("topic", "partition")} for row in rows]}))
+    yield "drop-in `--execute`", drop_in(reassign, "--execute", "--reassignment-json-file", some)
+    yield ours("watch --max-wait 1s", code=4)
+    yield ours("cancel --dry-run", "--original", snapshot)
+    _remove_requests(stage.cluster(shape))
+    yield "drop-in election", drop_in("kafka-preferred-replica-election", "--path-to-json-file", elected)
+    _remove_requests(stage.cluster(shape))
+
+
+def _folder(stage: Stage, shape: Shape) -> Path:
+    return stage.directory / f"wide-{shape.topics}-{shape.partitions}-{shape.brokers}"
+
+
+def _near(stage: Stage, shape: Shape) -> dict[str, Result | None]:
+    """None for a command that was stopped."""
+    results: dict[str, Result | None] = {}
+    for name, command in _commands(stage, shape, stage.cluster(shape), _folder(stage, shape)):
+        results[name] = None
+        with contextlib.suppress(TooSlowError):
+            results[name] = run(command, _folder(stage, shape) / "output", PATIENCE_SECONDS, stage.served)
+    return results
+
+
+def _far(stage: Stage, shape: Shape) -> dict[str, tuple[Result | None, int]]:
+    """With the bytes that ZooKeeper sent."""
+    results = {}
+    with contextlib.closing(Relay(stage.cluster(shape), ROUND_TRIP_SECONDS)) as relay:
+        for name, command in _commands(stage, shape, relay.address, _folder(stage, shape)):
+            result, relay.received = None, 0
+            with contextlib.suppress(TooSlowError):
+                result = run(command, _folder(stage, shape) / "output", PATIENCE_SECONDS)
+            results[name] = result, relay.received
+    return results
+
+
+def _seconds(*results: Result | None) -> str:
+    return " / ".join(f"{result.seconds:.2f}" if result else f"over {PATIENCE_SECONDS}" for result in results)
+
+
+def _growth_and_cost(pairs: list[list[Result | None]], sent: int) -> list[str]:
+    """The worst of the forms."""
+    finished = [(small, large) for small, large in pairs if small and large]
+    if len(finished) < len(pairs):
+        return [*[""] * 6, verdict(False)]
+    time = max(large.seconds / small.seconds for small, large in finished)
+    memory = max(large.peak_mib / small.peak_mib for small, large in finished)
+    return [
+        f"{max(large.peak_mib for _, large in finished):.0f} MiB",
+        f"{max(large.served.requests for _, large in finished):,.0f}",
+        f"{sent / 1e6:.1f} MB",
+        f"{max(large.served.cpu_seconds for _, large in finished):.2f} s",
+        f"{time:.1f} x",
+        f"{memory:.1f} x",
+        verdict(time <= MOST_TIME and memory <= MOST_MEMORY),
+    ]
+
+
+def compare_wide(stage: Stage) -> str:
+    shapes = [shape for pair in FORMS.values() for shape in pair]
+    for shape in shapes:
+        stage.cluster(shape)
+    near = {shape: _near(stage, shape) for shape in shapes}
+    with ThreadPoolExecutor(len(shapes)) as pool:  # they mostly wait
+        far = dict(zip(shapes, pool.map(lambda shape: _far(stage, shape), shapes), strict=True))
+
+    near_rows, far_rows, cost_rows = [], [], []
+    for name in near[shapes[0]]:
+        pairs = [[near[shape][name] for shape in pair] for pair in FORMS.values()]
+        near_rows.append([name, *(_seconds(*pair) for pair in pairs)])
+        far_rows.append([name, *(_seconds(*(far[shape][name][0] for shape in pair)) for pair in FORMS.values())])
+        cost_rows.append([name, *_growth_and_cost(pairs, max(far[shape][name][1] for shape in shapes))])
+    forms = [f"{form} brokers" for form in FORMS]
+    costs = ["at 100,000: the worst form", "memory", "requests", "answers", "server's CPU", "time against 10,000"]
+    costs += ["memory against 10,000", f"target: {MOST_TIME} x and {MOST_MEMORY} x"]
+    return "\n".join(
+        [
+            table(["seconds on loopback", *forms], near_rows),
+            table(["seconds at 80 ms", *forms], far_rows),
+            table(costs, cost_rows),
+        ]
+    )
