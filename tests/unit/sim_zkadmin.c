@@ -147,6 +147,12 @@ enum commit zk_commit(struct zk *zk, const struct txn *txn, struct error *err)
     return denied ? COMMIT_FAILED : COMMIT_CONFLICT;
 }
 
+bool zk_prepare_reads(struct zk *zk, size_t count, struct error *err)
+{
+    (void)zk, (void)count, (void)err;
+    return true;
+}
+
 bool zk_take_changes(struct zk *zk, struct arena *arena, struct names *paths)
 {
     (void)zk, (void)arena, (void)paths;

@@ -177,3 +177,48 @@ TEST(rows_get_a_line_each)
     EXPECT_TEXT(text.items, "{\n  \"least\": -9223372036854775808,\n  \"none\": [],\n  \"rows\": [\n"
                             "    {\"rack\":null,\"ids\":[0,10]},\n    false\n  ]\n}");
 }
+
+TEST(a_list_of_brokers_is_read_alike_however_it_is_written)
+{
+    static const char *const cases[][2] = {
+        {"[1,22,333]", "1,22,333"},
+        {"[ 1 ,\n0 ]", "1,0"},
+        {"[]", ""},
+        {"[ ]", ""},
+        {"[1,2147483647]", "1,2147483647"},
+        {"[1,2147483648]", NULL},
+        {"[1,-1]", NULL},
+        {"[1,2.0]", NULL},
+        {"[1e1]", NULL},
+        {"[1,[2]]", NULL},
+        {"[1,\"2\"]", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct json list = parse(arena, cases[i][0]);
+        struct broker_list ids = json_as_brokers(list);
+        EXPECT(text_equal(json_ok(list) ? brokers_text(arena, ids) : NULL, cases[i][1]), "%s", cases[i][0]);
+    }
+}
+
+TEST(one_pass_finds_the_last_of_each_key_however_it_is_spelt)
+{
+    static const char *const keys[] = {"a", "ab", "c", NULL};
+    struct json object = parse(arena, "{\"ab\":1,\"a\":2,\"abc\":3,\"\":4,\"a\\u0062\":5}"), values[3];
+    json_find_each(object, keys, 2, values);
+    EXPECT(json_as_int32(values[0], 0) == 2 && json_as_int32(values[1], 0) == 5 && !values[2].at, "the values");
+    json_find_each(object, keys, 3, values);
+    EXPECT(strstr(err.message, "\"c\" is missing"), "%s", err.message);
+}
+
+TEST(quotes_and_backslashes_come_back_from_strings_of_any_length)
+{
+    for (size_t length = 0; length < 600; length++) {
+        char *original = ARENA_NEW(arena, char, length + 1);
+        for (size_t i = 0; i < length; i++)
+            original[i] = "\"\"a\"\\"[i % (4 + length % 2)];
+        struct text text = {0};
+        struct json_writer out = json_to_text(arena, &text, JSON_ONE_LINE);
+        json_put_string(&out, NULL, original);
+        EXPECT(text_equal(json_as_string(parse(arena, text.items)), original), "%s", text.items);
+    }
+}

@@ -81,6 +81,15 @@ def test_a_move_to_an_old_server_in_mid_read_changes_no_result(zkadmin, zookeepe
         assert len(upgrading.multi_reads) == knows + 2  # one was cut off, and one tried the next server
 
 
+def test_a_snapshot_does_not_take_the_refusal_for_a_change(zkadmin, zookeeper, foo):
+    for number in range(1000):
+        foo.add_topic(f"small{number}", {0: [1]})
+    with OldServer(zookeeper, foo) as old:
+        zkadmin("snapshot", "--zookeeper", old.address).expect(0)
+        assert len(old.multi_reads) == 1
+        assert 3000 < old.requests < 3150  # each topic, its config and its state, once
+
+
 def test_a_session_that_holds_the_lock_tries_nothing(zkadmin, zookeeper, foo, controller, plan):
     with OldServer(zookeeper, foo) as old:
         old.after(1, lambda: foo.add_topic("large", round_robin(1200, 2, [1, 2])))

@@ -31,12 +31,20 @@ struct arena {
     struct arena *children, *sibling;
 };
 
+void (*out_of_memory_exit)(void);
+
+_Noreturn void out_of_memory(void)
+{
+    if (out_of_memory_exit)
+        out_of_memory_exit();
+    fputs("out of memory\n", stderr);
+    abort();
+}
+
 static void *must_have(void *memory)
 {
-    if (!memory) {
-        fputs("zkadmin: out of memory\n", stderr);
-        abort();
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

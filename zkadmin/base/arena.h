@@ -1,5 +1,5 @@
 /* Memory that is freed all at once. Whoever passes an arena owns what comes back in it. Not thread-safe.
- * Running out of memory ends the process: every write to ZooKeeper is atomic, so that is as safe as kill -9. */
+ * Running out of memory ends the process (out_of_memory). */
 #pragma once
 #include <stdarg.h>
 #include <stddef.h>
@@ -26,3 +26,8 @@ char *arena_strdup(struct arena *arena, const char *text);                  /* N
 char *arena_strndup(struct arena *arena, const char *bytes, size_t length); /* copies NULs too, and adds one */
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* Ends the process: every write to ZooKeeper is atomic, so that is as safe as kill -9. Also for a thread that cannot
+ * start. A program sets `out_of_memory_exit`, before its first thread, to say so in its own way; else this aborts. */
+_Noreturn void out_of_memory(void);
+extern void (*out_of_memory_exit)(void);

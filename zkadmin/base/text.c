@@ -129,3 +129,15 @@ const char *names_text(struct arena *arena, const struct names *names, size_t mo
         text_printf(arena, &text, " and %zu more", names->count - most_shown);
     return text_string(&text);
 }
+
+char *text_write_number(char *at, int64_t number)
+{
+    char digits[NUMBER_TEXT_SIZE], *end = digits + sizeof digits, *first = end;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--first = '-';
+    return mempcpy(at, first, (size_t)(end - first));
+}

@@ -3,6 +3,7 @@
 #include "base/vec.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* A zeroed text is empty. `items` is NUL-terminated after any append. */
 struct text {
@@ -12,6 +13,10 @@ struct text {
 void text_append(struct arena *arena, struct text *text, const char *bytes, size_t length);
 void text_printf(struct arena *arena, struct text *text, const char *format, ...) PRINTF_LIKE(3, 4);
 const char *text_string(const struct text *text); /* never NULL */
+
+enum { NUMBER_TEXT_SIZE = sizeof "-9223372036854775808" };
+/* In decimal, with no NUL after it; gives its end. For what is done for each partition, where printf is too slow. */
+char *text_write_number(char *at, int64_t number);
 
 bool text_equal(const char *a, const char *b); /* either may be NULL */
 bool text_starts_with(const char *text, const char *prefix);

@@ -11,7 +11,13 @@ size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
 
 size_t utf8_valid_length(const char *bytes, size_t length)
 {
-    const uint8_t *broken = u8_check((const uint8_t *)bytes, length);
+    size_t ascii = 0; /* nearly all is, and can be passed a word at a time */
+    for (uint64_t word; ascii + sizeof word <= length; ascii += sizeof word) {
+        memcpy(&word, bytes + ascii, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    const uint8_t *broken = length ? u8_check((const uint8_t *)bytes + ascii, length - ascii) : NULL;
     return broken ? (size_t)(broken - (const uint8_t *)bytes) : length;
 }
 

@@ -38,8 +38,7 @@
         (vec)->count = kept;                                                                                           \
     } while (0)
 #define VEC_UNIQUE(vec, compare) VEC_KEEP_IF(next, vec, kept == 0 || compare(&(vec)->items[kept - 1], next) != 0)
-#define VEC_SORT(vec, compare)                                                                                         \
-    ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : (void)0)
+#define VEC_SORT(vec, compare) vec_sort((vec)->items, (vec)->count, sizeof(*(vec)->items), (compare))
 #define VEC_SEARCH(vec, key, compare)                                                                                  \
     ((vec)->count ? bsearch((key), (vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : NULL)
 
@@ -48,3 +47,5 @@
 
 __attribute__((returns_nonnull)) void *vec_grow(struct arena *arena, void *items, size_t count, size_t *capacity,
                                                 size_t item_size);
+/* As qsort, but items that are in order already cost only one pass. */
+void vec_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));

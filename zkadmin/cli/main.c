@@ -1,5 +1,6 @@
 #include "cli/help.h"
 #include "cli/options/command_line.h"
+#include "cli/out_of_memory.h"
 #include "ops/task/brokers.h"
 #include "report/runs/results.h"
 
@@ -45,8 +46,14 @@ static bool capacity_can_apply(struct context *ctx)
                       ctx->options.snapshot ? "" : "; to learn it from the brokers, give --ask-brokers yes");
 }
 
+static int report_plainly(struct context *ctx)
+{
+    return report_failure(ctx, NULL, 0);
+}
+
 static int run(struct context *ctx, const struct command *command)
 {
+    report_out_of_memory_by(ctx, command && command->report_failure ? command->report_failure : report_plainly);
     if (option_given(&ctx->options, OPT_HELP))
         print_help(command);
     else if (option_given(&ctx->options, OPT_VERSION))

@@ -1,4 +1,5 @@
 /* One program for both scripts. It is the one that it is called as, or else the one that its first argument names. */
+#include "cli/out_of_memory.h"
 #include "compat/tool.h"
 
 #include <errno.h>
@@ -32,6 +33,7 @@ int main(int argc, const char **argv)
     }
     struct context ctx = {.arena = arena_new(), .command = script->name, .is_drop_in = true};
     context_init(&ctx);
+    report_out_of_memory_by(&ctx, NULL);
     int code = script->run(&ctx, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "%s: cannot write to standard output: %s\n", ctx.command, strerror(errno));

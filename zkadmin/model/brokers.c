@@ -101,10 +101,21 @@ void *find_by_id(const void *items, size_t count, size_t size, int32_t id)
 
 struct broker_list brokers_sorted_unique(struct arena *arena, struct broker_list list)
 {
-    broker_id *ids = arena_copy(arena, list.items, list.count, sizeof(broker_id));
-    qsort(ids, list.count, sizeof *ids, compare_by_id);
+    /* All replicas of a large plan are a few hundred ids, so most repeats are dropped before the sort. */
+    enum { SLOTS = 1024 };
+    uint32_t place_of[SLOTS] = {0}; /* by the id's last bits: where such an id was put last */
+    broker_id *ids = ARENA_NEW(arena, broker_id, list.count);
+    size_t count = 0;
+    VEC_EACH (id, &list) {
+        uint32_t *place = &place_of[(uint32_t)*id % SLOTS];
+        if (count == 0 || ids[*place] != *id) {
+            *place = (uint32_t)count;
+            ids[count++] = *id;
+        }
+    }
+    qsort(ids, count, sizeof *ids, compare_by_id);
     size_t kept = 0;
-    for (size_t i = 0; i < list.count; i++)
+    for (size_t i = 0; i < count; i++)
         if (kept == 0 || ids[kept - 1] != ids[i])
             ids[kept++] = ids[i];
     return (struct broker_list){ids, kept};

@@ -36,10 +36,27 @@ bool cluster_has_loaded(const struct cluster *cluster, const char *topic)
     return !cluster->only_topics || names_contain(cluster->only_topics, topic);
 }
 
+/* Callers mostly walk a sorted list, and ask several times for each name. So the place of the last find, and the next,
+ * are tried before a search. `last` is only a guess: any value gives the same result. */
+static void *find_by_name(const void *items, size_t count, size_t size, const char *name, size_t *last)
+{
+    for (size_t i = *last; i < count && i <= *last + 1; i++) {
+        if (compare_by_name(&name, (const char *)items + i * size) == 0) {
+            *last = i;
+            return (char *)items + i * size;
+        }
+    }
+    char *found = count ? bsearch(&name, items, count, size, compare_by_name) : NULL;
+    if (found)
+        *last = (size_t)(found - (const char *)items) / size;
+    return found;
+}
+
 struct topic *cluster_topic(const struct cluster *cluster, const char *name)
 {
     assert(cluster_has_loaded(cluster, name));
-    return VEC_SEARCH(&cluster->topics, &name, compare_by_name);
+    static _Thread_local size_t last;
+    return find_by_name(cluster->topics.items, cluster->topics.count, sizeof(struct topic), name, &last);
 }
 
 struct partition *topic_partition(const struct topic *topic, int32_t id)
@@ -55,22 +72,28 @@ struct partition *cluster_partition(const struct cluster *cluster, const char *t
 
 struct config *cluster_loaded_config(const struct cluster *cluster, const char *entity)
 {
-    return VEC_SEARCH(&cluster->configs, &entity, compare_by_name);
+    static _Thread_local size_t last;
+    return find_by_name(cluster->configs.items, cluster->configs.count, sizeof(struct config), entity, &last);
+}
+
+static inline bool config_is_unread(const struct cluster *cluster, const char *entity)
+{
+    const char *name = entity_topic(entity);
+    const struct topic *topic = name && cluster_has_loaded(cluster, name) ? cluster_topic(cluster, name) : NULL;
+    return cluster->configs_unread || (topic && topic->config_unread);
 }
 
 struct config *cluster_config(const struct cluster *cluster, const char *entity)
 {
-    const char *name = entity_topic(entity);
-    const struct topic *topic = name && cluster_has_loaded(cluster, name) ? cluster_topic(cluster, name) : NULL;
-    assert(!cluster->configs_unread && !(topic && topic->config_unread));
-    (void)topic;
+    assert(!config_is_unread(cluster, entity));
+    (void)config_is_unread;
     return cluster_loaded_config(cluster, entity);
 }
 
 const struct config *cluster_topic_config(const struct cluster *cluster, const char *topic)
 {
-    char entity[LONGEST_PATH];
-    snprintf(entity, sizeof entity, "topics/%s", topic);
+    char entity[sizeof "topics/" + LONGEST_PATH];
+    *(char *)mempcpy(stpcpy(entity, "topics/"), topic, strnlen(topic, LONGEST_PATH)) = '\0';
     return cluster_config(cluster, entity);
 }
 
@@ -169,10 +192,18 @@ bool cluster_takes_config_changes(const struct cluster *cluster)
 
 const char *cluster_dynamic_setting(const struct cluster *cluster, broker_id id, const char *key)
 {
-    char entity[32];
-    snprintf(entity, sizeof entity, "brokers/%d", id);
-    const char *own = config_get(cluster_config(cluster, entity), key);
-    return own ? own : config_get(cluster_config(cluster, ENTITY_BROKER_DEFAULTS), key);
+    assert(!cluster->configs_unread);
+    /* The brokers' configs come first, and are few beside the topics'. */
+    size_t first = 0, count = cluster->configs.count;
+    while (first < count && !entity_topic(cluster->configs.items[first].entity))
+        first = 2 * first + 1;
+    if (first == 0)
+        return NULL;
+    VEC(struct config) configs = {.items = cluster->configs.items, .count = first < count ? first : count};
+    char entity[sizeof "brokers/" + NUMBER_TEXT_SIZE];
+    *text_write_number(stpcpy(entity, "brokers/"), id) = '\0';
+    const char *own = config_get(VEC_SEARCH(&configs, &(const char *){entity}, compare_by_name), key);
+    return own ? own : config_get(VEC_SEARCH(&configs, &(const char *){ENTITY_BROKER_DEFAULTS}, compare_by_name), key);
 }
 
 const char *cluster_broker_setting(const struct cluster *cluster, broker_id id, const char *key)

@@ -34,6 +34,22 @@ const char *path_parent(struct arena *arena, const char *path)
     return length ? arena_strndup(arena, path, length) : path[1] ? "/" : NULL;
 }
 
+const char *path_of_child(struct arena *arena, const char *parent, const char *name)
+{
+    char *path = arena_alloc(arena, strlen(parent) + strlen(name) + sizeof "/", 1);
+    stpcpy(stpcpy(stpcpy(path, parent), "/"), name);
+    return path;
+}
+
+const char *path_of_state(struct arena *arena, const char *topic, int32_t partition)
+{
+    char number[NUMBER_TEXT_SIZE];
+    *text_write_number(number, partition) = '\0';
+    char *path = arena_alloc(arena, sizeof STATE_PATH + strlen(topic) + strlen(number), 1);
+    stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(path, PATH_TOPICS "/"), topic), "/partitions/"), number), "/state");
+    return path;
+}
+
 bool path_is_private(const char *path)
 {
     return path_within(path, PATH_BROKER_CONFIGS) || path_within(path, PATH_USERS) || path_within(path, PATH_TOKENS);

@@ -27,6 +27,9 @@ struct snapshot {
 int path_compare(const char *a, const char *b);
 bool path_within(const char *path, const char *root);           /* the root itself too */
 const char *path_parent(struct arena *arena, const char *path); /* NULL for "/" */
+/* For paths that are made by the hundred thousand, where printf is too slow. */
+const char *path_of_child(struct arena *arena, const char *parent, const char *name); /* of any parent but "/" */
+const char *path_of_state(struct arena *arena, const char *topic, int32_t partition); /* STATE_PATH */
 /* A secured Kafka hides these from anyone without credentials. Messages can be had back without them. */
 bool path_is_private(const char *path);
 

@@ -107,7 +107,7 @@ static bool want_children(struct capture *capture, size_t first)
         if (parent->status == ZNODE_DENIED)
             *node = *parent;
         VEC_EACH (name, &parent->children)
-            want(capture, arena_printf(capture->arena, "%s/%s", parent->path, *name));
+            want(capture, path_of_child(capture->arena, parent->path, *name));
     }
     return true;
 }
@@ -165,6 +165,10 @@ static bool read_changing(struct capture *capture)
         capture->snapshot->taken_ms = capture->past->ms;
         return read_changing_once(capture);
     }
+    struct znode topics = {.path = PATH_TOPICS};
+    if (!read_znodes(capture, &(struct read){.nodes = &topics, .count = 1}) ||
+        !zk_prepare_reads(capture->zk, (size_t)topics.child_count, capture->err))
+        return false;
     for (int attempt = 1;; attempt++) {
         capture->snapshot->znodes.count = capture->read_count = 0;
         capture->snapshot->taken_ms = clock_wall_ms();
@@ -207,7 +211,7 @@ static bool read_open_run(struct capture *capture)
 static bool read_states(struct capture *capture, const struct cluster *cluster)
 {
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
-        want(capture, arena_printf(capture->arena, STATE_PATH, topic->name, partition->id));
+        want(capture, path_of_state(capture->arena, topic->name, partition->id));
     if (!read_wanted(capture, READ_DATA))
         return false;
     VEC_EACH (entry, &cluster->unreadable) {

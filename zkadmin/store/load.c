@@ -13,6 +13,7 @@
 /* Znodes of one kind are read together, and each is decoded as it arrives. */
 struct loader {
     struct arena *arena;
+    struct arena *scratch; /* for the znodes that are wanted, until they are decoded; NULL while there are none */
     const struct source *source;
     struct cluster *cluster;
     struct error *err;
@@ -22,10 +23,22 @@ struct loader {
     bool (*decode)(struct loader *loader, const struct znode *node, void *subject, struct error *cause);
 };
 
+static struct arena *scratch_of(struct loader *loader)
+{
+    if (!loader->scratch)
+        loader->scratch = arena_new();
+    return loader->scratch;
+}
+
 static void want(struct loader *loader, const char *path, const void *subject)
 {
-    VEC_PUSH(loader->arena, &loader->nodes, (struct znode){.path = path});
-    VEC_PUSH(loader->arena, &loader->subjects, (void *)subject);
+    VEC_PUSH(scratch_of(loader), &loader->nodes, (struct znode){.path = path});
+    VEC_PUSH(loader->scratch, &loader->subjects, (void *)subject);
+}
+
+static void want_child(struct loader *loader, const char *parent, const char *name)
+{
+    want(loader, path_of_child(scratch_of(loader), parent, name), name);
 }
 
 /* A name from a file that cannot be one step of a path is no topic, and must not lead to another znode. */
@@ -46,11 +59,11 @@ static void on_answer(void *context, size_t index)
     if (node->status == ZNODE_MISSING ||
         (!denied && loader->decode(loader, node, loader->subjects.items[index], &cause)))
         return;
-    struct unreadable entry = {.path = node->path,
+    struct unreadable entry = {.path = arena_strdup(loader->arena, node->path),
                                .cause = denied ? "access denied" : arena_strdup(loader->arena, cause.message),
                                .denied = denied};
     if (text_starts_with(node->path, PATH_TOPICS "/")) {
-        const char *name = node->path + strlen(PATH_TOPICS "/");
+        const char *name = entry.path + strlen(PATH_TOPICS "/");
         entry.topic = strchr(name, '/') ? NULL : name;
         entry.traps_controller = !denied && (entry.topic || state_traps_controller(node));
     }
@@ -82,11 +95,14 @@ static bool read_wanted(struct loader *loader, unsigned parts)
     struct cluster *cluster = loader->cluster;
     struct read read = {loader->nodes.items, loader->nodes.count, parts, on_answer, loader};
     size_t known = cluster->unreadable.count;
-    loader->nodes.count = loader->subjects.count = 0;
-    if (read.count > 0 && !source_read(loader->arena, loader->source, &read, loader->err))
-        return false;
-    if (cluster->unreadable.count == known)
-        return true;
+    struct arena *for_answers = parts & READ_CHILDREN ? loader->arena : loader->scratch; /* names are kept */
+    bool answered = read.count == 0 || source_read(for_answers, loader->source, &read, loader->err);
+    arena_free(loader->scratch);
+    loader->scratch = NULL;
+    loader->nodes = (__typeof__(loader->nodes)){0};
+    loader->subjects = (__typeof__(loader->subjects)){0};
+    if (!answered || cluster->unreadable.count == known)
+        return answered;
     bool ok = loader->source->tolerant ||
               can_go_on(loader, cluster->unreadable.items + known, cluster->unreadable.count - known, read.count);
     cluster_sort(cluster);
@@ -190,7 +206,7 @@ static bool take_state(struct loader *loader, const struct znode *node, void *pa
     if (!decode_state(loader->arena, node, state, cause))
         return false;
     if (partition_is_marked(partition))
-        state->stored = node->data; /* lives in the same arena */
+        state->stored = arena_strndup(loader->arena, node->data, node->length);
     ((struct partition *)partition)->state = state;
     return true;
 }
@@ -210,7 +226,7 @@ static bool take_config(struct loader *loader, const struct znode *node, void *e
 static void want_children(struct loader *loader, const char *parent, const struct names *names)
 {
     VEC_EACH (name, names)
-        want(loader, arena_printf(loader->arena, "%s/%s", parent, *name), *name);
+        want_child(loader, parent, *name);
 }
 
 static bool load_control_znodes(struct loader *loader)
@@ -254,7 +270,7 @@ static struct cluster *load_topics(struct arena *arena, const struct source *sou
 
     VEC_EACH (name, topics ? topics : &all_topics)
         if (topic_name_fits_a_znode(*name))
-            want(&loader, arena_printf(arena, TOPIC_PATH, *name), *name);
+            want_child(&loader, PATH_TOPICS, *name);
     loader.decode = take_topic;
     if (!read_wanted(&loader, READ_DATA))
         return NULL;
@@ -270,7 +286,7 @@ static void want_state(struct loader *loader, const char *topic, struct partitio
     if (partition)
         partition->state_unread = false;
     if (partition && !cluster_unreadable(loader->cluster, STATE_PATH, topic, partition->id))
-        want(loader, arena_printf(loader->arena, STATE_PATH, topic, partition->id), partition);
+        want(loader, path_of_state(scratch_of(loader), topic, partition->id), partition);
 }
 
 /* Topics are read well before their states. One that began to be deleted in between looks offline or out of sync. The
@@ -331,7 +347,7 @@ static void want_config(struct loader *loader, const char *entity)
 {
     if (!cluster_loaded_config(loader->cluster, entity) &&
         !(loader->source->tolerant && cluster_unreadable_config(loader->cluster, entity)))
-        want(loader, arena_printf(loader->arena, CONFIG_PATH, entity), entity);
+        want_child(loader, PATH_CONFIG, entity);
 }
 
 static bool load_configs(struct arena *arena, const struct source *source, struct cluster *cluster,

@@ -1,5 +1,6 @@
 #include "zk/multi_read.h"
 
+#include "base/clock.h"
 #include "zk/features.h"
 
 #include <endian.h>
@@ -11,9 +12,11 @@ enum {
     FIRST_ZNODES = 8,           /* in a request: 8 MB if each is as large as ZooKeeper allows */
     MOST_ZNODES = 1000,         /* about a millisecond of the server's time */
     MOST_BYTES = 192 * 1024,    /* of a request, and expected of its answer: far below the usual jute.maxbuffer */
-    REQUESTS_IN_FLIGHT = 16,    /* full ones; they delay others no longer than a window of single reads does */
     WORTH_A_TRY = READS_WINDOW, /* fewer single reads take one round trip, less than an old server's refusal */
 };
+
+/* Other clients wait behind all that is in flight. So that is only what keeps the server busy during a round trip. */
+enum { FEWEST_IN_FLIGHT = 3, MOST_IN_FLIGHT = 24, ROUND_TRIP_MS_FOR_ONE_MORE = 4 };
 
 enum { GET_DATA = 4, FAILED = -1 }; /* the types of an operation and of a result */
 
@@ -40,7 +43,9 @@ struct reading {
     VEC(size_t) ends;          /* `asked` after each request */
     size_t answered;           /* requests */
     uint64_t first_number;
-    size_t znode_bytes; /* expected in an answer; 0 before the first */
+    int64_t started_ms;
+    size_t most_in_flight; /* requests; known, like the next, from the first answer on */
+    size_t znode_bytes;    /* expected in an answer; 0 before the first */
     struct text request;
 };
 
@@ -49,13 +54,13 @@ static bool is_proven(const struct zk *zk)
     return zk->multi_read_works_on == session_connection_number(zk->session);
 }
 
-bool multi_read_is_worth_it(const struct zk *zk, const struct read *read, size_t done)
+bool multi_read_is_worth_it(const struct zk *zk, unsigned parts, size_t count)
 {
-    if (!zk_has_multi_read || zk->multi_read_refused || (read->parts & ~(unsigned)READ_FRESH) != READ_DATA)
+    if (!zk_has_multi_read || zk->multi_read_refused || (parts & ~(unsigned)READ_FRESH) != READ_DATA)
         return false;
     if (is_proven(zk))
-        return read->count - done > FIRST_ZNODES;
-    return read->count - done >= WORTH_A_TRY && !zk->has_ephemerals && watches_can_be_set_again(&zk->watches);
+        return count > FIRST_ZNODES;
+    return count >= WORTH_A_TRY && !zk->has_ephemerals && watches_can_be_set_again(&zk->watches);
 }
 
 static size_t smaller(size_t a, size_t b)
@@ -76,7 +81,7 @@ static bool has_room(const struct reading *reading)
     size_t in_flight = reading->asked - reading->done;
     if (!is_proven(reading->zk))
         return in_flight == 0;
-    return in_flight < (reading->znode_bytes ? REQUESTS_IN_FLIGHT * znodes_per_request(reading) : READS_WINDOW);
+    return in_flight < (reading->znode_bytes ? reading->most_in_flight * znodes_per_request(reading) : READS_WINDOW);
 }
 
 static void put(struct reading *reading, const void *bytes, size_t length)
@@ -150,6 +155,11 @@ static int take_answer(struct reading *reading, const struct answer *answer)
         return answer->code != ZOK ? answer->code : ZMARSHALLINGERROR;
     const struct read *read = reading->read;
     size_t end = reading->ends.items[reading->answered++];
+    if (!reading->most_in_flight) {
+        size_t round_trip_ms = (size_t)(clock_steady_ms() - reading->started_ms);
+        reading->most_in_flight =
+            smaller(FEWEST_IN_FLIGHT + round_trip_ms / ROUND_TRIP_MS_FOR_ONE_MORE, MOST_IN_FLIGHT);
+    }
     /* Large znodes count at once, and are forgotten slowly. */
     size_t mean = answer->length / (end - reading->done) + 1;
     reading->znode_bytes = mean > reading->znode_bytes ? mean : (mean + 3 * reading->znode_bytes) / 4;
@@ -201,7 +211,8 @@ enum attempt multi_read_rest(struct zk *zk, struct arena *arena, const struct re
                               .first = *done,
                               .asked = *done,
                               .done = *done,
-                              .first_number = zk->next_number};
+                              .first_number = zk->next_number,
+                              .started_ms = clock_steady_ms()};
     int code;
     bool in_time = exchange(&reading, &code, err);
     arena_free(reading.scratch);

@@ -6,8 +6,7 @@
 #pragma once
 #include "zk/link.h"
 
-/* Whether to read the znodes from `done` on in this way. */
-bool multi_read_is_worth_it(const struct zk *zk, const struct read *read, size_t done);
-/* Counts `done` up for each znode that it hands over. */
+bool multi_read_is_worth_it(const struct zk *zk, unsigned parts, size_t count);
+/* Reads the znodes from `done` on, and counts that up for each that it hands over. */
 enum attempt multi_read_rest(struct zk *zk, struct arena *arena, const struct read *read, size_t *done,
                              struct error *err);

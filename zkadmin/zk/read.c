@@ -132,7 +132,7 @@ static enum attempt take_answers(struct reading *reading, struct error *err)
 static enum attempt read_rest(struct reading *reading, struct error *err)
 {
     reading->answered -= reading->answered % reading->question_count;
-    if (multi_read_is_worth_it(reading->zk, reading->read, reading->answered))
+    if (multi_read_is_worth_it(reading->zk, reading->read->parts, reading->read->count - reading->answered))
         return multi_read_rest(reading->zk, reading->arena, reading->read, &reading->answered, err);
     reading->asked = reading->answered;
     reading->first_number = reading->zk->next_number - reading->asked;
@@ -156,6 +156,19 @@ static bool ask_server(struct zk *zk, struct arena *arena, const struct read *re
     while (attempt == ATTEMPT_LOST)
         attempt = link_ready(zk, err) ? read_rest(&reading, err) : ATTEMPT_FAILED;
     return attempt != ATTEMPT_FAILED;
+}
+
+bool zk_prepare_reads(struct zk *zk, size_t count, struct error *err)
+{
+    if (!link_ready(zk, err))
+        return false;
+    if (!multi_read_is_worth_it(zk, READ_DATA, count))
+        return true;
+    struct arena *scratch = arena_new();
+    struct read read = {.nodes = &(struct znode){.path = "/"}, .count = 1, .parts = READ_DATA};
+    enum attempt attempt = multi_read_rest(zk, scratch, &read, &(size_t){0}, err);
+    arena_free(scratch);
+    return attempt != ATTEMPT_FAILED && link_ready(zk, err);
 }
 
 static void forget_what_changed(struct zk *zk, struct arena *arena)

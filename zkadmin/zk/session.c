@@ -158,10 +158,8 @@ struct session *session_start(const struct connection *connection, SSL_CTX *tls)
                                 .incoming.arena = arena_new(),
                                 .fired_arena = arena_new(),
                                 .owners = 2};
-    if (!thread_start(keep, session)) {
-        fputs("zkadmin: cannot start a thread\n", stderr);
-        abort();
-    }
+    if (!thread_start(keep, session))
+        out_of_memory();
     return session;
 }
 
@@ -337,7 +335,7 @@ static struct ticket *new_ticket(struct session *session, uint64_t number, size_
 {
     struct ticket *ticket = calloc(1, sizeof *ticket + op_count * sizeof *ticket->results);
     if (!ticket)
-        abort();
+        out_of_memory();
     *ticket = (struct ticket){.session = session, .number = number, .op_count = op_count};
     return ticket;
 }

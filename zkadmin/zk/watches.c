@@ -40,10 +40,10 @@ void watches_add(struct watches *watches, const char *full_path, unsigned parts)
     size_t size = strlen(full_path) + 1, bytes = (size + sizeof(int32_t)) * (parts & READ_CHILDREN ? 2 : 1);
     struct watch *watch = malloc(sizeof *watch + size);
     if (!watch)
-        abort();
+        out_of_memory();
     *watch = (struct watch){.path = memcpy(watch + 1, full_path, size), .of_children = parts & READ_CHILDREN};
     if (!tsearch(watch, &watches->tree, compare_watches))
-        abort();
+        out_of_memory();
     watches->path_bytes += bytes; // NOLINT(clang-analyzer-unix.Malloc): the tree owns it
 }
 

@@ -17,6 +17,9 @@ void zk_change_root(struct zk *zk, const char *chroot);
 
 /* A missing or forbidden znode is a status, not an error. */
 bool zk_read(struct zk *zk, struct arena *arena, const struct read *read, struct error *err);
+/* For a caller that will watch first and then read that many znodes. Finding out how to read them quickly makes an old
+ * server drop the connection, which zk_wait would take for a change; this gets it over with. */
+bool zk_prepare_reads(struct zk *zk, size_t count, struct error *err);
 /* True if a watch fired or the session changed since the last call; otherwise it waits that long for it, or until
  * interrupt_requested. Watches can be lost with a session, so poll as well. */
 bool zk_wait(struct zk *zk, int64_t ms);

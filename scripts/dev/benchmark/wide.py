@@ -72,7 +72,7 @@ def _commands(stage: Stage, shape: Shape, address: str, folder: Path) -> Iterato
     yield ours("throttle")
     yield ours("runs")
     yield ours("rollback SNAPSHOT --dry-run")
-    yield ours("restore SNAPSHOT --dry-run", at=f"{address}-lost")
+    yield ours("restore SNAPSHOT --dry-run", "--allow-data-loss", at=f"{address}-lost")
 
     reassign, brokers = "kafka-reassign-partitions", ",".join(map(str, shape.live()))
     generate = "--generate", "--topics-to-move-json-file", topics, "--broker-list", brokers

@@ -30,8 +30,21 @@ static int64_t whole_number(struct json value, int64_t least, int64_t most)
     return json_ok(value) ? number : 0;
 }
 
+/* The end of a number from 0 that has few enough digits for 32 bits, no fraction and no exponent; else NULL. */
+static inline const char *take_small_number(const char *at, int32_t *number)
+{
+    enum { SAFE_DIGITS = 9 };
+    const char *first = at;
+    for (*number = 0; is_digit(*at) && at < first + SAFE_DIGITS; at++)
+        *number = *number * 10 + (*at - '0');
+    return at == first || is_digit(*at) || *at == '.' || *at == 'e' || *at == 'E' ? NULL : at;
+}
+
 int64_t json_as_int64(struct json value, int64_t least, int64_t most)
 {
+    int32_t small;
+    if (value.at && !value.document->failed && take_small_number(value.at, &small) && small >= least && small <= most)
+        return small;
     bool quoted = value.document->quoted_numbers && json_kind_of(value) == JSON_STRING;
     return quoted || json_expect(value, JSON_NUMBER, "a number") ? whole_number(value, least, most) : 0;
 }
@@ -58,6 +71,18 @@ int32_t json_key_as_index(struct json member)
     return member.name ? (int32_t)whole_number(json_key_of(member), 0, INT32_MAX) : 0;
 }
 
+/* A znode's JSON inside a string is full of \", for which json-c is slow. NULL if there is another kind of escape. */
+static const char *without_escapes_of_quotes(struct json string, size_t *length)
+{
+    const char *end = json_end(string) - 1;
+    char *bytes = arena_alloc(string.document->arena, (size_t)(end - string.at), 1), *to = bytes;
+    for (const char *at = string.at + 1; at < end; *to++ = *at++)
+        if (*at == '\\' && *++at != '"')
+            return NULL;
+    *length = (size_t)(to - bytes);
+    return bytes;
+}
+
 const char *json_as_bytes(struct json value, size_t *length)
 {
     *length = 0;
@@ -67,9 +92,12 @@ const char *json_as_bytes(struct json value, size_t *length)
     *length = strcspn(first, "\"\\");
     if (first[*length] == '"')
         return arena_strndup(value.document->arena, first, *length);
+    const char *bytes = without_escapes_of_quotes(value, length);
+    if (bytes)
+        return bytes;
     json_object *object = json_unescape(value);
     *length = (size_t)json_object_get_string_len(object);
-    const char *bytes = arena_strndup(value.document->arena, json_object_get_string(object), *length);
+    bytes = arena_strndup(value.document->arena, json_object_get_string(object), *length);
     json_object_put(object);
     return bytes;
 }
@@ -101,10 +129,24 @@ size_t json_as_choice(struct json value, const char *const *names, size_t count)
     return 0;
 }
 
+/* How many ids there are in a list that needs no second look, as nearly all are; else 0. */
+static size_t take_plain_ids(struct json list, broker_id ids[static JSON_BROKERS_LIMIT])
+{
+    if (!list.at || *list.at != '[' || list.document->failed)
+        return 0;
+    size_t count = 0;
+    for (const char *at = list.at; *at != ']'; at = json_skip_space(at))
+        if (count == JSON_BROKERS_LIMIT || !(at = take_small_number(json_skip_space(at + 1), &ids[count++])))
+            return 0;
+    return count;
+}
+
 struct broker_list json_as_brokers(struct json value)
 {
     broker_id ids[JSON_BROKERS_LIMIT];
-    size_t count = 0;
+    size_t count = take_plain_ids(value, ids);
+    if (count > 0)
+        return brokers_copy(value.document->arena, (struct broker_list){ids, count});
     JSON_EACH (item, value) {
         if (count == JSON_BROKERS_LIMIT)
             json_fail(value, "this list is longer than the limit of %d brokers", JSON_BROKERS_LIMIT);

@@ -39,15 +39,18 @@ static void read_log_dirs(struct json list, struct move *move)
 
 struct move *moves_read_row(struct json row, enum move_fields fields, struct plan *plan)
 {
+    static const char *const keys[] = {"topic", "partition", "replicas", "log_dirs", NULL};
+    enum { TOPIC, PARTITION, REPLICAS, LOG_DIRS, KEY_COUNT };
+    struct json values[KEY_COUNT];
+    json_find_each(row, keys, fields == MOVE_NAME_ONLY ? REPLICAS : LOG_DIRS, values);
     /* Neighbours share one copy of their topic's name. */
-    struct json topic = json_get(row, "topic");
     const char *previous = plan->count ? plan->items[plan->count - 1].topic : "";
-    struct move move = {.topic = json_is_string(topic, previous) ? previous : json_as_string(topic)};
-    move.partition = json_as_int32(json_get(row, "partition"), 0);
+    struct move move = {.topic = json_is_string(values[TOPIC], previous) ? previous : json_as_string(values[TOPIC])};
+    move.partition = json_as_int32(values[PARTITION], 0);
     if (fields != MOVE_NAME_ONLY)
-        move.target = json_as_brokers(json_get(row, "replicas"));
+        move.target = json_as_brokers(values[REPLICAS]);
     if (fields == MOVE_WITH_LOG_DIRS)
-        read_log_dirs(json_find(row, "log_dirs"), &move);
+        read_log_dirs(values[LOG_DIRS], &move);
     VEC_PUSH(row.document->arena, plan, move);
     return &plan->items[plan->count - 1];
 }

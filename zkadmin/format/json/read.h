@@ -55,6 +55,8 @@ const char *json_end(struct json value); /* just past its text, which starts at 
 /* Of a repeated key the last counts, as in Kafka. An absent object has no keys. */
 struct json json_get(struct json object, const char *key);  /* an error if it is missing */
 struct json json_find(struct json object, const char *key); /* absent if it is missing */
+/* As json_find for each of the keys, which end with NULL, in one pass. The first `required` are as with json_get. */
+void json_find_each(struct json object, const char *const *keys, size_t required, struct json *values);
 /* For users' files: refuses a repeated key, and any but these (at most 64), naming the nearest. */
 #define JSON_ONLY_KEYS(object, ...) json_only_keys((object), (const char *const[]){__VA_ARGS__, NULL})
 bool json_only_keys(struct json object, const char *const *keys);

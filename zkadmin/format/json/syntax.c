@@ -34,7 +34,7 @@ static const char *unexpected(struct json_document *document, const char *at, co
 static size_t escape_length(const char *at)
 {
     if (at[1] != 'u')
-        return at[1] && strchr("\"\\/bfnrt", at[1]) ? 2 : 0;
+        return at[1] == '"' || (at[1] && strchr("\\/bfnrt", at[1])) ? 2 : 0;
     for (size_t i = 2; i < 6; i++)
         if (!isxdigit((unsigned char)at[i]))
             return 0;
@@ -45,12 +45,16 @@ static const char *check_string(struct json_document *document, const char *quot
 {
     const char *at = quote + 1;
     while (*at != '"') {
+        if ((unsigned char)*at >= ' ' && *at != '\\') {
+            at++;
+            continue;
+        }
         if ((unsigned char)*at < ' ') {
             bool line_ends = !*at || *at == '\n' || *at == '\r';
             return line_ends ? refuse(document, quote, "this string has no closing quote")
                              : refuse(document, at, "a string holds a tab or another control character");
         }
-        size_t length = *at == '\\' ? escape_length(at) : 1;
+        size_t length = escape_length(at);
         if (!length)
             return refuse(document, at, "a string holds a backslash that escapes nothing");
         at += length;

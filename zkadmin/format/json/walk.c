@@ -140,30 +140,44 @@ struct json json_key_of(struct json member)
     return (struct json){member.document, member.name, NULL};
 }
 
-/* Most keys differ in their first letter, which spares the call. */
 static inline bool is_key(struct json member, const char *key)
 {
-    char first = member.name[1];
-    return (first == *key || first == '\\' || first == '"') && json_is_string(json_key_of(member), key);
+    const char *at = member.name + 1, *rest = key;
+    while (*rest && *at == *rest && *at != '"' && *at != '\\')
+        at++, rest++;
+    return *at == '\\' ? json_is_string(json_key_of(member), key) : *at == '"' && !*rest;
 }
 
 /* Readers spend most of their time here, so the steps of the loop are inline. */
-struct json json_find(struct json object, const char *key)
+void json_find_each(struct json object, const char *const *keys, size_t required, struct json *values)
 {
     struct json_document *document = object.document;
-    struct json found = {.document = document};
+    for (size_t i = 0; keys[i]; i++)
+        values[i] = (struct json){.document = document};
     for (struct json member = json_first_member(object); member.at;
-         member = member_at(document, next_element(document, member.at)))
-        if (is_key(member, key))
-            found = member;
+         member = member_at(document, next_element(document, member.at))) {
+        size_t i = 0;
+        while (keys[i] && !is_key(member, keys[i]))
+            i++;
+        if (keys[i])
+            values[i] = member;
+    }
+    for (size_t i = 0; object.at && i < required; i++)
+        if (!values[i].at)
+            json_fail(object, "the key \"%s\" is missing", keys[i]);
+}
+
+struct json json_find(struct json object, const char *key)
+{
+    struct json found;
+    json_find_each(object, (const char *const[]){key, NULL}, 0, &found);
     return found;
 }
 
 struct json json_get(struct json object, const char *key)
 {
-    struct json found = json_find(object, key);
-    if (object.at && !found.at)
-        json_fail(object, "the key \"%s\" is missing", key);
+    struct json found;
+    json_find_each(object, (const char *const[]){key, NULL}, 1, &found);
     return found;
 }
 

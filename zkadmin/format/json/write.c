@@ -15,9 +15,11 @@ struct json_writer json_to_text(struct arena *arena, struct text *text, int line
     return (struct json_writer){.arena = arena, .text = text, .lined_depth = lined_depth};
 }
 
-static void emit(struct json_writer *out, const char *bytes, size_t length)
+static inline void emit(struct json_writer *out, const char *bytes, size_t length)
 {
-    if (out->stream)
+    if (out->stream && length == 1)
+        putc_unlocked(*bytes, out->stream);
+    else if (out->stream)
         fwrite_unlocked(bytes, 1, length, out->stream);
     else
         text_append(out->arena, out->text, bytes, length);
@@ -54,32 +56,40 @@ static void emit_object(struct json_writer *out, json_object *object)
     const char *json =
         object ? json_object_to_json_string_length(object, JSON_C_TO_STRING_NOSLASHESCAPE, &length) : NULL;
     if (!json)
-        abort(); /* out of memory, as in the arena */
+        out_of_memory();
     emit_harmless(out, json, length);
     json_object_put(object);
 }
 
+/* Printable ASCII needs only a backslash before two characters. All else is left to json-c. */
 static void emit_string(struct json_writer *out, const char *bytes, size_t length)
 {
-    for (const char *c = bytes; c < bytes + length; c++) {
-        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\') {
-            emit_object(out, json_object_new_string_len(bytes, (int)length));
-            return;
-        }
+    char piece[256], *end = piece;
+    bool is_unusual = false;
+    for (size_t i = 0; i < length; i++)
+        is_unusual |= (unsigned char)(bytes[i] - ' ') > '~' - ' ';
+    if (is_unusual) {
+        emit_object(out, json_object_new_string_len(bytes, (int)length));
+        return;
     }
-    emit(out, "\"", 1);
-    emit(out, bytes, length);
-    emit(out, "\"", 1);
+    *end++ = '"';
+    for (size_t i = 0; i < length; i++) {
+        if (end > piece + sizeof piece - sizeof "\\\"") {
+            emit(out, piece, (size_t)(end - piece));
+            end = piece;
+        }
+        if (bytes[i] == '"' || bytes[i] == '\\')
+            *end++ = '\\';
+        *end++ = bytes[i];
+    }
+    *end++ = '"';
+    emit(out, piece, (size_t)(end - piece));
 }
 
 static void emit_int(struct json_writer *out, int64_t value)
 {
-    char digits[sizeof "-9223372036854775808"], *end = digits + sizeof digits, *first = end;
-    for (int64_t rest = value; rest || first == end; rest /= 10)
-        *--first = (char)('0' + llabs(rest % 10));
-    if (value < 0)
-        *--first = '-';
-    emit(out, first, (size_t)(end - first));
+    char digits[NUMBER_TEXT_SIZE];
+    emit(out, digits, (size_t)(text_write_number(digits, value) - digits));
 }
 
 static bool is_lined(const struct json_writer *out)

@@ -12,7 +12,7 @@ static json_object *tree_of(const char *json)
     json_tokener *tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT + 1);
     json_object *tree = tokener ? json_tokener_parse_ex(tokener, json, -1) : NULL;
     if (!tree)
-        abort(); /* the syntax was checked, so this is out of memory, as in the arena */
+        out_of_memory(); /* the syntax was checked */
     json_tokener_free(tokener);
     return tree;
 }
@@ -59,7 +59,9 @@ bool decode_config(struct arena *arena, const struct znode *node, struct config 
     if (!has_config_shape(root))
         return false;
     out->stored = arena_strdup(arena, root.at);
-    copy_entries(arena, out->stored, out);
+    struct json entries = json_find(root, "config");
+    if (json_is_set(entries) && json_first_member(entries).at) /* most topics have none */
+        copy_entries(arena, out->stored, out);
     return true;
 }
 

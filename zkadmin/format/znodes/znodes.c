@@ -63,11 +63,15 @@ bool decode_topic(struct arena *arena, const struct znode *node, struct topic *o
 {
     struct json_document document = {.arena = arena, .err = err};
     struct json root = json_parse(&document, node->data, node->length);
-    out->id = json_as_string_or_null(json_find(root, "topic_id"));
+    static const char *const keys[] = {"partitions", "topic_id", "adding_replicas", "removing_replicas", NULL};
+    enum { PARTITIONS, TOPIC_ID, ADDING, REMOVING, KEY_COUNT };
+    struct json values[KEY_COUNT];
+    json_find_each(root, keys, 1, values);
+    out->id = json_as_string_or_null(values[TOPIC_ID]);
     out->marks_moves = false;
-    read_partitions(arena, json_get(root, "partitions"), out);
-    read_marks(json_find(root, "adding_replicas"), true, out);
-    read_marks(json_find(root, "removing_replicas"), false, out);
+    read_partitions(arena, values[PARTITIONS], out);
+    read_marks(values[ADDING], true, out);
+    read_marks(values[REMOVING], false, out);
     return json_ok(root);
 }
 
@@ -75,12 +79,16 @@ bool decode_state(struct arena *arena, const struct znode *node, struct partitio
 {
     struct json_document document = {.arena = arena, .err = err};
     struct json root = json_parse(&document, node->data, node->length);
+    static const char *const keys[] = {"leader", "leader_epoch", "controller_epoch", "isr", NULL};
+    enum { LEADER, LEADER_EPOCH, CONTROLLER_EPOCH, ISR, KEY_COUNT };
+    struct json values[KEY_COUNT];
+    json_find_each(root, keys, KEY_COUNT, values);
     /* Kafka also knows -2, for the leader of a topic that is being deleted. */
-    broker_id leader = json_as_int32(json_get(root, "leader"), -2);
+    broker_id leader = json_as_int32(values[LEADER], -2);
     out->leader = leader < 0 ? NO_BROKER : leader;
-    out->leader_epoch = json_as_int32(json_get(root, "leader_epoch"), -1);
-    out->controller_epoch = json_as_int32(json_get(root, "controller_epoch"), -1);
-    out->isr = json_as_brokers(json_get(root, "isr"));
+    out->leader_epoch = json_as_int32(values[LEADER_EPOCH], -1);
+    out->controller_epoch = json_as_int32(values[CONTROLLER_EPOCH], -1);
+    out->isr = json_as_brokers(values[ISR]);
     out->changed_ms = node->changed_ms;
     out->version = node->version;
     return json_ok(root);
