@@ -62,10 +62,12 @@ test-sanitized: own-client
 threads-build:
 	@$(SUBMAKE) -s $(TSAN_BUILD) all
 
-# Whatever waits on the client library's threads, under TSan. This build is also the one with Debian's library.
+# Whatever waits on the threads of the client library or of the brokers' connections, under TSan.
+# This build is also the one with Debian's library.
 test-threads: threads-build
 	ZKADMIN=$(abspath $(BUILD))/tsan/zkadmin exec $(PYTHON) -m pytest -q -n $(WORKERS) --dist worksteal \
-	    tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py tests/zookeeper/with_debians_library.py
+	    tests/zookeeper/test_watch.py tests/zookeeper/test_faults.py tests/zookeeper/with_debians_library.py \
+	    tests/zookeeper/test_late_answers.py
 
 soak: own-client
 	@scripts/setup test

@@ -1,12 +1,14 @@
 """Many znodes in one request: the same results as single reads, in bounded requests, and only where that is safe."""
 
+import contextlib
 import json
 import struct
 
 import pytest
 from kazoo.security import make_digest_acl
 
-from support.cluster import round_robin, state_path
+from rig.zookeeper import Ensemble
+from support.cluster import Cluster, round_robin, state_path
 from support.proxy import MULTI_READ, Proxy
 
 
@@ -108,3 +110,14 @@ def test_requests_for_large_znodes_stay_small(zkadmin, foo, proxy):
     zkadmin("describe", "--zookeeper", proxy.address).expect(0)
     assert sum(map(len, proxy.multi_reads)) >= 1300
     assert max(map(len, proxy.multi_reads[2:])) <= 16
+
+
+@pytest.mark.soak
+def test_each_server_of_an_ensemble_answers_it(zkadmin, tmp_path):
+    with Ensemble(tmp_path) as ensemble, contextlib.closing(Cluster(ensemble.address)) as cluster:
+        cluster.add_brokers([1, 2])
+        cluster.add_topic("large", round_robin(1500, 2, [1, 2]))
+        for server in ensemble.servers:
+            with Proxy(server.port, cluster.chroot) as proxy:
+                assert sum(znode["path"].endswith("/state") for znode in znodes_through(zkadmin, proxy)) == 1500
+                assert sum(map(len, proxy.multi_reads)) == 1500

@@ -16,6 +16,7 @@ SHAPES = [Shape(1, 64, 3, 5, 0), Shape(1, 64, 6, 8, 0), Shape(50, 24, 6, 9, 3), 
 KAFKA_VERSION = "2.8.2"  # the last whose tool takes --zookeeper
 KAFKA_UTILS_VERSION = "4.1.0"
 PATIENCE_SECONDS = 60
+LEAST_SPEED_UP, MOST_MIB = 20, 29  # for `plan` on the large cluster
 OURS, KAFKA, YELP = "zkadmin", "Kafka", "kafka-utils"
 
 # kafka-utils learns of racks only through a plug-in.
@@ -100,7 +101,7 @@ def compare_speed(stage: Stage) -> str:
         "`zkadmin plan`": Command(stage.zkadmin("plan", "--zookeeper", stage.cluster(LARGE))),
         "Kafka's `--generate`": kafka_command(stage, LARGE),
     }
-    run(stage.bare_read(LARGE, states=True), stage.directory / "warm-up")
+    stage.warm_up()
     results = race(commands, stage.directory, stage.rounds)
     bare, ours, kafka = results.values()
     before = LARGE.placement()
@@ -110,10 +111,11 @@ def compare_speed(stage: Stage) -> str:
     targets = [
         [f"copies the {fewest:,} replicas that the new brokers lack", f"{copies:,}", verdict(copies == fewest)],
         [
-            "10 x as fast as Kafka's, or within 2 x the bare read",
+            f"{LEAST_SPEED_UP} x as fast as Kafka's",
             f"{faster:.1f} x as fast; {slower:.1f} x the bare read",
-            verdict(faster >= 10 or slower <= 2),
+            verdict(faster >= LEAST_SPEED_UP),
         ],
+        [f"at most {MOST_MIB} MiB", memory_text(ours), verdict(round(ours.peak_mib) <= MOST_MIB)],
         ["at most 1/5 of Kafka's memory", f"1/{smaller:.1f}", verdict(smaller >= 5)],
     ]
     rows = [[name, seconds_text(result), memory_text(result)] for name, result in results.items()]

@@ -58,8 +58,7 @@ def compare_reading(stage: Stage) -> str:
         "`snapshot`": Command(stage.zkadmin("snapshot", "-o", stage.directory / "snapshot.json", *at)),
         "`describe`": Command(stage.zkadmin("describe", *at)),
     }
-    for name in [SINGLE, *[MULTI] * 5] * 2:  # until the server's JIT compiler is done
-        run(commands[name], stage.directory / "warm-up")
+    stage.warm_up()
     results = race(commands, stage.directory, min(stage.rounds, 3), stage.served)
     rows = []
     for name, result in results.items():

@@ -14,7 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmark.measure import Command, Served
+from benchmark.measure import Command, Served, run
 from rig import LOOPBACK
 from rig.placement import Placement, Racks, by_topic, even_placement, in_racks
 from rig.zookeeper import Server
@@ -119,6 +119,7 @@ class Stage:
     cleanup: ExitStack
     rounds: int
     _seeded: dict[Shape, str] = field(default_factory=dict)
+    _is_warm: bool = False
     _ports: dict[int, int] = field(default_factory=dict)
 
     @cached_property
@@ -169,6 +170,14 @@ class Stage:
         paths += [state_path(*partition) for partition in placement] if states else []
         listed = self.file(f"paths-{states}-{configs}", "".join(f"{path}\n" for path in paths))
         return Command([self.build / "bare-read", self.cluster(shape), *(["--multi"] if multi else [])], stdin=listed)
+
+    def warm_up(self) -> None:
+        """Until the server's JIT compiler is done with both kinds of read."""
+        if not self._is_warm:
+            single, multi = (self.bare_read(LARGE, states=True, multi=multi) for multi in (False, True))
+            for command in [single, *[multi] * 5] * 2:
+                run(command, self.directory / "warm-up")
+        self._is_warm = True
 
     def plan_file(self, name: str, moves: Iterable[tuple[tuple[str, int], list[int]]]) -> Path:
         rows = [{"topic": topic, "partition": number, "replicas": replicas} for (topic, number), replicas in moves]
