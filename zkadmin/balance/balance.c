@@ -95,17 +95,17 @@ static void weigh_partition(struct judging *j, const struct topic *topic, const 
 static enum skew_cause cause_of(const struct judging *j, enum measure m)
 {
     const struct measure_verdict *verdict = &j->report.verdicts[m];
-    bool giant = true, racks = false, others = false, coarse = false;
+    bool huge = true, racks = false, others = false, coarse = false;
     for (size_t b = 0; b < j->bands->brokers.count; b++) {
         const struct band *band = &j->bands->brokers.items[b].bands[m];
-        giant &= verdict->heaviest_weight > band->high;
+        huge &= verdict->heaviest_weight > band->high;
         racks |= fabs(band->share - band->even) > band->width;
         others |= j->fixed[b].of[m] > band->high;
         coarse |= band->share > 0 && verdict->heaviest_weight > 2 * band->width;
     }
     if (verdict->outside == 0)
         return racks ? CAUSE_RACKS : CAUSE_NONE;
-    return giant ? CAUSE_GIANT : others ? CAUSE_OTHER_TOPICS : racks ? CAUSE_RACKS : coarse ? CAUSE_COARSE : CAUSE_NONE;
+    return huge ? CAUSE_GIANT : others ? CAUSE_OTHER_TOPICS : racks ? CAUSE_RACKS : coarse ? CAUSE_COARSE : CAUSE_NONE;
 }
 
 static void judge_measure(struct judging *j, enum measure m)

@@ -37,6 +37,19 @@ void layout_count_topic(const struct layout *layout, int topic, int32_t *counts,
             counts[layout->rows[r].at[i]] += step;
 }
 
+int32_t **layout_count_large_topics(struct arena *arena, const struct layout *layout)
+{
+    int32_t **counts = ARENA_NEW(arena, int32_t *, layout->topics);
+    for (int topic = 0; topic < layout->topics; topic++) {
+        int first = layout->topic_start[topic], rows = layout->topic_start[topic + 1] - first;
+        if (rows == 0 || (int64_t)rows * layout->rows[first].size < layout->brokers)
+            continue;
+        counts[topic] = ARENA_NEW(arena, int32_t, layout->brokers);
+        layout_count_topic(layout, topic, counts[topic], 1);
+    }
+    return counts;
+}
+
 int layout_spread(const struct layout *layout)
 {
     int32_t least = INT32_MAX, most = 0;

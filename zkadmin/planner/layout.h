@@ -92,4 +92,6 @@ broker_index *layout_places(struct arena *arena, const struct layout *layout);
 void layout_place(struct layout *layout, const broker_index *places);
 /* Adds `step` to counts[b] for each replica of the topic on broker b. */
 void layout_count_topic(const struct layout *layout, int topic, int32_t *counts, int step);
+/* The same for each topic; NULL for one that is so small that its rows are as quick to read. */
+int32_t **layout_count_large_topics(struct arena *arena, const struct layout *layout);
 int layout_spread(const struct layout *layout); /* the highest load less the lowest, of open brokers */

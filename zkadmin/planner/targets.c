@@ -86,8 +86,22 @@ static size_t position_of(struct broker_list sorted, broker_id id)
 
 broker_index targets_find(const struct targets *targets, broker_id id)
 {
+    broker_id lowest = targets->sorted.items[0], highest = targets->sorted.items[targets->count - 1];
+    if (targets->by_id && id >= lowest && id <= highest)
+        return targets->by_id[id - lowest];
     size_t position = position_of(targets->sorted, id);
     return (broker_index)(targets->sorted.items[position] == id ? targets->index[position] : NOWHERE);
+}
+
+/* Each replica is looked up several times, and most clusters number their brokers closely. */
+static broker_index *index_by_id(struct arena *arena, const struct targets *targets)
+{
+    enum { MOST_IDS = 16384 }; /* a table of 32 KiB */
+    int64_t lowest = targets->sorted.items[0], ids = targets->sorted.items[targets->count - 1] - lowest + 1;
+    broker_index *by_id = ids <= MOST_IDS ? ARENA_NEW(arena, broker_index, ids) : NULL;
+    for (int64_t i = 0; by_id && i < ids; i++)
+        by_id[i] = targets_find(targets, (broker_id)(lowest + i));
+    return by_id;
 }
 
 static struct targets number_targets(struct arena *arena, struct candidates *candidates)
@@ -108,6 +122,7 @@ static struct targets number_targets(struct arena *arena, struct candidates *can
     targets.sorted = brokers_sorted_unique(arena, (struct broker_list){targets.ids, count});
     for (int b = 0; b < targets.count; b++)
         targets.index[position_of(targets.sorted, targets.ids[b])] = (broker_index)b;
+    targets.by_id = index_by_id(arena, &targets);
     return targets;
 }
 

@@ -6,6 +6,7 @@
 struct targets {
     struct broker_list sorted;
     broker_index *index; /* of each in `sorted` */
+    broker_index *by_id; /* the same for each id from the lowest to the highest; NULL if they are far apart */
     broker_id *ids;      /* by index */
     int count, racks;
     int *rack, *rack_start;              /* as in a layout */

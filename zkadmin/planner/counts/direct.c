@@ -29,7 +29,8 @@ struct sweep {
     int32_t floor;      /* and on any sink at all */
     bool *ready;        /* brokers that give, and have so many of the topic that a move may gain enough */
     int ready_count;
-    broker_index *present; /* room to list the brokers that hold the topic, and one more */
+    int32_t **counts;      /* of the large topics, kept from pass to pass */
+    int32_t *small_counts; /* zero between topics */
 };
 
 static bool is_better_sink(const struct sweep *s, int sink, int best)
@@ -97,7 +98,7 @@ static void find_floor(struct sweep *s)
 }
 
 /* Within one visit to a topic, givers only lose and sinks only gain; so a broker that is not ready stays so. */
-static bool check_ready(struct sweep *s, int broker)
+static inline bool check_ready(struct sweep *s, int broker)
 {
     bool ready = s->gives[broker] && s->floor < INT32_MAX;
     if (ready && s->of_topic[broker] - s->floor < s->least_gain) {
@@ -121,17 +122,24 @@ static void make_move(struct sweep *s, struct row *row, int from, int to)
     check_ready(s, from);
 }
 
-static bool move_one_replica(struct sweep *s, struct row *row)
+static bool try_to_move(struct sweep *s, struct row *row, int from)
 {
-    for (int i = row->pinned; i < row->size; i++) {
-        int from = row->at[i], to = s->ready[from] && check_ready(s, from) ? best_sink(s, row, from) : NOWHERE;
-        if (to != NOWHERE && s->of_topic[from] - s->of_topic[to] >= s->least_gain) {
-            make_move(s, row, from, to);
+    int to = check_ready(s, from) ? best_sink(s, row, from) : NOWHERE;
+    if (to == NOWHERE)
+        return false;
+    int32_t gain = s->of_topic[from] - s->of_topic[to];
+    if (gain >= s->least_gain)
+        make_move(s, row, from, to);
+    else
+        note_refused(s, gain);
+    return gain >= s->least_gain;
+}
+
+static inline bool move_one_replica(struct sweep *s, struct row *row)
+{
+    for (int i = row->pinned; i < row->size; i++)
+        if (s->ready[row->at[i]] && try_to_move(s, row, row->at[i]))
             return true;
-        }
-        if (to != NOWHERE)
-            note_refused(s, s->of_topic[from] - s->of_topic[to]);
-    }
     return false;
 }
 
@@ -164,27 +172,28 @@ static int32_t sweep_topic(struct sweep *s, int topic)
 {
     struct layout *layout = s->layout;
     struct row *first = layout->rows + layout->topic_start[topic], *end = layout->rows + layout->topic_start[topic + 1];
-    broker_index *present = s->present;
-    int count = 0;
-    for (const struct row *row = first; row < end; row++) {
-        for (int i = 0; i < row->size; i++) {
-            present[count] = row->at[i];
-            count += s->of_topic[row->at[i]]++ == 0;
-        }
-    }
+    bool is_small = !s->counts[topic];
+    s->of_topic = is_small ? s->small_counts : s->counts[topic];
+    if (is_small)
+        layout_count_topic(layout, topic, s->of_topic, 1);
     for (int rack = 0; rack < layout->racks; rack++)
         find_emptiest(s, rack);
     find_floor(s);
     s->next_gain = NO_GAIN;
     s->ready_count = 0;
-    for (int i = 0; i < count; i++)
-        check_ready(s, present[i]);
+    for (const struct row *row = first; is_small && row < end; row++)
+        for (int i = 0; i < row->size; i++)
+            check_ready(s, row->at[i]);
+    for (int b = 0; !is_small && b < layout->brokers; b++)
+        if (s->gives[b] && s->of_topic[b] > 0)
+            check_ready(s, b);
     if (s->ready_count > 0) {
         serve_crowded_leaders(s, first, end);
         serve_any(s, first, (int)(end - first));
+        memset(s->ready, 0, (size_t)layout->brokers * sizeof *s->ready);
     }
-    memset(s->of_topic, 0, (size_t)layout->brokers * sizeof *s->of_topic);
-    memset(s->ready, 0, (size_t)layout->brokers * sizeof *s->ready);
+    if (is_small)
+        layout_count_topic(layout, topic, s->of_topic, -1);
     return s->next_gain;
 }
 
@@ -243,12 +252,13 @@ void flow_directly(struct graph *graph, struct group group)
                       .takes = ARENA_NEW(arena, bool, layout->brokers),
                       .sinks = ARENA_NEW(arena, broker_index, layout->brokers),
                       .sinks_start = ARENA_NEW(arena, int, layout->racks + 1),
-                      .of_topic = ARENA_NEW(arena, int32_t, layout->brokers),
+                      .small_counts = ARENA_NEW(arena, int32_t, layout->brokers),
                       .ready = ARENA_NEW(arena, bool, layout->brokers),
-                      .present = ARENA_NEW(arena, broker_index, layout->brokers + 1),
                       .emptiest = ARENA_NEW(arena, int32_t, layout->racks)};
     find_ends(&s, group);
-    if (s.moves_left * MOST_ROWS_PER_MOVE >= layout->row_count)
+    if (s.moves_left * MOST_ROWS_PER_MOVE >= layout->row_count) {
+        s.counts = layout_count_large_topics(arena, layout);
         sweep_by_gain(&s, ARENA_NEW(arena, int32_t, layout->topics));
+    }
     arena_free(arena);
 }

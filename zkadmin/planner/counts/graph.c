@@ -22,29 +22,34 @@ static size_t pair(const struct graph *graph, int from, int to)
     return (size_t)from * (size_t)graph->layout->brokers + (size_t)to;
 }
 
+/* row_may_change_rack, for the row in hand. */
+static bool is_rack_open(const struct edge_counts *counts, int from_rack, int to_rack)
+{
+    return from_rack == to_rack || racks_stay_even(counts->in_rack[from_rack], counts->in_rack[to_rack]);
+}
+
 static void count_racks_open(struct graph *graph, int from, enum role was, int racks_used, int step)
 {
     struct edge_counts *counts = graph->counts;
-    int own = graph->layout->rack[from], alone = racks_stay_even(counts->in_rack[own], 0);
-    counts->to_anyone[from][was] += step * alone;
-    for (int i = 0; i < racks_used; i++) {
-        int rack = counts->racks_used[i],
-            open = rack == own || racks_stay_even(counts->in_rack[own], counts->in_rack[rack]);
-        counts->to_rack[from * graph->layout->racks + rack][was] += step * (open - alone);
-    }
+    int racks = graph->layout->racks, own = graph->layout->rack[from];
+    bool to_unused = racks_used < racks && racks_stay_even(counts->in_rack[own], 0);
+    counts->to_anyone[from][was] += step * to_unused;
+    for (int i = 0; i < racks_used; i++)
+        if (is_rack_open(counts, own, counts->racks_used[i]) != to_unused)
+            counts->to_rack[from * racks + counts->racks_used[i]][was] += to_unused ? -step : step;
 }
 
 static void count_replica(struct graph *graph, const struct row *row, int from, int racks_used,
                           const broker_index *special, int count, int step)
 {
     struct edge_counts *counts = graph->counts;
-    const int *rack = graph->layout->rack, *in_rack = counts->in_rack;
+    const int *rack = graph->layout->rack;
     enum role was = former_role(row, from);
     if (!row->stays_home)
         count_racks_open(graph, from, was, racks_used, step);
     for (int i = 0; i < count; i++) {
         int to = special[i];
-        if (to == from || (rack[to] != rack[from] && !racks_stay_even(in_rack[rack[from]], in_rack[rack[to]])))
+        if (to == from || !is_rack_open(counts, rack[from], rack[to]))
             continue;
         int32_t *edges = counts->to_broker[pair(graph, from, to)] + ROLES * was;
         if (!row->stays_home)
@@ -55,7 +60,8 @@ static void count_replica(struct graph *graph, const struct row *row, int from, 
     counts->cached[from] = false;
 }
 
-static void count_row(struct graph *graph, const struct row *row, int step)
+/* A move within `only_rack` changes nothing for the replicas that cannot go there. It is NOWHERE for all replicas. */
+static void count_row(struct graph *graph, const struct row *row, int only_rack, int step)
 {
     struct edge_counts *counts = graph->counts;
     int racks_used = 0;
@@ -67,7 +73,8 @@ static void count_row(struct graph *graph, const struct row *row, int step)
     broker_index special[MOST_BROKERS];
     int count = row_special_brokers(row, special);
     for (int i = row->pinned; i < row->size; i++)
-        count_replica(graph, row, row->at[i], racks_used, special, count, step);
+        if (only_rack == NOWHERE || is_rack_open(counts, graph->layout->rack[row->at[i]], only_rack))
+            count_replica(graph, row, row->at[i], racks_used, special, count, step);
     for (int i = 0; i < racks_used; i++)
         counts->in_rack[counts->racks_used[i]] = 0;
 }
@@ -105,7 +112,7 @@ struct graph *graph_new(struct arena *arena, struct layout *layout)
     graph_price_copies(graph, COPY_COST);
     count_spare_leaders(graph);
     for (int r = 0; r < layout->row_count; r++)
-        count_row(graph, &layout->rows[r], 1);
+        count_row(graph, &layout->rows[r], NOWHERE, 1);
     return graph;
 }
 
@@ -161,9 +168,10 @@ void graph_move(struct graph *graph, struct row *row, int from, int to)
 {
     if (row->leader != NOWHERE && row_copies(row) == 0)
         graph->spare_leaders[row->leader]--;
-    count_row(graph, row, -1);
+    const int *rack = graph->layout->rack, only_rack = rack[from] == rack[to] ? rack[to] : NOWHERE;
+    count_row(graph, row, only_rack, -1);
     layout_move(graph->layout, row, from, to);
-    count_row(graph, row, 1);
+    count_row(graph, row, only_rack, 1);
     if (graph->counts->visitors)
         VEC_PUSH(graph->arena, &graph->counts->visitors[to], (int32_t)(row - graph->layout->rows));
 }

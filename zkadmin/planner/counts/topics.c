@@ -309,18 +309,6 @@ static void sweep_until_settled(struct search *s, bool out_of_order)
     }
 }
 
-static int32_t **count_large_topics(struct arena *arena, const struct layout *layout)
-{
-    int32_t **counts = ARENA_NEW(arena, int32_t *, layout->topics);
-    for (int topic = 0; topic < layout->topics; topic++) {
-        if (layout->topic_start[topic + 1] - layout->topic_start[topic] < layout->brokers)
-            continue;
-        counts[topic] = ARENA_NEW(arena, int32_t, layout->brokers);
-        layout_count_topic(layout, topic, counts[topic], 1);
-    }
-    return counts;
-}
-
 /* Whether the topics' squares are nearly what they would be if each were even over all brokers. */
 static bool is_nearly_ideal(struct arena *arena, const struct layout *layout)
 {
@@ -351,7 +339,7 @@ void spread_topics(struct arena *arena, struct layout *layout, bool topics_first
         .worth = {[WAS_LEADER] = -leader_cost, [WAS_ABSENT] = leader_cost * LEADERS_PER_COPY},
         .effort_left = effort,
         .brokers = ARENA_NEW(arena, struct node, layout->brokers),
-        .counts = count_large_topics(arena, layout),
+        .counts = layout_count_large_topics(arena, layout),
         .topic = NONE,
         .of_topic = ARENA_NEW(arena, int32_t, layout->brokers),
         .cells = ARENA_NEW(arena, struct node, layout->brokers),
