@@ -4,9 +4,8 @@ struct filling {
     struct layout *layout;
     int32_t *of_topic; /* replicas of the topic in hand, on each broker */
     int *in_rack;      /* chosen brokers of the row in hand, in each rack */
-    int *open_left;    /* brokers in each rack that could take a copy of it */
     bool *taken;
-    int chosen, racks_used;
+    int chosen;
     int32_t share; /* the mean load at the end, rounded down */
     int64_t repairs;
 };
@@ -50,26 +49,30 @@ static int best_home(const struct filling *f, const struct row *row)
     return best;
 }
 
-/* The fewest replicas of the row in any rack that has an open broker to spare. */
-static int emptiest_level(const struct filling *f)
+static bool may_take(const struct filling *f, const struct row *row, int broker)
+{
+    return !f->taken[broker] && row_may_copy_to(f->layout, row, broker);
+}
+
+/* The fewest replicas of the row in any rack that could take a copy of it. */
+static int emptiest_level(const struct filling *f, const struct row *row)
 {
     const struct layout *layout = f->layout;
-    if (f->racks_used < layout->racks && !layout->closed)
-        return 0;
     int level = MOST_BROKERS;
-    for (int k = 0; k < layout->racks; k++)
-        if (f->in_rack[k] < level && f->open_left[k] > 0)
-            level = f->in_rack[k];
+    for (int k = 0; k < layout->racks && level > 0; k++)
+        for (int b = layout->rack_start[k]; f->in_rack[k] < level && b < layout->rack_start[k + 1]; b++)
+            if (may_take(f, row, b))
+                level = f->in_rack[k];
     return level;
 }
 
-static int best_new_broker(const struct filling *f, const struct row *row, int level)
+static int best_new_broker(const struct filling *f, const struct row *row)
 {
     const struct layout *layout = f->layout;
-    int best = NOWHERE;
+    int best = NOWHERE, level = emptiest_level(f, row);
     for (int k = 0; k < layout->racks; k++)
         for (int b = layout->rack_start[k]; f->in_rack[k] == level && b < layout->rack_start[k + 1]; b++)
-            if (!f->taken[b] && row_may_copy_to(layout, row, b) && (best == NOWHERE || has_more_room(f, b, best)))
+            if (may_take(f, row, b) && (best == NOWHERE || has_more_room(f, b, best)))
                 best = b;
     return best;
 }
@@ -78,8 +81,7 @@ static void take(struct filling *f, struct row *row, int broker)
 {
     row->at[f->chosen++] = (broker_index)broker;
     f->taken[broker] = true;
-    f->open_left[f->layout->rack[broker]] -= !broker_is_closed(f->layout, broker);
-    f->racks_used += f->in_rack[f->layout->rack[broker]]++ == 0;
+    f->in_rack[f->layout->rack[broker]]++;
 }
 
 /* Takes one broker at a time: from an emptiest rack, and there the leader before another home before a new broker. The
@@ -87,17 +89,17 @@ static void take(struct filling *f, struct row *row, int broker)
  * among such spreads, the fewest copies with the leader kept. */
 static void fill_row(struct filling *f, struct row *row)
 {
-    f->chosen = f->racks_used = 0;
+    f->chosen = 0;
     while (f->chosen < row->pinned)
         take(f, row, row->at[f->chosen]);
     int unavoidable = row->size - row->home_count;
     bool crowded = false;
     while (f->chosen < row->size) {
-        int home = best_home(f, row), level = emptiest_level(f);
-        if (home != NOWHERE && (row->stays_home || f->in_rack[f->layout->rack[home]] <= level)) {
+        int home = best_home(f, row), in_rack = home == NOWHERE ? 0 : f->in_rack[f->layout->rack[home]];
+        if (home != NOWHERE && (row->stays_home || in_rack == 0 || in_rack <= emptiest_level(f, row))) {
             take(f, row, home);
         } else if (unavoidable-- > 0 || f->repairs-- > 0 || home == NOWHERE) {
-            take(f, row, best_new_broker(f, row, level));
+            take(f, row, best_new_broker(f, row));
             f->layout->copies++;
         } else {
             take(f, row, home);
@@ -108,7 +110,6 @@ static void fill_row(struct filling *f, struct row *row)
         row->pinned = row->size;
     for (int i = 0; i < row->size; i++) {
         f->taken[row->at[i]] = false;
-        f->open_left[f->layout->rack[row->at[i]]] += !broker_is_closed(f->layout, row->at[i]);
         f->in_rack[f->layout->rack[row->at[i]]] = 0;
     }
 }
@@ -134,11 +135,8 @@ void fill_rows(struct arena *arena, struct layout *layout, int64_t repairs)
     struct filling f = {.layout = layout,
                         .of_topic = ARENA_NEW(arena, int32_t, layout->brokers),
                         .in_rack = ARENA_NEW(arena, int, layout->racks),
-                        .open_left = ARENA_NEW(arena, int, layout->racks),
                         .taken = ARENA_NEW(arena, bool, layout->brokers),
                         .repairs = repairs};
-    for (int b = 0; b < layout->brokers; b++)
-        f.open_left[layout->rack[b]] += !broker_is_closed(layout, b);
     int64_t total = 0;
     for (const struct row *row = layout->rows; row < layout->rows + layout->row_count; row++) {
         tally(&f, row_homes(row), row->home_count, 1); /* until its turn comes, a row counts as at home */
