@@ -72,7 +72,6 @@ const struct earlier *context_read_earlier(struct context *ctx, const char *path
 struct dialog context_dialog(struct context *ctx);
 void print_error(const struct error *err); /* on stderr, with its hint */
 int print_run_outcome(struct context *ctx, const struct run_outcome *outcome, enum error_kind code); /* gives `code` */
-bool stream_is_terminal(FILE *stream); /* one that can redraw a line */
 
 /* Short for those of the task. */
 #define context_say(ctx, ...) task_say(&(ctx)->task, __VA_ARGS__)

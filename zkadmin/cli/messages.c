@@ -7,7 +7,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-bool stream_is_terminal(FILE *stream)
+/* One that can redraw a line. */
+static bool stream_is_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) && !text_equal(getenv("TERM"), "dumb");
 }

@@ -21,17 +21,21 @@ struct throttle_order {
 static struct throttle_scope scope_of(struct arena *arena, const struct cluster *cluster,
                                       const struct throttle_order *order)
 {
-    struct throttle_scope scope = {0};
+    struct broker_list brokers = plan_brokers(arena, order->plan);
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
-        throttle_scope_add_brokers(arena, &scope, partition->replicas);
+        if (!brokers_contain_all(brokers, partition->replicas))
+            brokers = brokers_union(arena, brokers, partition->replicas);
+    struct throttle_scope scope = {0};
+    throttle_scope_add_brokers(arena, &scope, brokers);
+    const char *last_topic = NULL;
     VEC_EACH (move, order->plan) {
-        throttle_scope_add_brokers(arena, &scope, move->target);
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         if (!order->lists || !partition)
             continue;
-        if (brokers_contain_all(partition->replicas, move->target))
-            throttle_scope_add(arena, &scope, topic_entity(arena, move->topic));
-        else
+        if (!text_equal(move->topic, last_topic)) /* the plan is sorted, so it is new */
+            VEC_PUSH(arena, &scope, (struct throttled){.entity = topic_entity(arena, move->topic)});
+        last_topic = move->topic;
+        if (!brokers_contain_all(partition->replicas, move->target))
             throttle_scope_add_copy(arena, &scope, move->topic, move->partition, partition->replicas, move->target);
     }
     return scope;

@@ -12,9 +12,9 @@ static const char *const throttle_keys[] = {KEY_LEADER_RATE, KEY_FOLLOWER_RATE, 
 
 struct throttled *throttle_scope_add(struct arena *arena, struct throttle_scope *scope, const char *entity)
 {
-    VEC_EACH (throttled, scope)
-        if (strcmp(throttled->entity, entity) == 0)
-            return throttled;
+    for (size_t i = scope->count; i-- > 0;) /* the partitions of a topic come together */
+        if (strcmp(scope->items[i].entity, entity) == 0)
+            return &scope->items[i];
     VEC_PUSH(arena, scope, (struct throttled){.entity = entity});
     return &scope->items[scope->count - 1];
 }

@@ -123,7 +123,6 @@ bool view_is_complete(struct arena *arena, const struct cluster_view *view, unsi
 /* It would tell more with a --command-config, or with a better one. The broker may be NULL. */
 bool view_wants_login(const struct broker_view *broker);
 struct answer answer_copy(struct arena *arena, struct answer answer);
-const char *answer_status_name(enum answer_status status); /* "ok", "timed-out": for JSON and metrics */
 
 /* For whoever builds a view. The first sorts one broker's replicas and configs and adds up its directories; the second
  * then sorts the brokers and fills `partitions`. */

@@ -8,22 +8,6 @@ struct answer answer_copy(struct arena *arena, struct answer answer)
     return (struct answer){answer.status, arena_strdup(arena, answer.cause), answer.hint};
 }
 
-const char *answer_status_name(enum answer_status status)
-{
-    static const char *const names[] = {
-        [ANSWER_NOT_ASKED] = "not-asked",
-        [ANSWER_OK] = "ok",
-        [ANSWER_NO_LISTENER] = "no-listener",
-        [ANSWER_UNREACHABLE] = "unreachable",
-        [ANSWER_TIMED_OUT] = "timed-out",
-        [ANSWER_DENIED] = "denied",
-        [ANSWER_TOO_OLD] = "too-old",
-        [ANSWER_INVALID] = "invalid",
-        [ANSWER_OTHER_CLUSTER] = "other-cluster",
-    };
-    return names[status];
-}
-
 static const struct answer *first_failure(const struct broker_view *broker, unsigned parts)
 {
     const struct answer *answers[] = {

@@ -23,7 +23,7 @@
 enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes */
 
 /* A plan, and what its checks have found. */
-struct vetted {
+struct checked_plan {
     const struct plan *plan;
     struct run_goal goal;
     const struct cluster *planned_on;   /* NULL for a plan from a file */
@@ -51,105 +51,105 @@ static struct plan without_deleted_topics(struct arena *arena, const struct clus
 }
 
 /* The second time, findings are shown only if they refuse. */
-static bool vet(struct task *task, bool again, struct vetted *vetted)
+static bool check_plan(struct task *task, bool again, struct checked_plan *checked)
 {
-    struct plan plan = *vetted->plan;
+    struct plan plan = *checked->plan;
     if (!plan_checks_await_brokers(task, &plan))
         return false;
-    struct cluster *cluster = vetted->cluster =
+    struct cluster *cluster = checked->cluster =
         task_load(task, (struct load){.parts = LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = &plan});
     if (!cluster)
         return false;
-    if (vetted->planned_on)
-        plan = without_deleted_topics(task->arena, vetted->planned_on, cluster, &plan);
+    if (checked->planned_on)
+        plan = without_deleted_topics(task->arena, checked->planned_on, cluster, &plan);
     struct plan_checks checks = {
-        IN_EXECUTE | IN_BATCHES, cluster, &plan, vetted->run, .sizes = vetted->sizes, .asks_anew = again,
-        .rates = vetted->rates};
+        IN_EXECUTE | IN_BATCHES, cluster, &plan, checked->run, .sizes = checked->sizes, .asks_anew = again,
+        .rates = checked->rates};
     if (!plan_checks_pass(task, &checks, again))
         return false;
-    vetted->rates = checks.rates;
-    const struct sizes *sizes = vetted->sizes = checks.sizes;
-    if (!expectation_holds(task, vetted->expected, cluster, &plan))
+    checked->rates = checks.rates;
+    const struct sizes *sizes = checked->sizes = checks.sizes;
+    if (!expectation_holds(task, checked->expected, cluster, &plan))
         return false;
-    vetted->body = (struct run_body){.plan = plan, .records = ARENA_NEW(task->arena, struct move_record, plan.count)};
-    vetted->changes = 0;
+    checked->body = (struct run_body){.plan = plan, .records = ARENA_NEW(task->arena, struct move_record, plan.count)};
+    checked->changes = 0;
     for (size_t i = 0; i < plan.count; i++) {
-        const struct move_record *record = &vetted->body.records[i];
-        vetted->body.records[i] = move_record_of(cluster, &plan.items[i], sizes);
-        vetted->changes += !brokers_equal(record->original, plan.items[i].target) ||
-                           record->original_leader != record->leader ||
-                           move_dirs_status(&plan.items[i], cluster->view, NULL) != DIRS_HOLD;
+        const struct move_record *record = &checked->body.records[i];
+        checked->body.records[i] = move_record_of(cluster, &plan.items[i], sizes);
+        checked->changes += !brokers_equal(record->original, plan.items[i].target) ||
+                            record->original_leader != record->leader ||
+                            move_dirs_status(&plan.items[i], cluster->view, NULL) != DIRS_HOLD;
     }
-    record_original_dirs(task->arena, &vetted->body, cluster->view);
+    record_original_dirs(task->arena, &checked->body, cluster->view);
     return true;
 }
 
-static const struct plan_cost *show_cost(struct task *task, const struct vetted *vetted)
+static const struct plan_cost *show_cost(struct task *task, const struct checked_plan *checked)
 {
-    struct plan_cost_input input = {.cluster = vetted->cluster,
-                                    .plan = &vetted->body.plan,
-                                    .sizes = vetted->sizes,
-                                    .rates = vetted->rates,
+    struct plan_cost_input input = {.cluster = checked->cluster,
+                                    .plan = &checked->body.plan,
+                                    .sizes = checked->sizes,
+                                    .rates = checked->rates,
                                     .throttle = task->order.pacing.throttle,
                                     .capacities = &task->order.guards.capacities};
     struct plan_cost *cost = ARENA_NEW(task->arena, struct plan_cost, 1);
     *cost = plan_cost_of(task->arena, &input);
-    cost->disks = task_disk_cost(task, vetted->cluster, vetted->cluster->view, &vetted->body.plan, vetted->sizes);
+    cost->disks = task_disk_cost(task, checked->cluster, checked->cluster->view, &checked->body.plan, checked->sizes);
     if (task_preview_stream(task))
         report_plan_cost_summary(task_preview_stream(task), task->arena, cost);
     return cost;
 }
 
-static enum error_kind execute(struct driver *driver, struct vetted vetted)
+static enum error_kind execute(struct driver *driver, struct checked_plan checked)
 {
     struct task *task = driver->task;
     struct run_report *report = &driver->outcome->report;
-    if (!(vetted.run = load_latest_run(task)))
+    if (!(checked.run = load_latest_run(task)))
         return task_failure(task);
-    if (vetted.run->body && plan_equal_with_dirs(&vetted.run->body->plan, vetted.plan)) {
-        if (!expectation_held(task, vetted.expected, vetted.run))
+    if (checked.run->body && plan_equal_with_dirs(&checked.run->body->plan, checked.plan)) {
+        if (!expectation_held(task, checked.expected, checked.run))
             return task_failure(task);
-        if (vetted.goal.planned)
-            vetted.run->head.goal = vetted.goal;
-        return resume_run(driver, vetted.run);
+        if (checked.goal.planned)
+            checked.run->head.goal = checked.goal;
+        return resume_run(driver, checked.run);
     }
-    if (!task_complete_sizes(task, &vetted.sizes) || !vet(task, false, &vetted))
+    if (!task_complete_sizes(task, &checked.sizes) || !check_plan(task, false, &checked))
         return task_failure(task);
-    if (vetted.changes == 0)
-        return end_with_goal_judged(driver, &vetted.goal, vetted.plan,
+    if (checked.changes == 0)
+        return end_with_goal_judged(driver, &checked.goal, checked.plan,
                                     "nothing to do: the cluster is as the plan wants it");
-    if (!vetted.planned_on) /* else it was shown with the plan */
-        report->plan_cost = show_cost(task, &vetted);
+    if (!checked.planned_on) /* else it was shown with the plan */
+        report->plan_cost = show_cost(task, &checked);
     report_unchecked_space(task_preview_stream(task), task->arena, report->plan_cost);
     struct run_head head = run_new_head(task->arena, &task->job, RUN_EXECUTE, &task->order.pacing, &task->order.guards);
-    head.goal = vetted.goal;
-    if (!settle_pacing(task, &vetted.body.plan, &head.pacing))
+    head.goal = checked.goal;
+    if (!settle_pacing(task, &checked.body.plan, &head.pacing))
         return task_failure(task);
     if (task->order.dry_run)
-        return drive_dry_run(driver, *vetted.run, &head, &vetted.body);
+        return drive_dry_run(driver, *checked.run, &head, &checked.body);
 
     const char *action =
-        arena_printf(task->arena, "Move %s", counted(task->arena, (int64_t)vetted.changes, "partition"));
-    if (!confirm_run(task, vetted.cluster, action, true))
+        arena_printf(task->arena, "Move %s", counted(task->arena, (int64_t)checked.changes, "partition"));
+    if (!confirm_run(task, checked.cluster, action, true))
         return task_failure(task);
     /* The answer may take minutes, and the way back must be that of the cluster as it is then. */
-    if (task->dialog.confirm && !((vetted.run = load_latest_run(task)) && vet(task, true, &vetted)))
+    if (task->dialog.confirm && !((checked.run = load_latest_run(task)) && check_plan(task, true, &checked)))
         return task_failure(task);
     if (!(report->snapshot_before = save_run_snapshot(task, "before", head.id, task->err)))
         return task_failure(task);
     task_start_clock(task);
-    return drive_run(driver, run_begin(task->arena, &task->job, vetted.run, head, &vetted.body, task->err), &head,
-                     &vetted.body);
+    return drive_run(driver, run_begin(task->arena, &task->job, checked.run, head, &checked.body, task->err), &head,
+                     &checked.body);
 }
 
 enum error_kind execute_plan(struct task *task, const struct plan *plan, const struct expectation *expected,
                              struct run_outcome *outcome)
 {
     struct driver driver = {task, .outcome = outcome};
-    struct vetted vetted = {plan, .expected = expected};
-    if (!task_read_sizes(task, &vetted.sizes) || !task_start_job(task) || !task_meet_brokers(task))
+    struct checked_plan checked = {plan, .expected = expected};
+    if (!task_read_sizes(task, &checked.sizes) || !task_start_job(task) || !task_meet_brokers(task))
         return task_failure(task);
-    return cancel_if_disk_fills(&driver, execute(&driver, vetted));
+    return cancel_if_disk_fills(&driver, execute(&driver, checked));
 }
 
 static struct broker_list brokers_to_empty(struct arena *arena, const struct planning *planning,
@@ -202,20 +202,20 @@ enum error_kind rebalance(struct task *task, const struct goal *goal, struct run
     struct planned_goal planned = {planning->topics, planning->goal->only_partitions,
                                    planning_shortfall(arena, planning)};
     struct driver driver = {task, outcome, .planned = &planned};
-    struct vetted vetted = {&planning->planned->plan, goal_to_record(task, planning), planning->cluster,
-                            .sizes = planning->sizes};
+    struct checked_plan checked = {&planning->planned->plan, goal_to_record(task, planning), planning->cluster,
+                                   .sizes = planning->sizes};
     FILE *preview = task_preview_stream(task);
-    if (vetted.plan->count == 0) {
+    if (checked.plan->count == 0) {
         if (preview && planning->plan_cost.disks)
             report_disk_summary(preview, arena, planning->plan_cost.disks);
         if (preview && !goal->repair)
             report_planned_balance(preview, arena, planning);
-        return end_with_goal_judged(&driver, &vetted.goal, vetted.plan,
+        return end_with_goal_judged(&driver, &checked.goal, checked.plan,
                                     goal->repair
                                         ? "nothing to repair"
                                         : "nothing to do: no change of replicas or preferred leaders would help");
     }
     if (preview)
         report_plan_summary(preview, arena, planning, true);
-    return cancel_if_disk_fills(&driver, execute(&driver, vetted));
+    return cancel_if_disk_fills(&driver, execute(&driver, checked));
 }

@@ -70,7 +70,7 @@ static void add_commands(struct task *task, const char *command, struct ticket *
     ticket->rollback_command = task_suggest(task, "rollback --run last%s", guard);
 }
 
-static bool rehearse(struct task *task, const struct plan *plan, const struct sizes *sizes, struct ticket *ticket)
+static bool add_dry_run(struct task *task, const struct plan *plan, const struct sizes *sizes, struct ticket *ticket)
 {
     struct run_body body = {.plan = *plan, .records = ARENA_NEW(task->arena, struct move_record, plan->count)};
     for (size_t i = 0; i < plan->count; i++)
@@ -110,7 +110,7 @@ const struct ticket *make_ticket(struct task *task, const struct diff_report *re
     /* That the brokers were not asked for their directories speaks against this snapshot, not against the run. */
     if (task->source->snapshot)
         VEC_KEEP_IF(finding, &ticket.findings, !text_equal(finding->id, "log-dirs") || finding->refusal != ERR_INPUT);
-    if (plan->count > 0 && !gravest_refusal(&ticket.findings) && !rehearse(task, plan, sizes, &ticket))
+    if (plan->count > 0 && !gravest_refusal(&ticket.findings) && !add_dry_run(task, plan, sizes, &ticket))
         return NULL;
     add_commands(task, command, &ticket);
     return arena_copy(task->arena, &ticket, 1, sizeof ticket);

@@ -1,4 +1,4 @@
-/* `diff --markdown`: judges and rehearses the plan as `execute` would, and writes nothing to the cluster. */
+/* `diff --markdown`: judges the plan and makes its dry run as `execute` would, and writes nothing to the cluster. */
 #pragma once
 #include "ops/task/task.h"
 #include "report/plans/ticket.h"

@@ -2,12 +2,6 @@
 
 static const char *const phase_names[] = {"both", "data", "leaders"};
 
-bool guards_are_set(const struct guards *guards)
-{
-    return guards->phases != PHASES_BOTH || guards->min_isr > 0 || capacities_are_stated(&guards->capacities) ||
-           guards->allow_downtime || guards->allow_data_loss || guards->downtime_topics.count > 0;
-}
-
 void put_guards(struct json_writer *out, const struct guards *guards)
 {
     json_begin_object(out, "guards");
@@ -26,6 +20,22 @@ void put_guards(struct json_writer *out, const struct guards *guards)
     json_put_bool(out, "allow_data_loss", guards->allow_data_loss);
     json_put_names(out, "allow_downtime_for", &guards->downtime_topics);
     json_end_object(out);
+}
+
+static const char *guards_text(struct arena *arena, const struct guards *guards)
+{
+    struct text text = {0};
+    struct json_writer out = json_to_text(arena, &text, JSON_ONE_LINE);
+    json_begin_object(&out, NULL);
+    put_guards(&out, guards);
+    json_end_object(&out);
+    return text.items;
+}
+
+/* By what would be stored, so that a new member counts with no line here. */
+bool guards_are_set(struct arena *arena, const struct guards *guards)
+{
+    return !text_equal(guards_text(arena, guards), guards_text(arena, &(struct guards){0}));
 }
 
 static struct capacities get_capacities(struct json object, struct arena *arena)

@@ -109,24 +109,26 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
     json_end_object(out);
 }
 
+/* The members are not named, so that a new one fails to compile until it is stored. */
 static struct pacing get_pacing(struct arena *arena, struct json object)
 {
-    struct pacing pacing = {.throttle = json_as_int64(json_get(object, "throttle"), 0, INT64_MAX)};
-    if (json_is_set(json_find(object, "throttle_low")) || json_is_set(json_find(object, "throttle_high"))) {
-        pacing.throttle_low = json_as_int64(json_get(object, "throttle_low"), 1, pacing.throttle);
-        pacing.throttle_high = json_as_int64(json_get(object, "throttle_high"), pacing.throttle, INT64_MAX);
-    }
-    pacing.batch = json_as_int32(json_get(object, "batch"), 1);
-    pacing.per_broker = json_as_int32(json_get(object, "per_broker"), 1);
-    pacing.pause_ms = get_ms(object, "pause_ms");
-    pacing.window.start = (int32_t)json_as_int64(json_get(object, "window_start"), 0, MINUTES_IN_A_DAY);
-    pacing.window.end = (int32_t)json_as_int64(json_get(object, "window_end"), 0, MINUTES_IN_A_DAY);
-    pacing.time_zone = json_as_string_or_null(json_get(object, "time_zone"));
-    pacing.retention_ms = get_ms(object, "retention_ms");
+    int64_t throttle = json_as_int64(json_get(object, "throttle"), 0, INT64_MAX);
+    bool has_range = json_is_set(json_find(object, "throttle_low")) || json_is_set(json_find(object, "throttle_high"));
+    struct pacing pacing = {throttle,
+                            has_range ? json_as_int64(json_get(object, "throttle_low"), 1, throttle) : 0,
+                            has_range ? json_as_int64(json_get(object, "throttle_high"), throttle, INT64_MAX) : 0,
+                            json_as_int32(json_get(object, "batch"), 1),
+                            json_as_int32(json_get(object, "per_broker"), 1),
+                            get_ms(object, "pause_ms"),
+                            {(int32_t)json_as_int64(json_get(object, "window_start"), 0, MINUTES_IN_A_DAY),
+                             (int32_t)json_as_int64(json_get(object, "window_end"), 0, MINUTES_IN_A_DAY)},
+                            json_as_string_or_null(json_get(object, "time_zone")),
+                            get_ms(object, "retention_ms"),
+                            {0},
+                            json_as_bool(json_find(object, "throttle_is_default"))};
     JSON_EACH (topic, json_get(object, "retention_topics"))
         VEC_PUSH(arena, &pacing.retention_topics, json_as_string(topic));
     names_sort_unique(&pacing.retention_topics);
-    pacing.throttle_is_default = json_as_bool(json_find(object, "throttle_is_default"));
     return pacing;
 }
 
@@ -201,8 +203,9 @@ static struct batch get_batch(struct arena *arena, struct json object, size_t pa
 const char *encode_run_head(struct arena *arena, const struct run_head *head)
 {
     struct text text = {0};
-    struct json_writer out = begin_record(
-        arena, &text, guards_are_set(&head->guards) ? RUN_RECORD_WITH_GUARDS : version_for(head->disk_moves.count > 0));
+    bool has_guards = guards_are_set(arena, &head->guards);
+    struct json_writer out =
+        begin_record(arena, &text, has_guards ? RUN_RECORD_WITH_GUARDS : version_for(head->disk_moves.count > 0));
     json_put_string(&out, "id", head->id);
     json_begin_object(&out, "holder");
     put_holder(&out, &head->holder);
@@ -223,7 +226,7 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     json_put_int(&out, "partitions", (int64_t)head->partitions);
     json_put_int(&out, "chunks", (int64_t)head->chunks);
     put_pacing(&out, &head->pacing);
-    if (guards_are_set(&head->guards))
+    if (has_guards)
         put_guards(&out, &head->guards);
     put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);

@@ -1,4 +1,4 @@
-/* The end that all jobs which move partitions share: drive the run, or rehearse it, and judge what has come of it.
+/* The end that all jobs which move partitions share: drive the run, or make its dry run, and judge what has come of it.
  * Each of these gives the exit code, and fills the outcome. */
 #pragma once
 #include "executor/executor.h"

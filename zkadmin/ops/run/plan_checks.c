@@ -11,7 +11,7 @@
 #include "store/commit.h"
 
 enum {
-    GLANCE_MS = 1000,       /* enough to see a produce rate that matters. The run itself goes on measuring */
+    SHORT_MEASUREMENT_MS = 1000, /* enough to see a produce rate that matters. The run itself goes on measuring */
     FRESH_ANSWER_MS = 5000, /* time for a large plan to be made. The run looks at the disks again before it copies */
 };
 
@@ -36,7 +36,7 @@ static const struct produce_rates *measure_rates(struct task *task, const struct
 {
     const struct cluster *cluster = checks->cluster;
     struct plan copied = partitions_growing_on_targets(task->arena, cluster, checks->plan, cluster->view);
-    int64_t over_ms = task->order.over_is_set ? task->order.over_ms : GLANCE_MS;
+    int64_t over_ms = task->order.over_is_set ? task->order.over_ms : SHORT_MEASUREMENT_MS;
     /* A silent broker has used up the time that an operator who did not ask for this can be made to wait. */
     bool has_time =
         task->order.over_is_set || view_is_complete(task->arena, cluster->view, VIEW_LOG_DIRS, &(struct error){0});
