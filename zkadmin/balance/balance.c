@@ -105,7 +105,11 @@ static enum skew_cause cause_of(const struct judging *j, enum measure m)
     }
     if (verdict->outside == 0)
         return racks ? CAUSE_RACKS : CAUSE_NONE;
-    return huge ? CAUSE_GIANT : others ? CAUSE_OTHER_TOPICS : racks ? CAUSE_RACKS : coarse ? CAUSE_COARSE : CAUSE_NONE;
+    return huge     ? CAUSE_HUGE_PARTITION
+           : others ? CAUSE_OTHER_TOPICS
+           : racks  ? CAUSE_RACKS
+           : coarse ? CAUSE_COARSE
+                    : CAUSE_NONE;
 }
 
 static void judge_measure(struct judging *j, enum measure m)

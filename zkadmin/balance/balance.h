@@ -5,11 +5,11 @@
 
 /* What keeps a measure from being even, as far as the partitions and brokers alone tell. */
 enum skew_cause {
-    CAUSE_NONE,         /* nothing: it is even, or a plan could make it so */
-    CAUSE_GIANT,        /* one partition is more than any broker's band allows */
-    CAUSE_RACKS,        /* or the replication factor. Also with no broker outside, since the bands follow them */
-    CAUSE_OTHER_TOPICS, /* those that were not chosen put a broker above its band by themselves */
-    CAUSE_COARSE,       /* one partition is more than a band is wide. Certain only after a plan by load */
+    CAUSE_NONE,           /* nothing: it is even, or a plan could make it so */
+    CAUSE_HUGE_PARTITION, /* one partition is more than any broker's band allows */
+    CAUSE_RACKS,          /* or the replication factor. Also with no broker outside, since the bands follow them */
+    CAUSE_OTHER_TOPICS,   /* those that were not chosen put a broker above its band by themselves */
+    CAUSE_COARSE,         /* one partition is more than a band is wide. Certain only after a plan by load */
 };
 
 struct measure_verdict {
@@ -19,7 +19,7 @@ struct measure_verdict {
     double least_ratio, most_ratio; /* to the share that its capacity gives it; 1 is even */
     broker_id worst;                /* the farthest outside its band, or NO_BROKER */
     enum skew_cause cause;
-    struct partition_ref heaviest; /* the partition that CAUSE_GIANT and CAUSE_COARSE speak of */
+    struct partition_ref heaviest; /* the partition that CAUSE_HUGE_PARTITION and CAUSE_COARSE speak of */
     double heaviest_weight;
 };
 

@@ -58,13 +58,13 @@ struct load_skew {
 };
 
 struct checkup {
-    const struct cluster *cluster; /* with states and configs; its view has log directories and settings */
-    const struct run *run;         /* with its body if it is open; or NULL */
-    VEC(struct run) cut_short;     /* cancelled or failed, newest first, with bodies; only beside mixed factors */
-    const struct plan *evening;    /* the planner's way to an even cluster, or NULL if there is none right now */
-    const char *not_evened;        /* why the planner refused, or NULL */
-    const struct plan *plan;       /* that shall hold, or NULL */
-    struct cluster_state baseline; /* its cluster is NULL if there is none */
+    const struct cluster *cluster;     /* with states and configs; its view has log directories and settings */
+    const struct run *run;             /* with its body if it is open; or NULL */
+    VEC(struct run) cut_short;         /* cancelled or failed, newest first, with bodies; only beside mixed factors */
+    const struct plan *balancing_plan; /* the planner's way to an even cluster, or NULL if there is none right now */
+    const char *plan_refusal;          /* why the planner refused, or NULL */
+    const struct plan *plan;           /* that shall hold, or NULL */
+    struct cluster_state baseline;     /* its cluster is NULL if there is none */
     const char *baseline_file;
     bool needs_answers; /* --ask-brokers yes */
     struct strays strays;
@@ -74,7 +74,7 @@ struct checkup {
     const struct sizes *sizes;    /* of --sizes, or NULL */
     const struct guards *guards;  /* for the minimum ISR and the capacities that the operator stated */
     bool by_load, lacks_load;     /* the balance is by load; and the brokers did not tell it */
-    const struct load_skew *load; /* with `by_load` and `evening`; else NULL */
+    const struct load_skew *load; /* with `by_load` and `balancing_plan`; else NULL */
     struct broker_list spare;
     const char *balance_name;         /* the value of --balance if it was typed, or NULL */
     const char *balance_words;        /* the other options that a suggested `rebalance` must repeat, or NULL */

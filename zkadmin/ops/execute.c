@@ -13,7 +13,6 @@
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
-#include "planner/targets.h"
 #include "progress/goal_status.h"
 #include "report/fields.h"
 #include "report/plans/disk_cost.h"

@@ -33,14 +33,15 @@ void find_rack_violations(struct inspection *in)
  * rounded up, so that one replica more or less is no skew on a small cluster. */
 static void find_skew(struct inspection *in, bool of_leaders, int32_t percent)
 {
-    const struct plan *evening = in->checkup->evening;
-    if (!evening || evening->count == 0)
+    const struct plan *balancing_plan = in->checkup->balancing_plan;
+    if (!balancing_plan || balancing_plan->count == 0)
         return;
     if (in->checkup->load) {
         find_count_skew_by_load(in, of_leaders ? MEASURE_LEADERS : MEASURE_REPLICAS, percent);
         return;
     }
-    struct plan_cost even = plan_cost_of(in->arena, &(struct plan_cost_input){.cluster = in->cluster, .plan = evening});
+    struct plan_cost even =
+        plan_cost_of(in->arena, &(struct plan_cost_input){.cluster = in->cluster, .plan = balancing_plan});
     struct examples skewed = {0};
     VEC_EACH (broker, &even.brokers) {
         int64_t has = of_leaders ? broker->before.leaders : broker->before.replicas;

@@ -68,8 +68,8 @@ static struct names notes_on(const struct inspection *in)
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (gaps[i])
             VEC_PUSH(arena, &notes, gaps[i]);
-    if (checkup->not_evened)
-        VEC_PUSH(arena, &notes, arena_printf(arena, "skew is not measured: %s", checkup->not_evened));
+    if (checkup->plan_refusal)
+        VEC_PUSH(arena, &notes, arena_printf(arena, "skew is not measured: %s", checkup->plan_refusal));
     else if (is_in_mid_move(arena, checkup))
         VEC_PUSH(arena, &notes, "skew is not measured during a reassignment");
     VEC_EACH (topic, &checkup->cluster->topics)

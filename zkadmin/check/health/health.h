@@ -20,7 +20,7 @@ struct health {
 
 struct health health_of(struct arena *arena, const struct checkup *checkup);
 struct names health_rule_ids(struct arena *arena);
-/* Whether `evening` would be used: skew says nothing in mid-move, or when it is skipped. */
+/* Whether `balancing_plan` would be used: skew says nothing in mid-move, or when it is skipped. */
 bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup);
 /* Whether a move is so old that it is a finding, unless the brokers show it to be well. */
 bool checkup_has_overdue_move(struct arena *arena, const struct checkup *checkup);

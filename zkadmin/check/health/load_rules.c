@@ -66,5 +66,5 @@ void find_unknown_load(struct inspection *in)
     const struct checkup *checkup = in->checkup;
     if (checkup->lacks_load && checkup->needs_answers)
         add_finding(in, 1, "let the brokers answer, or give --sizes FILE or --balance counts",
-                    "the load cannot be measured: %s", checkup->not_evened);
+                    "the load cannot be measured: %s", checkup->plan_refusal);
 }

@@ -2,7 +2,6 @@
 
 #include "check/health/health.h"
 #include "ops/plan/measure.h"
-#include "planner/load/load.h"
 #include "planner/planner.h"
 
 enum { LEAST_LOAD_SKEW = 10 }; /* percent: wider than the planner's bands, since traffic never stands still */
@@ -14,7 +13,7 @@ static bool measure_load(struct task *task, struct goal *goal, struct checkup *c
     if (measure_for_goal(task, checkup->cluster, goal, &live))
         return true;
     if (task->err->kind != ERR_INPUT) {
-        checkup->not_evened = arena_strdup(task->arena, task->err->message);
+        checkup->plan_refusal = arena_strdup(task->arena, task->err->message);
         checkup->lacks_load = true;
         *task->err = (struct error){0};
     }
@@ -45,10 +44,10 @@ bool check_balance(struct task *task, struct goal *goal, struct checkup *checkup
     struct error refusal;
     const struct planned *planned = plan_moves(task->arena, checkup->cluster, goal, &refusal);
     if (!planned) {
-        checkup->not_evened = arena_strdup(task->arena, refusal.message);
+        checkup->plan_refusal = arena_strdup(task->arena, refusal.message);
         return true;
     }
-    checkup->evening = &planned->plan;
+    checkup->balancing_plan = &planned->plan;
     if (checkup->by_load)
         judge_load(task->arena, goal, planned, checkup);
     return true;

@@ -105,7 +105,7 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
     struct overview overview = overview_of(task->arena, cluster, checkup->run, NULL);
     *report = (struct health_report){.overview = arena_copy(task->arena, &overview, 1, sizeof overview),
                                      .health = health_of(task->arena, checkup),
-                                     .skew_measured = checkup->evening != NULL,
+                                     .skew_measured = checkup->balancing_plan != NULL,
                                      .load = checkup->load ? &checkup->load->now : NULL};
     return true;
 }

@@ -7,7 +7,6 @@
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
-#include "planner/load/load.h"
 #include "store/run_load.h"
 
 bool plan_fits_capacity(struct task *task, const struct plan_cost_input *input)

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "logs/offline.h"
 #include "model/choice.h"
-#include "planner/targets.h"
 #include "store/load.h"
 
 enum { MOST_STATES_FOR_BALANCE = 2000, FIRST_LEADER_POLLS = 10, FIRST_LEADER_POLL_MS = 200 };

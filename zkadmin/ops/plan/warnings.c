@@ -3,7 +3,6 @@
 #include "check/racks.h"
 #include "logs/offline.h"
 #include "model/choice.h"
-#include "planner/targets.h"
 #include "report/fields.h"
 
 /* A run that failed or was cancelled can leave partitions with one replica too many. */

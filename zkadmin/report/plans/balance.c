@@ -1,7 +1,6 @@
 #include "report/plans/balance.h"
 
 #include "balance/measure_text.h"
-#include "planner/targets.h"
 #include "report/fields.h"
 #include "report/table.h"
 
@@ -11,7 +10,7 @@
 enum hindrance {
     NOT_HINDERED,
     BY_COUNTS,
-    BY_GIANT,
+    BY_HUGE_PARTITION,
     BY_OTHER_TOPICS,
     BY_MAX_BYTES,
     BY_MAX_COPIES,
@@ -28,7 +27,7 @@ static const struct {
     const char *id, *text; /* with no text, it speaks of the heaviest partition */
 } hindrances[HINDRANCES] = {
     [BY_COUNTS] = {"by-counts", "the plan is by counts"},
-    [BY_GIANT] = {"huge-partition", NULL},
+    [BY_HUGE_PARTITION] = {"huge-partition", NULL},
     [BY_OTHER_TOPICS] = {"other-topics", "the topics that were not chosen put a broker above it by themselves"},
     [BY_MAX_BYTES] = {"max-bytes", "--max-bytes is used up; plan again afterwards"},
     [BY_MAX_COPIES] = {"max-copies", "--max-copies is used up; plan again afterwards"},
@@ -59,8 +58,8 @@ static enum hindrance hindrance_of(const struct planning *planning, enum measure
         return NOT_HINDERED;
     if (planning->goal->balance == BALANCE_COUNTS)
         return BY_COUNTS;
-    if (verdict->cause == CAUSE_GIANT || verdict->cause == CAUSE_OTHER_TOPICS)
-        return verdict->cause == CAUSE_GIANT ? BY_GIANT : BY_OTHER_TOPICS;
+    if (verdict->cause == CAUSE_HUGE_PARTITION || verdict->cause == CAUSE_OTHER_TOPICS)
+        return verdict->cause == CAUSE_HUGE_PARTITION ? BY_HUGE_PARTITION : BY_OTHER_TOPICS;
     enum hindrance of_goal = hindrance_of_goal(planning, measure_is_of_leaders(m));
     if (of_goal != NOT_HINDERED)
         return of_goal;
@@ -121,7 +120,7 @@ static void remark_on_partition(FILE *stream, struct arena *arena, const struct 
     fprintf(stream, "%s: %s-%d alone has %s, ", measure_name(m, planning->sizes),
             text_printable(arena, verdict->heaviest.topic), verdict->heaviest.partition,
             measure_text(arena, m, planning->sizes, verdict->heaviest_weight));
-    if (hindrance_of(planning, m) == BY_GIANT)
+    if (hindrance_of(planning, m) == BY_HUGE_PARTITION)
         fprintf(stream, "and a broker's share is %s; only more partitions can spread that\n",
                 measure_text(arena, m, planning->sizes, band->share));
     else
@@ -224,7 +223,7 @@ static void put_measure(struct json_writer *out, const struct planning *planning
     put_verdict(out, "after", verdict);
     json_put_broker(out, "worst_broker", verdict->worst);
     json_put_string(out, "forced_by", hindrances[hindrance].id);
-    bool names_partition = hindrance == BY_GIANT || hindrance == BY_COARSENESS;
+    bool names_partition = hindrance == BY_HUGE_PARTITION || hindrance == BY_COARSENESS;
     json_put_string(out, "topic", names_partition ? verdict->heaviest.topic : NULL);
     json_put_known(out, "partition", names_partition, verdict->heaviest.partition);
     json_end_object(out);
