@@ -24,14 +24,14 @@ struct effort {
 
 struct pair_search *pair_search_new(struct search *s);
 /* Takes steps that help the broker and are worth their price, if it finds any. Gives the change of the penalty. */
-double relieve_broker(struct pair_search *pairs, int broker, struct effort effort);
+double relieve_broker(struct pair_search *ps, int broker, struct effort effort);
 /* Takes a step for the broker, whatever it does to others, and keeps later steps from taking it back until
  * allow_all_steps. False if there is none. */
-bool force_step(struct pair_search *pairs, int broker, double *change);
-void allow_all_steps(struct pair_search *pairs);
+bool force_step(struct pair_search *ps, int broker, double *change);
+void allow_all_steps(struct pair_search *ps);
 
 /* Until all brokers are inside their bands, or the gains dry up, or `work` reaches `most_work`. */
-void try_chains(struct search *s, struct pair_search *pairs, int64_t most_work);
+void try_chains(struct search *s, struct pair_search *ps, int64_t most_work);
 
 /* Takes back the copies and new leaders that later steps have made needless. */
 void take_back_needless(struct search *s);
