@@ -42,7 +42,7 @@ def znodes_through(zkadmin, proxy, code=0):
 def test_thousands_of_states_take_a_few_requests(zkadmin, large, proxy):
     zkadmin("describe", "--zookeeper", proxy.address).expect(0)
     assert proxy.requests > 2500
-    assert proxy.packets < 200
+    assert proxy.packets < 100
     assert max(map(len, proxy.multi_reads)) <= 1000
 
 

@@ -24,6 +24,7 @@ struct zk {
     int64_t silent_ms;            /* spent waiting since the last real answer */
     bool has_ephemerals;          /* or may have had */
     uint64_t multi_read_works_on; /* a session_connection_number, or 0 */
+    int64_t round_trip_ms;        /* of the first multi-read on that connection */
     bool multi_read_was_cut, multi_read_refused;
     struct watches watches;
     struct arena *changes_arena; /* these three are for zk_take_changes */

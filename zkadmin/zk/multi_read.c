@@ -43,9 +43,7 @@ struct reading {
     VEC(size_t) ends;          /* `asked` after each request */
     size_t answered;           /* requests */
     uint64_t first_number;
-    int64_t started_ms;
-    size_t most_in_flight; /* requests; known, like the next, from the first answer on */
-    size_t znode_bytes;    /* expected in an answer; 0 before the first */
+    size_t znode_bytes; /* expected in an answer; 0 before the first */
     struct text request;
 };
 
@@ -79,9 +77,10 @@ static size_t znodes_per_request(const struct reading *reading)
 static bool has_room(const struct reading *reading)
 {
     size_t in_flight = reading->asked - reading->done;
+    size_t more = (size_t)reading->zk->round_trip_ms / ROUND_TRIP_MS_FOR_ONE_MORE;
     if (!is_proven(reading->zk))
         return in_flight == 0;
-    return in_flight < (reading->znode_bytes ? reading->most_in_flight * znodes_per_request(reading) : READS_WINDOW);
+    return in_flight < smaller(FEWEST_IN_FLIGHT + more, MOST_IN_FLIGHT) * znodes_per_request(reading);
 }
 
 static void put(struct reading *reading, const void *bytes, size_t length)
@@ -155,11 +154,6 @@ static int take_answer(struct reading *reading, const struct answer *answer)
         return answer->code != ZOK ? answer->code : ZMARSHALLINGERROR;
     const struct read *read = reading->read;
     size_t end = reading->ends.items[reading->answered++];
-    if (!reading->most_in_flight) {
-        size_t round_trip_ms = (size_t)(clock_steady_ms() - reading->started_ms);
-        reading->most_in_flight =
-            smaller(FEWEST_IN_FLIGHT + round_trip_ms / ROUND_TRIP_MS_FOR_ONE_MORE, MOST_IN_FLIGHT);
-    }
     /* Large znodes count at once, and are forgotten slowly. */
     size_t mean = answer->length / (end - reading->done) + 1;
     reading->znode_bytes = mean > reading->znode_bytes ? mean : (mean + 3 * reading->znode_bytes) / 4;
@@ -177,11 +171,12 @@ static int take_answer(struct reading *reading, const struct answer *answer)
     return ZOK;
 }
 
-/* ZOK, or the code that ended it. False if the time ran out. */
+/* `code` gets ZOK, or what ended it. False if the time ran out. */
 static bool exchange(struct reading *reading, int *code, struct error *err)
 {
     struct zk *zk = reading->zk;
     uint64_t connection = session_connection_number(zk->session);
+    int64_t started_ms = clock_steady_ms();
     for (*code = ZOK; *code == ZOK && reading->done < reading->read->count;) {
         if (reading->asked == reading->done && connection != session_connection_number(zk->session))
             *code = ZCONNECTIONLOSS; /* unnoticed, and this may be another server */
@@ -195,8 +190,10 @@ static bool exchange(struct reading *reading, int *code, struct error *err)
         for (size_t i = 0; *code == ZOK && i < answers->count; i++)
             if (answers->items[i].number == reading->first_number + reading->answered)
                 *code = take_answer(reading, &answers->items[i]);
-        if (reading->done > reading->first)
+        if (reading->done > reading->first && zk->multi_read_works_on != connection) {
             zk->multi_read_works_on = connection;
+            zk->round_trip_ms = clock_steady_ms() - started_ms;
+        }
     }
     return true;
 }
@@ -211,8 +208,7 @@ enum attempt multi_read_rest(struct zk *zk, struct arena *arena, const struct re
                               .first = *done,
                               .asked = *done,
                               .done = *done,
-                              .first_number = zk->next_number,
-                              .started_ms = clock_steady_ms()};
+                              .first_number = zk->next_number};
     int code;
     bool in_time = exchange(&reading, &code, err);
     arena_free(reading.scratch);
