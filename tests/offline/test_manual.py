@@ -115,3 +115,11 @@ def test_the_reference_lists_the_keys_of_the_config_file(zkadmin):
     keys = zkadmin("describe", "--config", "-", stdin="no-such-key = 1").expect(2).err.split("the keys are ")[1]
     section = REFERENCE.read_text().split("## The config file\n")[1].split("\n## ")[0]
     assert set(re.findall(r"`([a-z][a-z-]+)`", section)) == set(keys.strip().split(", "))
+
+
+def test_the_architecture_names_every_folder_and_only_files_that_exist():
+    page, sources = (ROOT / "docs/architecture.md").read_text(), ROOT / "zkadmin"
+    assert [folder.name for folder in sources.iterdir() if f"`{folder.name}/`" not in page] == []
+    named = re.findall(r"`([a-z_/]+/\w+\.(?:[ch]|py))`", page)
+    assert len(named) > 40
+    assert [path for path in named if not (sources / path).exists() and not (ROOT / path).exists()] == []

@@ -31,11 +31,6 @@ bool verdict_permits(struct verdict verdict, const struct guards *guards, const 
            (verdict.harm == HARM_DOWNTIME && guards_allow_downtime(guards, topic));
 }
 
-enum error_kind verdict_refusal(struct verdict verdict)
-{
-    return verdict.kind == VERDICT_UNKNOWN ? ERR_UNREACHABLE : ERR_REFUSED;
-}
-
 const char *fact_source_text(struct arena *arena, const struct cluster *cluster, enum fact missing)
 {
     if (missing == FACT_ZNODE)

@@ -36,7 +36,6 @@ struct verdict verdict_worse(struct verdict a, struct verdict b); /* `a` if they
 
 /* It is safe, or the operator has allowed the harm that it does or may do. `topic` may be NULL. */
 bool verdict_permits(struct verdict verdict, const struct guards *guards, const char *topic);
-enum error_kind verdict_refusal(struct verdict verdict); /* exit 3 for what is unknown, else 1 */
 /* "give --command-config so that the brokers tell it, or state it with --min-isr" */
 const char *fact_source_text(struct arena *arena, const struct cluster *cluster, enum fact missing);
 /* How to learn the missing fact, and the flag that accepts the harm. NULL if there is neither. */
