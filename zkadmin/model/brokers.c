@@ -4,14 +4,6 @@
 
 #include <string.h>
 
-bool brokers_contain(struct broker_list list, broker_id id)
-{
-    for (size_t i = 0; i < list.count; i++)
-        if (list.items[i] == id)
-            return true;
-    return false;
-}
-
 size_t brokers_count_missing(struct broker_list list, struct broker_list wanted)
 {
     size_t missing = 0;
@@ -88,15 +80,6 @@ struct broker_list brokers_led_by(struct arena *arena, broker_id leader, struct 
 int compare_by_id(const void *a, const void *b)
 {
     return COMPARE(*(const broker_id *)a, *(const broker_id *)b);
-}
-
-void *find_by_id(const void *items, size_t count, size_t size, int32_t id)
-{
-    if (count == 0)
-        return NULL;
-    size_t guess = (size_t)((int64_t)id - *(const int32_t *)items);
-    const void *guessed = guess < count ? (const char *)items + guess * size : items;
-    return *(const int32_t *)guessed == id ? (void *)guessed : bsearch(&id, items, count, size, compare_by_id);
 }
 
 struct broker_list brokers_sorted_unique(struct arena *arena, struct broker_list list)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 typedef int32_t broker_id; /* Kafka's number, which may be sparse */
 enum { NO_BROKER = -1 };
@@ -15,10 +16,25 @@ struct broker_list {
 
 int compare_by_id(const void *a, const void *b); /* 32-bit ids, or structs that begin with theirs */
 /* In a vector sorted that way; NULL if it is not there. Ids mostly have no gaps, and then it takes no search. */
-void *find_by_id(const void *items, size_t count, size_t size, int32_t id);
+static inline void *find_by_id(const void *items, size_t count, size_t size, int32_t id)
+{
+    if (count == 0)
+        return NULL;
+    size_t guess = (size_t)((int64_t)id - *(const int32_t *)items);
+    const void *guessed = guess < count ? (const char *)items + guess * size : items;
+    return *(const int32_t *)guessed == id ? (void *)guessed : bsearch(&id, items, count, size, compare_by_id);
+}
 #define VEC_FIND_ID(vec, id) find_by_id((vec)->items, (vec)->count, sizeof(*(vec)->items), (id))
 
-bool brokers_contain(struct broker_list list, broker_id id);
+/* Inline, like find_by_id, since it runs several times for each replica. */
+static inline bool brokers_contain(struct broker_list list, broker_id id)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i] == id)
+            return true;
+    return false;
+}
+
 bool brokers_contain_all(struct broker_list list, struct broker_list wanted);
 bool brokers_equal(struct broker_list a, struct broker_list b); /* in the same order */
 bool brokers_same_set(struct broker_list a, struct broker_list b);
