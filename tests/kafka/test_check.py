@@ -49,14 +49,20 @@ def test_one_replica_with_a_minimum_of_two_takes_writes_until_it_is_copied(kafka
     ledger.fill(topic, 5000)
     zkadmin("check", *NO_SKEW).expect(1, "WARNING too-few-replicas", f"{topic}-0 (1 of 2)", "under_min_isr=0")
 
-    run = zkadmin.start("execute", zkadmin.plan({(topic, 0): [2]}), "--yes", "--throttle", "10K")
-    run.wait_for("acks=all will fail during the copy")
+    execute = ("execute", zkadmin.plan({(topic, 0): [2]}), "--yes", "--throttle", "10K")
+    zkadmin(*execute).expect(1, "--allow-downtime")
+    assert takes_writes(kafka, topic)
+    run = zkadmin.start(*execute, "--allow-downtime")
     run.wait_until(lambda: not takes_writes(kafka, topic), "writes to fail")
     assert "under-min-isr" in remedies(zkadmin)
     zkadmin("throttle", "100M", "--yes").expect(0)
     run.wait().expect(0)
 
-    follow_advice(zkadmin, "too-few-replicas")
+    (add_replicas,) = fixes_in(remedies(zkadmin)["too-few-replicas"])
+    kafka.set_config(f"topics/{topic}", {"min.insync.replicas": "1"})  # for the copy, as the remedy says
+    paste(zkadmin, add_replicas).expect(0)
+    kafka.set_config(f"topics/{topic}", MIN_ISR)
+    assert "too-few-replicas" not in remedies(zkadmin)
     assert takes_writes(kafka, topic)
     ledger.read_back()
 

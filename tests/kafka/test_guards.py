@@ -21,7 +21,7 @@ def minimum_isr_comes_from_server_properties(kafka, zkadmin):
     zkadmin("check", *ASKING).expect(0)
     shrink = zkadmin.plan({("kept", 0): [1]})
     zkadmin("execute", shrink, "--dry-run", "--ask-brokers", "no").expect(3, "--min-isr")
-    zkadmin("execute", shrink, "--yes").expect(1, "min.insync.replicas", "kept-0 (1 of 2")
+    zkadmin("execute", shrink, "--yes").expect(1, "min.insync.replicas is 2", "kept-0")
     kafka.set_config("brokers/2", {"min.insync.replicas": "1"})
     wait_until(lambda: "config-mismatch" in findings(zkadmin), "the mismatch", 30, 0.5)
     assert findings(zkadmin)["config-mismatch"]["message"].endswith("2 on brokers 1,3; 1 on broker 2")

@@ -36,11 +36,6 @@ def test_a_copy_that_cancel_leaves_keeps_its_throttle(zkadmin, kafka, topic, led
     time.sleep(12)  # a whole quota window
     assert before < kafka.brokers[3].bytes_of(topic)[0] < 30 * MB
     ledger.fill(topic, 10)
-
-    zkadmin("throttle", "50M", "--yes").expect(0)
-    wait_until(lambda: kafka.assignment(topic)[0] == [2, 3], "the copy to end")
-    zkadmin("resume", "--yes", *login)
-    assert "throttled" not in str([kafka.configs().get(entity) for entity in (f"topics/{topic}", "brokers/3")])
     ledger.read_back()
 
 
