@@ -7,9 +7,12 @@ import struct
 import pytest
 from kazoo.security import make_digest_acl
 
+import support.proxy
 from rig.zookeeper import Ensemble
 from support.cluster import Cluster, round_robin, state_path
 from support.proxy import MULTI_READ, Proxy
+
+GET_DATA = 4
 
 
 class OldServer(Proxy):
@@ -35,8 +38,8 @@ def large(foo):
     return foo
 
 
-def znodes_through(zkadmin, proxy, code=0):
-    return json.loads(zkadmin("snapshot", "--zookeeper", proxy.address).expect(code).out)["znodes"]
+def znodes_through(zkadmin, proxy):
+    return json.loads(zkadmin("snapshot", "--zookeeper", proxy.address).expect(0).out)["znodes"]
 
 
 def test_thousands_of_states_take_a_few_requests(zkadmin, large, proxy):
@@ -81,6 +84,18 @@ def test_a_move_to_an_old_server_in_mid_read_changes_no_result(zkadmin, zookeepe
     with OldServer(zookeeper, large, knows) as upgrading:
         assert znodes_through(zkadmin, upgrading) == znodes_through(zkadmin, proxy)
         assert len(upgrading.multi_reads) == knows + 2  # one was cut off, and one tried the next server
+
+
+@pytest.mark.parametrize("kept", [16, 60, 200])
+def test_an_answer_that_is_cut_short_is_read_again_singly(zkadmin, large, proxy, monkeypatch, kept):
+    expected, send = znodes_through(zkadmin, proxy), support.proxy._send
+    first_result = struct.pack(">i?i", GET_DATA, False, 0)
+    monkeypatch.setattr(
+        support.proxy, "_send", lambda to, frame: send(to, frame[: kept if frame[16:25] == first_result else None])
+    )
+    proxy.multi_reads.clear()
+    assert znodes_through(zkadmin, proxy) == expected
+    assert len(proxy.multi_reads) == 1
 
 
 def test_a_snapshot_does_not_take_the_refusal_for_a_change(zkadmin, zookeeper, foo):

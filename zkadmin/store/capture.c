@@ -8,7 +8,10 @@
 #include "store/run_load.h"
 #include "zkfiles/data_tree.h"
 
-enum { MOST_ATTEMPTS = 4, ALL_LEVELS = 64 };
+enum {
+    MOST_ATTEMPTS = 4, /* each reads all topics, and beside a run with quick batches none may ever find them at rest */
+    ALL_LEVELS = 64,   /* far deeper than any tree of Kafka's */
+};
 
 struct subtree {
     const char *path;

@@ -5,7 +5,11 @@
 
 #include <string.h>
 
-enum { MOST_RIVALS = 9, LONGEST_HEAD_START_MS = 1000, LONGEST_GRACE_MS = 2000 };
+enum {
+    MOST_RIVALS = 9,              /* sessions that try at once: no ensemble has more voters */
+    LONGEST_HEAD_START_MS = 1000, /* a server that works has answered by then, also far away and with a login */
+    LONGEST_GRACE_MS = 2000,      /* for our session to come back, once another has found a server */
+};
 
 static int64_t smaller(int64_t a, int64_t b)
 {

@@ -188,7 +188,8 @@ static bool exchange(struct reading *reading, int *code, struct error *err)
         if (!answers)
             return false;
         for (size_t i = 0; *code == ZOK && i < answers->count; i++)
-            if (answers->items[i].number == reading->first_number + reading->answered)
+            if (reading->answered < reading->ends.count &&
+                answers->items[i].number == reading->first_number + reading->answered)
                 *code = take_answer(reading, &answers->items[i]);
         if (reading->done > reading->first && zk->multi_read_works_on != connection) {
             zk->multi_read_works_on = connection;

@@ -7,7 +7,7 @@
 
 #include <openssl/ssl.h>
 
-enum { CLOSE_WAIT_MS = 1000 };
+enum { CLOSE_WAIT_MS = 1000 }; /* for the server to drop our lock; a frozen one must not hold up the exit */
 
 static struct zk *try_to_connect(const struct connection *connection, bool *login_failed, struct error *err)
 {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONG_LIST = 4096 }; /* bytes */
+enum { LONG_LIST = 4096 }; /* bytes. A shorter one is quick to pass again, and must not displace a long one */
 
 enum json_kind json_kind_of(struct json value)
 {
@@ -162,7 +162,7 @@ void json_find_each(struct json object, const char *const *keys, size_t required
         if (keys[i])
             values[i] = member;
     }
-    for (size_t i = 0; object.at && i < required; i++)
+    for (size_t i = 0; object.at && i < required && keys[i]; i++)
         if (!values[i].at)
             json_fail(object, "the key \"%s\" is missing", keys[i]);
 }
