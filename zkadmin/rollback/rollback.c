@@ -69,7 +69,10 @@ static void send_back(struct undo_builder *builder, const struct move *move, bro
     const struct cluster *cluster = builder->present->cluster;
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
     bool well_led = partition_leader(cluster, partition) == leader;
-    if (!flight && brokers_equal(partition->replicas, move->target) && well_led &&
+    /* An election that the undone run has asked for is about to take the leader away. */
+    bool stays_led =
+        leader == brokers_first(move->target) || !plan_find(&cluster->election.moves, move->topic, move->partition);
+    if (!flight && brokers_equal(partition->replicas, move->target) && well_led && stays_led &&
         rests_in_dirs(builder->present, move))
         return;
     const char *why = hindrance(builder, move, leader, flight);
