@@ -1,7 +1,9 @@
 #include "cost/plan_cost.h"
 
 #include "base/clock.h"
+#include "model/bounds.h"
 #include "model/disks.h"
+#include "model/throttles.h"
 
 #include <math.h>
 
@@ -59,6 +61,7 @@ struct partition_change {
     struct broker_list held, before, after; /* `held` is on disk now, which in mid-move is more than `before` */
     broker_id source;
     int64_t bytes;
+    int32_t weight;
     struct log_growth growth;
 };
 
@@ -83,8 +86,23 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
     add_bytes(&plan_cost->bytes_copied, change->bytes);
     add_bytes(&broker->bytes_in, change->bytes);
     struct broker_change *source = plan_cost_broker(plan_cost, change->source);
-    if (source)
+    broker->weight_in += change->weight;
+    if (source) {
         add_bytes(&source->bytes_out, change->bytes);
+        source->weight_out += change->weight;
+    }
+}
+
+/* A copy keeps the old leader first. One that is dropped hands over without an election. */
+static void count_steps(const struct plan_cost_input *input, struct plan_cost *plan_cost,
+                        struct partition_change *change)
+{
+    bool copies = !brokers_contain_all(change->before, change->after);
+    bool keeps_leader = brokers_first(change->after) == change->source;
+    change->weight = weight_of_copy(input->pacing, input->sizes ? change->bytes : SIZE_UNKNOWN);
+    plan_cost->weight_in_batches += copies ? weight_in_batch(change->weight) : 0;
+    plan_cost->reorders += copies ? !keeps_leader : !brokers_equal(change->before, change->after);
+    plan_cost->elections += !keeps_leader && brokers_contain(change->after, change->source);
 }
 
 static void count_partition(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost,
@@ -103,6 +121,8 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
     change.after = move ? move->target : change.before;
     if (change.source == NO_BROKER)
         change.source = brokers_first(change.before);
+    if (move && input->pacing)
+        count_steps(input, plan_cost, &change);
     if (change.bytes == SIZE_UNKNOWN) {
         plan_add(arena, &plan_cost->unsized, topic, partition->id);
         change.bytes = 0;
@@ -182,32 +202,68 @@ static struct disk_fill peak_fill(const struct plan_cost_input *input, const str
     return fill;
 }
 
-/* A throttle holds for each broker and direction, so the busiest of those sets the time. */
-static int64_t time_at_rate_ms(const struct plan_cost *plan_cost, double rate)
+/* THROTTLE_OFF if there is none. The default gives way to a lower rate that the broker has. */
+static int64_t rate_on(struct arena *arena, const struct plan_cost_input *input, broker_id id, const char *key)
 {
-    int64_t busiest = 0;
+    const struct pacing *pacing = input->pacing;
+    if (!pacing || !pacing->throttle_is_default || input->cluster->configs_unread)
+        return pacing ? pacing->throttle : input->throttle;
+    const char *own = config_get(cluster_config(input->cluster, broker_entity(arena, id)), key);
+    return most(throttle_within_limit(input->cluster, key, own, pacing->throttle), 1);
+}
+
+/* A throttle holds for each broker and direction, so the slowest of those sets the time. Gives its bytes. */
+static int64_t find_slowest(struct arena *arena, const struct plan_cost_input *input, int64_t *throttle,
+                            const struct plan_cost *plan_cost)
+{
+    int64_t slowest_bytes = 0;
+    *throttle = input->pacing ? input->pacing->throttle : input->throttle;
     VEC_EACH (broker, &plan_cost->brokers) {
-        busiest = broker->bytes_in > busiest ? broker->bytes_in : busiest;
-        busiest = broker->bytes_out > busiest ? broker->bytes_out : busiest;
+        for (int sends = 0; sends < 2; sends++) {
+            int64_t bytes = sends ? broker->bytes_out : broker->bytes_in;
+            int64_t rate = bytes ? rate_on(arena, input, broker->id, sends ? KEY_LEADER_RATE : KEY_FOLLOWER_RATE) : 0;
+            if ((double)bytes / (double)most(rate, 1) > (double)slowest_bytes / (double)most(*throttle, 1)) {
+                slowest_bytes = bytes;
+                *throttle = rate;
+            }
+        }
     }
-    double ms = (double)busiest * (double)SECOND_MS / rate;
+    return slowest_bytes;
+}
+
+static int64_t time_at_rate_ms(int64_t bytes, double rate)
+{
+    double ms = (double)bytes * (double)SECOND_MS / rate;
     return ms < (double)INT64_MAX ? (int64_t)ms : INT64_MAX;
 }
 
-static int64_t copy_time_ms(const struct plan_cost *plan_cost)
+static void estimate_run(const struct pacing *pacing, struct plan_cost *plan_cost)
 {
-    return plan_cost->has_sizes && plan_cost->throttle > 0 ? time_at_rate_ms(plan_cost, (double)plan_cost->throttle)
-                                                           : -1;
+    int64_t on_busiest = 0, gaining = 0, losing = 0;
+    VEC_EACH (broker, &plan_cost->brokers) {
+        on_busiest = most(on_busiest, most(broker->weight_in, broker->weight_out));
+        gaining += broker->peak.leaders > broker->before.leaders;
+        losing += broker->peak.leaders > broker->after.leaders;
+    }
+    struct batch_work copying =
+        copy_phase_work(pacing, batches_needed(pacing, (double)plan_cost->weight_in_batches, (double)on_busiest),
+                        (double)plan_cost->copies);
+    struct batch_work leaders = leader_phase_work(pacing, (double)plan_cost->reorders, (double)plan_cost->elections,
+                                                  gaining ? (double)least(gaining, losing) : INFINITY);
+    plan_cost->batches = (int64_t)(copying.batches + leaders.batches);
+    double ms = batches_ms(copying, pacing, USUAL_PARTITION_MS) + batches_ms(leaders, pacing, USUAL_PARTITION_MS);
+    if (plan_cost->batches > 0 && (plan_cost->copies == 0 || plan_cost->copy_ms >= 0))
+        plan_cost->run_ms = bytes_sum(most(plan_cost->copy_ms, 0), (int64_t)fmax(ms - (double)pacing->pause_ms, 0));
 }
 
 /* A copy gains only what producers leave of its rate. If they leave nothing, which has a warning of its own, it is
  * taken to end when they slow down. A run also needs room for the time that it takes to turn a copy back. */
-static int64_t growth_time_ms(const struct plan_cost *plan_cost)
+static int64_t growth_time_ms(const struct plan_cost *plan_cost, int64_t slowest_bytes)
 {
     enum { LONGEST_DELAY_FACTOR = 10 };
     double rate = plan_cost->throttle > 0 ? (double)plan_cost->throttle : UNTHROTTLED_RATE;
     double gain = fmax(rate - plan_cost->busiest_copy, rate / LONGEST_DELAY_FACTOR);
-    return bytes_sum(time_at_rate_ms(plan_cost, gain), TURN_BACK_MS);
+    return bytes_sum(time_at_rate_ms(slowest_bytes, gain), TURN_BACK_MS);
 }
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
@@ -216,17 +272,28 @@ struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input 
                                   .sizes_from_brokers = input->sizes && input->sizes->from_brokers,
                                   .has_all_topics = !input->topics,
                                   .moves_ended = input->moves_ended,
-                                  .throttle = input->throttle};
+                                  .run_ms = -1};
     list_brokers(arena, input, &plan_cost);
     count_partitions(arena, input, &plan_cost);
     measure_spread(&plan_cost, input->brokers);
-    plan_cost.growth_ms = growth_time_ms(&plan_cost);
+    int64_t slowest_bytes = find_slowest(arena, input, &plan_cost.throttle, &plan_cost);
+    plan_cost.growth_ms = growth_time_ms(&plan_cost, slowest_bytes);
     for (size_t i = 0; input->sizes && i < plan_cost.brokers.count; i++) {
         struct broker_change *change = &plan_cost.brokers.items[i];
         change->peak_fill = peak_fill(input, change, plan_cost.growth_ms);
         change->has_capacity = capacity_of(input->capacities, input->sizes->view, change->id) > 0 ||
                                capacity_of(NULL, input->cluster->view, change->id) > 0;
     }
-    plan_cost.copy_ms = copy_time_ms(&plan_cost);
+    plan_cost.copy_ms =
+        input->sizes && plan_cost.throttle > 0 ? time_at_rate_ms(slowest_bytes, (double)plan_cost.throttle) : -1;
+    if (input->pacing)
+        estimate_run(input->pacing, &plan_cost);
     return plan_cost;
+}
+
+bool plan_cost_batches_matter(const struct plan_cost *plan_cost)
+{
+    enum { NOTICEABLE_MS = 10 * 1000, NOTICEABLE_PART = 10 };
+    int64_t added_ms = plan_cost->run_ms - most(plan_cost->copy_ms, 0);
+    return plan_cost->batches > 1 && added_ms >= most(NOTICEABLE_MS, plan_cost->run_ms / NOTICEABLE_PART);
 }

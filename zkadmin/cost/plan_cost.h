@@ -1,5 +1,6 @@
 /* What a plan does to a cluster: each broker before, at the peak and after, and what that costs. */
 #pragma once
+#include "cost/batch_cost.h"
 #include "cost/disk_fill.h"
 #include "logs/log_growth.h"
 #include "model/transit.h"
@@ -15,9 +16,10 @@ struct broker_change {
     struct usage before, after;
     struct usage peak; /* with all of its old and new replicas at once: no order of batches needs more */
     int64_t copies_in, bytes_in, bytes_out;
-    bool has_capacity;          /* and sizes to hold against it */
-    struct log_growth growth;   /* of the replicas at the peak */
-    struct disk_fill peak_fill; /* with that growth, if it gets a copy */
+    int64_t weight_in, weight_out; /* of those copies; see cost/batch_cost.h */
+    bool has_capacity;             /* and sizes to hold against it */
+    struct log_growth growth;      /* of the replicas at the peak */
+    struct disk_fill peak_fill;    /* with that growth, if it gets a copy */
 };
 
 struct spread {
@@ -31,7 +33,8 @@ struct plan_cost_input {
     const struct sizes *sizes;           /* or NULL */
     const struct names *topics;          /* to count, sorted; NULL for all */
     struct broker_list brokers;          /* that shall end even; if empty, all but those that the plan empties */
-    int64_t throttle;                    /* bytes per second, or THROTTLE_OFF */
+    const struct pacing *pacing;         /* or NULL, if only the copies' time is wanted */
+    int64_t throttle;                    /* then: bytes per second, or THROTTLE_OFF */
     const struct capacities *capacities; /* as the operator gave them, or NULL */
     bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
     const struct produce_rates *rates; /* beside those of `sizes`; or NULL */
@@ -45,8 +48,10 @@ struct plan_cost {
     int64_t copies, drops, leader_changes, bytes_copied;
     struct spread before, after;
     bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
-    struct plan unsized; /* partitions that the sizes lack; they count as empty */
-    int64_t throttle;
+    struct plan unsized;     /* partitions that the sizes lack; they count as empty */
+    int64_t throttle;        /* of the broker that needs longest, which may have a lower rate of its own */
+    int64_t batches, run_ms; /* an estimate for the whole run; `run_ms` is -1 if the time of its copies is unknown */
+    int64_t weight_in_batches, reorders, elections; /* which that rests on */
     int64_t copy_ms;               /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
     int64_t growth_ms;             /* for how long producers add to the disks while a run could fill them */
     double busiest_copy;           /* the highest produce rate of a partition that is copied */
@@ -55,6 +60,7 @@ struct plan_cost {
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input);
 struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id); /* or NULL */
+bool plan_cost_batches_matter(const struct plan_cost *plan_cost); /* so that `copy_ms` alone would mislead */
 
 static inline void add_bytes(int64_t *total, int64_t bytes)
 {

@@ -6,7 +6,7 @@
 #include "store/run_load.h"
 #include "store/run_write.h"
 
-enum { RUNS_KEPT = 20 };
+enum { RUNS_KEPT = 20 }; /* a large run's record is megabytes of ZooKeeper's memory */
 
 /* `txn` holds the fence, so sending it again is harmless, and the version tells whether it was applied. */
 static enum commit commit_fenced(struct arena *arena, const struct job *job, struct run *run, struct txn *txn,

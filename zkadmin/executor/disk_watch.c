@@ -44,12 +44,15 @@ void disk_watch_look(struct disk_watch *watch, struct arena *scratch, const stru
     struct broker_list targets = {0};
     VEC_EACH (entry, &head->batch)
         targets = brokers_union(scratch, targets, brokers_without(scratch, entry->to, entry->from));
-    const struct asker *asker = watch->job->asker;
-    struct endpoints asked = asker_endpoints(scratch, asker, s->cluster);
-    VEC_KEEP_IF(endpoint, &asked,
-                brokers_contain(targets, endpoint->id) && needs_own_question(s, sample, endpoint->id));
+    VEC(broker_id) asked = {0};
+    VEC_EACH (id, &targets)
+        if (needs_own_question(s, sample, *id))
+            VEC_PUSH(scratch, &asked, *id);
     struct question question = {.parts = VIEW_LOG_DIRS, .timeout_ms = TIMEOUT_MS, .wait_for_all = true};
-    const struct cluster_view *whole = asked.count > 0 ? kafka_ask(scratch, asker->kafka, &asked, &question) : NULL;
+    const struct cluster_view *whole = asked.count == 0
+                                           ? NULL
+                                           : asker_ask_some(scratch, watch->job->asker, s->cluster,
+                                                            (struct broker_list){asked.items, asked.count}, question);
     VEC_EACH (id, &targets) {
         struct room room = room_of(view_disks(whole, *id) ? whole : sample, &s->run->head.guards.capacities, *id);
         struct arrival_list copies = copies_to(scratch, s, sample, *id);

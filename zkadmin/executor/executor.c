@@ -21,7 +21,6 @@
 #include "steps/reliance.h"
 #include "store/commit.h"
 #include "store/run_load.h"
-#include "watcher/sampler.h"
 #include "watcher/wait.h"
 
 struct executor {
@@ -30,7 +29,6 @@ struct executor {
     const struct run_body *body;
     struct move_queue move_queue;
     struct wait wait;
-    struct sampler sampler;
     struct strain_watch strain_watch;
     struct disk_mover disk_mover;
     struct disk_watch disk_watch;
@@ -38,7 +36,8 @@ struct executor {
     struct isr_guard isr_guard;
     struct own_notices notices;
     struct left_behind left_behind;
-    bool told_of_denial;
+    bool told_of_denial, timed_broker_trip;
+    int64_t broker_trip_ms; /* to ZooKeeper; negative if it is not known */
     int64_t wrote_ms, batch_ended_ms;
     int64_t read_ms; /* when the first look since our last write ended */
     int64_t probed_ms;
@@ -59,26 +58,37 @@ static const char *reason_to_stop(const struct executor *x)
     return x->disk_watch.alarm ? x->disk_watch.alarm : wait_reason_to_stop(&x->wait);
 }
 
-static struct plan partitions_to_sample(const struct executor *x, const struct situation *s)
-{
-    struct plan partitions = {0};
-    VEC_EACH (entry, &s->run->head.batch) {
-        const struct move *move = &x->body->plan.items[entry->move];
-        plan_add(x->scratch, &partitions, move->topic, move->partition);
-    }
-    copy_watch_list_waiting(x->scratch, &x->copies->watch, &partitions);
-    return partitions;
-}
-
 /* Adds what the brokers tell to what ZooKeeper showed. A run that is to stop does not wait for them. */
-static void hear_brokers(struct executor *x, struct situation *s)
+static void hear_brokers(struct executor *x, struct situation *s, struct cluster *cluster)
 {
-    if (!s->stop && sampler_is_due(&x->sampler)) {
-        struct plan partitions = partitions_to_sample(x, s);
-        sampler_take(&x->sampler, s->cluster, &partitions);
-        disk_watch_look(&x->disk_watch, x->scratch, s, x->sampler.latest.view);
+    s->survey = run_copies_survey(x->scratch, x->copies, s, x->batch_ended_ms);
+    cluster->view = s->survey;
+    s->stop = reason_to_stop(x);
+    if (!s->stop && !x->copies->must_survey && run_copies_are_sampled(&s->run->head) &&
+        sampler_is_due(&x->copies->watch.sampler)) {
+        run_copies_sample(x->scratch, x->copies, s);
+        disk_watch_look(&x->disk_watch, x->scratch, s, x->copies->watch.sampler.latest.view);
         s->stop = x->disk_watch.alarm;
     }
+    disk_mover_look(&x->disk_mover, x->scratch, s);
+}
+
+static bool estimate_notice_delay(struct executor *x, struct situation *s)
+{
+    const struct run_head *head = &s->run->head;
+    bool awaits_throttle = (head->batch.kind == BATCH_DATA && !head->batch.submitted) || head->disk_moves.count > 0;
+    size_t count = 0;
+    if ((awaits_throttle || x->notices.count > FEW_NOTICES) && !notices_count(x->scratch, x->job->zk, &count, x->err))
+        return false;
+    if (awaits_throttle && count > FEW_NOTICES && x->job->asker && !x->timed_broker_trip && !s->stop) {
+        const struct batch_entry *entry = head->batch.items;
+        x->timed_broker_trip = true;
+        x->broker_trip_ms = asker_time_zookeeper_trip(
+            x->job->asker, s->cluster, head->batch.count ? brokers_first(entry->to) : head->disk_moves.items->broker,
+            head->batch.count ? x->body->plan.items[entry->move].topic : head->disk_moves.items->topic);
+    }
+    s->notice_delay_ms = notice_delay_ms(count, x->broker_trip_ms);
+    return true;
 }
 
 static bool look(struct executor *x, const struct run *run, struct situation *situation)
@@ -96,8 +106,6 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
     struct cluster *cluster = load_for_step(x->scratch, &source, run, &moves_read, x->err);
     if (!cluster || !require_zookeeper_controller(cluster, x->err))
         return false;
-    if (!stop)
-        run_copies_survey(x->copies, &x->sampler, &x->move_queue, head, x->batch_ended_ms, cluster);
     int64_t now = clock_steady_ms();
     x->read_ms = x->read_ms > x->wrote_ms ? x->read_ms : now;
     *situation = (struct situation){
@@ -113,16 +121,12 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         .waited_ms = x->wait.watcher.look_began_ms - x->read_ms,
         .after_conflict = x->setbacks > 0,
         .now_ms = now,
-        .survey = x->copies->watch.survey,
         .range = &x->strain_watch.memory,
         .notices = &x->notices,
     };
-    hear_brokers(x, situation);
-    disk_mover_look(&x->disk_mover, x->scratch, situation);
+    hear_brokers(x, situation, cluster);
     own_notices_count_brokers(&x->notices, cluster->brokers.count, now);
-    bool awaits_throttle = (head->batch.kind == BATCH_DATA && !head->batch.submitted) || head->disk_moves.count > 0;
-    return (!awaits_throttle && x->notices.count <= FEW_NOTICES) ||
-           notices_delay(x->scratch, x->job->zk, &situation->notice_delay_ms, x->err);
+    return estimate_notice_delay(x, situation);
 }
 
 /* With sizes, a batch is slow only after twice the time that its bytes take at the throttle. */
@@ -156,7 +160,7 @@ static const char *dead_leader_text(struct arena *arena, const struct situation 
 static void show_status(struct executor *x, const struct situation *s, const struct step *step)
 {
     struct status status = move_queue_status(&x->move_queue, s);
-    bool copying = run_copies_measure(x->scratch, x->copies, &x->sampler.latest, &x->move_queue, s, &status);
+    bool copying = run_copies_measure(x->scratch, x->copies, &x->move_queue, s, &status);
     status.obstacle = step->kind == STEP_WAIT ? step->reason : NULL;
     status.obstacle_is_routine = step->wait_ms > 0 || !window_contains(s->run->head.pacing.window, s->minute_of_day);
     if (step->kind == STEP_WAIT && status.in_flight > 0) {
@@ -169,6 +173,9 @@ static void show_status(struct executor *x, const struct situation *s, const str
     }
     disk_status(s, &status);
     watcher_estimate(&x->wait.watcher, &status);
+    if (copying && status.left_ms >= 0)
+        status.left_ms +=
+            (int64_t)batches_ms(leader_phase_of(x->scratch, s->run), &s->run->head.pacing, USUAL_PARTITION_MS);
     copy_watch_screen_time(&x->copies->watch, &x->wait.watcher, &status);
     if (copying)
         copy_watch_fill_time(&x->copies->watch, &status);
@@ -305,7 +312,10 @@ static enum turn take_turn(struct executor *x)
     if (!look(x, run, &situation))
         return TURN_CUT_SHORT;
     struct step step = next_step(x->scratch, &situation);
-    if (brokers_tell_news(x, &situation, &step))
+    /* A disk may have filled since the batch was staged, so copies begin only on a survey of this very turn. */
+    bool begins_copies = step.kind == STEP_REASSIGN && step.head.batch.kind == BATCH_DATA && x->job->asker;
+    x->copies->must_survey = begins_copies && !x->copies->must_survey;
+    if (x->copies->must_survey || brokers_tell_news(x, &situation, &step))
         return TURN_AGAIN;
     move_queue_learn(&x->move_queue, &situation, &step);
     if (step.kind == STEP_READ_ALL)
@@ -316,8 +326,10 @@ static enum turn take_turn(struct executor *x)
     int64_t wait_ms = strain_watch_look(&x->strain_watch, x->scratch, &situation);
     if (step.wait_ms > 0)
         wait_ms = least(wait_ms, most(step.wait_ms - (clock_steady_ms() - situation.now_ms), 1));
+    if (run_copies_are_sampled(&run->head))
+        wait_ms = sampler_shorten_wait(&x->copies->watch.sampler, wait_ms);
     if (wait_ms > 0)
-        wait_for_change(&x->wait, sampler_shorten_wait(&x->sampler, wait_ms));
+        wait_for_change(&x->wait, wait_ms);
     return TURN_AGAIN;
 }
 
@@ -332,7 +344,7 @@ static const char *still_set_text(const struct executor *x)
 bool execute_run(struct arena *arena, const struct job *job, const struct run_body *body, struct ending *ending,
                  struct error *err)
 {
-    struct run_copies *copies = run_copies_new(arena, body);
+    struct run_copies *copies = run_copies_new(arena, job->asker, body);
     struct executor x = {
         .arena = arena,
         .wait = wait_new(arena, job->zk, job->deadline_ms, job->observer),
@@ -340,7 +352,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .body = &copies->body,
         .copies = copies,
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
-        .sampler = sampler_new(arena, job->asker),
+        .broker_trip_ms = -1,
         .disk_mover = {.arena = arena, .job = job, .trends = &x.disk_watch.trends},
         .disk_watch = {.job = job, .trends = {.arena = arena}},
         .strain_watch = strain_watch_new(arena, job),

@@ -5,8 +5,6 @@
 #include "model/paths.h"
 #include "store/source.h"
 
-enum { ROUND_TRIPS_TIMED = 3 };
-
 /* ZooKeeper numbers the notices, so ours are found among the newest. One that is missed is left to Kafka. */
 void notices_find_own(struct arena *arena, struct zk *zk, const struct config_writes *writes, struct arena *lasting,
                       struct own_notices *own)
@@ -35,20 +33,18 @@ void notices_find_own(struct arena *arena, struct zk *zk, const struct config_wr
     }
 }
 
+bool notices_count(struct arena *arena, struct zk *zk, size_t *count, struct error *err)
+{
+    struct znode folder = {.path = PATH_CONFIG_CHANGES};
+    bool ok = zk_read(zk, arena, &(struct read){.nodes = &folder, .count = 1}, err);
+    *count = ok ? (size_t)folder.child_count : 0;
+    return ok;
+}
+
 bool notices_delay(struct arena *arena, struct zk *zk, int64_t *delay_ms, struct error *err)
 {
-    *delay_ms = 0;
-    struct znode folder = {.path = PATH_CONFIG_CHANGES};
-    int64_t round_trip_ms = INT64_MAX;
-    for (int i = 0; i < ROUND_TRIPS_TIMED; i++) {
-        int64_t began = clock_steady_ms();
-        if (!zk_read(zk, arena, &(struct read){.nodes = &folder, .count = 1}, err))
-            return false;
-        if (folder.child_count <= FEW_NOTICES)
-            return true;
-        int64_t took_ms = clock_steady_ms() - began;
-        round_trip_ms = took_ms < round_trip_ms ? took_ms : round_trip_ms;
-    }
-    *delay_ms = notice_delay_ms((size_t)folder.child_count, round_trip_ms);
-    return true;
+    size_t count;
+    bool ok = notices_count(arena, zk, &count, err);
+    *delay_ms = notice_delay_ms(count, -1);
+    return ok;
 }

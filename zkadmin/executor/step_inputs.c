@@ -47,9 +47,9 @@ struct cluster *load_for_step(struct arena *arena, const struct source *source, 
     /* Any znode can trap a new controller, and an edit of a minimum ISR concerns partitions outside the run. */
     bool everything = run->head.deposing == DEPOSING_NEEDED || (moves_read->whole && edits_need_states(run));
 
-    /* Watches are few, and what they cover is read only once. A look at everything would use them up. */
+    /* What is watched is read again only when it changes. A look at everything is rare, and not worth its watches. */
     struct source details = *source;
-    details.watching &= !everything && (!moves_read->whole || run->head.batch.submitted);
+    details.watching &= !everything;
     struct load load = {.parts = LOAD_STATES | LOAD_CONFIGS,
                         .topics = everything ? NULL : &topics,
                         .partitions = everything ? NULL : &moves};

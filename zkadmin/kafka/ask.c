@@ -121,7 +121,7 @@ static struct broker_view silent_broker(broker_id id, struct answer why, unsigne
     };
 }
 
-static const char *address_of(struct arena *arena, const struct task *task, const struct endpoint *endpoint)
+static const char *address_of(struct arena *arena, const struct broker_task *task, const struct endpoint *endpoint)
 {
     if (task->outcome.status == ANSWER_NO_LISTENER)
         return NULL;
@@ -131,19 +131,19 @@ static const char *address_of(struct arena *arena, const struct task *task, cons
 }
 
 /* What came last counts. A probe waits anew after each answer, so its timeout is a whole one of silence. */
-static bool shows_life(const struct task *task)
+static bool shows_life(const struct broker_task *task)
 {
     enum answer_status status = task->outcome.status;
     return task->heard && status != ANSWER_OTHER_CLUSTER && status != ANSWER_UNREACHABLE &&
            !(status == ANSWER_TIMED_OUT && task->round->probe);
 }
 
-static const struct survey *survey_of(const struct task *task)
+static const struct survey *survey_of(const struct broker_task *task)
 {
     return task->outcome.status == ANSWER_OK ? task->data : NULL;
 }
 
-static struct broker_view view_of(struct arena *arena, const struct task *task, const struct endpoint *endpoint,
+static struct broker_view view_of(struct arena *arena, const struct broker_task *task, const struct endpoint *endpoint,
                                   unsigned parts)
 {
     struct answer answer = answer_copy(arena, task->outcome);
@@ -175,7 +175,7 @@ struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const s
     if (view->parts & VIEW_OFFLINE_REPLICAS)
         view->offline.answer = (struct answer){ANSWER_UNREACHABLE, "no broker told them in time", "try again"};
     for (size_t i = 0; i < round->count; i++) {
-        const struct task *task = &round->tasks[i];
+        const struct broker_task *task = &round->tasks[i];
         const struct survey *survey = survey_of(task);
         VEC_PUSH(arena, &view->brokers, view_of(arena, task, &brokers->items[i], view->parts));
         enum answer_status so_far = view->offline.answer.status;

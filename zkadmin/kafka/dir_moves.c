@@ -9,7 +9,7 @@ struct errand {
     struct partition_results results; /* sorted */
 };
 
-static bool send_moves(struct session *session, struct task *task)
+static bool send_moves(struct session *session, struct broker_task *task)
 {
     struct link *link = &session->link;
     struct errand *errand = task->data;
@@ -55,7 +55,7 @@ static void judge_error(struct arena *arena, struct dir_move *move, int16_t erro
                  "look for the cause in the broker's log");
 }
 
-static void judge(struct arena *arena, struct dir_move *move, const struct task *task)
+static void judge(struct arena *arena, struct dir_move *move, const struct broker_task *task)
 {
     if (task->outcome.status != ANSWER_OK) {
         move->result = DIR_MOVE_UNKNOWN;
@@ -103,14 +103,14 @@ bool kafka_move_to_dirs(struct arena *arena, struct kafka *kafka, const struct e
             VEC_PUSH(arena, &concerned, *broker);
     struct round *round = round_new(&concerned);
     round->work = send_moves;
-    for (struct task *task = round->tasks; task < round->tasks + round->count; task++)
+    for (struct broker_task *task = round->tasks; task < round->tasks + round->count; task++)
         task->data = errand_for(task->arena, moves, count, task->broker);
     pool_run(kafka, round, &concerned, timeout_ms, true);
 
     bool all_taken = true;
     for (size_t i = 0; i < count; i++) {
         conclude(&moves[i], DIR_MOVE_REFUSED, ANSWER_UNREACHABLE, "the broker is not registered", "start the broker");
-        for (const struct task *task = round->tasks; task < round->tasks + round->count; task++)
+        for (const struct broker_task *task = round->tasks; task < round->tasks + round->count; task++)
             if (task->broker == moves[i].broker)
                 judge(arena, &moves[i], task);
         all_taken &= moves[i].answer.status == ANSWER_OK;

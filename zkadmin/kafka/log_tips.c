@@ -41,7 +41,7 @@ static void learn(struct search *search, const struct partition_result *result, 
     search->asked_ms = newest->timestamp_ms < soon_ms && soon_ms < middle_ms ? soon_ms : middle_ms;
 }
 
-static bool search_logs(struct session *session, struct task *task)
+static bool search_logs(struct session *session, struct broker_task *task)
 {
     struct link *link = &session->link;
     struct searches *searches = task->data;
@@ -88,11 +88,11 @@ struct answer kafka_find_log_tips(struct arena *arena, struct kafka *kafka, cons
 {
     struct round *round = round_new(brokers);
     round->work = search_logs;
-    for (struct task *task = round->tasks; task < round->tasks + round->count; task++)
+    for (struct broker_task *task = round->tasks; task < round->tasks + round->count; task++)
         task->data = searches_for(task->arena, tips, task->broker);
     pool_run(kafka, round, brokers, timeout_ms, true);
     struct answer answer = {.status = ANSWER_OK};
-    for (const struct task *task = round->tasks; task < round->tasks + round->count; task++) {
+    for (const struct broker_task *task = round->tasks; task < round->tasks + round->count; task++) {
         if (task->outcome.status != ANSWER_OK) {
             answer = answer_copy(arena, task->outcome);
             continue;

@@ -25,7 +25,7 @@ struct worker {
     struct kafka *kafka;
     struct worker *next;
     pthread_cond_t wake;
-    struct task *waiting;
+    struct broker_task *waiting;
     bool only_probes, busy, late, retired;
     bool misled; /* at the last question, its address led to the wrong broker */
     /* Only its thread uses the rest, but for the endpoint, which never changes, and what is atomic. */
@@ -67,7 +67,7 @@ static void leave_round_locked(struct round *round)
     arena_free(round->arena);
 }
 
-static bool attempt(struct session *session, struct task *task)
+static bool attempt(struct session *session, struct broker_task *task)
 {
     struct channel *channel = &session->link.channel;
     channel->failure = (struct answer){.status = ANSWER_OK};
@@ -82,7 +82,7 @@ static bool attempt(struct session *session, struct task *task)
     return false;
 }
 
-static struct answer carry_out(struct worker *worker, struct task *task, int64_t now_ms)
+static struct answer carry_out(struct worker *worker, struct broker_task *task, int64_t now_ms)
 {
     struct channel *channel = &worker->session.link.channel;
     channel->arena = task->arena;
@@ -116,7 +116,7 @@ static void *serve(void *argument)
     struct kafka *kafka = worker->kafka;
     pthread_mutex_lock(&kafka->lock);
     while (!worker->retired) {
-        struct task *task = worker->waiting;
+        struct broker_task *task = worker->waiting;
         if (!task) {
             pthread_cond_wait(&worker->wake, &kafka->lock);
             continue;
@@ -221,7 +221,7 @@ static bool is_throttled(const struct worker *worker, int64_t at_ms)
 }
 
 /* A probe must not wait behind an earlier question, nor behind a quota. */
-static struct worker *choose_worker(struct kafka *kafka, struct task *task, const struct endpoint *endpoint)
+static struct worker *choose_worker(struct kafka *kafka, struct broker_task *task, const struct endpoint *endpoint)
 {
     if (task->round->apart)
         return start_worker(kafka, endpoint, true);
@@ -237,15 +237,15 @@ struct round *round_new(const struct endpoints *brokers)
     struct arena *arena = arena_new();
     struct round *round = ARENA_NEW(arena, struct round, 1);
     round->arena = arena;
-    round->tasks = ARENA_NEW(arena, struct task, brokers->count);
+    round->tasks = ARENA_NEW(arena, struct broker_task, brokers->count);
     round->count = brokers->count;
     round->users = 1;
     for (size_t i = 0; i < brokers->count; i++)
-        round->tasks[i] = (struct task){.round = round, .broker = brokers->items[i].id, .arena = arena_new()};
+        round->tasks[i] = (struct broker_task){.round = round, .broker = brokers->items[i].id, .arena = arena_new()};
     return round;
 }
 
-static void hand_out(struct kafka *kafka, struct task *task, const struct endpoint *endpoint)
+static void hand_out(struct kafka *kafka, struct broker_task *task, const struct endpoint *endpoint)
 {
     if (!endpoint->host || (endpoint->why_none && !task->round->probe)) {
         task->outcome = (struct answer){ANSWER_NO_LISTENER, arena_strdup(task->arena, endpoint->why_none),
@@ -261,7 +261,7 @@ static void hand_out(struct kafka *kafka, struct task *task, const struct endpoi
     }
 }
 
-static int64_t deadline_of(const struct task *task)
+static int64_t deadline_of(const struct broker_task *task)
 {
     const struct round *round = task->round;
     int64_t answered_ms = task->worker->session.link.signs.answered_ms;
@@ -275,7 +275,7 @@ static int64_t end_of_wait(const struct round *round, int64_t now_ms)
 {
     int64_t end_ms = 0;
     bool in_grace = now_ms < round->began_ms + LATE_GRACE_MS;
-    for (const struct task *task = round->tasks; task < round->tasks + round->count; task++) {
+    for (const struct broker_task *task = round->tasks; task < round->tasks + round->count; task++) {
         const struct worker *worker = task->worker;
         if (!worker || task->done)
             continue;
@@ -287,7 +287,7 @@ static int64_t end_of_wait(const struct round *round, int64_t now_ms)
     return end_ms;
 }
 
-static struct answer give_up(struct task *task)
+static struct answer give_up(struct broker_task *task)
 {
     task->worker->waiting = NULL;
     if (interrupt_requested())
@@ -300,7 +300,7 @@ static struct answer give_up(struct task *task)
                            "check that the broker is not overloaded, and that this machine can reach its address"};
 }
 
-static void collect(struct task *task)
+static void collect(struct broker_task *task)
 {
     const struct session *session = &task->worker->session;
     task->heard = session->link.signs.answers > task->answers_before;
@@ -326,13 +326,13 @@ void pool_run(struct kafka *kafka, struct round *round, const struct endpoints *
         steady_condition_wait(&kafka->progress, &kafka->lock,
                               end_ms - now_ms < INTERRUPT_CHECK_MS ? end_ms : now_ms + INTERRUPT_CHECK_MS);
     round->abandoned = true;
-    for (struct task *task = round->tasks; task < round->tasks + round->count; task++)
+    for (struct broker_task *task = round->tasks; task < round->tasks + round->count; task++)
         if (task->worker)
             collect(task);
     pthread_mutex_unlock(&kafka->lock);
 }
 
-bool task_is_in_the_way(const struct task *task)
+bool task_is_in_the_way(const struct broker_task *task)
 {
     struct worker *worker = task->worker;
     pthread_mutex_lock(&worker->kafka->lock);
@@ -345,7 +345,7 @@ void round_leave(struct kafka *kafka, struct round *round)
 {
     pthread_mutex_lock(&kafka->lock);
     /* A stuck thread keeps the round alive, but need not keep the others' answers. */
-    for (struct task *task = round->tasks; task < round->tasks + round->count; task++)
+    for (struct broker_task *task = round->tasks; task < round->tasks + round->count; task++)
         if (task->done)
             arena_reset(task->arena);
     leave_round_locked(round);

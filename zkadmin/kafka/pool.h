@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-struct task {
+struct broker_task {
     struct round *round;
     broker_id broker;
     bool in_background;  /* the broker has been late, and the caller may not wait for it */
@@ -28,10 +28,10 @@ struct round {
     struct arena *arena; /* the caller's to fill, before pool_run */
     void *order;
     /* Runs on a prepared session, and again if the connection had been lost. False if the channel failed. */
-    bool (*work)(struct session *session, struct task *task);
-    bool probe;         /* instead of any work */
-    bool apart;         /* of a probe: each task has a thread and a connection that end with it */
-    struct task *tasks; /* one for each endpoint, in their order */
+    bool (*work)(struct session *session, struct broker_task *task);
+    bool probe;                /* instead of any work */
+    bool apart;                /* of a probe: each task has a thread and a connection that end with it */
+    struct broker_task *tasks; /* one for each endpoint, in their order */
     size_t count;
     atomic_bool abandoned;
     /* The pool's own. */
@@ -44,5 +44,5 @@ struct round *round_new(const struct endpoints *brokers);
 void pool_run(struct kafka *kafka, struct round *round, const struct endpoints *brokers, int64_t timeout_ms,
               bool wait_for_all);
 /* On the task's thread: nobody waits for it any more, and someone waits for the next. */
-bool task_is_in_the_way(const struct task *task);
+bool task_is_in_the_way(const struct broker_task *task);
 void round_leave(struct kafka *kafka, struct round *round);

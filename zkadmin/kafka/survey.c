@@ -241,14 +241,14 @@ static bool ask_own_config(struct link *link, const struct question *question, s
 }
 
 /* The metadata of a large cluster is megabytes, and the same on every broker. */
-static bool ask_offline(struct session *session, struct task *task, struct offline_view *offline)
+static bool ask_offline(struct session *session, struct broker_task *task, struct offline_view *offline)
 {
     struct survey_order *order = task->round->order;
     if (session->link.versions.newest[API_METADATA] < METADATA_WITH_OFFLINE_REPLICAS) {
         offline->answer = too_old(task->arena, "1.0", "offline replicas");
         return true;
     }
-    const struct task *asker = NULL;
+    const struct broker_task *asker = NULL;
     if (task->in_background || !atomic_compare_exchange_strong(&order->asks_for_offline, &asker, task))
         return true;
     /* Asked for all topics, Kafka leaves out the denied ones. Only a user who may see all is told that one is missing.
@@ -269,7 +269,7 @@ static bool ask_offline(struct session *session, struct task *task, struct offli
     return true;
 }
 
-bool survey_broker(struct session *session, struct task *task)
+bool survey_broker(struct session *session, struct broker_task *task)
 {
     const struct question *question = &((const struct survey_order *)task->round->order)->question;
     struct link *link = &session->link;

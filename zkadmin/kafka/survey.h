@@ -5,7 +5,7 @@
 /* A round's order. Its lists are sorted and have no repeats. */
 struct survey_order {
     struct question question;
-    _Atomic(const struct task *) asks_for_offline; /* the first to get that far */
+    _Atomic(const struct broker_task *) asks_for_offline; /* the first to get that far */
 };
 
 /* A task's data. */
@@ -14,4 +14,4 @@ struct survey {
     struct offline_view offline;
 };
 
-bool survey_broker(struct session *session, struct task *task);
+bool survey_broker(struct session *session, struct broker_task *task);

@@ -42,8 +42,8 @@ bool replica_is_on_failed_disk(const struct cluster *cluster, const struct clust
     return !replica || replica->dir < 0 || broker->dirs.items[replica->dir].failed;
 }
 
-bool replica_is_offline(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
-                        const struct partition *partition, broker_id id)
+static bool replica_is_offline(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
+                               const struct partition *partition, broker_id id)
 {
     return !cluster_broker(cluster, id) || replica_is_on_failed_disk(cluster, view, topic, partition, id);
 }

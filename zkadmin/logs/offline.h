@@ -10,11 +10,9 @@ struct broker_list brokers_with_failed_disk(struct arena *arena, const struct cl
 /* Before Kafka 2.7 the controller does not tell a broker that a replica is new. A broker with a failed disk then
  * takes it for one that lay there, and does not create it. */
 bool copies_hang_on_a_failed_disk(const struct cluster *cluster, const struct cluster_view *view);
-/* Each takes one of the partition's replicas. */
+/* Takes one of the partition's replicas. */
 bool replica_is_on_failed_disk(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
                                const struct partition *partition, broker_id id);
-bool replica_is_offline(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
-                        const struct partition *partition, broker_id id);
 bool partition_has_offline_replica(const struct cluster *cluster, const struct cluster_view *view, const char *topic,
                                    const struct partition *partition);
 /* No leader, though it is neither new, nor being deleted, nor unreadable. */

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define MESSAGE_SIZE_MEMORY 0.95 /* for each sample: a size that is no longer seen halves in about 15 of them */
+
 const struct produce_rate *produce_rate_of(const struct produce_rates *rates, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
@@ -64,7 +66,7 @@ struct produce_rates produce_rates_between(struct arena *arena, const struct clu
         if (compacted) {
             /* The cleaner can only hide growth, so the highest figure is the best. It fades, as messages may shrink. */
             if (only_grew)
-                rate.bytes_per_offset = fmax(growth / offsets, 0.95 * rate.bytes_per_offset);
+                rate.bytes_per_offset = fmax(growth / offsets, MESSAGE_SIZE_MEMORY * rate.bytes_per_offset);
             rate.basis = RATE_COMPACTED;
             bytes = offsets * (rate.bytes_per_offset > 0 ? rate.bytes_per_offset : mean_bytes_per_offset(new));
         } else if (!same_start) {

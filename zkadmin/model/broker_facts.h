@@ -23,6 +23,7 @@ struct broker_fact {
     bool wants_login;        /* it would tell more with another --command-config */
     struct config settings;  /* of static_setting_keys, less those that a dynamic config hides */
     bool settings_are_current;
+    int64_t refused_dirs_ms; /* when it last denied its log directories, or was too old to tell them; or 0 */
 };
 
 struct broker_facts {

@@ -24,6 +24,7 @@ struct pacing {
     int64_t retention_ms;          /* 0 leaves retention alone */
     struct names retention_topics; /* sorted: the only topics whose retention may be shortened */
     bool throttle_is_default;      /* nobody chose it, so it gives way to a lower rate that a broker has */
+    bool limits_are_default;       /* nobody chose `batch` or `per_broker`, so more of what is quick fits a batch */
 };
 
 /* Takes the operator's rate or range from `chosen`, and says whether that is a change. A range that is in force

@@ -87,7 +87,7 @@ bool compare_with_file(struct task *task, const struct snapshot *snapshot, struc
                                                   .run = before.run,
                                                   .sizes = sizes,
                                                   .topics = topics,
-                                                  .throttle = task->order.pacing.throttle,
+                                                  .pacing = &task->order.pacing,
                                                   .capacities = &task->order.guards.capacities};
     report->plan_cost = plan_cost_of(task->arena, &comparison->costed);
     report->plan_cost.disks = snapshot ? NULL : task_compare_disks(task, before.cluster, told, plan, sizes);

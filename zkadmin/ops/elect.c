@@ -42,7 +42,8 @@ static struct plan pick_batch(struct arena *arena, const struct cluster *cluster
     VEC_EACH (move, line) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         if (*attempts_of(elections, move) != SETTLED &&
-            limits_admit(&limits, BATCH_ELECTION, move->topic, partition, partition->replicas))
+            limits_admit(&limits, BATCH_ELECTION, move->topic, partition, partition->replicas,
+                         weight_of_leader_change(pacing)))
             VEC_PUSH(arena, &batch, *move);
     }
     return batch;
@@ -63,6 +64,7 @@ struct dry_run dry_run_of_elections(struct arena *arena, const struct cluster *c
     for (struct plan line; (line = next_in_line(arena, &elections)).count > 0;) {
         struct plan batch = pick_batch(arena, cluster, &elections, &line, pacing);
         VEC_PUSH(arena, &dry_run, election_write(arena, cluster, &batch));
+        dry_run.leader_batches++;
         VEC_EACH (move, &batch)
             *attempts_of(&elections, move) = SETTLED;
     }

@@ -89,7 +89,7 @@ static const struct plan_cost *show_cost(struct task *task, const struct checked
                                     .plan = &checked->body.plan,
                                     .sizes = checked->sizes,
                                     .rates = checked->rates,
-                                    .throttle = task->order.pacing.throttle,
+                                    .pacing = &task->order.pacing,
                                     .capacities = &task->order.guards.capacities};
     struct plan_cost *cost = ARENA_NEW(task->arena, struct plan_cost, 1);
     *cost = plan_cost_of(task->arena, &input);

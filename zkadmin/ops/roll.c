@@ -9,13 +9,17 @@
 #include "ops/elect.h"
 #include "ops/roll_lock.h"
 #include "steps/roll_step.h"
+#include "steps/situation.h"
 #include "store/commit.h"
 #include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
 #include "watcher/wait.h"
 
-enum { COMMAND_POLL_MS = 50, REMINDER_MS = 30 * 1000, MOST_ELECTIONS = 3 };
+enum {
+    COMMAND_POLL_MS = 50,    /* too short to notice */
+    REMINDER_MS = 30 * 1000, /* between two lines about one wait */
+};
 /* Ctrl-C reaches the command too, and this is the time to learn that it has died of it. */
 enum { COMMAND_GRACE_MS = 500 };
 
@@ -228,7 +232,7 @@ static void pass_obstacle(void *context, const struct status *status)
 
 static enum turn hand_back(struct roller *r, const struct plan *leaders)
 {
-    if (leaders->count == 0 || r->visit.elections == MOST_ELECTIONS)
+    if (leaders->count == 0 || r->visit.elections == MOST_ATTEMPTS)
         return finish_broker(r, leaders);
     r->visit.elections++;
     struct job job = *r->job;

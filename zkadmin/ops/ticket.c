@@ -17,7 +17,8 @@ static const char *rate_word(struct arena *arena, int64_t rate)
 }
 
 /* Whoever runs the command may have another config file, so it names all that the estimate rests on. The default
- * throttle is left out, since a typed one would replace a lower rate that a broker has. */
+ * throttle is left out, since a typed one would replace a lower rate that a broker has. So are default limits,
+ * since typed ones would hold for small partitions too. */
 static const char *pacing_words(struct arena *arena, const struct pacing *pacing)
 {
     struct text words = {0};
@@ -25,7 +26,8 @@ static const char *pacing_words(struct arena *arena, const struct pacing *pacing
         text_printf(arena, &words, " --throttle %s", rate_word(arena, pacing->throttle));
     if (pacing->throttle_high > 0)
         text_printf(arena, &words, "-%s", rate_word(arena, pacing->throttle_high));
-    text_printf(arena, &words, " --batch %d --per-broker %d", pacing->batch, pacing->per_broker);
+    if (!pacing->limits_are_default)
+        text_printf(arena, &words, " --batch %d --per-broker %d", pacing->batch, pacing->per_broker);
     if (pacing->pause_ms > 0)
         text_printf(arena, &words, " --pause %" PRId64 "%s",
                     pacing->pause_ms % 1000 ? pacing->pause_ms : pacing->pause_ms / 1000,

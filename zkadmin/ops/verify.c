@@ -4,26 +4,18 @@
 #include "ops/task/brokers.h"
 #include "ops/task/disks.h"
 #include "progress/copy_trouble.h"
+#include "watcher/sampler.h"
 
 enum { SECOND_LOOK_MS = 2000 };
 
-static bool read_meter(struct task *task, const struct cluster *brokers, const struct plan *partitions,
+static bool read_meter(struct task *task, struct sampler *sampler, const struct plan *partitions,
                        struct copy_meter *meter, struct meter_reading *reading)
 {
-    struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | VIEW_TOPIC_CONFIGS,
-                                .partitions = partitions,
-                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
-    const struct cluster_view *view;
-    if (!task_ask(task, brokers, question, NONE_NEEDED, &view))
-        return false;
-    if (reading->view) {
-        struct produce_rates rates = produce_rates_between(task->arena, reading->view, view, NULL);
-        reading->rates = arena_copy(task->arena, &rates, 1, sizeof rates);
-    }
-    reading->view = view;
-    reading->view_ms = reading->now_ms = clock_steady_ms();
+    reading->view = sampler_take_and_keep(sampler, reading->cluster, partitions).view;
+    reading->rates = &sampler->latest.rates;
+    reading->view_ms = reading->now_ms = sampler->latest.taken_ms;
     copy_meter_read(meter, reading);
-    return true;
+    return task_accept_missing_answers(task, reading->view);
 }
 
 /* Rates need a second look. Whoever has just waited for a silent broker is not kept for it. */
@@ -35,17 +27,19 @@ static bool measure(struct task *task, bool rates, struct verification *result)
     struct cluster *brokers = task_load_brokers(task);
     struct meter_reading reading = {copies_of_progress(task->arena, &result->progress, run, result->cluster, NULL),
                                     brokers, .pacing = run->body && run->lock.token ? &run->head.pacing : NULL};
-    reading.leaders_ms = reading.pacing ? leader_phase_ms(task->arena, run) : 0;
+    if (reading.pacing)
+        reading.leaders = leader_phase_of(task->arena, run);
     struct plan partitions = {0};
     for (enum copy_stage stage = COPY_UNASKED; stage <= COPY_DONE; stage++)
         copies_list_partitions(task->arena, &reading.copies, stage, SIZE_MAX, &partitions);
     struct copy_meter meter = copy_meter_new(task->arena);
-    if (!brokers || !read_meter(task, brokers, &partitions, &meter, &reading))
+    struct sampler sampler = sampler_new(task->arena, task->asker);
+    if (!brokers || !read_meter(task, &sampler, &partitions, &meter, &reading))
         return false;
     if (rates && copy_meter_sees_all(&meter) &&
         view_is_complete(task->arena, reading.view, VIEW_LOG_DIRS, &(struct error){0})) {
         clock_sleep(SECOND_LOOK_MS);
-        if (!read_meter(task, brokers, &partitions, &meter, &reading))
+        if (!read_meter(task, &sampler, &partitions, &meter, &reading))
             return false;
         result->rate = copy_meter_rate(&meter);
         result->trouble = copy_trouble_of(task->arena, &meter, reading.view, 0, NULL).text;

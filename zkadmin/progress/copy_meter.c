@@ -1,46 +1,29 @@
 #include "progress/copy_meter.h"
 
-#include "base/clock.h"
+#include "model/bounds.h"
+#include "model/capacity.h"
+#include "model/disks.h"
 
 #include <math.h>
 
 enum {
-    RATE_MEMORY_MS = 30 * 1000,
-    SPEED_MEMORY_MS = 60 * 1000,
-    SHORTEST_MEASURE_MS = 1500,
-    STALE_MS = 8 * 1000, /* longer than from one sample to the next */
-    JITTER_MS = 2000,    /* of a side that its throttle limits */
-    BATCH_START_MS = 1000,
-    USUAL_OVERHEAD_MS = 500, /* less, because a throttle lets a side make up for some of the gap */
-    SHORT_BATCH_MS = 5000,
-    LONGEST_OVERHEAD_MS = 15 * 1000,
-    LEADER_BATCH_MS = 300,
-    LEADER_CHANGE_MS = 15,
+    RATE_MEMORY_MS = 30 * 1000, /* about three of Kafka's bursts */
+    SHORTEST_MEASURE_MS = 1500, /* more than the time between two samples */
+    STALE_MS = 8 * 1000,        /* longer than the sampler ever rests */
+    JITTER_MS = 2000,           /* two samples: what a side that keeps to its throttle may seem ahead or behind */
+    ONE_FETCH_BYTES = 1 << 20,  /* Kafka's replica.fetch.max.bytes: a smaller copy comes at once, and shows no speed */
+    SHORT_BATCH_MS = 5000,      /* in a longer one the controller's time is lost in the error of the speed */
+    LONGEST_GAP_MS = 15 * 1000, /* between two batches; a longer one is a wait that will not come again */
 };
-#define LONGEST_ESTIMATE_MS (1000.0 * DAY_MS)
-
-int64_t leader_phase_ms(struct arena *arena, const struct run *run)
-{
-    const struct pacing *pacing = &run->head.pacing;
-    VEC(broker_id) leaders = {0};
-    for (size_t i = 0; i < run->body->plan.count; i++) {
-        const struct move_record *record = &run->body->records[i];
-        if (record->leader != NO_BROKER && record->leader != record->original_leader)
-            VEC_PUSH(arena, &leaders, record->leader);
-    }
-    size_t brokers = brokers_sorted_unique(arena, (struct broker_list){leaders.items, leaders.count}).count;
-    double changes = (double)leaders.count;
-    double batches = ceil(changes / fmax(fmin(pacing->batch, (double)brokers * pacing->per_broker), 1));
-    return (int64_t)fmin(batches * (LEADER_BATCH_MS + (double)pacing->pause_ms) + changes * LEADER_CHANGE_MS,
-                         LONGEST_ESTIMATE_MS);
-}
+#define BATCH_MEMORY 0.9    /* what is kept of the earlier batches' times when another is timed: about ten count */
+#define AT_ITS_THROTTLE 0.8 /* a side that reaches this share of it is limited by nothing else */
 
 struct copy_meter copy_meter_new(struct arena *arena)
 {
     return (struct copy_meter){.arena = arena_child(arena),
                                .spare = arena_child(arena),
-                               .batch_expected_ms = -1,
-                               .batch_overhead_ms = USUAL_OVERHEAD_MS};
+                               .timed_copies = DEFAULT_PER_BROKER,
+                               .timed_ms = DEFAULT_PER_BROKER * USUAL_PARTITION_MS};
 }
 
 static const struct replica_view *sized_replica(const struct cluster_view *view, broker_id id, const struct copy *copy)
@@ -150,13 +133,9 @@ static double side_speed(const struct copy_meter *meter)
         return flow_rate(flow);
     double halt_ms = (double)meter->longest_halt_ms;
     double ahead_ms = flow.bytes * SECOND_MS / (double)meter->throttle - flow.ms;
-    double most_ahead_ms = flow.ms < THROTTLE_WINDOW_MS ? THROTTLE_WINDOW_MS : halt_ms + JITTER_MS;
-    bool fits = ahead_ms <= most_ahead_ms && -ahead_ms <= halt_ms + fmin(JITTER_MS, flow.ms / 4);
-    if (fits || ahead_ms > 0)
-        return fits ? (double)meter->throttle : flow_rate(flow);
-    /* A batch loses a moment as it begins, which the overhead of a batch counts already. */
-    flow.ms -= fmin(BATCH_START_MS, flow.ms / 8);
-    return flow_rate(flow);
+    bool fits =
+        ahead_ms <= THROTTLE_WINDOW_MS && -ahead_ms <= halt_ms + fmin(JITTER_MS, (1 - AT_ITS_THROTTLE) * flow.ms);
+    return fits ? (double)meter->throttle : flow_rate(flow);
 }
 
 /* A side with a throttle of its own may be slower than the one that was measured. */
@@ -185,7 +164,7 @@ static const struct broker_side *busiest_side(const struct broker_sides *sides)
 static void change_throttle(struct copy_meter *meter, int64_t throttle)
 {
     double speed = side_speed(meter);
-    bool was_limited = meter->throttle != THROTTLE_OFF && speed >= 0.8 * (double)meter->throttle;
+    bool was_limited = meter->throttle != THROTTLE_OFF && speed >= AT_ITS_THROTTLE * (double)meter->throttle;
     if (throttle != THROTTLE_OFF && speed > 0)
         speed = was_limited ? (double)throttle : fmin(speed, (double)throttle);
     else if (was_limited)
@@ -207,22 +186,15 @@ static void learn_speed(struct copy_meter *meter, double interval_ms)
     VEC_EACH (copy, &meter->copies) {
         received += copy->last_received;
         under_way |= copy->stage == COPY_RUNNING && copy->held_ms == meter->view_ms && copy->held > 0 &&
-                     (copy->received.ms > 0 || copy->last_received > 0) &&
+                     copy->bytes > ONE_FETCH_BYTES && (copy->received.ms > 0 || copy->last_received > 0) &&
                      (side->sends ? copy->from : copy->to) == side->broker;
     }
     if (!under_way || interval_ms <= 0)
         return;
     flow_add(&meter->all, received, interval_ms, RATE_MEMORY_MS);
     flow_add(&meter->busiest, side->last_received + side->upkeep * interval_ms / SECOND_MS, interval_ms,
-             SPEED_MEMORY_MS);
-    int64_t halt_ms = meter->view_ms - side->grew_ms;
-    halt_ms = halt_ms < THROTTLE_WINDOW_MS ? halt_ms : THROTTLE_WINDOW_MS;
-    if (halt_ms > meter->longest_halt_ms)
-        meter->longest_halt_ms = halt_ms;
-    if (halt_ms >= meter->recent_halt_ms || meter->view_ms - meter->halted_ms > 2 * (int64_t)THROTTLE_WINDOW_MS) {
-        meter->recent_halt_ms = halt_ms;
-        meter->halted_ms = meter->view_ms;
-    }
+             RATE_MEMORY_MS);
+    meter->longest_halt_ms = most(meter->longest_halt_ms, least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS));
 }
 
 static int compare_largest_first(const void *left, const void *right)
@@ -230,63 +202,88 @@ static int compare_largest_first(const void *left, const void *right)
     return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
 }
 
-/* The largest partitions go first, and a batch lasts at least as long as its largest one. */
-static double bytes_of_largest_in_each_batch(struct arena *arena, const struct copies *copies, size_t batch,
-                                             double *batches)
+static double partition_ms(const struct copy_meter *meter)
 {
-    VEC(int64_t) sizes = {0};
-    const struct copy *last = NULL;
-    VEC_EACH (copy, copies) {
-        if (copy->stage != COPY_WAITING)
-            continue;
-        if (!last || move_compare(last, copy) != 0)
-            VEC_PUSH(arena, &sizes, 0);
-        int64_t *size = &sizes.items[sizes.count - 1];
-        *size = copy->left > INT64_MAX - *size ? INT64_MAX : *size + copy->left;
-        last = copy;
-    }
-    VEC_SORT(&sizes, compare_largest_first);
-    double bytes = 0;
-    for (size_t i = 0; i < sizes.count; i += batch, ++*batches)
-        bytes += (double)sizes.items[i];
-    return bytes;
+    return meter->timed_ms / meter->timed_copies;
 }
 
-/* Batches are cut so that the busiest side is always at work, so they need not be foreseen one by one. */
+/* For each partition that waits, the bytes of its copies; the largest first. */
+struct waiting {
+    VEC_FIELDS(int64_t);
+    double copies, in_batches; /* the second is in the weights of cost/batch_cost.h */
+    double *on_side;           /* likewise, by the position of the side */
+};
+
+static void add_weight(const struct copy_meter *meter, double *on_side, broker_id broker, bool sends, int32_t weight)
+{
+    const struct broker_side *side = sides_find(&meter->sides, broker, sends);
+    if (side)
+        on_side[side - meter->sides.items] += weight;
+}
+
+static struct waiting list_waiting(const struct copy_meter *meter, const struct pacing *pacing)
+{
+    struct waiting waiting = {.on_side = ARENA_NEW(meter->spare, double, meter->sides.count)};
+    const struct copy *last = NULL;
+    VEC_EACH (copy, &meter->copies) {
+        if (copy->stage != COPY_WAITING)
+            continue;
+        int32_t weight = weight_of_copy(pacing, copy->bytes);
+        if (!last || move_compare(last, copy) != 0) {
+            VEC_PUSH(meter->spare, &waiting, 0);
+            waiting.in_batches += weight_in_batch(weight);
+        }
+        waiting.items[waiting.count - 1] = bytes_sum(waiting.items[waiting.count - 1], copy->left);
+        waiting.copies++;
+        add_weight(meter, waiting.on_side, copy->from, true, weight);
+        add_weight(meter, waiting.on_side, copy->to, false, weight);
+        last = copy;
+    }
+    VEC_SORT(&waiting, compare_largest_first);
+    return waiting;
+}
+
+/* Batches are cut so that the busiest side is always at work, so they need not be foreseen one by one. But each lasts
+ * at least as long as its largest partition. */
 static double waiting_ms(const struct copy_meter *meter, const struct pacing *pacing, double speed, double after_ms)
 {
-    if (!pacing || pacing->batch < 1 || pacing->per_broker < 1)
-        return 0;
-    double batches = 0;
-    double bytes = bytes_of_largest_in_each_batch(meter->spare, &meter->copies, (size_t)pacing->batch, &batches);
-    double ms = bytes * SECOND_MS / speed;
+    struct waiting waiting = list_waiting(meter, pacing);
+    double batches = batches_needed(pacing, waiting.in_batches, 0), ms = 0;
+    for (size_t i = 0; i < waiting.count; i += (size_t)most(pacing->batch, 1))
+        ms += (double)waiting.items[i] * SECOND_MS / speed;
     VEC_EACH (side, &meter->sides) {
         if (side->waiting == 0)
             continue;
-        double own_batches = ceil((double)side->waiting / pacing->per_broker);
-        double gain = speed - side->waiting_produced / own_batches;
+        double own_batches = batches_needed(pacing, 0, waiting.on_side[side - meter->sides.items]);
+        bool keeps_own_rate = pacing->throttle_is_default && side->throttle != THROTTLE_OFF;
+        double gain =
+            (keeps_own_rate ? fmin(speed, (double)side->throttle) : speed) - side->waiting_produced / own_batches;
         if (gain <= 0)
             return INFINITY;
         double mean_wait_ms = after_ms + side->waiting_bytes * SECOND_MS / gain * (own_batches - 1) / (2 * own_batches);
         ms = fmax(ms, (side->waiting_bytes * SECOND_MS + side->waiting_growth * mean_wait_ms) / gain);
         batches = fmax(batches, own_batches);
     }
-    double rested_ms =
-        batches > 0 ? fmin((double)(meter->now_ms - meter->last_running_ms), (double)pacing->pause_ms) : 0;
-    return ms + batches * (meter->batch_overhead_ms + (double)pacing->pause_ms) - rested_ms;
+    double rested_ms = batches > 0 ? (double)least(meter->now_ms - meter->batch.ended_ms, pacing->pause_ms) : 0;
+    struct batch_work work = copy_phase_work(pacing, batches, waiting.copies);
+    work.gap_ms += meter->timed_batches > 0 ? meter->timed_delay_ms / meter->timed_batches : 0;
+    return fmax(ms + batches_ms(work, pacing, partition_ms(meter)) - rested_ms, 0);
 }
 
-/* Only a short batch tells the overhead: in a long one it is lost in the error of the speed. */
-static void begin_batch(struct copy_meter *meter, const struct pacing *pacing, double expected_ms)
+/* From its beginning to that of the next. If a speed has been measured meanwhile, the one that was assumed was wrong.
+ */
+static void time_last_batch(struct copy_meter *meter, const struct pacing *pacing)
 {
-    if (meter->batch_expected_ms >= 0 && meter->batch_expected_ms < SHORT_BATCH_MS) {
-        double took_ms = (double)(meter->now_ms - meter->batch_began_ms - (pacing ? pacing->pause_ms : 0));
-        double overhead_ms = fmin(took_ms - meter->batch_expected_ms, LONGEST_OVERHEAD_MS);
-        meter->batch_overhead_ms = fmax(0.75 * meter->batch_overhead_ms + 0.25 * overhead_ms, 0);
-    }
-    meter->batches++;
-    meter->batch_began_ms = meter->now_ms;
-    meter->batch_expected_ms = expected_ms;
+    bool tells = meter->batch.speed_was_assumed ? side_speed(meter) <= 0 : meter->batch.bytes_ms < SHORT_BATCH_MS;
+    if (!meter->batch.began_ms || !tells)
+        return;
+    double delay_ms =
+        (double)(meter->now_ms - meter->batch.ended_ms) - batches_ms(copy_phase_work(pacing, 1, 0), pacing, 0);
+    double flight_ms = (double)(meter->batch.ended_ms - meter->batch.began_ms) - meter->batch.bytes_ms;
+    meter->timed_delay_ms = BATCH_MEMORY * meter->timed_delay_ms + fmin(delay_ms + fmin(flight_ms, 0), LONGEST_GAP_MS);
+    meter->timed_batches = BATCH_MEMORY * meter->timed_batches + 1;
+    meter->timed_ms = BATCH_MEMORY * meter->timed_ms + fmax(flight_ms, 0);
+    meter->timed_copies = BATCH_MEMORY * meter->timed_copies + meter->batch.copies;
 }
 
 /* The halt between two bursts is time that passes, though no byte moves. The last burst comes after a whole halt,
@@ -294,25 +291,42 @@ static void begin_batch(struct copy_meter *meter, const struct pacing *pacing, d
 static int64_t counted_from_ms(const struct copy_meter *meter)
 {
     const struct broker_side *side = busiest_side(&meter->sides);
-    int64_t earliest_ms = meter->view_ms - meter->recent_halt_ms;
-    int64_t from_ms = !side ? meter->view_ms : side->grew_ms > earliest_ms ? side->grew_ms : earliest_ms;
-    return from_ms + meter->recent_halt_ms / 2;
+    int64_t from_ms = side ? most(side->grew_ms, meter->view_ms - meter->longest_halt_ms) : meter->now_ms;
+    return from_ms + meter->longest_halt_ms / 2;
 }
 
-static void estimate(struct copy_meter *meter, const struct meter_reading *reading, bool batch_begins)
+/* Until a speed is measured, the throttle is assumed. That holds once a whole batch has gone by too fast to show one.
+ */
+static void estimate(struct copy_meter *meter, const struct meter_reading *reading, size_t running, bool batch_begins)
 {
     const struct pacing *pacing = reading->pacing;
-    double speed = side_speed(meter), batch_ms = 0;
+    bool assumed = side_speed(meter) <= 0;
+    if (assumed && !pacing) {
+        meter->ends_ms = 0;
+        return;
+    }
+    double speed = !assumed                           ? side_speed(meter)
+                   : pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE
+                                                      : (double)pacing->throttle;
+    double ms = 0;
     VEC_EACH (side, &meter->sides)
-        batch_ms = fmax(batch_ms, running_ms(meter, side, speed));
-    if (batch_begins)
-        begin_batch(meter, pacing, speed > 0 ? batch_ms : -1);
-    bool blind = speed <= 0;
+        ms = fmax(ms, running_ms(meter, side, speed));
+    if (batch_begins && pacing) {
+        time_last_batch(meter, pacing);
+        meter->batch.began_ms = meter->batch.ended_ms = meter->now_ms;
+        meter->batch.copies = (double)running;
+        meter->batch.bytes_ms = ms;
+        meter->batch.speed_was_assumed = assumed;
+    }
+    if (running > 0)
+        ms = fmax(ms, meter->batch.copies * partition_ms(meter) - (double)(meter->now_ms - meter->batch.began_ms));
+    bool blind = assumed && meter->timed_batches == 0;
     VEC_EACH (copy, &meter->copies)
         blind |=
             copy->stage == COPY_RUNNING && !copy_is_measured(meter, copy) && meter->now_ms - copy->began_ms > STALE_MS;
-    double ms = blind || isinf(batch_ms) ? INFINITY : batch_ms + waiting_ms(meter, pacing, speed, batch_ms);
-    meter->ends_ms = ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms + reading->leaders_ms : 0;
+    if (pacing && !isinf(ms))
+        ms += waiting_ms(meter, pacing, speed, ms) + batches_ms(reading->leaders, pacing, partition_ms(meter));
+    meter->ends_ms = !blind && ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms : 0;
 }
 
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading)
@@ -344,14 +358,15 @@ void copy_meter_read(struct copy_meter *meter, const struct meter_reading *readi
         }
         VEC_PUSH(arena, &copies, copy);
     }
-    meter->last_running_ms = running > 0 ? meter->now_ms : meter->last_running_ms;
+    if (copies_count(&meter->copies, COPY_RUNNING) > 0)
+        meter->batch.ended_ms = meter->now_ms;
     meter->spare = meter->arena;
     meter->arena = arena;
     meter->copies = copies;
     meter->sides = sides_of(arena, reading->cluster, &copies);
     if (fresh)
         learn_speed(meter, interval_ms);
-    estimate(meter, reading, running > 0 && still_running == 0);
+    estimate(meter, reading, running, running > 0 && still_running == 0);
 }
 
 bool copy_is_measured(const struct copy_meter *meter, const struct copy *copy)
@@ -367,12 +382,6 @@ bool copy_meter_sees_all(const struct copy_meter *meter)
     return copies_count(&meter->copies, COPY_RUNNING) > 0;
 }
 
-/* A broker can name any size, and a total must not wrap. */
-static int64_t sum(int64_t total, int64_t bytes)
-{
-    return bytes > INT64_MAX - total ? INT64_MAX : total + bytes;
-}
-
 struct copied_bytes copy_meter_bytes(const struct copy_meter *meter)
 {
     struct copied_bytes bytes = {.known = meter->brokers_tell};
@@ -381,15 +390,15 @@ struct copied_bytes copy_meter_bytes(const struct copy_meter *meter)
             meter->has_sizes && copy->bytes != SIZE_UNKNOWN && (copy->stage != COPY_RUNNING || copy->held_ms);
         if (copy->bytes == SIZE_UNKNOWN)
             continue;
-        bytes.total = sum(bytes.total, copy->bytes);
-        bytes.copied = sum(bytes.copied, copy->bytes - copy->left);
+        bytes.total = bytes_sum(bytes.total, copy->bytes);
+        bytes.copied = bytes_sum(bytes.copied, copy->bytes - copy->left);
     }
     return bytes;
 }
 
 int64_t copy_meter_rate(const struct copy_meter *meter)
 {
-    return meter->all.ms >= SHORTEST_MEASURE_MS ? (int64_t)fmin(flow_rate(meter->all), 1e18) : -1;
+    return meter->all.ms >= SHORTEST_MEASURE_MS ? (int64_t)fmin(flow_rate(meter->all), (double)RATE_LIMIT) : -1;
 }
 
 int64_t copy_meter_left_ms(const struct copy_meter *meter, int64_t now_ms)

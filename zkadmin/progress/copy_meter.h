@@ -1,5 +1,6 @@
 /* Follows copies from sample to sample: how much is copied, how fast, and how long is left. Pure. */
 #pragma once
+#include "cost/batch_cost.h"
 #include "logs/produce_rates.h"
 #include "progress/copies.h"
 
@@ -11,7 +12,7 @@ struct meter_reading {
     const struct cluster_view *survey; /* an older view, for the sizes of the others; or NULL */
     const struct pacing *pacing;       /* of the run that the waiting copies belong to; or NULL */
     int64_t view_ms, now_ms;           /* on the steady clock. The same view may be given again */
-    int64_t leaders_ms;                /* what follows the last copy: leader_phase_ms, or 0 */
+    struct batch_work leaders;         /* what follows the last copy, or nothing */
 };
 
 struct copy_meter {
@@ -24,20 +25,19 @@ struct copy_meter {
     struct flow busiest;     /* what passes through the busiest side, whichever that is at the time */
     int64_t throttle;        /* of that side */
     int64_t longest_halt_ms; /* for which it has stood still */
-    int64_t recent_halt_ms;  /* the longest of the last two throttle windows */
-    int64_t halted_ms;       /* when that one was seen */
-    size_t batches;          /* that were seen to begin */
-    int64_t batch_began_ms, last_running_ms;
-    double batch_expected_ms; /* negative if it is not known */
-    double batch_overhead_ms; /* what a batch takes beside its bytes */
-    int64_t ends_ms;          /* 0 if there is no estimate */
+    struct {
+        int64_t began_ms, ended_ms; /* the second is the present while it runs */
+        double copies, bytes_ms;    /* `bytes_ms` is what they were expected to take */
+        bool speed_was_assumed;
+    } batch; /* the latest */
+    /* Of the batches that were timed; old ones fade. */
+    double timed_batches, timed_delay_ms; /* before them, beyond the run's own gap and pause */
+    double timed_copies, timed_ms;        /* in flight, beyond the time of their bytes */
+    int64_t ends_ms;                      /* 0 if there is no estimate */
 };
 
 /* The controller's delays differ by a few seconds from cluster to cluster, which is too much of a shorter time. */
 enum { SHORTEST_ESTIMATE_MS = 12000 };
-
-/* A guess, from what a controller that is not busy takes. The run needs its body. */
-int64_t leader_phase_ms(struct arena *arena, const struct run *run);
 
 struct copy_meter copy_meter_new(struct arena *arena);
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading);

@@ -6,11 +6,14 @@
 #include <math.h>
 
 enum {
-    ABSENT_MS = 5000, /* a new replica appears within a moment */
-    STOPPED_MS = 25 * 1000,
+    ABSENT_MS = 5000,       /* a new replica appears within a moment */
+    STOPPED_MS = 25 * 1000, /* more than two of Kafka's throttle windows */
     /* Faded, so this takes 21 seconds: about two of Kafka's bursts. */
     LOSING_FLOW_MS = 15 * 1000,
 };
+#define RATE_ERROR 0.05        /* of a measured rate: a verdict is neither given nor taken back within it */
+#define STILL_CHOKED 0.8       /* this share of the throttle leaves a copy so little that the verdict stands */
+#define WORTH_SAYING_AGAIN 1.5 /* times the throttle that was advised */
 
 struct running_copy {
     struct arena *arena;
@@ -61,14 +64,15 @@ static const char *as_typed(struct arena *arena, int64_t rate)
 static bool is_choked(const struct running_copy *s, const struct broker_side *side)
 {
     double throttle = (double)side->throttle, measured_ms = fmax(s->copy->received.ms, SECOND_MS);
-    return side->throttle != THROTTLE_OFF && side_load(side) >= (s->was_losing ? 0.8 : 0.95) * throttle &&
-           side->received + side->upkeep <= 1.1 * throttle * (1 + THROTTLE_WINDOW_MS / measured_ms);
+    return side->throttle != THROTTLE_OFF &&
+           side_load(side) >= (s->was_losing ? STILL_CHOKED : 1 - RATE_ERROR) * throttle &&
+           side->received + side->upkeep <= (1 + 2 * RATE_ERROR) * throttle * (1 + THROTTLE_WINDOW_MS / measured_ms);
 }
 
 static bool falls_behind(const struct running_copy *s, const struct broker_side *side)
 {
     return s->copy->held_ms - side->grew_ms <= THROTTLE_WINDOW_MS &&
-           side->received < (s->was_losing ? 1.05 : 0.95) * side->produced;
+           side->received < (s->was_losing ? 1 + RATE_ERROR : 1 - RATE_ERROR) * side->produced;
 }
 
 /* Copies take turns on a side, so one that falls behind while its side gains will catch up later. */
@@ -90,7 +94,7 @@ static struct copy_trouble losing_ground(const struct running_copy *s)
     const char *raise = arena_printf(arena, "`zkadmin throttle %s`", as_typed(arena, trouble.enough_throttle));
     if (choked) {
         trouble.throttle = choked->throttle;
-        if (side_load(choked) > 1.05 * produced)
+        if (side_load(choked) > (1 + RATE_ERROR) * produced)
             text_printf(arena, &text, ", broker %d must %s %s to keep up with all that it copies", choked->broker,
                         choked->sends ? "send" : "fetch", rate_text(arena, llround(side_load(choked))));
         text_printf(arena, &text, ", and the throttle is %s; raise it with %s", rate_text(arena, choked->throttle),
@@ -137,7 +141,8 @@ static struct copy_trouble judge(const struct running_copy *s, const struct clus
 static bool still_holds(const struct copies *copies, const struct copy_trouble *earlier, const struct copy_trouble *now)
 {
     if (earlier->kind != TROUBLE_LOSING_GROUND || now->kind != TROUBLE_LOSING_GROUND ||
-        earlier->throttle != now->throttle || (double)now->enough_throttle > 1.5 * (double)earlier->enough_throttle)
+        earlier->throttle != now->throttle ||
+        (double)now->enough_throttle > WORTH_SAYING_AGAIN * (double)earlier->enough_throttle)
         return false;
     VEC_EACH (copy, copies)
         if (copy->stage == COPY_RUNNING && copy->partition == earlier->partition &&

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "model/paths.h"
 
-enum { IGNORED_AFTER_MS = 8 * 1000 };
+enum { IGNORED_AFTER_MS = 8 * 1000 }; /* a controller that works takes a request up within seconds */
 
 static const char *diagnose_move(struct arena *arena, const struct cluster *cluster, const struct move *move)
 {

@@ -2,7 +2,7 @@
 #pragma once
 #include "model/cluster.h"
 
-enum { USUAL_PATIENCE_MS = 20 * 1000 };
+enum { USUAL_PATIENCE_MS = 20 * 1000 }; /* about two of Kafka's throttle windows */
 
 /* NULL while there is no reason to worry. The cluster needs the states of `moves` and the brokers' configs. A move
  * counts as slow when nothing has changed for `patience_ms`. */

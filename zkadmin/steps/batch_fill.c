@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-enum { SECONDS_WORTH_A_BATCH = 2 };
-#define CAP_LEEWAY 1.02
+enum { SECONDS_WORTH_A_BATCH = 2 }; /* a cap adds a batch, so it must save more than that costs */
+#define CAP_LEEWAY 1.02             /* so that partitions of nearly one size are not parted */
 
 static struct broker_bytes broker_bytes_new(struct arena *arena, const struct cluster *cluster)
 {
@@ -100,12 +100,23 @@ static bool bytes_fit(const struct batch_fill *fill, const struct action *action
     return true;
 }
 
+/* The size in the record may be hours old. */
+static int32_t weight_of(const struct batch_fill *fill, const struct action *action)
+{
+    const struct pacing *pacing = &fill->run->head.pacing;
+    if (action->kind != BATCH_DATA)
+        return weight_of_leader_change(pacing);
+    const struct move *move = &fill->run->body->plan.items[action->move];
+    const struct partition_view *told = view_partition(fill->limits.cluster->view, move->topic, move->partition);
+    return weight_of_copy(pacing, told && told->bytes > action->bytes ? told->bytes : action->bytes);
+}
+
 bool batch_fill_admit(struct batch_fill *fill, const struct action *action)
 {
     const struct cluster *cluster = fill->limits.cluster;
     const struct move *move = &fill->run->body->plan.items[action->move];
     if ((fill->count > 0 && !bytes_fit(fill, action)) ||
-        !limits_admit(&fill->limits, action->kind, move->topic, action->partition, action->to))
+        !limits_admit(&fill->limits, action->kind, move->topic, action->partition, action->to, weight_of(fill, action)))
         return false;
     fill->count++;
     add_action(&fill->bytes, cluster, action, 1);
@@ -130,7 +141,7 @@ double batch_byte_cap(struct arena *arena, const struct run *run, const struct c
     struct batch_fill plain = batch_fill_new(arena, run, cluster, 0);
     batch_fill_admit(&plain, &ready->items[0]);
     double largest = most_on_one_broker(&plain.bytes, cluster);
-    for (size_t i = 1; i < ready->count && plain.limits.partitions_left > 0; i++)
+    for (size_t i = 1; i < ready->count && !limits_are_reached(&plain.limits); i++)
         batch_fill_admit(&plain, &ready->items[i]);
 
     double longest = most_on_one_broker(backlog, cluster), cap = longest;

@@ -141,14 +141,18 @@ struct review {
     const char *obstacle; /* for the operator */
 };
 
+static bool fills_its_disk(const struct replica_state *seen)
+{
+    return seen->alarm.why && (!seen->alarm.path || text_equal(seen->alarm.path, seen->future_path)) &&
+           seen->future->bytes < seen->replica->bytes;
+}
+
 /* A stalled move keeps retention off just as a stopped one does, and a full disk fails with all of its replicas. */
 static const char *reason_to_stop(struct arena *arena, const struct situation *s, const struct disk_move *move,
                                   const struct replica_state *seen)
 {
-    const struct disk_alarm *alarm = &seen->alarm;
-    if (alarm->why && (!alarm->path || text_equal(alarm->path, seen->future_path)) &&
-        seen->future->bytes < seen->replica->bytes)
-        return alarm->why;
+    if (fills_its_disk(seen))
+        return seen->alarm.why;
     struct disk_move actual = *move;
     actual.to = seen->future_path;
     enum run_kind kind = s->run->head.kind;
@@ -293,15 +297,15 @@ static bool fits_round(struct arena *arena, const struct situation *s, const str
                        const struct disk_move *move)
 {
     const struct pacing *pacing = &s->run->head.pacing;
-    int32_t count = 0;
+    int64_t weight = 0;
     double bytes = (double)move->bytes;
     VEC_EACH (other, begun) {
-        count += other->broker == move->broker;
+        weight += other->broker == move->broker ? weight_of_copy(pacing, other->bytes) : 0;
         bytes += other->broker == move->broker ? (double)other->bytes : 0;
     }
     double rate = pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE : (double)pacing->throttle;
-    return count == 0 || (count < pacing->per_broker && bytes <= rate * ROUND_SECONDS &&
-                          !lack_of_room(arena, s, move, (int64_t)bytes));
+    return weight == 0 || (weight + weight_of_copy(pacing, move->bytes) <= (int64_t)pacing->per_broker * FULL_WEIGHT &&
+                           bytes <= rate * ROUND_SECONDS && !lack_of_room(arena, s, move, (int64_t)bytes));
 }
 
 /* Each broker gets its next round as soon as it has ended the last. */
@@ -381,11 +385,16 @@ struct disk_requests place_new_replicas(struct arena *arena, const struct situat
     return placements;
 }
 
+static bool is_between_batches(const struct run_head *head)
+{
+    return head->batch.count == 0 && head->deposing == DEPOSING_NONE;
+}
+
 bool disk_facts_are_needed(const struct situation *s)
 {
     const struct run *run = s->run;
-    return !s->stop && run->head.batch.count == 0 && run->head.deposing == DEPOSING_NONE &&
-           (run->head.disk_moves.count > 0 || (s->moves_read.whole && plan_requires_dirs(&run->body->plan)));
+    return !s->stop && (run->head.disk_moves.count > 0 || (is_between_batches(&run->head) && s->moves_read.whole &&
+                                                           plan_requires_dirs(&run->body->plan)));
 }
 
 static struct step end_leader_phase(struct arena *arena, const struct situation *s, const struct actions *abandoned)
@@ -415,6 +424,23 @@ static struct step ask_brokers(struct arena *arena, const struct situation *s, c
     }
     step.disk_requests = *requests;
     return step;
+}
+
+bool disk_rescue_step(struct arena *arena, const struct situation *s, struct step *step)
+{
+    struct disk_requests stops = {0};
+    for (size_t i = 0; s->disks && i < s->run->head.disk_moves.count; i++) {
+        const struct disk_move *move = &s->run->head.disk_moves.items[i];
+        struct replica_state seen = replica_state_of(s, move);
+        bool may_ask =
+            seen.attempt.stops == 0 || (seen.attempt.stops < MOST_ATTEMPTS && s->since_write_ms >= THROTTLE_GRACE_MS);
+        if (seen.future && seen.replica && may_ask && fills_its_disk(&seen))
+            VEC_PUSH(arena, &stops,
+                     (struct disk_request){move->topic, move->partition, move->broker, seen.path, seen.alarm.why});
+    }
+    if (stops.count > 0)
+        *step = ask_brokers(arena, s, &stops);
+    return stops.count > 0;
 }
 
 /* Like a batch, a move is noted in the head, then throttled, then asked for, and then followed. */
@@ -501,7 +527,8 @@ static void count_replica(struct status *status, const struct replica_state *see
 void disk_status(const struct situation *s, struct status *status)
 {
     const struct run *run = s->run;
-    if (!s->disks || (run->head.disk_moves.count == 0 && status->done < status->total))
+    if (!s->disks || !is_between_batches(&run->head) ||
+        (run->head.disk_moves.count == 0 && status->done < status->total))
         return;
     struct status disks = {
         .activity = "between disks", .obstacle = status->obstacle, .obstacle_is_routine = status->obstacle_is_routine};

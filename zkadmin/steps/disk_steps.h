@@ -43,6 +43,8 @@ struct disk_facts {
 struct disk_requests place_new_replicas(struct arena *arena, const struct situation *s, const struct batch *batch);
 /* Whether the next step depends on `situation.disks`. */
 bool disk_facts_are_needed(const struct situation *s);
+/* Stops the moves that are about to fill a disk, whatever else the run is doing. False if there is none. */
+bool disk_rescue_step(struct arena *arena, const struct situation *s, struct step *step);
 /* False if the disks ask for nothing now. With `others_done`, the moves that cannot be made are then in `abandoned`. */
 bool disk_step(struct arena *arena, const struct situation *s, bool others_done, struct actions *abandoned,
                struct step *step);

@@ -2,6 +2,22 @@
 
 #include "safety/disk_room.h"
 
+/* Moves the last of a list to its place among the others, which are sorted by their first member, a name. */
+static void sort_last_in(void *items, size_t count, size_t size, const void *last)
+{
+    size_t low = 0, high = count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_by_name((char *)items + middle * size, last) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    char *place = (char *)items + low * size;
+    memmove(place + size, place, (count - 1 - low) * size);
+    memcpy(place, last, size);
+}
+
 static void pretend_config(struct arena *arena, const struct config_write *write, struct cluster *cluster)
 {
     struct config *old = cluster_config(cluster, write->config.entity);
@@ -14,7 +30,7 @@ static void pretend_config(struct arena *arena, const struct config_write *write
         *old = config;
     } else {
         VEC_PUSH(arena, &cluster->configs, config);
-        cluster_sort(cluster);
+        sort_last_in(cluster->configs.items, cluster->configs.count, sizeof config, &config);
     }
 }
 
@@ -27,7 +43,7 @@ static void pretend_record(struct arena *arena, const struct config_write *write
         *old = write->record;
     } else {
         VEC_PUSH(arena, &run->overrides, write->record);
-        run_sort_overrides(run);
+        sort_last_in(run->overrides.items, run->overrides.count, sizeof write->record, &write->record);
     }
 }
 

@@ -11,9 +11,9 @@ struct limits limits_new(struct arena *arena, const struct cluster *cluster, con
 {
     return (struct limits){
         .cluster = cluster,
-        .partitions_left = (size_t)pacing->batch,
+        .weight_left = (size_t)pacing->batch * FULL_WEIGHT,
         .bytes_left = BATCH_BYTE_LIMIT,
-        .per_broker = (size_t)pacing->per_broker,
+        .per_broker = (size_t)pacing->per_broker * FULL_WEIGHT,
         .into = ARENA_NEW(arena, size_t, cluster->brokers.count),
         .out_of = ARENA_NEW(arena, size_t, cluster->brokers.count),
     };
@@ -43,15 +43,15 @@ static bool receives(const struct cluster *cluster, enum batch_kind kind, const 
 }
 
 static bool admit_on_brokers(struct limits *limits, enum batch_kind kind, const struct partition *partition,
-                             struct broker_list to)
+                             struct broker_list to, size_t weight)
 {
     size_t sent = 0;
     VEC_EACH (id, &to) {
         if (!receives(limits->cluster, kind, partition, to, *id))
             continue;
-        if (limits->into[position(limits, *id)] >= limits->per_broker)
+        if (limits->into[position(limits, *id)] + weight > limits->per_broker)
             return false;
-        sent++;
+        sent += weight;
     }
     if (sent == 0 || partition_leader(limits->cluster, partition) == NO_BROKER)
         return true;
@@ -62,22 +62,28 @@ static bool admit_on_brokers(struct limits *limits, enum batch_kind kind, const 
     *out += sent;
     VEC_EACH (id, &to)
         if (receives(limits->cluster, kind, partition, to, *id))
-            limits->into[position(limits, *id)]++;
+            limits->into[position(limits, *id)] += weight;
     return true;
 }
 
 bool limits_admit(struct limits *limits, enum batch_kind kind, const char *topic, const struct partition *partition,
-                  struct broker_list to)
+                  struct broker_list to, int32_t weight)
 {
     size_t bytes = bytes_in_transaction(topic, partition, to);
     if (bytes > limits->bytes_left && limits->bytes_left < BATCH_BYTE_LIMIT)
         return false;
     /* Turning moves back copies nothing and is urgent, so only the size of a znode limits it. */
     if (kind != BATCH_REVERT) {
-        if (limits->partitions_left == 0 || !admit_on_brokers(limits, kind, partition, to))
+        size_t in_batch = (size_t)weight_in_batch(weight);
+        if (in_batch > limits->weight_left || !admit_on_brokers(limits, kind, partition, to, (size_t)weight))
             return false;
-        limits->partitions_left--;
+        limits->weight_left -= in_batch;
     }
     limits->bytes_left -= bytes < limits->bytes_left ? bytes : limits->bytes_left;
     return true;
+}
+
+bool limits_are_reached(const struct limits *limits)
+{
+    return limits->weight_left < LEAST_WEIGHT_IN_BATCH;
 }

@@ -1,5 +1,6 @@
 #include "steps/move_queue.h"
 
+#include "model/bounds.h"
 #include "progress/batch_status.h"
 #include "steps/batch_fill.h"
 
@@ -11,7 +12,7 @@ struct move_queue move_queue_new(struct arena *arena, const struct run_body *bod
         .wants_all = true,
         .stages = ARENA_NEW(arena, enum stage, body->plan.count),
         .ready = ARENA_NEW(arena, bool, body->plan.count),
-        .byte_caps = ARENA_NEW(arena, double, body->plan.count),
+        .batches = ARENA_NEW(arena, struct lined_batch, body->plan.count),
         .most_next = most_next,
     };
     for (size_t i = 0; i < body->plan.count; i++)
@@ -30,15 +31,20 @@ struct moves_read move_queue_to_read(struct arena *arena, const struct move_queu
     struct moves_read moves_read = {.stage = move_queue->stage};
     VEC_EACH (entry, &head->batch)
         VEC_PUSH(arena, &moves_read.moves, entry->move);
-    /* Twice a batch, in case some are no longer ready. Turning back is not cut into batches. */
-    size_t most = move_queue->stage == STAGE_REVERT ? move_queue->most_next : 2 * (size_t)head->pacing.batch;
-    most = head->batch.count > 0 ? 0 : most < move_queue->most_next ? most : move_queue->most_next;
-    for (size_t i = move_queue->first_next; i < move_queue->next.count && moves_read.moves.count < most; i++)
-        if (is_in_line(move_queue, move_queue->next.items[i]))
-            VEC_PUSH(arena, &moves_read.moves, move_queue->next.items[i]);
+    size_t wanted = head->batch.count > 0 ? 0 : move_queue->most_next;
+    for (size_t i = move_queue->first_next; i < move_queue->next.count && moves_read.moves.count < wanted; i++) {
+        size_t move = move_queue->next.items[i];
+        if (!is_in_line(move_queue, move))
+            continue;
+        VEC_PUSH(arena, &moves_read.moves, move);
+        /* Twice a batch, in case some are no longer ready. Turning back is not cut into batches. */
+        if (move_queue->stage != STAGE_REVERT)
+            wanted = (size_t)least((int64_t)move_queue->most_next,
+                                   2 * most(head->pacing.batch, (int64_t)move_queue->batches[move].count));
+    }
     if (move_queue->wants_all || head->deposing != DEPOSING_NONE || moves_read.moves.count == 0)
         return (struct moves_read){.moves = move_queue->all, .whole = true, .stage = move_queue->stage};
-    moves_read.byte_cap = move_queue->byte_caps[moves_read.moves.items[0]];
+    moves_read.byte_cap = move_queue->batches[moves_read.moves.items[0]].byte_cap;
     return moves_read;
 }
 
@@ -69,17 +75,18 @@ static void line_up(struct arena *scratch, struct move_queue *move_queue, const 
         struct batch_fill fill = batch_fill_new(turn, s->run, s->cluster, byte_cap);
         struct actions passed_over = {0};
         enum batch_kind kind = ready.items[0].kind;
-        size_t seen = 0;
-        for (; seen < near.count && fill.limits.partitions_left > 0; seen++) {
+        size_t seen = 0, first = move_queue->next.count;
+        for (; seen < near.count && !limits_are_reached(&fill.limits); seen++) {
             const struct action *action = &ready.items[seen];
             if (!(action->kind == kind && batch_fill_admit(&fill, action)) && seen > 0) {
                 VEC_PUSH(turn, &passed_over, *action);
                 continue;
             }
             move_queue->next.items[move_queue->next.count++] = action->move;
-            move_queue->byte_caps[action->move] = byte_cap;
             broker_bytes_remove(&backlog, s->cluster, action);
         }
+        for (size_t i = first; i < move_queue->next.count; i++)
+            move_queue->batches[move_queue->next.items[i]] = (struct lined_batch){byte_cap, fill.count};
         ready.items += seen - passed_over.count;
         ready.count -= seen - passed_over.count;
         for (size_t i = 0; i < passed_over.count; i++)

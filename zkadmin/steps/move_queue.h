@@ -4,16 +4,21 @@
 #include "model/status.h"
 #include "steps/step.h"
 
+struct lined_batch {
+    double byte_cap;
+    size_t count;
+};
+
 struct move_queue {
     struct indexes all;
     struct indexes next; /* the ready moves of `stage` at the last full look, batch after batch */
     enum stage stage;
     bool wants_all;
-    enum stage *stages; /* one for each move */
-    bool *ready;        /* likewise: when last seen, it could take a step */
-    double *byte_caps;  /* likewise: of the batch that it is lined up for */
-    size_t first_next;  /* those before it in `next` have left the stage */
-    size_t most_next;   /* how far down the line a batch looks for moves that fit */
+    enum stage *stages;          /* one for each move */
+    bool *ready;                 /* likewise: when last seen, it could take a step */
+    struct lined_batch *batches; /* likewise: the one that it is lined up for */
+    size_t first_next;           /* those before it in `next` have left the stage */
+    size_t most_next;            /* how far down the line a batch looks for moves that fit */
 };
 
 struct move_queue move_queue_new(struct arena *arena, const struct run_body *body, size_t most_next);
@@ -22,4 +27,4 @@ struct moves_read move_queue_to_read(struct arena *arena, const struct move_queu
 void move_queue_learn(struct move_queue *move_queue, const struct situation *situation, const struct step *step);
 struct status move_queue_status(const struct move_queue *move_queue, const struct situation *situation);
 
-enum { USUAL_MOST_NEXT = 2000 };
+enum { USUAL_MOST_NEXT = 2000 }; /* several of the largest batches */

@@ -8,6 +8,7 @@ enum {
     EXPIRY_MS = 30 * 1000,
     FORGET_MS = 14 * 60 * 1000, /* then Kafka is about to delete it */
     BROKER_MS_PER_NOTICE = 2,   /* beside the round trip; twice what Kafka 3.9 takes on a busy machine */
+    USUAL_TRIP_MS = 1,          /* within one site, however far from it we are */
 };
 
 void own_notices_count_brokers(struct own_notices *notices, size_t brokers, int64_t now_ms)
@@ -64,9 +65,10 @@ struct names notices_to_delete(struct arena *arena, const struct situation *s, c
     return needless;
 }
 
-int64_t notice_delay_ms(size_t notices, int64_t round_trip_ms)
+int64_t notice_delay_ms(size_t notices, int64_t trip_ms)
 {
-    return notices <= FEW_NOTICES ? 0 : (int64_t)notices * (BROKER_MS_PER_NOTICE + round_trip_ms);
+    return notices <= FEW_NOTICES ? 0
+                                  : (int64_t)notices * (BROKER_MS_PER_NOTICE + (trip_ms < 0 ? USUAL_TRIP_MS : trip_ms));
 }
 
 const char *notices_wait_text(struct arena *arena, int64_t delay_ms)

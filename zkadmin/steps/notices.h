@@ -27,7 +27,8 @@ void own_notices_forget(struct own_notices *notices, const struct names *names, 
 /* The sorted names of those that can go with `writes`. */
 struct names notices_to_delete(struct arena *arena, const struct situation *s, const struct config_writes *writes);
 
-/* How long a broker may take to come to a new notice; 0 while there are few. An estimate: brokers acknowledge none. */
-int64_t notice_delay_ms(size_t notices, int64_t round_trip_ms);
+/* How long a broker may take to come to a new notice; 0 while there are few. An estimate: brokers acknowledge none.
+ * `trip_ms` is their round trip to ZooKeeper, or negative if it is not known. */
+int64_t notice_delay_ms(size_t notices, int64_t trip_ms);
 /* For the log, while a throttled batch waits for that. */
 const char *notices_wait_text(struct arena *arena, int64_t delay_ms);

@@ -1,6 +1,7 @@
 /* What a step is decided on, and what it can be. */
 #pragma once
 #include "base/error.h"
+#include "cost/batch_cost.h"
 #include "steps/next_action.h"
 #include "steps/overrides.h"
 
@@ -78,9 +79,7 @@ struct step {
 };
 
 enum {
-    MOST_ATTEMPTS = 3,
-    /* Nothing acknowledges a throttle, so brokers get a moment to apply it. */
-    THROTTLE_GRACE_MS = 500,
+    MOST_ATTEMPTS = 3,       /* a race loses one request; what fails three times has a cause */
     MOST_HELD_STATES = 1000, /* fit in a transaction, with the longest topic names */
     STUCK_REQUEST_MS = 5000, /* of silence, after which a request that cannot end is taken to be stuck */
     UNANSWERED_MS = 20000,   /* and one that the controller could act on at once */

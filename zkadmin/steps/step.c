@@ -13,11 +13,6 @@
 #include "steps/reliance.h"
 #include "steps/throttle_range.h"
 
-enum {
-    /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
-    BATCH_GAP_MS = 150,
-};
-
 static const struct policies restore_all = {POLICY_RESTORE, POLICY_RESTORE};
 static const struct policies keep_throttles = {POLICY_KEEP, POLICY_RESTORE};
 
@@ -373,6 +368,9 @@ static struct step step_at_present_rate(struct arena *arena, const struct situat
     const struct run_head *head = &situation->run->head;
     if (situation->stop)
         return pause_now(arena, situation);
+    struct step rescue;
+    if (disk_rescue_step(arena, situation, &rescue))
+        return rescue;
     if (head->deposing != DEPOSING_NONE)
         return after_configs(arena, situation, keep_throttles, deposing_step(arena, situation));
     if (head->batch.count > 0)

@@ -7,12 +7,12 @@
 #include <stdio.h>
 
 enum {
-    LATENCY_JITTER_MS = 25,
-    ALWAYS_SLOW_MS = 500,
-    MOST_FOLLOWERS = 400,
-    FEWEST_FOLLOWERS_PER_BROKER = 4,
+    LATENCY_JITTER_MS = 25,          /* a short pause of the garbage collector */
+    ALWAYS_SLOW_MS = 500,            /* also for a broker that was never seen to be quick */
+    MOST_FOLLOWERS = 400,            /* whose offsets cost the brokers little, once a second */
+    FEWEST_FOLLOWERS_PER_BROKER = 4, /* in a large cluster, so that an idle one does not hide the lag */
 };
-#define USUAL_SPAN_MS (10 * MINUTE_MS)
+#define USUAL_SPAN_MS (10 * MINUTE_MS) /* longer than any strain that a run lets last */
 
 const char *strain_text(struct arena *arena, const struct strain *strain)
 {

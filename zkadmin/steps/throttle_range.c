@@ -8,18 +8,18 @@
 enum {
     OVERLOADED_PERCENT = 80, /* of one window */
     STRAINED_PERCENT = 60,   /* of two */
-    CALM_PERCENT = 30,
-    IDLE_PERCENT = 20,
+    CALM_PERCENT = 30,       /* half of that, so that a rise does not bring a fall at once */
+    IDLE_PERCENT = 20,       /* what a cluster shows with no copy: a slow answer now and then */
 };
 
 enum {
     MOST_TICKS_PER_LOOK = TICKS_PER_WINDOW / 2, /* so that no single look decides */
     WINDOWS_AFTER_FALL = 3,                     /* Kafka rests after a fall, which looks calm */
     REMEMBERED_TICKS = 6 * TICKS_PER_WINDOW,    /* fit in a uint64_t */
-    MOST_RETRY_WINDOWS = 24,
-    DEFAULT_WINDOW_SECONDS = 11,
-    SHORTEST_WINDOW_SECONDS = 2,
-    LONGEST_WINDOW_SECONDS = 60,
+    MOST_RETRY_WINDOWS = 24,                    /* a few minutes, since the other load changes */
+    DEFAULT_WINDOW_SECONDS = 11,                /* Kafka's */
+    SHORTEST_WINDOW_SECONDS = 2,                /* so that brokers are asked at most five times a second */
+    LONGEST_WINDOW_SECONDS = 60,                /* so that the rate still moves */
 };
 
 const char *const quota_window_keys[] = {"replication.quota.window.num", "replication.quota.window.size.seconds", NULL};

@@ -7,7 +7,7 @@
 #include "model/run.h"
 #include "steps/strain.h"
 
-enum { TICKS_PER_WINDOW = 10 };
+enum { TICKS_PER_WINDOW = 10 }; /* enough to tell the shares apart */
 
 struct broker_memory {
     broker_id id;

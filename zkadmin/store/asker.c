@@ -2,12 +2,14 @@
 
 #include "base/clock.h"
 #include "format/znodes/endpoints.h"
+#include "model/bounds.h"
 #include "model/static_settings.h"
 
 enum {
-    DEFAULT_SESSION_MS = 18000,  /* Kafka's, from 2.5; it was shorter before */
-    EXPIRY_SLACK_MS = 4000,      /* ZooKeeper ends sessions at its ticks, which are 2 or 3 s apart */
-    OUT_OF_REACH_PROBE_MS = 100, /* each step pays this behind a firewall that drops packets */
+    DEFAULT_SESSION_MS = 18000,       /* Kafka's, from 2.5; it was shorter before */
+    EXPIRY_SLACK_MS = 4000,           /* ZooKeeper ends sessions at its ticks, which are 2 or 3 s apart */
+    OUT_OF_REACH_PROBE_MS = 100,      /* each step pays this behind a firewall that drops packets */
+    REFUSAL_LASTS_MS = 5 * 60 * 1000, /* an ACL may be granted while a run goes on */
 };
 
 static struct endpoint endpoint_of(struct arena *arena, const struct asker *asker, const struct broker *broker)
@@ -36,6 +38,7 @@ static struct broker_fact *fact_of(const struct asker *asker, const struct broke
         fact->registered_zxid = broker->registered_zxid;
         fact->life = LIFE_UNTESTED;
         fact->settings_are_current = false;
+        fact->refused_dirs_ms = 0;
     }
     return fact;
 }
@@ -55,6 +58,9 @@ struct cluster_view *asker_ask_some(struct arena *arena, const struct asker *ask
             fact->wants_login = view_wants_login(told);
         if (!told->alive)
             continue;
+        enum answer_status dirs = told->log_dirs_answer.status;
+        if (told->answer.status == ANSWER_OK && dirs != ANSWER_NOT_ASKED)
+            fact->refused_dirs_ms = dirs == ANSWER_DENIED || dirs == ANSWER_TOO_OLD ? clock_steady_ms() : 0;
         fact->life = LIFE_SHOWN;
         fact->release = told->release ? told->release : fact->release;
         asker->facts->any_answered = true;
@@ -67,6 +73,18 @@ struct cluster_view *asker_ask(struct arena *arena, const struct asker *asker, c
                                struct question question)
 {
     return asker ? asker_ask_some(arena, asker, cluster, cluster_broker_ids(arena, cluster), question) : NULL;
+}
+
+struct broker_list asker_worth_asking(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                      struct broker_list ids)
+{
+    VEC(broker_id) willing = {0};
+    VEC_EACH (broker, &cluster->brokers) {
+        int64_t refused_ms = fact_of(asker, broker)->refused_dirs_ms;
+        if (brokers_contain(ids, broker->id) && (!refused_ms || clock_steady_ms() - refused_ms >= REFUSAL_LASTS_MS))
+            VEC_PUSH(arena, &willing, broker->id);
+    }
+    return (struct broker_list){willing.items, willing.count};
 }
 
 static int64_t session_ms(const struct broker_facts *facts)
@@ -112,9 +130,18 @@ static bool ran_out_of_time(const struct broker_view *told)
     return told->answer.status == ANSWER_TIMED_OUT;
 }
 
+void asker_merge_views(struct arena *arena, struct cluster_view *view, const struct cluster_view *later)
+{
+    VEC_EACH (told, &later->brokers)
+        view->brokers.items[view_broker(view, told->id) - view->brokers.items] = *told;
+    if (view->offline.answer.status != ANSWER_OK)
+        view->offline = later->offline;
+    view_settle(arena, view);
+}
+
 /* All get a short time, so that a frozen broker which nobody needs delays nothing. */
-static struct cluster_view *ask_patiently(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
-                                          struct broker_list ids, struct question question, struct broker_list needed)
+struct cluster_view *asker_ask_patiently(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                         struct broker_list ids, struct question question, struct broker_list needed)
 {
     struct cluster_view *view = asker_ask_some(arena, asker, cluster, ids, question);
     VEC(broker_id) slow = {0};
@@ -129,22 +156,19 @@ static struct cluster_view *ask_patiently(struct arena *arena, const struct aske
     int64_t began_ms = clock_steady_ms();
     const struct cluster_view *late =
         asker_ask_some(arena, asker, cluster, (struct broker_list){slow.items, slow.count}, question);
-    VEC_EACH (told, &late->brokers) {
-        view->brokers.items[view_broker(view, told->id) - view->brokers.items] = *told;
+    VEC_EACH (told, &late->brokers)
         if (!told->alive && asker->facts->any_answered)
             note_silence(asker, cluster, told, began_ms);
-    }
     asker->facts->out_of_reach = !asker->facts->any_answered;
-    if (view->offline.answer.status != ANSWER_OK)
-        view->offline = late->offline;
-    view_settle(arena, view);
+    asker_merge_views(arena, view, late);
     return view;
 }
 
 struct cluster_view *asker_ask_needing(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                        struct question question, struct broker_list needed)
 {
-    return asker ? ask_patiently(arena, asker, cluster, cluster_broker_ids(arena, cluster), question, needed) : NULL;
+    return asker ? asker_ask_patiently(arena, asker, cluster, cluster_broker_ids(arena, cluster), question, needed)
+                 : NULL;
 }
 
 bool asker_probe(const struct asker *asker, const struct cluster *cluster, struct broker_list relied_on)
@@ -159,7 +183,7 @@ bool asker_probe(const struct asker *asker, const struct cluster *cluster, struc
     struct broker_list ids = asker->facts->any_answered ? relied_on : cluster_broker_ids(scratch, cluster);
     int64_t began_ms = clock_steady_ms();
     struct question probe = {.probe = true, .timeout_ms = asker->facts->out_of_reach ? OUT_OF_REACH_PROBE_MS : 0};
-    const struct cluster_view *view = ask_patiently(scratch, asker, cluster, ids, probe, relied_on);
+    const struct cluster_view *view = asker_ask_patiently(scratch, asker, cluster, ids, probe, relied_on);
     VEC_EACH (told, &view->brokers)
         if (!told->alive && asker->facts->any_answered && brokers_contain(relied_on, told->id))
             note_silence(asker, cluster, told, began_ms);
@@ -198,7 +222,31 @@ struct cluster_view *asker_learn_settings(struct arena *arena, const struct aske
         return NULL;
     struct question question = {.parts = VIEW_BROKER_CONFIGS, .broker_keys = static_setting_keys};
     struct cluster_view *view =
-        ask_patiently(arena, asker, cluster, (struct broker_list){untold.items, untold.count}, question, needed);
+        asker_ask_patiently(arena, asker, cluster, (struct broker_list){untold.items, untold.count}, question, needed);
     asker_note_settings(asker, cluster, view);
     return view;
+}
+
+/* A broker reads ZooKeeper to tell a topic's config, which takes that much longer than a request that it answers from
+ * memory. Each question begins with one of those. */
+int64_t asker_time_zookeeper_trip(const struct asker *asker, const struct cluster *cluster, broker_id id,
+                                  const char *topic)
+{
+    enum { TRIES = 3 }; /* the quickest counts: the others may have met a busy machine */
+    const struct question question = {.parts = VIEW_TOPIC_CONFIGS,
+                                      .topics = &(struct names){&topic, 1, 1},
+                                      .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
+    int64_t whole_ms = INT64_MAX, plain_ms = INT64_MAX;
+    struct arena *scratch = arena_new();
+    for (int i = 0; i < TRIES; i++) {
+        int64_t began_ms = clock_steady_ms();
+        const struct broker_view *broker =
+            view_broker(asker_ask_some(scratch, asker, cluster, (struct broker_list){&id, 1}, question), id);
+        if (!view_topic_config(broker, topic))
+            break;
+        whole_ms = least(whole_ms, clock_steady_ms() - began_ms);
+        plain_ms = least(plain_ms, broker->latency_ms);
+    }
+    arena_free(scratch);
+    return whole_ms == INT64_MAX ? -1 : most(whole_ms - 2 * plain_ms, 0);
 }

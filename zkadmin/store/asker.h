@@ -23,9 +23,6 @@ struct endpoints asker_endpoints(struct arena *arena, const struct asker *asker,
 /* Asks all registered brokers. */
 struct cluster_view *asker_ask(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                struct question question);
-/* Asks those of `ids` that are registered. The asker is not NULL. */
-struct cluster_view *asker_ask_some(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
-                                    struct broker_list ids, struct question question);
 /* Like asker_ask, but one of `needed` that is slow gets the whole --timeout, unless it is known to be silent. */
 struct cluster_view *asker_ask_needing(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                        struct question question, struct broker_list needed);
@@ -39,3 +36,20 @@ struct cluster_view *asker_learn_settings(struct arena *arena, const struct aske
                                           struct broker_list needed);
 /* From a view of the caller's own, which has VIEW_BROKER_CONFIGS with at least static_setting_keys. */
 void asker_note_settings(const struct asker *asker, const struct cluster *cluster, const struct cluster_view *view);
+
+/* The asker of these is not NULL. The first two are asker_ask and asker_ask_needing for the registered ones of `ids`.
+ */
+
+struct cluster_view *asker_ask_some(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                    struct broker_list ids, struct question question);
+struct cluster_view *asker_ask_patiently(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                         struct broker_list ids, struct question question, struct broker_list needed);
+/* Some brokers of `view` were asked again. */
+void asker_merge_views(struct arena *arena, struct cluster_view *view, const struct cluster_view *later);
+/* For a loop that asks for log directories: the registered ones of `ids`, less those that have lately denied them or
+ * were too old. */
+struct broker_list asker_worth_asking(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
+                                      struct broker_list ids);
+/* The round trip from a broker to ZooKeeper, in ms; negative if it does not tell the config of `topic`. */
+int64_t asker_time_zookeeper_trip(const struct asker *asker, const struct cluster *cluster, broker_id id,
+                                  const char *topic);

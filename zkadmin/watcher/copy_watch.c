@@ -3,47 +3,51 @@
 #include "base/clock.h"
 #include "progress/diagnosis.h"
 
-enum { MOST_SAMPLED = 500, PRODUCE_PATIENCE_MS = 8 * 1000 };
+enum {
+    MOST_SAMPLED = 500,             /* the waiting ones fill a question up to this, which a broker answers at once */
+    PRODUCE_PATIENCE_MS = 8 * 1000, /* a shorter burst of a producer is no trouble */
+};
 
-struct copy_watch copy_watch_new(struct arena *arena)
+struct copy_watch copy_watch_new(struct arena *arena, const struct asker *asker)
 {
-    return (struct copy_watch){.meter = copy_meter_new(arena),
+    return (struct copy_watch){.sampler = sampler_new(arena, asker),
+                               .meter = copy_meter_new(arena),
                                .words = arena_child(arena),
                                .spare_words = arena_child(arena),
                                .survey_arena = arena_child(arena)};
 }
 
-bool copy_watch_survey(struct copy_watch *watch, const struct sampler *sampler, const struct cluster *cluster,
-                       int64_t since_ms)
+/* Batches keep the busiest brokers at work, so those are asked anyway. */
+void copy_watch_sample(struct arena *scratch, struct copy_watch *watch, const struct cluster *cluster,
+                       struct broker_list brokers, struct plan running)
 {
-    if (!sampler->asker || (watch->survey && watch->surveyed_ms >= since_ms))
-        return false;
-    arena_reset(watch->survey_arena);
-    watch->surveyed_ms = clock_steady_ms();
-    watch->survey =
-        asker_ask_needing(watch->survey_arena, sampler->asker, cluster,
-                          (struct question){.parts = VIEW_LOG_DIRS, .timeout_ms = SAMPLE_TIMEOUT_MS}, watch->needed);
-    return true;
+    brokers = asker_worth_asking(scratch, watch->sampler.asker, cluster, brokers);
+    VEC_EACH (copy, &watch->meter.copies)
+        if (running.count < MOST_SAMPLED && copy->stage == COPY_WAITING && copy->bytes != 0 &&
+            brokers_contain(brokers, copy->from))
+            plan_add(scratch, &running, copy->topic, copy->partition);
+    sampler_take(&watch->sampler, cluster, brokers, &running);
 }
 
-void copy_watch_list_waiting(struct arena *arena, const struct copy_watch *watch, struct plan *partitions)
+bool copy_watch_wants_reading(const struct copy_watch *watch, const struct status *status)
 {
-    copies_list_partitions(arena, &watch->meter.copies, COPY_WAITING, MOST_SAMPLED, partitions);
-}
-
-bool copy_watch_wants_reading(const struct copy_watch *watch, const struct sample *sample, const struct status *status)
-{
-    return (watch->meter.has_sizes || tells_sizes(sample->view)) &&
-           (sample->taken_ms != watch->meter.view_ms || status->done != watch->done ||
-            status->in_flight != watch->in_flight);
+    const struct sample *sample = &watch->sampler.latest;
+    return (watch->meter.has_sizes || tells_sizes(sample->view) || tells_sizes(watch->survey)) &&
+           (clock_steady_ms() - watch->meter.now_ms >= SECOND_MS || sample->taken_ms != watch->meter.view_ms ||
+            status->done != watch->done || status->in_flight != watch->in_flight);
 }
 
 void copy_watch_read(struct copy_watch *watch, struct copies copies, const struct cluster *cluster,
-                     const struct sample *sample, const struct pacing *pacing, int64_t leaders_ms,
-                     const struct status *status)
+                     const struct run *run, const struct status *status)
 {
-    copy_meter_read(&watch->meter, &(struct meter_reading){copies, cluster, sample->view, &sample->rates, watch->survey,
-                                                           pacing, sample->taken_ms, clock_steady_ms(), leaders_ms});
+    const struct sample *sample = &watch->sampler.latest;
+    struct meter_reading reading = {copies,           cluster,
+                                    sample->view,     &sample->rates,
+                                    watch->survey,    run ? &run->head.pacing : NULL,
+                                    sample->taken_ms, .now_ms = clock_steady_ms()};
+    if (run)
+        reading.leaders = leader_phase_of(watch->spare_words, run);
+    copy_meter_read(&watch->meter, &reading);
     watch->done = status->done;
     watch->in_flight = status->in_flight;
 
@@ -73,7 +77,7 @@ void copy_watch_fill_time(const struct copy_watch *watch, struct status *status)
     if ((status->obstacle && !status->obstacle_is_routine) ||
         copies_count(&meter->copies, COPY_DONE) == meter->copies.count)
         status->left_ms = -1;
-    else if (meter->busiest.ms > 0 || meter->batches <= 1)
+    else
         status->left_ms = copy_meter_left_ms(meter, clock_steady_ms());
 }
 

@@ -10,9 +10,9 @@
 #include "watcher/copy_watch.h"
 #include "watcher/wait.h"
 
-enum { SURVEY_EVERY_MS = 60 * 1000 };
+enum { SURVEY_EVERY_MS = 60 * 1000 }; /* its answers can be megabytes */
 
-struct follower {
+struct move_follower {
     struct arena *arena; /* for what outlives a look */
     struct source source;
     struct plan plan;
@@ -20,7 +20,7 @@ struct follower {
     const char *run_id;
     const struct run_body *run_body;
     struct wait wait;
-    struct sampler sampler;
+    const struct asker *asker;
     struct copy_watch copies;
     size_t looks;
     int64_t disks_due_ms;      /* when to look for moves between disks again */
@@ -29,7 +29,8 @@ struct follower {
 };
 
 /* Of two targets for a partition the later counts, unless the earlier is the final one of the open run. */
-static void adopt(struct arena *scratch, struct follower *follower, const struct plan *moves, const struct plan *final)
+static void adopt(struct arena *scratch, struct move_follower *follower, const struct plan *moves,
+                  const struct plan *final)
 {
     struct plan added = {0};
     VEC_EACH (move, moves) {
@@ -50,7 +51,7 @@ static void adopt(struct arena *scratch, struct follower *follower, const struct
     plan_sort(&follower->plan);
 }
 
-static struct run *look_at_run(struct arena *scratch, struct follower *follower, struct error *err)
+static struct run *look_at_run(struct arena *scratch, struct move_follower *follower, struct error *err)
 {
     struct run *run = run_load(scratch, &follower->source, err);
     if (!run_is_open(run))
@@ -77,9 +78,9 @@ static void require_dir(struct arena *arena, struct move *move, const struct dis
 }
 
 /* No znode shows a move between disks, so each broker has to list all its logs. That is done seldom. */
-static void adopt_disk_moves(struct arena *scratch, struct follower *follower, const struct cluster *cluster)
+static void adopt_disk_moves(struct arena *scratch, struct move_follower *follower, const struct cluster *cluster)
 {
-    const struct asker *asker = follower->sampler.asker;
+    const struct asker *asker = follower->asker;
     if (!(follower->disks_are_fresh = clock_steady_ms() >= follower->disks_due_ms))
         return;
     const struct cluster_view *view = asker_ask(scratch, asker, cluster, (struct question){.parts = VIEW_LOG_DIRS});
@@ -111,7 +112,7 @@ static void adopt_disk_moves(struct arena *scratch, struct follower *follower, c
 }
 
 /* Moves begun through the admin API show only in their topics, so without a plan all topics are read. */
-static struct cluster *look_at_cluster(struct arena *scratch, struct follower *follower, const struct run *run,
+static struct cluster *look_at_cluster(struct arena *scratch, struct move_follower *follower, const struct run *run,
                                        struct error *err)
 {
     struct cluster *cluster = cluster_load(scratch, &follower->source,
@@ -124,39 +125,58 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct follower *f
         adopt_disk_moves(scratch, follower, cluster);
     }
     struct plan on_disks = partitions_requiring_dirs(scratch, &follower->plan);
-    if (on_disks.count > 0)
-        cluster->view = asker_ask(scratch, follower->sampler.asker, cluster,
-                                  (struct question){.parts = VIEW_LOG_DIRS, .partitions = &on_disks});
-    struct source unwatched = follower->source;
-    unwatched.watching = false;
+    if (on_disks.count > 0 && follower->asker)
+        cluster->view = asker_ask_some(scratch, follower->asker, cluster, plan_brokers(scratch, &follower->plan),
+                                       (struct question){.parts = VIEW_LOG_DIRS, .partitions = &on_disks});
     /* Throttles only explain slowness, and a secured cluster hides them. */
     struct load details = {
         .parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED, .topics = &(struct names){0}, .partitions = &follower->plan};
-    return cluster_load_more(scratch, &unwatched, cluster, details, err) ? cluster : NULL;
+    return cluster_load_more(scratch, &follower->source, cluster, details, err) ? cluster : NULL;
 }
 
-static void hear_brokers(struct arena *scratch, struct follower *follower, const struct run *run,
+/* Of the copies that run, or of all others: their partitions, and the brokers that send and fetch them. */
+static struct broker_list list_copies(struct arena *arena, const struct copies *copies, bool running,
+                                      struct plan *partitions)
+{
+    VEC(broker_id) ids = {0};
+    VEC_EACH (copy, copies) {
+        if ((copy->stage == COPY_RUNNING) != running)
+            continue;
+        plan_add(arena, partitions, copy->topic, copy->partition);
+        VEC_PUSH(arena, &ids, copy->from);
+        if (copy->stage >= COPY_RUNNING)
+            VEC_PUSH(arena, &ids, copy->to);
+    }
+    return brokers_sorted_unique(arena, (struct broker_list){ids.items, ids.count});
+}
+
+static void hear_brokers(struct arena *scratch, struct move_follower *follower, const struct run *run,
                          const struct followed *seen, const struct status *status)
 {
     struct copy_watch *watch = &follower->copies;
-    if (!follower->sampler.asker)
+    if (!follower->asker)
         return;
     struct copies copies = copies_of_progress(scratch, &seen->progress, run, seen->cluster, &watch->meter.copies);
-    if (copies.count > copies_count(&copies, COPY_RUNNING))
-        copy_watch_survey(watch, &follower->sampler, seen->cluster, clock_steady_ms() - SURVEY_EVERY_MS);
-    if (sampler_is_due(&follower->sampler)) {
-        struct plan partitions = {0};
-        copies_list_partitions(scratch, &copies, COPY_RUNNING, SIZE_MAX, &partitions);
-        copy_watch_list_waiting(scratch, watch, &partitions);
-        sampler_take(&follower->sampler, seen->cluster, &partitions);
+    if (copies.count > copies_count(&copies, COPY_RUNNING) &&
+        (!watch->survey || clock_steady_ms() - watch->surveyed_ms >= SURVEY_EVERY_MS)) {
+        struct plan others = {0};
+        struct broker_list brokers = list_copies(scratch, &copies, false, &others);
+        arena_reset(watch->survey_arena);
+        watch->surveyed_ms = clock_steady_ms();
+        watch->survey = asker_ask_some(watch->survey_arena, follower->asker, seen->cluster,
+                                       asker_worth_asking(scratch, follower->asker, seen->cluster, brokers),
+                                       (struct question){VIEW_LOG_DIRS, SAMPLE_TIMEOUT_MS, .partitions = &others});
     }
-    bool driven = run->body && run->lock.token;
-    if (copy_watch_wants_reading(watch, &follower->sampler.latest, status))
-        copy_watch_read(watch, copies, seen->cluster, &follower->sampler.latest, driven ? &run->head.pacing : NULL,
-                        driven ? leader_phase_ms(scratch, run) : 0, status);
+    if (sampler_is_due(&watch->sampler)) {
+        struct plan running = {0};
+        struct broker_list brokers = list_copies(scratch, &copies, true, &running);
+        copy_watch_sample(scratch, watch, seen->cluster, brokers, running);
+    }
+    if (copy_watch_wants_reading(watch, status))
+        copy_watch_read(watch, copies, seen->cluster, run->body && run->lock.token ? run : NULL, status);
 }
 
-static void tell(struct arena *scratch, struct follower *follower, const struct observer *observer,
+static void tell(struct arena *scratch, struct move_follower *follower, const struct observer *observer,
                  const struct run *run, struct followed *seen)
 {
     const struct progress *progress = &seen->progress;
@@ -185,7 +205,7 @@ static void tell(struct arena *scratch, struct follower *follower, const struct 
 }
 
 /* Whether anything is still to come by itself; if not, `unfinished` says what is left. */
-static bool goes_on(struct arena *scratch, const struct follower *follower, const struct run *run,
+static bool goes_on(struct arena *scratch, const struct move_follower *follower, const struct run *run,
                     struct followed *seen)
 {
     const size_t *counts = seen->progress.counts;
@@ -200,24 +220,15 @@ static bool goes_on(struct arena *scratch, const struct follower *follower, cons
     return false;
 }
 
-static struct broker_list targets_of(struct arena *arena, const struct plan *plan)
-{
-    VEC(broker_id) targets = {0};
-    VEC_EACH (move, plan)
-        VEC_EACH (id, &move->target)
-            VEC_PUSH(arena, &targets, *id);
-    return brokers_sorted_unique(arena, (struct broker_list){targets.items, targets.count});
-}
-
 /* A crashed broker stays in its ISRs for a while, so the targets are probed before the end is announced. Until then
  * only those that were silent are, to see them return. */
-static bool judge_progress(struct arena *scratch, struct follower *follower, const struct run *run,
+static bool judge_progress(struct arena *scratch, struct move_follower *follower, const struct run *run,
                            const struct cluster *cluster, struct progress *progress, struct error *err)
 {
     *progress = progress_of(scratch, &follower->plan, run, cluster);
-    struct broker_list targets = targets_of(scratch, &follower->plan);
+    struct broker_list targets = plan_brokers(scratch, &follower->plan);
     bool at_end = progress->counts[MOVE_IN_PROGRESS] + progress->counts[MOVE_PENDING] == 0;
-    if (asker_probe(follower->sampler.asker, cluster,
+    if (asker_probe(follower->asker, cluster,
                     at_end ? targets : brokers_silent(scratch, cluster, targets, LIFE_SILENT)))
         *progress = progress_of(scratch, &follower->plan, run, cluster);
     broker_id overdue = brokers_first(brokers_silent(scratch, cluster, targets, LIFE_OVERDUE));
@@ -230,14 +241,14 @@ static bool judge_progress(struct arena *scratch, struct follower *follower, con
 
 bool follow_moves(struct arena *arena, const struct following *following, struct followed *followed, struct error *err)
 {
-    struct follower *follower = ARENA_NEW(arena, struct follower, 1);
-    *follower =
-        (struct follower){.arena = arena,
-                          .source = following->source,
-                          .adopts = !following->plan,
-                          .wait = wait_new(arena, following->source.zk, following->deadline_ms, following->observer),
-                          .sampler = sampler_new(arena, following->asker),
-                          .copies = copy_watch_new(arena)};
+    struct move_follower *follower = ARENA_NEW(arena, struct move_follower, 1);
+    *follower = (struct move_follower){
+        .arena = arena,
+        .source = following->source,
+        .adopts = !following->plan,
+        .wait = wait_new(arena, following->source.zk, following->deadline_ms, following->observer),
+        .asker = following->asker,
+        .copies = copy_watch_new(arena, following->asker)};
     follower->source.watching = true;
     if (following->plan)
         follower->plan = *following->plan;
@@ -263,7 +274,7 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
             followed->unfinished = "the moves were still going on when this snapshot was taken";
             return true;
         }
-        wait_for_change(wait, sampler_shorten_wait(&follower->sampler, INT64_MAX));
+        wait_for_change(wait, sampler_shorten_wait(&follower->copies.sampler, INT64_MAX));
     }
     if (wait->cut_short)
         followed->unfinished =

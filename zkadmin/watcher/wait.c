@@ -7,10 +7,10 @@
 
 enum {
     RECONNECT_REST_MS = 250, /* a refused connection fails at once, and must not be tried in a tight loop */
-    POLL_MS = 1000,
-    POLL_COST_FACTOR = 10,  /* polls take at most a tenth of the time, and changes half of it */
-    SHORTEST_REST_MS = 20,  /* so that changes which come together cost one look */
-    SIGNAL_LATENCY_MS = 50, /* a signal may reach another thread */
+    POLL_MS = 1000,          /* the clock and the brokers can change a step too */
+    POLL_COST_FACTOR = 10,   /* polls take at most a tenth of the time, and changes half of it */
+    SHORTEST_REST_MS = 20,   /* so that changes which come together cost one look */
+    SIGNAL_LATENCY_MS = 50,  /* a signal may reach another thread */
 };
 /* Longer than an election or a restart of the ensemble. After it, somebody has to be told by an exit code. */
 #define LONGEST_OUTAGE_MS (30 * MINUTE_MS)

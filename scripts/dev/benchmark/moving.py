@@ -3,11 +3,15 @@
 import random
 import time
 from collections import Counter
+from collections.abc import Iterable
+from threading import Event, Thread
+from typing import Any, Self
 
 from confluent_kafka import Producer
 
-from benchmark.measure import Command, run, table, verdict
+from benchmark.measure import table, verdict
 from benchmark.stage import Stage
+from benchmark.time_left import Timing, time_run
 from rig import wait_until
 from rig.kafka import PATIENCE, Assignment, Cluster
 from rig.kafka_release import NEWEST
@@ -19,6 +23,41 @@ MESSAGE_BYTES = 5000
 BEFORE = {p: [1 + p % 2, 2 - p % 2] for p in range(PARTITIONS)}
 NEWCOMER = {p: 3 + p // 2 % 2 for p in BEFORE}
 AFTER = {p: [old[0], NEWCOMER[p]] if p % 3 else [NEWCOMER[p], old[1]] for p, old in BEFORE.items()}
+ALL_LEADERS = {p: [NEWCOMER[p], old[1]] for p, old in BEFORE.items()}
+
+
+class Producers:
+    """Write ten small messages a second to each of some partitions, and note the longest wait for an answer."""
+
+    def __init__(self, kafka: Cluster, topic: str, partitions: Iterable[int]) -> None:
+        self.longest_stall = 0.0
+        self._topic, self._partitions = topic, list(partitions)
+        self._producer = Producer({"bootstrap.servers": kafka.bootstrap, "log_level": 0, "acks": "all"})
+        self._stopping, self._thread = Event(), Thread(target=self._write)
+
+    def __enter__(self) -> Self:
+        self._write_once()
+        self._producer.flush(PATIENCE)
+        self.longest_stall = 0.0
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+        self._producer.flush(PATIENCE)
+
+    def _note(self, error: object, message: Any) -> None:
+        self.longest_stall = float("inf") if error else max(self.longest_stall, message.latency())
+
+    def _write_once(self) -> None:
+        for partition in self._partitions:
+            self._producer.produce(self._topic, b"x", partition=partition, on_delivery=self._note)
+        self._producer.poll(0)
+
+    def _write(self) -> None:
+        while not self._stopping.wait(0.1):
+            self._write_once()
 
 
 def _sizes() -> list[int]:
@@ -49,40 +88,51 @@ def _require_data(kafka: Cluster, topic: str, assignment: Assignment, sizes: lis
         raise RuntimeError(f"{topic} is not whole on {assignment}")
 
 
-def _plan(stage: Stage, topic: str) -> str:
-    return str(stage.plan_file(f"{topic}.json", (((topic, number), to) for number, to in AFTER.items())))
+def _plan(stage: Stage, topic: str, after: Assignment) -> str:
+    return str(stage.plan_file(f"{topic}.json", (((topic, number), to) for number, to in after.items())))
 
 
-def _time_kafkas_tool(stage: Stage, kafka: Cluster, topic: str) -> float:
+def _time_kafkas_tool(stage: Stage, kafka: Cluster, topic: str, after: Assignment) -> float:
     """Until the last replica is in place. Its --verify, which takes the throttles off, is not counted."""
-    plan = ["--reassignment-json-file", _plan(stage, topic)]
+    plan = ["--reassignment-json-file", _plan(stage, topic, after)]
     began = time.perf_counter()
     kafka.reassign_tool(*plan, "--execute", "--throttle", THROTTLE).check_returncode()
-    wait_until(lambda: kafka.assignment(topic) == AFTER, "Kafka's tool", 5 * SECONDS, interval=0.1)
+    wait_until(lambda: kafka.assignment(topic) == after, "Kafka's tool", 5 * SECONDS, interval=0.1)
     seconds = time.perf_counter() - began
     kafka.reassign_tool(*plan, "--verify").check_returncode()
     return seconds
 
 
-def _time_zkadmin(stage: Stage, kafka: Cluster, topic: str) -> tuple[float, int]:
-    """The whole process, and the number of its batches of copies."""
+def _time_zkadmin(stage: Stage, kafka: Cluster, topic: str, after: Assignment) -> Timing:
     options = ["--throttle", THROTTLE, "--yes", "--zookeeper", kafka.zookeeper, "--state-dir", stage.directory]
-    command = Command(stage.zkadmin("execute", _plan(stage, topic), *options))
-    result = run(command, stage.directory / "moving", 5 * SECONDS)
-    return result.seconds, result.out.with_suffix(".err").read_text().count("Z copying ")
+    return time_run(stage.zkadmin("execute", _plan(stage, topic, after), *options, "--max-wait", f"{5 * SECONDS}s"))
 
 
-def compare_moving(stage: Stage) -> str:
-    sizes, directory = _sizes(), stage.directory / "kafka"
+def _compare(stage: Stage, after: Assignment, name: str) -> str:
+    sizes, directory = _sizes(), stage.directory / name
+    written = range(0, PARTITIONS, 15)  # few, since what followers fetch of them counts against the throttle
     with Server(directory / "zookeeper") as zookeeper, Cluster(directory, zookeeper.address, NEWEST) as kafka:
         kafka.start_brokers(1, 2, 3, 4)
         for topic in ("ours", "theirs"):
             _fill(kafka, topic, sizes)
-        ours, batches = _time_zkadmin(stage, kafka, "ours")
-        theirs = _time_kafkas_tool(stage, kafka, "theirs")
+        with Producers(kafka, "ours", written) as beside_ours:
+            ours = _time_zkadmin(stage, kafka, "ours", after)
+        with Producers(kafka, "theirs", written) as beside_theirs:
+            theirs = _time_kafkas_tool(stage, kafka, "theirs", after)
         for topic in ("ours", "theirs"):
-            _require_data(kafka, topic, AFTER, sizes)
+            _require_data(kafka, topic, after, sizes)
     what = f"{PARTITIONS} of {min(sizes) / 1e3:.0f} kB to {max(sizes) / 1e6:.1f} MB, {sum(sizes) / 1e6:.0f} MB in all"
-    figures = [f"{theirs:.1f} s", f"{ours:.1f} s", str(batches), f"{ours / theirs:.3f} x"]
-    heads = ["partitions", "Kafka's tool", "zkadmin", "batches", "ratio", f"target: at most {MOST} x"]
-    return table(heads, [[what, *figures, verdict(batches > 1 and ours <= MOST * theirs)]])
+    batches = ours.log.count("Z copying ")
+    figures = [f"{theirs:.1f} s", f"{ours.seconds:.1f} s", str(batches), f"{ours.seconds / theirs:.3f} x"]
+    figures += [f"{beside_theirs.longest_stall:.2f} s, {beside_ours.longest_stall:.2f} s", ours.errors_text()]
+    heads = ["partitions", "Kafka's tool", "zkadmin", "batches", "ratio", "producers' longest stall with each"]
+    heads += ["errors of the time left", f"target: at most {MOST} x"]
+    return table(heads, [[what, *figures, verdict(batches > 1 and ours.seconds <= MOST * theirs)]])
+
+
+def compare_moving(stage: Stage) -> str:
+    return _compare(stage, AFTER, "kafka")
+
+
+def compare_moving_leaders(stage: Stage) -> str:
+    return _compare(stage, ALL_LEADERS, "kafka-leaders")

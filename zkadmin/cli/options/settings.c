@@ -144,6 +144,7 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
     if (options->sizes && !option_is_set(options, OPT_BALANCE))
         options->goal.balance = BALANCE_LOAD;
     options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);
+    options->pacing.limits_are_default = !option_is_set(options, OPT_BATCH) && !option_is_set(options, OPT_PER_BROKER);
     if (option_is_set(options, OPT_WINDOW)) {
         if (!(options->pacing.time_zone = local_time_zone(ctx->arena))) {
             error_set(&ctx->err, ERR_INPUT, "--window: /etc/localtime does not name this machine's time zone");

@@ -106,6 +106,8 @@ static void put_pacing(struct json_writer *out, const struct pacing *pacing)
     json_put_names(out, "retention_topics", &pacing->retention_topics);
     if (pacing->throttle_is_default)
         json_put_bool(out, "throttle_is_default", true);
+    if (pacing->limits_are_default)
+        json_put_bool(out, "limits_are_default", true);
     json_end_object(out);
 }
 
@@ -125,7 +127,8 @@ static struct pacing get_pacing(struct arena *arena, struct json object)
                             json_as_string_or_null(json_get(object, "time_zone")),
                             get_ms(object, "retention_ms"),
                             {0},
-                            json_as_bool(json_find(object, "throttle_is_default"))};
+                            json_as_bool(json_find(object, "throttle_is_default")),
+                            json_as_bool(json_find(object, "limits_are_default"))};
     JSON_EACH (topic, json_get(object, "retention_topics"))
         VEC_PUSH(arena, &pacing.retention_topics, json_as_string(topic));
     names_sort_unique(&pacing.retention_topics);

@@ -4,6 +4,7 @@
 #include "check/health/health.h"
 #include "model/transit.h"
 #include "ops/task/brokers.h"
+#include "watcher/sampler.h"
 
 /* A broker drops a replica a moment after ZooKeeper shows it gone. */
 enum { TIME_TO_DROP_MS = 1000 };
@@ -76,20 +77,18 @@ static double backlog_of(const struct plan *in_flight, const struct cluster_view
 }
 
 /* A throttled copy comes in bursts, so this looks until it has seen one, or long enough to call the copy stopped.
- * That, and the topics' configs, are too much for a check that runs each minute: it looks only once, for a gain. */
+ * That is too much for a check that runs each minute: it looks only once, for a gain. */
 static void follow_copies(struct task *task, struct checkup *checkup)
 {
     enum { INTERVAL_MS = 2000, MOST_LOOKS = 14 };
     struct plan in_flight = cluster_moves_in_flight(task->arena, checkup->cluster);
     bool thorough = checkup->needs_answers;
-    struct question question = {.parts = VIEW_FOLLOWER_OFFSETS | (thorough ? VIEW_TOPIC_CONFIGS : 0),
-                                .partitions = &in_flight,
-                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
-    const struct cluster_view *first = asker_ask(task->arena, task->asker, checkup->cluster, question);
+    struct sampler sampler = sampler_new(task->arena, task->asker);
+    const struct cluster_view *first = sampler_take_and_keep(&sampler, checkup->cluster, &in_flight).view;
     for (int look = 0; look < (thorough ? MOST_LOOKS : 1) && first->partitions.count > 0 && !checkup->copies_gain;
          look++) {
         clock_sleep(INTERVAL_MS);
-        const struct cluster_view *latest = asker_ask(task->arena, task->asker, checkup->cluster, question);
+        const struct cluster_view *latest = sampler_take_and_keep(&sampler, checkup->cluster, &in_flight).view;
         checkup->trouble = copy_trouble_between(task->arena, checkup->cluster, &in_flight, first, latest);
         if (checkup->trouble.kind != TROUBLE_NONE)
             return;

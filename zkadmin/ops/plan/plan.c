@@ -67,7 +67,7 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
                                     .sizes = goal->sizes,
                                     .topics = goal->topics,
                                     .brokers = goal->repair ? (struct broker_list){0} : planning->planned->brokers,
-                                    .throttle = task->order.pacing.throttle,
+                                    .pacing = &task->order.pacing,
                                     .capacities = &task->order.guards.capacities};
     planning->plan_cost = plan_cost_of(task->arena, &input);
     planning->plan_cost.disks = disks;

@@ -161,7 +161,8 @@ static struct pacing typed_over(const struct pacing *stored, const struct pacing
                             (typed.window ? chosen : stored)->time_zone,
                             (typed.retention ? chosen : stored)->retention_ms,
                             stored->retention_topics,
-                            stored->throttle_is_default};
+                            stored->throttle_is_default,
+                            stored->limits_are_default && !typed.batch && !typed.per_broker};
     if (typed.throttle)
         pacing_take_throttle(&pacing, chosen);
     return pacing;

@@ -9,6 +9,7 @@
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "store/commit.h"
+#include "watcher/sampler.h"
 
 enum {
     SHORT_MEASUREMENT_MS = 1000, /* enough to see a produce rate that matters. The run itself goes on measuring */
@@ -44,9 +45,8 @@ static const struct produce_rates *measure_rates(struct task *task, const struct
         return NULL;
     struct question question = {.parts = VIEW_OFFSETS, .partitions = &copied};
     const struct cluster_view *before = asker_ask(task->arena, task->asker, cluster, question);
-    clock_sleep(over_ms);
     struct produce_rates rates =
-        produce_rates_between(task->arena, before, asker_ask(task->arena, task->asker, cluster, question), NULL);
+        measure_produce_rates(task->arena, task->asker, cluster, &copied, before, over_ms, COMPACTION_NOT_ASKED).rates;
     return arena_copy(task->arena, &rates, 1, sizeof rates);
 }
 

@@ -123,7 +123,7 @@ static void preview_copies(FILE *stream, struct takeover *back, const struct fou
                                     .plan = &found->way.body.plan,
                                     .run = found->run,
                                     .sizes = found->present.sizes,
-                                    .throttle = task->order.pacing.throttle,
+                                    .pacing = &task->order.pacing,
                                     .capacities = &task->order.guards.capacities};
     struct plan_cost cost = plan_cost_of(task->arena, &input);
     if (found->present.sizes) {

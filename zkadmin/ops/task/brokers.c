@@ -38,7 +38,7 @@ bool task_open_brokers(struct task *task, struct cluster *cluster)
 }
 
 /* A missing answer is an error with `--ask-brokers yes`, and else it is said once. */
-static bool accept_missing_answers(struct task *task, const struct cluster_view *view)
+bool task_accept_missing_answers(struct task *task, const struct cluster_view *view)
 {
     struct error cause = {0};
     if (!view || view_is_complete(task->arena, view, view->parts, &cause))
@@ -80,7 +80,7 @@ bool task_ask(struct task *task, const struct cluster *cluster, struct question 
     if (!open_asker(task, cluster))
         return false;
     *view = asker_ask_needing(task->arena, task->asker, cluster, question, needed);
-    return accept_missing_answers(task, *view);
+    return task_accept_missing_answers(task, *view);
 }
 
 bool task_rely_on(struct task *task, struct cluster *cluster, struct broker_list brokers)
@@ -88,7 +88,7 @@ bool task_rely_on(struct task *task, struct cluster *cluster, struct broker_list
     if (!task_open_brokers(task, cluster))
         return false;
     asker_probe(task->asker, cluster, brokers);
-    return accept_missing_answers(task, asker_learn_settings(task->arena, task->asker, cluster, brokers));
+    return task_accept_missing_answers(task, asker_learn_settings(task->arena, task->asker, cluster, brokers));
 }
 
 /* Before Kafka 1.0 a broker dies with its disk, so one that is too old to tell has none that failed. */

@@ -20,6 +20,8 @@ bool task_meet_brokers(struct task *task);
  * is missing, that is an error with `--ask-brokers yes`, and else it is said once. */
 bool task_ask(struct task *task, const struct cluster *cluster, struct question question, struct broker_list needed,
               const struct cluster_view **view);
+/* The second half of that, for a view that was asked for in another way. */
+bool task_accept_missing_answers(struct task *task, const struct cluster_view *view);
 /* Before a verdict that rests on these brokers: probes them, and learns the settings that they have not told yet.
  * `cluster` needs the brokers' configs. */
 bool task_rely_on(struct task *task, struct cluster *cluster, struct broker_list brokers);

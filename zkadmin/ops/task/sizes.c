@@ -7,8 +7,9 @@
 #include "format/files/traffic_file.h"
 #include "logs/produce_rates.h"
 #include "ops/task/brokers.h"
+#include "watcher/sampler.h"
 
-enum { MOST_INTERVALS = 5, MOST_NAMED = 5 };
+enum { MOST_NAMED = 5 };
 
 static bool read_traffic(struct task *task)
 {
@@ -72,42 +73,17 @@ static int64_t measuring_time_ms(const struct task *task)
     return chosen ? task->order.over_ms : AUTO_TIMEOUT_MS;
 }
 
-/* When the last leader told its offsets; -1 if none did. */
-static int64_t measured_at_ms(const struct cluster_view *view)
+static bool measure_rates(struct task *task, const struct cluster *cluster, const struct cluster_view **view,
+                          struct produce_rates *rates)
 {
-    int64_t at_ms = -1;
-    VEC_EACH (partition, &view->partitions) {
-        const struct broker_view *leader = view_broker(view, partition->leader);
-        if (leader && partition->bytes != SIZE_UNKNOWN && leader->offsets_ms > at_ms)
-            at_ms = leader->offsets_ms;
-    }
-    return at_ms;
-}
-
-/* The rates span the whole time. The shorter intervals only serve to see the size of a message in a compacted topic,
- * at a moment when the cleaner is not at work. */
-static bool measure_rates(struct task *task, const struct cluster *cluster, struct question question,
-                          const struct cluster_view **view, struct produce_rates *rates)
-{
-    const struct cluster_view *first = *view;
-    int64_t began_ms = measured_at_ms(first), over_ms = measuring_time_ms(task);
-    if (began_ms < 0)
-        return true;
-    if (over_ms > AUTO_TIMEOUT_MS)
+    int64_t over_ms = measuring_time_ms(task);
+    if (over_ms > AUTO_TIMEOUT_MS && (*view)->partitions.count > 0)
         task_tell(task, TONE_ASIDE, "measuring produce rates for %s", duration_text(task->arena, over_ms));
-    int64_t intervals = over_ms < MOST_INTERVALS * SECOND_MS ? (over_ms + SECOND_MS - 1) / SECOND_MS : MOST_INTERVALS;
-    for (int64_t i = 1; i <= intervals; i++) {
-        int64_t wait_ms = began_ms + over_ms / intervals * i - clock_steady_ms();
-        if (wait_ms <= 0 && i < intervals)
-            continue;
-        clock_sleep(wait_ms > 0 ? wait_ms : 1);
-        const struct cluster_view *previous = *view;
-        if (!task_ask(task, cluster, question, NONE_NEEDED, view))
-            return false;
-        *rates = produce_rates_between(task->arena, previous, *view, rates);
-    }
-    *rates = produce_rates_between(task->arena, first, *view, rates);
-    return true;
+    struct sample sample =
+        measure_produce_rates(task->arena, task->asker, cluster, NULL, *view, over_ms, COMPACTION_ASKED);
+    *view = sample.view;
+    *rates = sample.rates;
+    return task_accept_missing_answers(task, *view);
 }
 
 static void add_rates(struct sizes *sizes, const struct produce_rates *rates)
@@ -169,11 +145,10 @@ bool task_sizes(struct task *task, const struct cluster *cluster, enum sizes_wan
     if (*sizes)
         return true;
     bool measures = wanted == SIZES_AND_RATES && task->order.over_ms > 0;
-    struct question question = {.parts = measures ? VIEW_OFFSETS | VIEW_TOPIC_CONFIGS : VIEW_LOG_DIRS,
-                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
+    struct question question = {.parts = measures ? VIEW_OFFSETS : VIEW_LOG_DIRS};
     struct produce_rates rates = {0};
     if (!task_ask(task, cluster, question, NONE_NEEDED, view) ||
-        (measures && *view && !measure_rates(task, cluster, question, view, &rates)))
+        (measures && *view && !measure_rates(task, cluster, view, &rates)))
         return false;
     if (!tells_sizes(task->arena, *view))
         return (!task->traffic || refuse_lone_traffic(task)) && can_do_without_sizes(task);

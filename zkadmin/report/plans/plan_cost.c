@@ -18,6 +18,8 @@ const char *fill_text(struct arena *arena, struct disk_fill fill)
     return fill.capacity > 0 ? arena_printf(arena, "%.0f%%", 100 * (double)fill.used / (double)fill.capacity) : NULL;
 }
 
+#include <inttypes.h>
+
 static bool has_fill(const struct plan_cost *plan_cost)
 {
     VEC_EACH (change, &plan_cost->brokers)
@@ -125,6 +127,9 @@ void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_c
     if (plan_cost->copy_ms > 0)
         fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, plan_cost->copy_ms),
                 rate_text(arena, plan_cost->throttle));
+    if (plan_cost_batches_matter(plan_cost))
+        fprintf(stream, "the whole run takes about %s, in %" PRId64 " batches\n",
+                duration_text(arena, plan_cost->run_ms), plan_cost->batches);
 }
 
 static bool moves_to_unknown_disks(const struct disk_cost *disks)
@@ -225,6 +230,7 @@ void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan
     json_put_int(out, "leaders_changed", plan_cost->leader_changes);
     json_put_known(out, "bytes_copied", has_sizes, plan_cost->bytes_copied);
     json_put_known(out, "copy_ms", plan_cost->copy_ms >= 0, plan_cost->copy_ms);
+    json_put_known(out, "run_ms", plan_cost->run_ms >= 0, plan_cost->run_ms);
     json_begin_object(out, "spread");
     put_spread(out, "before", &plan_cost->before, has_sizes);
     put_spread(out, "after", &plan_cost->after, has_sizes);

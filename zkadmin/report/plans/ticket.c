@@ -83,6 +83,8 @@ static void report_options(const struct page *page)
     MARKDOWN_ROW(page->stream, "throttle for each broker", throttle);
     MARKDOWN_ROW(page->stream, "most partitions in a batch", number_text(arena, pacing->batch));
     MARKDOWN_ROW(page->stream, "most moves to or from one broker", number_text(arena, pacing->per_broker));
+    if (pacing->limits_are_default)
+        MARKDOWN_ROW(page->stream, "small copies and leader changes", "up to 500 in a batch, and 200 for one broker");
     MARKDOWN_ROW(page->stream, "pause between batches",
                  pacing->pause_ms ? duration_text(arena, pacing->pause_ms) : "none");
     if (page->ticket->guards.min_isr > 0)
@@ -276,6 +278,8 @@ static void report_time(const struct page *page)
                 duration_text(arena, cost->copy_ms), rate_text(arena, cost->throttle));
     else if (cost->copies > 0)
         fprintf(page->stream, "- The time is unknown without %s.\n", cost->has_sizes ? "a throttle" : "the sizes");
+    if (plan_cost_batches_matter(cost))
+        fprintf(page->stream, "- The whole run takes about %s.\n", duration_text(arena, cost->run_ms));
     int64_t batches = dry_run ? (int64_t)(dry_run->copy_batches + dry_run->leader_batches) : 0, pauses_ms;
     if (batches > 1 && !__builtin_mul_overflow(batches - 1, page->ticket->pacing.pause_ms, &pauses_ms) && pauses_ms > 0)
         fprintf(page->stream, "- The pauses add up to %s at most.\n", duration_text(arena, pauses_ms));

@@ -18,6 +18,8 @@ const char *pacing_text(struct arena *arena, const struct pacing *pacing)
     struct text text = {0};
     text_printf(arena, &text, "throttle %s; batches of up to %s, %d per broker", throttle_text(arena, pacing),
                 counted(arena, pacing->batch, "partition"), pacing->per_broker);
+    if (pacing->limits_are_default)
+        text_printf(arena, &text, " (more if they are small)");
     if (pacing->pause_ms > 0)
         text_printf(arena, &text, ", %s apart", duration_text(arena, pacing->pause_ms));
     if (pacing->window.start != pacing->window.end)
