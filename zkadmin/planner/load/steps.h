@@ -31,7 +31,7 @@ bool force_step(struct pair_search *ps, int broker, double *change);
 void allow_all_steps(struct pair_search *ps);
 
 /* Until all brokers are inside their bands, or the gains dry up, or `work` reaches `most_work`. */
-void try_chains(struct search *s, struct pair_search *ps, int64_t most_work);
+void try_chains(struct search *s, struct pair_search *pairs, int64_t most_work);
 
 /* Takes back the copies and new leaders that later steps have made needless. */
 void take_back_needless(struct search *s);
