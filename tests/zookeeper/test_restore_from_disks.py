@@ -324,6 +324,16 @@ def test_an_inventory_from_before_the_brokers_ran_again_does_not_count(d, cluste
     d.restore().expect(1, "older than the last start")
 
 
+@old_era
+def test_nor_does_it_where_no_disk_has_the_cluster_id(d, cluster, plain):
+    d.strike()
+    d.rebuild().expect(0)
+    d.start_brokers()
+    stop_brokers(cluster)
+    with untouched(cluster):
+        d.rebuild().expect(1, "older than the last start")
+
+
 def test_a_topic_is_taken_for_deleted_only_if_no_disk_can_be_missing(zkadmin, d, cluster):
     d.snapshot({"t": [[1, 2]], "lone": [[3]]})
     d.log("t-0", [1, 2])
@@ -425,7 +435,7 @@ def test_a_retention_that_is_unknown_or_would_delete_is_held(d, cluster, config,
 def test_a_snapshot_that_was_denied_the_brokers_configs_deletes_nothing(zkadmin, d, cluster, plain, options):
     cluster.set_config("brokers/<default>", {"log.retention.ms": "-1"})
     cluster.zk.set_acls("/config/brokers", [make_acl("world", "anyone", admin=True)])
-    zkadmin("snapshot", "-o", "saved.json")
+    zkadmin("snapshot", "-o", "saved.json").expect(3)
     cluster.zk.set_acls("/config/brokers", [make_acl("world", "anyone", all=True)])
     d.strike()
     zkadmin("restore", "saved.json", "--yes", *options).expect(0, "Held")
@@ -482,6 +492,21 @@ def test_a_hold_outlasts_a_second_loss(zkadmin, d, cluster, held):
     d.start_brokers()
     zkadmin("restore", "--end-hold", "--allow-data-loss", "--yes").expect(0)
     assert cluster.config("topics/b") == {"retention.ms": "1000", "flush.ms": "5"}
+
+
+@both_eras
+def test_an_interrupted_restore_leaves_no_hold_without_its_record(zkadmin, d, cluster, proxy):
+    topics = [f"t{number:03}" for number in range(600)]
+    for topic in topics:
+        d.log(f"{topic}-0", [1], [])
+    d.strike()
+    words = "restore", "--inventory", "inventories", "--brokers", "1-4", "--yes", "--zookeeper", proxy.address
+    process = zkadmin.start(*words)
+    proxy.after(1, process.kill, cut=True)
+    process.wait()
+    assert [] != cluster.children("/config/topics") == cluster.children("/zkadmin/holds") != topics
+    d.rebuild().expect(0, "interrupted")
+    assert cluster.children("/brokers/topics") == cluster.children("/zkadmin/holds") == topics
 
 
 # A ZooKeeper that is not empty

@@ -198,14 +198,15 @@ static bool read_dir(struct host *host, struct inventory_dir *dir)
 
 static bool require_broker(const struct inventory *inventory, struct error *err)
 {
-    const struct inventory_dir *first = inventory->dirs.items;
     if (inventory->broker != NO_BROKER)
         return true;
-    if (first->unreadable) {
-        error_set(err, ERR_INPUT, "%s: %s", first->path, first->unreadable);
-        return error_hint(err, PATH_HINT ", and run this as the broker's user or as root");
+    VEC_EACH (dir, &inventory->dirs) {
+        if (dir->unreadable) {
+            error_set(err, ERR_INPUT, "%s: %s", dir->path, dir->unreadable);
+            return error_hint(err, PATH_HINT ", and run this as the broker's user or as root");
+        }
     }
-    error_set(err, ERR_INPUT, "%s: it has no meta.properties, so it is not known which broker this is", first->path);
+    error_set(err, ERR_INPUT, "these log directories have no meta.properties, so it is not known which broker this is");
     return error_hint(err, "give a server.properties that has this broker's broker.id and log.dirs");
 }
 

@@ -84,12 +84,15 @@ static bool keep_newest(struct arena *arena, const struct restore_order *order, 
     return true;
 }
 
-/* Of the last election in this ZooKeeper; 0 if none followed the restore that wrote its id. */
+/* Of the last election in this ZooKeeper; 0 if that may be another cluster's, or the epoch is still a restore's. */
 static int64_t last_election_ms(const struct restore_order *order, const struct coverage *coverage)
 {
     const struct znode *epoch = snapshot_find(order->present, PATH_CONTROLLER_EPOCH),
                        *id = snapshot_find(order->present, PATH_CLUSTER_ID);
-    return coverage->present_is_ours && epoch && id && epoch->changed_zxid > id->created_zxid ? epoch->changed_ms : 0;
+    if (!epoch || (order->saved->cluster_id && !coverage->present_is_ours))
+        return 0;
+    bool elected = id ? order->present->cluster_id && epoch->changed_zxid > id->created_zxid : epoch->version > 0;
+    return elected ? epoch->changed_ms : 0;
 }
 
 static void judge_inventories(struct arena *arena, const struct restore_order *order, struct coverage *coverage)

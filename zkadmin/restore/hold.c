@@ -19,18 +19,21 @@ struct judgement {
     const char *reason;
 };
 
-/* What is in force on one broker, or NULL if that is not known. Without a snapshot the dynamic configs are gone, and
- * server.properties decides. */
+static int compare_brokers(const void *a, const void *b)
+{
+    return COMPARE(((const struct inventory *)a)->broker, ((const struct inventory *)b)->broker);
+}
+
+/* What is in force on one broker, or NULL if that is not known. */
 static const char *value_on(const struct hold_question *question, broker_id id, const char *key, const char *broker_key)
 {
     const char *value = config_get(question->config, key);
     if (value || !question->broker_configs_are_known)
         return value;
     value = cluster_dynamic_setting(question->brokers, id, broker_key);
-    VEC_EACH (inventory, &question->survey->coverage.inventories)
-        if (!value && inventory->broker == id)
-            value = config_get(&inventory->settings, broker_key);
-    return value;
+    const struct inventory *inventory =
+        VEC_SEARCH(&question->survey->coverage.inventories, &(struct inventory){.broker = id}, compare_brokers);
+    return value || !inventory ? value : config_get(&inventory->settings, broker_key);
 }
 
 static void hold(struct judgement *h, const char *key, const char *value, const char *reason)
@@ -130,10 +133,10 @@ const char *hold_keys(struct arena *arena, const struct hold_question *question,
     struct judgement h = {arena, question, keys, NULL};
     bool is_internal = topic_is_kafkas_own(entity_topic(question->config->entity));
     if (!question->topic) {
-        if (!question->broker_configs_are_known && !is_internal && !config_get(question->config, KEY_RETENTION))
-            hold(&h, KEY_RETENTION, "-1", "the snapshot lacks the brokers' configs");
-        if (!question->broker_configs_are_known && !is_internal && !config_get(question->config, KEY_RETENTION_BYTES))
-            hold(&h, KEY_RETENTION_BYTES, "-1", "the snapshot lacks the brokers' configs");
+        static const char *const limits[] = {KEY_RETENTION, KEY_RETENTION_BYTES};
+        for (size_t i = 0; !question->broker_configs_are_known && !is_internal && i < COUNT_OF(limits); i++)
+            if (!config_get(question->config, limits[i]))
+                hold(&h, limits[i], "-1", "the snapshot lacks the brokers' configs");
         return h.reason;
     }
     if (!is_internal && !question->config_is_known)

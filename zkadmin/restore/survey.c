@@ -67,18 +67,22 @@ static const char *newest_id(struct logs logs)
     return newest ? newest->topic_id : NULL;
 }
 
-/* A crash in a move between disks can leave one broker with two. */
+/* A crash in a move between disks can leave one broker with two. Either may stay, so the lesser counts. */
 static void add_log(struct surveyor *s, struct found_partition *partition, const struct replica_log *log)
 {
-    const struct replica_log **last = partition->logs.count ? &partition->logs.items[partition->logs.count - 1] : NULL;
-    if (!last || (*last)->broker != log->broker) {
-        VEC_PUSH(s->arena, &partition->logs, log);
-    } else {
+    bool is_second = false;
+    VEC_EACH (other, &partition->logs) {
+        if ((*other)->broker == log->broker) {
+            is_second = true;
+            *other = compare_logs(log, *other) < 0 ? log : *other;
+        }
+    }
+    if (is_second)
         VEC_PUSH(s->arena, &s->survey->unreadable,
                  arena_printf(s->arena, "%s (two disks hold it, and the broker starts only when one is moved away)",
                               log_name(s->arena, log)));
-        *last = compare_logs(log, *last) < 0 ? log : *last;
-    }
+    else
+        VEC_PUSH(s->arena, &partition->logs, log);
     if (log->unreadable)
         VEC_PUSH(s->arena, &s->survey->unreadable,
                  arena_printf(s->arena, "%s (%s)", log_name(s->arena, log), log->unreadable));

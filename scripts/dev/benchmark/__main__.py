@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmark.files import compare_files
 from benchmark.growth import compare_growth
+from benchmark.inventory import compare_inventory
 from benchmark.load import compare_load
 from benchmark.measure import verdict
 from benchmark.moving import compare_moving
@@ -30,6 +31,7 @@ PARTS = {
     "running": compare_running,
     "moving": compare_moving,
     "files": compare_files,
+    "inventory": compare_inventory,
 }
 
 

@@ -89,9 +89,9 @@ static void put_inventory(struct json_writer *out, const struct inventory *inven
     }
     json_end_array(out);
     json_begin_array(out, "replicas");
-    for (size_t dir = 0; dir < inventory->dirs.count; dir++)
-        VEC_EACH (log, &inventory->dirs.items[dir].logs)
-            put_log(out, log, dir);
+    VEC_EACH (dir, &inventory->dirs)
+        VEC_EACH (log, &dir->logs)
+            put_log(out, log, (size_t)(dir - inventory->dirs.items));
     json_end_array(out);
 }
 
