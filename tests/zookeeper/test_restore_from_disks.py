@@ -364,6 +364,16 @@ def test_a_partition_that_is_found_nowhere_is_refused_by_name(d, cluster, lost):
         d.restore().expect(1, f"t-{lost}")
 
 
+def test_a_deletion_that_waited_for_a_dead_broker_is_no_lost_partition(d, cluster):
+    cluster.add_topic("t", {0: [1, 2], 1: [3, 4]})
+    cluster.put("/admin/delete_topics/t")
+    d.snapshot()
+    d.log("t-1", [4])
+    d.strike()
+    d.restore().expect(0, "not restored: t", "t-1 on broker 4")
+    assert cluster.children("/brokers/topics") == []
+
+
 def test_a_copy_that_was_behind_does_not_stand_in_for_one_on_a_missing_disk(d, cluster):
     cluster.add_topic("t", {0: [1, 2]})
     cluster.set_state(T0, isr=[1])

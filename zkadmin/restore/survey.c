@@ -197,22 +197,29 @@ static bool was_on_drained_brokers(const struct surveyor *s, const struct topic 
     return false;
 }
 
+static bool was_being_deleted(const struct surveyor *s, const struct found_topic *topic)
+{
+    VEC_EACH (deletion, &s->order->saved_cluster->deletions)
+        if (topic->known && text_equal(deletion->topic, topic->name))
+            return true;
+    return false;
+}
+
 /* Strays alone can be a whole topic that an earlier restore forgot. Not so if some partition is missing, or if the
- * snapshot is newer than they are and does not have it. */
+ * snapshot is newer than they are and does not have it. A broker that is down keeps its part of a deleted topic. */
 static bool was_deleted(const struct surveyor *s, const struct found_topic *topic)
 {
     bool is_whole = topic->partitions.count >= (topic->known ? topic->known->partitions.count : 1),
-         predates_snapshot = !topic->known;
+         predates_snapshot = !topic->known, only_strays = true;
     VEC_EACH (partition, &topic->partitions) {
-        if (!has_only_strays(partition))
-            return false;
+        only_strays &= has_only_strays(partition);
         is_whole &= partition->best != NULL;
         predates_snapshot &= !partition->best || partition->best->written_ms < s->order->saved->taken_ms;
     }
-    if (topic->partitions.count == 0 && !topic->known)
+    if (only_strays && predates_snapshot)
         return true;
-    return predates_snapshot ||
-           (!is_whole && coverage_is_complete(&s->survey->coverage) && !was_on_drained_brokers(s, topic->known));
+    return !is_whole && (only_strays || (was_being_deleted(s, topic) && !topic->may_be_recreated)) &&
+           coverage_is_complete(&s->survey->coverage) && !was_on_drained_brokers(s, topic->known);
 }
 
 static void judge_fate(struct surveyor *s, struct found_topic *topic)
