@@ -157,7 +157,7 @@ static const char *retention_of(struct arena *arena, const struct properties *pr
     for (size_t i = COUNT_OF(keys); i-- > 0;)
         if (properties_find(properties, keys[i]))
             finest = (struct config_entry){keys[i], value_of(arena, properties, keys[i])};
-    return effective_setting(arena, &(struct config){.entries = {&finest, 1}}, KEY_BROKER_RETENTION);
+    return effective_setting(arena, &(struct config){.entries = {&finest, 1, 1}}, KEY_BROKER_RETENTION);
 }
 
 static struct config settings_of(struct arena *arena, const struct properties *properties)
