@@ -18,7 +18,7 @@ int32_t weight_of_copy(const struct pacing *pacing, int64_t bytes)
 
 int32_t weight_of_leader_change(const struct pacing *pacing)
 {
-    return weight_of_copy(pacing, 0);
+    return pacing->limits_are_default ? LEADER_CHANGE_WEIGHT : FULL_WEIGHT;
 }
 
 int32_t weight_in_batch(int32_t weight)

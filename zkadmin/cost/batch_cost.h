@@ -17,7 +17,13 @@ enum {
 
 /* The default limits are made for large copies, each of which has this weight. What is quick weighs less, so that a
  * broker takes up to 200 of it, and a batch up to 500: about as many as fit in one transaction. */
-enum { FULL_WEIGHT = 20, LEAST_WEIGHT_IN_BATCH = 2 };
+enum {
+    FULL_WEIGHT = 20,
+    LEAST_WEIGHT_IN_BATCH = 2,
+    /* A producer can stall until the brokers have worked through the whole batch, so these go 50 to a broker. Their
+     * batches are cheap, since they need no throttle. */
+    LEADER_CHANGE_WEIGHT = 4,
+};
 
 int32_t weight_of_copy(const struct pacing *pacing, int64_t bytes); /* which may be SIZE_UNKNOWN */
 int32_t weight_of_leader_change(const struct pacing *pacing);

@@ -3,6 +3,7 @@
 #include "executor/run_copies.h"
 #include "executor/step_inputs.h"
 #include "executor/transaction.h"
+#include "model/paths.h"
 #include "safety/disk_forecast.h"
 #include "steps/disk_steps.h"
 #include "steps/dry_run_effects.h"
@@ -24,6 +25,19 @@ static const char *placements_text(struct arena *arena, const struct disk_reques
                  arena_printf(arena, "%s-%d in %s of broker %d", place->topic, place->partition,
                               text_printable(arena, place->path), place->broker));
     return arena_printf(arena, "brokers are told to create %s", names_text(arena, &places, 5));
+}
+
+/* Of the data, a dry run shows only the requests. */
+static struct planned_write to_show(struct arena *arena, const char *reason, struct txn txn)
+{
+    txn.items = arena_copy(arena, txn.items, txn.count, sizeof *txn.items);
+    txn.capacity = txn.count;
+    VEC_EACH (op, &txn) {
+        op->data = text_starts_with(op->path, PATH_ADMIN "/") ? arena_strdup(arena, op->data) : NULL;
+        op->path = arena_strdup(arena, op->path);
+        op->summary = arena_strdup(arena, op->summary);
+    }
+    return (struct planned_write){arena_strdup(arena, reason), txn};
 }
 
 static const struct cluster_view *survey_disks(struct arena *arena, const struct asker *asker, const struct run *run,
@@ -84,17 +98,18 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
     run.exists = true;
     run.head.disk_moves.count = 0; /* they end, and the brokers are not asked for new ones */
     *dry_run = (struct dry_run){0};
-    for (bool idle = false;;) {
+    struct arena *turn = arena_child(arena);
+    for (bool idle = false;; arena_reset(turn)) {
         /* All waiting is over as soon as it begins. */
         struct situation situation = {&run,
                                       cluster,
-                                      move_queue_to_read(arena, &move_queue, &run.head),
+                                      move_queue_to_read(turn, &move_queue, &run.head),
                                       .minute_of_day = run.head.pacing.window.start,
                                       .quiet_ms = INT64_MAX,
                                       .since_write_ms = INT64_MAX,
                                       .since_batch_ms = INT64_MAX,
                                       .survey = cluster->view};
-        struct step step = next_step(arena, &situation);
+        struct step step = next_step(turn, &situation);
         move_queue_learn(&move_queue, &situation, &step);
         if (step.kind == STEP_WAIT && idle) {
             dry_run->ending = step.reason ? step.reason : "waiting for the moves in flight";
@@ -107,8 +122,7 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
         } else if (step.kind != STEP_READ_ALL) {
             if (step.placements.count > 0)
                 VEC_PUSH(arena, dry_run, (struct planned_write){.reason = placements_text(arena, &step.placements)});
-            VEC_PUSH(arena, dry_run,
-                     (struct planned_write){step.reason, step_transaction(arena, &step, &run, cluster)});
+            VEC_PUSH(arena, dry_run, to_show(arena, step.reason, step_transaction(turn, &step, &run, cluster)));
             count_batch(dry_run, &step);
             pretend_step(arena, &step, &run, cluster);
             if (step.kind == STEP_REASSIGN)

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient
@@ -47,22 +48,25 @@ def _at_once(kafka: Cluster, target: Assignment) -> None:
             wait_until(lambda path=path: not kafka.zk.exists(path), path, PATIENCE, interval=0.05)  # type: ignore[misc]
 
 
-def _time(kafka: Cluster, target: Assignment, move: Callable[[], None]) -> tuple[float, float]:
-    """Seconds, and the producers' longest stall. The way back is not counted."""
+def _time(kafka: Cluster, target: Assignment, move: Callable[[Assignment], None]) -> tuple[float, float]:
+    """Seconds, and the producers' longest stall."""
     with Producers(kafka, TOPIC, range(0, PARTITIONS, 21)) as producers:
         began = time.perf_counter()
-        move()
+        move(target)
         seconds = time.perf_counter() - began
     kafka.wait_for_placement(TOPIC, target)
-    _at_once(kafka, BEFORE)
-    kafka.wait_for_placement(TOPIC, BEFORE)
     return seconds, producers.longest_stall
 
 
-def _compare(stage: Stage, kafka: Cluster, name: str, target: Assignment) -> list[str]:
-    """zkadmin goes first, on the colder brokers."""
-    ours, our_stall = _time(kafka, target, lambda: _in_batches(stage, kafka, target))
-    theirs, their_stall = _time(kafka, target, lambda: _at_once(kafka, target))
+def _compare(stage: Stage, kafka: Cluster, name: str, start: Assignment, target: Assignment) -> list[str]:
+    """Each sets out from `start`. The first way there also warms the brokers up."""
+    results = []
+    for move in (partial(_in_batches, stage, kafka), partial(_at_once, kafka)):
+        if kafka.assignment(TOPIC) != start:
+            _at_once(kafka, start)
+            kafka.wait_for_placement(TOPIC, start)
+        results.append(_time(kafka, target, move))
+    (ours, our_stall), (theirs, their_stall) = results
     figures = [f"{theirs:.1f} s", f"{ours:.1f} s", f"{ours / theirs:.2f} x", f"{their_stall:.2f} s, {our_stall:.2f} s"]
     return [kafka.release.version, f"{PARTITIONS} {name}", *figures, verdict(ours <= MOST * theirs)]
 
@@ -74,7 +78,8 @@ def compare_small_moves(stage: Stage) -> str:
         with Server(directory / "zookeeper") as zookeeper, Cluster(directory, zookeeper.address, version) as kafka:
             kafka.start_brokers(1, 2, 3)
             kafka.create_topic(TOPIC, BEFORE)
-            rows += [_compare(stage, kafka, "leader changes", SWAPPED), _compare(stage, kafka, "empty copies", COPIED)]
+            rows.append(_compare(stage, kafka, "leader changes", SWAPPED, BEFORE))
+            rows.append(_compare(stage, kafka, "empty copies", BEFORE, COPIED))
     heads = ["Kafka", "job", "one request", "zkadmin", "ratio", "producers' longest stall with each"]
     return table([*heads, f"target: at most {MOST} x"], rows)
 

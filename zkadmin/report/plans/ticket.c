@@ -84,7 +84,7 @@ static void report_options(const struct page *page)
     MARKDOWN_ROW(page->stream, "most partitions in a batch", number_text(arena, pacing->batch));
     MARKDOWN_ROW(page->stream, "most moves to or from one broker", number_text(arena, pacing->per_broker));
     if (pacing->limits_are_default)
-        MARKDOWN_ROW(page->stream, "small copies and leader changes", "up to 500 in a batch, and 200 for one broker");
+        MARKDOWN_ROW(page->stream, "small copies and leader changes", "fill larger batches");
     MARKDOWN_ROW(page->stream, "pause between batches",
                  pacing->pause_ms ? duration_text(arena, pacing->pause_ms) : "none");
     if (page->ticket->guards.min_isr > 0)
