@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-enum { ECHO_MS = 50 };
+enum { ECHO_MS = 50 }; /* a wrapper may pass on the signal that we got too; no person presses twice so quickly */
 
 static atomic_bool requested;
 static _Atomic int64_t first_ctrl_c_ms;

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_DESCRIPTORS = 1024 };
+enum { MOST_DESCRIPTORS = 1024 }; /* the usual limit, and ZooKeeper's socket takes the lowest free number */
 
 static char *const *ended_by_null(struct arena *arena, const struct names *words)
 {

@@ -53,13 +53,14 @@ static int report_plainly(struct context *ctx)
 
 static int run(struct context *ctx, const struct command *command)
 {
-    report_out_of_memory_by(ctx, command && command->report_failure ? command->report_failure : report_plainly);
-    if (option_given(&ctx->options, OPT_HELP))
+    if (option_given(&ctx->options, OPT_HELP)) {
         print_help(command);
-    else if (option_given(&ctx->options, OPT_VERSION))
+    } else if (option_given(&ctx->options, OPT_VERSION)) {
         print_version();
-    else
+    } else {
+        report_out_of_memory_by(ctx, command->report_failure ? command->report_failure : report_plainly);
         return capacity_can_apply(ctx) ? command->run(ctx) : context_failure(ctx);
+    }
     return 0;
 }
 

@@ -60,7 +60,7 @@ struct capture {
 
 static bool read_znodes(struct capture *capture, const struct read *read)
 {
-    if (capture->zk)
+    if (!capture->past)
         return zk_read(capture->zk, capture->arena, read, capture->err);
     data_tree_read(capture->arena, capture->past->tree, capture->past->chroot, read);
     return true;

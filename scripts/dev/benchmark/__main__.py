@@ -14,11 +14,13 @@ from benchmark.growth import compare_growth
 from benchmark.inventory import compare_inventory
 from benchmark.load import compare_load
 from benchmark.measure import verdict
-from benchmark.moving import compare_moving
+from benchmark.moving import compare_moving, compare_moving_leaders
 from benchmark.peers import compare_plans, compare_speed
 from benchmark.reading import compare_reading
 from benchmark.running import compare_running
+from benchmark.small_moves import compare_asking, compare_small_moves
 from benchmark.stage import Stage
+from benchmark.time_left import compare_time_left
 from benchmark.wide import compare_wide
 
 PARTS = {
@@ -30,6 +32,10 @@ PARTS = {
     "load": compare_load,
     "running": compare_running,
     "moving": compare_moving,
+    "moving-leaders": compare_moving_leaders,
+    "small-moves": compare_small_moves,
+    "asking": compare_asking,
+    "time-left": compare_time_left,
     "files": compare_files,
     "inventory": compare_inventory,
 }

@@ -2,13 +2,14 @@
 
 import contextlib
 import json
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kazoo.client import KazooClient
 
-from benchmark.measure import Command, Result, TooSlowError, run, table, verdict
+from benchmark.measure import Command, Result, Served, TooSlowError, run, table, verdict
 from benchmark.relay import Relay
 from benchmark.stage import Shape, Stage
 from rig.placement import by_topic
@@ -23,7 +24,7 @@ FORMS = {
 }
 ROUND_TRIP_SECONDS = 0.08
 MOST_TIME, MOST_MEMORY = 15, 12
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 30
 SUBMITTED_ONE_IN = 20  # of the plan's moves, so that the request fits into a znode
 
 
@@ -93,30 +94,33 @@ def _folder(stage: Stage, shape: Shape) -> Path:
     return stage.directory / f"wide-{shape.topics}-{shape.partitions}-{shape.brokers}"
 
 
+def _time(command: Command, out: Path, served: Callable[[], Served] = Served) -> Result | None:
+    """None if it failed or was stopped, which must not cost the rest of the table."""
+    try:
+        return run(command, out, PATIENCE_SECONDS, served)
+    except (TooSlowError, RuntimeError) as fault:
+        print(f"no result for {' '.join(map(str, command.words))[:300]}: {fault!r}", file=sys.stderr)
+        return None
+
+
 def _near(stage: Stage, shape: Shape) -> dict[str, Result | None]:
-    """None for a command that was stopped."""
-    results: dict[str, Result | None] = {}
-    for name, command in _commands(stage, shape, stage.cluster(shape), _folder(stage, shape)):
-        results[name] = None
-        with contextlib.suppress(TooSlowError):
-            results[name] = run(command, _folder(stage, shape) / "output", PATIENCE_SECONDS, stage.served)
-    return results
+    folder = _folder(stage, shape)
+    commands = _commands(stage, shape, stage.cluster(shape), folder)
+    return {name: _time(command, folder / "output", stage.served) for name, command in commands}
 
 
 def _far(stage: Stage, shape: Shape) -> dict[str, tuple[Result | None, int]]:
     """With the bytes that ZooKeeper sent."""
-    results = {}
+    results, folder = {}, _folder(stage, shape)
     with contextlib.closing(Relay(stage.cluster(shape), ROUND_TRIP_SECONDS)) as relay:
-        for name, command in _commands(stage, shape, relay.address, _folder(stage, shape)):
-            result, relay.received = None, 0
-            with contextlib.suppress(TooSlowError):
-                result = run(command, _folder(stage, shape) / "output", PATIENCE_SECONDS)
-            results[name] = result, relay.received
+        for name, command in _commands(stage, shape, relay.address, folder):
+            relay.received = 0
+            results[name] = _time(command, folder / "output"), relay.received
     return results
 
 
 def _seconds(*results: Result | None) -> str:
-    return " / ".join(f"{result.seconds:.2f}" if result else f"over {PATIENCE_SECONDS}" for result in results)
+    return " / ".join(f"{result.seconds:.2f}" if result else "**none**" for result in results)
 
 
 def _growth_and_cost(pairs: list[list[Result | None]], sent: int) -> list[str]:
