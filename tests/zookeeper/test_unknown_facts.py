@@ -1,6 +1,7 @@
 """A run acts only on proof: brokers that crashed and are still registered, and facts that nobody told."""
 
 import signal
+import time
 
 import pytest
 
@@ -268,3 +269,30 @@ def test_the_extra_replicas_of_a_move_do_not_count_as_its_replication_factor(zka
     start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [5, 6]})).kill()
     foo.set_state(FOO1_0, isr=[3, 4, 5])
     zkadmin("cancel", "--dry-run").expect(0)
+
+
+def test_a_run_that_watched_its_disks_does_not_resume_blind(zkadmin, foo, controller, brokers):
+    login = zkadmin.write_config(brokers.require_login(), "client.properties")
+    options = ("--window", "00:00-00:01", "--max-wait", "0s", "--command-config", login)
+    zkadmin("execute", zkadmin.plan({FOO1_0: [3, 5]}), *QUICKLY, *options).expect(4)
+    with untouched(foo):
+        zkadmin("resume", "--yes", "--window", "off").expect(3, "broker 5", "--command-config", "--capacity unlimited")
+    zkadmin("resume", "--yes", "--window", "off", "--capacity", "unlimited").expect(0)
+
+
+def test_no_command_calls_a_crashed_broker_healthy(zkadmin, brokers):
+    brokers[3].crash()
+    zkadmin("rebalance", "--repair", "--dry-run").expect(3, "broker 3")
+    zkadmin("elect", "--yes").expect(4, "foo1-0")
+    zkadmin("describe", "--unhealthy").expect(0, "broker 3 is registered but does not answer", "foo1-0")
+
+
+def test_safe_to_stop_outwaits_brokers_that_all_pause(zkadmin, foo, brokers):
+    brokers[4].crash()
+    for broker in brokers:
+        broker.frozen = True
+    asking = zkadmin.start("safe-to-stop", 3, "--min-isr", 1)
+    time.sleep(4)
+    for broker in brokers:
+        broker.frozen = False
+    asking.wait().expect(4, "broker 4")

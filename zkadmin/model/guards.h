@@ -10,6 +10,7 @@ struct guards {
     struct capacities capacities;
     bool allow_downtime, allow_data_loss;
     struct names downtime_topics; /* sorted: downtime is allowed for these */
+    bool watches_disks;           /* its targets told their disks at the start, so the run does not go on blind */
 };
 
 /* A NULL topic is the cluster as a whole. */

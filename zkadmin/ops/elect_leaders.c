@@ -81,7 +81,10 @@ bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcom
     *outcome = (struct preferred_outcome){.candidates = find_candidates(arena, cluster)};
     struct candidates *candidates = &outcome->candidates;
     const struct plan *ready = &candidates->ready;
-    if (asker_probe(task->asker, cluster, preferred_leaders(arena, cluster, ready)))
+    struct plan chosen = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        plan_add(arena, &chosen, topic->name, partition->id);
+    if (asker_probe(task->asker, cluster, preferred_leaders(arena, cluster, &chosen)))
         *candidates = find_candidates(arena, cluster);
     if (!task_note_reach(task))
         return false;

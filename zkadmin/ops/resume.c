@@ -1,6 +1,7 @@
 #include "ops/resume.h"
 
 #include "executor/begin.h"
+#include "model/disks.h"
 #include "ops/cancel.h"
 #include "ops/run/history.h"
 #include "ops/run/lock.h"
@@ -14,6 +15,7 @@
 #include "progress/progress.h"
 #include "report/fields.h"
 #include "report/runs/progress.h"
+#include "safety/disk_room.h"
 #include "steps/retry.h"
 #include "store/run_load.h"
 
@@ -31,7 +33,8 @@ static struct guards resumed_guards(struct arena *arena, const struct job_order 
                            order->typed.capacity ? chosen->capacities : stored.capacities,
                            stored.allow_downtime || chosen->allow_downtime,
                            stored.allow_data_loss || chosen->allow_data_loss,
-                           stored.downtime_topics};
+                           stored.downtime_topics,
+                           stored.watches_disks};
 }
 
 /* A run that failed was over, so what is left of it is checked like a new plan. One that is open only goes on, and its
@@ -41,6 +44,36 @@ static bool retry_passes_checks(struct task *task, const struct run *reopened, s
     struct plan rest = moves_left(task->arena, reopened, cluster, true);
     struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, &rest, reopened, .continues_run = true};
     return task_read_sizes(task, &checks.sizes) && plan_checks_pass(task, &checks, true);
+}
+
+/* Without the login that the run began with, it would copy to disks that nobody watches. */
+static bool require_disks_in_view(struct task *task, const struct cluster *cluster, const struct plan *rest)
+{
+    const struct guards *guards = &task->order.guards;
+    struct broker_list targets = {0};
+    VEC_EACH (move, rest) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        VEC_EACH (id, &move->target)
+            if (!brokers_contain(targets, *id) && !replica_is_listed_in_sync(cluster, partition, *id) &&
+                !room_of(NULL, &guards->capacities, *id).waived)
+                targets = brokers_union(task->arena, targets, (struct broker_list){id, 1});
+    }
+    if (!guards->watches_disks || targets.count == 0 || !task->asker)
+        return true;
+    asker_probe(task->asker, cluster, targets);
+    const struct cluster_view *view;
+    if (!task_ask(task, cluster, (struct question){.parts = VIEW_LOG_DIRS, .partitions = &(struct plan){0}}, targets,
+                  &view))
+        return false;
+    VEC_EACH (id, &targets) {
+        if (!broker_is_alive(cluster, *id) || view_disks(view, *id))
+            continue;
+        error_set(task->err, ERR_UNREACHABLE, "this run watches the disks that it copies to, and %s",
+                  untold_dirs_text(task->arena, view, *id));
+        return error_hint(task->err, "give the --command-config and --listener that it began with; or, to copy with no "
+                                     "watch, --capacity unlimited");
+    }
+    return true;
 }
 
 enum error_kind resume_run(struct driver *driver, struct run *run)
@@ -76,7 +109,8 @@ enum error_kind resume_run(struct driver *driver, struct run *run)
                                   .run = run,
                                   .continues_run = true,
                                   .guards.phases = typed_phases};
-    if (!require_rules(&preflight, task->err) || (retries && !retry_passes_checks(task, &reopened, cluster)))
+    if (!require_rules(&preflight, task->err) || !require_disks_in_view(task, cluster, &rest) ||
+        (retries && !retry_passes_checks(task, &reopened, cluster)))
         return task_failure(task);
     if (task->order.reason)
         reopened.head.reason = task->order.reason;

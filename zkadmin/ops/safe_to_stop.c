@@ -54,6 +54,7 @@ static void say(void *context, const char *text)
 
 bool ask_if_safe_to_stop(struct task *task, struct broker_choice choice, struct stop_report *report)
 {
+    task->is_patient = true;
     if (!task_meet_brokers(task))
         return false;
     task->source->watching = task->source->zk && task->order.max_wait_ms > 0;

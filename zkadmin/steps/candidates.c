@@ -4,11 +4,11 @@
 
 enum candidacy candidacy_of(const struct cluster *cluster, const char *topic, const struct partition *partition)
 {
-    if (partition_leader(cluster, partition) == brokers_first(partition->replicas))
-        return CANDIDATE_LEADS;
+    broker_id preferred = brokers_first(partition->replicas);
+    if (partition_leader(cluster, partition) == preferred)
+        return preferred == NO_BROKER || broker_is_alive(cluster, preferred) ? CANDIDATE_LEADS : CANDIDATE_BEHIND;
     if (partition_is_moving(cluster, topic, partition))
         return CANDIDATE_MOVING;
-    broker_id preferred = brokers_first(partition->replicas);
     return replica_is_in_sync(cluster, partition, preferred) ? CANDIDATE_READY : CANDIDATE_BEHIND;
 }
 

@@ -12,7 +12,7 @@ struct asker {
     int64_t timeout_ms;  /* for a question that sets none */
     int64_t patience_ms; /* for a broker that is needed: the whole --timeout */
     bool required;       /* --ask-brokers yes */
-    bool writes;         /* the command does, so it is patient also if no broker has answered yet */
+    bool writes;         /* the command does, or the operator will: it is patient also if no broker has answered yet */
     struct arena *arena; /* of the facts */
     struct broker_facts *facts;
 };

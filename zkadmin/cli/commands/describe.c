@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "ops/task/brokers.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
 #include "report/cluster/overview.h"
@@ -51,6 +52,7 @@ int cmd_describe(struct context *ctx)
         !task_sizes(&ctx->task, cluster, wanted, &sizes, &cluster->view))
         return context_failure(ctx);
 
+    task_name_silent_brokers(&ctx->task, cluster);
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);
     struct overview_style style = {partitions_to_list(ctx, cluster, broker), broker, &options->guards.capacities};
     if (options->json)

@@ -19,6 +19,7 @@ void put_guards(struct json_writer *out, const struct guards *guards)
     json_put_bool(out, "allow_downtime", guards->allow_downtime);
     json_put_bool(out, "allow_data_loss", guards->allow_data_loss);
     json_put_names(out, "allow_downtime_for", &guards->downtime_topics);
+    json_put_bool(out, "watches_disks", guards->watches_disks);
     json_end_object(out);
 }
 
@@ -60,7 +61,8 @@ struct guards get_guards(struct json object, struct arena *arena)
                             get_capacities(object, arena),
                             json_as_bool(json_find(object, "allow_downtime")),
                             json_as_bool(json_find(object, "allow_data_loss")),
-                            {0}};
+                            {0},
+                            json_as_bool(json_find(object, "watches_disks"))};
     JSON_EACH (topic, json_find(object, "allow_downtime_for"))
         VEC_PUSH(arena, &guards.downtime_topics, json_as_string(topic));
     names_sort_unique(&guards.downtime_topics);

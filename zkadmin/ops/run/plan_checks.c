@@ -100,6 +100,16 @@ static bool hear_brokers(struct task *task, struct plan_checks *checks)
     return !cluster->view || !lacks_some || task_sizes_of_view(task, cluster->view, &checks->sizes);
 }
 
+static bool any_disk_size_is_known(const struct cluster_view *view, const struct capacities *given)
+{
+    for (size_t i = 0; view && i < view->brokers.count; i++) {
+        const struct broker_view *broker = view_disks(view, view->brokers.items[i].id);
+        if (broker && (disk_space_of(broker).total > 0 || capacities_name_a_size(given)))
+            return true;
+    }
+    return false;
+}
+
 bool plan_checks_find(struct task *task, struct plan_checks *checks, struct findings *findings)
 {
     const struct job_order *order = &task->order;
@@ -111,6 +121,8 @@ bool plan_checks_find(struct task *task, struct plan_checks *checks, struct find
     bool chooses_moves = checks->scope & (IN_EXECUTE | IN_ROLLBACK);
     if (chooses_moves && !hear_brokers(task, checks))
         return false;
+    task->order.guards.watches_disks |=
+        chooses_moves && any_disk_size_is_known(checks->cluster->view, &task->order.guards.capacities);
     struct preflight preflight = {.scope = checks->scope,
                                   .cluster = checks->cluster,
                                   .plan = checks->plan,

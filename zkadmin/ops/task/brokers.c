@@ -22,7 +22,7 @@ static bool open_asker(struct task *task, const struct cluster *cluster)
                           .timeout_ms = asking->mode == ASK_YES ? asking->timeout_ms : AUTO_TIMEOUT_MS,
                           .patience_ms = asking->timeout_ms,
                           .required = asking->mode == ASK_YES,
-                          .writes = task->writes,
+                          .writes = task->writes || task->is_patient,
                           .arena = task->arena,
                           .facts = ARENA_NEW(task->arena, struct broker_facts, 1)};
     task->source->facts = asker.facts;
@@ -91,14 +91,16 @@ bool task_rely_on(struct task *task, struct cluster *cluster, struct broker_list
     return task_accept_missing_answers(task, asker_learn_settings(task->arena, task->asker, cluster, brokers));
 }
 
-/* Before Kafka 1.0 a broker dies with its disk, so one that is too old to tell has none that failed. */
+/* Before Kafka 1.0 a broker dies with its disk, so one that is too old to tell has none that failed. The
+ * controller's list covers one that answers and does not tell, but not one that has just crashed. */
 bool task_require_failed_disks_known(struct task *task, const struct cluster_view *view)
 {
-    if (!view || view->offline.answer.status == ANSWER_OK)
+    if (!view)
         return true;
     VEC_EACH (broker, &view->brokers) {
         const struct answer *answer = &broker->log_dirs_answer;
-        if (answer->status == ANSWER_OK || answer->status == ANSWER_TOO_OLD)
+        if (answer->status == ANSWER_OK || answer->status == ANSWER_TOO_OLD ||
+            (broker->alive && view->offline.answer.status == ANSWER_OK))
             continue;
         error_set(task->err, ERR_UNREACHABLE,
                   "only the brokers know which disks have failed, and broker %d has not told: %s", broker->id,
@@ -123,4 +125,20 @@ bool task_note_reach(struct task *task)
         task_say(task, "no broker is in reach, so each one that is registered counts as alive");
     task->told_of_brokers = true;
     return true;
+}
+
+void task_name_silent_brokers(const struct task *task, struct cluster *cluster)
+{
+    cluster->facts = task->source->facts;
+    VEC(broker_id) unheard = {0};
+    for (size_t i = 0; cluster->view && i < cluster->view->brokers.count; i++) {
+        const struct broker_view *broker = &cluster->view->brokers.items[i];
+        if (!broker->alive && broker->answer.status != ANSWER_TIMED_OUT)
+            VEC_PUSH(task->arena, &unheard, broker->id);
+    }
+    struct broker_list ids = {unheard.items, unheard.count};
+    asker_probe(task->asker, cluster, ids);
+    struct broker_list silent = brokers_silent(task->arena, cluster, ids, LIFE_SILENT);
+    VEC_EACH (id, &silent)
+        task_warn(task, "%s, so it does not count as in sync", broker_absence_text(task->arena, cluster, *id));
 }

@@ -56,6 +56,7 @@ struct task {
     struct job job;                 /* of task_start_job */
     struct asker *asker;            /* of task_open_brokers; NULL if they are not asked. The caller closes it */
     struct cluster *brokers;        /* of task_meet_brokers: as they were registered then, with no topics; or NULL */
+    bool is_patient;                /* with slow brokers, like a job that writes: the operator acts on its answer */
     bool told_of_brokers;           /* that some do not answer */
     const struct sizes *file_sizes; /* these two are read once, as either may be standard input */
     const struct traffic *traffic;
