@@ -443,6 +443,8 @@ static void rehearse(struct trial *t)
     t->is_patient = true;
     if (order.capacity == NOT_STATED && world->release < TELLS_DISK_SIZES)
         disks_make_room(t);
+    EACH_PARTITION (world, partition) /* which may have raised a retention */
+        disks_grow_log(partition, partition->retained);
     if (!rehearse_and_do(t, order) || !t->run.id)
         return;
     if (!text_equal(t->run.state, "done") && !rehearse_and_do(t, (struct order){.verb = DO_RESUME}))

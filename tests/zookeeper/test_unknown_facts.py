@@ -296,3 +296,11 @@ def test_safe_to_stop_outwaits_brokers_that_all_pause(zkadmin, foo, brokers):
     for broker in brokers:
         broker.frozen = False
     asking.wait().expect(4, "broker 4")
+
+
+@pytest.mark.parametrize(("era", "release", "is_named"), [(OLD, "0.10.1", True), (OLD, "1.1", False)])
+def test_cancel_names_a_controller_that_remembers_the_move(zkadmin, foo, controller, brokers, release, is_named):
+    for broker in brokers:
+        broker.release = release
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [5, 6]})).kill()
+    assert ("restart broker 1" in zkadmin("cancel", "--dry-run").expect(0).text) == is_named

@@ -62,6 +62,16 @@ static struct step refuse_to_depose(struct arena *arena, const struct situation 
     return step;
 }
 
+/* Before Kafka 0.11 a broker keeps its list of moves when it stops being the controller. */
+static bool remembers_moves(const struct cluster *cluster)
+{
+    enum { FORMAT_OF_0_10_2 = 4 };
+    const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
+    int32_t release = broker_release(cluster, cluster->controller.id);
+    return release > 0 ? release < RELEASE(0, 11)
+                       : controller && controller->format > 0 && controller->format < FORMAT_OF_0_10_2;
+}
+
 static struct step depose_when_idle(struct arena *arena, const struct situation *s)
 {
     const struct unreadable *trap = cluster_controller_trap(s->cluster);
@@ -77,6 +87,11 @@ static struct step depose_when_idle(struct arena *arena, const struct situation 
     if (until_idle_ms > 0)
         step.reason = arena_printf(arena, "%s; controller %d was still busy, so restart that broker when convenient",
                                    step.reason, s->cluster->controller.id);
+    if (remembers_moves(s->cluster))
+        step.reason = arena_printf(
+            arena,
+            "%s; restart broker %d: before Kafka 0.11 it begins these moves again if it is ever the controller again",
+            step.reason, s->cluster->controller.id);
     /* A replica that catches up just now would set it to work. */
     bool guarded = patient || (until_idle_ms <= 0 && !s->after_conflict);
     if (guarded && in_flight.count <= MOST_HELD_STATES)
