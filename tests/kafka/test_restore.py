@@ -47,6 +47,7 @@ class Drill:
         self.ledger, self.doomed = IdempotentLedger(kafka), IdempotentLedger(kafka)
         self.topics = {}  # those whose messages count, each with its replication factor
         self.crashed = []
+        self.cancelled = {}
 
     def placement(self, partitions, factor):
         return spread(partitions, factor, self.chance.sample(BROKERS, len(BROKERS)))
@@ -112,6 +113,9 @@ class Drill:
         run = start_crawling(self.zkadmin, self.kafka, "large", target, *QUICKLY)
         self.zkadmin("cancel", "--yes").expect(0)
         run.wait()
+        self.cancelled = {
+            "large": {0: replicas}
+        }  # a deposed controller of 0.10 starts the copy again if it is re-elected
 
     def crash(self, topics):
         """The broker falls behind on all that is written from now on."""
@@ -143,7 +147,7 @@ class Drill:
 
     def strike(self):
         self.kafka.kill_brokers(*BROKERS)
-        self.truth = {topic: self.kafka.assignment(topic) for topic in self.kafka.topics()}
+        self.truth = {topic: self.kafka.assignment(topic) for topic in self.kafka.topics()} | self.cancelled
         self.zookeeper.stop()
         self.kept = self.zkadmin.directory / "at-the-loss"
         shutil.copytree(self.zookeeper.directory / "data", self.kept / "zookeeper")
