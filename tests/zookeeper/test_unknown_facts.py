@@ -7,7 +7,7 @@ import pytest
 
 from support import ROOT
 from support.brokers import ScriptedBrokers
-from support.cluster import OLD, round_robin
+from support.cluster import NEW, OLD, round_robin
 from support.runs import FOO1_0, ORIGINAL, TARGET, assert_at_rest, both_eras, nth, start_held, submits, untouched
 
 pytestmark = pytest.mark.usefixtures("controller")
@@ -271,9 +271,10 @@ def test_the_extra_replicas_of_a_move_do_not_count_as_its_replication_factor(zka
     zkadmin("cancel", "--dry-run").expect(0)
 
 
-def test_a_run_that_watched_its_disks_does_not_resume_blind(zkadmin, foo, controller, brokers):
+@pytest.mark.parametrize(("era", "capacity"), [(NEW, ()), (OLD, ("--capacity", "1T"))])
+def test_a_run_that_watched_its_disks_does_not_resume_blind(zkadmin, foo, controller, brokers, capacity):
     login = zkadmin.write_config(brokers.require_login(), "client.properties")
-    options = ("--window", "00:00-00:01", "--max-wait", "0s", "--command-config", login)
+    options = ("--window", "00:00-00:01", "--max-wait", "0s", "--command-config", login, *capacity)
     zkadmin("execute", zkadmin.plan({FOO1_0: [3, 5]}), *QUICKLY, *options).expect(4)
     with untouched(foo):
         zkadmin("resume", "--yes", "--window", "off").expect(3, "broker 5", "--command-config", "--capacity unlimited")
@@ -304,3 +305,22 @@ def test_cancel_names_a_controller_that_remembers_the_move(zkadmin, foo, control
         broker.release = release
     start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [5, 6]})).kill()
     assert ("restart broker 1" in zkadmin("cancel", "--dry-run").expect(0).text) == is_named
+
+
+def test_a_pause_of_the_live_brokers_does_not_hide_a_crashed_one(zkadmin, foo, brokers):
+    foo.set_state(FOO1_0, leader=4)
+    brokers[3].crash()
+    for broker in brokers:
+        broker.frozen = True
+    electing = zkadmin.start("elect", "--partitions", "foo1-0", "--yes")
+    time.sleep(3)
+    for broker in brokers:
+        broker.frozen = False
+    electing.wait().expect(4, "broker 3")
+    assert foo.leaders()[FOO1_0] == 4
+
+
+def test_the_dry_run_of_a_resume_probes_too(zkadmin, brokers, only_copy):
+    zkadmin("execute", only_copy, *QUICKLY, "--phase", "data").expect(0)
+    brokers[2].crash()
+    zkadmin("resume", "--dry-run").expect(4, "broker 2 is registered but does not answer")

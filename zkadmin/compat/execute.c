@@ -68,10 +68,15 @@ static bool check_for_harm(struct context *ctx, const struct plan *plan, struct 
 {
     struct plan_checks checks = {.scope = IN_EXECUTE | IN_ONE_REQUEST, .cluster = cluster, .plan = plan};
     struct findings findings;
-    return task_load_more(&ctx->task, cluster,
-                          (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}) &&
-           (checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) &&
-           plan_checks_find(&ctx->task, &checks, &findings) && require_no_refusal(&findings, &ctx->err);
+    if (!task_load_more(&ctx->task, cluster, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .partitions = plan}) ||
+        !(checks.run = run_load(ctx->arena, &ctx->source, &ctx->err)) ||
+        !plan_checks_find(&ctx->task, &checks, &findings))
+        return false;
+    return require_no_refusal(&findings, &ctx->err) ||
+           error_hint(&ctx->err,
+                      "%s. The options are those of `zkadmin execute`; this script reads min-isr, capacity, "
+                      "allow-downtime-for and ask-brokers from the file that ZKADMIN_CONFIG names",
+                      gravest_refusal(&findings)->remedy);
 }
 
 /* A request shrinks as its partitions finish. */

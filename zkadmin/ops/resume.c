@@ -133,8 +133,10 @@ enum error_kind resume_run(struct driver *driver, struct run *run)
         reopened.head = head;
         body = fresh;
     }
-    if (task->order.dry_run)
+    if (task->order.dry_run) {
+        asker_probe(task->asker, cluster, plan_brokers(task->arena, &rest));
         return drive_dry_run(driver, *run, &reopened.head, body);
+    }
     task->order.guards.phases = guards.phases;
     if (!confirm_run(task, cluster, "Resume it", true))
         return task_failure(task);

@@ -183,7 +183,7 @@ bool asker_probe(const struct asker *asker, const struct cluster *cluster, struc
     struct broker_list ids = asker->facts->any_answered ? relied_on : cluster_broker_ids(scratch, cluster);
     int64_t began_ms = clock_steady_ms();
     struct question probe = {.probe = true, .timeout_ms = asker->facts->out_of_reach ? OUT_OF_REACH_PROBE_MS : 0};
-    const struct cluster_view *view = asker_ask_patiently(scratch, asker, cluster, ids, probe, relied_on);
+    const struct cluster_view *view = asker_ask_patiently(scratch, asker, cluster, ids, probe, ids);
     VEC_EACH (told, &view->brokers)
         if (!told->alive && asker->facts->any_answered && brokers_contain(relied_on, told->id))
             note_silence(asker, cluster, told, began_ms);
