@@ -134,7 +134,7 @@ enum error_kind resume_run(struct driver *driver, struct run *run)
         body = fresh;
     }
     if (task->order.dry_run) {
-        asker_probe(task->asker, cluster, plan_brokers(task->arena, &rest));
+        asker_probe(task->asker, cluster, plan_brokers(task->arena, &body->plan));
         return drive_dry_run(driver, *run, &reopened.head, body);
     }
     task->order.guards.phases = guards.phases;

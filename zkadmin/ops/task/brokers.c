@@ -48,7 +48,8 @@ bool task_accept_missing_answers(struct task *task, const struct cluster_view *v
         return false;
     }
     if (!task->told_of_brokers)
-        task_tell(task, task->writes ? TONE_NOTE : TONE_ASIDE, "going on with what ZooKeeper shows: %s", cause.message);
+        task_tell(task, task->writes || task->is_patient ? TONE_NOTE : TONE_ASIDE,
+                  "going on with what ZooKeeper shows: %s", cause.message);
     task->told_of_brokers = true;
     return true;
 }
