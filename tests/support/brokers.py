@@ -7,11 +7,13 @@
         brokers[2].disks["/disk-1"].failed = True
         brokers[3].frozen = True
         brokers[4].crash()                           # it stays registered; `recover` brings it back
+        brokers.remember()                           # they serve the topics of now also when those znodes are gone
         login = brokers.require_login()              # SASL only; the text of a --command-config that works
 
 All of it may be changed while the program runs.
 """
 
+import base64
 import contextlib
 import socket
 import threading
@@ -19,7 +21,7 @@ import time
 from dataclasses import dataclass
 
 from rig import LOOPBACK
-from support.cluster import NEW
+from support.cluster import NEW, state_path
 from support.kafka_wire import Reader, Writer, number
 
 MESSAGE_BYTES = 100  # which turns sizes into offsets
@@ -73,12 +75,22 @@ class Disk:
     failed: bool = False  # its replicas are offline. Cluster.fail_disk takes them out of the ISR too
 
 
+@dataclass
+class Remembered:
+    topic_id: str | None
+    replicas: list
+    state: dict
+    version: int  # of the state's znode
+
+
 class ScriptedBrokers(contextlib.ExitStack):
     def __init__(self, cluster):
         super().__init__()
         self.cluster = cluster
         self.sizes = {}  # {partition: bytes}
         self.deleted = {}  # {partition: bytes that retention has removed}, which moves its start offset
+        self.first_message_ms = {}  # {topic: timestamp}; the others were written just now
+        self.remembered = {}  # {partition: Remembered}
         self._brokers = {}
         for broker in sorted(cluster.brokers):
             self.add(broker)
@@ -93,6 +105,15 @@ class ScriptedBrokers(contextlib.ExitStack):
 
     def __iter__(self):
         return iter(list(self._brokers.values()))
+
+    def remember(self):
+        for partition, replicas in self.cluster.assignment().items():
+            topic_id = self.cluster.get_json(f"/brokers/topics/{partition[0]}").get("topic_id")
+            version = self.cluster.exists(state_path(partition)).version
+            self.remembered[partition] = Remembered(topic_id, replicas, self.cluster.state(partition), version)
+
+    def assignment(self):
+        return {partition: old.replicas for partition, old in self.remembered.items()} | self.cluster.assignment()
 
     def require_login(self, user="admin", password="right-s3cret"):
         """Each broker registers anew, with only a SASL listener. Gives client properties that log in."""
@@ -240,7 +261,7 @@ class ScriptedBroker:
             key, version, correlation, _client = request.int(2), request.int(2), request.int(), request.string()
             self.requests.append(key)
             assert version <= RELEASES[self.release].get(key, -1), f"{self.release} lacks request {key} v{version}"
-            request.flexible = key == LOG_DIRS and version >= 2
+            request.flexible = (key == LOG_DIRS and version >= 2) or (key == METADATA and version >= 9)
             request.tags()
             if key == HANDSHAKE:
                 offered = PLAIN.array([PLAIN.string(self.mechanism)])
@@ -283,11 +304,25 @@ class ScriptedBroker:
         return self.disks[self._path_of(partition)].failed or (partition, self.id) in self._cluster.failed
 
     def _held(self):
-        assigned = {partition for partition, replicas in self._cluster.assignment().items() if self.id in replicas}
+        assigned = {partition for partition, replicas in self._brokers.assignment().items() if self.id in replicas}
         return sorted(partition for partition in assigned | set(self.sizes) if not self._is_offline(partition))
 
     def _state(self, partition):
-        return self._cluster.state(partition) or {"leader": -1, "isr": []}
+        old = self._brokers.remembered.get(partition)
+        return self._cluster.state(partition) or (old.state if old else {"leader": -1, "isr": []})
+
+    def _leader_epoch(self, partition):
+        """From Kafka 3.3 a broker ignores a state with a lower version than the one it has."""
+        old, znode = self._brokers.remembered.get(partition), self._cluster.exists(state_path(partition))
+        ignores = old and znode and znode.version < old.version and self.release >= "3.3"
+        return (old.state if ignores else self._state(partition)).get("leader_epoch", 0)
+
+    def _topic_id(self, topic):
+        old = self._brokers.remembered.get((topic, 0))
+        text = old.topic_id if old else None
+        if not old and self._cluster.exists(f"/brokers/topics/{topic}"):
+            text = self._cluster.get_json(f"/brokers/topics/{topic}").get("topic_id")
+        return base64.urlsafe_b64decode(f"{text}==") if text and len(text) == 22 else bytes(16)
 
     def _size(self, partition):
         if partition in self.sizes:
@@ -311,8 +346,11 @@ class ScriptedBroker:
     def _metadata(self, request, version):
         asked = request.array(request.string)
         assert not (request.int(1) if version >= 4 else asked), "this would create topics"
-        topics = {}
-        for partition, replicas in (self._cluster.assignment() if asked != [] and self.knows_topics else {}).items():
+        if version == 10:
+            assert (request.int(1), request.int(1)) == (0, 0)
+        request.tags()
+        out, topics, rights = Writer(request.flexible), {}, number(0) * (version == 10)
+        for partition, replicas in (self._brokers.assignment() if asked != [] and self.knows_topics else {}).items():
             topics.setdefault(partition[0], {})[partition] = replicas
         live = [broker for broker in self._brokers if broker._registered_id in self._cluster.brokers]
         peers = {broker._registered_id: broker for broker in live}
@@ -321,19 +359,25 @@ class ScriptedBroker:
             state = self._state(partition)
             offline = [r for r in replicas if r not in peers or peers[r]._is_offline(partition)]
             lists = [replicas, state["isr"], *([offline] if version >= 5 else [])]
-            return number(0, 2) + number(partition[1]) + number(state["leader"]) + b"".join(map(PLAIN.numbers, lists))
+            leader = number(state["leader"]) + number(state.get("leader_epoch", 0)) * (version >= 7)
+            return number(0, 2) + number(partition[1]) + leader + b"".join(map(out.numbers, lists)) + out.tags
 
         def describe_topic(topic):
             error = 29 if not self._may_see(topic) else 0 if topic in topics else 3
             rows = [] if error else [describe(*each) for each in topics[topic].items()]
-            return number(error, 2) + PLAIN.string(topic) + b"\0" + PLAIN.array(rows)
+            name = out.string(topic) + (self._topic_id(topic) if version == 10 else b"")
+            return number(error, 2) + name + b"\0" + out.array(rows) + rights + out.tags
 
         return (
             (self._throttle() if version >= 3 else b"")
-            + PLAIN.array(number(b.id) + PLAIN.string(LOOPBACK) + number(b.port) + PLAIN.string(None) for b in live)
-            + (PLAIN.string(self.cluster_id) if version >= 2 else b"")
+            + out.array(
+                number(b.id) + out.string(LOOPBACK) + number(b.port) + out.string(None) + out.tags for b in live
+            )
+            + (out.string(self.cluster_id) if version >= 2 else b"")
             + number(-1)
-            + PLAIN.array(map(describe_topic, filter(self._may_see, topics) if asked is None else asked))
+            + out.array(map(describe_topic, filter(self._may_see, topics) if asked is None else asked))
+            + rights
+            + out.tags
         )
 
     def _log_dirs(self, request, version):
@@ -364,6 +408,9 @@ class ScriptedBroker:
             start, first_ms = _now(self._brokers.deleted.get(partition, 0)), 1_600_000_000_000 + epoch * 86_400_000
             offset = max(start // MESSAGE_BYTES, -((first_ms - wanted) // 1000))
             error = 29 if not self._may_see(partition[0]) else 0 if partition in held else 6
+            if wanted == -1 and not error:
+                end = (start + self._size(partition)) // MESSAGE_BYTES
+                return number(0, 2) + number(-1, 8) + number(end, 8) + number(self._leader_epoch(partition))
             if error or offset >= (start + self._size(partition)) // MESSAGE_BYTES:
                 return number(error, 2) + number(-1, 8) * 2 + number(-1)
             return number(0, 2) + number(first_ms + 1000 * offset, 8) + number(offset, 8) + number(epoch)
@@ -380,7 +427,8 @@ class ScriptedBroker:
             serves = self.knows_topics and partition in held and (asker == -2 or leads)
             error = 29 if not self._may_see(partition[0]) else 0 if serves else 6
             position = _now(self._brokers.deleted.get(partition, 0)) + (self._size(partition) if wanted == -1 else 0)
-            return number(error, 2) + number(-1, 8) + number(-1 if error else position // MESSAGE_BYTES, 8)
+            first_ms = self._brokers.first_message_ms.get(partition[0], time.time() * 1000) if wanted > 0 else -1
+            return number(error, 2) + number(first_ms, 8) + number(-1 if error else position // MESSAGE_BYTES, 8)
 
         return PLAIN.partitions((partition, offset(partition, wanted)) for partition, wanted in asked.items())
 

@@ -299,6 +299,25 @@ def password_changed(s):
     s.cluster.set_config("brokers/1", {"my.reporter.password": "new"})
 
 
+@scene("access-drift", 2, *BASELINE)
+def quota_cut(s):
+    s.cluster.set_config("clients/batch", {"producer_byte_rate": "1000000"})
+    take_baseline(s)
+    s.cluster.set_config("clients/batch", {"producer_byte_rate": "1"})
+
+
+@scene("lost-znode", 1, *BASELINE)
+def configs_lost(s):
+    take_baseline(s)
+    s.cluster.delete("/config/topics")
+
+
+@scene("config-changes-ignored", 0)
+def notices_made_anew(s):
+    s.cluster.delete("/config/changes")
+    s.cluster.put("/config/changes")
+
+
 @scene("topic-drift", 1, *BASELINE)
 def topic_added(s):
     take_baseline(s)

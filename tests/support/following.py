@@ -195,6 +195,7 @@ class Operator:
             self._restart(broker)
 
     @step(r"bring the disk back with its data, and restart (?:the|that) broker")  # the data is lost
+    @step(r"do not restart or stop any broker.*? Put the znodes back with")
     @step(r"do not restart the controller|a recent restart|cannot repair|could delete messages or stop clients")
     @step(r"remove it with|lower min.insync.replicas|Delete a broker's znode only if no broker with that id is running")
     @step(r"or delete it, with kafka-configs.sh|remove the dynamic one|remove it from each broker|remove its znode")

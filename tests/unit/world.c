@@ -353,8 +353,13 @@ static void name_topic(struct world *world, struct world_topic *topic, int count
 
 void world_init(struct world *world, struct arena *arena, uint64_t seed)
 {
-    static const char *const folders[] = {"/admin/delete_topics", "/config/changes", "/config/brokers",
-                                          "/isr_change_notification", "/log_dir_event_notification"};
+    static const char *const folders[] = {"/admin/delete_topics",
+                                          "/config/changes",
+                                          "/config/clients",
+                                          "/config/users",
+                                          "/config/brokers",
+                                          "/isr_change_notification",
+                                          "/log_dir_event_notification"};
     *world = (struct world){.arena = arena,
                             .seed = seed * UINT64_C(0x9e3779b97f4a7c15), /* else near seeds begin alike */
                             .marks_moves = seed % 2,

@@ -111,6 +111,26 @@ def a_drain_would_move_onto_the_last_copy(s):
     s.held |= {(("restored", 0), 1): 5, (("restored", 0), 2): 5, (("restored", 0), 4): BEHIND}
 
 
+@case("lost-znode", options=["--baseline", "old.json"])
+def znodes_are_lost_and_the_snapshot_has_a_shorter_retention(s):
+    s.cluster.set_config("topics/t", {"retention.ms": "1000"})
+    s.zkadmin("snapshot", "-o", "old.json").expect(0)
+    s.cluster.delete("/config/topics")
+
+
+@case("config-changes-ignored")
+def the_folder_of_notices_is_newer_than_the_brokers(s):
+    s.cluster.delete("/config/changes")
+    s.cluster.put("/config/changes")
+
+
+@case("access-drift", options=["--baseline", "old.json"])
+def a_quota_was_cut(s):
+    s.cluster.set_config("clients/batch", {"producer_byte_rate": "1000000"})
+    s.zkadmin("snapshot", "-o", "old.json").expect(0)
+    s.cluster.set_config("clients/batch", {"producer_byte_rate": "1"})
+
+
 @case("stray-replica")
 def a_stray_is_an_old_copy(s):
     s.held[T0, 4] = BEHIND

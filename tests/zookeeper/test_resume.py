@@ -3,6 +3,7 @@
 import datetime
 import signal
 import socket
+import time
 
 import pytest
 
@@ -203,14 +204,32 @@ def test_runs_are_listed_newest_first(zkadmin, foo, controller):
     assert foo.get_json("/zkadmin/run")["id"] == runs[0]["id"]
 
 
-def test_old_runs_are_pruned(zkadmin, foo):
-    for turn in range(22):
-        zkadmin(
-            "execute", zkadmin.plan({FOO1_0: [3, 4] if turn % 2 else [3]}), "--yes", "--min-isr", 1, "--throttle", "off"
-        ).expect(0)
-    listed = [run["id"] for run in zkadmin("runs", "--json").json["runs"]]
-    assert len(listed) == 20
+def test_runs_and_their_snapshots_are_pruned_only_when_they_are_old(zkadmin, foo):
+    def run(turn):
+        plan = zkadmin.plan({FOO1_0: [3, 4] if turn % 2 else [3]})
+        zkadmin("execute", plan, "--yes", "--min-isr", 1, "--throttle", "off", "--state-dir", "state").expect(0)
+        return [run["id"] for run in zkadmin("runs", "--json").json["runs"]]
+
+    def hint_for(run_id):
+        return zkadmin("rollback", "--run", run_id, "--state-dir", "state").expect(1, "is recorded").text
+
+    *_, listed = (run(turn) for turn in range(22))
+    assert len(listed) == 22
+    *_, recent, old = listed
+    [saved] = (zkadmin.directory / "state").glob(f"*-before-{old}.json")
+
+    head = f"/zkadmin/runs/{old}/head"
+    aged = foo.get_json(head) | {"started_ms": foo.get_json(head)["started_ms"] - 31 * 86_400_000}
+    foo.delete(head)
+    foo.put(head, aged)
+    listed = run(22)
+    assert recent in listed and old not in listed
     assert foo.children("/zkadmin/runs") == sorted(listed)
+    assert saved.name in hint_for(old)
+
+    saved.rename(saved.with_name(saved.name.replace(f"-{time.gmtime().tm_year}", "-2001", 1)))
+    run(23)
+    assert "snapshot" not in hint_for(old)
 
 
 def test_a_run_record_of_a_later_release_is_left_alone(zkadmin, foo, plan):

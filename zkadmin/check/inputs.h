@@ -5,6 +5,7 @@
 #include "cost/diff.h"
 #include "logs/produce_rates.h"
 #include "logs/strays.h"
+#include "model/access.h"
 #include "model/capacity.h"
 #include "model/holds.h"
 #include "progress/copy_trouble.h"
@@ -51,6 +52,7 @@ struct thresholds {
 };
 
 struct kraft_znodes;
+struct snapshot;
 
 /* Both are judged by the bands of `check`, and have the same brokers. */
 struct load_skew {
@@ -66,7 +68,9 @@ struct checkup {
     const struct plan *plan;           /* that shall hold, or NULL */
     struct cluster_state baseline;     /* its cluster is NULL if there is none */
     const char *baseline_file;
-    bool needs_answers; /* --ask-brokers yes */
+    const struct snapshot *baseline_snapshot;
+    struct access_changes access_drift; /* from the baseline to the cluster */
+    bool needs_answers;                 /* --ask-brokers yes */
     struct strays strays;
     struct holds holds;
     bool copies_gain;             /* the brokers show that the overdue moves come closer to their end */

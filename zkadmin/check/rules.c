@@ -17,6 +17,7 @@ const struct rule rules[] = {
     {"log-dirs", REFUSES(ERR_REFUSED), IN_EXECUTE, find_overfilled_log_dirs},
     {"no-write-access", REFUSES(ERR_UNREACHABLE), IN_NEW_RUN, find_unwritable_znodes},
     {"no-read-access", REFUSES(ERR_UNREACHABLE), IN_NEW_RUN, find_denied_in_plan},
+    {"lost-znode", ALARMS, IN_CHECK, find_lost_znodes},
     {"unreadable-znode", ALARMS, IN_CHECK, find_dangerous_znodes},
     {"no-controller", REFUSES(ERR_REFUSED), IN_EXECUTE | IN_ELECT | IN_CHECK, find_missing_controller},
     {"no-controller", REFUSES(ERR_REFUSED), IN_TAKEOVER, find_no_broker_to_elect},
@@ -77,6 +78,7 @@ const struct rule rules[] = {
     {"stuck-deletion", WARNS, IN_CHECK, find_stuck_deletions},
     {"interrupted-run", WARNS, IN_CHECK, find_interrupted_run},
     {"retention-held", WARNS, IN_CHECK, find_held_topics},
+    {"config-changes-ignored", WARNS, IN_CHECK, find_deaf_brokers},
     {"throttle-left", WARNS, IN_CHECK, find_leftover_throttles},
     {"disk-full", WARNS, IN_CHECK_DISKS, find_full_disks},
     {"stray-replica", WARNS, IN_CHECK_BROKERS, find_stray_replicas},
@@ -90,6 +92,7 @@ const struct rule rules[] = {
     {"plan-drift", WARNS, IN_CHECK, find_plan_drift},
     {"placement-drift", WARNS, IN_CHECK, find_placement_drift},
     {"config-drift", WARNS, IN_CHECK, find_config_drift},
+    {"access-drift", WARNS, IN_CHECK, find_access_drift},
     {"topic-drift", WARNS, IN_CHECK, find_topic_drift},
     {"broker-drift", WARNS, IN_CHECK, find_broker_drift},
 };

@@ -120,10 +120,15 @@ void find_held_topics(struct inspection *in);
 void find_leftover_throttles(struct inspection *in);
 void find_leftover_retention(struct inspection *in);
 
+/* lost_rules.c: znodes that are gone under running brokers */
+void find_lost_znodes(struct inspection *in);
+void find_deaf_brokers(struct inspection *in);
+
 /* drift_rules.c: the cluster against a plan or a baseline */
 void find_plan_drift(struct inspection *in);
 void find_placement_drift(struct inspection *in);
 void find_config_drift(struct inspection *in);
+void find_access_drift(struct inspection *in);
 void find_topic_drift(struct inspection *in);
 void find_lost_topic_ids(struct inspection *in);
 void find_broker_drift(struct inspection *in);

@@ -153,5 +153,5 @@ struct plan diff_as_plan(struct arena *arena, const struct diff *diff)
 bool diff_is_empty(const struct diff *diff)
 {
     return !diff->placements.count && !diff->topics.count && !diff->configs.count && !diff->gone.count &&
-           !diff->joined.count;
+           !diff->joined.count && !diff->access.count;
 }

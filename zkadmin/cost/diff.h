@@ -1,5 +1,6 @@
 /* How two states of a cluster differ. The temporary overrides of a run, and its moves half-way, are no difference. */
 #pragma once
+#include "model/access.h"
 #include "model/run.h"
 
 struct cluster_state {
@@ -26,6 +27,7 @@ struct diff {
     VEC(struct topic_change) topics;
     struct config_edits configs;     /* of brokers, and of topics that both have; print them with config_shown_value */
     struct broker_list gone, joined; /* registered only before, and only after */
+    struct access_changes access;    /* diff_between leaves it empty: see access_differences */
 };
 
 extern const char *const topic_change_names[TOPIC_RESIZED + 1];

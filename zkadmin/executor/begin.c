@@ -6,8 +6,6 @@
 #include "store/run_load.h"
 #include "store/run_write.h"
 
-enum { RUNS_KEPT = 20 }; /* a large run's record is megabytes of ZooKeeper's memory */
-
 /* `txn` holds the fence, so sending it again is harmless, and the version tells whether it was applied. */
 static enum commit commit_fenced(struct arena *arena, const struct job *job, struct run *run, struct txn *txn,
                                  struct error *err)
@@ -83,8 +81,14 @@ static void prune_runs(struct arena *arena, const struct job *job, struct run *r
     struct txn txn = {0};
     if (!run_load_history(arena, &(struct source){.zk = job->zk}, run, &history, &ignored))
         return;
-    for (size_t i = 0; i < history.count && i < RUNS_KEPT; i++)
-        VEC_PUSH(arena, &kept, history.items[i].id);
+    /* A large run's record is megabytes of ZooKeeper's memory, so it counts once for each chunk. */
+    for (size_t i = 0, weight = 0; i < history.count; i++) {
+        const struct run_head *head = &history.items[i];
+        weight += head->chunks > 0 ? head->chunks : 1;
+        if (i < LEAST_RUNS_KEPT ||
+            (weight <= MOST_RUNS_KEPT && run->head.started_ms - head->started_ms < RUNS_KEPT_FOR_MS))
+            VEC_PUSH(arena, &kept, head->id);
+    }
     names_sort_unique(&kept);
     if (txn_prune_runs(arena, job->zk, &txn, &kept, &ignored) && txn.count > 0)
         commit_as_holder(arena, job, run, run->head, &txn, &ignored);

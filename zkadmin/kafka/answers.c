@@ -2,6 +2,8 @@
 
 #include "kafka/requests.h"
 
+#include <openssl/evp.h>
+
 /* 9 PB. No broker holds more, and the sum over a thousand brokers still fits. */
 #define MOST_BYTES (INT64_C(1) << 53)
 
@@ -63,27 +65,55 @@ static struct broker_list read_brokers(struct wire_reader *reader)
     return (struct broker_list){ids, count};
 }
 
+/* As Kafka writes it: base64 for URLs, with no padding. NULL for the id of all zeros, which is none. */
+static const char *read_topic_id(struct wire_reader *reader)
+{
+    enum { ID_BYTES = 16, ID_LENGTH = 22 };
+    static const unsigned char none[ID_BYTES];
+    const unsigned char *bytes = reader->at;
+    wire_skip(reader, ID_BYTES);
+    if (reader->fault || memcmp(bytes, none, ID_BYTES) == 0)
+        return NULL;
+    unsigned char text[2 * ID_BYTES];
+    EVP_EncodeBlock(text, bytes, ID_BYTES);
+    for (size_t i = 0; i < ID_LENGTH; i++)
+        text[i] = text[i] == '+' ? '-' : text[i] == '/' ? '_' : text[i];
+    return arena_strndup(reader->arena, (const char *)text, ID_LENGTH);
+}
+
 static void read_topic_metadata(struct wire_reader *reader, broker_id holder, struct metadata *out)
 {
     int16_t error = wire_int16(reader);
     const char *topic = wire_name(reader);
+    struct served_topic served = {.name = topic};
+    if (reader->version >= METADATA_WITH_TOPIC_IDS)
+        served.id = read_topic_id(reader);
     wire_skip(reader, 1); /* is internal */
     if (error == KAFKA_TOPIC_DENIED)
         VEC_PUSH(reader->arena, &out->denied_topics, topic);
-    if (!error)
-        VEC_PUSH(reader->arena, &out->offline.topics, topic);
     for (size_t left = wire_count(reader); wire_next(reader, &left);) {
         wire_skip(reader, 2); /* an error, such as no leader; the lists hold anyway */
-        int32_t partition = wire_index(reader);
-        wire_skip(reader, 4); /* the leader */
-        if (brokers_contain(read_brokers(reader), holder))
-            plan_add(reader->arena, &out->held, topic, partition);
-        wire_skip(reader, wire_count(reader) * sizeof(broker_id)); /* the ISR */
-        if (reader->version < METADATA_WITH_OFFLINE_REPLICAS)
-            continue;
-        struct broker_list offline = read_brokers(reader);
+        struct served_partition partition = {.id = wire_index(reader)};
+        broker_id leader = wire_int32(reader);
+        partition.leader = leader < 0 ? NO_BROKER : leader;
+        partition.leader_epoch = reader->version >= METADATA_WITH_EPOCHS ? wire_int32(reader) : -1;
+        partition.replicas = read_brokers(reader);
+        partition.isr = read_brokers(reader);
+        VEC_PUSH(reader->arena, &served.partitions, partition);
+        if (brokers_contain(partition.replicas, holder))
+            plan_add(reader->arena, &out->held, topic, partition.id);
+        struct broker_list offline =
+            reader->version >= METADATA_WITH_OFFLINE_REPLICAS ? read_brokers(reader) : (struct broker_list){0};
         if (offline.count)
-            VEC_PUSH(reader->arena, &out->offline.partitions, (struct offline_partition){topic, partition, offline});
+            VEC_PUSH(reader->arena, &out->offline.partitions, (struct offline_partition){topic, partition.id, offline});
+        wire_skip_tags(reader);
+    }
+    if (reader->version >= METADATA_WITH_TOPIC_IDS)
+        wire_skip(reader, 4); /* what we may do with it */
+    wire_skip_tags(reader);
+    if (!error) {
+        VEC_PUSH(reader->arena, &out->offline.topics, topic);
+        VEC_PUSH(reader->arena, &out->served, served);
     }
 }
 
@@ -97,6 +127,7 @@ bool decode_metadata(struct wire_reader *reader, broker_id holder, struct metada
         broker.host = wire_string_or_null(reader);
         broker.port = wire_int32(reader);
         wire_string_or_null(reader); /* the rack */
+        wire_skip_tags(reader);
         VEC_PUSH(reader->arena, &out->brokers, broker);
     }
     if (reader->version >= 2)
@@ -104,6 +135,9 @@ bool decode_metadata(struct wire_reader *reader, broker_id holder, struct metada
     wire_skip(reader, 4); /* the controller */
     for (size_t left = wire_count(reader); wire_next(reader, &left);)
         read_topic_metadata(reader, holder, out);
+    if (reader->version >= METADATA_WITH_TOPIC_IDS)
+        wire_skip(reader, 4); /* what we may do with the cluster */
+    wire_skip_tags(reader);
     return wire_finish(reader);
 }
 

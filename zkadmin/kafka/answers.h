@@ -23,6 +23,7 @@ struct metadata {
     struct names denied_topics;
     struct plan held; /* by the broker that the caller named */
     struct offline_view offline;
+    struct served_topics served; /* not sorted */
 };
 
 struct partition_result {

@@ -75,6 +75,17 @@ static void own_config(struct arena *arena, struct config *config)
     }
 }
 
+static void own_served_topic(struct arena *arena, struct served_topic *topic)
+{
+    topic->name = arena_strdup(arena, topic->name);
+    topic->id = arena_strdup(arena, topic->id);
+    OWN_ITEMS(arena, &topic->partitions);
+    VEC_EACH (partition, &topic->partitions) {
+        partition->replicas = brokers_copy(arena, partition->replicas);
+        partition->isr = brokers_copy(arena, partition->isr);
+    }
+}
+
 static struct broker_view copy_broker(struct arena *arena, struct broker_view broker)
 {
     struct answer *answers[] = {&broker.log_dirs_answer, &broker.offsets_answer, &broker.topic_configs_answer,
@@ -92,6 +103,9 @@ static struct broker_view copy_broker(struct arena *arena, struct broker_view br
     VEC_EACH (config, &broker.topic_configs)
         own_config(arena, config);
     own_config(arena, &broker.config);
+    OWN_ITEMS(arena, &broker.served);
+    VEC_EACH (served, &broker.served)
+        own_served_topic(arena, served);
     return broker;
 }
 

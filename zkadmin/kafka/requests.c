@@ -42,6 +42,20 @@ struct wire_writer request_metadata(struct arena *arena, int newest, const struc
     return request;
 }
 
+struct wire_writer request_full_metadata(struct arena *arena, int newest)
+{
+    if (newest < METADATA_WITH_EPOCHS)
+        return request_metadata(arena, newest, NULL);
+    bool with_ids = newest >= METADATA_WITH_TOPIC_IDS;
+    struct wire_writer request =
+        begin(arena, API_METADATA, newest, with_ids ? METADATA_WITH_TOPIC_IDS : METADATA_WITH_EPOCHS);
+    request.flexible = with_ids;
+    wire_put_count(&request, -1);
+    wire_put(&request, false, with_ids ? 3 : 1); /* create no topic; tell no rights on the cluster, nor on topics */
+    wire_put_tags(&request);
+    return request;
+}
+
 static size_t end_of_topic(const struct plan *partitions, size_t first)
 {
     size_t end = first + 1;

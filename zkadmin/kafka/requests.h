@@ -3,9 +3,14 @@
 #include "kafka/kafka.h"
 #include "kafka/wire.h"
 
-enum { METADATA_WITH_OFFLINE_REPLICAS = 5, OFFSETS_WITH_EPOCHS = 4 };
+enum {
+    METADATA_WITH_OFFLINE_REPLICAS = 5,
+    METADATA_WITH_EPOCHS = 7,
+    METADATA_WITH_TOPIC_IDS = 10,
+    OFFSETS_WITH_EPOCHS = 4
+};
 enum config_resource { RESOURCE_TOPIC = 2, RESOURCE_BROKER = 4 };
-enum offset_wanted { OFFSET_LATEST = -1, OFFSET_EARLIEST = -2 };
+enum offset_wanted { OFFSET_LATEST = -1, OFFSET_EARLIEST = -2, OFFSET_FIRST_WITH_TIME = 1 };
 /* Only a leader answers a consumer. A follower answers too if we say that we are debugging. */
 enum offset_asker { AS_CONSUMER = -1, AS_DEBUGGER = -2 };
 
@@ -14,6 +19,8 @@ struct wire_writer request_sasl_handshake(struct arena *arena, int newest, const
 struct wire_writer request_sasl_authenticate(struct arena *arena, int newest, const char *token, size_t length);
 /* NULL asks for all topics. It never creates one. */
 struct wire_writer request_metadata(struct arena *arena, int newest, const struct names *topics);
+/* Of all topics, with leader epochs and topic ids if the broker has them. */
+struct wire_writer request_full_metadata(struct arena *arena, int newest);
 struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct plan *partitions);
 struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, enum offset_wanted wanted,
                                    enum offset_asker asker);

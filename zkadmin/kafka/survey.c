@@ -130,6 +130,55 @@ static bool ask_offsets(struct link *link, bool followers, struct broker_view *b
            ask_one_offset(link, broker, OFFSET_EARLIEST, followers ? AS_DEBUGGER : AS_CONSUMER);
 }
 
+/* The latest offset comes with the epoch of the last election, and the first one after 1970 with its timestamp. */
+static bool ask_epochs_or_ages(struct link *link, enum view_part part, struct broker_view *broker)
+{
+    struct arena *arena = link->channel.arena;
+    bool epochs = part == VIEW_LEADER_EPOCHS;
+    struct plan partitions = {0};
+    VEC(int64_t) times = {0};
+    VEC_EACH (replica, &broker->replicas) {
+        if (replica->future || replica->end_offset == OFFSET_UNKNOWN || !(epochs || replica->leader))
+            continue;
+        plan_add(arena, &partitions, replica->topic, replica->partition);
+        VEC_PUSH(arena, &times, OFFSET_LATEST);
+    }
+    if (!partitions.count || (epochs && link->versions.newest[API_LIST_OFFSETS] < OFFSETS_WITH_EPOCHS))
+        return true;
+    struct wire_reader reader;
+    struct partition_results results;
+    if (!exchange(link,
+                  epochs ? request_offsets_by_time(arena, &partitions, times.items)
+                         : request_offsets(arena, &partitions, OFFSET_FIRST_WITH_TIME, AS_CONSUMER),
+                  &reader))
+        return false;
+    if (!decode_offsets(&reader, &results))
+        return exchange_invalid(link, &reader);
+    VEC_EACH (result, &results) {
+        struct replica_view *replica = (struct replica_view *)view_replica(broker, result->topic, result->partition);
+        if (replica && !result->error && epochs && result->leader_epoch > 0)
+            replica->leader_epoch = result->leader_epoch;
+        if (replica && !result->error && !epochs && result->timestamp_ms > 0)
+            replica->oldest_ms = result->timestamp_ms;
+    }
+    return true;
+}
+
+static bool ask_served_topics(struct link *link, struct broker_view *broker)
+{
+    struct wire_reader reader;
+    struct metadata metadata;
+    if (!exchange(link, request_full_metadata(link->channel.arena, link->versions.newest[API_METADATA]), &reader))
+        return false;
+    if (!decode_metadata(&reader, broker->id, &metadata))
+        return exchange_invalid(link, &reader);
+    broker->served = metadata.served;
+    VEC_SORT(&broker->served, compare_by_name);
+    VEC_EACH (topic, &broker->served)
+        VEC_SORT(&topic->partitions, compare_by_id);
+    return true;
+}
+
 static bool describe_configs(struct link *link, enum config_resource kind, const struct names *names,
                              const char *const *keys, struct config_results *results)
 {
@@ -291,9 +340,13 @@ bool survey_broker(struct session *session, struct broker_task *task)
     broker_view_settle(broker);
     if (parts & VIEW_OFFSETS) {
         broker->offsets_answer = replicas_answer;
-        if (!ask_offsets(link, parts & VIEW_FOLLOWER_OFFSETS, broker))
+        if (!ask_offsets(link, parts & VIEW_FOLLOWER_OFFSETS, broker) ||
+            (parts & VIEW_OLDEST_MESSAGES && !ask_epochs_or_ages(link, VIEW_OLDEST_MESSAGES, broker)) ||
+            (parts & VIEW_LEADER_EPOCHS && !ask_epochs_or_ages(link, VIEW_LEADER_EPOCHS, broker)))
             return false;
     }
+    if (parts & VIEW_SERVED_TOPICS && !ask_served_topics(link, broker))
+        return false;
     if (parts & VIEW_TOPIC_CONFIGS) {
         broker->topic_configs_answer = question->topics ? answered : replicas_answer;
         if (!ask_topic_configs(link, question, broker))

@@ -1,12 +1,13 @@
 #include "logs/strays.h"
 
+#include "model/lost.h"
 #include "model/paths.h"
 
 bool replica_is_stray(const struct cluster *cluster, broker_id broker, const char *topic, int32_t partition)
 {
     const struct topic *known = cluster_topic(cluster, topic);
     if (!known)
-        return !cluster_unreadable(cluster, TOPIC_PATH, topic);
+        return !cluster_unreadable(cluster, TOPIC_PATH, topic) && !topic_is_lost(cluster->lost, topic);
     const struct partition *assigned = topic_partition(known, partition);
     if (known->deleting || !assigned)
         return !known->deleting;

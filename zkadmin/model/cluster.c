@@ -238,9 +238,22 @@ bool topic_has_placement_constraints(const struct cluster *cluster, const char *
 }
 
 /* A topic keeps its old znode until its first move, so after an upgrade only the brokers show their release. */
+bool topic_name_fits_a_znode(const char *name)
+{
+    for (const char *c = name; *c; c++)
+        if (*c == '/' || (unsigned char)*c < ' ')
+            return false;
+    return *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
 bool topic_is_internal(const char *topic)
 {
     return text_starts_with(topic, "__");
+}
+
+bool topic_is_kafkas_own(const char *name)
+{
+    return text_equal(name, "__consumer_offsets") || text_equal(name, "__transaction_state");
 }
 
 bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *topic)

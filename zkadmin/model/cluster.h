@@ -75,6 +75,7 @@ struct unreadable {
 };
 
 struct cluster_view;
+struct lost_znodes;
 
 struct cluster {
     const char *id;     /* NULL before Kafka 0.10.1 */
@@ -91,6 +92,7 @@ struct cluster {
     bool configs_unread;
     const struct cluster_view *view;  /* the brokers' answer to the caller's question; NULL if there was none */
     const struct broker_facts *facts; /* what they have told of themselves; NULL if they are not asked */
+    const struct lost_znodes *lost;   /* NULL unless load_lost_znodes has looked */
 };
 
 #define CLUSTER_EACH_PARTITION(topic, partition, cluster)                                                              \
@@ -146,7 +148,11 @@ int32_t cluster_min_isr_on(const struct cluster *cluster, const char *topic, str
 /* Confluent's brokers place the replicas of such a topic themselves, and some of them are observers. */
 bool topic_has_placement_constraints(const struct cluster *cluster, const char *topic);
 
+/* A name from a file or a broker that cannot be one step of a path is no topic, and must not lead to another znode. */
+bool topic_name_fits_a_znode(const char *name);
 bool topic_is_internal(const char *topic);
+/* Kafka fixes their configs, and no retention applies to them. */
+bool topic_is_kafkas_own(const char *name);
 /* Whether a new order of the same replicas takes effect at once. Before Kafka 2.4 it waits until all are in sync. */
 bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *topic);
 bool partition_is_marked(const struct partition *partition);

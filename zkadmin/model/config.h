@@ -10,6 +10,7 @@
 #define KEY_LEADER_REPLICAS "leader.replication.throttled.replicas"
 #define KEY_FOLLOWER_REPLICAS "follower.replication.throttled.replicas"
 #define KEY_RETENTION "retention.ms"
+#define KEY_RETENTION_BYTES "retention.bytes"
 #define KEY_REMOTE_STORAGE "remote.storage.enable"
 #define KEY_MIN_ISR "min.insync.replicas"
 #define ENTITY_BROKER_DEFAULTS "brokers/<default>"

@@ -1,6 +1,11 @@
-/* Keys of a topic's config that a restore has set so that Kafka deletes nothing, until `restore --end-hold`. */
+/* Keys of a topic's config that a restore or a repair has set so that Kafka deletes nothing, until `restore
+ * --end-hold`. */
 #pragma once
+#include "base/clock.h"
 #include "model/run.h"
+
+/* What would expire within this time is held too: the time to start the brokers and to read what `check` says. */
+#define HOLD_GRACE_MS HOUR_MS
 
 struct holds {
     VEC_FIELDS(struct override); /* sorted by entity */

@@ -14,6 +14,12 @@
 #define PATH_BROKER_CONFIGS "/config/brokers"
 #define PATH_TOPIC_CONFIGS "/config/topics"
 #define PATH_CONFIG_CHANGES "/config/changes"
+#define CONFIG_NOTICE_PREFIX "/config/changes/config_change_"
+#define PATH_CLIENTS "/config/clients"
+#define PATH_IPS "/config/ips"
+#define PATH_ACL_CHANGES "/kafka-acl-changes"
+#define PATH_PREFIXED_ACL_CHANGES "/kafka-acl-extended-changes"
+#define PATH_PREFIXED_RESOURCES "/kafka-acl-extended/prefixed"
 
 #define PATH_ZKADMIN "/zkadmin"
 #define PATH_LOCK "/zkadmin/lock"
@@ -22,6 +28,11 @@
 #define PATH_RUNS "/zkadmin/runs"
 #define PATH_OVERRIDES "/zkadmin/configs"
 #define PATH_HOLDS "/zkadmin/holds"
+#define PATH_REPAIR "/zkadmin/repair" /* its version counts the repairs after the first */
+#define PATH_OPEN_REPAIR "/zkadmin/repair/open"
+
+/* The data of a folder of notices that a repair has made anew, until its numbers have passed the old ones. */
+#define UNFINISHED_NOTICES "zkadmin: unfinished"
 
 /* Formats for printf. */
 #define TOPIC_PATH PATH_TOPICS "/%s"

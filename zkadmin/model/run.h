@@ -1,5 +1,6 @@
 /* A run: one plan being carried out, with the way back. It lives in ZooKeeper, so any machine can take it up. */
 #pragma once
+#include "base/clock.h"
 #include "model/cluster.h"
 #include "model/guards.h"
 #include "model/sizes.h"
@@ -149,6 +150,10 @@ struct override {
     struct config_edits keys;
     int64_t changed_zxid; /* of that znode: a config that is newer belongs to another topic of the same name */
 };
+
+/* The newest runs are kept, and beyond those the recent ones, so that routine does not push out last week's change. */
+enum { LEAST_RUNS_KEPT = 20, MOST_RUNS_KEPT = 500 };
+#define RUNS_KEPT_FOR_MS (30 * DAY_MS)
 
 struct run {
     bool exists;     /* whether /zkadmin/run does */

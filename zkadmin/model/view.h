@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "model/config.h"
 #include "model/plan.h"
+#include "model/served.h"
 #include "model/sizes.h"
 
 #define KEY_CLEANUP_POLICY "cleanup.policy"
@@ -18,6 +19,9 @@ enum view_part {
     VIEW_TOPIC_CONFIGS = 8,
     VIEW_BROKER_CONFIGS = 16,
     VIEW_OFFLINE_REPLICAS = 32,
+    VIEW_SERVED_TOPICS = 64,
+    VIEW_OLDEST_MESSAGES = 128, /* these two come with VIEW_OFFSETS */
+    VIEW_LEADER_EPOCHS = 256,
 };
 
 enum answer_status {
@@ -53,6 +57,8 @@ struct replica_view {
     bool leader;                      /* known only with offsets */
     int64_t bytes;                    /* SIZE_UNKNOWN if `dir` is -1 */
     int64_t start_offset, end_offset; /* or OFFSET_UNKNOWN. The end is the high watermark unless followers were asked */
+    int64_t oldest_ms;                /* the timestamp of a leader's first message; 0 if it has none, or did not tell */
+    int32_t leader_epoch; /* of the last election that it has taken; 0 if it did not tell, as before Kafka 2.2 */
 };
 
 struct configs {
@@ -76,6 +82,7 @@ struct broker_view {
     VEC(struct replica_view) replicas; /* by topic and partition, the future one last */
     struct configs topic_configs;      /* effective values, with this broker's defaults */
     struct config config;              /* its own effective values. Secret and unset keys are left out */
+    struct served_topics served;       /* those that we may see */
 };
 
 struct partition_view {

@@ -1,10 +1,12 @@
 #include "ops/diff.h"
 
 #include "base/clock.h"
+#include "format/znodes/access.h"
 #include "ops/plan/plan.h"
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
+#include "store/access_load.h"
 
 static const char *source_text(struct task *task, const struct source *source)
 {
@@ -47,7 +49,16 @@ static bool compare_with_snapshot(struct task *task, const struct snapshot *snap
     if (before->cluster->id && after.cluster->id && !text_equal(before->cluster->id, after.cluster->id))
         task_warn(task, "these are different clusters: %s and %s", before->cluster->id, after.cluster->id);
     report->after = source_text(task, &source);
+    report->before_heading = task->source->snapshot ? "in first file" : "now";
+    report->after_heading = task->source->snapshot ? "in second file" : "in snapshot";
     report->diff = diff_between(task->arena, *before, after);
+    const struct snapshot *access = load_access(task->arena, task->source, task->err);
+    if (!access)
+        return false;
+    report->diff.access = access_differences(task->arena, access, snapshot, topics);
+    if (report->diff.access.denied.count > 0)
+        task_warn(task, "these znodes are not compared, because access is or was denied: %s",
+                  names_text(task->arena, &report->diff.access.denied, 5));
     return true;
 }
 
@@ -70,7 +81,8 @@ bool compare_with_file(struct task *task, const struct snapshot *snapshot, struc
                        struct comparison *comparison)
 {
     struct diff_report *report = &comparison->report;
-    *report = (struct diff_report){.before = source_text(task, task->source)};
+    *report = (struct diff_report){
+        .before = source_text(task, task->source), .before_heading = "before", .after_heading = "after"};
     const struct names *topics;
     struct cluster_state before;
     if (!task_choose_topics(task, &topics) ||

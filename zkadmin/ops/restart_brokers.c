@@ -9,6 +9,7 @@
 #include "report/fields.h"
 #include "steps/candidates.h"
 #include "steps/roll_step.h"
+#include "store/lost_load.h"
 #include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
@@ -216,7 +217,7 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
     struct broker_list left = brokers_without(arena, roll->brokers, roll->done),
                        coming = brokers_without(arena, left, (struct broker_list){&roll->current.broker, 1});
     ask_before_stop(arena, task->asker, cluster, cluster_broker_ids(arena, cluster));
-    if (!task_note_reach(task))
+    if (!task_note_reach(task) || !load_lost_znodes(arena, task->source, task->asker, cluster, task->err))
         return false;
     rolling.offline = partitions_offline(arena, cluster, NO_BROKER);
     *outcome = (struct restart_outcome){.preview = stopping_judge(task, arena, cluster, coming, NO_BROKER, true)};

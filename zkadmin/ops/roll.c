@@ -11,6 +11,7 @@
 #include "steps/roll_step.h"
 #include "steps/situation.h"
 #include "store/commit.h"
+#include "store/lost_load.h"
 #include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
@@ -376,6 +377,8 @@ static enum turn look_and_act(struct roller *r)
         bool fresh = ask_before_stop(r->scratch, r->job->asker, cluster, (struct broker_list){&broker, 1});
         if ((r->looks_again = !fresh && !r->looks_again))
             return TURN_AGAIN;
+        if (!load_lost_znodes(r->scratch, &r->source, r->job->asker, cluster, r->err))
+            return TURN_CUT_SHORT;
     }
     struct roll_situation situation = situation_of(r, cluster, broker);
     return take_step(r, &situation, decide(r, cluster, &situation));

@@ -2,6 +2,7 @@
 
 #include "model/paths.h"
 #include "ops/cancel.h"
+#include "ops/repair.h"
 #include "ops/run/history.h"
 #include "ops/task/brokers.h"
 #include "ops/task/topics.h"
@@ -40,7 +41,8 @@ static bool find_saved_run(struct takeover *back, struct cluster *cluster, const
         !task_ask(task, cluster, (struct question){.parts = VIEW_LOG_DIRS}, NONE_NEEDED, &cluster->view))
         return false;
     back->undoes = topics ? NULL : head->id;
-    *saved = saved_from_run(task->arena, present, head, body, (struct undo_scope){topics, &task->only_partitions});
+    *saved = saved_from_run(task->arena, present, head, body,
+                            (struct undo_scope){topics, .only_partitions = &task->only_partitions});
     back->idle =
         arena_printf(task->arena, "nothing to roll back: the %spartitions of run %s are as they were before it",
                      topics ? "chosen " : "", head->id);
@@ -61,11 +63,22 @@ static const char *not_compared_text(const struct takeover *back, const struct c
         if (all_topics && !cluster_topic(earlier->then.cluster, topic->name) &&
             !cluster_unreadable(earlier->then.cluster, TOPIC_PATH, topic->name))
             VEC_PUSH(task->arena, &newer, topic->name);
+    const struct access_changes *access = &back->repaired->repair.access;
+    struct names left_out = {0};
+    if (!all_topics)
+        VEC_PUSH(task->arena, &left_out, "other topics");
+    if (back->no_placement)
+        VEC_PUSH(task->arena, &left_out, "placement");
+    if (back->no_configs || !all_topics)
+        VEC_PUSH(task->arena, &left_out, back->no_configs ? "configs" : "the brokers' configs");
+    if (!all_topics)
+        VEC_PUSH(task->arena, &left_out, "quotas and users");
+    VEC_EACH (path, &access->denied)
+        VEC_PUSH(task->arena, &left_out, *path);
     struct text text = {0};
-    text_printf(task->arena, &text, "not compared: %s%sACLs, quotas and users", all_topics ? "" : "other topics, ",
-                back->no_configs ? "configs, "
-                : all_topics     ? ""
-                                 : "the brokers' configs, ");
+    if (left_out.count > 0)
+        text_printf(task->arena, &text, "not compared: %s; ", names_text(task->arena, &left_out, left_out.count));
+    text_printf(task->arena, &text, "ACLs, quotas and users stay as they are");
     if (newer.count > 0)
         text_printf(task->arena, &text, "; newer topics stay as they are: %s", names_text(task->arena, &newer, 5));
     return text.items;
@@ -84,7 +97,11 @@ static bool find_saved_file(struct takeover *back, const struct present *present
         !(earlier->snapshot ? task_require_chosen_partitions(task, earlier->then.cluster)
                             : task_require_chosen_partitions_in_plan(task, &earlier->plan)))
         return false;
-    struct undo_scope scope = {topics, &task->only_partitions};
+    struct undo_scope scope = {topics, &task->only_partitions, .no_placement = back->no_placement};
+    if (earlier->snapshot) {
+        scope.repaired_topics = back->repaired->repair.topics;
+        scope.repaired_configs = back->repaired->repair.entities;
+    }
     *saved = earlier->snapshot ? saved_from_snapshot(task->arena, present, &earlier->then, &earlier->moving, scope)
                                : saved_from_plan(task->arena, present, &earlier->plan, scope);
     if (!earlier->snapshot) {
@@ -94,8 +111,12 @@ static bool find_saved_file(struct takeover *back, const struct present *present
         return true;
     }
     back->not_compared = not_compared_text(back, present->cluster, !topics);
-    back->idle = arena_printf(task->arena, "nothing to roll back in placement%s; %s",
-                              back->no_configs ? " and leaders" : ", leaders and configs", back->not_compared);
+    back->idle =
+        arena_printf(task->arena, "nothing %sto roll back in %s; %s", back->repaired->done.count > 0 ? "else " : "",
+                     back->no_placement ? "configs"
+                     : back->no_configs ? "placement and leaders"
+                                        : "placement, leaders and configs",
+                     back->not_compared);
     return true;
 }
 
@@ -143,11 +164,105 @@ static bool find_way(struct takeover *back, struct cluster *cluster, struct pres
     return true;
 }
 
+static bool check_only(struct task *task, const struct rollback_order *order)
+{
+    if (order->no_configs && order->only & ONLY_CONFIGS)
+        return error_set(task->err, ERR_INPUT, "--no-configs contradicts --only configs");
+    if (!order->only || (order->earlier && order->earlier->snapshot) ||
+        (order->only & ONLY_PLACEMENT && !(order->only & ~(unsigned)(ONLY_PLACEMENT | ONLY_CONFIGS))))
+        return true;
+    error_set(task->err, ERR_INPUT, "this --only needs a snapshot");
+    return error_hint(task->err, "a run or a plan is rolled back whole, or with --only placement");
+}
+
+static void name_other_differences(struct task *task, const struct earlier *earlier,
+                                   const struct access_changes *access)
+{
+    static const enum change_subject subjects[] = {SUBJECT_ACL, SUBJECT_QUOTA, SUBJECT_USER};
+    static const char *const nouns[] = {"ACLs", "quotas", "users"};
+    for (size_t i = 0; i < COUNT_OF(subjects); i++) {
+        struct names names = {0};
+        VEC_EACH (change, access)
+            if (change->subject == subjects[i])
+                VEC_PUSH(task->arena, &names, change->name);
+        if (names.count > 0)
+            task_warn(task, "these %s differ from the snapshot: %s; `%s` brings them back", nouns[i],
+                      names_text(task->arena, &names, 5),
+                      task_suggest(task, "rollback %s --only %s", text_shell_word(task->arena, earlier->snapshot->file),
+                                   access_word(subjects[i])));
+    }
+}
+
+/* Puts the repair in front of what the run, if there was one, has left in `outcome`. */
+static enum error_kind add_repair(struct task *task, const struct repaired *repaired, struct run_outcome *outcome,
+                                  enum error_kind code)
+{
+    struct arena *arena = task->arena;
+    struct names conflicts = remarks_as_sentences(arena, &repaired->repair.conflicts), lines = {0};
+    VEC_EACH (conflict, &outcome->report.conflicts)
+        VEC_PUSH(arena, &conflicts, *conflict);
+    outcome->report.conflicts = conflicts;
+    if (repaired->done.count > 0 && task->order.dry_run) {
+        struct dry_run *all = ARENA_NEW(arena, struct dry_run, 1), run = outcome->dry_run ? *outcome->dry_run : *all;
+        *all = run;
+        all->count = all->capacity = 0;
+        all->items = NULL;
+        VEC_EACH (write, &repaired->dry_run)
+            VEC_PUSH(arena, all, *write);
+        VEC_EACH (write, &run)
+            VEC_PUSH(arena, all, *write);
+        outcome->dry_run = all;
+    } else if (repaired->done.count > 0) {
+        outcome->report.put_back = repaired->done;
+        VEC_PUSH(arena, &lines, "the znodes of the preview are written");
+        VEC_EACH (line, &outcome->lines)
+            VEC_PUSH(arena, &lines, *line);
+        outcome->lines = lines;
+    }
+    if (code != ERR_NONE || repaired->repair.conflicts.count == 0)
+        return code;
+    error_fill(task->err, ERR_REFUSED, "not everything %s be undone: %s", task->order.dry_run ? "would" : "could",
+               remarks_text(arena, &repaired->repair.conflicts, 1));
+    return task_failure(task);
+}
+
+static enum error_kind roll_back_to_snapshot(struct takeover *back, unsigned only)
+{
+    struct task *task = back->driver.task;
+    struct run_outcome *outcome = back->driver.outcome;
+    struct repaired repaired = {0};
+    if (!repair_from_snapshot(task, back->earlier, only, &repaired))
+        return task_failure(task);
+    back->repaired = &repaired;
+    name_other_differences(task, back->earlier, &repaired.repair.access);
+    enum error_kind code = ERR_REFUSED;
+    if (back->no_placement && back->no_configs) {
+        bool is_idle = repaired.done.count == 0 && repaired.repair.conflicts.count == 0;
+        code = end_with_nothing_to_do(&back->driver,
+                                      is_idle ? "nothing to roll back in what --only names" : "no run was needed");
+        outcome->lines.count = is_idle ? outcome->lines.count : 0;
+    } else if (repaired.config_is_lost) {
+        error_fill(task->err, ERR_REFUSED, "ZooKeeper has lost " PATH_CONFIG_CHANGES ", which a run needs");
+        error_fill_hint(task->err, "leave out --only, or add configs to it");
+    } else {
+        code = cancel_if_disk_fills(&back->driver, take_over(back));
+    }
+    back->repaired = NULL;
+    return add_repair(task, &repaired, outcome, code);
+}
+
 enum error_kind roll_back(struct task *task, const struct rollback_order *order, struct run_outcome *outcome)
 {
-    struct takeover back = {{task, .outcome = outcome}, RUN_ROLLBACK,        order->earlier, order->run_name,
-                            order->no_configs,          .find_way = find_way};
-    if (!task_start_job(task) || !task_meet_brokers(task))
+    struct takeover back = {{task, .outcome = outcome},
+                            RUN_ROLLBACK,
+                            order->earlier,
+                            order->run_name,
+                            .no_configs = order->no_configs || (order->only && !(order->only & ONLY_CONFIGS)),
+                            .no_placement = order->only && !(order->only & ONLY_PLACEMENT),
+                            .find_way = find_way};
+    if (!check_only(task, order) || !task_start_job(task) || !task_meet_brokers(task))
         return task_failure(task);
+    if (order->earlier && order->earlier->snapshot)
+        return roll_back_to_snapshot(&back, order->only);
     return cancel_if_disk_fills(&back.driver, take_over(&back));
 }

@@ -1,4 +1,5 @@
-/* `rollback`: brings back the placement and configs of a file, or undoes a recorded run. */
+/* `rollback`: brings back the placement and configs of a file, or undoes a recorded run. With a snapshot, ops/repair.h
+ * comes first. */
 #pragma once
 #include "ops/run/takeover.h"
 
@@ -6,6 +7,7 @@ struct rollback_order {
     const struct earlier *earlier; /* one of these two */
     const char *run_name;          /* an id, or "last" */
     bool no_configs;
+    unsigned only; /* of enum only_part; 0 for the default */
 };
 
 enum error_kind roll_back(struct task *task, const struct rollback_order *order, struct run_outcome *outcome);

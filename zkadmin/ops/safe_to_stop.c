@@ -5,6 +5,7 @@
 #include "check/preflight/preflight.h"
 #include "ops/task/brokers.h"
 #include "steps/roll_step.h"
+#include "store/lost_load.h"
 #include "store/roll_store.h"
 #include "store/run_load.h"
 #include "store/stop_load.h"
@@ -34,6 +35,8 @@ static bool look(struct task *task, struct arena *arena, struct broker_choice ch
         if (ask_before_stop(arena, task->asker, cluster, brokers) || again)
             break;
     }
+    if (!load_lost_znodes(arena, task->source, task->asker, cluster, task->err))
+        return false;
     *report = stopping_judge(task, arena, cluster, brokers, broker_being_rolled(task, arena, cluster),
                              choice.listed.count == 0 && !choice.rack);
     return task_note_reach(task);

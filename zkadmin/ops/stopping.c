@@ -74,6 +74,11 @@ void stopping_warn(const struct task *task, const struct stop_report *report)
 const char *stopping_hint(const struct task *task, const struct stop_verdict *verdict)
 {
     const char *repair = arena_printf(task->arena, "`%s` says how to repair the znode", task_suggest(task, "check"));
+    if (verdict->znodes_are_lost)
+        return arena_printf(task->arena,
+                            "the brokers work from memory, so restart none; `%s` puts the znodes back. If they were "
+                            "deleted on purpose, add --allow-data-loss",
+                            task_suggest(task, "rollback SNAPSHOT"));
     if (verdict->trap)
         return repair;
     VEC_EACH (leaderless, &verdict->leaderless)

@@ -44,12 +44,6 @@ struct survey {
     int64_t highest_epoch, highest_producer_id; /* on any disk, or NOT_RECORDED */
 };
 
-/* Kafka fixes their configs, and no retention applies to them. */
-static inline bool topic_is_kafkas_own(const char *name)
-{
-    return text_equal(name, "__consumer_offsets") || text_equal(name, "__transaction_state");
-}
-
 static inline const struct found_topic *survey_topic(const struct survey *survey, const char *name)
 {
     return VEC_SEARCH(&survey->topics, &name, compare_by_name);

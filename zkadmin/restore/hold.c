@@ -1,16 +1,11 @@
 #include "restore/hold.h"
 
-#include "base/clock.h"
 #include "model/static_settings.h"
 
 #include <strings.h>
 
-#define KEY_RETENTION_BYTES "retention.bytes"
 #define KEY_COMPACTION_LAG "min.compaction.lag.ms"
 #define FOREVER_MS "9223372036854775807"
-
-/* The time to start the brokers and to read what `check` says. */
-#define GRACE_MS HOUR_MS
 
 struct judgement {
     struct arena *arena;
@@ -74,7 +69,7 @@ static void judge_replica(struct judgement *h, broker_id id, const struct replic
     if (!policy || strstr(policy, "delete")) {
         bool all_is_seen = log && !config_is_tiered(q->config);
         judge_limit(h, value_on(q, id, KEY_RETENTION, KEY_BROKER_RETENTION), KEY_RETENTION,
-                    all_is_seen ? q->order->now_ms + GRACE_MS - log->oldest_segment_ms : INT64_MAX);
+                    all_is_seen ? q->order->now_ms + HOLD_GRACE_MS - log->oldest_segment_ms : INT64_MAX);
         judge_limit(h, value_on(q, id, KEY_RETENTION_BYTES, "log.retention.bytes"), KEY_RETENTION_BYTES,
                     all_is_seen ? log->bytes : INT64_MAX);
     }

@@ -1,13 +1,14 @@
 /* What a restore is asked to do, and what it has to go by. */
 #pragma once
 #include "base/error.h"
+#include "format/znodes/epochs.h"
 #include "model/inventory.h"
 #include "model/only.h"
 #include "model/run.h"
 #include "model/snapshot.h"
 
 /* The true counters died with ZooKeeper. These are a bet on how far they can have come past all that is known. */
-enum { EPOCH_MARGIN = 100000, PRODUCER_ID_MARGIN = 1000 * 1000 * 1000, BROKER_ID_MARGIN = 100 };
+enum { PRODUCER_ID_MARGIN = 1000 * 1000 * 1000, BROKER_ID_MARGIN = 100 };
 
 struct restore_order {
     const struct snapshot *saved; /* with `disks_alone`, one that holds only what every cluster has */

@@ -145,7 +145,6 @@ static void add_topic(struct builder *b, const struct found_topic *found)
 
 static void add_state(struct builder *b, const struct found_topic *topic, const struct found_partition *partition)
 {
-    static const char blank[] = "{\"controller_epoch\":0,\"leader\":-1,\"version\":1,\"leader_epoch\":0,\"isr\":[]}";
     const char *path = arena_printf(b->arena, STATE_PATH, topic->name, partition->id);
     const struct partition_state *known = partition->known ? partition->known->state : NULL;
     struct broker_list behind = brokers_without(b->arena, partition->replicas, partition->isr);
@@ -155,9 +154,7 @@ static void add_state(struct builder *b, const struct found_topic *topic, const 
     if (known && brokers_contain(state.isr, known->leader))
         state.leader = known->leader;
     const struct znode *stored = known && !topic->known_from_present ? snapshot_find(b->order->saved, path) : NULL;
-    add_changed(
-        b, path,
-        encode_state(b->arena, stored ? stored : &(struct znode){.data = blank, .length = strlen(blank)}, &state));
+    add_changed(b, path, stored ? encode_state(b->arena, stored, &state) : encode_new_state(b->arena, &state));
 }
 
 static const struct znode *config_in(struct arena *arena, const struct snapshot *snapshot, const char *topic)

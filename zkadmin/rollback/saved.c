@@ -9,6 +9,7 @@ struct gatherer {
     struct arena *arena;
     const struct present *present;
     struct undo_scope scope;
+    bool of_snapshot;
     struct saved_state saved;
     VEC(broker_id) leaders;
     const char *lost_topic; /* the last that was named as a conflict */
@@ -16,7 +17,8 @@ struct gatherer {
 
 static bool is_chosen(const struct gatherer *g, const char *topic)
 {
-    return !g->scope.topics || names_contain(g->scope.topics, topic);
+    return (!g->scope.topics || names_contain(g->scope.topics, topic)) &&
+           !names_contain(&g->scope.repaired_topics, topic);
 }
 
 static bool is_chosen_whole(const struct gatherer *g, const char *topic)
@@ -30,7 +32,8 @@ static const struct topic *same_topic(struct gatherer *g, const char *name, stru
     if (!is_chosen(g, name))
         return NULL;
     const struct topic *topic = cluster_topic(g->present->cluster, name);
-    const char *why = "it was deleted, or never existed";
+    const char *why =
+        g->of_snapshot ? "it was deleted; --only topics creates it again, empty" : "it was deleted, or never existed";
     if (cluster_unreadable(g->present->cluster, TOPIC_PATH, name))
         why = "its znode cannot be read";
     else if (topic && topic_was_recreated(identity, topic))
@@ -188,7 +191,7 @@ static void compare_key(struct gatherer *g, const struct present *then, const ch
 static void compare_config(struct gatherer *g, const struct present *then, const char *entity)
 {
     /* What was unreadable then and still is has not changed, as far as anyone can tell. */
-    if (g->present->no_configs ||
+    if (g->present->no_configs || names_contain(&g->scope.repaired_configs, entity) ||
         (cluster_unreadable_config(then->cluster, entity) && cluster_unreadable_config(g->present->cluster, entity)) ||
         !config_is_readable(g, then->cluster, entity) || !config_is_readable(g, g->present->cluster, entity))
         return;
@@ -221,7 +224,7 @@ static void compare_broker_configs(struct gatherer *g, const struct present *the
 struct saved_state saved_from_snapshot(struct arena *arena, const struct present *present, const struct present *then,
                                        const struct names *moving, struct undo_scope scope)
 {
-    struct gatherer g = {.arena = arena, .present = present, .scope = scope};
+    struct gatherer g = {.arena = arena, .present = present, .scope = scope, .of_snapshot = true};
     /* The throttles of another tool's move cannot be told from the operator's, and must not come back for good. */
     g.saved.covers_throttles = moving->count == 0 || run_is_open(then->run);
 
@@ -231,7 +234,7 @@ struct saved_state saved_from_snapshot(struct arena *arena, const struct present
         if (!topic)
             continue;
         VEC_EACH (partition, &old->partitions)
-            if (partition_is_chosen(scope.only_partitions, old->name, partition->id))
+            if (!scope.no_placement && partition_is_chosen(scope.only_partitions, old->name, partition->id))
                 keep_partition(&g, then, moving, topic, partition);
         if (!is_chosen_whole(&g, old->name))
             continue;

@@ -43,6 +43,9 @@ struct saved_state {
 struct undo_scope {
     const struct names *topics;         /* NULL for all, and for the brokers' configs too */
     const struct plan *only_partitions; /* as in model/choice.h. The configs of their topics stay */
+    /* The rest is for a snapshot. */
+    bool no_placement;
+    struct names repaired_topics, repaired_configs; /* sorted; these stay as the repair has left them */
 };
 
 /* Each takes only what is in `scope`, and leaves out as conflicts what no longer is as it was. */

@@ -1,5 +1,6 @@
 #include "safety/stop_risk.h"
 
+#include "model/lost.h"
 #include "model/paths.h"
 #include "model/transit.h"
 #include "safety/serving.h"
@@ -149,7 +150,8 @@ static void note_unreadable(struct arena *arena, struct stop_verdict *verdict, c
 
 static enum stop_answer answer_of(const struct stop_verdict *verdict)
 {
-    bool never = verdict->trap || verdict->unreadable_forbids, waits = verdict->no_controller, unknown = false;
+    bool never = verdict->trap || verdict->znodes_are_lost || verdict->unreadable_forbids,
+         waits = verdict->no_controller, unknown = false;
     VEC_EACH (risk, &verdict->risks) {
         never |= !risk->accepted && risk->placed.kind == VERDICT_HARMFUL;
         unknown |= !risk->accepted;
@@ -166,6 +168,7 @@ struct stop_verdict judge_stop(struct arena *arena, const struct cluster *cluste
     bool stops_controller = brokers_contain(brokers, cluster->controller.id);
     struct stop_verdict verdict = {.brokers = brokers,
                                    .restarting = restarting,
+                                   .znodes_are_lost = anything_is_lost(cluster->lost) && !guards->allow_data_loss,
                                    .trap = stops_controller ? cluster_controller_trap(cluster) : NULL};
     if (!stops_controller)
         verdict.silent = brokers_silent(arena, cluster, (struct broker_list){&cluster->controller.id, 1}, LIFE_SILENT);
@@ -216,6 +219,8 @@ static struct plan unaccepted(struct arena *arena, const struct stop_verdict *ve
 
 static const char *never_text(struct arena *arena, const struct cluster *cluster, const struct stop_verdict *verdict)
 {
+    if (verdict->znodes_are_lost)
+        return lost_text(arena, cluster->lost);
     if (verdict->trap)
         return arena_printf(arena, "broker %d is the controller, and no other can start beside the malformed znode %s",
                             cluster->controller.id, verdict->trap->path);

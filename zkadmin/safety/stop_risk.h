@@ -43,6 +43,7 @@ struct stop_verdict {
     bool unreadable_forbids;                /* they count as never safe, unless their downtime is allowed */
     bool no_controller;                     /* so nobody would move the leaders away */
     const struct unreadable *trap; /* the controller is among them, and no other could start. No flag waives this */
+    bool znodes_are_lost;          /* and only the running brokers still know what they held */
 };
 
 struct stop_verdicts {

@@ -28,9 +28,13 @@ struct snapshot *snapshot_capture_past(struct arena *arena, const struct past_cl
 /* Whole or not at all, and for its owner's eyes only. "-" is standard output. */
 bool snapshot_save(struct arena *arena, const struct snapshot *snapshot, const char *path, struct error *err);
 /* Saves it as DIRECTORY/zkadmin-CLUSTER-TIME[-LABEL].json, making the directory if need be, and gives that path.
- * Then only the newest `keep` of this cluster stay; 0 keeps all. Those with a label (such as "before-RUNID") and those
- * without (NULL) rotate apart. */
+ * Of this cluster's that have a label, such as "before-RUNID", the newest `keep` stay, and those from before a recent
+ * run. Those without one (NULL) are left to store/rotation.h. */
 const char *snapshot_save_in(struct arena *arena, const struct snapshot *snapshot, const char *directory,
                              const char *label, size_t keep, struct error *err);
+/* The other snapshots of that cluster with no label, in the directory of `path`; oldest first. */
+struct names snapshots_beside(struct arena *arena, const struct snapshot *saved, const char *path);
+bool delete_snapshots(const struct names *paths, const char *just_saved, struct error *err);
+const char *snapshot_labelled_in(struct arena *arena, const char *directory, const char *label); /* or NULL */
 /* The newest that snapshot_save_in has put there of this cluster, if it is newer than `than`; else NULL. */
 const char *snapshot_newer_in(struct arena *arena, const char *directory, const struct snapshot *than);

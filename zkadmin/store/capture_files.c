@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "format/files/snapshot_file.h"
+#include "model/run.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -73,49 +74,84 @@ static struct names find_saved(struct arena *arena, const char *directory, const
     return paths;
 }
 
-/* The one just saved stays, even if a clock that was set back makes it look the oldest. */
-static bool delete_oldest(const struct names *paths, const char *just_saved, size_t keep, struct error *err)
+bool delete_snapshots(const struct names *paths, const char *just_saved, struct error *err)
 {
-    size_t left = paths->count;
     VEC_EACH (path, paths) {
-        if (left <= keep || text_equal(*path, just_saved))
-            continue;
         if (unlink(*path) != 0 && errno != ENOENT) {
             error_set(err, ERR_REFUSED, "%s: cannot delete this old snapshot: %s", *path, strerror(errno));
             return error_hint(err, "the new one is saved as %s; check who owns the old one", just_saved);
         }
-        left--;
     }
     return true;
 }
 
 /* Each cluster id rotates apart: the cluster that a broker founds on a wiped ZooKeeper must not push out the real one.
  */
+static const char *cluster_part(struct arena *arena, const char *cluster_id)
+{
+    return name_part(arena, cluster_id ? cluster_id : "no-id");
+}
+
+/* The one just saved is left out, even if a clock that was set back makes it look the oldest. */
+static struct names find_others(struct arena *arena, const struct snapshot *saved, const char *path, const char *ending)
+{
+    const char *directory = arena_strndup(arena, path, (size_t)(strrchr(path, '/') - path));
+    struct names others = find_saved(
+        arena, directory,
+        arena_printf(arena, "zkadmin-%s-" TIME_PATTERN "%s.json", cluster_part(arena, saved->cluster_id), ending));
+    VEC_KEEP_IF(other, &others, !text_equal(*other, path));
+    return others;
+}
+
+struct names snapshots_beside(struct arena *arena, const struct snapshot *saved, const char *path)
+{
+    return find_others(arena, saved, path, "");
+}
+
+static const char *path_at(struct arena *arena, const char *directory, const struct snapshot *snapshot, int64_t wall_ms)
+{
+    return arena_printf(arena, "%s/zkadmin-%s-%s", directory, cluster_part(arena, snapshot->cluster_id),
+                        time_part(arena, wall_ms));
+}
+
 const char *snapshot_save_in(struct arena *arena, const struct snapshot *snapshot, const char *directory,
                              const char *label, size_t keep, struct error *err)
 {
     size_t length = strlen(directory);
     if (length > 1 && directory[length - 1] == '/')
         directory = arena_strndup(arena, directory, length - 1);
-    const char *cluster = name_part(arena, snapshot->cluster_id ? snapshot->cluster_id : "no-id");
-    const char *path =
-        arena_printf(arena, "%s/zkadmin-%s-%s%s%s.json", directory, cluster, time_part(arena, snapshot->taken_ms),
-                     label ? "-" : "", label ? name_part(arena, label) : "");
+    const char *path = arena_printf(arena, "%s%s%s.json", path_at(arena, directory, snapshot, snapshot->taken_ms),
+                                    label ? "-" : "", label ? name_part(arena, label) : "");
     if (!make_directories(arena, directory, 0700, err) || !snapshot_save(arena, snapshot, path, err))
         return NULL;
-    if (keep == 0)
+    if (!label)
         return path;
-    const char *pattern = arena_printf(arena, "zkadmin-%s-" TIME_PATTERN "%s.json", cluster, label ? "-*" : "");
-    struct names saved = find_saved(arena, directory, pattern);
-    return delete_oldest(&saved, path, keep, err) ? path : NULL;
+    /* Of a run that is kept for its age, the snapshot from before is what matters. */
+    const char *young = path_at(arena, directory, snapshot, snapshot->taken_ms - RUNS_KEPT_FOR_MS);
+    struct names others = find_others(arena, snapshot, path, "-*"), doomed = {0};
+    for (size_t newer = 1, spared = 0; newer <= others.count; newer++) {
+        const char *other = others.items[others.count - newer];
+        bool is_young =
+            strcmp(other, young) > 0 && strstr(other + strlen(young), "-before-") && ++spared < MOST_RUNS_KEPT;
+        if (newer >= keep && !is_young)
+            VEC_PUSH(arena, &doomed, other);
+    }
+    return delete_snapshots(&doomed, path, err) ? path : NULL;
+}
+
+const char *snapshot_labelled_in(struct arena *arena, const char *directory, const char *label)
+{
+    struct names saved = find_saved(arena, directory,
+                                    arena_printf(arena, "zkadmin-*-" TIME_PATTERN "-%s.json", name_part(arena, label)));
+    return saved.count > 0 ? saved.items[0] : NULL;
 }
 
 const char *snapshot_newer_in(struct arena *arena, const char *directory, const struct snapshot *than)
 {
-    const char *cluster = name_part(arena, than->cluster_id ? than->cluster_id : "no-id");
+    const char *cluster = cluster_part(arena, than->cluster_id);
     struct names saved =
         find_saved(arena, directory, arena_printf(arena, "zkadmin-%s-" TIME_PATTERN "*.json", cluster));
-    const char *start = arena_printf(arena, "%s/zkadmin-%s-%s", directory, cluster, time_part(arena, than->taken_ms));
+    const char *start = path_at(arena, directory, than, than->taken_ms);
     const char *newest = saved.count ? saved.items[saved.count - 1] : NULL;
     return newest && strncmp(newest, start, strlen(start)) > 0 ? newest : NULL;
 }

@@ -1,5 +1,6 @@
 #include "store/changes.h"
 
+#include "format/znodes/access.h"
 #include "format/znodes/differences.h"
 #include "format/znodes/znodes.h"
 #include "model/paths.h"
@@ -231,19 +232,13 @@ static void see_config(struct search *search, const char *entity)
         entries_of(search, topic)->config_deletion = search->entries.count;
 }
 
-/* `resource` is TYPE/NAME. */
-static void see_acl(struct search *search, const char *resource, bool prefixed)
+static void see_acl(struct search *search, const char *name)
 {
-    const char *slash = strchr(resource, '/');
-    if (!slash)
-        return;
     struct znode before = content_of(search, search->node), after = content_after(search);
     struct change_details details = acl_differences(search->scratch, &before, &after);
     if (details.count == 0)
         return;
-    const char *name =
-        arena_printf(search->scratch, "%.*s:%s%s", (int)(slash - resource), resource, slash + 1, prefixed ? "*" : "");
-    const char *topics = below(resource, "Topic") ? strchr(name, ':') + 1 : NULL;
+    const char *topics = text_starts_with(name, "Topic:") ? strchr(name, ':') + 1 : NULL;
     enum change_action action = search->write->kind == WRITE_DELETE ? ACTION_DELETED : ACTION_CHANGED;
     keep_details(search->arena, record(search, SUBJECT_ACL, action, name, topics), &details);
 }
@@ -322,10 +317,8 @@ static void see_write(struct search *search)
         see_mark(search, rest);
     } else if ((rest = below(path, PATH_CONFIG)) && strchr(rest, '/') && !below(path, PATH_CONFIG_CHANGES)) {
         see_config(search, rest);
-    } else if ((rest = below(path, PATH_KAFKA_ACLS))) {
-        see_acl(search, rest, false);
-    } else if ((rest = below(path, PATH_PREFIXED_KAFKA_ACLS "/prefixed"))) {
-        see_acl(search, rest, true);
+    } else if ((rest = acl_name(search->scratch, path))) {
+        see_acl(search, rest);
     }
 }
 

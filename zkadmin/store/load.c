@@ -41,15 +41,6 @@ static void want_child(struct loader *loader, const char *parent, const char *na
     want(loader, path_of_child(scratch_of(loader), parent, name), name);
 }
 
-/* A name from a file that cannot be one step of a path is no topic, and must not lead to another znode. */
-static bool topic_name_fits_a_znode(const char *name)
-{
-    for (const char *c = name; *c; c++)
-        if (*c == '/' || (unsigned char)*c < ' ')
-            return false;
-    return *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
-}
-
 static void on_answer(void *context, size_t index)
 {
     struct loader *loader = context;

@@ -6,8 +6,7 @@
 static void add_notice(struct arena *arena, struct txn *txn, const struct config *config)
 {
     if (!config->without_notice)
-        txn_create(arena, txn, OP_CREATE_SEQUENTIAL, PATH_CONFIG_CHANGES "/config_change_",
-                   encode_config_notice(arena, config->entity));
+        txn_create(arena, txn, OP_CREATE_SEQUENTIAL, CONFIG_NOTICE_PREFIX, encode_config_notice(arena, config->entity));
 }
 
 void txn_put_config(struct arena *arena, struct txn *txn, const struct config *config)

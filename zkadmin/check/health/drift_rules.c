@@ -1,4 +1,5 @@
 #include "check/advice.h"
+#include "model/lost.h"
 #include "model/topic_identity.h"
 #include "progress/progress.h"
 #include "safety/edit_harm.h"
@@ -66,19 +67,47 @@ static const char *advice_for_configs(struct inspection *in, const struct config
                             : "Only kafka-configs.sh can bring back a secret and the settings that depend on it");
 }
 
+static bool config_is_lost(const struct inspection *in, const char *entity)
+{
+    const struct lost_znodes *lost = in->cluster->lost;
+    return entity_topic(entity) ? lost && names_contain(&lost->configs, entity_topic(entity))
+                                : path_is_lost(lost, PATH_BROKER_CONFIGS);
+}
+
 /* Throttles come and go with moves, and one that stays has a finding of its own. */
 void find_config_drift(struct inspection *in)
 {
     struct examples edited = {0};
     struct config_edits undo_plan = {0};
     VEC_EACH (edit, &drift_of(in)->configs) {
-        if (is_throttle_key(edit->key))
+        if (is_throttle_key(edit->key) || config_is_lost(in, edit->entity))
             continue;
         ADD_EXAMPLE(in, &edited, "%s of %s", edit->key, edit->entity);
         VEC_PUSH(in->arena, &undo_plan, (struct config_edit){edit->entity, edit->key, edit->after, edit->before});
     }
     if (edited.count > 0)
         add_drift(in, &edited, "setting", advice_for_configs(in, &undo_plan));
+}
+
+/* Nobody is advised to bring these back unseen: a login may have been revoked for a reason. */
+void find_access_drift(struct inspection *in)
+{
+    static const struct {
+        enum change_subject subject;
+        const char *noun;
+    } kinds[] = {{SUBJECT_ACL, "ACL"}, {SUBJECT_QUOTA, "quota"}, {SUBJECT_USER, "user"}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct examples changed = {0};
+        VEC_EACH (change, &in->checkup->access_drift)
+            if (change->subject == kinds[i].subject && !path_is_lost(in->cluster->lost, change->path))
+                ADD_EXAMPLE(in, &changed, "%s", change->name);
+        if (changed.count == 0)
+            continue;
+        const char *only = arena_printf(in->arena, "rollback --only %s", access_word(kinds[i].subject));
+        add_drift(in, &changed, kinds[i].noun,
+                  arena_printf(in->arena, "%s. If they are a mistake, %s",
+                               use_baseline(in, "look at the changes", "diff"), use_baseline(in, "undo them", only)));
+    }
 }
 
 /* An older controller drops the id when it rewrites the znode, and so does a restore from before topic ids. A newer one
@@ -109,7 +138,8 @@ void find_topic_drift(struct inspection *in)
 {
     struct examples changed = {0};
     VEC_EACH (change, &drift_of(in)->topics)
-        if (change->kind != TOPIC_RECREATED || !lost_id(in, cluster_topic(in->cluster, change->topic)))
+        if (!topic_is_lost(in->cluster->lost, change->topic) &&
+            (change->kind != TOPIC_RECREATED || !lost_id(in, cluster_topic(in->cluster, change->topic))))
             ADD_EXAMPLE(in, &changed, "%s (%s)", change->topic, topic_change_names[change->kind]);
     if (changed.count > 0)
         add_drift(in, &changed, "topic", use_baseline(in, "look at the changes", "diff"));

@@ -1,6 +1,10 @@
 #include "check/health/health.h"
 
 #include "check/kraft/rules.h"
+#include "model/lost.h"
+
+/* The usual remedies restart brokers, force elections or move partitions, and none of that is safe then. */
+#define AFTER_THE_REPAIR "put back the lost znodes first, and then check again"
 
 /* What is known to be broken outranks what could not be read, and that outranks a warning. */
 static const enum severity worst_first[] = {SEVERITY_CRITICAL, SEVERITY_UNKNOWN, SEVERITY_WARNING};
@@ -68,6 +72,10 @@ static struct names notes_on(const struct inspection *in)
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (gaps[i])
             VEC_PUSH(arena, &notes, gaps[i]);
+    if (checkup->access_drift.denied.count > 0)
+        VEC_PUSH(arena, &notes,
+                 arena_printf(arena, "not compared with the baseline, because access is or was denied: %s",
+                              names_text(arena, &checkup->access_drift.denied, MOST_EXAMPLES)));
     if (checkup->plan_refusal)
         VEC_PUSH(arena, &notes, arena_printf(arena, "skew is not measured: %s", checkup->plan_refusal));
     else if (is_in_mid_move(arena, checkup))
@@ -130,8 +138,11 @@ struct health health_of(struct arena *arena, const struct checkup *checkup)
             continue;
         size_t first = in.findings.count, count = 0;
         inspect_with(&in, rule);
-        for (size_t i = first; i < in.findings.count; i++)
+        for (size_t i = first; i < in.findings.count; i++) {
             count += in.findings.items[i].count;
+            if (anything_is_lost(checkup->cluster->lost) && rule->find != find_lost_znodes)
+                in.findings.items[i].remedy = AFTER_THE_REPAIR;
+        }
         VEC_PUSH(arena, &health.counts, (struct rule_count){rule->id, rule->severity, count});
     }
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)

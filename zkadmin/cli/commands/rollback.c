@@ -6,7 +6,8 @@
 
 int cmd_rollback(struct context *ctx)
 {
-    struct rollback_order order = {.run_name = ctx->options.run, .no_configs = ctx->options.no_configs};
+    struct rollback_order order = {
+        .run_name = ctx->options.run, .no_configs = ctx->options.no_configs, .only = ctx->options.only};
     if ((ctx->arguments.count > 0) == (ctx->options.run != NULL)) {
         error_fill(&ctx->err, ERR_INPUT, "rollback takes either a FILE or --run ID");
         error_fill_hint(

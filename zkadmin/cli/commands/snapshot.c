@@ -4,6 +4,7 @@
 #include "model/paths.h"
 #include "report/runs/results.h"
 #include "store/capture.h"
+#include "store/rotation.h"
 
 #include <unistd.h>
 
@@ -64,6 +65,21 @@ static void report(struct context *ctx, const struct snapshot *snapshot, const c
         context_warn(ctx, "moves kept starting while it was taken; take another when they have ended");
 }
 
+/* The first snapshot after a collapse fails, so that cron or a timer tells somebody. */
+static bool tell_of_collapses(struct context *ctx, const struct last_goods *spared)
+{
+    VEC_EACH (good, spared) {
+        if (!good->is_news) {
+            context_warn(ctx, "%s stays until you delete it, because since then %s", good->path, good->collapse);
+            continue;
+        }
+        error_fill(&ctx->err, ERR_REFUSED, "the snapshot is saved, but since the one before it %s", good->collapse);
+        return error_hint(&ctx->err, "that one will not be pruned; restart no broker before you have looked with `%s`",
+                          context_suggest(ctx, "diff %s", text_shell_word(ctx->arena, good->path)));
+    }
+    return true;
+}
+
 static const struct snapshot *take(struct context *ctx)
 {
     enum capture_scope scope = ctx->options.all ? CAPTURE_CREDENTIALS : CAPTURE_USUAL;
@@ -82,12 +98,14 @@ int cmd_snapshot(struct context *ctx)
     struct names denied = snapshot_denied(ctx->arena, snapshot);
     bool incomplete = lacks_what_was_asked(options, &denied);
     const char *path = options->output ? options->output : "-";
-    if (options->dir && !options->output)
-        path = snapshot_save_in(ctx->arena, snapshot, options->dir, NULL, incomplete ? 0 : (size_t)options->keep,
-                                &ctx->err);
+    bool rotates = options->dir && !options->output;
+    struct last_goods spared = {0};
+    if (rotates)
+        path = snapshot_save_in(ctx->arena, snapshot, options->dir, NULL, 0, &ctx->err);
     else if (!snapshot_save(ctx->arena, snapshot, path, &ctx->err))
         path = NULL;
-    if (!path)
+    if (!path || (rotates && !incomplete &&
+                  !rotate_snapshots(ctx->arena, snapshot, path, (size_t)options->keep, &spared, &ctx->err)))
         return context_failure(ctx);
 
     report(ctx, snapshot, path, &denied);
@@ -100,5 +118,5 @@ int cmd_snapshot(struct context *ctx)
     }
     if (denied.count > 0)
         context_warn(ctx, "access denied, so it lacks %s; give credentials with --config FILE", named);
-    return 0;
+    return tell_of_collapses(ctx, &spared) ? 0 : context_failure(ctx);
 }

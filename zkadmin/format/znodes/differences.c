@@ -10,8 +10,8 @@ static struct change_details unreadable(struct arena *arena, bool read_before, b
 {
     struct change_details details = {0};
     VEC_PUSH(arena, &details,
-             (struct change_detail){"content", read_before ? "(readable)" : "(unreadable)",
-                                    read_after ? "(readable)" : "(unreadable)"});
+             (struct change_detail){"content", read_before ? "(readable)" : UNREADABLE_CONTENT,
+                                    read_after ? "(readable)" : UNREADABLE_CONTENT});
     return details;
 }
 

@@ -4,6 +4,8 @@
 #include "model/change.h"
 #include "model/znode.h"
 
+#define UNREADABLE_CONTENT "(unreadable)" /* in place of a value */
+
 struct change_details config_differences(struct arena *arena, const struct znode *before, const struct znode *after);
 struct change_details acl_differences(struct arena *arena, const struct znode *before, const struct znode *after);
 /* The number of partitions. `*moved` says whether any that both have has other replicas. */

@@ -4,6 +4,12 @@
 
 #include <inttypes.h>
 
+const char *encode_new_state(struct arena *arena, const struct partition_state *state)
+{
+    return arena_printf(arena, "{\"controller_epoch\":%d,\"leader\":%d,\"version\":1,\"leader_epoch\":%d,\"isr\":[%s]}",
+                        state->controller_epoch, state->leader, state->leader_epoch, brokers_text(arena, state->isr));
+}
+
 const char *encode_state(struct arena *arena, const struct znode *stored, const struct partition_state *state)
 {
     struct error ignored;

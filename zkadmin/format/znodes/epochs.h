@@ -3,6 +3,9 @@
 #include "model/cluster.h"
 #include "model/znode.h"
 
+enum { EPOCH_MARGIN = 100000 }; /* a bet on how far an epoch that was lost can have come past all that is known */
+
+const char *encode_new_state(struct arena *arena, const struct partition_state *state);
 /* `stored` is a state that decode_state took. Its leader, leader epoch and ISR are replaced; other fields survive. */
 const char *encode_state(struct arena *arena, const struct znode *stored, const struct partition_state *state);
 

@@ -1,11 +1,14 @@
 #include "ops/check/check.h"
 
 #include "format/files/snapshot_file.h"
+#include "format/znodes/access.h"
 #include "model/paths.h"
 #include "ops/check/balance.h"
 #include "ops/check/brokers.h"
+#include "store/access_load.h"
 #include "store/holds.h"
 #include "store/kraft_load.h"
+#include "store/lost_load.h"
 #include "store/run_load.h"
 
 /* Without these, every broker would look dead, the controller absent, or the cluster empty and well. */
@@ -43,7 +46,7 @@ static struct cluster *load_state(struct task *task, struct source source, unsig
 bool check_read_baseline(struct task *task, struct checkup *checkup)
 {
     struct source source = {.snapshot = read_snapshot(task->arena, checkup->baseline_file, task->err)};
-    return source.snapshot &&
+    return (checkup->baseline_snapshot = source.snapshot) &&
            (checkup->baseline.cluster = load_state(task, source, LOAD_MOVING_STATES, &checkup->baseline.run));
 }
 
@@ -74,6 +77,14 @@ static bool require_same_cluster(struct task *task, const struct checkup *checku
     return error_hint(task->err, "check the address, or take a new baseline with `zkadmin snapshot`");
 }
 
+static bool compare_access(struct task *task, struct checkup *checkup)
+{
+    const struct snapshot *now = load_access(task->arena, task->source, task->err);
+    if (now)
+        checkup->access_drift = access_differences(task->arena, checkup->baseline_snapshot, now, NULL);
+    return now != NULL;
+}
+
 bool check_health(struct task *task, struct check_order *order, struct health_report *report)
 {
     struct checkup *checkup = &order->checkup;
@@ -88,7 +99,8 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
         return false;
     cluster->view = view;
     checkup->cluster = cluster;
-    if (!require_same_cluster(task, checkup))
+    if (!require_same_cluster(task, checkup) || (checkup->baseline_snapshot && !compare_access(task, checkup)) ||
+        (!order->kraft && !load_lost_znodes(task->arena, task->source, task->asker, cluster, task->err)))
         return false;
     read_runs_cut_short(task, checkup);
     struct source tolerant = *task->source;

@@ -1,5 +1,7 @@
 #include "ops/run/history.h"
 
+#include "ops/run/snapshots.h"
+#include "store/capture.h"
 #include "store/run_load.h"
 
 struct run *load_latest_run(struct task *task)
@@ -21,8 +23,15 @@ const struct run_head *find_recorded_run(struct task *task, const struct run *la
         if (last || text_equal(head->id, name))
             return head;
     error_fill(task->err, ERR_REFUSED, "no run %s%sis recorded", last ? "" : name, last ? "" : " ");
-    error_fill_hint(task->err, "`%s` lists the runs%s", task_suggest(task, "runs"),
-                    task->writes ? "; for an older one, roll back to the snapshot from before it" : "");
+    const char *directory = state_dir_of(task);
+    const char *file =
+        directory ? snapshot_labelled_in(task->arena, directory, arena_printf(task->arena, "before-%s", name)) : NULL;
+    if (file)
+        error_fill_hint(
+            task->err, "the snapshot from before it is still there: `%s`",
+            task_suggest(task, "%s %s", task->writes ? "rollback" : "diff", text_shell_word(task->arena, file)));
+    else
+        error_fill_hint(task->err, "`%s` lists the runs", task_suggest(task, "runs"));
     return NULL;
 }
 

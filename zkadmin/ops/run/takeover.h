@@ -12,12 +12,16 @@ struct earlier {
     struct plan plan;
 };
 
+struct repaired;
+
 struct takeover {
     struct driver driver;
     enum run_kind kind;
     const struct earlier *earlier; /* or NULL */
     const char *run_name;          /* of a rollback with no file: an id, or "last" */
     bool no_configs;
+    bool no_placement;
+    const struct repaired *repaired; /* what a rollback to a snapshot has done before its run; or NULL */
     const char *only_run; /* of a run that cancels itself, and must not cancel one that has replaced it; or NULL */
     /* Loads what it needs of `cluster`, which is `present->cluster`, and works out the way. It is called again once
      * the open run has been stopped, since that may have moved on meanwhile. */

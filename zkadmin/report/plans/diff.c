@@ -15,10 +15,11 @@ static void print_section(FILE *stream, const struct table *table, size_t rows)
     fputc('\n', stream);
 }
 
-static void report_placements(FILE *stream, struct arena *arena, const struct diff *diff)
+static void report_placements(FILE *stream, struct arena *arena, const struct diff_report *report)
 {
+    const struct diff *diff = &report->diff;
     struct table table = {.arena = arena, .layout = "lll"};
-    TABLE_CELLS(&table, "partition", "before", "after");
+    TABLE_CELLS(&table, "partition", report->before_heading, report->after_heading);
     for (size_t i = 0; i < diff->placements.count && i < MOST_LISTED; i++) {
         const struct placement_change *change = &diff->placements.items[i];
         table_cell(&table, "%s-%d", change->topic, change->partition);
@@ -40,10 +41,11 @@ static const char *partitions_text(struct arena *arena, size_t count, bool exist
     return exists ? counted(arena, (int64_t)count, "partition") : "(absent)";
 }
 
-static void report_topics(FILE *stream, struct arena *arena, const struct diff *diff)
+static void report_topics(FILE *stream, struct arena *arena, const struct diff_report *report)
 {
+    const struct diff *diff = &report->diff;
     struct table table = {.arena = arena, .layout = "llll"};
-    TABLE_CELLS(&table, "topic", "before", "after", NULL);
+    TABLE_CELLS(&table, "topic", report->before_heading, report->after_heading, NULL);
     for (size_t i = 0; i < diff->topics.count && i < MOST_LISTED; i++) {
         const struct topic_change *change = &diff->topics.items[i];
         TABLE_CELLS(&table, change->topic,
@@ -54,10 +56,11 @@ static void report_topics(FILE *stream, struct arena *arena, const struct diff *
     print_section(stream, &table, diff->topics.count);
 }
 
-static void report_configs(FILE *stream, struct arena *arena, const struct config_edits *edits)
+static void report_configs(FILE *stream, struct arena *arena, const struct diff_report *report)
 {
+    const struct config_edits *edits = &report->diff.configs;
     struct table table = {.arena = arena, .layout = "llll"};
-    TABLE_CELLS(&table, "config", "key", "before", "after");
+    TABLE_CELLS(&table, "config", "key", report->before_heading, report->after_heading);
     for (size_t i = 0; i < edits->count && i < MOST_LISTED; i++) {
         const struct config_edit *edit = &edits->items[i];
         TABLE_CELLS(&table, edit->entity, edit->key,
@@ -65,6 +68,24 @@ static void report_configs(FILE *stream, struct arena *arena, const struct confi
                     config_value_text(arena, config_shown_value(edit->key, edit->after)));
     }
     print_section(stream, &table, edits->count);
+}
+
+static const char *kind_of(const struct access_change *change)
+{
+    return change->subject == SUBJECT_ACL ? "acl" : change->subject == SUBJECT_QUOTA ? "quota" : "user";
+}
+
+static void report_access(FILE *stream, struct arena *arena, const struct diff_report *report)
+{
+    struct table table = {.arena = arena, .layout = "lllll"};
+    size_t rows = 0;
+    TABLE_CELLS(&table, "access", "of", "key", report->before_heading, report->after_heading);
+    VEC_EACH (change, &report->diff.access)
+        VEC_EACH (detail, &change->details)
+            if (rows++ < MOST_LISTED)
+                TABLE_CELLS(&table, kind_of(change), change->name, detail->key,
+                            detail->before ? detail->before : "(absent)", detail->after ? detail->after : "(absent)");
+    print_section(stream, &table, rows);
 }
 
 static void report_registrations(FILE *stream, struct arena *arena, struct broker_list brokers, const char *when)
@@ -77,16 +98,20 @@ static void report_registrations(FILE *stream, struct arena *arena, struct broke
 void report_diff(FILE *stream, struct arena *arena, const struct diff_report *report)
 {
     const struct diff *diff = &report->diff;
-    fprintf(stream, "before: %s\nafter:  %s\n\n", text_printable(arena, report->before),
+    size_t before = strlen(report->before_heading), after = strlen(report->after_heading);
+    int width = 1 + (int)(before > after ? before : after);
+    fprintf(stream, "%-*s %s\n%-*s %s\n\n", width, arena_printf(arena, "%s:", report->before_heading),
+            text_printable(arena, report->before), width, arena_printf(arena, "%s:", report->after_heading),
             text_printable(arena, report->after));
-    report_placements(stream, arena, diff);
+    report_placements(stream, arena, report);
     if (report->plan_cost.disks)
         report_disk_moves(stream, arena, report->plan_cost.disks);
     report_unknown(stream, arena, &report->unknown);
-    report_topics(stream, arena, diff);
-    report_configs(stream, arena, &diff->configs);
-    report_registrations(stream, arena, diff->gone, "before");
-    report_registrations(stream, arena, diff->joined, "after");
+    report_topics(stream, arena, report);
+    report_configs(stream, arena, report);
+    report_access(stream, arena, report);
+    report_registrations(stream, arena, diff->gone, report->before_heading);
+    report_registrations(stream, arena, diff->joined, report->after_heading);
     (diff->placements.count || report->plan_cost.disks ? report_plan_cost
                                                        : report_plan_cost_summary)(stream, arena, &report->plan_cost);
 }
@@ -132,6 +157,23 @@ static void put_configs(struct json_writer *out, const struct config_edits *edit
     json_end_array(out);
 }
 
+static void put_access(struct json_writer *out, const struct access_changes *changes)
+{
+    json_begin_array(out, "access");
+    VEC_EACH (change, changes) {
+        VEC_EACH (detail, &change->details) {
+            json_begin_object(out, NULL);
+            json_put_string(out, "kind", kind_of(change));
+            json_put_string(out, "name", change->name);
+            json_put_string(out, "key", detail->key);
+            json_put_string(out, "before", detail->before);
+            json_put_string(out, "after", detail->after);
+            json_end_object(out);
+        }
+    }
+    json_end_array(out);
+}
+
 void report_diff_json(FILE *stream, const struct diff_report *report)
 {
     struct json_writer out = json_document(stream);
@@ -139,6 +181,7 @@ void report_diff_json(FILE *stream, const struct diff_report *report)
     put_partitions(&out, report);
     put_topics(&out, &report->diff);
     put_configs(&out, &report->diff.configs);
+    put_access(&out, &report->diff.access);
     json_put_brokers(&out, "brokers_only_before", report->diff.gone);
     json_put_brokers(&out, "brokers_only_after", report->diff.joined);
     json_end_object(&out);

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 struct diff_report {
-    const char *before, *after; /* what was compared, in words */
+    const char *before, *after;                 /* what was compared, in words */
+    const char *before_heading, *after_heading; /* the same in a word, for the columns */
     struct diff diff;
     struct plan_cost plan_cost;
     struct plan unknown; /* moves of a plan whose partitions do not exist */

@@ -243,6 +243,12 @@ static void report_risks(const struct page *page)
              partition_list(arena, &page->cost->unsized));
     add_risk(arena, &risks, "These topics were created, deleted or given more partitions, which no run undoes",
              name_list(arena, &other_topics));
+    struct names access = {0};
+    VEC_EACH (change, &ticket->diff->diff.access)
+        VEC_PUSH(arena, &access, change->name);
+    names_sort_unique(&access);
+    add_risk(arena, &risks, "These ACLs, quotas and users differ too, and come back only with `--only`",
+             name_list(arena, &access));
     if (page->cost->copies > 0 && !page->cost->has_sizes)
         VEC_PUSH(arena, &risks, "The sizes are unknown, so nothing shows that the copies fit on the disks.");
     if (page->cost->copies > 0 && ticket->pacing.throttle == THROTTLE_OFF)

@@ -9,6 +9,8 @@ static struct json_writer begin_report(FILE *stream, struct arena *arena, const 
 {
     struct json_writer out = json_document(stream);
     json_put_names(&out, "not_undone", &report->conflicts);
+    if (report->put_back.count > 0)
+        json_put_names(&out, "put_back", &report->put_back);
     if (report->planning) {
         put_left_out(&out, arena, report->planning);
         put_balance(&out, report->planning);

@@ -11,6 +11,7 @@ struct run_report {
     const struct plan_cost *plan_cost;            /* for the JSON report; or NULL */
     const struct planning *planning;              /* if this process made the plan; or NULL */
     struct names conflicts;                       /* what is left undone; they make the exit code 1 */
+    struct names put_back;                        /* what a rollback has written beside its run, in words */
 };
 
 struct run_result {
