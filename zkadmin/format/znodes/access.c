@@ -79,8 +79,10 @@ static void compare_entity(struct arena *arena, struct side before, struct side 
                      (struct change_detail){"credentials", had ? "(hidden)" : NULL, has ? "(hidden)" : NULL});
     }
     struct change_details details = config_differences(arena, &before.node, &after.node);
-    VEC_EACH (detail, &details)
-        VEC_PUSH(arena, is_credential_key(detail->key) ? &user.details : &quota.details, *detail);
+    VEC_EACH (detail, &details) {
+        struct change_details *list = is_credential_key(detail->key) ? &user.details : &quota.details;
+        VEC_PUSH(arena, list, *detail);
+    }
     add(arena, changes, quota);
     add(arena, changes, user);
 }
