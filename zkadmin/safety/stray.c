@@ -34,8 +34,12 @@ struct verdict judge_move_onto_strays(struct arena *arena, const struct cluster 
                                       const struct cluster_view *view, const struct move *move)
 {
     const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+    /* A sizes file may list only some brokers. The run asks them all, and is judged again. */
+    broker_id leader = partition ? partition_known_leader(cluster, partition) : NO_BROKER;
+    if (!partition || (leader != NO_BROKER && !view_broker(view, leader)))
+        return verdict_safe();
     VEC_EACH (id, &move->target) {
-        if (!partition || brokers_contain(partition->replicas, *id) ||
+        if (brokers_contain(partition->replicas, *id) ||
             !stray_may_be_last_copy(cluster, view, move->topic, move->partition, *id))
             continue;
         int64_t led = bytes_led(cluster, view, move->topic, move->partition);
