@@ -4,8 +4,7 @@
 #include "base/units.h"
 #include "check/preflight/preflight.h"
 #include "executor/begin.h"
-#include "executor/disk_mover.h"
-#include "executor/disk_watch.h"
+#include "executor/disks.h"
 #include "executor/isr_guard.h"
 #include "executor/left_behind.h"
 #include "executor/notices.h"
@@ -30,8 +29,7 @@ struct executor {
     struct move_queue move_queue;
     struct wait wait;
     struct strain_watch strain_watch;
-    struct disk_mover disk_mover;
-    struct disk_watch disk_watch;
+    struct run_disks disks;
     struct run_copies *copies;
     struct isr_guard isr_guard;
     struct own_notices notices;
@@ -55,7 +53,7 @@ static const char *reason_to_stop(const struct executor *x)
 {
     if (x->failure.kind != ERR_NONE)
         return x->failure.message;
-    return x->disk_watch.alarm ? x->disk_watch.alarm : wait_reason_to_stop(&x->wait);
+    return x->disks.alarm ? x->disks.alarm : wait_reason_to_stop(&x->wait);
 }
 
 /* Adds what the brokers tell to what ZooKeeper showed. A run that is to stop does not wait for them. */
@@ -67,10 +65,10 @@ static void hear_brokers(struct executor *x, struct situation *s, struct cluster
     if (!s->stop && !x->copies->must_survey && run_copies_are_sampled(&s->run->head) &&
         sampler_is_due(&x->copies->watch.sampler)) {
         run_copies_sample(x->scratch, x->copies, s);
-        disk_watch_look(&x->disk_watch, x->scratch, s, x->copies->watch.sampler.latest.view);
-        s->stop = x->disk_watch.alarm;
+        disks_watch_batch(&x->disks, x->scratch, s, x->copies->watch.sampler.latest.view);
+        s->stop = x->disks.alarm;
     }
-    disk_mover_look(&x->disk_mover, x->scratch, s);
+    disks_look(&x->disks, x->scratch, s);
 }
 
 static bool estimate_notice_delay(struct executor *x, struct situation *s)
@@ -227,10 +225,10 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
         x->ending = (struct ending){.outcome = step->outcome,
                                     .state = step->head.state,
                                     .note = arena_strdup(x->arena, step->head.note),
-                                    .turns_back = x->disk_watch.alarm != NULL,
+                                    .turns_back = x->disks.alarm != NULL,
                                     .throttles_left = s->run->overrides.count > 0};
     struct error cause = {0};
-    if (!disk_mover_place(&x->disk_mover, x->scratch, s, step))
+    if (!disks_place(&x->disks, x->scratch, s, step))
         return TURN_AGAIN;
     enum commit result = commit_step(x, s, step, &cause);
     if (result != COMMIT_CONFLICT)
@@ -244,7 +242,7 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
         return after_setback(x, result, &cause);
     x->setbacks = 0;
     job_say(x->job, step->reason);
-    disk_mover_send(&x->disk_mover, x->scratch, s, step);
+    disks_send(&x->disks, x->scratch, s, step);
     return step->kind == STEP_END ? TURN_ENDED : TURN_AGAIN;
 }
 
@@ -353,8 +351,7 @@ bool execute_run(struct arena *arena, const struct job *job, const struct run_bo
         .copies = copies,
         .move_queue = move_queue_new(arena, body, USUAL_MOST_NEXT),
         .broker_trip_ms = -1,
-        .disk_mover = {.arena = arena, .job = job, .trends = &x.disk_watch.trends},
-        .disk_watch = {.job = job, .trends = {.arena = arena}},
+        .disks = {.arena = arena, .job = job, .trends.arena = arena},
         .strain_watch = strain_watch_new(arena, job),
         .isr_guard = {.arena = arena},
         .words = arena_child(arena),
