@@ -153,6 +153,7 @@ TEST(the_time_left_holds_and_a_healthy_copy_raises_nothing)
         {"even", 31, 90 * MB, 1 * MB, 1 * MB, .network = 99 * MB},
         {"in bursts", 31, 150 * MB, 1 * MB, 1 * MB, 99 * MB, .burst_seconds = 11},
         {"slower than its throttle", 31, 90 * MB, 1 * MB, 50 * MB, .network = 1 * MB},
+        {"slower than its throttle, in bursts", 31, 150 * MB, 4 * MB, 50 * MB, 1 * MB, .burst_seconds = 5},
         {"with no throttle", 31, 90 * MB, 1 * MB, 0, .network = 1 * MB},
         {"under a producer", 31, 40 * MB, 1 * MB, 1 * MB, 99 * MB, .produce = 0.6 * MB},
         {"under a producer, in bursts", 1, 60 * MB, 0, 1 * MB, 99 * MB, 0.3 * MB, .burst_seconds = 11},

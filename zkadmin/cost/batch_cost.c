@@ -33,8 +33,8 @@ double batches_needed(const struct pacing *pacing, double in_batches, double on_
 
 struct batch_work copy_phase_work(const struct pacing *pacing, double batches, double partitions)
 {
-    return (struct batch_work){batches, pacing->throttle == THROTTLE_OFF ? BATCH_GAP_MS : THROTTLE_GRACE_MS,
-                               partitions};
+    return (struct batch_work){
+        batches, BATCH_WORK_MS + (pacing->throttle == THROTTLE_OFF ? BATCH_GAP_MS : THROTTLE_GRACE_MS), partitions};
 }
 
 /* Each batch of new orders is followed at once by its elections, so the two share a pause. */
@@ -44,7 +44,7 @@ struct batch_work leader_phase_work(const struct pacing *pacing, double reorders
     double changes = fmax(reorders, elections), steps = reorders + elections;
     return (struct batch_work){
         batches_needed(pacing, changes * weight_in_batch(weight), changes * weight / fmax(brokers, 1)),
-        BATCH_GAP_MS * steps / fmax(changes, 1), LEADER_STEP_SHARE * steps};
+        (BATCH_WORK_MS + BATCH_GAP_MS) * steps / fmax(changes, 1), LEADER_STEP_SHARE * steps};
 }
 
 /* A copy keeps the old leader first. One that is dropped hands over without an election. */

@@ -9,6 +9,8 @@ enum {
     THROTTLE_GRACE_MS = 500,
     /* Kafka 2.0 to 2.3 deletes a finished request twice, and the second time could hit the next. */
     BATCH_GAP_MS = 150,
+    /* Beside its gap, a batch costs three writes, the reads between them and a probe. */
+    BATCH_WORK_MS = 150,
     /* What a controller that is not busy takes to add one replica, until a run has measured it. */
     USUAL_PARTITION_MS = 15,
 };
@@ -32,7 +34,7 @@ int32_t weight_in_batch(int32_t weight);
 double batches_needed(const struct pacing *pacing, double in_batches, double on_busiest);
 
 struct batch_work {
-    double batches, gap_ms; /* and what the run waits before each */
+    double batches, gap_ms; /* and what passes before each */
     double partitions;      /* the controller's work, in units of adding one replica */
 };
 

@@ -8,6 +8,8 @@
 
 enum {
     RATE_MEMORY_MS = 30 * 1000, /* about three of Kafka's bursts */
+    SPEED_MEMORY_MS =
+        60 * 1000, /* of the rate that estimates rest on: under bursts, half of this doubles their misses */
     SHORTEST_MEASURE_MS = 1500, /* more than the time between two samples */
     STALE_MS = 8 * 1000,        /* longer than the sampler ever rests */
     JITTER_MS = 2000,           /* two samples: what a side that keeps to its throttle may seem ahead or behind */
@@ -135,6 +137,8 @@ static double side_speed(const struct copy_meter *meter)
     double ahead_ms = flow.bytes * SECOND_MS / (double)meter->throttle - flow.ms;
     bool fits =
         ahead_ms <= THROTTLE_WINDOW_MS && -ahead_ms <= halt_ms + fmin(JITTER_MS, (1 - AT_ITS_THROTTLE) * flow.ms);
+    /* Else the bytes are ahead just after a burst and behind just before one, and true in the middle of a halt. */
+    flow.ms = fmax(flow.ms + halt_ms / 2 - (double)meter->halt_ms, SHORTEST_MEASURE_MS);
     return fits ? (double)meter->throttle : flow_rate(flow);
 }
 
@@ -191,10 +195,12 @@ static void learn_speed(struct copy_meter *meter, double interval_ms)
     }
     if (!under_way || interval_ms <= 0)
         return;
+    meter->measured_ms = meter->view_ms;
     flow_add(&meter->all, received, interval_ms, RATE_MEMORY_MS);
     flow_add(&meter->busiest, side->last_received + side->upkeep * interval_ms / SECOND_MS, interval_ms,
-             RATE_MEMORY_MS);
-    meter->longest_halt_ms = most(meter->longest_halt_ms, least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS));
+             SPEED_MEMORY_MS);
+    meter->halt_ms = least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS);
+    meter->longest_halt_ms = most(meter->longest_halt_ms, meter->halt_ms);
 }
 
 static int compare_largest_first(const void *left, const void *right)
@@ -270,8 +276,7 @@ static double waiting_ms(const struct copy_meter *meter, const struct pacing *pa
     return fmax(ms + batches_ms(work, pacing, partition_ms(meter)) - rested_ms, 0);
 }
 
-/* From its beginning to that of the next. If a speed has been measured meanwhile, the one that was assumed was wrong.
- */
+/* As the next begins. If a speed has been measured meanwhile, the one that was assumed was wrong. */
 static void time_last_batch(struct copy_meter *meter, const struct pacing *pacing)
 {
     bool tells = meter->batch.speed_was_assumed ? side_speed(meter) <= 0 : meter->batch.bytes_ms < SHORT_BATCH_MS;
@@ -295,8 +300,7 @@ static int64_t counted_from_ms(const struct copy_meter *meter)
     return from_ms + meter->longest_halt_ms / 2;
 }
 
-/* Until a speed is measured, the throttle is assumed. That holds once a whole batch has gone by too fast to show one.
- */
+/* Until a speed is measured, the throttle is assumed. That holds once a batch has ended too soon to show one. */
 static void estimate(struct copy_meter *meter, const struct meter_reading *reading, size_t running, bool batch_begins)
 {
     const struct pacing *pacing = reading->pacing;
@@ -318,6 +322,11 @@ static void estimate(struct copy_meter *meter, const struct meter_reading *readi
         meter->batch.bytes_ms = ms;
         meter->batch.speed_was_assumed = assumed;
     }
+    /* Copies that have ended beside a long one show at least that the controller is no slower than that. */
+    double ended = meter->batch.copies - (double)running;
+    if (meter->timed_batches == 0 && ended > 0)
+        meter->timed_ms =
+            fmin(meter->timed_ms, meter->timed_copies * (double)(meter->now_ms - meter->batch.began_ms) / ended);
     if (running > 0)
         ms = fmax(ms, meter->batch.copies * partition_ms(meter) - (double)(meter->now_ms - meter->batch.began_ms));
     bool blind = assumed && meter->timed_batches == 0;
@@ -329,8 +338,24 @@ static void estimate(struct copy_meter *meter, const struct meter_reading *readi
     meter->ends_ms = !blind && ms < LONGEST_ESTIMATE_MS ? counted_from_ms(meter) + (int64_t)ms : 0;
 }
 
+/* A copy that has ended is not measured again, yet in a burst its last bytes are much of what its side carried. */
+static void count_last_bytes(struct copy_meter *meter, const struct copies *now)
+{
+    const struct broker_side *side = busiest_side(&meter->sides);
+    if (!side || meter->measured_ms != meter->view_ms)
+        return;
+    VEC_EACH (old, &meter->copies) {
+        const struct copy *copy = old->stage == COPY_RUNNING && old->held_ms ? copies_find(now, old) : NULL;
+        if (!copy || copy->stage != COPY_DONE)
+            continue;
+        meter->all.bytes += (double)old->left;
+        meter->busiest.bytes += (side->sends ? old->from : old->to) == side->broker ? (double)old->left : 0;
+    }
+}
+
 void copy_meter_read(struct copy_meter *meter, const struct meter_reading *reading)
 {
+    count_last_bytes(meter, &reading->copies);
     bool fresh = reading->view && reading->view_ms != meter->view_ms;
     double interval_ms = fresh && meter->view_ms ? (double)(reading->view_ms - meter->view_ms) : 0;
     meter->brokers_tell |= tells_sizes(reading->view);

@@ -21,10 +21,11 @@ struct copy_meter {
     struct broker_sides sides;
     bool brokers_tell, has_sizes; /* any sizes at all; and that of some copy */
     int64_t view_ms, now_ms;
-    struct flow all;         /* what the copies receive together */
-    struct flow busiest;     /* what passes through the busiest side, whichever that is at the time */
-    int64_t throttle;        /* of that side */
-    int64_t longest_halt_ms; /* for which it has stood still */
+    int64_t measured_ms;              /* the last view that added to the next two */
+    struct flow all;                  /* what the copies receive together */
+    struct flow busiest;              /* what passes through the busiest side, whichever that is at the time */
+    int64_t throttle;                 /* of that side */
+    int64_t halt_ms, longest_halt_ms; /* for which it has stood still: now, and ever */
     struct {
         int64_t began_ms, ended_ms; /* the second is the present while it runs */
         double copies, bytes_ms;    /* `bytes_ms` is what they were expected to take */

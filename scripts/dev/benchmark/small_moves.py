@@ -26,7 +26,7 @@ TOPIC = "small"
 BEFORE = {p: [1 + p % 2, 2 - p % 2] for p in range(PARTITIONS)}
 COPIED = {p: [old[0], 3] for p, old in BEFORE.items()}
 SWAPPED = {p: old[::-1] for p, old in BEFORE.items()}
-SECONDS_TO_SETTLE, SECONDS_COUNTED = 3, 4
+SECONDS_TO_SETTLE, SECONDS_COUNTED = 4, 4
 
 
 def _zkadmin(stage: Stage, kafka: Cluster, *words: object) -> list[object]:
@@ -104,7 +104,10 @@ def _count_requests(stage: Stage, kafka: Cluster, zookeeper: Server, ask: str) -
         errors = process.communicate()[1]
     if process.returncode != 4:
         raise RuntimeError(f"the run exited with {process.returncode}: {errors!r}")
-    return _requests_served(zookeeper) - at_start, rate
+    total = _requests_served(zookeeper) - at_start
+    if kafka.read(REQUEST)["partitions"][0]["topic"] != "topic000":
+        raise RuntimeError("the first copy has ended, so the counts are of different work")
+    return total, rate
 
 
 def _start_long_copy(stage: Stage, kafka: Cluster) -> None:
@@ -115,14 +118,12 @@ def _start_long_copy(stage: Stage, kafka: Cluster) -> None:
     for created in admin.create_topics(new, operation_timeout=PATIENCE, request_timeout=PATIENCE).values():
         created.result()
     producer = Producer({"bootstrap.servers": kafka.bootstrap, "log_level": 0})
-    for topic in topics + topics[:1] * 4000:
+    for topic in topics + topics[:1] * 12_000:
         producer.produce(topic, bytes(5000), partition=0)
     producer.flush(PATIENCE)
     plan = stage.plan_file("asking.json", (((topic, 0), [1, 2]) for topic in topics))
     words = _zkadmin(stage, kafka, "execute", plan, "--batch", 1, "--throttle", "100K", "--max-wait", "3s")
     run(Command(words, exit_codes=[4]), stage.directory / "asking")
-    if not kafka.zk.exists(REQUEST):
-        raise RuntimeError("no copy is in flight")
 
 
 def compare_asking(stage: Stage) -> str:
