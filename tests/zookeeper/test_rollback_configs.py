@@ -225,6 +225,17 @@ def test_a_minimum_isr_above_the_isr_needs_allow_downtime(foo, change, rollback,
     assert foo.config(entity) == {MIN_ISR: "2"}
 
 
+def test_the_minimum_isr_of_a_crashed_leader_is_judged_by_its_successor(foo, change, rollback):
+    with ScriptedBrokers(foo) as brokers:
+        for broker in brokers:
+            broker.settings[MIN_ISR] = "2"
+        foo.add_topic("pair", {0: [1, 2]})
+        change({}, {"topics/pair": {MIN_ISR: "1"}})
+        brokers[1].crash()
+        rollback("--allow-data-loss").expect(1, "pair-0", "--allow-downtime")
+    assert foo.config("topics/pair") == {MIN_ISR: "1"}
+
+
 def test_a_minimum_isr_is_judged_by_the_replicas_that_come_back(foo, change, rollback):
     change({TOPIC: {MIN_ISR: "2"}}, {TOPIC: {MIN_ISR: "1"}})
     foo.place(FOO1_0, [3])

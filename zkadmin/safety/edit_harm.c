@@ -328,13 +328,23 @@ static struct verdict judge_lower_min_isr(const struct config_edit *edit, const 
     return verdict;
 }
 
+/* A silent leader has not told its minimum, and a replica in sync is about to take over. */
+static bool leads_now_or_next(const struct screen *s, const struct demand *demand)
+{
+    broker_id leader = partition_leader(&s->cluster, demand->partition);
+    if (leader == NO_BROKER || broker_is_alive(&s->cluster, leader))
+        return demand->broker == leader;
+    return demand->broker == leader || replica_is_in_sync(&s->cluster, demand->partition, demand->broker);
+}
+
 static struct verdict judge_higher_min_isr(const struct screen *s, const struct demands *demands)
 {
     struct verdict worst = verdict_safe();
     struct names stopped = {0};
+    const struct partition *named = NULL;
     VEC_EACH (demand, demands) {
         const struct partition *partition = demand->partition;
-        if (demand->broker != partition_leader(&s->cluster, partition))
+        if (!leads_now_or_next(s, demand))
             continue;
         size_t in_sync = in_sync_by_then(s, demand->topic, partition);
         size_t listed = partition_count_listed_in_sync(&s->cluster, partition);
@@ -344,7 +354,9 @@ static struct verdict judge_higher_min_isr(const struct screen *s, const struct 
         if (verdict.kind == VERDICT_SAFE || demand->after.most <= demand->before.least)
             continue;
         worst = verdict_worse(worst, verdict);
-        VEC_PUSH(s->arena, &stopped, arena_printf(s->arena, "%s-%d", demand->topic->name, partition->id));
+        if (partition != named)
+            VEC_PUSH(s->arena, &stopped, arena_printf(s->arena, "%s-%d", demand->topic->name, partition->id));
+        named = partition;
     }
     if (worst.why)
         worst.why =
