@@ -30,6 +30,21 @@ def test_nobody_is_in_sync_without_a_leader(zkadmin, foo, controller, save, comm
             zkadmin(*command, "before.json", "--yes", "--max-wait", "9s", *flags).expect(1, "foo1-0", "no leader")
 
 
+def test_a_cancel_does_not_sit_out_a_copy_that_has_a_leader_again(zkadmin, foo, controller):
+    foo.place(FOO1_0, [3])
+    controller.hold(FOO1_0)
+    plan = zkadmin.plan({FOO1_0: [2], FOO1_1: [5, 6]})
+    run = zkadmin.start("execute", plan, "--yes", "--throttle", "off", "--over", "0")
+    run.wait_until(lambda: list(controller.moving) == [FOO1_0] and 6 in foo.state(FOO1_1)["isr"], "one copy to end")
+    foo.fail_disk(3, FOO1_0)
+    cancel = zkadmin.start("cancel", "--yes")
+    cancel.wait_for("whether the request in flight is stuck")
+    foo.repair_disk(3)
+    cancel.wait().expect(1, "has a leader again", "another `zkadmin cancel`")
+    zkadmin("cancel", "--yes").expect(0)
+    assert (foo.replicas(FOO1_0), foo.replicas(FOO1_1)) == ([3], [2, 3])
+
+
 @either_way_back
 def test_going_below_the_minimum_isr_needs_allow_downtime(zkadmin, foo, controller, save, command):
     foo.set_min_isr("foo1", 2)

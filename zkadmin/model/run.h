@@ -133,9 +133,10 @@ struct run_body {
     struct plan plan;
     struct move_record *records; /* one for each move */
     struct config_edits edits;   /* lasting changes, made at the end; sorted by entity */
-    struct plan others;  /* entries of a request that we delete and do not take back; obsolete ones have no target */
-    int64_t others_zxid; /* when that request was made, or 0 if unknown */
-    struct names left;   /* what was asked for and is not part of this run, a sentence each; the exit code is then 1 */
+    struct plan others;   /* entries of a request that we delete and do not take back; obsolete ones have no target */
+    int64_t others_zxid;  /* when that request was made, or 0 if unknown */
+    bool left_leaderless; /* one of those was not taken back since it had no leader */
+    struct names left;    /* what was asked for and is not part of this run, a sentence each; the exit code is then 1 */
 };
 
 /* For one of the body's `others`. NULL also if its topic is newer than the request, which then meant another topic. */

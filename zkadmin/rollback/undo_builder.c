@@ -118,6 +118,8 @@ bool undo_take_back(struct undo_builder *builder, const struct flight *flight)
                                 : "";
         way_tell(builder, &builder->way.conflicts, flight->move,
                  arena_printf(arena, "not moved back, because %s%s", danger.text, later));
+        builder->way.body.left_leaderless |=
+            flight->partition && partition_leader(builder->present->cluster, flight->partition) == NO_BROKER;
         undo_leave(builder, flight);
         return false;
     }

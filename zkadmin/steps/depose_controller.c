@@ -139,6 +139,23 @@ static int64_t stuck_after_ms(const struct cluster *cluster, const struct move *
     return is_to_start_or_finish(cluster, move) ? UNANSWERED_MS : INT64_MAX;
 }
 
+bool left_copy_has_revived(const struct situation *s)
+{
+    const struct run *run = s->run;
+    if (run->head.kind != RUN_CANCEL || !run->body->left_leaderless || !s->moves_read.whole)
+        return false;
+    bool copies = false;
+    VEC_EACH (move, &s->cluster->reassignment.moves) {
+        const struct partition *partition = other_partition(run->body, s->cluster, move);
+        if (!partition || !plan_find(&run->body->others, move->topic, move->partition))
+            continue;
+        if (partition_leader(s->cluster, partition) == NO_BROKER)
+            return false;
+        copies |= stuck_after_ms(s->cluster, move) == INT64_MAX;
+    }
+    return copies;
+}
+
 struct step depose_if_stuck(const struct situation *s, struct step wait)
 {
     const struct plan *requested = &s->cluster->reassignment.moves;

@@ -380,7 +380,14 @@ static struct step step_at_present_rate(struct arena *arena, const struct situat
     struct step step = choose_next(arena, situation, &survey);
     bool has_work = survey.ready.count > 0 || survey.stage == STAGE_FINISHED;
     arena_free(scratch);
-    return step.kind == STEP_WAIT && has_work ? depose_if_stuck(situation, step) : step;
+    if (step.kind != STEP_WAIT || !has_work)
+        return step;
+    /* Waiting would let a cancelled copy run to its end, with nobody watching its disk. */
+    if (left_copy_has_revived(situation))
+        return fail(arena, situation,
+                    "a move that was left has a leader again and is being copied; another `zkadmin cancel` can turn it "
+                    "back now");
+    return depose_if_stuck(situation, step);
 }
 
 /* A run that would only wait moves its throttle within the range. The record and the brokers' rates change in one

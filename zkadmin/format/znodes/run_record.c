@@ -409,6 +409,8 @@ static void put_other(struct json_writer *out, const struct run_body *body, size
     put_target(out, &body->others.items[index]);
     if (index == 0 && body->others_zxid)
         json_put_int(out, "request_zxid", body->others_zxid);
+    if (index == 0 && body->left_leaderless)
+        json_put_bool(out, "left_leaderless", true);
     json_end_object(out);
 }
 
@@ -473,6 +475,8 @@ bool decode_run_body(struct arena *arena, const struct znode *chunks, size_t cou
             VEC_PUSH(arena, &body->others, get_target(row));
             if (json_is_set(json_find(row, "request_zxid")))
                 body->others_zxid = json_as_int64(json_find(row, "request_zxid"), 0, INT64_MAX);
+            if (json_is_set(json_find(row, "left_leaderless")))
+                body->left_leaderless = json_as_bool(json_find(row, "left_leaderless"));
         }
         JSON_EACH (sentence, json_find(root, "not_undone"))
             VEC_PUSH(arena, &body->left, json_as_string(sentence));
