@@ -110,6 +110,8 @@ def test_lost_znodes_come_back_under_traffic(zkadmin, kafka, topic, ledger):
         result.expect(1, "--only quotas,users")
         assert ("raising its version further" in result.text) == kafka.release.at_least(3, 3)
         zkadmin("rollback", "old.json", "--only", "quotas,users", "--yes").expect(0)
+        if not kafka.release.at_least(1, 0):  # which tells the leader, but not the order of the others
+            placement = {number: [first, *sorted(rest)] for number, (first, *rest) in placement.items()}
         assert kafka.assignment(topic) == placement
         assert kafka.read(f"/brokers/topics/{topic}").get("topic_id") == topic_id
         kafka.wait_for_placement(topic, placement)

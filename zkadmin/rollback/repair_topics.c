@@ -12,7 +12,7 @@ static bool same_placement(const struct served_topic *a, const struct served_top
     bool same = a->partitions.count == b->partitions.count && text_equal(a->id, b->id);
     for (size_t i = 0; same && i < a->partitions.count; i++)
         same = a->partitions.items[i].leader == b->partitions.items[i].leader &&
-               brokers_equal(a->partitions.items[i].replicas, b->partitions.items[i].replicas);
+               brokers_same_set(a->partitions.items[i].replicas, b->partitions.items[i].replicas);
     return same;
 }
 
@@ -99,12 +99,21 @@ static struct broker_list proven_isr(const struct repairer *r, const char *topic
     return (struct broker_list){isr.items, isr.count};
 }
 
+/* Before Kafka 1.0 brokers do not tell the order. With today's leader first, no preferred election moves it. */
+static struct broker_list replicas_in_order(const struct repairer *r, const struct served_partition *served)
+{
+    return broker_release(r->in->cluster, served->leader) < RELEASE(1, 0)
+               ? brokers_led_by(r->arena, served->leader, served->replicas)
+               : served->replicas;
+}
+
 static void add_topic_znode(const struct repairer *r, struct txn *txn, const struct served_topic *served)
 {
     const struct topic *old = cluster_topic(r->in->then->cluster, served->name);
     struct topic topic = {.name = served->name, .id = served->id, .marks_moves = old && old->marks_moves};
     VEC_EACH (partition, &served->partitions)
-        VEC_PUSH(r->arena, &topic.partitions, (struct partition){.id = partition->id, .replicas = partition->replicas});
+        VEC_PUSH(r->arena, &topic.partitions,
+                 (struct partition){.id = partition->id, .replicas = replicas_in_order(r, partition)});
     txn_create(r->arena, txn, OP_CREATE, arena_printf(r->arena, TOPIC_PATH, topic.name),
                encode_topic(r->arena, &topic));
 }
