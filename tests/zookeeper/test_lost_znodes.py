@@ -148,6 +148,31 @@ def test_a_saved_retention_that_would_delete_messages_is_held(zkadmin, cluster, 
     assert cluster.config("topics/orders")["retention.ms"] == str(2 * DAY_MS)
 
 
+@pytest.mark.parametrize("flags", [(), ("--allow-downtime",)])
+def test_a_lost_config_brings_back_no_compaction_and_no_stricter_limit(zkadmin, cluster, brokers, flags):
+    cluster.add_topic("strict", {0: [1, 2]}, {"cleanup.policy": "compact", "max.message.bytes": "1000"})
+    cluster.add_topic("roomy", {0: [1, 2]}, {"max.message.bytes": "9000000"})
+    zkadmin("snapshot", "-o", "old.json").expect(0)
+    for broker in brokers:
+        broker.settings["message.max.bytes"] = "1048588"
+    lose(brokers, "/config/topics/strict", "/config/topics/roomy")
+    result = zkadmin(*ROLLBACK, *flags).expect(0 if flags else 1, "--end-hold")
+    assert ("max.message.bytes=1000 is left out" in result.err) != bool(flags)
+    held = {"cleanup.policy": "compact", "min.compaction.lag.ms": str(2**63 - 1)}
+    assert cluster.config("topics/strict") == held | ({"max.message.bytes": "1000"} if flags else {})
+    assert cluster.config("topics/roomy")["max.message.bytes"] == "9000000"
+
+
+def test_acls_that_brokers_cannot_hear_of_are_not_called_done(zkadmin, cluster, brokers):
+    rule = '{"version":1,"acls":[{"principal":"User:a","permissionType":"Allow","operation":"Read","host":"*"}]}'
+    cluster.put("/kafka-acl-changes")
+    cluster.put("/kafka-acl/Topic/orders", rule)
+    zkadmin("snapshot", "-o", "old.json").expect(0)
+    lose(brokers, "/kafka-acl", "/kafka-acl-changes")
+    zkadmin(*ROLLBACK, "--only", "acls").expect(1, "/kafka-acl-changes", "zkadmin roll")
+    assert cluster.exists("/kafka-acl-changes") and cluster.exists("/kafka-acl/Topic/orders")
+
+
 def test_the_brokers_own_retention_wins_over_the_snapshots(zkadmin, cluster, brokers):
     cluster.set_config("brokers/<default>", {"log.retention.ms": "1000"})
     zkadmin("snapshot", "-o", "old.json").expect(0)

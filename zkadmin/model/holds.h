@@ -6,6 +6,8 @@
 
 /* What would expire within this time is held too: the time to start the brokers and to read what `check` says. */
 #define HOLD_GRACE_MS HOUR_MS
+#define KEY_COMPACTION_LAG "min.compaction.lag.ms"
+#define FOREVER_MS "9223372036854775807"
 
 struct holds {
     VEC_FIELDS(struct override); /* sorted by entity */

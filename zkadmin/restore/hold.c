@@ -4,9 +4,6 @@
 
 #include <strings.h>
 
-#define KEY_COMPACTION_LAG "min.compaction.lag.ms"
-#define FOREVER_MS "9223372036854775807"
-
 struct judgement {
     struct arena *arena;
     const struct hold_question *question;

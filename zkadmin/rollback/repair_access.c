@@ -29,14 +29,21 @@ static void put(struct arena *arena, struct txn *txn, const struct znode *now, c
         txn_create(arena, txn, OP_CREATE, now->path, text);
 }
 
-static void add_acl_notices(struct repairer *r, struct txn *txn, const char *path, const char *subject)
+/* Without it, Kafka's own changes of ACLs fail half way. */
+static void renew_notice_folder(struct repairer *r, const char *folder, bool exists, const char *acls)
+{
+    if (exists || !(r->in->only & ONLY_ACLS) || !snapshot_find(r->in->saved, acls))
+        return;
+    txn_create(r->arena, begin_write(r, "%s: made anew", folder), OP_CREATE, folder, NULL);
+    remark_add(r->arena, &r->out.conflicts, folder,
+               "it was lost, so running brokers hear of no change of ACLs; restart them with `zkadmin roll`");
+}
+
+static void add_acl_notices(struct repairer *r, struct txn *txn, const char *path)
 {
     const char *folder = acl_notice_folder(path);
-    if (!(text_equal(folder, PATH_ACL_CHANGES) ? r->in->acl_notices : r->in->prefixed_acl_notices)) {
-        remark_add(r->arena, &r->out.remarks, subject, "%s is missing, so brokers see this only when they start",
-                   folder);
+    if (!(text_equal(folder, PATH_ACL_CHANGES) ? r->in->acl_notices : r->in->prefixed_acl_notices))
         return;
-    }
     struct names notices = encode_acl_notices(r->arena, path, r->in->prefixed_acl_notices);
     VEC_EACH (notice, &notices)
         txn_create(r->arena, txn, OP_CREATE_SEQUENTIAL, arena_printf(r->arena, "%s/acl_changes_", folder), *notice);
@@ -70,7 +77,7 @@ static void bring_back_acl(struct repairer *r, const struct access_change *chang
         txn_delete(arena, txn, now.path, now.version);
     else
         put(arena, txn, &now, keeps_newer ? encode_acl_union(arena, &saved, &now) : saved.data);
-    add_acl_notices(r, txn, change->path, subject);
+    add_acl_notices(r, txn, change->path);
 }
 
 /* Why that key stays as it is, or NULL. */
@@ -164,6 +171,8 @@ void repair_access(struct repairer *r)
     struct access_changes all = access_differences(r->arena, in->access, in->saved, NULL), wanted = {0};
     struct access_changes chosen = in->topics ? access_differences(r->arena, in->access, in->saved, in->topics) : all;
     make_lost_folders(r, &all);
+    renew_notice_folder(r, PATH_ACL_CHANGES, in->acl_notices, PATH_KAFKA_ACLS);
+    renew_notice_folder(r, PATH_PREFIXED_ACL_CHANGES, in->prefixed_acl_notices, PATH_PREFIXED_KAFKA_ACLS);
     r->out.access.denied = chosen.denied;
     VEC_EACH (change, &all)
         if (change->subject != SUBJECT_ACL && is_wanted(in, change->subject))

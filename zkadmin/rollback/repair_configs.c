@@ -6,6 +6,7 @@
 #include "format/znodes/znodes.h"
 #include "model/paths.h"
 #include "model/static_settings.h"
+#include "safety/edit_harm.h"
 
 #define KEY_BROKER_RETENTION_BYTES "log.retention.bytes"
 
@@ -67,6 +68,16 @@ static bool may_delete(const struct repairer *r, const struct config *config, co
     return r->in->cluster->brokers.count == 0;
 }
 
+static bool may_compact(const struct repairer *r, const struct config *config)
+{
+    VEC_EACH (broker, &r->in->cluster->brokers) {
+        const char *policy = value_on(r, config, broker->id, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY);
+        if (!policy || strstr(policy, "compact"))
+            return !topic_is_kafkas_own(entity_topic(config->entity));
+    }
+    return false;
+}
+
 static void hold_key(const struct repairer *r, struct override *hold, const struct config *config, const char *key,
                      const char *value)
 {
@@ -86,7 +97,24 @@ static struct override hold_for(const struct repairer *r, const struct config *c
         hold_key(r, &hold, config, KEY_RETENTION_BYTES, "-1");
     if (!is_known)
         hold_key(r, &hold, config, KEY_CLEANUP_POLICY, "delete");
+    else if (may_compact(r, config)) /* nobody can tell whether that was turned off after the snapshot */
+        hold_key(r, &hold, config, KEY_COMPACTION_LAG, FOREVER_MS);
     return hold;
+}
+
+/* Such a limit may have been lifted after the snapshot. */
+static struct config without_limits_on_clients(struct repairer *r, const struct config *saved, const char *subject)
+{
+    struct config config = *saved;
+    VEC_EACH (entry, &saved->entries) {
+        const char *harm = harm_to_clients(r->in->cluster, entry->key, entry->value);
+        if (!harm || r->in->guards->allow_downtime)
+            continue;
+        config_set(r->arena, &config, entry->key, NULL);
+        remark_add(r->arena, &r->out.conflicts, subject, "%s=%s is left out, since it can %s; add --allow-downtime",
+                   entry->key, entry->value, harm);
+    }
+    return config;
 }
 
 static void add_hold(const struct repairer *r, struct txn *txn, const struct override *hold)
@@ -106,6 +134,7 @@ static void put_topic_config_back(struct repairer *r, const char *name)
     bool is_saved = saved_topic(r->in, name) && !cluster_unreadable_config(r->in->then->cluster, entity);
     struct config config = is_saved ? saved_config(r, entity) : (struct config){.entity = entity};
     struct extent extent = extent_of(r, name);
+    config = without_limits_on_clients(r, &config, subject);
     int64_t min_isr;
     if (!is_saved && topic_is_kafkas_own(name))
         config_set(arena, &config, KEY_CLEANUP_POLICY, "compact");
@@ -124,8 +153,8 @@ static void put_topic_config_back(struct repairer *r, const char *name)
     if (hold.keys.count > 0) {
         add_hold(r, txn, &hold);
         remark_add(arena, &r->out.remarks, arena_printf(arena, "topic %s", name),
-                   "the saved retention may delete messages that are kept now, so nothing expires until `zkadmin "
-                   "restore --end-hold`");
+                   "the saved retention or compaction may delete messages that are kept now, so that is held until "
+                   "`zkadmin restore --end-hold`");
     }
     add_config_notice(r, txn, entity);
     VEC_PUSH(arena, &r->out.entities, entity);

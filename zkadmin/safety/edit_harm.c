@@ -149,6 +149,17 @@ static const struct rule *rule_for(const struct config_edit *edit)
     return NULL;
 }
 
+const char *harm_to_clients(const struct cluster *cluster, const char *key, const char *value)
+{
+    const struct rule *rule = rule_for(&(struct config_edit){.entity = "topics/any", .key = key});
+    for (size_t i = 0; rule && rule->cost->harm == HARM_DOWNTIME && i < cluster->brokers.count; i++) {
+        const char *usual = cluster_broker_setting(cluster, cluster->brokers.items[i].id, rule->broker_key);
+        if (usual && !text_equal(usual, value) && rule->worsens(usual, value))
+            return rule->cost->text;
+    }
+    return NULL;
+}
+
 bool edit_needs_states(const struct config_edit *edit)
 {
     return text_equal(edit->key, KEY_MIN_ISR);

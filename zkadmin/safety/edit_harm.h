@@ -23,5 +23,7 @@ struct screened_edits {
 /* `edits` are sorted by entity. Those whose key no longer has the value `before` are obsolete, and not judged. */
 struct screened_edits screen_edits(struct arena *arena, const struct edit_guard *guard,
                                    const struct config_edits *edits);
+/* What a topic's value can do to clients that the brokers' default allows, after "can"; NULL if nothing is known. */
+const char *harm_to_clients(const struct cluster *cluster, const char *key, const char *value);
 /* Whether `edit` is judged by ISRs: those of its topic, or for a broker's config those of all topics. */
 bool edit_needs_states(const struct config_edit *edit);
