@@ -441,6 +441,22 @@ def test_a_retention_that_is_unknown_or_would_delete_is_held(d, cluster, config,
     assert {key for key, value in cluster.config("topics/t").items() if config.get(key) != value} == held
 
 
+def test_a_compacted_topic_with_one_segment_is_held_unless_the_cleaner_was_at_it(d, cluster):
+    compact = {"cleanup.policy": "compact"}
+    topics = ["fresh", "cleaned", "empty", "__consumer_offsets"]
+    for topic in topics:
+        cluster.add_topic(topic, {0: [1]})
+        cluster.set_config(f"topics/{topic}", compact)
+    d.snapshot()
+    for topic in topics:
+        d.log(f"{topic}-0", [1], [] if topic == "empty" else d.batches(2))
+    d.hosts[1].checkpoint({"cleaned-0": 10}, "cleaner-offset-checkpoint")
+    d.strike()
+    d.restore().expect(0)
+    assert cluster.config("topics/fresh") == compact | {"min.compaction.lag.ms": str(2**63 - 1)}
+    assert [cluster.config(f"topics/{topic}") for topic in topics[1:]] == [compact] * 3
+
+
 @pytest.mark.parametrize("options", [("--inventory", "inventories"), ("--allow-data-loss",)])
 def test_a_snapshot_that_was_denied_the_brokers_configs_deletes_nothing(zkadmin, d, cluster, plain, options):
     cluster.set_config("brokers/<default>", {"log.retention.ms": "-1"})

@@ -70,9 +70,8 @@ static void judge_replica(struct judgement *h, broker_id id, const struct replic
         judge_limit(h, value_on(q, id, KEY_RETENTION_BYTES, "log.retention.bytes"), KEY_RETENTION_BYTES,
                     all_is_seen ? log->bytes : INT64_MAX);
     }
-    /* The cleaner would already have been at the closed segments of a compacted topic. */
-    if (log && !log->compacted && (!policy || strstr(policy, "compact")) &&
-        (log->segments > 1 || (policy && q->topic->may_be_recreated)))
+    /* The policy may have changed since. One segment is at risk too: the next write can close it. */
+    if (log && !log->compacted && (!policy || strstr(policy, "compact")))
         hold(h, KEY_COMPACTION_LAG, FOREVER_MS, "the logs were never compacted, and now may be");
 }
 
