@@ -334,6 +334,28 @@ def test_nor_does_it_where_no_disk_has_the_cluster_id(d, cluster, plain):
         d.rebuild().expect(1, "older than the last start")
 
 
+@pytest.mark.parametrize("route", ["restore", "rebuild"])
+@pytest.mark.parametrize("unseen", ["t-0", "t-1", "new-0"])
+def test_an_inventory_that_may_lack_a_disk_does_not_count(zkadmin, d, cluster, route, unseen):
+    """The second disks hold the current replicas, an added partition, or a new topic."""
+    d.snapshot({"t": [[1, 2, 3]]})
+    d.log("t-0", [3], d.batches(2))
+    for name in {"t-0", unseen}:
+        d.log(name, [1, 2], disk=int(name == unseen))
+    d.strike()
+    for n in (1, 2):
+        zkadmin("inventory", d.hosts[n].disks[0], "-o", f"inventories/{n}.json").expect(0)
+    restore = getattr(d, route)
+    with untouched(cluster):
+        refused = restore("--json").expect(3, "brokers 1,2 may lack a disk", "--allow-data-loss")
+        restore("--allow-data-loss", "--dry-run").expect(0, "brokers 1,2 may lack a disk")
+    assert refused.json["needs_inventory"] == [1, 2]
+    assert refused.err.count("zkadmin inventory /path/to/server.properties") == 2
+    take_inventories(zkadmin, d.hosts.values())
+    restore().expect(0)
+    assert d.placed((unseen[:-2], int(unseen[-1])))[1] == [1, 2]
+
+
 def test_a_topic_is_taken_for_deleted_only_if_no_disk_can_be_missing(zkadmin, d, cluster):
     d.snapshot({"t": [[1, 2]], "lone": [[3]]})
     d.log("t-0", [1, 2])
@@ -341,16 +363,20 @@ def test_a_topic_is_taken_for_deleted_only_if_no_disk_can_be_missing(zkadmin, d,
     d.strike()
     zkadmin("inventory", d.hosts[3].disks[0], "-o", "inventories/3.json").expect(0)
     with untouched(cluster):
-        d.restore().expect(1, "lone-0", "broker 3 may lack a disk")
+        d.restore().expect(3, "lone-0", "broker 3 may lack a disk")
     zkadmin("inventory", d.hosts[3].disks[1], "-o", "inventories/3b.json").expect(0)
-    d.restore("--dry-run").expect(0, "come back: lone, t")
+    d.restore("--dry-run", "--allow-data-loss").expect(0, "come back: lone, t")
 
     shutil.rmtree(d.hosts[3].disks[1])
     d.hosts[3].disks[1].mkdir()
     zkadmin("inventory", d.hosts[3].properties, "-o", "inventories/3.json").expect(1, "not mounted")
     with untouched(cluster):
-        d.restore().expect(1, "lone-0", "disk-2")
-    d.restore("--exclude", "lone").expect(0)
+        d.restore().expect(3, "lone-0", "disk-2")
+        d.restore("--exclude", "lone").expect(3, "broker 3 may lack a disk", "log.dirs")
+    d.hosts[3].disks.pop()
+    d.hosts[3].configure()
+    take_inventories(zkadmin, [d.hosts[3]])
+    d.restore().expect(0, "not restored: lone")
     assert cluster.children("/brokers/topics") == ["t"]
 
 
@@ -380,7 +406,7 @@ def test_a_copy_that_was_behind_does_not_stand_in_for_one_on_a_missing_disk(d, c
     d.snapshot()
     d.log("t-0", [2])
     d.strike(by_properties=False)
-    d.restore().expect(1, "t-0", "may lack a disk")
+    d.restore().expect(3, "found nowhere: t-0", "may lack a disk")
 
 
 def test_the_inventory_of_another_cluster_is_refused(zkadmin, d, cluster, plain):
@@ -437,7 +463,7 @@ def test_a_retention_that_is_unknown_or_would_delete_is_held(d, cluster, config,
     d.log("t-0", [1], [Batch(10, 0, now_ms() - age)], [Batch(10, 0, now_ms())])
     d.hosts[1].configure(**settings or {})
     d.strike(by_properties=settings is not None)
-    d.restore().expect(0)
+    d.restore(*(["--allow-data-loss"] if settings is None else [])).expect(0)
     assert {key for key, value in cluster.config("topics/t").items() if config.get(key) != value} == held
 
 

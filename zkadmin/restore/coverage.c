@@ -181,14 +181,18 @@ bool require_coverage(struct arena *arena, const struct restore_order *order, co
     add_clause(arena, &why, coverage->missing, "there is no inventory of", "");
     add_clause(arena, &why, coverage->running, "the inventory was taken while", " was running, and its logs grew");
     add_clause(arena, &why, coverage->outdated, "the inventory is older than the last start of", "");
+    add_clause(arena, &why, coverage->partial, "the inventory of", " may lack a disk");
     if (why.count == 0)
         return true;
-    error_set(err, coverage->missing.count ? ERR_UNREACHABLE : ERR_REFUSED,
+    const char *disks = coverage->partial.count ? "only server.properties shows that no disk is missing: mount them "
+                                                  "all, and take one that is dead for good out of log.dirs. Then "
+                                                : "";
+    error_set(err, coverage->missing.count + coverage->partial.count ? ERR_UNREACHABLE : ERR_REFUSED,
               "%s; so it is not known where the newest messages are, and a restore can destroy them", why.items);
     return error_hint(err,
-                      "stop those brokers, run `zkadmin inventory` on their hosts as shown above, and give the files "
+                      "%sstop those brokers, run `zkadmin inventory` on their hosts as shown above, and give the files "
                       "with --inventory. Name brokers that are gone for good in --drain, or accept the loss with "
                       "--allow-data-loss%s%s",
-                      order->newer_snapshot ? ". There is a newer snapshot: " : "",
+                      disks, order->newer_snapshot ? ". There is a newer snapshot: " : "",
                       order->newer_snapshot ? order->newer_snapshot : "");
 }

@@ -315,14 +315,8 @@ bool require_all_logs(struct arena *arena, const struct restore_order *order, co
     }
     if (survey->nowhere.count == 0)
         return true;
-    struct broker_list partial = survey->coverage.partial;
     error_set(err, ERR_REFUSED, "no inventory has the current log of %s",
               names_text(arena, &survey->nowhere, MOST_NAMED));
-    return error_hint(
-        err, "%s. Leave out a topic that was deleted with --exclude, or accept the loss with --allow-data-loss",
-        partial.count ? arena_printf(arena,
-                                     "the inventory of broker%s %s may lack a disk: mount them all, and "
-                                     "give `zkadmin inventory` the server.properties",
-                                     text_plural(partial.count), brokers_text(arena, partial))
-                      : "if the cluster has another broker, give its inventory too");
+    return error_hint(err, "if the cluster has another broker, give its inventory too. Leave out a topic that was "
+                           "deleted with --exclude, or accept the loss with --allow-data-loss");
 }

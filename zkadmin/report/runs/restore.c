@@ -46,8 +46,9 @@ static struct broker_list lacking_inventory(struct arena *arena, const struct re
     const struct coverage *coverage = &report->restoration->survey.coverage;
     if (!order_touches_logs(report->order))
         return (struct broker_list){0};
+    struct broker_list unseen = brokers_union(arena, coverage->missing, coverage->partial);
     return brokers_sorted_unique(
-        arena, brokers_union(arena, coverage->missing, brokers_union(arena, coverage->running, coverage->outdated)));
+        arena, brokers_union(arena, unseen, brokers_union(arena, coverage->running, coverage->outdated)));
 }
 
 static void print_names(const struct page *page, const char *label, struct names names)
