@@ -17,6 +17,7 @@ from support.snapshots import stop_brokers, wipe
 EPOCH_MARGIN, PRODUCER_MARGIN = 100_000, 1_000_000_000
 T0, T1 = ("t", 0), ("t", 1)
 OTHER_ID = "b3RoZXJvdGhlcm90aGVyb3"
+STRAY_ID = "c3RyYXlzdHJheXN0cmF5cw"
 HELD = {"retention.ms": "-1", "retention.bytes": "-1"}
 UNCLEAN = "unclean.leader.election.enable"
 SAMPLE = Path(__file__).parents[1] / "samples" / "inventory-v1.json"
@@ -240,6 +241,44 @@ def test_a_topic_that_was_created_again_gets_its_new_id_and_not_the_old_config(d
     d.restore().expect(0, "created again: t", "t-0 on broker 1, t-2 on broker 1")
     assert cluster.assignment() == {T0: [3, 4]}
     assert (cluster.get_json("/brokers/topics/t")["topic_id"], cluster.config("topics/t")) == (OTHER_ID, HELD)
+
+
+def incarnation(d, brokers, topic_id, created_ago, messages_ago):
+    logs = d.log("t-0", brokers, [Batch(10, 0, d.began - messages_ago)], topic_id=topic_id, written=d.began)
+    for log in logs:
+        set_time(log / "partition.metadata", d.began - created_ago)
+    return logs
+
+
+@pytest.mark.parametrize("route", ["restore", "rebuild"])
+@pytest.mark.parametrize(
+    ("brokers", "stray_created_ago", "messages_ago"),
+    [([1, 2, 3], 0, 4 * DAY), ([1], 3 * DAY, 4 * DAY), ([1, 2, 3], -MINUTE, 0), ([1], 0, 4 * DAY)],
+    ids=["timestamps-against-logs", "timestamps-against-files", "files-against-both", "timestamps-alone"],
+)
+def test_two_topic_ids_are_not_told_apart_by_a_guess(d, cluster, route, brokers, stray_created_ago, messages_ago):
+    d.snapshot({"t": [[1, 2]]})
+    [stray] = incarnation(d, [4], STRAY_ID, stray_created_ago, 2 * DAY)
+    incarnation(d, brokers, OTHER_ID, 0, messages_ago)
+    d.strike()
+    restore = getattr(d, route)
+    with untouched(cluster):
+        for options in ([], ["--allow-data-loss"]):
+            restore(*options).expect(1, STRAY_ID, OTHER_ID, "t-0 on broker 4", "t-0 on broker 1", "move", "--exclude")
+        restore("--exclude", "t", "--dry-run").expect(0)
+    stray.rename(d.zkadmin.directory / "moved-away")
+    d.strike()
+    restore().expect(0)
+    assert (cluster.get_json("/brokers/topics/t")["topic_id"], d.placed(T0)[1]) == (OTHER_ID, brokers)
+
+
+def test_a_snapshot_that_is_newer_than_both_topic_ids_settles_it(d, cluster):
+    d.snapshot({"t": [[1, 2, 3]]})
+    incarnation(d, [4], STRAY_ID, 0, 2 * DAY)
+    incarnation(d, [1, 2, 3], d.ids["t"], 0, 4 * DAY)
+    d.strike()
+    assert d.restore("--json").expect(0).json["strays"] == ["t-0 on broker 4"]
+    assert (cluster.get_json("/brokers/topics/t")["topic_id"], d.placed(T0)[1]) == (d.ids["t"], [1, 2, 3])
 
 
 @old_era

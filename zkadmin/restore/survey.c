@@ -2,13 +2,13 @@
 
 #include "model/paths.h"
 #include "model/view.h"
+#include "restore/incarnation.h"
 #include "restore/placement.h"
 #include "safety/best_log.h"
 
 enum {
     MOST_NAMED = 10,
     MOST_PARTITIONS = 1000 * 1000, /* in a topic: its znode could not list a tenth of them */
-    CREATION_MS = 2000,            /* in which the brokers of a new topic write down its id */
 };
 
 struct surveyor {
@@ -48,25 +48,6 @@ static void note_stray(struct surveyor *s, const struct replica_log *log)
     VEC_PUSH(s->arena, &s->survey->strays, log_name(s->arena, log));
 }
 
-/* Whether `a` is of a later topic than `b`, whose id is another. */
-static bool has_later_id(const struct replica_log *a, const struct replica_log *b)
-{
-    if (a->unassigned != b->unassigned)
-        return b->unassigned;
-    if (llabs(a->topic_id_ms - b->topic_id_ms) > CREATION_MS || !log_has_messages(a) || !log_has_messages(b))
-        return a->topic_id_ms > b->topic_id_ms;
-    return a->last_ms > b->last_ms;
-}
-
-static const char *newest_id(struct logs logs)
-{
-    const struct replica_log *newest = NULL;
-    VEC_EACH (log, &logs)
-        if ((*log)->topic_id && (!newest || has_later_id(*log, newest)))
-            newest = *log;
-    return newest ? newest->topic_id : NULL;
-}
-
 /* A crash in a move between disks can leave one broker with two. Either may stay, so the lesser counts. */
 static void add_log(struct surveyor *s, struct found_partition *partition, const struct replica_log *log)
 {
@@ -98,7 +79,6 @@ static void grow_to(struct arena *arena, struct found_topic *topic, size_t count
 
 static void sort_into_partitions(struct surveyor *s, struct found_topic *topic, struct logs logs)
 {
-    topic->id = newest_id(logs);
     VEC_EACH (each, &logs) {
         const struct replica_log *log = *each;
         if ((log->topic_id && !text_equal(log->topic_id, topic->id)) || log->partition >= MOST_PARTITIONS) {
@@ -240,9 +220,9 @@ static void judge_fate(struct surveyor *s, struct found_topic *topic)
     }
 }
 
-static void survey_topic_of(struct surveyor *s, const char *name, struct logs logs)
+static void survey_topic_of(struct surveyor *s, const char *name, const char *id, struct logs logs)
 {
-    struct found_topic topic = {.name = name};
+    struct found_topic topic = {.name = name, .id = id};
     sort_into_partitions(s, &topic, logs);
     while (topic.partitions.count > 0 && ends_in_leftover(s, &topic))
         drop_last_partition(s, &topic);
@@ -295,8 +275,12 @@ bool survey_disks(struct arena *arena, const struct restore_order *order, struct
         struct logs own = {0};
         for (; next < logs.count && text_equal(logs.items[next]->topic, *name); next++)
             VEC_PUSH(arena, &own, logs.items[next]);
-        if (order_chooses(order, *name))
-            survey_topic_of(&surveyor, *name, own);
+        if (!order_chooses(order, *name))
+            continue;
+        const char *id;
+        if (!find_current_id(arena, order, own, &id, err))
+            return false;
+        survey_topic_of(&surveyor, *name, id, own);
     }
     place_replicas(arena, order, survey);
     return leaves_room_for_margin(survey, logs, err);
