@@ -209,6 +209,24 @@ def test_a_broker_that_was_down_stays_a_replica(d, route):
     assert (sorted(d.placed(T0)[0]), d.placed(T0)[1]) == ([1, 2, 3], [1, 2])
 
 
+@pytest.mark.parametrize(
+    ("lag", "written_before", "replicas"),
+    [(1000, 0, [1, 2, 3]), (3 * MINUTE, 3 * MINUTE, [1, 2, 3]), (HOUR, HOUR, [2, 3]), (HOUR, 0, [2, 3])],
+)
+def test_a_broker_that_was_stopped_first_stays_a_replica(d, lag, written_before, replicas):
+    """It wrote to another log until the end. What is an hour behind on such a broker is no replica."""
+    shared = Batch(10, 0, d.began - lag)
+    for name in ("t-0", "t-1"):
+        d.log(name, [1], [shared], written=d.began - written_before)
+        d.log(name, [2, 3], [shared, Batch(10, 0, d.began)])
+    d.log("busy-0", [1])
+    for n in (2, 3):
+        d.hosts[n].checkpoint({"t-0": 20, "t-1": 20})
+    d.strike()
+    d.rebuild().expect(0)
+    assert [(sorted(ids), isr) for ids, isr in map(d.placed, (T0, T1))] == [(replicas, [2, 3])] * 2
+
+
 @pytest.mark.parametrize("brokers", [[2], [1, 2, 4]])
 def test_a_changed_replication_factor_follows_the_disks(d, brokers):
     d.snapshot({"t": [[1, 2], [1, 2]]})

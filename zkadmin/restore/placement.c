@@ -7,7 +7,11 @@
 #include "model/transit.h"
 #include "safety/best_log.h"
 
-enum { FETCH_MS = 200 }; /* by which a follower that keeps up writes later or sooner than its leader */
+enum {
+    FETCH_MS = 200,              /* by which a follower that keeps up writes later or sooner than its leader */
+    CLOCK_SKEW_MS = 2000,        /* between two brokers */
+    STOPPING_MS = 5 * 60 * 1000, /* in which brokers are stopped one after another */
+};
 
 struct broker_tally {
     broker_id id;
@@ -52,12 +56,20 @@ static bool is_current(const struct found_partition *partition, const struct rep
     return compare_logs(log, partition->best) == 0;
 }
 
+/* A copy that was given up has old messages, or was written after the log that it copied. */
+static bool is_just_behind(const struct replica_log *log, const struct replica_log *best)
+{
+    return log_has_messages(log) && log->last_ms >= best->last_ms - STOPPING_MS &&
+           log->written_ms >= best->written_ms - STOPPING_MS && log->written_ms - CLOCK_SKEW_MS <= best->written_ms;
+}
+
 /* A replica lags because its broker is down. This one lacks acknowledged messages, though its broker wrote on. */
 static bool was_abandoned(const struct placer *p, const struct found_partition *partition,
                           const struct replica_log *log)
 {
-    return log->unassigned || (partition->best->high_watermark > log->end_offset &&
-                               tally_of(p, log->broker)->written_ms + FETCH_MS >= partition->best->written_ms);
+    return log->unassigned ||
+           (partition->best->high_watermark > log->end_offset && !is_just_behind(log, partition->best) &&
+            tally_of(p, log->broker)->written_ms + FETCH_MS >= partition->best->written_ms);
 }
 
 static bool ranks_higher(const struct placer *p, const struct found_partition *partition, const struct replica_log *a,
