@@ -278,12 +278,13 @@ def test_two_topic_ids_are_not_told_apart_by_a_guess(d, cluster, route, brokers,
     d.snapshot({"t": [[1, 2]]})
     [stray] = incarnation(d, [4], STRAY_ID, stray_created_ago, 2 * DAY)
     incarnation(d, brokers, OTHER_ID, 0, messages_ago)
+    d.log("other-0", [1])
     d.strike()
     restore = getattr(d, route)
     with untouched(cluster):
         for options in ([], ["--allow-data-loss"]):
             restore(*options).expect(1, STRAY_ID, OTHER_ID, "t-0 on broker 4", "t-0 on broker 1", "move", "--exclude")
-        restore("--exclude", "t", "--dry-run").expect(0)
+        restore("--exclude", "t", "--dry-run").expect(0, "come back: other\n")
     stray.rename(d.zkadmin.directory / "moved-away")
     d.strike()
     restore().expect(0)
@@ -548,7 +549,8 @@ def test_a_snapshot_that_was_denied_the_brokers_configs_deletes_nothing(zkadmin,
     cluster.zk.set_acls("/config/brokers", [make_acl("world", "anyone", all=True)])
     d.strike()
     zkadmin("restore", "saved.json", "--yes", *options).expect(0, "Held")
-    assert cluster.config("topics/t") == HELD
+    uncompacted = {"min.compaction.lag.ms": str(2**63 - 1)} if "--inventory" in options else {}
+    assert cluster.config("topics/t") == HELD | uncompacted
 
 
 @pytest.fixture
