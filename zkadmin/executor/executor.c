@@ -35,6 +35,7 @@ struct executor {
     struct own_notices notices;
     struct left_behind left_behind;
     bool told_of_denial, timed_broker_trip;
+    bool was_denied;        /* the last write */
     int64_t broker_trip_ms; /* to ZooKeeper; negative if it is not known */
     int64_t wrote_ms, batch_ended_ms;
     int64_t read_ms; /* when the first look since our last write ended */
@@ -186,7 +187,10 @@ static enum turn after_setback(struct executor *x, enum commit result, struct er
         *x->err = *cause;
         return TURN_CUT_SHORT;
     }
-    if (commit_again(&x->setbacks, result, cause))
+    /* A new look may show that only some moves need that znode. */
+    bool is_first_denial = cause->denied && !x->was_denied;
+    x->was_denied = cause->denied;
+    if (is_first_denial || commit_again(&x->setbacks, result, cause))
         return TURN_AGAIN;
     if (x->failure.kind != ERR_NONE) {
         *x->err = x->failure;
@@ -241,6 +245,7 @@ static enum turn write_step(struct executor *x, const struct situation *s, struc
     if (result != COMMIT_APPLIED)
         return after_setback(x, result, &cause);
     x->setbacks = 0;
+    x->was_denied = false;
     job_say(x->job, step->reason);
     disks_send(&x->disks, x->scratch, s, step);
     return step->kind == STEP_END ? TURN_ENDED : TURN_AGAIN;

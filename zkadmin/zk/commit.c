@@ -94,6 +94,7 @@ static enum commit judge_answer(struct zk *zk, int code, const struct op *blamed
     zk->silent_ms = 0;
     if (code == ZOK)
         return COMMIT_APPLIED;
+    zk->was_denied |= code == ZNOAUTH;
     if (code == ZNOAUTH)
         return denied(zk, blamed, err);
     const char *conflict = conflict_text(code, blamed);

@@ -27,6 +27,7 @@ struct zk {
     int64_t round_trip_ms;        /* of the first multi-read on that connection */
     bool multi_read_was_cut, multi_read_refused;
     struct watches watches;
+    bool was_denied; /* since the last read. A change of an ACL fires no watch, so no earlier answer is trusted */
     struct arena *changes_arena; /* these three are for zk_take_changes */
     struct names changes;
     bool changes_are_whole;

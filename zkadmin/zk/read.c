@@ -174,9 +174,9 @@ bool zk_prepare_reads(struct zk *zk, size_t count, struct error *err)
 static void forget_what_changed(struct zk *zk, struct arena *arena)
 {
     struct names changed = {0};
-    if (!zk->session || !session_take_fired(zk->session, arena, &changed)) {
+    if (!zk->session || !session_take_fired(zk->session, arena, &changed) || zk->was_denied) {
         watches_forget(&zk->watches, NULL);
-        zk->changes_are_whole = false;
+        zk->changes_are_whole = zk->was_denied = false;
     }
     size_t root = strlen(zk->connection.chroot);
     VEC_EACH (path, &changed) {

@@ -52,7 +52,8 @@ int cmd_describe(struct context *ctx)
         !task_sizes(&ctx->task, cluster, wanted, &sizes, &cluster->view))
         return context_failure(ctx);
 
-    task_name_silent_brokers(&ctx->task, cluster);
+    /* Without --unhealthy, the table of brokers says it. */
+    task_name_silent_brokers(&ctx->task, cluster, options->unhealthy ? TONE_WARNING : TONE_ASIDE);
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);
     struct overview_style style = {partitions_to_list(ctx, cluster, broker), broker, &options->guards.capacities};
     if (options->json)

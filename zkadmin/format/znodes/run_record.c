@@ -206,9 +206,11 @@ static struct batch get_batch(struct arena *arena, struct json object, size_t pa
 const char *encode_run_head(struct arena *arena, const struct run_head *head)
 {
     struct text text = {0};
-    bool has_guards = guards_are_set(arena, &head->guards);
-    struct json_writer out =
-        begin_record(arena, &text, has_guards ? RUN_RECORD_WITH_GUARDS : version_for(head->disk_moves.count > 0));
+    /* An older release must still read the run of an operator who asked for no guard. */
+    struct guards asked = head->guards;
+    asked.watches_disks = false;
+    int version = guards_are_set(arena, &asked) ? RUN_RECORD_WITH_GUARDS : version_for(head->disk_moves.count > 0);
+    struct json_writer out = begin_record(arena, &text, version);
     json_put_string(&out, "id", head->id);
     json_begin_object(&out, "holder");
     put_holder(&out, &head->holder);
@@ -229,7 +231,7 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     json_put_int(&out, "partitions", (int64_t)head->partitions);
     json_put_int(&out, "chunks", (int64_t)head->chunks);
     put_pacing(&out, &head->pacing);
-    if (has_guards)
+    if (guards_are_set(arena, &head->guards))
         put_guards(&out, &head->guards);
     put_goal(&out, &head->goal);
     put_batch(&out, &head->batch);

@@ -128,7 +128,7 @@ bool task_note_reach(struct task *task)
     return true;
 }
 
-void task_name_silent_brokers(const struct task *task, struct cluster *cluster)
+void task_name_silent_brokers(const struct task *task, struct cluster *cluster, enum tone tone)
 {
     cluster->facts = task->source->facts;
     VEC(broker_id) unheard = {0};
@@ -141,5 +141,5 @@ void task_name_silent_brokers(const struct task *task, struct cluster *cluster)
     asker_probe(task->asker, cluster, ids);
     struct broker_list silent = brokers_silent(task->arena, cluster, ids, LIFE_SILENT);
     VEC_EACH (id, &silent)
-        task_warn(task, "%s, so it does not count as in sync", broker_absence_text(task->arena, cluster, *id));
+        task_tell(task, tone, "%s, so it does not count as in sync", broker_absence_text(task->arena, cluster, *id));
 }
