@@ -46,7 +46,8 @@ def test_a_notice_that_kafka_has_deleted_is_no_obstacle(zkadmin, foo, controller
 def test_notices_stay_where_we_may_not_delete_them(zkadmin, foo, plan):
     foo.zk.set_acls(CHANGES, [make_acl("world", "anyone", read=True, create=True, write=True, admin=True)])
     zkadmin("execute", plan, "--yes").expect(0)
-    assert announced(foo).count("topics/foo1") == 2
+    writes = foo.exists("/config/topics/foo1").version  # one more in a slow batch, as its first copies end
+    assert announced(foo).count("topics/foo1") == writes >= 2
     assert_at_rest(foo, TARGET)
 
 
