@@ -319,3 +319,9 @@ def test_the_last_in_sync_replica_on_a_lost_disk(zkadmin, cluster, restarter, ro
     time.sleep(0.01)
     cluster.revive_broker(4)
     zkadmin("safe-to-stop", 4).expect(4, "elect --unclean --partitions pair-0")
+
+
+def test_a_partition_that_the_controller_has_yet_to_start_needs_its_broker(zkadmin, cluster):
+    cluster.add_brokers([1, 2])
+    cluster.add_topic("new", {0: [2]}, states=False)
+    zkadmin("safe-to-stop", 2, "--min-isr", 1).expect(1, "new-0")

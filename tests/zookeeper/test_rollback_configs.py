@@ -225,6 +225,13 @@ def test_a_minimum_isr_above_the_isr_needs_allow_downtime(foo, change, rollback,
     assert foo.config(entity) == {MIN_ISR: "2"}
 
 
+def test_a_minimum_isr_is_not_raised_over_an_isr_that_shrinks_at_the_last_moment(foo, change, rollback, proxy):
+    change({TOPIC: {MIN_ISR: "2"}}, {TOPIC: {MIN_ISR: "1"}})
+    proxy.before(lambda write: write.does("set", f"/config/{TOPIC}"), lambda: foo.set_state(FOO1_0, isr=[3]))
+    rollback("--zookeeper", proxy.address).expect(1, "foo1-0", "--allow-downtime")
+    assert foo.config(TOPIC) == {MIN_ISR: "1"}
+
+
 def test_the_minimum_isr_of_a_crashed_leader_is_judged_by_its_successor(foo, change, rollback):
     with ScriptedBrokers(foo) as brokers:
         for broker in brokers:

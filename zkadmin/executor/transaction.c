@@ -41,6 +41,8 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
                 VEC_PUSH(arena, &held, *move);
         txn_check_states(arena, &txn, cluster, &held);
     }
+    if (step->relied_on.count <= MOST_HELD_STATES / 2) /* the configs need room too */
+        txn_check_states(arena, &txn, cluster, &step->relied_on);
     txn_raise_leader_epochs(arena, &txn, cluster, &step->raised);
     if (step->kind == STEP_REASSIGN)
         txn_request_reassignment(arena, &txn, cluster, &step->request);

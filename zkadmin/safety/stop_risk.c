@@ -126,6 +126,17 @@ static void note_risk(struct arena *arena, const struct cluster *cluster, struct
             verdict->silent = brokers_union(arena, verdict->silent, (struct broker_list){id, 1});
 }
 
+/* The controller is about to start it, with all of its registered replicas in sync. */
+static void note_new_partition(struct arena *arena, const struct cluster *cluster, struct stop_verdict *verdict,
+                               const char *topic, struct partition partition, const struct guards *guards)
+{
+    struct partition_state first = {
+        .leader = brokers_first(partition.replicas), .isr = partition.replicas, .changed_ms = INT64_MAX};
+    partition.state = &first;
+    if (listed_in_sync(arena, cluster, &partition).count > 0)
+        note_risk(arena, cluster, verdict, risk_of(arena, cluster, topic, &partition, verdict, guards));
+}
+
 static struct stop_leaderless leaderless_of(const struct cluster *cluster, const char *topic,
                                             const struct partition *partition, struct broker_list stopped,
                                             const struct guards *guards)
@@ -184,6 +195,8 @@ struct stop_verdict judge_stop(struct arena *arena, const struct cluster *cluste
         if (cluster_unreadable(cluster, STATE_PATH, topic->name, partition->id))
             note_unreadable(arena, &verdict, guards, topic->name,
                             arena_printf(arena, "%s-%d", topic->name, partition->id));
+        else if (!partition->state)
+            note_new_partition(arena, cluster, &verdict, topic->name, *partition, guards);
         if (!partition->state)
             continue;
         /* One that has started since may be about to lead, or may have come back with the same failed disk. */

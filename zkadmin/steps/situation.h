@@ -71,6 +71,7 @@ struct step {
     struct plan request;
     struct plan announced;              /* partitions whose state the controller shall read again; see steps/epochs.h */
     struct plan raised;                 /* partitions whose leader epoch goes up with the request */
+    struct plan relied_on;              /* STEP_CONFIGURE: partitions whose ISRs let a minimum ISR change */
     struct disk_requests disk_requests; /* STEP_NOTE: for the brokers, once the head is written */
     struct disk_requests placements;    /* STEP_REASSIGN: where to create new replicas; sent before the request */
     struct names needless_notices;      /* STEP_CONFIGURE: ours in /config/changes, which go with this write */

@@ -225,6 +225,26 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
     return after_configs(arena, s, policies_for(batch.kind), step);
 }
 
+static struct plan partitions_judged(struct arena *arena, const struct cluster *cluster,
+                                     const struct config_edits *edits, size_t first, size_t end)
+{
+    struct names topics = {0};
+    bool all = false;
+    for (const struct config_edit *edit = edits->items + first; edit < edits->items + end; edit++) {
+        if (!edit_needs_states(edit) || text_equal(edit->before, edit->after))
+            continue;
+        all |= !entity_topic(edit->entity);
+        if (entity_topic(edit->entity))
+            VEC_PUSH(arena, &topics, entity_topic(edit->entity));
+    }
+    names_sort_unique(&topics);
+    struct plan partitions = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, cluster)
+        if (all || names_contain(&topics, topic->name))
+            plan_add(arena, &partitions, topic->name, partition->id);
+    return partitions;
+}
+
 static struct step close_run(struct arena *arena, const struct situation *s, const struct actions *abandoned)
 {
     struct edit_guard guard = {.cluster = s->cluster, .run = s->run, .guards = &s->run->head.guards};
@@ -232,6 +252,8 @@ static struct step close_run(struct arena *arena, const struct situation *s, con
     if (s->run->head.edits_made < screened.edits.count) {
         struct step step = step_of(s, STEP_CONFIGURE, NULL);
         step.configs = edits_to_write(arena, &screened.edits, s->cluster, &step.head.edits_made);
+        step.relied_on =
+            partitions_judged(arena, s->cluster, &screened.edits, s->run->head.edits_made, step.head.edits_made);
         step.reason = arena_printf(arena, "changed %zu config%s", step.configs.count, text_plural(step.configs.count));
         return step;
     }
