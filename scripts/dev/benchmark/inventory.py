@@ -53,7 +53,9 @@ def _reads_of(command: Command) -> tuple[int, int]:
 
 
 def compare_inventory(stage: Stage) -> str:
-    command = Command(stage.zkadmin("inventory", _write_disk(stage.directory)))
+    properties = stage.directory / "server.properties"
+    properties.write_text(f"broker.id=1\nlog.dirs={_write_disk(stage.directory)}\n")
+    command = Command(stage.zkadmin("inventory", properties))
     result = race({"inventory": command}, stage.directory, stage.rounds)["inventory"]
     read, calls = _reads_of(command)
     held, paged = REPLICAS * 2 * BATCHES * BATCH, read + calls * os.sysconf("SC_PAGE_SIZE")
