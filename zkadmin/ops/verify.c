@@ -55,11 +55,7 @@ bool verify_plan(struct task *task, const struct plan *plan, enum verify_depth d
     struct cluster *cluster = task_load(task, (struct load){.parts = LOAD_STATES, .partitions = plan, .run = &run});
     if (!cluster || !task_ask_for_dirs(task, cluster, plan) || !task_open_brokers(task, cluster))
         return false;
-    struct broker_list targets = plan_brokers(task->arena, plan);
-    asker_probe(task->asker, cluster, targets);
-    struct broker_list silent = brokers_silent(task->arena, cluster, targets, LIFE_SILENT);
-    VEC_EACH (id, &silent)
-        task_warn(task, "%s, so it does not count as in sync", broker_absence_text(task->arena, cluster, *id));
+    task_probe_and_name(task, cluster, plan_brokers(task->arena, plan), TONE_WARNING);
 
     *result = (struct verification){cluster, run, progress_of(task->arena, plan, run, cluster), .left_ms = -1};
     if (depth == VERIFY_BYTES_IF_UNFINISHED && progress_verdict(&result->progress) == ERR_NONE)

@@ -128,6 +128,14 @@ bool task_note_reach(struct task *task)
     return true;
 }
 
+void task_probe_and_name(const struct task *task, struct cluster *cluster, struct broker_list ids, enum tone tone)
+{
+    asker_probe(task->asker, cluster, ids);
+    struct broker_list silent = brokers_silent(task->arena, cluster, ids, LIFE_SILENT);
+    VEC_EACH (id, &silent)
+        task_tell(task, tone, "%s, so it does not count as in sync", broker_absence_text(task->arena, cluster, *id));
+}
+
 void task_name_silent_brokers(const struct task *task, struct cluster *cluster, enum tone tone)
 {
     cluster->facts = task->source->facts;
@@ -137,9 +145,5 @@ void task_name_silent_brokers(const struct task *task, struct cluster *cluster, 
         if (!broker->alive && broker->answer.status != ANSWER_TIMED_OUT)
             VEC_PUSH(task->arena, &unheard, broker->id);
     }
-    struct broker_list ids = {unheard.items, unheard.count};
-    asker_probe(task->asker, cluster, ids);
-    struct broker_list silent = brokers_silent(task->arena, cluster, ids, LIFE_SILENT);
-    VEC_EACH (id, &silent)
-        task_tell(task, tone, "%s, so it does not count as in sync", broker_absence_text(task->arena, cluster, *id));
+    task_probe_and_name(task, cluster, (struct broker_list){unheard.items, unheard.count}, tone);
 }

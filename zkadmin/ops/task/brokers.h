@@ -29,6 +29,7 @@ bool task_rely_on(struct task *task, struct cluster *cluster, struct broker_list
 bool task_note_reach(struct task *task);
 /* A repair must know which disks have failed, unless the operator has ruled out asking: `view` is then NULL. */
 bool task_require_failed_disks_known(struct task *task, const struct cluster_view *view);
-/* Probes those that refused `cluster->view` or were not asked, and names each that is silent. It is then not in
- * sync. */
+/* Names each of `ids` that a probe finds silent. It is then not in sync. */
+void task_probe_and_name(const struct task *task, struct cluster *cluster, struct broker_list ids, enum tone tone);
+/* The same, for those that refused `cluster->view` or were not asked. */
 void task_name_silent_brokers(const struct task *task, struct cluster *cluster, enum tone tone);
