@@ -6,7 +6,7 @@
 /* Those that change what happens to a partition or a client when another broker leads or controls. */
 const char *const compared_setting_keys[] = {KEY_MIN_ISR,
                                              KEY_BROKER_RETENTION,
-                                             "log.retention.bytes",
+                                             KEY_BROKER_RETENTION_BYTES,
                                              KEY_BROKER_CLEANUP_POLICY,
                                              "unclean.leader.election.enable",
                                              "message.max.bytes",
@@ -62,7 +62,7 @@ const char *setting_groups_text(const struct inspection *in, const struct settin
 /* Higher is safer, and 0 says nothing. A broker cannot go back to an older protocol. */
 static int64_t safety_of(const char *key, const char *value)
 {
-    static const char *const limits[] = {KEY_BROKER_RETENTION, "log.retention.bytes", "offsets.retention.minutes",
+    static const char *const limits[] = {KEY_BROKER_RETENTION, KEY_BROKER_RETENTION_BYTES, "offsets.retention.minutes",
                                          "message.max.bytes"};
     int64_t number;
     for (size_t i = 0; i < COUNT_OF(limits); i++)

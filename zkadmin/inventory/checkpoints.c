@@ -162,7 +162,7 @@ static const char *retention_of(struct arena *arena, const struct properties *pr
 
 static struct config settings_of(struct arena *arena, const struct properties *properties)
 {
-    static const struct config_entry defaults[] = {{"log.retention.bytes", "-1"},
+    static const struct config_entry defaults[] = {{KEY_BROKER_RETENTION_BYTES, "-1"},
                                                    {KEY_BROKER_CLEANUP_POLICY, "delete"},
                                                    {KEY_HIGHEST_MANUAL_ID, "1000"},
                                                    {KEY_UNCLEAN_ELECTION, NULL}};

@@ -4,6 +4,7 @@
 #include "model/view.h"
 
 #define KEY_BROKER_RETENTION "log.retention.ms"
+#define KEY_BROKER_RETENTION_BYTES "log.retention.bytes"
 #define KEY_BROKER_CLEANUP_POLICY "log.cleanup.policy"
 #define KEY_SESSION_TIMEOUT "zookeeper.session.timeout.ms"
 

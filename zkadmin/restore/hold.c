@@ -67,7 +67,7 @@ static void judge_replica(struct judgement *h, broker_id id, const struct replic
         bool all_is_seen = log && !config_is_tiered(q->config);
         judge_limit(h, value_on(q, id, KEY_RETENTION, KEY_BROKER_RETENTION), KEY_RETENTION,
                     all_is_seen ? q->order->now_ms + HOLD_GRACE_MS - log->oldest_segment_ms : INT64_MAX);
-        judge_limit(h, value_on(q, id, KEY_RETENTION_BYTES, "log.retention.bytes"), KEY_RETENTION_BYTES,
+        judge_limit(h, value_on(q, id, KEY_RETENTION_BYTES, KEY_BROKER_RETENTION_BYTES), KEY_RETENTION_BYTES,
                     all_is_seen ? log->bytes : INT64_MAX);
     }
     /* The policy may have changed since. One segment is at risk too: the next write can close it. */

@@ -8,8 +8,6 @@
 #include "model/static_settings.h"
 #include "safety/edit_harm.h"
 
-#define KEY_BROKER_RETENTION_BYTES "log.retention.bytes"
-
 /* Of all replicas that were asked. */
 struct extent {
     int64_t age_ms, bytes; /* of the oldest message, and of the largest log; INT64_MAX if that is not known */

@@ -108,7 +108,7 @@ static const struct rule {
     {KEY_RETENTION, "log.retention.ms", &deletes, lowers_limit},
     {NULL, "log.retention.minutes", &deletes, lowers_limit},
     {NULL, "log.retention.hours", &deletes, lowers_limit},
-    {"retention.bytes", "log.retention.bytes", &deletes, lowers_limit},
+    {KEY_RETENTION_BYTES, KEY_BROKER_RETENTION_BYTES, &deletes, lowers_limit},
     {"local.retention.ms", "log.local.retention.ms", &deletes, lowers_limit},
     {"local.retention.bytes", "log.local.retention.bytes", &deletes, lowers_limit},
     {"cleanup.policy", "log.cleanup.policy", &deletes, adds_cleanup},
