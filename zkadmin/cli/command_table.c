@@ -5,12 +5,13 @@
 #define READING (COMMON_OPTIONS | OPTION(SNAPSHOT))
 #define WRITING (COMMON_OPTIONS | OPTION(DRY_RUN) | OPTION(YES) | OPTION(STATE_DIR))
 #define TOPICS (TOPIC_CHOICE | OPTION(EXCLUDE) | OPTION(PARTITIONS))
-#define DISKS (OPTION(SIZES) | OPTION(TRAFFIC) | OPTION(OVER) | OPTION(CAPACITY))
+#define RATES (OPTION(TRAFFIC) | OPTION(HISTORY) | OPTION(OVER))
+#define DISKS (OPTION(SIZES) | RATES | OPTION(CAPACITY))
 #define BALANCING (OPTION(BALANCE) | OPTION(TOLERANCE) | OPTION(SPARE))
 #define GOALS                                                                                                          \
     (OPTION(BROKERS) | OPTION(DRAIN) | OPTION(REPLACE) | OPTION(DEMOTE) | OPTION(RF) | OPTION(LEADERS_ONLY) |          \
      OPTION(EVEN_TOPICS) | OPTION(MAX_COPIES) | OPTION(IGNORE_RACKS) | BALANCING | OPTION(MAX_BYTES) | OPTION(DISKS) | \
-     OPTION(REPAIR))
+     OPTION(REPAIR) | OPTION(RELEASE) | OPTION(COPY_WITHIN_RACKS) | OPTION(DISKS_OF))
 #define BATCHES (OPTION(BATCH) | OPTION(PER_BROKER) | OPTION(PAUSE) | OPTION(MAX_WAIT))
 #define DOWNTIME (OPTION(MIN_ISR) | OPTION(ALLOW_DOWNTIME) | OPTION(ALLOW_DOWNTIME_FOR))
 #define RUNNING                                                                                                        \
@@ -20,14 +21,15 @@
 #define FROM_FILES (OPTION(DATA_DIR) | OPTION(CHROOT))
 #define CHECKING                                                                                                       \
     (OPTION(MIN_ISR) | OPTION(OUTPUT) | OPTION(BASELINE) | OPTION(SKIP) | OPTION(PROMETHEUS) | OPTION(REPLICA_SKEW) |  \
-     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING | OPTION(KRAFT))
+     OPTION(LEADER_SKEW) | OPTION(NON_PREFERRED) | OPTION(STUCK_AFTER) | DISKS | BALANCING | OPTION(AUDIT) |           \
+     OPTION(KRAFT))
 
 /* clang-format off */
 const struct command command_table[] = {
-    {"describe", "", 0, 0, READING | TOPICS | DISKS | OPTION(BROKER) | OPTION(UNHEALTHY), cmd_describe,
+    {"describe", "", 0, 0, READING | TOPICS | DISKS | OPTION(BROKER) | OPTION(UNHEALTHY) | OPTION(BY), cmd_describe,
      .summary = "show the brokers, their replicas and leaders, and moves in flight",
      .example = "describe --topics-regex 'foo.*'"},
-    {"sizes", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | OPTION(OVER) | OPTION(TRAFFIC), cmd_sizes,
+    {"sizes", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | RATES, cmd_sizes,
      .summary = "save what the brokers tell of sizes, disks and traffic to a file",
      .example = "sizes -o sizes.json",
      .asks = ASKS_ALWAYS},
@@ -51,13 +53,15 @@ const struct command command_table[] = {
     {"verify", "PLAN", 1, 1, READING, cmd_verify,
      .summary = "say how far a plan has come",
      .example = "verify plan.json"},
-    {"elect", "", 0, 0, WRITING | TOPICS | BATCHES | OPTION(UNCLEAN) | OPTION(ALLOW_DATA_LOSS), cmd_elect,
+    {"elect", "", 0, 0, WRITING | TOPICS | BATCHES | OPTION(UNCLEAN) | OPTION(CONTROLLER) | OPTION(ALLOW_DATA_LOSS),
+     cmd_elect,
      .summary = "make the preferred replicas lead, or revive leaderless partitions",
      .example = "elect --batch 20 --pause 10s"},
     {"safe-to-stop", "[LIST]", 0, 1, READING | STOPPING | OPTION(MAX_WAIT), cmd_safe_to_stop,
      .summary = "say whether these brokers can stop now, or give a safe order for all",
      .example = "safe-to-stop 3 --max-wait 30m"},
-    {"roll", "[LIST]", 0, 1, WRITING | STOPPING | BATCHES | OPTION(WINDOW) | OPTION(START_OVER), cmd_roll,
+    {"roll", "[LIST]", 0, 1, WRITING | STOPPING | BATCHES | OPTION(WINDOW) | OPTION(START_OVER) | OPTION(REASON),
+     cmd_roll,
      .summary = "restart brokers one at a time, with your own command for each",
      .example = "roll --pause 1m -- sh -c 'ssh \"$ZKADMIN_BROKER_HOST\" sudo systemctl restart kafka'",
      .trailer = "COMMAND [ARG...]"},

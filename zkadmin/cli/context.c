@@ -62,6 +62,7 @@ static struct job_order order_of(const struct options *options)
         .typed = typed_of(options),
         .sizes_file = options->sizes,
         .traffic_file = options->traffic,
+        .history_ms = options->history_ms,
         .over_ms = options->over_ms,
         .over_is_set = option_is_set(options, OPT_OVER),
         .max_wait_ms = option_is_set(options, OPT_MAX_WAIT) ? options->max_wait_ms : NO_TIME_LIMIT,

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "model/cluster.h"
 #include "model/guards.h"
+#include "model/replica_dirs.h"
 
 struct replacement {
     broker_id old_id, new_id;
@@ -17,11 +18,13 @@ struct goal {
     const struct plan *only_partitions; /* see model/choice.h; or NULL. The others stay, and count as load */
     struct broker_list brokers;         /* empty for all that are live */
     struct broker_list drain, demote;
-    struct broker_list spare; /* meant to be empty: they get no new replica */
+    struct replica_dirs drain_dirs; /* log directories to empty, as typed */
+    struct broker_list release;     /* were drained or demoted, and shall be so no longer */
+    struct broker_list spare;       /* meant to be empty: they get no new replica */
     VEC(struct replacement) replacements;
     int32_t replication_factor; /* 0 keeps each partition's */
     bool repair;                /* move only the replicas that are offline */
-    bool leaders_only, even_topics, ignore_racks;
+    bool leaders_only, even_topics, ignore_racks, copy_within_racks;
     bool weighs_other_topics; /* their load is worth a copy, where the chosen topics stay as even */
     bool limits_copies;
     size_t max_copies;
@@ -29,9 +32,10 @@ struct goal {
     const struct sizes *sizes;       /* BALANCE_LOAD needs them */
     const struct cluster_view *view; /* tells of failed disks; or NULL */
     struct guards guards;
-    int32_t tolerance; /* percent: no band is narrower */
-    int64_t max_bytes; /* to copy; 0 for no limit */
-    bool disks;        /* also move replicas between the disks of a broker */
+    int32_t tolerance;           /* percent: no band is narrower */
+    int64_t max_bytes;           /* to copy; 0 for no limit */
+    bool disks;                  /* also move replicas between the disks of a broker */
+    struct broker_list disks_of; /* only even the disks of these */
 };
 
 /* Whether the topic is planned: chosen, and not being deleted. */

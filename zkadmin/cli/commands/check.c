@@ -61,6 +61,7 @@ static const char *balance_words(const struct context *ctx)
         {OPT_CAPACITY, capacities_text(ctx->arena, &options->guards.capacities)},
         {OPT_MIN_ISR, arena_printf(ctx->arena, "%d", options->guards.min_isr)},
         {OPT_TOLERANCE, arena_printf(ctx->arena, "%d", options->goal.tolerance)},
+        {OPT_HISTORY, arena_printf(ctx->arena, "%" PRId64 "ms", options->history_ms)},
         {OPT_OVER, arena_printf(ctx->arena, "%" PRId64 "ms", options->over_ms)},
         {OPT_SPARE, brokers_text(ctx->arena, options->goal.spare)},
     };

@@ -9,6 +9,10 @@
 static bool check_sources(struct context *ctx)
 {
     const struct options *options = &ctx->options;
+    if (options->goal.drain_dirs.count > 0) {
+        error_set(&ctx->err, ERR_INPUT, "restore --drain takes whole brokers, not log directories");
+        return error_hint(&ctx->err, "name the brokers that are gone for good, as in --drain 4");
+    }
     if (ctx->arguments.count > 0 || (options->inventories.count > 0 && options->goal.brokers.count > 0))
         return true;
     if (options->inventories.count > 0) {

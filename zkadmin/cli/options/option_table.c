@@ -28,9 +28,13 @@ PARSER(as_partitions, parse_partition_list(arena, text, field, err))
 
 static bool as_flag(struct arena *arena, const char *text, void *field, struct error *err)
 {
-    (void)arena, (void)text, (void)err;
-    *(bool *)field = true;
-    return true;
+    (void)arena;
+    /* Only a config file gives a flag a value. */
+    *(bool *)field = !*text || text_equal(text, "yes") || text_equal(text, "true");
+    if (*(bool *)field || text_equal(text, "no") || text_equal(text, "false"))
+        return true;
+    error_set(err, ERR_INPUT, "\"%s\" is not one of its values", text);
+    return error_hint(err, "give yes or no");
 }
 
 static bool as_text(struct arena *arena, const char *text, void *field, struct error *err)
@@ -102,6 +106,15 @@ PARSER(as_asking,
        as_one_of(WORDS("auto", "yes", "no"), ASK_AUTO, text, field, err) || error_hint(err, "give auto, yes or no"))
 PARSER(as_balance,
        as_one_of(WORDS("counts", "load"), BALANCE_COUNTS, text, field, err) || error_hint(err, "give counts or load"))
+
+PARSER(as_listing, as_one_of(WORDS("topic", "group"), BY_TOPIC, text, field, err) ||
+                       error_hint(err, "give topic or group, or leave the option out for the brokers"))
+
+static bool as_drained(struct arena *arena, const char *text, void *field, struct error *err)
+{
+    struct goal *goal = field;
+    return parse_brokers_and_dirs(arena, text, &goal->drain, &goal->drain_dirs, err);
+}
 
 static bool as_replacements(struct arena *arena, const char *text, void *field, struct error *err)
 {
@@ -200,18 +213,22 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "list the partitions that have a replica on this broker"},
     [OPT_UNHEALTHY] = {"unhealthy", NULL, as_flag, AT(unhealthy),
         .help = "list the partitions that lack a leader or an in-sync replica"},
+    [OPT_BY] = {"by", "topic|group", as_listing, AT(by),
+        .help = "list all topics, largest first, or all consumer groups"},
     [OPT_RACK] = {"rack", "NAME", as_text, AT(rack),
         .help = "the brokers of this rack, in place of a list"},
     [OPT_BROKERS] = {"brokers", "LIST", as_brokers, AT(goal.brokers),
         .help = "spread over these brokers, such as 1,2,5-8 (default: all live)"},
-    [OPT_DRAIN] = {"drain", "LIST", as_brokers, AT(goal.drain),
-        .help = "move every replica off these brokers, and no other"},
+    [OPT_DRAIN] = {"drain", "LIST", as_drained, AT(goal),
+        .help = "empty these brokers, or log directories such as 2:/disk-1"},
     [OPT_REPLACE] = {"replace", "OLD:NEW", as_replacements, AT(goal), REPEATABLE,
         .help = "move the replicas of broker OLD to broker NEW; may be repeated"},
     [OPT_REPAIR] = {"repair", NULL, as_flag, AT(repair),
         .help = "move only the replicas that are on a dead broker or a failed disk"},
     [OPT_DEMOTE] = {"demote", "LIST", as_brokers, AT(goal.demote),
         .help = "take these brokers' leaders away, and copy nothing"},
+    [OPT_RELEASE] = {"release", "LIST", as_brokers, AT(goal.release),
+        .help = "use these drained or demoted brokers again"},
     [OPT_RF] = {"rf", "N", as_positive, AT(goal.replication_factor),
         .help = "change the replication factor to N"},
     [OPT_LEADERS_ONLY] = {"leaders-only", NULL, as_flag, AT(goal.leaders_only),
@@ -222,6 +239,8 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "the best balance that N copied replicas can give"},
     [OPT_IGNORE_RACKS] = {"ignore-racks", NULL, as_flag, AT(goal.ignore_racks),
         .help = "plan as if no broker had a rack"},
+    [OPT_COPY_WITHIN_RACKS] = {"copy-within-racks", NULL, as_flag, AT(goal.copy_within_racks), CONFIGURABLE,
+        .help = "copy little between racks, even if more leaders change"},
     [OPT_SPARE] = {"spare", "LIST", as_brokers, AT(goal.spare), CONFIGURABLE,
         .help = "brokers that are meant to be empty, and get no new replica"},
     [OPT_BALANCE] = {"balance", "counts|load", as_balance, AT(goal.balance), CONFIGURABLE,
@@ -232,12 +251,16 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "the best balance that copying this much can give, such as 500G"},
     [OPT_DISKS] = {"disks", NULL, as_flag, AT(goal.disks),
         .help = "also move replicas between the disks of a broker"},
+    [OPT_DISKS_OF] = {"disks-of", "LIST", as_brokers, AT(goal.disks_of),
+        .help = "even the disks of these brokers; copy nothing between brokers"},
     [OPT_SIZES] = {"sizes", "FILE", as_text, AT(sizes), READS_FILE,
         .help = "partition sizes, from `zkadmin sizes` or kafka-log-dirs.sh --describe"},
     [OPT_TRAFFIC] = {"traffic", "FILE", as_text, AT(traffic), READS_FILE,
         .help = "bytes read per second: the JSON of a Prometheus instant query"},
+    [OPT_HISTORY] = {"history", "DURATION", as_duration, AT(history_ms), CONFIGURABLE,
+        .help = "take produce rates from this much of each log (default 24h)"},
     [OPT_OVER] = {"over", "DURATION", as_duration, AT(over_ms),
-        .help = "measure produce rates over this time (default 5s)"},
+        .help = "measure produce rates live, over this time, such as 5s"},
     [OPT_CAPACITY] = {"capacity", "SIZE", as_capacities, AT(guards.capacities), CONFIGURABLE,
         .help = "disk space of each broker: 2T, 1-6:2T,7-9:4T, or unlimited"},
     [OPT_MIN_ISR] = {"min-isr", "N", as_positive, AT(guards.min_isr), CONFIGURABLE,
@@ -264,6 +287,8 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "keep only this much of the named topics while they move"},
     [OPT_UNCLEAN] = {"unclean", NULL, as_flag, AT(unclean),
         .help = "give leaderless partitions a leader that was not in sync"},
+    [OPT_CONTROLLER] = {"controller", NULL, as_flag, AT(controller),
+        .help = "make the brokers elect a new controller"},
     [OPT_ALLOW_DATA_LOSS] = {"allow-data-loss", NULL, as_flag, AT(guards.allow_data_loss),
         .help = "accept that messages are lost for good"},
     [OPT_ALLOW_DOWNTIME] = {"allow-downtime", NULL, as_flag, AT(guards.allow_downtime),
@@ -306,6 +331,8 @@ const struct option_row option_table[OPTION_COUNT] = {
         .help = "let retention work again on the topics that a restore has held"},
     [OPT_ONLY] = {"only", "LIST", as_only, AT(only), REPEATABLE,
         .help = "any of placement, configs, topics, acls, quotas and users"},
+    [OPT_AUDIT] = {"audit", NULL, as_flag, AT(audit),
+        .help = "also report the risks that are not faults now"},
     [OPT_KRAFT] = {"kraft", NULL, as_flag, AT(kraft),
         .help = "report what stands in the way of a migration to KRaft"},
     [OPT_BASELINE] = {"baseline", "SNAPSHOT", as_text, AT(baseline), CONFIGURABLE | READS_FILE | NAMES_PATH,

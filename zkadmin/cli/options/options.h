@@ -27,24 +27,29 @@ enum option_id {
     OPT_PARTITIONS,
     OPT_BROKER,
     OPT_UNHEALTHY,
+    OPT_BY,
     OPT_RACK,
     OPT_BROKERS,
     OPT_DRAIN,
     OPT_REPLACE,
     OPT_REPAIR,
     OPT_DEMOTE,
+    OPT_RELEASE,
     OPT_RF,
     OPT_LEADERS_ONLY,
     OPT_EVEN_TOPICS,
     OPT_MAX_COPIES,
     OPT_IGNORE_RACKS,
+    OPT_COPY_WITHIN_RACKS,
     OPT_SPARE,
     OPT_BALANCE,
     OPT_TOLERANCE,
     OPT_MAX_BYTES,
     OPT_DISKS,
+    OPT_DISKS_OF,
     OPT_SIZES,
     OPT_TRAFFIC,
+    OPT_HISTORY,
     OPT_OVER,
     OPT_CAPACITY,
     OPT_MIN_ISR,
@@ -59,6 +64,7 @@ enum option_id {
     OPT_EXPECT,
     OPT_RETENTION,
     OPT_UNCLEAN,
+    OPT_CONTROLLER,
     OPT_ALLOW_DATA_LOSS,
     OPT_ALLOW_DOWNTIME,
     OPT_ALLOW_DOWNTIME_FOR,
@@ -80,6 +86,7 @@ enum option_id {
     OPT_INVENTORY,
     OPT_END_HOLD,
     OPT_ONLY,
+    OPT_AUDIT,
     OPT_KRAFT,
     OPT_BASELINE,
     OPT_SKIP,
@@ -99,12 +106,15 @@ _Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "each option needs a bit"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 10,
+    DEFAULT_HISTORY_HOURS = 24,
     DEFAULT_OVER_SECONDS = 5,
     DEFAULT_REPLICA_SKEW = 10,
     DEFAULT_LEADER_SKEW = 10,
     DEFAULT_NON_PREFERRED = 10,
     DEFAULT_STUCK_AFTER_MINUTES = 60,
 };
+
+enum describe_by { BY_BROKER, BY_TOPIC, BY_GROUP };
 
 /* What was not given is NULL, empty, false or 0, unless a default is named. Files are paths, not yet read. */
 struct options {
@@ -121,14 +131,15 @@ struct options {
 
     enum ask_brokers ask_brokers; /* the default depends on the command: ask option_is_set */
     const char *command_config, *listener;
-    int64_t over_ms; /* with the default above */
+    int64_t history_ms, over_ms; /* with the defaults above; no history if --over is given */
 
     struct names topics;
     const char *topics_regex, *topics_file, *exclude;
     struct plan partitions; /* sorted; chosen beside the whole topics above */
 
     broker_id broker; /* 0 is a broker too: ask option_given */
-    bool unhealthy, markdown, kraft, repair, unclean;
+    bool unhealthy, markdown, audit, kraft, repair, unclean, controller;
+    enum describe_by by;
     const char *rack;
     const char *reason, *expect;
     struct names restart_command; /* the words after -- */

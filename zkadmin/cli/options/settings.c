@@ -111,6 +111,7 @@ static const char *local_time_zone(struct arena *arena)
 static void set_defaults(struct options *options)
 {
     options->connection.timeout_ms = DEFAULT_TIMEOUT_SECONDS * SECOND_MS;
+    options->history_ms = DEFAULT_HISTORY_HOURS * HOUR_MS;
     options->over_ms = DEFAULT_OVER_SECONDS * SECOND_MS;
     options->pacing =
         (struct pacing){.throttle = DEFAULT_THROTTLE, .batch = DEFAULT_BATCH, .per_broker = DEFAULT_PER_BROKER};
@@ -141,6 +142,8 @@ bool settings_apply(struct context *ctx, const char *const typed[OPTION_COUNT], 
         return false;
     names_sort_unique(&options->guards.downtime_topics);
     options->goal.guards = options->guards;
+    if (option_given(options, OPT_OVER))
+        options->history_ms = 0;
     if (options->sizes && !option_is_set(options, OPT_BALANCE))
         options->goal.balance = BALANCE_LOAD;
     options->pacing.throttle_is_default = !option_is_set(options, OPT_THROTTLE);

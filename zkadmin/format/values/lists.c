@@ -5,6 +5,7 @@
 
 #define SEPARATORS "," TYPED_BLANKS
 #define BROKERS_HINT "write broker ids and ranges, like 1,2,5-8"
+#define DIRS_HINT "write ID:PATH, like 2:/disk-1, with commas between several"
 #define PAIRS_HINT "write OLD:NEW, like 3:7, or 3:7,4:8 for two brokers"
 
 enum { TOPIC_NAME_LIMIT = 255 }; /* 249 from Kafka 0.10 on, but older topics live on */
@@ -82,6 +83,47 @@ bool parse_broker_list(struct arena *arena, const char *text, struct broker_list
     }
     *brokers = (struct broker_list){ids.items, ids.count};
     return each_once(arena, text, &ids, BROKERS_HINT, err);
+}
+
+static bool take_dir(struct arena *arena, const char *entry, struct replica_dirs *dirs, struct error *err)
+{
+    const char *at = skip_blanks(entry);
+    broker_id id;
+    if (!take_broker(&at, &id) || *skip_blanks(at) != ':' || *(at = skip_blanks(skip_blanks(at) + 1)) == '\0')
+        return refuse_value(entry, "is not a log directory of one broker", DIRS_HINT, err);
+    size_t length = strlen(at);
+    while (length > 1 && strchr("/" TYPED_BLANKS, at[length - 1]))
+        length--;
+    const char *path = arena_strndup(arena, at, length);
+    VEC_EACH (dir, dirs)
+        if (dir->broker == id && text_equal(dir->path, path))
+            return refuse_value(entry, "is named twice", DIRS_HINT, err);
+    if (dirs->count >= BROKER_LIST_LIMIT)
+        return refuse_too_many(arena, entry, DIRS_HINT, err);
+    VEC_PUSH(arena, dirs, (struct replica_dir){id, path});
+    return true;
+}
+
+bool parse_brokers_and_dirs(struct arena *arena, const char *text, struct broker_list *brokers,
+                            struct replica_dirs *dirs, struct error *err)
+{
+    if (!strchr(text, ':'))
+        return parse_broker_list(arena, text, brokers, err);
+    struct text whole = {0};
+    for (char *rest = arena_strdup(arena, text); rest;) {
+        const char *entry = strsep(&rest, ",");
+        if (strchr(entry, ':') && !take_dir(arena, entry, dirs, err))
+            return false;
+        if (!strchr(entry, ':') && *skip_blanks(entry))
+            text_printf(arena, &whole, "%s%s", whole.count ? "," : "", entry);
+    }
+    if (whole.count > 0 && !parse_broker_list(arena, whole.items, brokers, err))
+        return false;
+    VEC_EACH (dir, dirs)
+        if (brokers_contain(*brokers, dir->broker))
+            return refuse_value(text, arena_printf(arena, "names broker %d, and also one of its disks", dir->broker),
+                                "give the whole broker or its log directories", err);
+    return true;
 }
 
 bool parse_replacements(struct arena *arena, const char *text, struct broker_list *old, struct broker_list *replacing,

@@ -5,6 +5,7 @@
 #include "model/capacity.h"
 #include "model/connection.h"
 #include "model/moment.h"
+#include "model/replica_dirs.h"
 #include "model/run.h"
 #include "model/view.h"
 
@@ -32,6 +33,9 @@ bool parse_moment(const char *text, struct past_moment *moment, struct error *er
 
 /* 1,2,5-8, in the order typed. A broker that is named twice is refused. */
 bool parse_broker_list(struct arena *arena, const char *text, struct broker_list *brokers, struct error *err);
+/* The same, but an entry may also be one log directory of a broker, as in 1,2:/disk-1. Only a comma ends a path. */
+bool parse_brokers_and_dirs(struct arena *arena, const char *text, struct broker_list *brokers,
+                            struct replica_dirs *dirs, struct error *err);
 /* OLD:NEW, or a list of such pairs: old.items[i] gives way to replacing.items[i]. No broker may occur twice. */
 bool parse_replacements(struct arena *arena, const char *text, struct broker_list *old, struct broker_list *replacing,
                         struct error *err);

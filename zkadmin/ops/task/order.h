@@ -24,6 +24,7 @@ struct job_order {
     struct guards guards;
     struct typed typed;
     const char *sizes_file, *traffic_file; /* or NULL */
+    int64_t history_ms;                    /* of each log, to take the mean produce rate from; 0 to measure live */
     int64_t over_ms;                       /* for which produce rates are measured */
     bool over_is_set;                      /* typed or configured */
     int64_t max_wait_ms;                   /* or NO_TIME_LIMIT */
