@@ -4,6 +4,7 @@
         brokers.sizes["foo", 0] = 5_000_000          # of each replica in the ISR; the others hold 0
         brokers[5].sizes["foo", 0] = growing(1e6)    # of one replica; any size may be a function
         brokers.produce(("foo", 1), 200_000)         # bytes a second from now on
+        brokers.groups["billing"] = Group({("foo", 1): 7})   # committed offsets; see Group
         brokers[2].disks["/disk-1"].failed = True
         brokers[3].frozen = True
         brokers[4].crash()                           # it stays registered; `recover` brings it back
@@ -18,7 +19,7 @@ import contextlib
 import socket
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rig import LOOPBACK
 from support.cluster import NEW, state_path
@@ -26,11 +27,14 @@ from support.kafka_wire import Reader, Writer, number
 
 MESSAGE_BYTES = 100  # which turns sizes into offsets
 OFFSETS, METADATA, HANDSHAKE, VERSIONS, CONFIGS, MOVE_DIRS, LOG_DIRS, AUTHENTICATE = 2, 3, 17, 18, 32, 34, 35, 36
+OFFSET_FETCH, DESCRIBE_GROUPS, LIST_GROUPS = 9, 15, 16
 PRODUCE, FETCH, LEADER_AND_ISR, ADD_TO_TRANSACTION = 0, 1, 4, 24  # never sent, but they tell the release
 # The newest version of each request, as far as the program can tell them apart.
 RELEASES = {"0.10.0": {OFFSETS: 0, METADATA: 1, HANDSHAKE: 0, VERSIONS: 0}}
+RELEASES["0.10.0"] |= {OFFSET_FETCH: 1, DESCRIBE_GROUPS: 0, LIST_GROUPS: 0}
 RELEASES["0.10.1"] = RELEASES["0.10.0"] | {OFFSETS: 1, METADATA: 2}
-RELEASES["0.11"] = RELEASES["0.10.1"] | {METADATA: 4, CONFIGS: 0}
+RELEASES["0.10.2"] = RELEASES["0.10.1"] | {OFFSET_FETCH: 2}
+RELEASES["0.11"] = RELEASES["0.10.2"] | {METADATA: 4, CONFIGS: 0, OFFSET_FETCH: 3, DESCRIBE_GROUPS: 1, LIST_GROUPS: 1}
 RELEASES["1.1"] = RELEASES["0.11"] | {FETCH: 7, METADATA: 5, HANDSHAKE: 1, AUTHENTICATE: 0, LOG_DIRS: 0, MOVE_DIRS: 0}
 RELEASES["2.3"] = RELEASES["1.1"] | {PRODUCE: 7, FETCH: 11, OFFSETS: 5, METADATA: 8, AUTHENTICATE: 1, LOG_DIRS: 1}
 RELEASES["2.4"] = RELEASES["2.3"] | {PRODUCE: 8, METADATA: 9}
@@ -76,6 +80,16 @@ class Disk:
 
 
 @dataclass
+class Group:
+    offsets: dict = field(default_factory=dict)  # {partition: committed offset, or a function}
+    members: int = 1  # 0: it has stopped, or its consumers pick their partitions themselves
+    assigned: list | None = None  # the partitions of its members; by default those of `offsets`
+    coordinator: int | None = None  # by default the broker with the lowest id
+    denied: bool = False
+    protocol: str = "consumer"
+
+
+@dataclass
 class Remembered:
     topic_id: str | None
     replicas: list
@@ -90,6 +104,7 @@ class ScriptedBrokers(contextlib.ExitStack):
         self.sizes = {}  # {partition: bytes}
         self.deleted = {}  # {partition: bytes that retention has removed}, which moves its start offset
         self.first_message_ms = {}  # {topic: timestamp}; the others were written just now
+        self.groups = {}  # {name: Group}
         self.remembered = {}  # {partition: Remembered}
         self._brokers = {}
         for broker in sorted(cluster.brokers):
@@ -124,6 +139,10 @@ class ScriptedBrokers(contextlib.ExitStack):
                 self.cluster.set_endpoints(broker.id, f"SASL_PLAINTEXT://{LOOPBACK}:{broker.port}")
         return plain_login(user, password)
 
+    def end_offset(self, partition):
+        """A function, as for the commits of a group that keeps up."""
+        return lambda: (_now(self.deleted.get(partition, 0)) + _now(self.sizes.get(partition, 0))) // MESSAGE_BYTES
+
     def produce(self, partition, bytes_per_second, *, retention=False):
         """With `retention` the size stays as it is, and only the offsets move."""
         amounts = self.deleted if retention else self.sizes
@@ -155,6 +174,7 @@ class ScriptedBroker:
         self.login_lifetime_ms = 0
         self.lists_one_key_only = False  # KAFKA-12235, which the release "2.7.0" has anyway
         self.lists_no_key = False
+        self.loads_groups = False  # as a coordinator does for a while after it has taken over
         self.requests = []  # the key of each
         self.connections = 0
         self._brokers, self._cluster, self._registered_id = brokers, brokers.cluster, broker
@@ -475,6 +495,42 @@ class ScriptedBroker:
             (p, number(move(p, path), 2)) for path, moved in asked for p in moved
         )
 
+    def _groups(self):
+        first = min(self._cluster.brokers)
+        return {
+            name: group
+            for name, group in self._brokers.groups.items()
+            if self.id == (first if group.coordinator is None else group.coordinator)
+        }
+
+    def _list_groups(self, request, version):
+        error = 31 if "cluster" in self.denied else 14 if self.loads_groups else 0
+        rows = [PLAIN.string(name) + PLAIN.string(group.protocol) for name, group in self._groups().items()]
+        return self._throttle() * (version >= 1) + number(error, 2) + PLAIN.array([] if error else rows)
+
+    def _describe_groups(self, request, version):
+        groups = self._groups()
+
+        def member(partitions):
+            assignment = number(0, 2) + PLAIN.partitions((partition, b"") for partition in partitions) + number(-1)
+            return PLAIN.string("member") * 3 + number(0) + number(len(assignment)) + assignment
+
+        def describe(name):
+            group = groups[name]
+            assigned = list(group.offsets if group.assigned is None else group.assigned)
+            members = [member(assigned[i :: group.members]) for i in range(0 if group.denied else group.members)]
+            words = [name, "Stable" if members else "Empty", group.protocol, "range"]
+            return number(30 * group.denied, 2) + b"".join(map(PLAIN.string, words)) + PLAIN.array(members)
+
+        return self._throttle() * (version >= 1) + PLAIN.array(map(describe, request.array(request.string)))
+
+    def _group_offsets(self, request, version):
+        group = self._brokers.groups[request.string()]
+        assert request.partitions() is None
+        commits = [] if group.denied else [each for each in group.offsets.items() if self._may_see(each[0][0])]
+        rows = [(partition, number(_now(offset), 8) + PLAIN.string("") + number(0, 2)) for partition, offset in commits]
+        return self._throttle() * (version >= 3) + PLAIN.partitions(rows) + number(30 * group.denied, 2)
+
     _HANDLERS = {  # noqa: RUF012
         VERSIONS: _versions,
         METADATA: _metadata,
@@ -482,4 +538,7 @@ class ScriptedBroker:
         OFFSETS: _offsets,
         CONFIGS: _configs,
         MOVE_DIRS: _move_dirs,
+        LIST_GROUPS: _list_groups,
+        DESCRIBE_GROUPS: _describe_groups,
+        OFFSET_FETCH: _group_offsets,
     }

@@ -15,7 +15,9 @@ enum { LONGEST_THROTTLE_MS = 30000 };
 int64_t peek_throttle_ms(struct wire_reader reader, enum api_key key)
 {
     bool has_it = key == API_DESCRIBE_LOG_DIRS || key == API_DESCRIBE_CONFIGS || key == API_ALTER_REPLICA_LOG_DIRS ||
-                  (key == API_METADATA && reader.version >= 3) || (key == API_LIST_OFFSETS && reader.version >= 2);
+                  ((key == API_METADATA || key == API_OFFSET_FETCH) && reader.version >= 3) ||
+                  (key == API_LIST_OFFSETS && reader.version >= 2) ||
+                  ((key == API_LIST_GROUPS || key == API_DESCRIBE_GROUPS) && reader.version >= 1);
     int32_t throttle_ms = has_it ? wire_int32(&reader) : 0;
     return throttle_ms < 0 ? 0 : throttle_ms < LONGEST_THROTTLE_MS ? throttle_ms : LONGEST_THROTTLE_MS;
 }
@@ -132,7 +134,8 @@ bool decode_metadata(struct wire_reader *reader, broker_id holder, struct metada
     }
     if (reader->version >= 2)
         out->cluster_id = wire_string_or_null(reader);
-    wire_skip(reader, 4); /* the controller */
+    broker_id controller = wire_int32(reader);
+    out->controller = controller < 0 ? NO_BROKER : controller;
     for (size_t left = wire_count(reader); wire_next(reader, &left);)
         read_topic_metadata(reader, holder, out);
     if (reader->version >= METADATA_WITH_TOPIC_IDS)

@@ -20,6 +20,7 @@ struct sasl_answer {
 struct metadata {
     const char *cluster_id; /* NULL before Kafka 0.10.1 */
     struct endpoints brokers;
+    broker_id controller;
     struct names denied_topics;
     struct plan held; /* by the broker that the caller named */
     struct offline_view offline;

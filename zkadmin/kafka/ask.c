@@ -46,7 +46,7 @@ static struct question copy_question(struct arena *arena, struct question questi
 {
     if (question.probe)
         return (struct question){.probe = true};
-    if (question.parts & VIEW_FOLLOWER_OFFSETS)
+    if (question.parts & (VIEW_FOLLOWER_OFFSETS | VIEW_HISTORY))
         question.parts |= VIEW_OFFSETS;
     if (question.parts & VIEW_OFFSETS)
         question.parts |= VIEW_LOG_DIRS;
@@ -86,10 +86,19 @@ static void own_served_topic(struct arena *arena, struct served_topic *topic)
     }
 }
 
+static void own_group(struct arena *arena, struct consumer_group *group)
+{
+    const char *topic = NULL;
+    group->name = arena_strdup(arena, group->name);
+    OWN_ITEMS(arena, &group->partitions);
+    VEC_EACH (read, &group->partitions)
+        read->topic = shared_name(arena, read->topic, &topic);
+}
+
 static struct broker_view copy_broker(struct arena *arena, struct broker_view broker)
 {
     struct answer *answers[] = {&broker.log_dirs_answer, &broker.offsets_answer, &broker.topic_configs_answer,
-                                &broker.config_answer};
+                                &broker.config_answer, &broker.groups_answer};
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         *answers[i] = answer_copy(arena, *answers[i]);
     OWN_ITEMS(arena, &broker.dirs);
@@ -106,6 +115,13 @@ static struct broker_view copy_broker(struct arena *arena, struct broker_view br
     OWN_ITEMS(arena, &broker.served);
     VEC_EACH (served, &broker.served)
         own_served_topic(arena, served);
+    broker.served_brokers = brokers_copy(arena, broker.served_brokers);
+    OWN_ITEMS(arena, &broker.histories);
+    VEC_EACH (history, &broker.histories)
+        history->topic = shared_name(arena, history->topic, &topic);
+    OWN_ITEMS(arena, &broker.groups);
+    VEC_EACH (group, &broker.groups)
+        own_group(arena, group);
     return broker;
 }
 
@@ -132,6 +148,7 @@ static struct broker_view silent_broker(broker_id id, struct answer why, unsigne
         .offsets_answer = parts & VIEW_OFFSETS ? why : not_asked,
         .topic_configs_answer = parts & VIEW_TOPIC_CONFIGS ? why : not_asked,
         .config_answer = parts & VIEW_BROKER_CONFIGS ? why : not_asked,
+        .groups_answer = parts & VIEW_GROUPS ? why : not_asked,
     };
 }
 

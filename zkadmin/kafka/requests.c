@@ -150,6 +150,28 @@ struct wire_writer request_configs(struct arena *arena, enum config_resource kin
     return request;
 }
 
+struct wire_writer request_group_names(struct arena *arena, int newest)
+{
+    return begin(arena, API_LIST_GROUPS, newest, 1);
+}
+
+struct wire_writer request_group_members(struct arena *arena, int newest, const struct names *groups)
+{
+    struct wire_writer request = begin(arena, API_DESCRIBE_GROUPS, newest, 1);
+    wire_put_count(&request, (int64_t)groups->count);
+    VEC_EACH (group, groups)
+        wire_put_string(&request, *group);
+    return request;
+}
+
+struct wire_writer request_group_offsets(struct arena *arena, int newest, const char *group)
+{
+    struct wire_writer request = begin(arena, API_OFFSET_FETCH, newest, 3);
+    wire_put_string(&request, group);
+    wire_put_count(&request, -1);
+    return request;
+}
+
 struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move *moves, size_t count)
 {
     struct wire_writer request = begin(arena, API_ALTER_REPLICA_LOG_DIRS, 0, 0);

@@ -7,7 +7,9 @@ enum {
     METADATA_WITH_OFFLINE_REPLICAS = 5,
     METADATA_WITH_EPOCHS = 7,
     METADATA_WITH_TOPIC_IDS = 10,
-    OFFSETS_WITH_EPOCHS = 4
+    OFFSETS_WITH_EPOCHS = 4,
+    OFFSETS_WITH_LOCAL_START = 8,
+    OFFSET_FETCH_OF_ALL_TOPICS = 2,
 };
 enum config_resource { RESOURCE_TOPIC = 2, RESOURCE_BROKER = 4 };
 enum offset_wanted { OFFSET_LATEST = -1, OFFSET_EARLIEST = -2, OFFSET_FIRST_WITH_TIME = 1 };
@@ -28,4 +30,7 @@ struct wire_writer request_offsets(struct arena *arena, const struct plan *parti
 struct wire_writer request_offsets_by_time(struct arena *arena, const struct plan *partitions, const int64_t *times_ms);
 struct wire_writer request_configs(struct arena *arena, enum config_resource kind, const struct names *names,
                                    const char *const *keys);
+struct wire_writer request_group_names(struct arena *arena, int newest);
+struct wire_writer request_group_members(struct arena *arena, int newest, const struct names *groups);
+struct wire_writer request_group_offsets(struct arena *arena, int newest, const char *group); /* of all topics */
 struct wire_writer request_dir_moves(struct arena *arena, const struct dir_move *moves, size_t count);

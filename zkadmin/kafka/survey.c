@@ -1,6 +1,7 @@
 #include "kafka/survey.h"
 
 #include "base/clock.h"
+#include "kafka/groups.h"
 #include "kafka/requests.h"
 
 #define HINT_ACL "give this user the ACLs Describe and DescribeConfigs on the cluster and on all topics"
@@ -172,6 +173,11 @@ static bool ask_served_topics(struct link *link, struct broker_view *broker)
         return false;
     if (!decode_metadata(&reader, broker->id, &metadata))
         return exchange_invalid(link, &reader);
+    VEC(broker_id) alive = {0};
+    VEC_EACH (peer, &metadata.brokers)
+        VEC_PUSH(link->channel.arena, &alive, peer->id);
+    broker->served_brokers = brokers_sorted_unique(link->channel.arena, (struct broker_list){alive.items, alive.count});
+    broker->served_controller = metadata.controller;
     broker->served = metadata.served;
     VEC_SORT(&broker->served, compare_by_name);
     VEC_EACH (topic, &broker->served)
@@ -353,6 +359,7 @@ bool survey_broker(struct session *session, struct broker_task *task)
             return false;
         broker_view_settle(broker);
     }
-    return (!(parts & VIEW_BROKER_CONFIGS) || ask_own_config(link, question, broker)) &&
+    return (!(parts & VIEW_GROUPS) || ask_groups(link, broker)) &&
+           (!(parts & VIEW_BROKER_CONFIGS) || ask_own_config(link, question, broker)) &&
            (!(parts & VIEW_OFFLINE_REPLICAS) || ask_offline(session, task, &survey->offline));
 }

@@ -3,10 +3,17 @@
 const char *api_name(enum api_key key)
 {
     static const char *const names[API_KEY_COUNT] = {
-        [API_LIST_OFFSETS] = "ListOffsets",          [API_METADATA] = "Metadata",
-        [API_SASL_HANDSHAKE] = "SaslHandshake",      [API_VERSIONS] = "ApiVersions",
-        [API_DESCRIBE_CONFIGS] = "DescribeConfigs",  [API_ALTER_REPLICA_LOG_DIRS] = "AlterReplicaLogDirs",
-        [API_DESCRIBE_LOG_DIRS] = "DescribeLogDirs", [API_SASL_AUTHENTICATE] = "SaslAuthenticate",
+        [API_LIST_OFFSETS] = "ListOffsets",
+        [API_METADATA] = "Metadata",
+        [API_SASL_HANDSHAKE] = "SaslHandshake",
+        [API_VERSIONS] = "ApiVersions",
+        [API_DESCRIBE_CONFIGS] = "DescribeConfigs",
+        [API_ALTER_REPLICA_LOG_DIRS] = "AlterReplicaLogDirs",
+        [API_DESCRIBE_LOG_DIRS] = "DescribeLogDirs",
+        [API_SASL_AUTHENTICATE] = "SaslAuthenticate",
+        [API_LIST_GROUPS] = "ListGroups",
+        [API_DESCRIBE_GROUPS] = "DescribeGroups",
+        [API_OFFSET_FETCH] = "OffsetFetch",
     };
     return names[key];
 }
@@ -138,6 +145,12 @@ static int64_t take_length(struct wire_reader *reader, size_t fixed_size)
     if (length > reader->end - reader->at)
         wire_fail(reader, "it ends too early");
     return reader->fault ? -1 : length;
+}
+
+void wire_skip_string(struct wire_reader *reader)
+{
+    int64_t length = take_length(reader, 2);
+    take(reader, length < 0 ? 0 : (size_t)length);
 }
 
 const char *wire_string_or_null(struct wire_reader *reader)

@@ -10,6 +10,9 @@ enum api_key {
     API_LIST_OFFSETS = 2,
     API_METADATA = 3,
     API_LEADER_AND_ISR = 4,
+    API_OFFSET_FETCH = 9,
+    API_DESCRIBE_GROUPS = 15,
+    API_LIST_GROUPS = 16,
     API_SASL_HANDSHAKE = 17,
     API_VERSIONS = 18,
     API_ADD_PARTITIONS_TO_TXN = 24,
@@ -23,8 +26,12 @@ enum api_key {
 enum kafka_error {
     KAFKA_UNKNOWN_TOPIC = 3,
     KAFKA_REPLICA_NOT_AVAILABLE = 9,
+    KAFKA_COORDINATOR_LOADING = 14,
+    KAFKA_COORDINATOR_NOT_AVAILABLE = 15,
+    KAFKA_NOT_COORDINATOR = 16,
     KAFKA_INVALID_TOPIC = 17,
     KAFKA_TOPIC_DENIED = 29,
+    KAFKA_GROUP_DENIED = 30,
     KAFKA_CLUSTER_DENIED = 31,
     KAFKA_INVALID_REQUEST = 42,
     KAFKA_STORAGE_ERROR = 56,
@@ -64,6 +71,7 @@ bool wire_bool(struct wire_reader *reader);
 int32_t wire_index(struct wire_reader *reader); /* a partition or a broker: not negative */
 void wire_skip(struct wire_reader *reader, size_t size);
 void wire_skip_tags(struct wire_reader *reader);
+void wire_skip_string(struct wire_reader *reader);
 const char *wire_string_or_null(struct wire_reader *reader);
 const char *wire_name(struct wire_reader *reader); /* neither null nor empty */
 struct text wire_bytes(struct wire_reader *reader);

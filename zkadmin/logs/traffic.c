@@ -40,6 +40,7 @@ static void apply_to_topic(const struct traffic *traffic, struct partition_size 
     }
     for (struct partition_size *size = first; size < end; size++) {
         const struct traffic_rate *own = rate_of(traffic, size->topic, size->partition);
+        size->lacks_bytes_out = false;
         size->bytes_out = whole_rate(own            ? own->bytes_per_second
                                      : bytes_in > 0 ? rest * (double)size->bytes_in / bytes_in
                                      : bytes > 0    ? rest * (double)size->bytes / bytes
@@ -61,5 +62,6 @@ struct names traffic_apply(struct arena *arena, const struct traffic *traffic, s
             VEC_PUSH(arena, &unknown, rate->topic);
     names_sort_unique(&unknown);
     sizes->has_bytes_out = true;
+    sizes->origin.bytes_out = BYTES_OUT_MONITORING;
     return unknown;
 }

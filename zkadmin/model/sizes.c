@@ -12,6 +12,8 @@ void size_raise_to(struct partition_size *size, const struct partition_size *oth
     raise_to(&size->bytes, other->bytes);
     raise_to(&size->bytes_in, other->bytes_in);
     raise_to(&size->bytes_out, other->bytes_out);
+    size->lacks_bytes_in &= other->lacks_bytes_in;
+    size->lacks_bytes_out &= other->lacks_bytes_out;
 }
 
 void sizes_settle(struct sizes *sizes)

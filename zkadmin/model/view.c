@@ -76,6 +76,22 @@ struct sizes view_sizes(struct arena *arena, const struct cluster_view *view)
     return sizes;
 }
 
+struct consumer_groups view_groups(struct arena *arena, const struct cluster_view *view)
+{
+    struct consumer_groups groups = {0};
+    VEC_EACH (broker, &view->brokers)
+        VEC_EACH (group, &broker->groups)
+            VEC_PUSH(arena, &groups, *group);
+    VEC_SORT(&groups, compare_by_name);
+    VEC_UNIQUE(&groups, compare_by_name); /* two coordinators may tell of one that is changing hands */
+    struct error cause = {0};
+    if (!view_is_complete(arena, view, VIEW_GROUPS, &cause))
+        groups.gap = arena_strdup(arena, cause.message);
+    else if (view->brokers.count == 0)
+        groups.gap = "no broker is registered";
+    return groups;
+}
+
 void broker_view_settle(struct broker_view *broker)
 {
     VEC_SORT(&broker->replicas, compare_replicas);

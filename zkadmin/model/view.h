@@ -3,7 +3,7 @@
 #pragma once
 #include "base/error.h"
 #include "model/config.h"
-#include "model/plan.h"
+#include "model/groups.h"
 #include "model/served.h"
 #include "model/sizes.h"
 
@@ -22,6 +22,8 @@ enum view_part {
     VIEW_SERVED_TOPICS = 64,
     VIEW_OLDEST_MESSAGES = 128, /* these two come with VIEW_OFFSETS */
     VIEW_LEADER_EPOCHS = 256,
+    VIEW_HISTORY = 512, /* brings VIEW_OFFSETS with it */
+    VIEW_GROUPS = 1024,
 };
 
 enum answer_status {
@@ -33,6 +35,7 @@ enum answer_status {
     ANSWER_DENIED,        /* TLS, the login or an ACL */
     ANSWER_TOO_OLD,       /* its release lacks the request */
     ANSWER_OTHER_CLUSTER, /* or another broker of this one */
+    ANSWER_NOT_READY,     /* a coordinator that is loading its groups */
     ANSWER_INVALID,       /* truncated, huge, senseless, or an error that we do not expect */
 };
 
@@ -61,6 +64,22 @@ struct replica_view {
     int32_t leader_epoch; /* of the last election that it has taken; 0 if it did not tell, as before Kafka 2.2 */
 };
 
+/* A message of a leader's log, which was found by its timestamp. */
+struct log_mark {
+    int64_t offset; /* OFFSET_UNKNOWN if there is none */
+    int64_t ms;     /* since 1970 */
+};
+
+/* When a leader's messages were written, by the clocks of their producers. */
+struct log_history {
+    const char *topic;
+    int32_t partition;
+    struct log_mark since;  /* the first in the period that was asked for */
+    struct log_mark oldest; /* the first that has a timestamp; asked only if `since` is none */
+    struct log_mark ahead;  /* the first that claims to be from the future */
+    int64_t local_start;    /* where the log begins on the broker's own disks. Higher than the start if it is tiered */
+};
+
 struct configs {
     VEC_FIELDS(struct config);
 };
@@ -69,7 +88,7 @@ struct broker_view {
     broker_id id;
     const char *address;  /* host:port, or NULL */
     struct answer answer; /* if this is a failure, each part that was asked has the same, and the lists are empty */
-    struct answer log_dirs_answer, offsets_answer, topic_configs_answer, config_answer;
+    struct answer log_dirs_answer, offsets_answer, topic_configs_answer, config_answer, groups_answer;
     /* It answered something just now, if only with a denial. Only after a probe does false mean that it is silent. */
     bool alive;
     bool other_protocol;          /* none of its listeners has our security.protocol */
@@ -83,6 +102,10 @@ struct broker_view {
     struct configs topic_configs;      /* effective values, with this broker's defaults */
     struct config config;              /* its own effective values. Secret and unset keys are left out */
     struct served_topics served;       /* those that we may see */
+    struct broker_list served_brokers; /* with `served`: those that it takes to be alive, sorted, */
+    broker_id served_controller;       /* and its controller, or NO_BROKER */
+    VEC(struct log_history) histories; /* of the logs that it leads, by topic and partition */
+    struct consumer_groups groups;     /* that it coordinates; some may be there though `groups_answer` is a failure */
 };
 
 struct partition_view {
@@ -123,7 +146,8 @@ const struct log_dir *view_failed_dir(const struct broker_view *broker);        
 const struct config *view_topic_config(const struct broker_view *broker, const char *topic); /* for config_get */
 struct broker_list view_offline_replicas(const struct cluster_view *view, const char *topic, int32_t partition);
 
-struct sizes view_sizes(struct arena *arena, const struct cluster_view *view); /* borrows the names */
+struct sizes view_sizes(struct arena *arena, const struct cluster_view *view);            /* borrows the names */
+struct consumer_groups view_groups(struct arena *arena, const struct cluster_view *view); /* borrows too */
 /* Whether every broker answered, and gave just these parts (view->parts for all).
  * If not, an ERR_UNREACHABLE names each cause once. */
 bool view_is_complete(struct arena *arena, const struct cluster_view *view, unsigned parts, struct error *err);

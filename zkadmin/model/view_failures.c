@@ -16,6 +16,7 @@ static const struct answer *first_failure(const struct broker_view *broker, unsi
         parts & (VIEW_OFFSETS | VIEW_FOLLOWER_OFFSETS) ? &broker->offsets_answer : NULL,
         parts & VIEW_TOPIC_CONFIGS ? &broker->topic_configs_answer : NULL,
         parts & VIEW_BROKER_CONFIGS ? &broker->config_answer : NULL,
+        parts & VIEW_GROUPS ? &broker->groups_answer : NULL,
     };
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (answers[i] && answers[i]->status != ANSWER_OK)

@@ -91,6 +91,8 @@ static void read_replica(struct reading *reading, struct json replica, struct br
     size.topic = *slot ? reading->sizes->items[*slot - 1].topic : keep_topic(reading, text, length);
     size.bytes_in = read_rate(values[BYTES_IN], &reading->sizes->has_bytes_in);
     size.bytes_out = read_rate(values[BYTES_OUT], &reading->sizes->has_bytes_out);
+    size.lacks_bytes_in = !json_is_set(values[BYTES_IN]);
+    size.lacks_bytes_out = !json_is_set(values[BYTES_OUT]);
     /* A future replica is a copy in the making, on another disk of the same broker. */
     bool future = json_as_bool(values[FUTURE]);
     if (!future && *slot) {
@@ -229,6 +231,10 @@ bool sizes_parse(struct arena *arena, const char *file, const struct text *conte
     if (reports == 0)
         json_fail((struct json){.document = &document}, "there is no JSON object in it");
     sizes_settle(sizes);
+    VEC_EACH (size, sizes) {
+        size->lacks_bytes_in &= sizes->has_bytes_in;
+        size->lacks_bytes_out &= sizes->has_bytes_out;
+    }
     VEC_EACH (broker, &reading.view->brokers) {
         sort_dirs(document.arena, broker);
         broker_view_settle(broker);
@@ -247,9 +253,9 @@ static void write_replica(struct arena *scratch, struct json_writer *out, const 
     json_put_int(out, "size", replica->bytes);
     json_put_bool(out, "isFuture", replica->future);
     const struct partition_size *size = sizes_entry(sizes, replica->topic, replica->partition);
-    if (size && sizes->has_bytes_in && !size->lacks_bytes_in)
+    if (size_knows_bytes_in(sizes, size))
         json_put_int(out, "bytesInPerSec", size->bytes_in);
-    if (size && sizes->has_bytes_out)
+    if (size_knows_bytes_out(sizes, size))
         json_put_int(out, "bytesOutPerSec", size->bytes_out);
     json_end_object(out);
 }
