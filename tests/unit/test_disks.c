@@ -190,7 +190,7 @@ TEST(disks_with_few_replicas_come_near_the_optimum)
 
 static struct log_dir dir_of(const char *path, int64_t total, int64_t usable, int64_t held, size_t count)
 {
-    return (struct log_dir){path, false, total, usable, held, count};
+    return (struct log_dir){path, false, total, usable, held, .replica_count = count};
 }
 
 TEST(disks_are_told_from_directories_on_one_file_system)
