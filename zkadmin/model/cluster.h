@@ -74,8 +74,10 @@ struct unreadable {
     bool traps_controller; /* a new controller fails to load it, and never starts to work */
 };
 
+struct activity;
 struct cluster_view;
 struct lost_znodes;
+struct maintenance;
 
 struct cluster {
     const char *id;     /* NULL before Kafka 0.10.1 */
@@ -90,9 +92,11 @@ struct cluster {
     VEC(struct unreadable) unreadable; /* sorted by path. What these describe is unknown, not missing */
     const struct names *only_topics;   /* that were asked for; NULL for all */
     bool configs_unread;
-    const struct cluster_view *view;  /* the brokers' answer to the caller's question; NULL if there was none */
-    const struct broker_facts *facts; /* what they have told of themselves; NULL if they are not asked */
-    const struct lost_znodes *lost;   /* NULL unless load_lost_znodes has looked */
+    const struct cluster_view *view;       /* the brokers' answer to the caller's question; NULL if there was none */
+    const struct broker_facts *facts;      /* what they have told of themselves; NULL if they are not asked */
+    const struct lost_znodes *lost;        /* NULL unless load_lost_znodes has looked */
+    const struct maintenance *maintenance; /* NULL without LOAD_MAINTENANCE, or if it is unreadable */
+    const struct activity *activity;       /* NULL without LOAD_ACTIVITY */
 };
 
 #define CLUSTER_EACH_PARTITION(topic, partition, cluster)                                                              \

@@ -24,6 +24,8 @@
 #define PATH_ZKADMIN "/zkadmin"
 #define PATH_LOCK "/zkadmin/lock"
 #define PATH_ROLL "/zkadmin/roll"
+#define PATH_ROLLS "/zkadmin/rolls"
+#define PATH_MAINTENANCE "/zkadmin/maintenance"
 #define PATH_RUN "/zkadmin/run"
 #define PATH_RUNS "/zkadmin/runs"
 #define PATH_OVERRIDES "/zkadmin/configs"

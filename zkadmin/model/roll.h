@@ -7,7 +7,8 @@ enum { LEADERLESS_UNKNOWN = INT32_MAX };
 
 /* The broker whose turn it is. It is recorded before its command starts. */
 struct restart {
-    broker_id broker;        /* NO_BROKER between two brokers */
+    broker_id broker; /* NO_BROKER between two brokers */
+    int64_t since_ms;
     int64_t registered_zxid; /* before the command: any other registration proves the restart */
     const char *host;        /* where the command runs */
     int32_t pid;             /* of the command; 0 until it has started */
@@ -22,6 +23,9 @@ struct roll {
     bool exists;
     int32_t version; /* of the znode: the fence */
     struct holder holder;
+    const char *started_by;     /* user@host */
+    const char *reason;         /* or NULL */
+    const char *awaited_window; /* "22:00-06:00 (UTC)" while it waits for that; else NULL */
     int64_t started_ms, updated_ms;
     bool whole_cluster;                        /* no brokers were named */
     bool cancelled;                            /* by `holder` */
@@ -29,6 +33,18 @@ struct roll {
     struct broker_list brokers, done;
     struct restart current;
 };
+
+enum roll_state { ROLL_RUNNING, ROLL_INTERRUPTED, ROLL_FAILED, ROLL_CANCELLED, ROLL_DONE };
+extern const char *const roll_state_names[ROLL_DONE + 1];
+
+struct rolls {
+    VEC_FIELDS(struct roll);
+};
+
+const char *roll_id(struct arena *arena, const struct roll *roll);
+/* `run` is the latest, which tells who holds the lock; or NULL. */
+bool roll_holds_lock(const struct roll *roll, const struct run *run);
+enum roll_state roll_state_of(const struct roll *roll, const struct run *run);
 
 /* How a roll went in this process. */
 struct roll_result {

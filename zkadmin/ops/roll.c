@@ -172,6 +172,7 @@ static enum turn restart(struct roller *r, const struct cluster *cluster, const 
     }
     struct roll roll = r->roll;
     roll.current = (struct restart){broker->id,
+                                    clock_wall_ms(),
                                     broker->registered_zxid,
                                     .host = r->job->me.host,
                                     .listeners = r->visit.listeners,

@@ -23,7 +23,8 @@ struct subtree {
 static const struct subtree changing[] = {
     {PATH_RUN, 0, false},           {PATH_LOCK, 0, false},   {PATH_OVERRIDES, ALL_LEVELS, false},
     {PATH_DELETIONS, 1, false},     {PATH_TOPICS, 1, false}, {PATH_TOPIC_CONFIGS, 1, false},
-    {PATH_BROKER_CONFIGS, 1, true}, {PATH_HOLDS, 1, false},
+    {PATH_BROKER_CONFIGS, 1, true}, {PATH_HOLDS, 1, false},  {PATH_MAINTENANCE, 0, false},
+    {PATH_ROLL, 0, false},
 };
 
 static const struct subtree steady[] = {

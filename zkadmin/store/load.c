@@ -5,6 +5,8 @@
 #include "model/paths.h"
 #include "model/topic_identity.h"
 #include "model/transit.h"
+#include "store/activity_load.h"
+#include "store/maintenance_store.h"
 #include "store/run_load.h"
 
 #include <errno.h>
@@ -379,6 +381,25 @@ static const struct names *chosen_topics(struct arena *arena, struct load load)
     return load.topics || !load.partitions ? load.topics : arena_copy(arena, &planned, 1, sizeof planned);
 }
 
+static bool load_maintenance(struct arena *arena, const struct source *source, struct cluster *cluster,
+                             struct error *err)
+{
+    struct error cause = {0};
+    if ((cluster->maintenance = maintenance_load(arena, source, &cause)))
+        return true;
+    if (cause.may_pass) {
+        *err = cause;
+        return false;
+    }
+    struct unreadable znode = {PATH_MAINTENANCE, arena_strdup(arena, cause.message),
+                               .denied = cause.kind == ERR_UNREACHABLE};
+    VEC_PUSH(arena, &cluster->unreadable, znode);
+    cluster_sort(cluster);
+    if (source->on_unreadable && !source->tolerant)
+        source->on_unreadable(source->context, &znode, 1);
+    return true;
+}
+
 bool cluster_load_more(struct arena *arena, const struct source *source, struct cluster *cluster, struct load load,
                        struct error *err)
 {
@@ -388,16 +409,24 @@ bool cluster_load_more(struct arena *arena, const struct source *source, struct 
     return (!(load.parts & (LOAD_CONFIGS | LOAD_CONFIGS_IF_ALLOWED)) ||
             load_configs(arena, &for_configs, cluster, chosen_topics(arena, load), err)) &&
            (!(load.parts & LOAD_STATES) || load_states(arena, source, cluster, load.partitions, err)) &&
-           (moving.count == 0 || load_states(arena, source, cluster, &moving, err));
+           (moving.count == 0 || load_states(arena, source, cluster, &moving, err)) &&
+           (!(load.parts & LOAD_MAINTENANCE) || load_maintenance(arena, source, cluster, err)) &&
+           (!(load.parts & LOAD_ACTIVITY) ||
+            (cluster->activity = activity_load(arena, source, cluster->activity, err)));
 }
 
 struct cluster *cluster_load(struct arena *arena, const struct source *source, struct load load, struct error *err)
 {
     if (load.run && !(*load.run = run_load_whole(arena, source, err)))
         return NULL;
+    const struct activity *activity = NULL; /* before and after, since a roll goes on meanwhile */
+    if (load.parts & LOAD_ACTIVITY && !(activity = activity_load(arena, source, NULL, err)))
+        return NULL;
     struct cluster *cluster =
         load_topics(arena, source, load.parts & LOAD_ALL_TOPICS ? NULL : chosen_topics(arena, load), err);
-    if (cluster)
-        cluster->facts = source->facts;
-    return cluster && cluster_load_more(arena, source, cluster, load, err) ? cluster : NULL;
+    if (!cluster)
+        return NULL;
+    cluster->facts = source->facts;
+    cluster->activity = activity;
+    return cluster_load_more(arena, source, cluster, load, err) ? cluster : NULL;
 }

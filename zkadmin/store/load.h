@@ -10,6 +10,8 @@ enum load_parts {
     LOAD_STATES = 4,             /* of `partitions`, or else of all that are loaded */
     LOAD_MOVING_STATES = 8,      /* of the partitions in flight */
     LOAD_ALL_TOPICS = 16,        /* the znodes of the topics that are not chosen too */
+    LOAD_MAINTENANCE = 32, /* the drained and demoted brokers. A record that cannot be used is listed as unreadable */
+    LOAD_ACTIVITY = 64,    /* a roll, and whether a run waits for its window */
 };
 
 /* The controller, the requests, the brokers and the chosen topics always come. Topics that do not exist are left out.

@@ -37,6 +37,9 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
     json_put_string(&out, "user", roll->holder.user);
     json_put_string(&out, "host", roll->holder.host);
     json_put_int(&out, "pid", roll->holder.pid);
+    json_put_string(&out, "started_by", roll->started_by);
+    json_put_string(&out, "reason", roll->reason);
+    json_put_string(&out, "awaited_window", roll->awaited_window);
     json_put_int(&out, "started_ms", roll->started_ms);
     json_put_int(&out, "updated_ms", roll->updated_ms);
     json_put_bool(&out, "whole_cluster", roll->whole_cluster);
@@ -48,6 +51,7 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
     if (roll->current.broker != NO_BROKER) {
         json_begin_object(&out, "current");
         json_put_int(&out, "broker", roll->current.broker);
+        json_put_int(&out, "since_ms", roll->current.since_ms);
         json_put_int(&out, "registered_zxid", roll->current.registered_zxid);
         json_put_string(&out, "host", roll->current.host);
         json_put_int(&out, "pid", roll->current.pid);
@@ -62,12 +66,14 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
     return text_string(&text);
 }
 
-static struct restart get_restart(struct arena *arena, struct json object)
+static struct restart get_restart(struct arena *arena, struct json object, int64_t updated_ms)
 {
     struct restart restart = {.broker = NO_BROKER};
     if (!json_is_set(object))
         return restart;
     restart.broker = json_as_int32(json_get(object, "broker"), 0);
+    struct json since = json_find(object, "since_ms");
+    restart.since_ms = json_is_set(since) ? json_as_int64(since, 0, LONGEST_MS) : updated_ms;
     restart.registered_zxid = json_as_int64(json_get(object, "registered_zxid"), INT64_MIN, INT64_MAX);
     restart.host = json_as_string(json_get(object, "host"));
     restart.pid = json_as_int32(json_get(object, "pid"), 0);
@@ -93,6 +99,11 @@ bool decode_roll(struct arena *arena, const struct znode *node, struct roll *rol
     roll->holder.user = json_as_string(json_get(root, "user"));
     roll->holder.host = json_as_string(json_get(root, "host"));
     roll->holder.pid = json_as_int32(json_find(root, "pid"), 0);
+    roll->started_by = json_as_string_or_null(json_find(root, "started_by"));
+    if (!roll->started_by)
+        roll->started_by = arena_printf(arena, "%s@%s", roll->holder.user, roll->holder.host);
+    roll->reason = json_as_string_or_null(json_find(root, "reason"));
+    roll->awaited_window = json_as_string_or_null(json_find(root, "awaited_window"));
     roll->started_ms = json_as_int64(json_get(root, "started_ms"), 0, LONGEST_MS);
     roll->updated_ms = json_as_int64(json_get(root, "updated_ms"), 0, LONGEST_MS);
     roll->whole_cluster = json_as_bool(json_get(root, "whole_cluster"));
@@ -101,7 +112,7 @@ bool decode_roll(struct arena *arena, const struct znode *node, struct roll *rol
     roll->command_digest = roll->command_salt ? json_as_string_or_null(json_get(root, "command_digest")) : NULL;
     roll->brokers = json_as_brokers(json_get(root, "brokers"));
     roll->done = json_as_brokers(json_get(root, "done"));
-    roll->current = get_restart(arena, json_find(root, "current"));
+    roll->current = get_restart(arena, json_find(root, "current"), roll->updated_ms);
     broker_id current = roll->current.broker;
     if (!brokers_are_legal_replicas(roll->brokers) || !brokers_contain_all(roll->brokers, roll->done) ||
         (current != NO_BROKER && (!brokers_contain(roll->brokers, current) || brokers_contain(roll->done, current))))
