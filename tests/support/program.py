@@ -21,6 +21,7 @@ from support import ROOT
 
 PROGRAM = ROOT / os.environ.get("ZKADMIN", "build/zkadmin")
 TIMEOUT = 120
+WIDE = 4000  # columns of a terminal on which no message is wrapped
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGILL}
 
@@ -62,7 +63,7 @@ class Process:
         command = ["env", "--default-signal", *command]  # a shell's background job, as pytest may be, ignores Ctrl-C
         if terminal:
             self._keyboard, screen = pty.openpty()
-            fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 120, 0, 0))
+            fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, WIDE if terminal is True else terminal, 0, 0))
             streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
             self._process = subprocess.Popen(["setsid", "--ctty", *command], env=env, cwd=cwd, **streams)
             os.close(screen)
@@ -151,7 +152,7 @@ class Runner:
         return self.start(*args, **options).wait(timeout)
 
     def start(self, *args, stdin="", env=None, terminal=False, program=PROGRAM):
-        """`env` adds variables, and a value of None removes one."""
+        """`env` adds variables, and a value of None removes one. `terminal` is True, or its width."""
         env = {name: str(value) for name, value in (self.env | (env or {})).items() if value is not None}
         command = [str(word) for word in (program, *args)]
         self._processes.append(Process(command, env=env, cwd=self.directory, stdin=stdin, terminal=terminal))

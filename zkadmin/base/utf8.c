@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <unistr.h>
+#include <uniwidth.h>
 
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *character)
 {
@@ -19,6 +20,14 @@ size_t utf8_valid_length(const char *bytes, size_t length)
     }
     const uint8_t *broken = length ? u8_check((const uint8_t *)bytes + ascii, length - ascii) : NULL;
     return broken ? (size_t)(broken - (const uint8_t *)bytes) : length;
+}
+
+size_t utf8_width(const char *bytes, size_t length)
+{
+    size_t ascii = 0;
+    while (ascii < length && (unsigned char)bytes[ascii] < 0x80)
+        ascii++;
+    return ascii == length ? length : ascii + (size_t)u8_width((const uint8_t *)bytes + ascii, length - ascii, "UTF-8");
 }
 
 bool utf8_is_valid(const char *bytes, size_t length)

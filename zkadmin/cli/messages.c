@@ -1,9 +1,12 @@
 /* Talking to the operator on a terminal, or into a log: messages and questions. */
 #include "cli/context.h"
 
+#include "base/wrap.h"
 #include "report/fields.h"
 #include "report/runs/runs.h"
+#include "report/screen.h"
 
+#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -25,8 +28,10 @@ static void print_line(const char *colour, const char *label, const char *text)
 {
     struct arena *scratch = arena_new();
     bool coloured = colour && stream_has_colour(stderr);
+    const char *line = arena_printf(scratch, "%s%s", label, text_printable(scratch, text));
     fflush(stdout); /* keeps the order where both go to one log */
-    fprintf(stderr, "%s%s%s%s\n", coloured ? colour : "", label, coloured ? NORMAL : "", text_printable(scratch, text));
+    fprintf(stderr, "%s%s%s%s\n", coloured ? colour : "", label, coloured ? NORMAL : "",
+            wrap_line(scratch, line, screen_columns(stderr)) + strlen(label));
     arena_free(scratch);
 }
 
@@ -66,7 +71,9 @@ static bool confirm(void *context, const char *question, struct error *err)
         return error_hint(err, "add --yes to go ahead, or --dry-run to see the writes");
     }
     fflush(stdout);
-    fprintf(stderr, "%s [y/N] ", text_printable(ctx->arena, question));
+    size_t columns = screen_columns(stderr), for_answer = strlen(" yes");
+    const char *prompt = arena_printf(ctx->arena, "%s [y/N]", text_printable(ctx->arena, question));
+    fprintf(stderr, "%s ", wrap_line(ctx->arena, prompt, columns > for_answer ? columns - for_answer : 0));
     return answer_is_yes() || error_set(err, ERR_REFUSED, "not confirmed, so nothing was written");
 }
 
@@ -84,7 +91,7 @@ struct dialog context_dialog(struct context *ctx)
                            .confirm = options->yes ? NULL : confirm,
                            .progress = ticker_observer(&ctx->ticker),
                            .end_progress = end_progress,
-                           .preview = options->json ? stderr : stdout,
+                           .preview = screen(options->json ? stderr : stdout),
                            .terse = options->quiet,
                            .errors_stand_alone = options->json};
 }
@@ -95,11 +102,11 @@ int print_run_outcome(struct context *ctx, const struct run_outcome *outcome, en
     if (outcome->dry_run && options->json)
         report_dry_run_json(stdout, ctx->arena, &outcome->report, outcome->dry_run);
     else if (outcome->dry_run)
-        report_dry_run(stdout, ctx->arena, outcome->dry_run);
+        report_dry_run(screen(stdout), ctx->arena, outcome->dry_run);
     else if (outcome->result && options->json)
         report_run_json(stdout, ctx->arena, &outcome->report, outcome->result);
     else if (!options->quiet)
         VEC_EACH (line, &outcome->lines)
-            report_line(stdout, ctx->arena, *line);
+            report_line(screen(stdout), ctx->arena, *line);
     return (int)code;
 }

@@ -1,6 +1,17 @@
 #include "report/table.h"
 
+#include "base/utf8.h"
+#include "base/wrap.h"
+#include "report/screen.h"
+
 #include <string.h>
+
+enum {
+    GAP = 2,
+    NARROWEST_BAR = 4,   /* fewer signs show nothing */
+    NARROWEST_NAME = 12, /* below this nearly every name would need a line of its own */
+    NARROWEST_LAST = 20, /* about three words to a line */
+};
 
 void table_cell(struct table *table, const char *format, ...)
 {
@@ -16,43 +27,114 @@ void table_cells(struct table *table, const char *const *cells, size_t count)
         VEC_PUSH(table->arena, &table->cells, cells[i] ? text_printable(table->arena, cells[i]) : "");
 }
 
-static int width_of(const char *cell)
+static size_t width_of(const char *cell)
 {
-    int width = 0;
-    for (; *cell; cell++)
-        width += (*cell & 0xc0) != 0x80; /* not the continuation of a character */
-    return width;
+    return utf8_width(cell, strlen(cell));
 }
 
-/* Blanks are owed until some text follows them, so that no line ends in one. */
-static void print_row(FILE *stream, const char *layout, const int *widths, const char *const *cells)
+struct columns {
+    const char *layout;
+    size_t count;
+    size_t *widths, *full_widths; /* as they are printed, and of the widest cells */
+    size_t last;                  /* of those that take room */
+    size_t screen;                /* the terminal's width, or 0 */
+};
+
+static size_t total_width(const struct columns *columns)
 {
-    int owed = 0;
-    for (size_t column = 0; layout[column]; column++) {
-        if (widths[column] == 0)
+    size_t total = 0;
+    for (size_t i = 0; i < columns->count; i++)
+        total += columns->widths[i] ? columns->widths[i] + GAP : 0;
+    return total ? total - GAP : 0;
+}
+
+static size_t widest_cell(const struct table *table, size_t column, size_t limit)
+{
+    size_t widest = 0, step = strlen(table->layout);
+    for (size_t i = column; i < table->cells.count; i += step) {
+        size_t width = width_of(table->cells.items[i]);
+        widest = width > widest && width <= limit ? width : widest;
+    }
+    return widest;
+}
+
+/* Takes from the widest column of that kind until the table fits, or none is wider than `narrowest`. */
+static void narrow(struct columns *columns, char kind, size_t first, size_t end, size_t narrowest, size_t room)
+{
+    while (total_width(columns) > room) {
+        size_t *widest = NULL;
+        for (size_t i = first; i < end; i++)
+            if (columns->layout[i] == kind && columns->widths[i] > (widest ? *widest : narrowest))
+                widest = &columns->widths[i];
+        if (!widest)
+            return;
+        --*widest;
+    }
+}
+
+/* One long name must not push every row over the edge: its column is only as wide as the cells that fit. */
+static struct columns measure_columns(const struct table *table, size_t screen)
+{
+    struct columns columns = {table->layout, strlen(table->layout), .screen = screen};
+    columns.widths = ARENA_NEW(table->arena, size_t, columns.count);
+    columns.full_widths = ARENA_NEW(table->arena, size_t, columns.count);
+    for (size_t i = 0; i < columns.count; i++) {
+        columns.widths[i] = columns.full_widths[i] = widest_cell(table, i, SIZE_MAX);
+        columns.last = columns.widths[i] ? i : columns.last;
+    }
+    size_t room = screen ? screen : USUAL_COLUMNS;
+    if (total_width(&columns) <= room)
+        return columns;
+    narrow(&columns, 'b', 0, columns.count, NARROWEST_BAR, room);
+    narrow(&columns, 'l', columns.last, columns.last + 1, NARROWEST_LAST, room);
+    bool drops_bars = total_width(&columns) > room;
+    for (size_t i = 0; drops_bars && i < columns.count; i++)
+        columns.widths[i] = columns.layout[i] == 'b' ? 0 : columns.widths[i];
+    narrow(&columns, 'l', 0, columns.last, NARROWEST_NAME, room);
+    for (size_t i = 0; i < columns.last; i++) {
+        if (columns.layout[i] != 'l')
             continue;
-        int padding = widths[column] - width_of(cells[column]);
-        int leading = layout[column] == 'r' ? padding : 0;
-        owed += leading;
-        if (*cells[column]) {
-            fprintf(stream, "%*s%s", owed, "", cells[column]);
-            owed = 0;
+        size_t needed = widest_cell(table, i, columns.widths[i]);
+        columns.widths[i] = needed ? needed : columns.widths[i];
+    }
+    return columns;
+}
+
+/* Blanks are only written before some text, so that no line ends in one. */
+static void print_row(FILE *stream, struct arena *arena, const struct columns *columns, const char *const *cells)
+{
+    size_t cursor = 0, left_edge = 0;
+    for (size_t i = 0; i < columns->count; i++) {
+        size_t room = columns->widths[i], full = columns->full_widths[i];
+        const char *cell = cells[i];
+        if (columns->layout[i] == 'b' && room < full)
+            cell = arena_strndup(arena, cell, (strlen(cell) * room + full - 1) / full);
+        size_t width = width_of(cell);
+        size_t start = columns->layout[i] == 'r' ? left_edge + room - width : left_edge;
+        left_edge += room ? room + GAP : 0;
+        if (width == 0)
+            continue;
+        bool is_taken = cursor > 0 && cursor + GAP > start;
+        bool is_cramped = columns->screen && start + width > columns->screen;
+        if (columns->screen && cursor > 0 && (is_taken || (is_cramped && start + NARROWEST_LAST > columns->screen))) {
+            fputc('\n', stream);
+            cursor = 0;
+            start = is_cramped && start + NARROWEST_LAST > columns->screen ? GAP : start;
+        } else if (is_taken) {
+            start = cursor + GAP;
         }
-        owed += padding - leading + 2;
+        fprintf(stream, "%*s%s", (int)(start - cursor), "",
+                is_cramped ? wrap_indented(arena, cell, start, columns->screen) : cell);
+        cursor = start + width;
     }
     fputc('\n', stream);
 }
 
 void table_print(FILE *stream, const struct table *table)
 {
-    size_t columns = strlen(table->layout);
-    int *widths = ARENA_NEW(table->arena, int, columns);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        int width = width_of(table->cells.items[i]);
-        widths[i % columns] = width > widths[i % columns] ? width : widths[i % columns];
-    }
-    for (size_t row = 0; (row + 1) * columns <= table->cells.count; row++) {
-        print_row(stream, table->layout, widths, &table->cells.items[row * columns]);
+    struct columns columns = measure_columns(table, screen_columns(stream));
+    for (size_t row = 0; (row + 1) * columns.count <= table->cells.count; row++) {
+        print_row(screen_verbatim(stream), table->arena, &columns, &table->cells.items[row * columns.count]);
         if (row < table->asides.count)
             fputs(table->asides.items[row], stream);
     }

@@ -1,4 +1,6 @@
-/* Aligned columns for people. Cells are made printable, and a column whose cells are all empty takes no room. */
+/* Aligned columns for people. Cells are made printable, and a column whose cells are all empty takes no room.
+ * Nothing is cut. Where a terminal is too narrow, text in the last column is wrapped, and a row goes on below a name
+ * that is too long for its column. In a pipe a row stays one line. */
 #pragma once
 #include "base/text.h"
 
@@ -8,7 +10,8 @@ enum { MOST_LISTED = 20 }; /* rows of a list that can be long; JSON has them all
 
 struct table {
     struct arena *arena;
-    const char *layout;  /* a letter for each column: 'l' aligns it left, 'r' right */
+    const char
+        *layout; /* a letter for each column: 'l' aligns it left, 'r' right; a 'b' is a bar, which gives way first */
     struct names cells;  /* row by row, the heading included */
     struct names asides; /* printable lines below each row, "" for none; or empty */
 };

@@ -3,6 +3,7 @@
 #include "cli/zookeeper_files.h"
 #include "ops/task/topics.h"
 #include "report/cluster/changes.h"
+#include "report/screen.h"
 #include "store/changes.h"
 
 static bool concerns_any(const struct change *change, const struct names *topics)
@@ -58,7 +59,10 @@ int cmd_changes(struct context *ctx)
                                     .snapshot_command = suggest_on_data_dir(ctx, "snapshot"),
                                     .warnings = &dir->warnings,
                                     .gap = whole ? NULL : &gap};
-    (options->json ? report_changes_json : report_changes)(stdout, ctx->arena, &report);
+    if (options->json)
+        report_changes_json(stdout, ctx->arena, &report);
+    else
+        report_changes(screen(stdout), ctx->arena, &report);
     if (whole)
         return 0;
     ctx->err = gap;

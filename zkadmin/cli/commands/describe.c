@@ -4,6 +4,7 @@
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
 #include "report/cluster/overview.h"
+#include "report/screen.h"
 
 static bool is_unhealthy(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
 {
@@ -59,6 +60,6 @@ int cmd_describe(struct context *ctx)
     if (options->json)
         report_overview_json(stdout, &overview, style);
     else
-        report_overview(stdout, ctx->arena, &overview, style);
+        report_overview(screen(stdout), ctx->arena, &overview, style);
     return ERR_NONE;
 }

@@ -4,6 +4,7 @@
 #include "ops/diff.h"
 #include "ops/task/sizes.h"
 #include "ops/ticket.h"
+#include "report/screen.h"
 
 static bool open_before(struct context *ctx)
 {
@@ -58,7 +59,7 @@ int cmd_diff(struct context *ctx)
     } else if (ctx->options.json) {
         report_diff_json(stdout, report);
     } else {
-        report_diff(stdout, ctx->arena, report);
+        report_diff(screen(stdout), ctx->arena, report);
     }
     return comparison_fits_capacity(&ctx->task, &comparison) ? ERR_NONE : context_failure(ctx);
 }

@@ -7,6 +7,7 @@
 #include "report/plans/plan_cost.h"
 #include "report/plans/summary.h"
 #include "report/runs/results.h"
+#include "report/screen.h"
 
 static bool write_plan(struct context *ctx, const struct plan *plan, const char *path)
 {
@@ -30,9 +31,9 @@ int cmd_plan(struct context *ctx)
     if (ctx->options.json && !text_equal(path, "-")) {
         report_planning_json(stdout, ctx->arena, planning);
     } else if (ctx->options.quiet) {
-        report_unsized(stderr, ctx->arena, &planning->plan_cost);
+        report_unsized(screen(stderr), ctx->arena, &planning->plan_cost);
     } else {
-        report_plan_summary(stderr, ctx->arena, planning, false);
+        report_plan_summary(screen(stderr), ctx->arena, planning, false);
     }
     const char *shortfall = planning_shortfall(ctx->arena, planning);
     if (shortfall) {

@@ -5,6 +5,7 @@
 #include "ops/end_hold.h"
 #include "ops/restore.h"
 #include "report/runs/restore.h"
+#include "report/screen.h"
 
 static bool check_sources(struct context *ctx)
 {
@@ -56,7 +57,7 @@ static int restore(struct context *ctx)
     struct restore_report report;
     enum error_kind outcome = restore_cluster(&ctx->task, &order, &report);
     if (report.restoration)
-        report_needed_inventories(ctx->arena, stderr, &report);
+        report_needed_inventories(ctx->arena, screen(stderr), &report);
     if (report.restoration && options->json)
         report_restore_json(ctx->arena, stdout, &report);
     return (int)outcome;

@@ -4,6 +4,7 @@
 #include "ops/restart_brokers.h"
 #include "report/fields.h"
 #include "report/restarts/roll.h"
+#include "report/screen.h"
 
 int cmd_roll(struct context *ctx)
 {
@@ -21,10 +22,10 @@ int cmd_roll(struct context *ctx)
         return context_failure(ctx);
     }
     VEC_EACH (line, &outcome.dry_run)
-        report_line(stdout, ctx->arena, *line);
+        report_line(screen(stdout), ctx->arena, *line);
     struct broker_list restarted = outcome.result.restarted;
     if (!options->quiet && restarted.count > 0)
-        printf("restarted broker%s %s%s\n", text_plural(restarted.count), brokers_text(ctx->arena, restarted),
-               complete ? "; the roll is complete" : "");
+        fprintf(screen(stdout), "restarted broker%s %s%s\n", text_plural(restarted.count),
+                brokers_text(ctx->arena, restarted), complete ? "; the roll is complete" : "");
     return context_failure(ctx);
 }

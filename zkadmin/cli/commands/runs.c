@@ -2,6 +2,7 @@
 
 #include "ops/run/history.h"
 #include "report/runs/history.h"
+#include "report/screen.h"
 #include "store/run_load.h"
 
 static bool show_one(struct context *ctx, const struct run *latest)
@@ -17,7 +18,7 @@ static bool show_one(struct context *ctx, const struct run *latest)
     if (ctx->options.json)
         report_one_run_json(stdout, ctx->arena, head, body, latest);
     else if (!ctx->options.quiet || (run_is_open(latest) && text_equal(head->id, latest->head.id)))
-        report_one_run(stdout, ctx->arena, head, body, latest);
+        report_one_run(screen(stdout), ctx->arena, head, body, latest);
     return true;
 }
 
@@ -29,7 +30,7 @@ static bool show_all(struct context *ctx, const struct run *latest)
     if (ctx->options.json)
         report_runs_json(stdout, ctx->arena, history.items, history.count, latest);
     else if (!ctx->options.quiet || run_is_open(latest))
-        report_runs(stdout, ctx->arena, history.items, history.count, latest);
+        report_runs(screen(stdout), ctx->arena, history.items, history.count, latest);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/options/agreement.h"
 #include "ops/safe_to_stop.h"
+#include "report/screen.h"
 
 int cmd_safe_to_stop(struct context *ctx)
 {
@@ -13,6 +14,6 @@ int cmd_safe_to_stop(struct context *ctx)
     if (ctx->options.json)
         report_stop_json(stdout, ctx->arena, &report);
     else if (!ctx->options.quiet || stop_report_answer(&report) != STOP_SAFE)
-        report_stop(stdout, ctx->arena, &report);
+        report_stop(screen(stdout), ctx->arena, &report);
     return (int)conclude_safe_to_stop(&ctx->task, &report);
 }

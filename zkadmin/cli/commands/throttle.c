@@ -4,6 +4,7 @@
 #include "model/throttles.h"
 #include "ops/throttle.h"
 #include "report/runs/throttles.h"
+#include "report/screen.h"
 #include "store/run_load.h"
 
 static int show(struct context *ctx)
@@ -17,7 +18,7 @@ static int show(struct context *ctx)
     if (ctx->options.json)
         report_throttles_json(stdout, cluster, run);
     else if (!ctx->options.quiet)
-        report_throttles(stdout, ctx->arena, cluster, run);
+        report_throttles(screen(stdout), ctx->arena, cluster, run);
     return ERR_NONE;
 }
 

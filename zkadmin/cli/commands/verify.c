@@ -2,6 +2,7 @@
 
 #include "ops/verify.h"
 #include "report/runs/progress.h"
+#include "report/screen.h"
 
 int cmd_verify(struct context *ctx)
 {
@@ -20,8 +21,8 @@ int cmd_verify(struct context *ctx)
     if (options->json) {
         report_progress_json(stdout, ctx->arena, &result.progress, result.cluster, result.bytes);
     } else {
-        report_progress(stdout, ctx->arena, &result.progress, result.cluster);
-        report_copied(stdout, ctx->arena, result.bytes, result.rate, result.left_ms);
+        report_progress(screen(stdout), ctx->arena, &result.progress, result.cluster);
+        report_copied(screen(stdout), ctx->arena, result.bytes, result.rate, result.left_ms);
     }
     if (result.trouble)
         context_say(ctx, "%s", result.trouble);

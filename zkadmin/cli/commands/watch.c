@@ -2,6 +2,7 @@
 
 #include "ops/watch.h"
 #include "report/runs/progress.h"
+#include "report/screen.h"
 
 int cmd_watch(struct context *ctx)
 {
@@ -17,8 +18,8 @@ int cmd_watch(struct context *ctx)
     if (ctx->options.json) {
         report_progress_json(stdout, ctx->arena, &followed.progress, followed.cluster, followed.bytes);
     } else if (followed.progress.plan->count > 0 && !(ctx->options.quiet && verdict == ERR_NONE)) {
-        report_progress(stdout, ctx->arena, &followed.progress, followed.cluster);
-        report_copied(stdout, ctx->arena, followed.bytes, 0, -1);
+        report_progress(screen(stdout), ctx->arena, &followed.progress, followed.cluster);
+        report_copied(screen(stdout), ctx->arena, followed.bytes, 0, -1);
     } else if (!ctx->options.quiet && verdict == ERR_NONE) {
         puts(followed.untold.count > 0 ? "nothing is moving between brokers" : "nothing is moving");
     }

@@ -1,6 +1,7 @@
 #include "report/cluster/changes.h"
 
 #include "report/fields.h"
+#include "report/screen.h"
 #include "report/table.h"
 
 enum {
@@ -151,12 +152,12 @@ static void print_way_back(FILE *stream, struct arena *arena, const struct chang
         if (change->has_before && (!chosen || change_is_deletion(change) || !change_is_deletion(chosen)))
             chosen = change;
     }
-    if (chosen)
-        fprintf(stream,
-                "\nTo save the cluster as it was before the last %s (for another line, use its --at):\n  %s\n"
-                "Then `zkadmin diff before.json` compares it with the live cluster.\n",
-                change_is_deletion(chosen) ? "deletion" : "change",
-                text_printable(arena, command_for(arena, report, chosen)));
+    if (!chosen)
+        return;
+    fprintf(stream, "\nTo save the cluster as it was before the last %s (for another line, use its --at):\n",
+            change_is_deletion(chosen) ? "deletion" : "change");
+    fprintf(screen_verbatim(stream), "  %s\n", text_printable(arena, command_for(arena, report, chosen)));
+    fputs("Then `zkadmin diff before.json` compares it with the live cluster.\n", stream);
 }
 
 void report_changes(FILE *stream, struct arena *arena, const struct changes_report *report)

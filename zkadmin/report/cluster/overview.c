@@ -6,7 +6,7 @@
 #include "report/plans/plan_cost.h"
 #include "report/table.h"
 
-enum { BAR_WIDTH = 20, NARROW_BAR_WIDTH = 12, NARROWEST_BAR_WIDTH = 6 };
+enum { BAR_WIDTH = 14, NARROW_BAR_WIDTH = 12, NARROWEST_BAR_WIDTH = 6 };
 
 static struct usage largest_usage(const struct overview *overview)
 {
@@ -53,7 +53,7 @@ static void report_brokers(FILE *stream, struct arena *arena, const struct overv
         disk |= fill_at(overview, style, i).capacity > 0;
     int width = rates ? NARROWEST_BAR_WIDTH : bytes ? NARROW_BAR_WIDTH : BAR_WIDTH;
     struct usage most = largest_usage(overview);
-    struct table table = {.arena = arena, .layout = "rlrlrlrlrrl"};
+    struct table table = {.arena = arena, .layout = "rlrbrbrbrrl"};
     TABLE_CELLS(&table, "broker", rack_heading(usage), "replicas", NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL,
                 disk ? "disk" : NULL, rates ? "bytes in" : NULL, NULL);
     for (size_t i = 0; i < usage->brokers.count; i++) {
@@ -76,7 +76,7 @@ static void report_brokers(FILE *stream, struct arena *arena, const struct overv
 /* It is left out if it would only repeat the table of brokers. */
 static void report_disks(FILE *stream, struct arena *arena, const struct overview *overview, broker_id only)
 {
-    struct table table = {.arena = arena, .layout = "rlrrlrl"};
+    struct table table = {.arena = arena, .layout = "rlrrbrl"};
     bool tells_more = false, has_fill = false;
     TABLE_CELLS(&table, "broker", "log directory", "replicas", "bytes", NULL, NULL, NULL);
     VEC_EACH (row, &overview->usage.brokers) {

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "format/json/write.h"
 #include "report/fields.h"
+#include "report/screen.h"
 
 enum { MOST_NAMED = 10 };
 
@@ -194,7 +195,7 @@ void report_needed_inventories(struct arena *arena, FILE *stream, const struct r
         return;
     fputs("With the broker stopped, run:\n", stream);
     VEC_EACH (command, &commands)
-        fprintf(stream, "  %s\n", text_printable(arena, *command));
+        fprintf(screen_verbatim(stream), "  %s\n", text_printable(arena, *command));
 }
 
 static void put_hold(struct json_writer *out, const char *topic, const char *reason, const struct config_edits *keys)

@@ -3,11 +3,12 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/wrap.h"
+#include "report/screen.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
 
-enum { BAR_WIDTH = 20, USUAL_COLUMNS = 80, LINE_EVERY_MS = 5 * 1000, SIGN_OF_LIFE_MS = 5 * 60 * 1000 };
+enum { BAR_WIDTH = 20, LINE_EVERY_MS = 5 * 1000, SIGN_OF_LIFE_MS = 5 * 60 * 1000 };
 
 #define ERASE_LINE "\r\033[K"
 
@@ -15,9 +16,10 @@ static void print_line(struct ticker *ticker, const char *text)
 {
     text = text_printable(ticker->scratch, text);
     if (ticker->redraws)
-        fprintf(ticker->stream, ERASE_LINE "%s\n%s", text, ticker->bar);
+        fprintf(ticker->stream, ERASE_LINE "%s\n%s", wrap_line(ticker->scratch, text, screen_columns(ticker->stream)),
+                ticker->bar);
     else
-        fprintf(ticker->stream, "%s %s\n", clock_text(ticker->scratch, clock_wall_ms()), text);
+        fprintf(screen(ticker->stream), "%s %s\n", clock_text(ticker->scratch, clock_wall_ms()), text);
 }
 
 static void on_event(void *context, const char *text)
@@ -87,10 +89,9 @@ const char *progress_line(struct arena *arena, const struct status *status, size
 static void draw_bar(struct ticker *ticker, const struct status *status)
 {
     /* A line that wraps could not be erased. */
-    struct winsize size = {0};
-    size_t columns =
-        ioctl(fileno(ticker->stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : USUAL_COLUMNS;
-    snprintf(ticker->bar, sizeof ticker->bar, "%s", progress_line(ticker->scratch, status, columns - 1));
+    size_t columns = screen_columns(ticker->stream);
+    snprintf(ticker->bar, sizeof ticker->bar, "%s",
+             progress_line(ticker->scratch, status, (columns ? columns : USUAL_COLUMNS) - 1));
     fprintf(ticker->stream, ERASE_LINE "%s", ticker->bar);
 }
 
