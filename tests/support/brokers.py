@@ -21,6 +21,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+from kazoo.exceptions import NoAuthError
+
 from rig import LOOPBACK
 from support.cluster import NEW, state_path
 from support.kafka_wire import Reader, Writer, number
@@ -95,6 +97,15 @@ class Remembered:
     replicas: list
     state: dict
     version: int  # of the state's znode
+
+
+@dataclass
+class Heard:
+    epoch: int | None  # of the controller that says no more
+    controller: int
+    live: list
+    topics: dict
+    states: dict
 
 
 class ScriptedBrokers(contextlib.ExitStack):
@@ -176,7 +187,9 @@ class ScriptedBroker:
         self.lists_no_key = False
         self.loads_groups = False  # as a coordinator does for a while after it has taken over
         self.requests = []  # the key of each
+        self.metadata_asked = []  # the topics that each Metadata request named; None for all
         self.connections = 0
+        self._heard = None
         self._brokers, self._cluster, self._registered_id = brokers, brokers.cluster, broker
         self._closing = threading.Event()
         self._open, self._threads, self._faults = set(), [], []
@@ -207,6 +220,18 @@ class ScriptedBroker:
     def forget_connections(self):
         """As a firewall does: the open ones get no more answers, and are not told."""
         self._forgotten |= self._open
+
+    def stop_hearing(self, *, for_good=False):
+        """Its metadata stays as it is now, until another controller is elected."""
+        topics, assignment = {}, self._brokers.assignment()
+        for partition, replicas in assignment.items():
+            topics.setdefault(partition[0], {})[partition] = replicas
+        live = [broker for broker in self._brokers if broker._registered_id in self._cluster.brokers]
+        epoch = None if for_good else self._cluster.controller_epoch()
+        self._heard = Heard(epoch, self._controller(), live, topics, {p: self._state(p) for p in assignment})
+
+    def hear_again(self):
+        self._heard = None
 
     def finish_disk_move(self, partition):
         self.placed[partition] = self.futures.pop(partition)[0]
@@ -363,8 +388,20 @@ class ScriptedBroker:
         offered = RELEASES[self.release].items()
         return number(0, 2) + PLAIN.array(number(key, 2) + number(0, 2) + number(newest, 2) for key, newest in offered)
 
+    def _controller(self):
+        try:
+            return int(self._cluster.get_json("/controller")["brokerid"])
+        except (NoAuthError, ValueError, KeyError, TypeError):
+            return -1
+
     def _metadata(self, request, version):
-        asked = request.array(request.string)
+        def named_topic():
+            assert version < 10 or (request.int(8), request.int(8)) == (0, 0)
+            name = request.string()
+            request.tags()
+            return name
+
+        asked = request.array(named_topic)
         assert not (request.int(1) if version >= 4 else asked), "this would create topics"
         if version == 10:
             assert (request.int(1), request.int(1)) == (0, 0)
@@ -374,9 +411,14 @@ class ScriptedBroker:
             topics.setdefault(partition[0], {})[partition] = replicas
         live = [broker for broker in self._brokers if broker._registered_id in self._cluster.brokers]
         peers = {broker._registered_id: broker for broker in live}
+        self.metadata_asked.append(asked)
+        controller = self._controller() if asked != [] else -1
+        heard = self._heard if self._heard and self._heard.epoch in (None, self._cluster.controller_epoch()) else None
+        if heard:
+            topics, live, controller = heard.topics, heard.live, heard.controller
 
         def describe(partition, replicas):
-            state = self._state(partition)
+            state = heard.states[partition] if heard else self._state(partition)
             offline = [r for r in replicas if r not in peers or peers[r]._is_offline(partition)]
             lists = [replicas, state["isr"], *([offline] if version >= 5 else [])]
             leader = number(state["leader"]) + number(state.get("leader_epoch", 0)) * (version >= 7)
@@ -394,7 +436,7 @@ class ScriptedBroker:
                 number(b.id) + out.string(LOOPBACK) + number(b.port) + out.string(None) + out.tags for b in live
             )
             + (out.string(self.cluster_id) if version >= 2 else b"")
-            + number(-1)
+            + number(controller)
             + out.array(map(describe_topic, filter(self._may_see, topics) if asked is None else asked))
             + rights
             + out.tags

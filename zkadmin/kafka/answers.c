@@ -93,6 +93,8 @@ static void read_topic_metadata(struct wire_reader *reader, broker_id holder, st
     wire_skip(reader, 1); /* is internal */
     if (error == KAFKA_TOPIC_DENIED)
         VEC_PUSH(reader->arena, &out->denied_topics, topic);
+    if (error == KAFKA_UNKNOWN_TOPIC)
+        VEC_PUSH(reader->arena, &out->unknown_topics, topic);
     for (size_t left = wire_count(reader); wire_next(reader, &left);) {
         wire_skip(reader, 2); /* an error, such as no leader; the lists hold anyway */
         struct served_partition partition = {.id = wire_index(reader)};

@@ -21,7 +21,7 @@ struct metadata {
     const char *cluster_id; /* NULL before Kafka 0.10.1 */
     struct endpoints brokers;
     broker_id controller;
-    struct names denied_topics;
+    struct names denied_topics, unknown_topics;
     struct plan held; /* by the broker that the caller named */
     struct offline_view offline;
     struct served_topics served; /* not sorted */

@@ -115,6 +115,7 @@ static struct broker_view copy_broker(struct arena *arena, struct broker_view br
     OWN_ITEMS(arena, &broker.served);
     VEC_EACH (served, &broker.served)
         own_served_topic(arena, served);
+    broker.unknown_topics = *copy_names(arena, &broker.unknown_topics);
     broker.served_brokers = brokers_copy(arena, broker.served_brokers);
     OWN_ITEMS(arena, &broker.histories);
     VEC_EACH (history, &broker.histories)

@@ -24,7 +24,7 @@ struct question {
     bool probe;
     /* In any order. NULL asks for all; an empty list gives only the directories. */
     const struct plan *partitions;
-    /* For configs and offline replicas. NULL means the topics of `partitions`. With neither, each broker tells the
+    /* For configs and metadata. NULL means the topics of `partitions`. With neither, each broker tells the
      * configs of the topics that it holds, and offline replicas are those of all topics. */
     const struct names *topics;
     int64_t since_ms, ahead_ms; /* for VIEW_HISTORY: when its period began, and what is the future; since 1970 */

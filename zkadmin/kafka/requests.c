@@ -42,15 +42,21 @@ struct wire_writer request_metadata(struct arena *arena, int newest, const struc
     return request;
 }
 
-struct wire_writer request_full_metadata(struct arena *arena, int newest)
+struct wire_writer request_full_metadata(struct arena *arena, int newest, const struct names *topics)
 {
     if (newest < METADATA_WITH_EPOCHS)
-        return request_metadata(arena, newest, NULL);
+        return request_metadata(arena, newest, topics);
     bool with_ids = newest >= METADATA_WITH_TOPIC_IDS;
     struct wire_writer request =
         begin(arena, API_METADATA, newest, with_ids ? METADATA_WITH_TOPIC_IDS : METADATA_WITH_EPOCHS);
     request.flexible = with_ids;
-    wire_put_count(&request, -1);
+    wire_put_count(&request, topics ? (int64_t)topics->count : -1);
+    for (size_t i = 0; topics && i < topics->count; i++) {
+        for (int half = 0; with_ids && half < 2; half++)
+            wire_put(&request, 0, 8); /* no topic id */
+        wire_put_string(&request, topics->items[i]);
+        wire_put_tags(&request);
+    }
     wire_put(&request, false, with_ids ? 3 : 1); /* create no topic; tell no rights on the cluster, nor on topics */
     wire_put_tags(&request);
     return request;

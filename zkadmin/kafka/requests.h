@@ -21,8 +21,8 @@ struct wire_writer request_sasl_handshake(struct arena *arena, int newest, const
 struct wire_writer request_sasl_authenticate(struct arena *arena, int newest, const char *token, size_t length);
 /* NULL asks for all topics. It never creates one. */
 struct wire_writer request_metadata(struct arena *arena, int newest, const struct names *topics);
-/* Of all topics, with leader epochs and topic ids if the broker has them. */
-struct wire_writer request_full_metadata(struct arena *arena, int newest);
+/* The same, with leader epochs and topic ids if the broker has them. */
+struct wire_writer request_full_metadata(struct arena *arena, int newest, const struct names *topics);
 struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct plan *partitions);
 struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, enum offset_wanted wanted,
                                    enum offset_asker asker);

@@ -165,11 +165,12 @@ static bool ask_epochs_or_ages(struct link *link, enum view_part part, struct br
     return true;
 }
 
-static bool ask_served_topics(struct link *link, struct broker_view *broker)
+static bool ask_served_topics(struct link *link, const struct names *topics, struct broker_view *broker)
 {
     struct wire_reader reader;
     struct metadata metadata;
-    if (!exchange(link, request_full_metadata(link->channel.arena, link->versions.newest[API_METADATA]), &reader))
+    if (!exchange(link, request_full_metadata(link->channel.arena, link->versions.newest[API_METADATA], topics),
+                  &reader))
         return false;
     if (!decode_metadata(&reader, broker->id, &metadata))
         return exchange_invalid(link, &reader);
@@ -178,6 +179,7 @@ static bool ask_served_topics(struct link *link, struct broker_view *broker)
         VEC_PUSH(link->channel.arena, &alive, peer->id);
     broker->served_brokers = brokers_sorted_unique(link->channel.arena, (struct broker_list){alive.items, alive.count});
     broker->served_controller = metadata.controller;
+    broker->unknown_topics = metadata.unknown_topics;
     broker->served = metadata.served;
     VEC_SORT(&broker->served, compare_by_name);
     VEC_EACH (topic, &broker->served)
@@ -351,7 +353,7 @@ bool survey_broker(struct session *session, struct broker_task *task)
             (parts & VIEW_LEADER_EPOCHS && !ask_epochs_or_ages(link, VIEW_LEADER_EPOCHS, broker)))
             return false;
     }
-    if (parts & VIEW_SERVED_TOPICS && !ask_served_topics(link, broker))
+    if (parts & VIEW_SERVED_TOPICS && !ask_served_topics(link, question->topics, broker))
         return false;
     if (parts & VIEW_TOPIC_CONFIGS) {
         broker->topic_configs_answer = question->topics ? answered : replicas_answer;

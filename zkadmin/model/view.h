@@ -104,6 +104,8 @@ struct broker_view {
     struct served_topics served;       /* those that we may see */
     struct broker_list served_brokers; /* with `served`: those that it takes to be alive, sorted, */
     broker_id served_controller;       /* and its controller, or NO_BROKER */
+    struct names
+        unknown_topics; /* that were named, and that it says it lacks; sorted. Before Kafka 1.0, denied ones too */
     VEC(struct log_history) histories; /* of the logs that it leads, by topic and partition */
     struct consumer_groups groups;     /* that it coordinates; some may be there though `groups_answer` is a failure */
 };
