@@ -1,5 +1,6 @@
 /* Copies a question to the brokers' threads, and their answers back into one view. */
 #include "kafka/survey.h"
+#include "model/file_systems.h"
 
 static const char *const *copy_keys(struct arena *arena, const char *const *keys)
 {
@@ -217,6 +218,7 @@ struct cluster_view *kafka_ask(struct arena *arena, struct kafka *kafka, const s
     }
     round_leave(kafka, round);
     view_settle(arena, view);
+    view_find_file_systems(view);
     return view;
 }
 

@@ -50,6 +50,8 @@ struct log_dir {
     int64_t total_bytes, usable_bytes; /* of its file system; SIZE_UNKNOWN before Kafka 3.3 */
     int64_t replica_bytes;             /* these two count the replicas in the view, future ones too */
     size_t replica_count;
+    size_t shared_as; /* a number for the file system that it shares with others of its broker; 0 if it has its own */
+    bool closed;      /* it is being emptied, and gets no new replica; set by whoever does that */
 };
 
 struct replica_view {

@@ -3,6 +3,7 @@
 #include "format/files/transcript.h"
 #include "format/json/write.h"
 #include "format/values/values.h"
+#include "model/file_systems.h"
 
 #include <math.h>
 #include <string.h>
@@ -186,6 +187,7 @@ static void settle_view(struct reading *reading)
 {
     struct cluster_view *view = reading->view;
     VEC_SORT(&view->brokers, compare_by_id);
+    view_find_file_systems(view);
     for (size_t i = 0; i < reading->sizes->count && view->brokers.count > 0; i++) {
         const struct partition_size *size = &reading->sizes->items[i];
         VEC_PUSH(reading->arena, &view->partitions,
