@@ -30,7 +30,7 @@ bool goal_confines_replicas(const struct goal *goal)
 
 bool goal_copies_nothing(const struct goal *goal)
 {
-    return goal->leaders_only || (goal->demote.count > 0 && goal->drain.count == 0 && goal->replacements.count == 0 &&
+    return goal->leaders_only || (goal_demotes(goal) && goal->drain.count == 0 && goal->replacements.count == 0 &&
                                   goal->replication_factor == 0);
 }
 

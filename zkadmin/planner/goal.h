@@ -21,6 +21,8 @@ struct goal {
     struct replica_dirs drain_dirs; /* log directories to empty, as typed */
     struct broker_list release;     /* were drained or demoted, and shall be so no longer */
     struct broker_list spare;       /* meant to be empty: they get no new replica */
+    /* Remembered from earlier runs, and not named now. The first are among `spare`, the others among `demote`. */
+    struct broker_list still_drained, still_demoted;
     VEC(struct replacement) replacements;
     int32_t replication_factor; /* 0 keeps each partition's */
     bool repair;                /* move only the replicas that are offline */
@@ -37,6 +39,12 @@ struct goal {
     bool disks;                  /* also move replicas between the disks of a broker */
     struct broker_list disks_of; /* only even the disks of these */
 };
+
+/* Whether it names a broker to demote, beyond those that are demoted already. */
+static inline bool goal_demotes(const struct goal *goal)
+{
+    return goal->demote.count > goal->still_demoted.count;
+}
 
 /* Whether the topic is planned: chosen, and not being deleted. */
 bool goal_covers(const struct goal *goal, const struct topic *topic);

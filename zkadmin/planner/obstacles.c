@@ -216,7 +216,7 @@ bool obstacles_allow_a_plan(const struct problem *p, struct error *err)
 {
     const struct goal *goal = p->goal;
     bool only_balances =
-        goal->drain.count + goal->replacements.count + goal->demote.count == 0 && goal->replication_factor == 0;
+        goal->drain.count + goal->replacements.count == 0 && !goal_demotes(goal) && goal->replication_factor == 0;
     if (only_balances && !no_broker_is_down(p, err))
         return false;
     const struct partition_info *first = NULL;
