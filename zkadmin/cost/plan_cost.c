@@ -1,6 +1,7 @@
 #include "cost/plan_cost.h"
 
 #include "base/clock.h"
+#include "cost/copy_source.h"
 #include "model/bounds.h"
 #include "model/disks.h"
 #include "model/throttles.h"
@@ -86,6 +87,10 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
     add_bytes(&plan_cost->bytes_copied, change->bytes);
     add_bytes(&broker->bytes_in, change->bytes);
     struct broker_change *source = plan_cost_broker(plan_cost, change->source);
+    enum crossing crossing = copy_crossing(source ? source->broker : NULL, broker->broker);
+    plan_cost->knows_racks &= crossing != CROSSING_UNKNOWN;
+    plan_cost->copies_across_racks += crossing == CROSSES_RACKS;
+    add_bytes(&plan_cost->bytes_across_racks, crossing == CROSSES_RACKS ? change->bytes : 0);
     broker->weight_in += change->weight;
     if (source) {
         add_bytes(&source->bytes_out, change->bytes);
@@ -111,7 +116,6 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
     struct partition_change change = {
         .held = partition->replicas,
         .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
-        .source = partition_known_leader(input->cluster, partition),
         .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
         .growth = log_growth_of(input->rates, input->sizes, topic, partition->id),
     };
@@ -119,8 +123,8 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
     if (moving && input->moves_ended)
         change.held = change.before = transit_target(arena, input->cluster, topic, partition);
     change.after = move ? move->target : change.before;
-    if (change.source == NO_BROKER)
-        change.source = brokers_first(change.before);
+    if (move)
+        change.source = copy_source(input->cluster, partition, change.before);
     if (move && input->pacing)
         count_steps(input, plan_cost, &change);
     if (change.bytes == SIZE_UNKNOWN) {
@@ -266,12 +270,21 @@ static int64_t growth_time_ms(const struct plan_cost *plan_cost, int64_t slowest
     return bytes_sum(time_at_rate_ms(slowest_bytes, gain), TURN_BACK_MS);
 }
 
+static bool has_several_racks(const struct cluster *cluster)
+{
+    VEC_EACH (broker, &cluster->brokers)
+        if (!text_equal(broker->rack, cluster->brokers.items[0].rack))
+            return true;
+    return false;
+}
+
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
 {
     struct plan_cost plan_cost = {.has_sizes = input->sizes != NULL,
                                   .sizes_from_brokers = input->sizes && input->sizes->from_brokers,
                                   .has_all_topics = !input->topics,
                                   .moves_ended = input->moves_ended,
+                                  .knows_racks = has_several_racks(input->cluster),
                                   .run_ms = -1};
     list_brokers(arena, input, &plan_cost);
     count_partitions(arena, input, &plan_cost);

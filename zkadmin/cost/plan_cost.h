@@ -41,21 +41,26 @@ struct plan_cost_input {
 };
 
 struct disk_cost;
+struct failover_change;
 
 struct plan_cost {
     VEC(struct broker_change) brokers; /* every one that is live or named, sorted by id */
     size_t partitions, changed, in_flight;
     int64_t copies, drops, leader_changes, bytes_copied;
+    int64_t copies_across_racks, bytes_across_racks;
+    bool knows_racks; /* of both ends of every copy, and the brokers are in more than one */
     struct spread before, after;
     bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
     struct plan unsized;     /* partitions that the sizes lack; they count as empty */
     int64_t throttle;        /* of the broker that needs longest, which may have a lower rate of its own */
     int64_t batches, run_ms; /* an estimate for the whole run; `run_ms` is -1 if the time of its copies is unknown */
     int64_t weight_in_batches, reorders, elections; /* which that rests on */
-    int64_t copy_ms;               /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
-    int64_t growth_ms;             /* for how long producers add to the disks while a run could fill them */
-    double busiest_copy;           /* the highest produce rate of a partition that is copied */
-    const struct disk_cost *disks; /* the caller's to set; NULL unless log directories are planned */
+    int64_t copy_ms;     /* what the busiest broker needs at the throttle; -1 without sizes or a throttle */
+    int64_t growth_ms;   /* for how long producers add to the disks while a run could fill them */
+    double busiest_copy; /* the highest produce rate of a partition that is copied */
+    /* These are the caller's to set, and may be NULL. */
+    const struct disk_cost *disks;          /* if log directories are planned */
+    const struct failover_change *failover; /* see balance/failover.h */
 };
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input);

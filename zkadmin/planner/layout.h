@@ -11,9 +11,6 @@ enum { NOWHERE = -1, MOST_BROKERS = 4000 }; /* some tables have an entry for eac
 /* A prime above any count: steps of this length visit all of a list, out of order. */
 #define SCATTER INT64_C(2654435761)
 
-/* What a broker was to a row before the plan. */
-enum role { WAS_LEADER, WAS_FOLLOWER, WAS_ABSENT, ROLES };
-
 struct row {
     broker_index *at;    /* the `size` brokers that it occupies, then its `home_count` homes */
     int32_t topic;       /* rows of one topic are adjacent */
@@ -21,6 +18,7 @@ struct row {
     int16_t pinned;      /* so many at the front of `at` never move */
     int16_t home_count;  /* a home is a broker that had a replica of it before the plan */
     broker_index leader; /* its former leader, if that is a home; else NOWHERE */
+    int16_t source_rack; /* with `copies_within_racks`: of the broker that it is copied from, or NOWHERE */
     bool stays_home;     /* it may choose only among its homes */
 };
 
@@ -31,9 +29,10 @@ struct layout {
     const bool *closed;    /* brokers that get no new replica; NULL if there are none */
     int *topic_start;      /* likewise into `rows` */
     struct row *rows;
-    int32_t *load;          /* rows on each broker */
-    int32_t *other_load;    /* the same of topics that are not being planned */
-    bool weighs_other_load; /* else it only breaks ties */
+    int32_t *load;            /* rows on each broker */
+    int32_t *other_load;      /* the same of topics that are not being planned */
+    bool weighs_other_load;   /* else it only breaks ties */
+    bool copies_within_racks; /* is asked for, and there are racks to cross */
     int64_t copies, most_copies;
 };
 
@@ -68,13 +67,6 @@ static inline bool row_occupies(const struct row *row, int broker)
 static inline bool row_was_on(const struct row *row, int broker)
 {
     return find_broker(row_homes(row), row->home_count, broker) != NOWHERE;
-}
-
-static inline enum role former_role(const struct row *row, int broker)
-{
-    if (broker == row->leader)
-        return WAS_LEADER;
-    return row_was_on(row, broker) ? WAS_FOLLOWER : WAS_ABSENT;
 }
 
 static inline int row_copies(const struct row *row)

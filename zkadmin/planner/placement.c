@@ -66,13 +66,20 @@ static int emptiest_level(const struct filling *f, const struct row *row)
     return level;
 }
 
+static bool is_better_new_broker(const struct filling *f, const struct row *row, int a, int b)
+{
+    bool a_crosses = row_copy_crosses_racks(f->layout, row, f->layout->rack[a]);
+    bool b_crosses = row_copy_crosses_racks(f->layout, row, f->layout->rack[b]);
+    return a_crosses != b_crosses ? b_crosses : has_more_room(f, a, b);
+}
+
 static int best_new_broker(const struct filling *f, const struct row *row)
 {
     const struct layout *layout = f->layout;
     int best = NOWHERE, level = emptiest_level(f, row);
     for (int k = 0; k < layout->racks; k++)
         for (int b = layout->rack_start[k]; f->in_rack[k] == level && b < layout->rack_start[k + 1]; b++)
-            if (may_take(f, row, b) && (best == NOWHERE || has_more_room(f, b, best)))
+            if (may_take(f, row, b) && (best == NOWHERE || is_better_new_broker(f, row, b, best)))
                 best = b;
     return best;
 }

@@ -44,6 +44,13 @@ static inline bool row_may_move(const struct layout *layout, const struct row *r
            row_may_change_rack(layout, row, layout->rack[from], layout->rack[to]);
 }
 
+/* Whether --copy-within-racks speaks against a new replica in this rack. That is a cost and no rule. A new replica
+ * copies from its partition's leader, whichever replica it replaces. */
+static inline bool row_copy_crosses_racks(const struct layout *layout, const struct row *row, int to_rack)
+{
+    return layout->copies_within_racks && to_rack != row->source_rack;
+}
+
 /* Lists the brokers of which row_may_enter can say something else for this row than of any open broker, each once, and
  * gives their number. The planner by counts asks about these singly, and takes the rest a rack at a time. */
 static inline int row_special_brokers(const struct row *row, broker_index *special)

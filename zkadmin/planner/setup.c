@@ -1,5 +1,6 @@
 #include "planner/setup.h"
 
+#include "cost/copy_source.h"
 #include "model/choice.h"
 #include "model/transit.h"
 #include "planner/obstacles.h"
@@ -143,12 +144,28 @@ static bool may_copy_for_balance(const struct problem *p)
     return true;
 }
 
+/* A run copies from the present leader, which need not be the preferred one, nor among the targets. */
+static int16_t source_rack(const struct problem *p, const struct partition_info *info)
+{
+    broker_id source = copy_source(p->cluster, info->partition, info->replicas);
+    broker_index target = targets_find(&p->targets, source);
+    if (target != NOWHERE)
+        return (int16_t)p->targets.rack[target];
+    const struct broker *broker = cluster_broker(p->cluster, source);
+    for (int16_t rack = 0; broker && rack < p->targets.racks; rack++)
+        if (text_equal(broker->rack, cluster_broker(p->cluster, p->targets.ids[p->targets.rack_start[rack]])->rack))
+            return rack;
+    return NOWHERE;
+}
+
 static void init_row(struct problem *p, const struct partition_info *info, struct row *row, bool may_copy)
 {
     size_t present = info->replicas.count;
     bool stays = info->obstacle != OBSTACLE_NONE || goal_copies_nothing(p->goal);
     row->size = (int16_t)(stays ? present : factor_after_plan(p, info));
     row->leader = NOWHERE;
+    if (p->layout.copies_within_racks)
+        row->source_rack = source_rack(p, info);
     row->at = ARENA_NEW(p->arena, broker_index, (size_t)row->size + present);
     if (stays) {
         pin_in_place(p, info, row);
@@ -192,6 +209,7 @@ bool problem_init(struct problem *p, struct error *err)
                                 .load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .other_load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .weighs_other_load = p->goal->weighs_other_topics,
+                                .copies_within_racks = p->goal->copy_within_racks && p->targets.racks > 1,
                                 .most_copies = INT64_MAX};
     p->other_leaders = ARENA_NEW(p->arena, int32_t, p->targets.count);
     list_partitions(p);

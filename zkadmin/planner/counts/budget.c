@@ -7,7 +7,7 @@
 
 struct path {
     int64_t gain, copies;
-    int64_t leaders; /* removed */
+    int64_t lesser_cost; /* of leaders that are removed, and copies that cross racks */
 };
 
 static struct path path_to(const struct graph *graph, int sink)
@@ -18,7 +18,7 @@ static struct path path_to(const struct graph *graph, int sink)
         if (edge == NO_EDGE)
             return (struct path){.gain = -1};
         path.copies += edge_copies(edge);
-        path.leaders += (edge / ROLES == WAS_LEADER) - (edge % ROLES == WAS_LEADER);
+        path.lesser_cost += edge_cost(edge, 0, 1);
     }
     return path;
 }
@@ -28,7 +28,7 @@ static bool is_free(struct path path)
 {
     if (path.gain < 0 || path.copies > 0)
         return false;
-    return path.gain > 0 || path.copies < 0 || path.leaders < 0;
+    return path.gain > 0 || path.copies < 0 || path.lesser_cost < 0;
 }
 
 static int64_t beats_by(struct path path, struct path rate)

@@ -49,7 +49,7 @@ static void note_refused(struct sweep *s, int32_t gain)
 
 static int best_in_rack(const struct sweep *s, const struct row *row, int from, int rack, int best)
 {
-    int edge = ROLES * (int)former_role(row, from) + WAS_ABSENT;
+    int edge = ROLES * (int)former_role(s->layout, row, from) + (int)newcomer_role(s->layout, row, rack);
     for (int i = s->sinks_start[rack]; i < s->sinks_start[rack + 1]; i++) {
         int to = s->sinks[i];
         if (s->takes[to] && is_better_sink(s, to, best) && graph_is_tight(s->graph, edge, from, to) &&
@@ -65,10 +65,10 @@ static int best_sink(struct sweep *s, const struct row *row, int from)
     for (int i = 0; i < row->home_count; i++) {
         int to = row_homes(row)[i];
         if (s->takes[to] && is_better_sink(s, to, best) && row_may_move(s->layout, row, from, to) &&
-            graph_is_tight(s->graph, row_edge(row, from, to), from, to))
+            graph_is_tight(s->graph, row_edge(s->layout, row, from, to), from, to))
             best = to;
     }
-    if (row->stays_home || !s->sheds[from][former_role(row, from)])
+    if (row->stays_home || !s->sheds[from][former_role(s->layout, row, from)])
         return best;
     for (int rack = 0; rack < s->layout->racks; rack++) {
         if (s->emptiest[rack] == INT32_MAX || !row_may_change_rack(s->layout, row, s->layout->rack[from], rack))
@@ -209,7 +209,10 @@ static void find_sinks(struct sweep *s)
     for (int from = 0; from < s->layout->brokers; from++)
         for (int was = 0; was < ROLES && s->gives[from]; was++)
             for (int i = 0; i < count && !s->sheds[from][was]; i++)
-                s->sheds[from][was] = graph_is_tight(s->graph, ROLES * was + WAS_ABSENT, from, s->sinks[i]);
+                s->sheds[from][was] =
+                    graph_is_tight(s->graph, ROLES * was + WAS_ABSENT, from, s->sinks[i]) ||
+                    (s->layout->copies_within_racks &&
+                     graph_is_tight(s->graph, ROLES * was + WAS_ABSENT_ACROSS_RACKS, from, s->sinks[i]));
 }
 
 static void find_ends(struct sweep *s, struct group group)

@@ -3,12 +3,15 @@
 enum { CANDIDATES = 8 }; /* rows that are compared for one new copy: a sample, since all would mean a pass for each */
 
 /* Rows that may move from a to a new broker b are counted without visiting every b: a row adds one to all brokers, or
- * to whole racks, and takes it back from the few racks that are closed to it and from its special brokers. */
+ * to whole racks, and takes it back from the few racks that are closed to it and from its special brokers. All
+ * these count any new broker as WAS_ABSENT. Rows whose copy would stay in its rack are counted a second time, apart. */
 struct edge_counts {
     int32_t (*to_anyone)[ROLES];
     int32_t (*to_rack)[ROLES];
-    int32_t (*to_broker)[NO_EDGE];
-    uint8_t *cheapest; /* a cache of graph_edge */
+    int32_t (*to_broker)[WAS_ABSENT + 1]; /* for each pair of brokers and each of `roles` at the tail */
+    int roles;                            /* that can occur */
+    int32_t (*within_to_rack)[ROLES], (*within_to_broker)[ROLES]; /* NULL unless copies shall stay within racks */
+    uint8_t *cheapest;                                            /* a cache of graph_edge */
     bool *cached;
     int *in_rack, *racks_used; /* of the row in hand */
 
@@ -39,23 +42,39 @@ static void count_racks_open(struct graph *graph, int from, enum role was, int r
             counts->to_rack[from * racks + counts->racks_used[i]][was] += to_unused ? -step : step;
 }
 
+static void count_within_rack(struct graph *graph, const struct row *row, int from, const broker_index *special,
+                              int count, int step)
+{
+    struct edge_counts *counts = graph->counts;
+    const struct layout *layout = graph->layout;
+    if (row->source_rack == NOWHERE || !is_rack_open(counts, layout->rack[from], row->source_rack))
+        return;
+    enum role was = former_role(layout, row, from);
+    counts->within_to_rack[from * layout->racks + row->source_rack][was] += step;
+    for (int i = 0; i < count; i++)
+        if (layout->rack[special[i]] == row->source_rack)
+            counts->within_to_broker[pair(graph, from, special[i])][was] -= step;
+}
+
 static void count_replica(struct graph *graph, const struct row *row, int from, int racks_used,
                           const broker_index *special, int count, int step)
 {
     struct edge_counts *counts = graph->counts;
     const int *rack = graph->layout->rack;
-    enum role was = former_role(row, from);
+    enum role was = former_role(graph->layout, row, from);
     if (!row->stays_home)
         count_racks_open(graph, from, was, racks_used, step);
+    if (!row->stays_home && counts->within_to_rack)
+        count_within_rack(graph, row, from, special, count, step);
     for (int i = 0; i < count; i++) {
         int to = special[i];
         if (to == from || !is_rack_open(counts, rack[from], rack[to]))
             continue;
-        int32_t *edges = counts->to_broker[pair(graph, from, to)] + ROLES * was;
+        int32_t *edges = counts->to_broker[pair(graph, from, to) * (size_t)counts->roles + was];
         if (!row->stays_home)
             edges[WAS_ABSENT] -= step;
         if (row_may_enter(graph->layout, row, to))
-            edges[former_role(row, to)] += step;
+            edges[to == row->leader ? WAS_LEADER : WAS_FOLLOWER] += step;
     }
     counts->cached[from] = false;
 }
@@ -92,14 +111,21 @@ static void count_spare_leaders(struct graph *graph)
 struct graph *graph_new(struct arena *arena, struct layout *layout)
 {
     size_t brokers = (size_t)layout->brokers;
+    int roles = layout->copies_within_racks ? ROLES : WAS_ABSENT + 1;
     struct edge_counts *counts = ARENA_NEW(arena, struct edge_counts, 1);
-    *counts = (struct edge_counts){.to_anyone = arena_alloc(arena, brokers, sizeof *counts->to_anyone),
-                                   .to_rack = arena_alloc(arena, brokers * layout->racks, sizeof *counts->to_rack),
-                                   .to_broker = arena_alloc(arena, brokers * brokers, sizeof *counts->to_broker),
-                                   .cheapest = ARENA_NEW(arena, uint8_t, brokers * brokers),
-                                   .cached = ARENA_NEW(arena, bool, brokers),
-                                   .in_rack = ARENA_NEW(arena, int, layout->racks),
-                                   .racks_used = ARENA_NEW(arena, int, layout->racks)};
+    *counts =
+        (struct edge_counts){.to_anyone = arena_alloc(arena, brokers, sizeof *counts->to_anyone),
+                             .to_rack = arena_alloc(arena, brokers * layout->racks, sizeof *counts->to_rack),
+                             .to_broker = arena_alloc(arena, brokers * brokers * roles, sizeof *counts->to_broker),
+                             .roles = roles,
+                             .cheapest = ARENA_NEW(arena, uint8_t, brokers * brokers),
+                             .cached = ARENA_NEW(arena, bool, brokers),
+                             .in_rack = ARENA_NEW(arena, int, layout->racks),
+                             .racks_used = ARENA_NEW(arena, int, layout->racks)};
+    if (layout->copies_within_racks) {
+        counts->within_to_rack = arena_alloc(arena, brokers * layout->racks, sizeof *counts->within_to_rack);
+        counts->within_to_broker = arena_alloc(arena, brokers * brokers, sizeof *counts->within_to_broker);
+    }
     struct graph *graph = ARENA_NEW(arena, struct graph, 1);
     *graph = (struct graph){.arena = arena,
                             .layout = layout,
@@ -126,27 +152,36 @@ struct group graph_everyone(const struct graph *graph)
 
 void graph_price_copies(struct graph *graph, int64_t copy_cost)
 {
-    const int64_t worth[ROLES] = {[WAS_LEADER] = -LEADER_COST, [WAS_FOLLOWER] = 0, [WAS_ABSENT] = copy_cost};
     for (int edge = 0; edge < NO_EDGE; edge++)
-        graph->price[edge] = worth[edge % ROLES] - worth[edge / ROLES];
+        graph->price[edge] = edge_cost(edge, copy_cost, LEADER_COST);
+}
+
+static enum role cheapest_newcomer(const struct graph *graph, int from, int to, int was)
+{
+    const struct edge_counts *counts = graph->counts;
+    if (!counts->within_to_rack)
+        return WAS_ABSENT;
+    int32_t within = counts->within_to_rack[from * graph->layout->racks + graph->layout->rack[to]][was] +
+                     counts->within_to_broker[pair(graph, from, to)][was];
+    return within > 0 ? WAS_ABSENT : WAS_ABSENT_ACROSS_RACKS;
 }
 
 /* Which of equally cheap edges it gives is arbitrary; the order does not depend on the price of a copy. */
 int graph_edge(const struct graph *graph, int from, int to)
 {
     const struct edge_counts *counts = graph->counts;
-    const int32_t *direct = counts->to_broker[pair(graph, from, to)];
     const int32_t *to_rack = counts->to_rack[from * graph->layout->racks + graph->layout->rack[to]];
     bool is_open = !broker_is_closed(graph->layout, to);
     int best = NO_EDGE;
-    for (int was = 0; was < ROLES && from != to; was++) {
+    for (int was = 0; was < counts->roles && from != to; was++) {
+        const int32_t *direct = counts->to_broker[pair(graph, from, to) * (size_t)counts->roles + was];
         int edge = ROLES * was;
-        if (direct[edge + WAS_LEADER] > 0)
+        if (direct[WAS_LEADER] > 0)
             edge += WAS_LEADER;
-        else if (direct[edge + WAS_FOLLOWER] > 0)
+        else if (direct[WAS_FOLLOWER] > 0)
             edge += WAS_FOLLOWER;
-        else if (is_open && direct[edge + WAS_ABSENT] + to_rack[was] + counts->to_anyone[from][was] > 0)
-            edge += WAS_ABSENT;
+        else if (is_open && direct[WAS_ABSENT] + to_rack[was] + counts->to_anyone[from][was] > 0)
+            edge += (int)cheapest_newcomer(graph, from, to, was);
         else
             continue;
         if (best == NO_EDGE || graph->price[edge] < graph->price[best])
@@ -200,12 +235,12 @@ void graph_move_along(struct graph *graph, int from, int to)
         list_visitors(graph, counts);
     int edge = graph_edge(graph, from, to), wanted = edge_copies(edge) > 0 ? CANDIDATES : 1;
     uint32_t count = (uint32_t)counts->visitors[from].count, *cursor = &counts->cursor[pair(graph, from, to)];
-    uint32_t step = edge % ROLES == WAS_ABSENT ? (uint32_t)(SCATTER % count) : 1;
+    uint32_t step = edge % ROLES >= WAS_ABSENT ? (uint32_t)(SCATTER % count) : 1;
     struct row *best = NULL;
     for (uint32_t left = count; left > 0 && wanted > 0; left--) {
         *cursor += step - (*cursor + step >= count ? count : 0);
         struct row *row = &graph->layout->rows[counts->visitors[from].items[*cursor]];
-        if (row_edge(row, from, to) != edge || !row_may_move(graph->layout, row, from, to))
+        if (row_edge(graph->layout, row, from, to) != edge || !row_may_move(graph->layout, row, from, to))
             continue;
         if (!best || leaders_spared(graph, row) > leaders_spared(graph, best))
             best = row;

@@ -6,11 +6,11 @@
  * call a move tight if its cost is the difference of its labels. No move costs less than that difference, and the moves
  * that a tight one opens up do not either; so any number of tight moves keeps the invariant. */
 #pragma once
-#include "planner/placement.h"
+#include "planner/counts/roles.h"
 
 /* Each outweighs the sum of the smaller ones along any path. The lowest bits are left for breaking ties. */
 #define LEADER_COST (INT64_C(1) << 13)
-#define COPY_COST (INT64_C(1) << 27)
+#define COPY_COST (INT64_C(1) << 29)
 #define UNREACHED INT64_MAX
 
 enum { NO_EDGE = ROLES * ROLES }; /* other edges are ROLES * (the tail's former role) + (the head's) */
@@ -43,14 +43,19 @@ int graph_edge(const struct graph *graph, int from, int to);
 void graph_move(struct graph *graph, struct row *row, int from, int to);
 void graph_move_along(struct graph *graph, int from, int to); /* the edge must exist */
 
-static inline int row_edge(const struct row *row, int from, int to)
+static inline int row_edge(const struct layout *layout, const struct row *row, int from, int to)
 {
-    return ROLES * (int)former_role(row, from) + (int)former_role(row, to);
+    return ROLES * (int)former_role(layout, row, from) + (int)former_role(layout, row, to);
 }
 
 static inline int edge_copies(int edge)
 {
-    return (edge % ROLES == WAS_ABSENT) - (edge / ROLES == WAS_ABSENT);
+    return (edge % ROLES >= WAS_ABSENT) - (edge / ROLES >= WAS_ABSENT);
+}
+
+static inline int64_t edge_cost(int edge, int64_t copy_cost, int64_t leader_cost)
+{
+    return role_cost(edge % ROLES, copy_cost, leader_cost) - role_cost(edge / ROLES, copy_cost, leader_cost);
 }
 
 /* `from` must have a label. */

@@ -25,7 +25,7 @@ static void shed_above(struct layout *layout, int topic, int32_t *of_topic, int3
         struct row *row = &layout->rows[r];
         for (int i = row->pinned; i < row->size && !row->stays_home; i++) {
             int from = row->at[i];
-            if (of_topic[from] <= level || former_role(row, from) != role)
+            if (of_topic[from] <= level || former_role(layout, row, from) != role)
                 continue;
             int to = emptiest_target(layout, of_topic, row, from);
             if (to == NOWHERE)
@@ -46,7 +46,7 @@ static void even_topic(struct layout *layout, int topic, int32_t *of_topic)
         most = of_topic[b] > most ? of_topic[b] : most;
     }
     for (int32_t level = most - 1; level > least; level -= 1 + (level - least) / LEVEL_STEPS)
-        for (int role = WAS_ABSENT; role >= WAS_LEADER; role--)
+        for (int role = layout->copies_within_racks ? WAS_ABSENT_ACROSS_RACKS : WAS_ABSENT; role >= WAS_LEADER; role--)
             shed_above(layout, topic, of_topic, level, role);
     layout_count_topic(layout, topic, of_topic, -1);
 }

@@ -1,8 +1,9 @@
 /* The steps of the planner by counts. Each changes a filled layout in place, with working memory from `arena`. */
 #pragma once
-#include "planner/placement.h"
+#include "planner/counts/roles.h"
 
-/* Least sum of squared loads, then fewest copies, then fewest leaders removed. Exact. */
+/* Least sum of squared loads, then fewest copies, then (if asked) fewest across racks, then fewest leaders removed.
+ * Exact. */
 void balance_counts(struct arena *arena, struct layout *layout);
 /* The same, as far as `most_copies` reaches. */
 void balance_within_budget(struct arena *arena, struct layout *layout);

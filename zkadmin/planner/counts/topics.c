@@ -117,7 +117,7 @@ static bool try_cycle(struct search *s, struct mark last, int32_t first)
                 break;
             skew += layout->load[to] - layout->load[from] + 1;
             cost += 2 * s->topic_cost * (count_on(s, row->topic, to) - count_on(s, row->topic, from) + 1) +
-                    s->worth[former_role(row, to)] - s->worth[former_role(row, from)];
+                    s->worth[former_role(layout, row, to)] - s->worth[former_role(layout, row, from)];
             make_shift(s, row, from, to);
             VEC_PUSH(s->arena, &s->shifts, (struct shift){row, from, to});
         }
@@ -196,18 +196,19 @@ static bool relax_rack(struct search *s, const struct row *row, int from, int ra
 static bool relax_replica(struct search *s, const struct row *row, int from)
 {
     const struct layout *layout = s->layout;
-    int64_t lifted = s->cells[from].label - s->worth[former_role(row, from)];
+    int64_t lifted = s->cells[from].label - s->worth[former_role(layout, row, from)];
     for (int i = 0; i < row->home_count; i++) {
         int to = row_homes(row)[i];
         int64_t label = lifted + s->worth[to == row->leader ? WAS_LEADER : WAS_FOLLOWER];
         if (label < s->cells[to].label && row_may_move(layout, row, from, to) && !relax_move(s, row, from, to, label))
             return false;
     }
-    int64_t label = lifted + s->worth[WAS_ABSENT];
-    for (int rack = 0; rack < layout->racks && !row->stays_home; rack++)
+    for (int rack = 0; rack < layout->racks && !row->stays_home; rack++) {
+        int64_t label = lifted + s->worth[newcomer_role(layout, row, rack)];
         if (label < s->highest[rack] && row_may_change_rack(layout, row, layout->rack[from], rack) &&
             !relax_rack(s, row, from, rack, label))
             return false;
+    }
     s->effort_left -= layout->racks;
     return true;
 }
@@ -336,7 +337,6 @@ void spread_topics(struct arena *arena, struct layout *layout, bool topics_first
         .arena = arena,
         .layout = layout,
         .topic_cost = topics_first ? FIRST_OBJECTIVE : 1,
-        .worth = {[WAS_LEADER] = -leader_cost, [WAS_ABSENT] = leader_cost * LEADERS_PER_COPY},
         .effort_left = effort,
         .brokers = ARENA_NEW(arena, struct node, layout->brokers),
         .counts = layout_count_large_topics(arena, layout),
@@ -346,6 +346,8 @@ void spread_topics(struct arena *arena, struct layout *layout, bool topics_first
         .highest = ARENA_NEW(arena, int64_t, layout->racks),
         .active = ARENA_NEW(arena, bool, layout->brokers),
     };
+    for (enum role role = 0; role < ROLES; role++)
+        s.worth[role] = role_cost(role, leader_cost * LEADERS_PER_COPY, leader_cost);
     for (int b = 0; b < layout->brokers; b++)
         s.brokers[b].trail = NONE;
     sweep_until_settled(&s, topics_first);

@@ -103,6 +103,17 @@ static void report_cost(FILE *stream, struct arena *arena, const struct plan_cos
     fprintf(stream, ", %s changed\n", counted(arena, plan_cost->leader_changes, "leader"));
 }
 
+const char *across_racks_text(struct arena *arena, const struct plan_cost *plan_cost)
+{
+    if (!plan_cost->knows_racks || plan_cost->copies == 0)
+        return NULL;
+    if (plan_cost->bytes_copied == 0)
+        return arena_printf(arena, "%s of %s cop%s", number_text(arena, plan_cost->copies_across_racks),
+                            number_text(arena, plan_cost->copies), plan_cost->copies == 1 ? "y" : "ies");
+    return arena_printf(arena, "%s (%.0f%% of what is copied)", bytes_text(arena, plan_cost->bytes_across_racks),
+                        100 * (double)plan_cost->bytes_across_racks / (double)plan_cost->bytes_copied);
+}
+
 const char *fullest_broker_text(struct arena *arena, const struct plan_cost *plan_cost)
 {
     const struct broker_change *fullest = NULL;
@@ -124,6 +135,9 @@ void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_c
     const char *fullest = fullest_broker_text(arena, plan_cost);
     if (fullest)
         fprintf(stream, "fullest target at the peak: %s\n", fullest);
+    const char *across = across_racks_text(arena, plan_cost);
+    if (across)
+        fprintf(stream, "between racks: %s\n", across);
     if (plan_cost->copy_ms > 0)
         fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, plan_cost->copy_ms),
                 rate_text(arena, plan_cost->throttle));
@@ -229,6 +243,8 @@ void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan
     json_put_int(out, "replicas_dropped", plan_cost->drops);
     json_put_int(out, "leaders_changed", plan_cost->leader_changes);
     json_put_known(out, "bytes_copied", has_sizes, plan_cost->bytes_copied);
+    json_put_known(out, "replicas_copied_across_racks", plan_cost->knows_racks, plan_cost->copies_across_racks);
+    json_put_known(out, "bytes_across_racks", plan_cost->knows_racks && has_sizes, plan_cost->bytes_across_racks);
     json_put_known(out, "copy_ms", plan_cost->copy_ms >= 0, plan_cost->copy_ms);
     json_put_known(out, "run_ms", plan_cost->run_ms >= 0, plan_cost->run_ms);
     json_begin_object(out, "spread");

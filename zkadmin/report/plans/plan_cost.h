@@ -16,6 +16,7 @@ void report_unsized(FILE *stream, struct arena *arena, const struct plan_cost *p
 /* Each gives NULL if no capacity is known. */
 const char *fill_text(struct arena *arena, struct disk_fill fill);                       /* 81% */
 const char *fullest_broker_text(struct arena *arena, const struct plan_cost *plan_cost); /* of those that get a copy */
+const char *across_racks_text(struct arena *arena, const struct plan_cost *plan_cost);   /* NULL if nothing is known */
 const char *rack_heading(const struct plan_cost *plan_cost); /* NULL if no broker has a rack */
 /* Begins a row of an array with the broker's "id", "live" and "rack". */
 void json_begin_broker(struct json_writer *out, const struct broker_change *change);
