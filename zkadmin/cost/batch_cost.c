@@ -58,12 +58,12 @@ struct batch_work leader_phase_of(struct arena *arena, const struct run *run)
         const struct move_record *record = &run->body->records[i];
         struct broker_list target = run->body->plan.items[i].target;
         bool copies = !brokers_contain_all(record->original, target);
-        reorders +=
-            copies ? brokers_first(target) != record->original_leader : !brokers_equal(record->original, target);
-        if (record->leader == NO_BROKER || record->leader == record->original_leader)
+        broker_id source = move_source(record, &run->head.guards);
+        reorders += copies ? brokers_first(target) != source : !brokers_equal(record->original, target);
+        if (record->leader == NO_BROKER || record->leader == source)
             continue;
-        elections += brokers_contain(target, record->original_leader);
-        VEC_PUSH(arena, &old, record->original_leader);
+        elections += brokers_contain(target, source);
+        VEC_PUSH(arena, &old, source);
         VEC_PUSH(arena, &new, record->leader);
     }
     size_t from = brokers_sorted_unique(arena, (struct broker_list){old.items, old.count}).count;

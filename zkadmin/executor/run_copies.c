@@ -32,14 +32,6 @@ struct run_copies *run_copies_new(struct arena *arena, const struct asker *asker
     return copies;
 }
 
-static enum stage earliest_stage(const struct move_queue *move_queue)
-{
-    enum stage stage = STAGE_FINISHED;
-    for (size_t i = 0; i < move_queue->all.count; i++)
-        stage = move_queue->stages[i] < stage ? move_queue->stages[i] : stage;
-    return stage;
-}
-
 /* Some copies, and the brokers that they concern. */
 struct scope {
     struct plan partitions;
@@ -166,7 +158,8 @@ static struct copies list_copies(struct arena *arena, const struct move_queue *m
                                                                      : COPY_WAITING;
         size_t first = copies.count;
         copies_add(arena, &copies, s->cluster, move, running[i] ? run_partition(s->run, s->cluster, i) : NULL,
-                   brokers_without(arena, move->target, record->original), record->original_leader, stage);
+                   brokers_without(arena, move->target, record->original), move_source(record, &s->run->head.guards),
+                   stage);
         for (; first < copies.count; first++)
             copies.items[first].bytes = record->bytes;
     }
@@ -177,7 +170,7 @@ bool run_copies_measure(struct arena *arena, struct run_copies *copies, const st
                         const struct situation *situation, struct status *status)
 {
     struct copy_watch *watch = &copies->watch;
-    bool copying = earliest_stage(move_queue) == STAGE_DATA && situation->run->head.deposing == DEPOSING_NONE;
+    bool copying = move_queue_shown_stage(move_queue) == STAGE_DATA && situation->run->head.deposing == DEPOSING_NONE;
     /* One more reading after the last copy, so that no verdict on it is left standing. */
     bool worth_reading = copying || copies_count(&watch->meter.copies, COPY_RUNNING) > 0;
     if (copies->any && worth_reading && copy_watch_wants_reading(watch, status))

@@ -5,6 +5,11 @@ bool guards_allow_downtime(const struct guards *guards, const char *topic)
     return guards->allow_downtime || (topic && names_contain(&guards->downtime_topics, topic));
 }
 
+bool guards_allow_hand_over(const struct guards *guards)
+{
+    return guards->phases == PHASES_BOTH && !guards->copy_within_racks;
+}
+
 bool capacities_are_stated(const struct capacities *capacities)
 {
     return capacities->count > 0 || capacities->others != 0;

@@ -63,9 +63,15 @@ struct move_record move_record_of(const struct cluster *cluster, const struct mo
         .original = partition->replicas,
         .original_leader = partition_leader(cluster, partition),
         .leader = brokers_first(move->target),
+        .source = NO_BROKER,
         .topic_zxid = cluster_topic(cluster, move->topic)->created_zxid,
         .bytes = sizes_find(sizes, move->topic, move->partition),
     };
+}
+
+broker_id move_source(const struct move_record *record, const struct guards *guards)
+{
+    return record->source != NO_BROKER && guards_allow_hand_over(guards) ? record->source : record->original_leader;
 }
 
 struct broker_list move_origin(const struct move_record *record, struct broker_list target,

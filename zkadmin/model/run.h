@@ -103,6 +103,7 @@ struct move_record {
     struct replica_dirs *original_dirs; /* of the replicas that move, on brokers that have several; or NULL */
     broker_id original_leader;
     broker_id leader;   /* who shall lead in the end; NO_BROKER if any replica may */
+    broker_id source;   /* is handed the leadership before the copy, if it can take it then; or NO_BROKER */
     int64_t topic_zxid; /* tells the topic from a later one of the same name */
     int64_t bytes;      /* or SIZE_UNKNOWN */
     bool interrupted;   /* it was in flight when this run took over, and is turned back first */
@@ -110,6 +111,9 @@ struct move_record {
 
 /* For a move that sets out now, of a partition that exists and has its state loaded. `sizes` may be NULL. */
 struct move_record move_record_of(const struct cluster *cluster, const struct move *move, const struct sizes *sizes);
+
+/* Who is expected to lead while the move is copied. */
+broker_id move_source(const struct move_record *record, const struct guards *guards);
 
 /* What a move is judged against: its originals, unless someone else has given the partition other replicas since. */
 struct broker_list move_origin(const struct move_record *record, struct broker_list target,

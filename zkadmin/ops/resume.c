@@ -34,7 +34,8 @@ static struct guards resumed_guards(struct arena *arena, const struct job_order 
                            stored.allow_downtime || chosen->allow_downtime,
                            stored.allow_data_loss || chosen->allow_data_loss,
                            stored.downtime_topics,
-                           stored.watches_disks};
+                           stored.watches_disks,
+                           stored.copy_within_racks || chosen->copy_within_racks};
 }
 
 /* A run that failed was over, so what is left of it is checked like a new plan. One that is open only goes on, and its

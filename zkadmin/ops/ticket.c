@@ -1,6 +1,7 @@
 #include "ops/ticket.h"
 
 #include "base/file.h"
+#include "cost/hand_over.h"
 #include "executor/begin.h"
 #include "executor/executor.h"
 #include "ops/run/plan_checks.h"
@@ -51,6 +52,8 @@ static const char *guard_words(struct task *task)
         text_printf(arena, &words, " --min-isr %d", guards->min_isr);
     if (capacities_are_stated(&guards->capacities))
         text_printf(arena, &words, " --capacity %s", capacities_option_text(arena, &guards->capacities));
+    if (guards->copy_within_racks)
+        text_printf(arena, &words, " --copy-within-racks");
     if (guards->allow_downtime)
         text_printf(arena, &words, " --allow-downtime");
     VEC_EACH (topic, &guards->downtime_topics)
@@ -80,6 +83,7 @@ static bool add_dry_run(struct task *task, const struct plan *plan, const struct
     struct job job = {.me = holder_for_this_process(task->arena)};
     struct run run = {.head = run_new_head(task->arena, &job, RUN_EXECUTE, &ticket->pacing, &ticket->guards),
                       .body = &body};
+    record_hand_overs(task->arena, &body, ticket->cluster, sizes, &ticket->pacing, &ticket->guards);
     struct dry_run *dry_run = ARENA_NEW(task->arena, struct dry_run, 1);
     ticket->dry_run = dry_run;
     return dry_run_from(task->arena, task->source, run, dry_run, task->err);

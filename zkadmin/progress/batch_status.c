@@ -67,6 +67,12 @@ enum entry_status entry_status(const struct run *run, const struct cluster *clus
     return status_without_request(run->head.batch.kind, cluster, partition, entry);
 }
 
+bool entry_hands_over(const struct run *run, const struct batch_entry *entry)
+{
+    return run->body->records[entry->move].source != NO_BROKER &&
+           !brokers_contain_all(entry->to, run->body->plan.items[entry->move].target);
+}
+
 size_t batch_count(const struct run *run, const struct cluster *cluster, enum entry_status status)
 {
     size_t count = 0;

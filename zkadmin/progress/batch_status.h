@@ -18,6 +18,7 @@ const struct unreadable *run_unreadable(const struct run *run, const struct clus
 /* NULL if the move's topic was deleted, or deleted and created again, or is unreadable. */
 const struct partition *run_partition(const struct run *run, const struct cluster *cluster, size_t move);
 enum entry_status entry_status(const struct run *run, const struct cluster *cluster, const struct batch_entry *entry);
+bool entry_hands_over(const struct run *run, const struct batch_entry *entry); /* a leadership, ahead of the copy */
 size_t batch_count(const struct run *run, const struct cluster *cluster,
                    enum entry_status status); /* 0 unless submitted */
 /* The controller never clears the entries of a topic that was deleted in mid-move. */

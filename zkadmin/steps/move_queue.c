@@ -59,7 +59,9 @@ static void learn_stages(struct arena *scratch, struct move_queue *move_queue, c
     VEC_EACH (entry, &s->run->head.batch)
         if (s->run->head.batch.submitted && entry_status(s->run, s->cluster, entry) == ENTRY_IN_PROGRESS)
             move_queue->stages[entry->move] =
-                action_stage(&(struct action){.readiness = ACTION_READY, .kind = s->run->head.batch.kind});
+                action_stage(&(struct action){.readiness = ACTION_READY,
+                                              .kind = s->run->head.batch.kind,
+                                              .hands_over = entry_hands_over(s->run, entry)});
 }
 
 /* Cuts the ready moves into batches as the steps will, so that each batch needs only the head of the line. */
@@ -114,16 +116,21 @@ void move_queue_learn(struct move_queue *move_queue, const struct situation *sit
     arena_free(scratch);
 }
 
+enum stage move_queue_shown_stage(const struct move_queue *move_queue)
+{
+    enum stage stage = STAGE_LEADERS;
+    for (size_t i = 0; i < move_queue->all.count; i++)
+        stage = move_queue->stages[i] < stage ? move_queue->stages[i] : stage;
+    return stage == STAGE_HAND_OVER ? STAGE_DATA : stage;
+}
+
 struct status move_queue_status(const struct move_queue *move_queue, const struct situation *situation)
 {
-    static const char *const activities[] = {"turning back", "copying", "leaders"};
+    static const char *const activities[] = {
+        [STAGE_REVERT] = "turning back", [STAGE_DATA] = "copying", [STAGE_LEADERS] = "leaders"};
     const struct run_body *body = situation->run->body;
-    enum stage stage = STAGE_LEADERS;
-    for (size_t i = 0; i < body->plan.count; i++)
-        if (move_queue->stages[i] < stage)
-            stage = move_queue->stages[i];
-    if (situation->run->head.deposing != DEPOSING_NONE)
-        stage = STAGE_REVERT;
+    enum stage stage =
+        situation->run->head.deposing != DEPOSING_NONE ? STAGE_REVERT : move_queue_shown_stage(move_queue);
 
     struct status status = {.activity = activities[stage],
                             .in_flight = batch_count(situation->run, situation->cluster, ENTRY_IN_PROGRESS)};

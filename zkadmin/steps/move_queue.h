@@ -25,6 +25,8 @@ struct move_queue move_queue_new(struct arena *arena, const struct run_body *bod
 struct moves_read move_queue_to_read(struct arena *arena, const struct move_queue *move_queue,
                                      const struct run_head *head);
 void move_queue_learn(struct move_queue *move_queue, const struct situation *situation, const struct step *step);
+/* The earliest that any move is in. Hand-overs show as part of the copying, so that the time left is that of both. */
+enum stage move_queue_shown_stage(const struct move_queue *move_queue);
 struct status move_queue_status(const struct move_queue *move_queue, const struct situation *situation);
 
 enum { USUAL_MOST_NEXT = 2000 }; /* several of the largest batches */

@@ -136,6 +136,24 @@ static const char *why_not_reordered(const struct planned_move *s, struct broker
     return why ? arena_printf(s->arena, "%s, and before Kafka 2.4 a new order needs all replicas in sync", why) : NULL;
 }
 
+/* A hand-over only saves time, so nothing waits for one: if it cannot be made now, the present leader sends the copy.
+ * The new leader stays first, or Kafka's own balancing would give the partition back. */
+static struct action hand_over_or_copy(const struct planned_move *s)
+{
+    struct action copy = action_to_copy(s);
+    broker_id source = move_source(s->record, &s->run->head.guards);
+    if (copy.readiness != ACTION_READY || source == s->record->original_leader ||
+        brokers_contain(s->target, s->partition->state->leader) ||
+        !replica_is_in_sync(s->cluster, s->partition, source) || !brokers_contain(s->partition->replicas, source))
+        return copy;
+    struct broker_list order = brokers_led_by(s->arena, source, s->partition->replicas);
+    struct action action =
+        ready_unless(s, why_not_reordered(s, order, (struct broker_list){&source, 1}),
+                     brokers_equal(s->partition->replicas, order) ? BATCH_ELECTION : BATCH_ORDER, order);
+    action.hands_over = true;
+    return action.readiness == ACTION_READY ? action : copy;
+}
+
 /* An election can only pick the first replica, so another leader is put first, elected, and put back. It is put first
  * only when it can be elected: else Kafka's own balancing would move many such leaders together, later. */
 static struct action action_to_settle(const struct planned_move *s)
@@ -172,7 +190,7 @@ static struct action judge(const struct planned_move *s)
         return action_to_revert(s, brokers_same_set(marked_originals, original) ? original : marked_originals);
     }
     if (!brokers_contain_all(partition->replicas, s->target))
-        return action_to_copy(s);
+        return hand_over_or_copy(s);
     if (s->record->interrupted && brokers_same_set(s->target, original) && partition->replicas.count > original.count)
         return action_to_revert(s, s->target);
     return action_to_settle(s);
@@ -212,6 +230,8 @@ enum stage action_stage(const struct action *action)
         return STAGE_FINISHED;
     if (action->kind == BATCH_REVERT)
         return STAGE_REVERT;
+    if (action->hands_over)
+        return STAGE_HAND_OVER;
     return action->kind == BATCH_DATA ? STAGE_DATA : STAGE_LEADERS;
 }
 

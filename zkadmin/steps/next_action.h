@@ -4,7 +4,7 @@
 #include "safety/replica_change.h"
 
 /* A stage begins when the ones before have nothing left that is ready. */
-enum stage { STAGE_REVERT, STAGE_DATA, STAGE_LEADERS, STAGE_FINISHED };
+enum stage { STAGE_REVERT, STAGE_HAND_OVER, STAGE_DATA, STAGE_LEADERS, STAGE_FINISHED };
 
 enum readiness {
     ACTION_NOTHING,
@@ -21,6 +21,7 @@ struct action {
     const struct partition *partition;
     struct broker_list to; /* when ready */
     const char *why;       /* when it is not */
+    bool hands_over;       /* a new order or an election, ahead of the copy */
     bool at_risk;
     int64_t bytes;
 };

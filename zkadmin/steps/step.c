@@ -219,6 +219,8 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
     step.head.batch = batch;
     step.request = batch_plan(arena, s->run, &batch);
     step.reason = submission_text(arena, batch.kind, &step.request);
+    if (entry_hands_over(s->run, batch.items))
+        step.reason = arena_printf(arena, "handing over: %s", step.reason);
     if (step.kind == STEP_REASSIGN)
         add_epoch_cures(arena, s->cluster, &step);
     step.placements = place_new_replicas(arena, s, &batch);

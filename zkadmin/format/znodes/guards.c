@@ -20,6 +20,8 @@ void put_guards(struct json_writer *out, const struct guards *guards)
     json_put_bool(out, "allow_data_loss", guards->allow_data_loss);
     json_put_names(out, "allow_downtime_for", &guards->downtime_topics);
     json_put_bool(out, "watches_disks", guards->watches_disks);
+    if (guards->copy_within_racks)
+        json_put_bool(out, "copy_within_racks", true);
     json_end_object(out);
 }
 
@@ -62,7 +64,8 @@ struct guards get_guards(struct json object, struct arena *arena)
                             json_as_bool(json_find(object, "allow_downtime")),
                             json_as_bool(json_find(object, "allow_data_loss")),
                             {0},
-                            json_as_bool(json_find(object, "watches_disks"))};
+                            json_as_bool(json_find(object, "watches_disks")),
+                            json_as_bool(json_find(object, "copy_within_racks"))};
     JSON_EACH (topic, json_find(object, "allow_downtime_for"))
         VEC_PUSH(arena, &guards.downtime_topics, json_as_string(topic));
     names_sort_unique(&guards.downtime_topics);

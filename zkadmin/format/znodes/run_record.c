@@ -371,6 +371,8 @@ static void put_move(struct json_writer *out, const struct run_body *body, size_
         json_put_int(out, "original_leader", record->original_leader);
     if (record->leader != brokers_first(move->target))
         json_put_int(out, "leader", record->leader);
+    if (record->source != NO_BROKER)
+        json_put_int(out, "source", record->source);
     if (record->bytes != SIZE_UNKNOWN)
         json_put_int(out, "bytes", record->bytes < LARGEST_PARTITION_BYTES ? record->bytes : LARGEST_PARTITION_BYTES);
     if (record->interrupted)
@@ -391,12 +393,15 @@ static struct move_record get_record(struct json row, const struct move *move, i
     record.topic_zxid = find_number(row, "topic_zxid", INT64_MAX, previous_zxid);
     record.original_leader = (broker_id)find_number(row, "original_leader", INT32_MAX, brokers_first(record.original));
     record.leader = (broker_id)find_number(row, "leader", INT32_MAX, brokers_first(move->target));
+    record.source = (broker_id)find_number(row, "source", INT32_MAX, NO_BROKER);
     record.bytes = find_number(row, "bytes", LARGEST_PARTITION_BYTES, SIZE_UNKNOWN);
     record.interrupted = json_as_bool(json_find(row, "interrupted"));
     if (!brokers_are_legal_replicas(move->target) ||
         (record.leader != NO_BROKER && !brokers_contain(move->target, record.leader)))
         json_fail(row, "the target of %s-%d is empty, repeats a broker or lacks its leader", move->topic,
                   move->partition);
+    if (record.source != NO_BROKER && !brokers_contain(move->target, record.source))
+        json_fail(row, "the source of %s-%d is not in its target", move->topic, move->partition);
     return record;
 }
 
