@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "format/znodes/run_record.h"
 #include "store/commit.h"
+#include "store/maintenance_store.h"
 #include "store/run_load.h"
 #include "store/run_write.h"
 
@@ -138,6 +139,7 @@ enum commit run_begin(struct arena *arena, const struct job *job, struct run *ru
         txn_create_chunk(arena, &txn, head.id, i, chunks.items[i]);
     }
     close_predecessor(arena, &txn, run, &head);
+    txn_put_maintenance(arena, &txn, body->maintenance);
     enum commit result = commit_as_holder(arena, job, run, head, &txn, err);
     if (result == COMMIT_APPLIED)
         prune_runs(arena, job, run);

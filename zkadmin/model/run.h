@@ -132,6 +132,8 @@ struct config_edits {
 bool config_edit_applies(const struct config_edit *edit, const char *present);
 void config_edits_settle(struct config_edits *edits); /* sorts by entity, and keeps one edit of each key */
 
+struct maintenance;
+
 /* The part of a run that is written once, before the first change. */
 struct run_body {
     struct plan plan;
@@ -141,6 +143,7 @@ struct run_body {
     int64_t others_zxid;  /* when that request was made, or 0 if unknown */
     bool left_leaderless; /* one of those was not taken back since it had no leader */
     struct names left;    /* what was asked for and is not part of this run, a sentence each; the exit code is then 1 */
+    const struct maintenance *maintenance; /* to write as the run begins, or NULL. It is no part of the record */
 };
 
 /* For one of the body's `others`. NULL also if its topic is newer than the request, which then meant another topic. */

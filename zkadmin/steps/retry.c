@@ -31,6 +31,7 @@ const struct run_body *body_with_fresh_originals(struct arena *arena, const stru
             continue;
         if (!fresh) {
             fresh = arena_copy(arena, body, 1, sizeof *body);
+            fresh->maintenance = NULL;
             fresh->records = arena_copy(arena, body->records, body->plan.count, sizeof *body->records);
         }
         fresh->records[i] = move_record_of(cluster, move, NULL);
