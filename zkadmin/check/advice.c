@@ -1,8 +1,24 @@
 #include "check/advice.h"
 
+#include "model/activity.h"
+
+/* Time to stop, to check the logs of a large broker and to catch up. A lower --stuck-after shortens it. */
+#define LONGEST_RESTART_MS (15 * MINUTE_MS)
+
+bool broker_is_restarting(const struct inspection *in, broker_id id)
+{
+    const struct restart *restart = activity_restart(in->cluster->activity, id);
+    if (!restart || !in->checkup || in->checkup->kraft)
+        return false;
+    int64_t taken_ms = in->cluster->seen_at_ms - restart->since_ms;
+    return taken_ms < LONGEST_RESTART_MS && taken_ms < in->checkup->thresholds.stuck_after_ms;
+}
+
 const char *run_when_possible(const struct inspection *in, const char *command)
 {
     const char *run = arena_printf(in->arena, "%srun `%s`", before_any_move(in), command);
+    if (activity_is_rolling(in->cluster->activity))
+        return arena_printf(in->arena, "when the roll has ended, %s", run);
     if (run_is_open(in->run) || cluster_moves_in_flight(in->arena, in->cluster).count > 0)
         return arena_printf(in->arena, "when the present reassignment has ended, %s", run);
     VEC_EACH (earlier, &in->findings)

@@ -14,6 +14,9 @@ const char *suggest_deletion(const struct inspection *in, const char *path);
 /* "run `COMMAND`" for a command that plans, after whatever would make it refuse. */
 const char *run_when_possible(const struct inspection *in, const char *command);
 
+/* Whether a running roll has this broker, and has not had it for too long. That it is away or behind then passes. */
+bool broker_is_restarting(const struct inspection *in, broker_id id);
+
 /* Topics that need `rebalance --rf`. */
 struct new_factors {
     VEC(struct new_factor {

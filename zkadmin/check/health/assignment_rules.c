@@ -1,5 +1,8 @@
+#include "base/units.h"
 #include "check/advice.h"
 #include "check/health/health.h"
+#include "model/activity.h"
+#include "model/maintenance.h"
 #include "progress/batch_status.h"
 #include "safety/min_isr.h"
 
@@ -20,9 +23,12 @@ static struct stranded stranded_in(struct inspection *in, bool deleting)
     CLUSTER_EACH_PARTITION (topic, partition, cluster) {
         if (topic->deleting != deleting || cluster_first_dead(cluster, partition->replicas) == NO_BROKER)
             continue;
+        size_t before = stranded.brokers.count;
         VEC_EACH (id, &partition->replicas)
-            if (!cluster_broker(cluster, *id))
+            if (!cluster_broker(cluster, *id) && !broker_is_restarting(in, *id))
                 VEC_PUSH(in->arena, &stranded.brokers, *id);
+        if (stranded.brokers.count == before)
+            continue;
         struct broker_list settled = settled_replicas(in->arena, cluster, in->run, topic->name, partition);
         bool leaderless = partition_leader(cluster, partition) == NO_BROKER;
         stranded.only_targets &= cluster_first_dead(cluster, settled) == NO_BROKER;
@@ -34,8 +40,25 @@ static struct stranded stranded_in(struct inspection *in, bool deleting)
     return stranded;
 }
 
+/* " --release 4", if there are too few brokers without those that are drained; else "". */
+static const char *release_needed(const struct inspection *in, size_t factor)
+{
+    struct broker_list registered = cluster_broker_ids(in->arena, in->cluster),
+                       in_service =
+                           brokers_without(in->arena, registered,
+                                           maintenance_brokers(in->arena, in->cluster->maintenance, BROKER_DRAINED)),
+                       drained = brokers_without(in->arena, registered, in_service);
+    if (factor <= in_service.count)
+        return "";
+    drained.count = factor - in_service.count < drained.count ? factor - in_service.count : drained.count;
+    return arena_printf(in->arena, " --release %s", brokers_text(in->arena, drained));
+}
+
 static const char *advice_if_gone(struct inspection *in, const struct stranded *stranded, struct broker_list missing)
 {
+    VEC_EACH (id, &missing)
+        if (activity_restart(in->cluster->activity, *id))
+            return arena_printf(in->arena, "stop the roll with `%s`, and check again", suggest(in, "cancel"));
     if (stranded->only_targets)
         return arena_printf(in->arena, "take the move back with `%s`", suggest(in, "cancel"));
     const char *step;
@@ -43,11 +66,12 @@ static const char *advice_if_gone(struct inspection *in, const struct stranded *
         step = arena_printf(in->arena, "start a new broker with the same broker.id%s",
                             stranded->leaderless ? "; partitions that still have no leader lose their messages" : "");
     else
-        step =
-            arena_printf(in->arena, "%s%s",
-                         run_when_possible(in, suggest_rebalance(in, arena_printf(in->arena, " --drain %s",
-                                                                                  brokers_text(in->arena, missing)))),
-                         stranded->leaderless ? ", which cannot repair partitions that still have no leader" : "");
+        step = arena_printf(
+            in->arena, "%s%s",
+            run_when_possible(
+                in, suggest_rebalance(in, arena_printf(in->arena, " --drain %s%s", brokers_text(in->arena, missing),
+                                                       release_needed(in, stranded->largest_factor)))),
+            stranded->leaderless ? ", which cannot repair partitions that still have no leader" : "");
     return once_empty_is_safe(in, missing, step);
 }
 
@@ -55,6 +79,12 @@ static void add_missing_brokers(struct inspection *in, struct broker_list missin
                                 const char *if_gone)
 {
     const char *named = brokers_named(in, missing);
+    VEC_EACH (id, &missing) {
+        const struct restart *restart = activity_restart(in->cluster->activity, *id);
+        if (restart)
+            held = arena_printf(in->arena, "%s; a roll began to restart broker %d %s ago", held, *id,
+                                duration_text(in->arena, in->cluster->seen_at_ms - restart->since_ms));
+    }
     add_finding(in, missing.count,
                 arena_printf(in->arena, "start %s%s. If %s gone for good, %s", named, only_with_data(in, missing),
                              missing.count == 1 ? "it is" : "they are", if_gone),

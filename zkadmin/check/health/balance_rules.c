@@ -1,5 +1,6 @@
 #include "check/advice.h"
 #include "check/racks.h"
+#include "model/maintenance.h"
 
 #include <inttypes.h>
 
@@ -66,11 +67,14 @@ void find_leader_skew(struct inspection *in)
     find_skew(in, true, in->checkup->thresholds.leader_skew);
 }
 
-/* A preferred leader that is down or behind cannot be elected, and has a finding of its own. */
+/* A preferred leader that is down or behind cannot be elected, and has a finding of its own; so has one that is
+ * demoted. A roll elects the broker that it restarts. */
 static bool awaits_election(struct inspection *in, const char *topic, const struct partition *partition)
 {
     broker_id leader = partition_leader(in->cluster, partition), preferred = brokers_first(partition->replicas);
     return leader != NO_BROKER && leader != preferred && replica_is_in_sync(in->cluster, partition, preferred) &&
+           !broker_is_restarting(in, preferred) &&
+           !maintenance_in_force(in->cluster->maintenance, preferred, BROKER_DEMOTED) &&
            !is_in_transit(in->cluster, in->run, topic, partition) &&
            !topic_has_placement_constraints(in->cluster, topic);
 }

@@ -11,7 +11,9 @@ enum { NEARLY_FULL_PERCENT = 85 }; /* leaves time to act before runs stop at MOS
 
 void add_missing_answers(struct inspection *in)
 {
-    const struct cluster_view *view = in->cluster->view;
+    struct cluster_view *view = arena_copy(in->arena, in->cluster->view, 1, sizeof *view);
+    view->brokers.items = arena_copy(in->arena, view->brokers.items, view->brokers.count, sizeof *view->brokers.items);
+    VEC_KEEP_IF(broker, &view->brokers, !broker_is_restarting(in, broker->id));
     struct error cause = {0};
     if (view_is_complete(in->arena, view, view->parts, &cause))
         return;
@@ -34,7 +36,8 @@ void find_silent_brokers(struct inspection *in)
     struct broker_list silent = brokers_silent(in->arena, cluster, cluster_broker_ids(in->arena, cluster), LIFE_SILENT);
     struct examples causes = {0};
     VEC_EACH (id, &silent)
-        ADD_EXAMPLE(in, &causes, "%d (%s)", *id, broker_fact(cluster->facts, *id)->silence);
+        if (!broker_is_restarting(in, *id))
+            ADD_EXAMPLE(in, &causes, "%d (%s)", *id, broker_fact(cluster->facts, *id)->silence);
     add_examples(in, &causes, "broker", "registered but not answering, while others do",
                  "read the server log there. A broker that has crashed stays registered until its session ends: check "
                  "again after that, before it gets an empty disk. And " OVERDUE_HINT);

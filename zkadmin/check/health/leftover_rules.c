@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/health/health.h"
+#include "model/activity.h"
 #include "model/disks.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ static const char *overdue_text(const struct inspection *in)
 
 static bool run_is_attended(const struct inspection *in)
 {
-    return in->run && in->run->lock.token;
+    return in->run && in->run->lock.token && !activity_is_rolling(in->cluster->activity);
 }
 
 /* A move begun through the admin API has no request, and is at least as old as the last change of its topic. */

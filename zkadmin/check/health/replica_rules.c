@@ -179,12 +179,15 @@ static size_t count_expected(struct inspection *in, const char *topic, const str
     return record->original.count < target ? record->original.count : target;
 }
 
-/* Confluent's observers are replicas that stay out of the ISR on purpose. */
+/* Confluent's observers are replicas that stay out of the ISR on purpose, and so does one that a roll is restarting. */
 static bool is_under_replicated(struct inspection *in, const char *topic, const struct partition *partition)
 {
     if (!has_leader(in, partition))
         return false;
     size_t in_sync = count_in_sync(in, topic, partition);
+    if (in_sync < partition->replicas.count)
+        VEC_EACH (id, &partition->replicas)
+            in_sync += broker_is_restarting(in, *id) && !replica_is_in_sync(in->cluster, partition, *id);
     return in_sync < partition->replicas.count && in_sync < count_expected(in, topic, partition) &&
            !topic_has_placement_constraints(in->cluster, topic);
 }
