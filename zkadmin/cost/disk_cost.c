@@ -2,16 +2,6 @@
 
 #include "model/capacity.h"
 
-/* The brokers of a view, with directories that may be changed. */
-static struct cluster_view copy_dirs(struct arena *arena, const struct cluster_view *view)
-{
-    struct cluster_view copy = *view;
-    copy.brokers.items = arena_copy(arena, view->brokers.items, view->brokers.count, sizeof *view->brokers.items);
-    VEC_EACH (broker, &copy.brokers)
-        broker->dirs.items = arena_copy(arena, broker->dirs.items, broker->dirs.count, sizeof *broker->dirs.items);
-    return copy;
-}
-
 static void take_away(const struct broker_view *broker, const struct replica_view *replica)
 {
     if (broker && replica && replica->dir >= 0)
@@ -55,7 +45,7 @@ struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster
                               const struct plan *plan, const struct sizes *sizes, int64_t throttle)
 {
     struct disk_cost cost = {.copy_ms = -1};
-    struct cluster_view after = copy_dirs(arena, view);
+    struct cluster_view after = view_with_own_dirs(arena, view);
     VEC_EACH (move, plan) {
         const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
         if (!partition)

@@ -91,6 +91,12 @@ static struct broker_copying *note_copies(struct run_disks *disks, broker_id id)
     return copying;
 }
 
+bool disks_need_all_moves(const struct run_disks *disks, const struct run *run)
+{
+    return !disks->is_relieved && disks->job->asker && run->head.batch.count == 0 &&
+           plan_requires_dirs(&run->body->plan);
+}
+
 void disks_look(struct run_disks *disks, struct arena *scratch, struct situation *s)
 {
     for (size_t i = 0; s->survey && i < s->survey->brokers.count; i++) {
@@ -118,6 +124,8 @@ void disks_look(struct run_disks *disks, struct arena *scratch, struct situation
     disks->facts.told_ms = clock_steady_ms();
     VEC_EACH (id, &brokers)
         note_copies(disks, *id)->alarm = judge_room(disks, scratch, s, *id);
+    if (s->moves_read.whole)
+        disks->is_relieved = !relief_is_pending(scratch, s);
 }
 
 /* True if one is new. */

@@ -49,6 +49,15 @@ int64_t capacity_of(const struct capacities *given, const struct cluster_view *v
     return is_size(stated) ? stated : disk_space_of(view_broker(view, id)).total;
 }
 
+struct dir_space dir_space_of(const struct capacities *given, const struct broker_view *broker,
+                              const struct log_dir *dir)
+{
+    if (dir->total_bytes > 0 && dir->usable_bytes >= 0)
+        return (struct dir_space){dir->total_bytes, dir->total_bytes - dir->usable_bytes};
+    int64_t part = capacity_of(given, NULL, broker->id) / (int64_t)broker->dirs.count;
+    return (struct dir_space){dir->failed || part >= ROOM_UNKNOWN ? 0 : part, dir->replica_bytes};
+}
+
 int64_t space_for_replicas(const struct capacities *given, const struct cluster_view *view, broker_id id)
 {
     struct disk_space disks = disk_space_of(view_broker(view, id));

@@ -31,4 +31,12 @@ struct disk_space {
 };
 
 struct disk_space disk_space_of(const struct broker_view *broker); /* which may be NULL */
-int64_t bytes_sum(int64_t a, int64_t b);                           /* of two that are not negative; it does not wrap */
+
+/* Of one log directory. Before Kafka 3.3 it is an equal part of --capacity, and holds nothing but replicas. */
+struct dir_space {
+    int64_t total, used; /* the total is 0 if it is not known */
+};
+
+struct dir_space dir_space_of(const struct capacities *given, const struct broker_view *broker,
+                              const struct log_dir *dir);
+int64_t bytes_sum(int64_t a, int64_t b); /* of two that are not negative; it does not wrap */

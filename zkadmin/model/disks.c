@@ -131,6 +131,15 @@ struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char
     return best;
 }
 
+struct cluster_view view_with_own_dirs(struct arena *arena, const struct cluster_view *view)
+{
+    struct cluster_view copy = *view;
+    copy.brokers.items = arena_copy(arena, view->brokers.items, view->brokers.count, sizeof *view->brokers.items);
+    VEC_EACH (broker, &copy.brokers)
+        broker->dirs.items = arena_copy(arena, broker->dirs.items, broker->dirs.count, sizeof *broker->dirs.items);
+    return copy;
+}
+
 static void take_space(struct log_dir *dir, int64_t bytes)
 {
     int64_t used = dir->total_bytes - dir->usable_bytes;

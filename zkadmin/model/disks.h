@@ -6,6 +6,8 @@
 enum {
     /* Beyond this a disk is full, for every command. The rest is for what producers write until someone acts. */
     MOST_FILL_PERCENT = 95,
+    NEARLY_FULL_DISK_PERCENT = 85, /* leaves time to act before runs stop */
+    RELIEVED_PERCENT = 80,         /* far enough below that for the alarm not to come back within the hour */
     /* From one look at a disk until its copy is turned back: up to 5 s to the next look, about 6 s for a controller
      * election, and nearly as much again for a slow cluster. */
     TURN_BACK_MS = 20 * 1000,
@@ -29,6 +31,7 @@ const char *dir_obstacle(struct arena *arena, const struct broker_view *broker, 
 /* Where a new replica goes: `preferred` if that is sound and has room, else the sound directory with most room.
  * NULL if all have failed. The view must not be narrowed. `preferred` may be NULL, and `bytes` SIZE_UNKNOWN. */
 struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char *preferred, int64_t bytes);
+struct cluster_view view_with_own_dirs(struct arena *arena, const struct cluster_view *view); /* to book in */
 /* Counts a replica that is yet to be copied there, in a view of the caller's own. */
 void dir_book(const struct broker_view *broker, struct log_dir *dir, int64_t bytes);
 void dir_add_bytes(const struct broker_view *broker, struct log_dir *dir, int64_t bytes); /* negative ones too */

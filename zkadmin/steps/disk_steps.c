@@ -1,6 +1,7 @@
 #include "steps/disk_steps.h"
 
 #include "base/units.h"
+#include "cost/disk_relief.h"
 #include "model/throttles.h"
 #include "progress/batch_status.h"
 
@@ -293,6 +294,58 @@ static struct needs find_needs(struct arena *arena, const struct situation *s, c
     return needs;
 }
 
+static bool may_relieve_first(const struct run *run)
+{
+    return run->head.kind == RUN_EXECUTE && run->head.guards.phases != PHASE_LEADERS;
+}
+
+/* The moves that go before the copies between brokers. One that has to wait, or cannot be made, is left to the end. */
+static struct needs find_relief(struct arena *arena, const struct situation *s, const struct disk_moves *followed)
+{
+    if (!may_relieve_first(s->run) || !s->moves_read.whole || !s->disks->view)
+        return (struct needs){0};
+    struct disk_moves ready = find_needs(arena, s, followed).ready;
+    VEC_KEEP_IF(
+        move, &ready,
+        move_relieves_disk(&s->run->head.guards.capacities, view_disks(s->disks->view, move->broker), move) &&
+            !partition_is_moving(s->cluster, move->topic, cluster_partition(s->cluster, move->topic, move->partition)));
+    return (struct needs){.ready = ready};
+}
+
+bool relief_is_pending(struct arena *arena, const struct situation *s)
+{
+    return s->disks && may_relieve_first(s->run) &&
+           (s->run->head.disk_moves.count > 0 || find_relief(arena, s, &s->run->head.disk_moves).ready.count > 0);
+}
+
+const char *pretend_relief(struct arena *arena, const struct run *run, const struct cluster_view *view)
+{
+    if (!may_relieve_first(run))
+        return NULL;
+    struct disk_moves moves = relieving_moves(arena, &run->head.guards.capacities, view, &run->body->plan);
+    VEC_EACH (move, &moves) {
+        const struct broker_view *broker = view_disks(view, move->broker);
+        struct replica_view *replica = (struct replica_view *)view_replica(broker, move->topic, move->partition);
+        struct log_dir *to = (struct log_dir *)dir_find(broker, move->to);
+        dir_add_bytes(broker, &broker->dirs.items[replica->dir], -move->bytes);
+        dir_book(broker, to, move->bytes);
+        replica->dir = (int32_t)(to - broker->dirs.items);
+    }
+    return moves.count ? arena_printf(arena, "first, to relieve a full disk, brokers are asked to move %s",
+                                      disk_moves_text(arena, &moves))
+                       : NULL;
+}
+
+static bool fits_disk_beside(struct arena *arena, const struct situation *s, const struct disk_moves *begun,
+                             const struct disk_move *move)
+{
+    int64_t bytes = move->bytes;
+    VEC_EACH (other, begun)
+        if (other->broker == move->broker && text_equal(other->to, move->to))
+            bytes = bytes_sum(bytes, other->bytes);
+    return !lack_of_room(arena, s, move, bytes);
+}
+
 static bool fits_round(struct arena *arena, const struct situation *s, const struct disk_moves *begun,
                        const struct disk_move *move)
 {
@@ -315,7 +368,8 @@ static struct disk_moves choose_moves(struct arena *arena, const struct situatio
     size_t batch = (size_t)s->run->head.pacing.batch, most = batch < MOST_DISK_MOVES ? batch : MOST_DISK_MOVES;
     struct disk_moves begun = {0};
     for (size_t i = 0; i < ready->count && busy->count + begun.count < most; i++)
-        if (!disk_moves_use_broker(busy, ready->items[i].broker) && fits_round(arena, s, &begun, &ready->items[i]))
+        if (!disk_moves_use_broker(busy, ready->items[i].broker) && fits_round(arena, s, &begun, &ready->items[i]) &&
+            fits_disk_beside(arena, s, &begun, &ready->items[i]))
             VEC_PUSH(arena, &begun, ready->items[i]);
     return begun;
 }
@@ -478,7 +532,9 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
 {
     const struct run_head *head = &s->run->head;
     /* A cancel sees to the moves between brokers first, whatever the disks do. */
-    if (!s->disks || (!others_done && (head->disk_moves.count == 0 || head->kind == RUN_CANCEL)))
+    if (!s->disks || (!others_done && head->kind == RUN_CANCEL))
+        return false;
+    if (!others_done && head->disk_moves.count == 0 && !relief_is_pending(arena, s))
         return false;
     if (!s->disks->view && head->kind != RUN_CANCEL && plan_requires_dirs(&s->run->body->plan)) {
         *step = end(s, RUN_PAUSED, ERR_UNREACHABLE,
@@ -503,7 +559,7 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
         *step = ask_brokers(arena, s, &review.requests);
         return true;
     }
-    struct needs needs = others_done ? find_needs(arena, s, &review.kept) : (struct needs){0};
+    struct needs needs = others_done ? find_needs(arena, s, &review.kept) : find_relief(arena, s, &review.kept);
     if (decide(arena, s, &review, &needs, abandoned, step))
         return true;
     VEC_EACH (action, &needs.impossible)

@@ -77,6 +77,31 @@ struct disk_moves get_disk_moves(struct json head)
     return moves;
 }
 
+void put_emptied_dirs(struct json_writer *out, const struct replica_dirs *dirs)
+{
+    if (dirs->count == 0)
+        return;
+    json_begin_array(out, "emptied_dirs");
+    VEC_EACH (dir, dirs) {
+        json_begin_object(out, NULL);
+        json_put_int(out, "broker", dir->broker);
+        json_put_string(out, "path", dir->path);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+struct replica_dirs get_emptied_dirs(struct json goal)
+{
+    struct replica_dirs dirs = {0};
+    JSON_EACH (row, json_find(goal, "emptied_dirs")) {
+        struct replica_dir dir = {.broker = json_as_int32(json_get(row, "broker"), 0)};
+        dir.path = json_as_string(json_get(row, "path"));
+        VEC_PUSH(goal.document->arena, &dirs, dir);
+    }
+    return dirs;
+}
+
 void put_uncleaned_logs(struct json_writer *out, const struct uncleaned_logs *logs)
 {
     if (logs->count == 0)

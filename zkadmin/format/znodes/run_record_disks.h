@@ -9,5 +9,7 @@ void put_move_dirs(struct json_writer *out, const struct move *move, const struc
 void get_move_dirs(struct json row, struct move *move, struct move_record *record);
 void put_disk_moves(struct json_writer *out, const struct disk_moves *moves);
 struct disk_moves get_disk_moves(struct json head);
+void put_emptied_dirs(struct json_writer *out, const struct replica_dirs *dirs);
+struct replica_dirs get_emptied_dirs(struct json goal);
 void put_uncleaned_logs(struct json_writer *out, const struct uncleaned_logs *logs);
 struct uncleaned_logs get_uncleaned_logs(struct json head);
