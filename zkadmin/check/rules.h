@@ -120,6 +120,13 @@ void find_held_topics(struct inspection *in);
 void find_leftover_throttles(struct inspection *in);
 void find_leftover_retention(struct inspection *in);
 
+/* maintenance_rules.c: drained and demoted brokers, and a roll */
+struct names maintenance_notes(const struct inspection *in);
+void find_drained_in_use(struct inspection *in);
+void find_demoted_leaders(struct inspection *in);
+void find_interrupted_roll(struct inspection *in);
+void find_moves_against_maintenance(struct inspection *in); /* of preflight */
+
 /* lost_rules.c: znodes that are gone under running brokers */
 void find_lost_znodes(struct inspection *in);
 void find_deaf_brokers(struct inspection *in);

@@ -19,7 +19,8 @@ struct znode {
     const char *path; /* the caller sets this, and a read fills the rest */
     enum znode_status status;
     bool ephemeral;
-    const char *data; /* NUL-terminated; NULL for null data, which is not the same as empty */
+    bool never_had_children; /* only ZooKeeper itself tells that */
+    const char *data;        /* NUL-terminated; NULL for null data, which is not the same as empty */
     size_t length;
     int32_t version;
     int32_t child_count;

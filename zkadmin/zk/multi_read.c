@@ -137,6 +137,7 @@ static int take_result(struct arena *arena, struct cursor *cursor, struct znode 
     *node = (struct znode){.path = node->path,
                            .status = ZNODE_FOUND,
                            .ephemeral = stat->ephemeral_owner != 0,
+                           .never_had_children = stat->cversion == 0,
                            .data = length < 0 ? NULL : arena_strndup(arena, data, (size_t)length),
                            .length = length < 0 ? 0 : (size_t)length,
                            .version = (int32_t)be32toh(stat->version),

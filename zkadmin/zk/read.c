@@ -60,6 +60,7 @@ static void begin_node(struct znode *node, const struct Stat *stat)
     *node = (struct znode){.path = node->path,
                            .status = ZNODE_FOUND,
                            .ephemeral = stat->ephemeralOwner != 0,
+                           .never_had_children = stat->cversion == 0,
                            .version = stat->version,
                            .child_count = stat->numChildren,
                            .created_zxid = stat->czxid,

@@ -1,6 +1,7 @@
 #include "check/health/health.h"
 
 #include "check/kraft/rules.h"
+#include "model/activity.h"
 #include "model/lost.h"
 
 /* The usual remedies restart brokers, force elections or move partitions, and none of that is safe then. */
@@ -67,7 +68,7 @@ static struct names notes_on(const struct inspection *in)
 {
     struct arena *arena = in->arena;
     const struct checkup *checkup = in->checkup;
-    struct names notes = {0}, constrained = {0};
+    struct names notes = maintenance_notes(in), constrained = {0};
     const char *gaps[] = {note_on_answers(arena, checkup), unjudged_min_isr_note(in), note_on_disk_sizes(in)};
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (gaps[i])
@@ -172,5 +173,6 @@ bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup)
 {
     bool skipped = names_contain(&checkup->skip, "replica-skew") && names_contain(&checkup->skip, "leader-skew") &&
                    (!checkup->by_load || names_contain(&checkup->skip, "load-skew"));
-    return !skipped && !checkup->kraft && !is_in_mid_move(arena, checkup);
+    return !skipped && !checkup->kraft && !is_in_mid_move(arena, checkup) &&
+           !activity_is_rolling(checkup->cluster->activity);
 }

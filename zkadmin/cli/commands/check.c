@@ -8,6 +8,7 @@
 #include "format/values/spelling.h"
 #include "ops/check/check.h"
 #include "ops/task/sizes.h"
+#include "report/screen.h"
 
 #include <inttypes.h>
 
@@ -89,7 +90,7 @@ static bool publish(struct context *ctx, struct health_report *report)
     else if (options->json)
         report_health_json(file.stream, ctx->arena, report);
     else
-        report_health(file.stream, ctx->arena, report);
+        report_health(screen(file.stream), ctx->arena, report);
     return new_file_commit(&file, &ctx->err);
 }
 
@@ -130,6 +131,6 @@ int cmd_check_failed(struct context *ctx)
     struct health_report report = {.health = {.status = SEVERITY_UNKNOWN, .findings = {&finding, 1, 1}}};
     bool published = publish(ctx, &report);
     if (!published || ctx->options.prometheus || (ctx->options.output && !text_equal(ctx->options.output, "-")))
-        report_health(stderr, ctx->arena, &report);
+        report_health(screen(stderr), ctx->arena, &report);
     return SEVERITY_UNKNOWN;
 }

@@ -4,6 +4,7 @@
 #include "report/fields.h"
 #include "report/restarts/unclean.h"
 #include "report/runs/runs.h"
+#include "report/screen.h"
 
 static void print_preferred(struct context *ctx, const struct preferred_outcome *outcome)
 {
@@ -13,8 +14,8 @@ static void print_preferred(struct context *ctx, const struct preferred_outcome 
     else if (ctx->options.json)
         report_election_json(stdout, &outcome->candidates, &outcome->result);
     else if (!ctx->options.quiet && has_work)
-        printf("elected the preferred leader of %s\n",
-               counted(ctx->arena, (int64_t)outcome->result.elected, "partition"));
+        fprintf(screen(stdout), "elected the preferred leader of %s\n",
+                counted(ctx->arena, (int64_t)outcome->result.elected, "partition"));
     else if (!ctx->options.quiet && ctx->err.kind == ERR_NONE)
         puts("nothing to elect: every preferred replica is the leader already");
 }
@@ -27,14 +28,14 @@ static void print_unclean(struct context *ctx, const struct unclean_outcome *out
         report_unclean_json(stdout, ctx->arena, &outcome->choices, &outcome->result,
                             options->dry_run ? &outcome->dry_run : NULL);
     else if (outcome->dry_run.count > 0)
-        report_dry_run(stdout, ctx->arena, &outcome->dry_run);
+        report_dry_run(screen(stdout), ctx->arena, &outcome->dry_run);
     else if (!options->quiet && outcome->all_have_leaders)
         puts("nothing to elect: each of these partitions has a leader");
     else if (!options->quiet && elected->count > 0)
-        printf("elected a leader for %s: %s\nif a replica is gone for good, replace it with `%s`\n",
-               counted(ctx->arena, (int64_t)elected->count, "partition"),
-               text_printable(ctx->arena, plan_text(ctx->arena, elected)),
-               text_printable(ctx->arena, context_suggest(ctx, "rebalance --repair")));
+        fprintf(screen(stdout), "elected a leader for %s: %s\nif a replica is gone for good, replace it with `%s`\n",
+                counted(ctx->arena, (int64_t)elected->count, "partition"),
+                text_printable(ctx->arena, plan_text(ctx->arena, elected)),
+                text_printable(ctx->arena, context_suggest(ctx, "rebalance --repair")));
 }
 
 int cmd_elect(struct context *ctx)

@@ -23,7 +23,7 @@ static bool essentials_are_readable(struct task *task, const struct cluster *clu
 }
 
 /* A run record that cannot be understood must not hide an outage. */
-static struct cluster *load_state(struct task *task, struct source source, unsigned states, const struct run **run)
+static struct cluster *load_state(struct task *task, struct source source, unsigned parts, const struct run **run)
 {
     struct error run_err = {0};
     *run = run_load_whole(task->arena, &source, &run_err);
@@ -33,7 +33,7 @@ static struct cluster *load_state(struct task *task, struct source source, unsig
     }
     source.tolerant = true;
     struct cluster *cluster =
-        cluster_load(task->arena, &source, (struct load){.parts = LOAD_CONFIGS | states}, task->err);
+        cluster_load(task->arena, &source, (struct load){.parts = LOAD_CONFIGS | parts}, task->err);
     if (!cluster || !essentials_are_readable(task, cluster))
         return NULL;
     if (!*run)
@@ -93,8 +93,10 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
         return error_hint(task->err, "run these as two checks");
     }
     const struct cluster_view *view = NULL;
+    if (!check_ask_before(task, checkup, &view))
+        return false;
     struct cluster *cluster =
-        check_ask_before(task, checkup, &view) ? load_state(task, *task->source, LOAD_STATES, &checkup->run) : NULL;
+        load_state(task, *task->source, LOAD_STATES | LOAD_MAINTENANCE | LOAD_ACTIVITY, &checkup->run);
     if (!cluster)
         return false;
     cluster->view = view;

@@ -1,7 +1,9 @@
 #include "report/cluster/health.h"
 
 #include "balance/measure_text.h"
+#include "report/cluster/maintenance.h"
 #include "report/fields.h"
+#include "report/screen.h"
 
 #include <math.h>
 
@@ -63,7 +65,7 @@ void report_health(FILE *stream, struct arena *arena, const struct health_report
 {
     fprintf(stream, "ZKADMIN %s - ", status_words[report->health.status]);
     print_plugin_text(stream, arena, summary_of(arena, report));
-    if (report->overview)
+    if (report->overview && screen_columns(stream) == 0) /* a person has no use for it */
         print_performance_data(stream, report);
     fputc('\n', stream);
     VEC_EACH (finding, &report->health.findings) {
@@ -120,6 +122,8 @@ void report_health_json(FILE *stream, struct arena *arena, const struct health_r
     }
     json_end_array(&out);
     json_put_names(&out, "notes", &report->health.notes);
+    if (report->overview)
+        put_maintenance(&out, arena, report->overview->cluster);
     if (report->health.view)
         put_strays(&out, &report->health.strays);
     if (report->health.kraft_verdict) {

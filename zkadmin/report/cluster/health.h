@@ -14,7 +14,7 @@ struct health_report {
     int64_t checked_ms, took_ms;
 };
 
-/* A status line with performance data, as monitoring plugins print it, and then each finding with its remedy. */
+/* A status line as monitoring plugins print it, and then each finding with its remedy. */
 void report_health(FILE *stream, struct arena *arena, const struct health_report *report);
 void report_health_json(FILE *stream, struct arena *arena, const struct health_report *report);
 void report_health_metrics(FILE *stream, struct arena *arena, const struct health_report *report);
