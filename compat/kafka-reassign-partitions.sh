@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in for Kafka's script of this name; see docs/from-kafka-scripts.md. $ZKADMIN names a build other than build/.
+# Stands in for Kafka's script of this name; see docs/reference/drop-ins.md. $ZKADMIN names a build other than build/.
 checkout=$(dirname "$(readlink -f "$0")")/..
 for program in "${ZKADMIN:+$ZKADMIN-compat}" "$checkout/build/zkadmin-compat"; do
     [ -x "$program" ] && exec "$program" kafka-reassign-partitions "$@"

@@ -27,6 +27,7 @@ install: all
 	install -D -m 644 scripts/completion.bash "$(COMPLETION)"
 	install -D -m 644 -t "$(DOC_DIR)" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
+	install -D -m 644 -t "$(DOC_DIR)/docs/reference" docs/reference/*.md
 	install -D -m 644 -t "$(DOC_DIR)/plans" plans/*
 	install -D -m 644 -t "$(DOC_DIR)/scripts/monitoring" scripts/monitoring/*
 	$(if $(OWN_CLIENT),install -D -m 644 -t "$(DOC_DIR)/licenses/zookeeper" $(OWN_CLIENT)/licenses/*)

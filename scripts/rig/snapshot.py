@@ -1,4 +1,4 @@
-"""Writes snapshot files (docs/snapshots.md) of made-up clusters, for tests and benchmarks that need no server."""
+"""Writes snapshot files of made-up clusters, for tests and benchmarks that need no server."""
 
 import json
 import os

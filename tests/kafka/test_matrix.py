@@ -101,6 +101,9 @@ def test_rollback(zkadmin, kafka, topic, ledger):
         move(zkadmin, kafka, topic, MOVED)
         if way_back == ["before.json"]:
             kafka.set_config(f"topics/{topic}", {"retention.ms": "-1", "max.message.bytes": "500000"})
+            if not kafka.release.at_least(0, 11):  # such brokers cannot tell which limit would hold without it
+                zkadmin("rollback", *way_back, "--yes").expect(1, "max.message.bytes", "--allow-downtime")
+                way_back.append("--allow-downtime")
         zkadmin("rollback", *way_back, "--yes").expect(0)
         kafka.wait_for_placement(topic, ON_TWO)
         assert (kafka.leaders(topic), kafka.configs()) == (preferred_leaders(ON_TWO), configs)

@@ -1,4 +1,4 @@
-"""Help, the man page, bash completion and docs/commands.md all tell of the same commands and options."""
+"""Help, the man page, bash completion and docs/reference/commands.md all tell of the same commands and options."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 from support.program import PROGRAM
 
-REFERENCE = ROOT / "docs" / "commands.md"
+REFERENCE = ROOT / "docs/reference/commands.md"
 
 
 def output_of(*command, **options):
@@ -88,33 +88,33 @@ def test_completion_of_values(tmp_path, words, offered):
     assert complete(tmp_path, *words) == offered
 
 
-def table_rows(heading):
-    section = REFERENCE.read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
-    rows = [line.replace("\\|", "\0").strip("| ").split(" | ") for line in section.splitlines() if line[:3] == "| `"]
-    return [[cell.replace("\0", "|").replace("`", "") for cell in row] for row in rows]
-
-
-def test_the_reference_lists_the_commands(helps):
-    usages = [re.match(r"Usage: zkadmin (.*) \[OPTIONS\]", text)[1] for text in helps.values()]
-    assert [row[0] for row in table_rows("Commands")] == usages
-
-
-def test_the_reference_says_which_commands_take_each_option(helps):
-    groups = {"all": list(helps)} | {name: members.split(", ") for name, members in table_rows("Groups of commands")}
-    documented = {
-        (command, re.sub(r"^-\w, ", "", option))
-        for option, takers, _ in table_rows("Options")
-        for taker in takers.split(", ")
-        for command in groups.get(taker, [taker])
-    }
-    real = {(command, " ".join(option).strip()) for command in helps for option in options_in(helps[command]).items()}
-    assert documented == real
+def test_the_reference_has_the_programs_tables(helps):
+    page = REFERENCE.read_text()
+    assert output_of(ROOT / "scripts/dev/command-reference", PROGRAM, REFERENCE) == page, "run `make reference`"
+    assert {option for text in helps.values() for option in options_in(text)} <= set(re.findall(r"--[a-z-]+", page))
 
 
 def test_the_reference_lists_the_keys_of_the_config_file(zkadmin):
     keys = zkadmin("describe", "--config", "-", stdin="no-such-key = 1").expect(2).err.split("the keys are ")[1]
-    section = REFERENCE.read_text().split("## The config file\n")[1].split("\n## ")[0]
-    assert set(re.findall(r"`([a-z][a-z-]+)`", section)) == set(keys.strip().split(", "))
+    starred = re.findall(r"--([a-z-]+)[^`\n]*`\* \|", REFERENCE.read_text())
+    logins = (ROOT / "docs/reference/security.md").read_text().split("## ZooKeeper\n")[1].split("\n#")[0]
+    credentials = re.findall(r"(?:^\||,) `([a-z-]+)`(?=,| \|)", logins, re.MULTILINE)
+    assert sorted(starred + credentials) == sorted(keys.strip().split(", "))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    links = [
+        (page, page.parent / (path or page.name), anchor)
+        for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    assert len(links) > 40
+    assert [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))] == []
 
 
 def test_the_architecture_names_every_folder_and_only_files_that_exist():

@@ -27,7 +27,7 @@ def test_install_and_uninstall(zkadmin, tmp_path):
     for _ in range(2):
         assert "kept" not in make("install", *places)
     assert_programs_run(zkadmin, stage / "opt/z")
-    shared = {"man/man1/zkadmin.1", "bash-completion/completions/zkadmin", "doc/zkadmin/docs/commands.md"}
+    shared = {"man/man1/zkadmin.1", "bash-completion/completions/zkadmin", "doc/zkadmin/docs/reference/commands.md"}
     assert shared <= files_under(stage / "opt/z/share")
     assert files_under(stage / "opt/z/share/doc/zkadmin/scripts/monitoring") == files_under(ROOT / "scripts/monitoring")
     make("uninstall", *places)

@@ -240,5 +240,5 @@ def test_every_json_field_is_in_the_manual(zkadmin, tmp_path, two_snapshots, siz
         ("verify", zkadmin.plan({T0: [3, 2]}), *cluster),
         ("check", *cluster),
     ]
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/json.md").read_text()))
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/reference/json.md").read_text()))
     assert keys_of([zkadmin(*command, "--json").json for command in commands]) - documented == set()

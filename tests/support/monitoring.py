@@ -9,7 +9,7 @@ MONITORING = ROOT / "scripts/monitoring"
 
 
 def _sections(headings):
-    page = (ROOT / "docs/monitoring.md").read_text()
+    page = (ROOT / "docs/reference/check.md").read_text()
     return "\n".join(page.split(f"\n## {heading}\n")[1].split("\n## ")[0] for heading in headings)
 
 
@@ -18,7 +18,7 @@ def documented_severities(*headings):
 
 
 def documented_metrics(*headings):
-    return set(re.findall(r"^\| `zkadmin_(\w+)`", _sections(headings), re.MULTILINE))
+    return set(re.findall(r"(?:^\||,) `zkadmin_(\w+)`", _sections(headings), re.MULTILINE))
 
 
 def promtool(*arguments, stdin=None):

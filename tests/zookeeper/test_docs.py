@@ -13,7 +13,7 @@ import pytest
 from support import ROOT
 from support.program import PROGRAM
 
-PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if page.exists()]
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if page.exists()]
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 REPLAYED = re.compile(r"(^|\| *)(\w+=\S+ +)*((\./)?build/)?zkadmin |^(\./)?compat/|^(cat|echo|ls) ")
 DURATION = r"\b\d+(ms|[smh])( \d+[sm])?\b"

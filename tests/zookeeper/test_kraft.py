@@ -44,8 +44,8 @@ def test_every_rule_is_in_the_manual_and_has_a_scene(zkadmin, brokers):
     found = samples(zkadmin("check", "--kraft", "--prometheus").expect(0).out)
     assert found["kraft_migration", 'verdict="ready",phase="not-started"'] == 1
     ids = {labels.split('"')[1] for name, labels in found if name == "finding"}
-    findings = (ROOT / "docs/kraft.md").read_text().split("## Findings\n")[1]
-    assert ids == set(re.findall(r"^\| `([a-z-]+)` \|", findings, re.MULTILINE))
+    findings = (ROOT / "docs/reference/kraft.md").read_text().split("## Findings\n")[1]
+    assert ids == set(re.findall(r"`([a-z][a-z-]+)`", findings))
     assert ids == {each[0] for each in SCENES} | {"no-answer", "migration-under-way"}
 
 

@@ -148,9 +148,9 @@ def test_the_login_outlasts_a_lost_connection_or_session(zkadmin, cluster, proxy
 
 @contextlib.contextmanager
 def tunnel(keys, tls_port, cluster, *, client="operator", authority="ca", host="localhost"):
-    """Runs stunnel with the first service of docs/security.md, and gives the options that lead through it."""
+    """Runs stunnel with the first service of docs/reference/security.md, and gives the options that lead through it."""
     port = free_port()
-    documented = re.search(r"\[zk1\]\n(.+\n)+", (ROOT / "docs" / "security.md").read_text())[0]
+    documented = re.search(r"\[zk1\]\n(.+\n)+", (ROOT / "docs/reference/security.md").read_text())[0]
     for theirs, ours in {
         "127.0.0.1:12181": f"{LOOPBACK}:{port}",
         "zk1.example:2281": f"{LOOPBACK}:{tls_port}",

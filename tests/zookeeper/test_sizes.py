@@ -92,7 +92,7 @@ def test_describe_shows_disks_traffic_and_topics(brokers, foo, zkadmin):
     assert list(by_id(document, "out_of_sync").values()) == [0, 0, 0, 1, 0, 0]
     assert [row["log_dir"] for row in document["placement"]] == ["/disk-2", "/disk-1", "/disk-1", "/disk-1"]
     rows = [document, document["brokers"][0]["log_dirs"][0], document["busiest_topics"][0], document["placement"][0]]
-    assert set().union(*rows) <= set(re.findall(r"`(\w+)`", (ROOT / "docs/json.md").read_text()))
+    assert set().union(*rows) <= set(re.findall(r"`(\w+)`", (ROOT / "docs/reference/json.md").read_text()))
 
 
 def test_describe_counts_only_what_was_chosen(brokers, zkadmin):

@@ -79,7 +79,7 @@ static enum commit denied(const struct zk *zk, const struct op *op, struct error
     if (as->digest)
         error_hint(err, "check `digest` in the --config file: ZooKeeper takes a wrong password for another identity");
     else
-        error_hint(err, "give credentials that its ACL allows, with --config: see docs/security.md");
+        error_hint(err, "give credentials that its ACL allows, with --config: see docs/reference/security.md");
     return COMMIT_FAILED;
 }
 

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define HINT_BUILD "use a package of zkadmin, or build it with `make secure`: see docs/security.md"
+#define HINT_BUILD "use a package of zkadmin, or build it with `make secure`: see docs/reference/security.md"
 
 #ifdef HAVE_CYRUS_SASL_H
 const bool zk_has_sasl = true;

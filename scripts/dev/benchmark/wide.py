@@ -109,34 +109,28 @@ def _near(stage: Stage, shape: Shape) -> dict[str, Result | None]:
     return {name: _time(command, folder / "output", stage.served) for name, command in commands}
 
 
-def _far(stage: Stage, shape: Shape) -> dict[str, tuple[Result | None, int]]:
-    """With the bytes that ZooKeeper sent."""
-    results, folder = {}, _folder(stage, shape)
+def _far(stage: Stage, shape: Shape) -> dict[str, Result | None]:
+    folder = _folder(stage, shape)
     with contextlib.closing(Relay(stage.cluster(shape), ROUND_TRIP_SECONDS)) as relay:
-        for name, command in _commands(stage, shape, relay.address, folder):
-            relay.received = 0
-            results[name] = _time(command, folder / "output"), relay.received
-    return results
+        return {
+            name: _time(command, folder / "output") for name, command in _commands(stage, shape, relay.address, folder)
+        }
 
 
-def _seconds(*results: Result | None) -> str:
-    return " / ".join(f"{result.seconds:.2f}" if result else "**none**" for result in results)
-
-
-def _growth_and_cost(pairs: list[list[Result | None]], sent: int) -> list[str]:
-    """The worst of the forms."""
-    finished = [(small, large) for small, large in pairs if small and large]
-    if len(finished) < len(pairs):
+def _worst_form(near: list[list[Result | None]], far: list[Result | None]) -> list[str]:
+    """`near` has the small and the large cluster of each form."""
+    finished = [(small, large) for small, large in near if small and large]
+    if len(finished) < len(near) or not all(far):
         return [*[""] * 6, verdict(False)]
     time = max(large.seconds / small.seconds for small, large in finished)
     memory = max(large.peak_mib / small.peak_mib for small, large in finished)
     return [
-        f"{max(large.peak_mib for _, large in finished):.0f} MiB",
+        f"{max(large.seconds for _, large in finished):.2f}",
+        f"{max(result.seconds for result in far if result):.1f}",
+        f"{max(large.peak_mib for _, large in finished):.0f}",
         f"{max(large.served.requests for _, large in finished):,.0f}",
-        f"{sent / 1e6:.1f} MB",
-        f"{max(large.served.cpu_seconds for _, large in finished):.2f} s",
-        f"{time:.1f} x",
-        f"{memory:.1f} x",
+        f"{time:.1f}",
+        f"{memory:.1f}",
         verdict(time <= MOST_TIME and memory <= MOST_MEMORY),
     ]
 
@@ -149,19 +143,23 @@ def compare_wide(stage: Stage) -> str:
     with ThreadPoolExecutor(len(shapes)) as pool:  # they mostly wait
         far = dict(zip(shapes, pool.map(lambda shape: _far(stage, shape), shapes), strict=True))
 
-    near_rows, far_rows, cost_rows = [], [], []
-    for name in near[shapes[0]]:
-        pairs = [[near[shape][name] for shape in pair] for pair in FORMS.values()]
-        near_rows.append([name, *(_seconds(*pair) for pair in pairs)])
-        far_rows.append([name, *(_seconds(*(far[shape][name][0] for shape in pair)) for pair in FORMS.values())])
-        cost_rows.append([name, *_growth_and_cost(pairs, max(far[shape][name][1] for shape in shapes))])
-    forms = [f"{form} brokers" for form in FORMS]
-    costs = ["at 100,000: the worst form", "memory", "requests", "answers", "server's CPU", "time against 10,000"]
-    costs += ["memory against 10,000", f"target: {MOST_TIME} x and {MOST_MEMORY} x"]
-    return "\n".join(
+    rows = [
         [
-            table(["seconds on loopback", *forms], near_rows),
-            table(["seconds at 80 ms", *forms], far_rows),
-            table(costs, cost_rows),
+            name,
+            *_worst_form(
+                [[near[shape][name] for shape in pair] for pair in FORMS.values()],
+                [far[shape][name] for shape in shapes],
+            ),
         ]
-    )
+        for name in near[shapes[0]]
+    ]
+    heads = [
+        "at 100,000 partitions",
+        "seconds",
+        "at 80 ms",
+        "MiB",
+        "requests",
+        "time, over 10,000's",
+        "memory, likewise",
+    ]
+    return table([*heads, f"target: {MOST_TIME} x and {MOST_MEMORY} x"], rows)

@@ -90,12 +90,12 @@ bool credentials_check(struct context *ctx)
         if (credential->needs && !*field_of(ctx, credential_named(credential->needs))) {
             error_set(&ctx->err, ERR_INPUT, "%s: %s needs %s", file_display_name(path), credential->key,
                       credential->needs);
-            return error_hint(&ctx->err, "add it, or remove the line; see docs/security.md");
+            return error_hint(&ctx->err, "add it, or remove the line; see docs/reference/security.md");
         }
         if (credential->excludes && *field_of(ctx, credential_named(credential->excludes))) {
             error_set(&ctx->err, ERR_INPUT, "%s: both %s and %s are set", file_display_name(path), credential->key,
                       credential->excludes);
-            return error_hint(&ctx->err, "keep one of them; see docs/security.md");
+            return error_hint(&ctx->err, "keep one of them; see docs/reference/security.md");
         }
     }
     struct stat status;
@@ -122,7 +122,8 @@ static bool load_from_kafka_opts(struct context *ctx, const struct java_settings
         return zookeeper_tls_load(ctx->arena, NULL, java, connection, &ctx->err);
     struct connection unused = {0};
     if (!zookeeper_tls_load(ctx->arena, NULL, java, &unused, &err) || connection_has_tls(&unused))
-        context_warn(ctx, "going on without the TLS of KAFKA_OPTS, which this build lacks: see docs/security.md");
+        context_warn(ctx,
+                     "going on without the TLS of KAFKA_OPTS, which this build lacks: see docs/reference/security.md");
     return true;
 }
 

@@ -1,4 +1,10 @@
-/* The inventory file: versioned, checksummed JSON, as docs/formats.md describes it. */
+/* The inventory file: versioned, checksummed JSON. tests/samples/inventory-v1.json is a whole one.
+ *
+ * zkadmin_inventory  the format's version
+ * replicas           the logs of all disks, each with `dir` as an index into `dirs`. What is not recorded is left out
+ * checksum           the CRC-32 of the rest, as it is written on one line, so a file that was reformatted stays good
+ *
+ * All other keys are the members of the structs in model/inventory.h. */
 #pragma once
 #include "base/error.h"
 #include "model/inventory.h"

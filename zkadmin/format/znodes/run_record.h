@@ -1,5 +1,17 @@
-/* The znodes that record a run, as JSON. docs/architecture.md describes them. Decoders refuse a newer format, and
- * anything that would be dangerous to carry out; on failure `err` holds only the cause. */
+/* The znodes that record a run, as JSON. Decoders refuse a newer format, and anything that would be dangerous to carry
+ * out; on failure `err` holds only the cause.
+ *
+ * lock      user, host, pid, since_ms, and a random token of the process
+ * head      id, kind, state, holder, command_line, reason, pacing, guards, goal, the present batch, disk_moves under
+ *           way, uncleaned_logs, and in halt how far a forced controller election has come
+ * body      moves, each with target and original, and the directories that it must have (dirs), had (original_dirs) or
+ *           should get (preferred_dirs); lasting config edits; others, the entries of a deleted request that are handed
+ *           back; not_undone. Chunks that are written ahead count only once the head names them
+ * override  each key with before and after. It lies beside the runs, so that a cancel or rollback inherits it
+ *
+ * A key that says nothing is left out, so that older records stay valid: original_leader and leader where they are the
+ * first replica, and topic_zxid where it equals that of the move before. Before version 3 the guards stood in pacing.
+ */
 #pragma once
 #include "base/error.h"
 #include "model/run.h"
