@@ -1,5 +1,6 @@
 #include "ops/execute.h"
 
+#include "cost/hand_over.h"
 #include "executor/begin.h"
 #include "model/topic_identity.h"
 #include "ops/cancel.h"
@@ -80,6 +81,7 @@ static bool check_plan(struct task *task, bool again, struct checked_plan *check
                             move_dirs_status(&plan.items[i], cluster->view, NULL) != DIRS_HOLD;
     }
     record_original_dirs(task->arena, &checked->body, cluster->view);
+    record_hand_overs(task->arena, &checked->body, cluster, sizes, &task->order.pacing, &task->order.guards);
     return true;
 }
 
