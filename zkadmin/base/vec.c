@@ -22,3 +22,18 @@ void vec_sort(void *items, size_t count, size_t item_size, int (*compare)(const 
         }
     }
 }
+
+void *vec_search_from(const void *items, size_t count, size_t item_size, const void *key,
+                      int (*compare)(const void *, const void *), size_t *last)
+{
+    for (size_t i = *last; i < count && i <= *last + 1; i++) {
+        if (compare(key, (const char *)items + i * item_size) == 0) {
+            *last = i;
+            return (char *)items + i * item_size;
+        }
+    }
+    char *found = count ? bsearch(key, items, count, item_size, compare) : NULL;
+    if (found)
+        *last = (size_t)(found - (const char *)items) / item_size;
+    return found;
+}

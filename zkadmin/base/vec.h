@@ -42,10 +42,16 @@
 #define VEC_SEARCH(vec, key, compare)                                                                                  \
     ((vec)->count ? bsearch((key), (vec)->items, (vec)->count, sizeof(*(vec)->items), (compare)) : NULL)
 
+/* The same for callers that mostly walk in order. `*last` is only a guess: any value gives the same result. */
+#define VEC_SEARCH_FROM(vec, key, compare, last)                                                                       \
+    vec_search_from((vec)->items, (vec)->count, sizeof(*(vec)->items), (key), (compare), (last))
+
 /* Negative, zero or positive, without the overflow of a subtraction. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 __attribute__((returns_nonnull)) void *vec_grow(struct arena *arena, void *items, size_t count, size_t *capacity,
                                                 size_t item_size);
+void *vec_search_from(const void *items, size_t count, size_t item_size, const void *key,
+                      int (*compare)(const void *, const void *), size_t *last);
 /* As qsort, but items that are in order already cost only one pass. */
 void vec_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));

@@ -27,7 +27,7 @@ struct question {
     /* For configs and metadata. NULL means the topics of `partitions`. With neither, each broker tells the
      * configs of the topics that it holds, and offline replicas are those of all topics. */
     const struct names *topics;
-    int64_t since_ms, ahead_ms; /* for VIEW_HISTORY: when its period began, and what is the future; since 1970 */
+    int64_t since_ms, recent_ms, ahead_ms; /* where to find the marks of VIEW_HISTORY; 0 leaves out the last two */
     const char *const *topic_keys, *const *broker_keys; /* each list ends with NULL; a NULL list asks for all keys */
 };
 

@@ -1,5 +1,6 @@
 /* The size of one replica. Replicas of a partition differ, since each broker deletes and compacts in its own time.
- * Each gives SIZE_UNKNOWN just where sizes_find does. `sizes` may be NULL, and the state need not be loaded. */
+ * Each gives SIZE_UNKNOWN just where sizes_find does. `sizes` may be NULL. With no state loaded, all replicas count
+ * as in sync. Look-ups in the order of the partitions are the quickest. */
 #pragma once
 #include "model/cluster.h"
 #include "model/sizes.h"

@@ -9,6 +9,7 @@ static void raise_to(int64_t *value, int64_t other)
 
 void size_raise_to(struct partition_size *size, const struct partition_size *other)
 {
+    size->replicas_differ |= other->replicas_differ || size->bytes != other->bytes;
     raise_to(&size->bytes, other->bytes);
     raise_to(&size->bytes_in, other->bytes_in);
     raise_to(&size->bytes_out, other->bytes_out);
@@ -30,7 +31,8 @@ void sizes_settle(struct sizes *sizes)
 const struct partition_size *sizes_entry(const struct sizes *sizes, const char *topic, int32_t partition)
 {
     struct partition_size key = {.topic = topic, .partition = partition};
-    return sizes ? VEC_SEARCH(sizes, &key, move_compare) : NULL;
+    static _Thread_local size_t last;
+    return sizes ? VEC_SEARCH_FROM(sizes, &key, move_compare, &last) : NULL;
 }
 
 int64_t sizes_find(const struct sizes *sizes, const char *topic, int32_t partition)

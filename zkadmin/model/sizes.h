@@ -22,6 +22,7 @@ struct partition_size {
     int64_t bytes;               /* of its leader, else of its largest replica; see model/replica_sizes.h for each */
     int64_t bytes_in, bytes_out; /* produced and consumed per second; 0 where they are not known */
     bool lacks_bytes_in, lacks_bytes_out; /* though others have them. Ask size_knows_bytes_in and _out */
+    bool replicas_differ;                 /* in size; else `bytes` is that of each */
     enum log_trend trend;
 };
 
@@ -39,6 +40,7 @@ struct rate_origin {
     int64_t shortest_ms;    /* down to this */
     size_t live_partitions; /* those that were measured live, */
     int64_t live_ms;        /* for this long */
+    size_t quiet_compacted; /* partitions whose mean may be too low: no message came to be measured */
     enum bytes_out_origin bytes_out;
     size_t groups;     /* that count as readers */
     bool lacks_groups; /* some could not be read */

@@ -1,5 +1,7 @@
 #include "model/view.h"
 
+enum { BROKERS_REMEMBERED = 1024 }; /* with more, or with ids far apart, look-ups are only slower */
+
 static int compare_replicas(const void *left, const void *right)
 {
     const struct replica_view *a = left, *b = right;
@@ -36,7 +38,10 @@ const struct partition_view *view_partition(const struct cluster_view *view, con
 const struct replica_view *view_replica(const struct broker_view *broker, const char *topic, int32_t partition)
 {
     struct replica_view key = {.topic = topic, .partition = partition};
-    return broker ? VEC_SEARCH(&broker->replicas, &key, compare_replicas) : NULL;
+    static _Thread_local size_t last[BROKERS_REMEMBERED];
+    return broker
+               ? VEC_SEARCH_FROM(&broker->replicas, &key, compare_replicas, &last[(size_t)broker->id % COUNT_OF(last)])
+               : NULL;
 }
 
 const struct replica_view *view_future_replica(const struct broker_view *broker, const char *topic, int32_t partition)
@@ -65,6 +70,15 @@ struct broker_list view_offline_replicas(const struct cluster_view *view, const 
     return found ? found->brokers : (struct broker_list){0};
 }
 
+struct broker_list view_brokers_that_answered(struct arena *arena, const struct cluster_view *view)
+{
+    VEC(broker_id) ids = {0};
+    VEC_EACH (broker, &view->brokers)
+        if (broker->answer.status == ANSWER_OK)
+            VEC_PUSH(arena, &ids, broker->id);
+    return (struct broker_list){ids.items, ids.count};
+}
+
 struct sizes view_sizes(struct arena *arena, const struct cluster_view *view)
 {
     struct sizes sizes = {0};
@@ -73,6 +87,13 @@ struct sizes view_sizes(struct arena *arena, const struct cluster_view *view)
             VEC_PUSH(arena, &sizes,
                      (struct partition_size){
                          .topic = partition->topic, .partition = partition->partition, .bytes = partition->bytes});
+    VEC_EACH (broker, &view->brokers) {
+        VEC_EACH (replica, &broker->replicas) {
+            struct partition_size *size = VEC_SEARCH(&sizes, replica, move_compare);
+            if (size && !replica->future && replica->bytes != SIZE_UNKNOWN)
+                size->replicas_differ |= replica->bytes != size->bytes;
+        }
+    }
     return sizes;
 }
 

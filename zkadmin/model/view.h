@@ -77,9 +77,9 @@ struct log_history {
     const char *topic;
     int32_t partition;
     struct log_mark since;  /* the first in the period that was asked for */
-    struct log_mark oldest; /* the first that has a timestamp; asked only if `since` is none */
-    struct log_mark ahead;  /* the first that claims to be from the future */
-    int64_t local_start;    /* where the log begins on the broker's own disks. Higher than the start if it is tiered */
+    struct log_mark recent; /* the first near the end of that period; asked only if there is a `since` */
+    struct log_mark ahead;  /* the first that claims to be from the future; likewise */
+    struct log_mark oldest; /* the first that has a timestamp; asked only if there is no `since` */
 };
 
 struct configs {
@@ -150,6 +150,7 @@ const struct log_dir *view_failed_dir(const struct broker_view *broker);        
 const struct config *view_topic_config(const struct broker_view *broker, const char *topic); /* for config_get */
 struct broker_list view_offline_replicas(const struct cluster_view *view, const char *topic, int32_t partition);
 
+struct broker_list view_brokers_that_answered(struct arena *arena, const struct cluster_view *view);
 struct sizes view_sizes(struct arena *arena, const struct cluster_view *view);            /* borrows the names */
 struct consumer_groups view_groups(struct arena *arena, const struct cluster_view *view); /* borrows too */
 /* Whether every broker answered, and gave just these parts (view->parts for all).
