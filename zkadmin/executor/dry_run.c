@@ -98,6 +98,9 @@ static bool rehearse(struct arena *arena, const struct source *source, const str
     run.exists = true;
     run.head.disk_moves.count = 0; /* they end, and the brokers are not asked for new ones */
     *dry_run = (struct dry_run){0};
+    const char *relief = pretend_relief(arena, &run, cluster->view);
+    if (relief)
+        VEC_PUSH(arena, dry_run, (struct planned_write){.reason = text_printable(arena, relief)});
     struct arena *turn = arena_child(arena);
     for (bool idle = false;; arena_reset(turn)) {
         /* All waiting is over as soon as it begins. */

@@ -99,6 +99,7 @@ static bool look(struct executor *x, const struct run *run, struct situation *si
         !isr_guard_update(&x->isr_guard, x->job->zk, &x->body->plan, x->err))
         return false;
     watcher_begin_look(&x->wait.watcher);
+    x->move_queue.wants_all |= disks_need_all_moves(&x->disks, run);
     struct moves_read moves_read = move_queue_to_read(x->scratch, &x->move_queue, head);
     struct source source = job_source(x->job);
     source.watching = true;

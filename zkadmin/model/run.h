@@ -36,6 +36,7 @@ const char *throttle_text(struct arena *arena, const struct pacing *pacing); /* 
 /* What the operator wanted of the whole cluster, which topics that are created during the run can undo. */
 struct run_goal {
     struct broker_list emptied, demoted;
+    struct replica_dirs emptied_dirs;
     int32_t replication_factor; /* 0 if none was asked for */
     bool repairs;               /* no replica shall be offline */
     bool named_topics;          /* it holds only for the topics of the plan */
@@ -106,6 +107,7 @@ struct move_record {
     broker_id source;   /* is handed the leadership before the copy, if it can take it then; or NO_BROKER */
     int64_t topic_zxid; /* tells the topic from a later one of the same name */
     int64_t bytes;      /* or SIZE_UNKNOWN */
+    bool relieves;      /* it takes a replica off a nearly full disk, and so goes before others */
     bool interrupted;   /* it was in flight when this run took over, and is turned back first */
 };
 

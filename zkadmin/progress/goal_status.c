@@ -5,7 +5,8 @@
 
 bool run_goal_is_set(const struct run_goal *goal)
 {
-    return goal->emptied.count > 0 || goal->demoted.count > 0 || goal->replication_factor > 0 || goal->repairs;
+    return goal->emptied.count > 0 || goal->emptied_dirs.count > 0 || goal->demoted.count > 0 ||
+           goal->replication_factor > 0 || goal->repairs;
 }
 
 static bool has_any(struct broker_list list, struct broker_list wanted)

@@ -220,6 +220,7 @@ struct action next_action(struct arena *arena, const struct run *run, const stru
     action.move = move;
     action.partition = judged.partition;
     action.at_risk = !partition_all_in_sync(cluster, judged.partition, judged.partition->replicas);
+    action.relieves = judged.record->relieves;
     action.bytes = judged.record->bytes;
     return action;
 }
@@ -235,8 +236,8 @@ enum stage action_stage(const struct action *action)
     return action->kind == BATCH_DATA ? STAGE_DATA : STAGE_LEADERS;
 }
 
-/* Elections follow their reordering closely. Partitions at risk go first. Partitions of similar size share a batch,
- * which lasts as long as its slowest partition. */
+/* Elections follow their reordering closely. Partitions at risk go first, then those on a full disk. Partitions of
+ * similar size share a batch, which lasts as long as its slowest partition. */
 static int compare_urgency(const void *left, const void *right)
 {
     const struct action *a = left, *b = right;
@@ -244,6 +245,8 @@ static int compare_urgency(const void *left, const void *right)
         return a->kind == BATCH_ELECTION ? -1 : 1;
     if (a->at_risk != b->at_risk)
         return a->at_risk ? -1 : 1;
+    if (a->relieves != b->relieves)
+        return a->relieves ? -1 : 1;
     return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->move, b->move);
 }
 

@@ -22,7 +22,7 @@ struct action {
     struct broker_list to; /* when ready */
     const char *why;       /* when it is not */
     bool hands_over;       /* a new order or an election, ahead of the copy */
-    bool at_risk;
+    bool at_risk, relieves;
     int64_t bytes;
 };
 

@@ -141,6 +141,7 @@ static void put_goal(struct json_writer *out, const struct run_goal *goal)
         return;
     json_begin_object(out, "goal");
     json_put_brokers(out, "emptied", goal->emptied);
+    put_emptied_dirs(out, &goal->emptied_dirs);
     json_put_brokers(out, "demoted", goal->demoted);
     json_put_int(out, "replication_factor", goal->replication_factor);
     json_put_bool(out, "named_topics", goal->named_topics);
@@ -155,6 +156,7 @@ static void put_goal(struct json_writer *out, const struct run_goal *goal)
 static struct run_goal get_goal(struct arena *arena, struct json object)
 {
     struct run_goal goal = {.emptied = json_as_brokers(json_find(object, "emptied"))};
+    goal.emptied_dirs = get_emptied_dirs(object);
     goal.demoted = json_as_brokers(json_find(object, "demoted"));
     goal.replication_factor = json_as_int32(json_find(object, "replication_factor"), 0);
     goal.named_topics = json_as_bool(json_find(object, "named_topics"));
@@ -209,7 +211,9 @@ const char *encode_run_head(struct arena *arena, const struct run_head *head)
     /* An older release must still read the run of an operator who asked for no guard. */
     struct guards asked = head->guards;
     asked.watches_disks = false;
-    int version = guards_are_set(arena, &asked) ? RUN_RECORD_WITH_GUARDS : version_for(head->disk_moves.count > 0);
+    int version = guards_are_set(arena, &asked) || head->goal.emptied_dirs.count > 0
+                      ? RUN_RECORD_WITH_GUARDS
+                      : version_for(head->disk_moves.count > 0);
     struct json_writer out = begin_record(arena, &text, version);
     json_put_string(&out, "id", head->id);
     json_begin_object(&out, "holder");
