@@ -1,15 +1,9 @@
 #include "restore/hold.h"
 
 #include "model/static_settings.h"
+#include "safety/hold.h"
 
 #include <strings.h>
-
-struct judgement {
-    struct arena *arena;
-    const struct hold_question *question;
-    struct config_edits *keys;
-    const char *reason;
-};
 
 static int compare_brokers(const void *a, const void *b)
 {
@@ -28,66 +22,33 @@ static const char *value_on(const struct hold_question *question, broker_id id, 
     return value || !inventory ? value : config_get(&inventory->settings, broker_key);
 }
 
-static void hold(struct judgement *h, const char *key, const char *value, const char *reason)
-{
-    const struct config *config = h->question->config;
-    VEC_EACH (held, h->keys)
-        if (text_equal(held->key, key))
-            return;
-    if (text_equal(config_get(config, key), value))
-        return;
-    VEC_PUSH(h->arena, h->keys, (struct config_edit){config->entity, key, config_get(config, key), value});
-    h->reason = h->reason ? h->reason : reason;
-}
-
-static void hold_retention(struct judgement *h, const char *reason)
-{
-    hold(h, KEY_RETENTION, "-1", reason);
-    hold(h, KEY_RETENTION_BYTES, "-1", reason);
-}
-
-/* `amount` is what the limit is compared with. */
-static void judge_limit(struct judgement *h, const char *value, const char *key, int64_t amount)
-{
-    int64_t limit;
-    if (!config_value_number(value, &limit))
-        hold(h, key, "-1", "the brokers' default retention is not known");
-    else if (limit >= 0 && amount > limit)
-        hold(h, key, "-1", "the retention would delete messages");
-}
-
 /* `log` is NULL for a replica that no inventory shows. */
-static void judge_replica(struct judgement *h, broker_id id, const struct replica_log *log)
+static void judge_replica(struct hold *hold, const struct hold_question *q, broker_id id, const struct replica_log *log)
 {
-    const struct hold_question *q = h->question;
-    const char *policy = value_on(q, id, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY);
     if (log && !log_has_messages(log))
         return;
-    if (!policy || strstr(policy, "delete")) {
-        bool all_is_seen = log && !config_is_tiered(q->config);
-        judge_limit(h, value_on(q, id, KEY_RETENTION, KEY_BROKER_RETENTION), KEY_RETENTION,
-                    all_is_seen ? q->order->now_ms + HOLD_GRACE_MS - log->oldest_segment_ms : INT64_MAX);
-        judge_limit(h, value_on(q, id, KEY_RETENTION_BYTES, KEY_BROKER_RETENTION_BYTES), KEY_RETENTION_BYTES,
-                    all_is_seen ? log->bytes : INT64_MAX);
-    }
-    /* The policy may have changed since. One segment is at risk too: the next write can close it. */
-    if (log && !log->compacted && (!policy || strstr(policy, "compact")))
-        hold(h, KEY_COMPACTION_LAG, FOREVER_MS, "the logs were never compacted, and now may be");
+    bool all_is_seen = log && !config_is_tiered(q->config);
+    hold_for_log(
+        hold,
+        (struct log_settings){value_on(q, id, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY),
+                              value_on(q, id, KEY_RETENTION, KEY_BROKER_RETENTION),
+                              value_on(q, id, KEY_RETENTION_BYTES, KEY_BROKER_RETENTION_BYTES)},
+        (struct log_extent){all_is_seen ? q->order->now_ms + HOLD_GRACE_MS - log->oldest_segment_ms : INT64_MAX,
+                            log ? log->bytes : INT64_MAX, !log || log->compacted});
 }
 
-static void judge_partition(struct judgement *h, const struct found_partition *partition)
+static void judge_partition(struct hold *hold, const struct hold_question *q, const struct found_partition *partition)
 {
     VEC_EACH (log, &partition->logs)
-        judge_replica(h, (*log)->broker, *log);
+        judge_replica(hold, q, (*log)->broker, *log);
     VEC_EACH (id, &partition->replicas)
-        if (!partition->best && brokers_contain(h->question->survey->coverage.missing, *id))
-            judge_replica(h, *id, NULL);
+        if (!partition->best && brokers_contain(q->survey->coverage.missing, *id))
+            judge_replica(hold, q, *id, NULL);
 }
 
 /* It may have been kept for ever, or compacted, or neither. */
-static void hold_unknown(struct judgement *h)
+static void hold_unknown(struct hold *hold, const struct hold_question *q)
 {
-    const struct hold_question *q = h->question;
     const char *reason = "no source has the config";
     bool compacted = false, may_be_compacted = false;
     VEC_EACH (partition, &q->topic->partitions) {
@@ -97,17 +58,16 @@ static void hold_unknown(struct judgement *h)
                 !text_equal(value_on(q, (*log)->broker, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY), "delete");
         }
     }
-    hold_retention(h, reason);
+    hold_retention(hold, reason);
     if (compacted)
-        hold(h, KEY_COMPACTION_LAG, FOREVER_MS, reason);
+        hold_key(hold, KEY_COMPACTION_LAG, FOREVER_MS, reason);
     else if (may_be_compacted)
-        hold(h, KEY_CLEANUP_POLICY, "delete", reason);
+        hold_key(hold, KEY_CLEANUP_POLICY, "delete", reason);
 }
 
 /* Whichever broker starts first is the controller, and by its setting a replica that is behind would lead. */
-static void judge_elections(struct judgement *h)
+static void judge_elections(struct hold *hold, const struct hold_question *q)
 {
-    const struct hold_question *q = h->question;
     bool is_behind = false;
     VEC_EACH (partition, &q->topic->partitions)
         is_behind |= partition->isr.count < partition->replicas.count;
@@ -115,25 +75,26 @@ static void judge_elections(struct judgement *h)
         const char *value =
             value_on(q, q->survey->coverage.brokers.items[i], KEY_UNCLEAN_ELECTION, KEY_UNCLEAN_ELECTION);
         if (!value || strcasecmp(value, "false") != 0)
-            hold(h, KEY_UNCLEAN_ELECTION, "false", "a replica that is behind could be elected");
+            hold_key(hold, KEY_UNCLEAN_ELECTION, "false", "a replica that is behind could be elected");
     }
 }
 
 const char *hold_keys(struct arena *arena, const struct hold_question *question, struct config_edits *keys)
 {
-    struct judgement h = {arena, question, keys, NULL};
+    struct hold hold = {arena, question->config, *keys, NULL};
     bool is_internal = topic_is_kafkas_own(entity_topic(question->config->entity));
-    if (!question->topic) {
+    if (question->topic) {
+        if (!is_internal && !question->config_is_known)
+            hold_unknown(&hold, question);
+        for (size_t i = 0; !is_internal && question->config_is_known && i < question->topic->partitions.count; i++)
+            judge_partition(&hold, question, &question->topic->partitions.items[i]);
+        judge_elections(&hold, question);
+    } else if (!question->broker_configs_are_known && !is_internal) {
         static const char *const limits[] = {KEY_RETENTION, KEY_RETENTION_BYTES};
-        for (size_t i = 0; !question->broker_configs_are_known && !is_internal && i < COUNT_OF(limits); i++)
+        for (size_t i = 0; i < COUNT_OF(limits); i++)
             if (!config_get(question->config, limits[i]))
-                hold(&h, limits[i], "-1", "the snapshot lacks the brokers' configs");
-        return h.reason;
+                hold_key(&hold, limits[i], "-1", "the snapshot lacks the brokers' configs");
     }
-    if (!is_internal && !question->config_is_known)
-        hold_unknown(&h);
-    for (size_t i = 0; !is_internal && question->config_is_known && i < question->topic->partitions.count; i++)
-        judge_partition(&h, &question->topic->partitions.items[i]);
-    judge_elections(&h);
-    return h.reason;
+    *keys = hold.keys;
+    return hold.reason;
 }

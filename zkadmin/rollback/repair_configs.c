@@ -7,6 +7,7 @@
 #include "model/paths.h"
 #include "model/static_settings.h"
 #include "safety/edit_harm.h"
+#include "safety/hold.h"
 
 /* Of all replicas that were asked. */
 struct extent {
@@ -51,53 +52,25 @@ static const char *value_on(const struct repairer *r, const struct config *confi
     return own ? own : cluster_broker_setting(r->in->cluster, id, broker_key);
 }
 
-static bool may_delete(const struct repairer *r, const struct config *config, const char *key, const char *broker_key,
-                       int64_t amount)
-{
-    VEC_EACH (broker, &r->in->cluster->brokers) {
-        const char *policy = value_on(r, config, broker->id, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY);
-        int64_t limit;
-        if (policy && !strstr(policy, "delete"))
-            continue;
-        if (config_value_number(value_on(r, config, broker->id, key, broker_key), &limit) ? limit >= 0 && amount > limit
-                                                                                          : amount > 0)
-            return true;
-    }
-    return r->in->cluster->brokers.count == 0;
-}
-
-static bool may_compact(const struct repairer *r, const struct config *config)
-{
-    VEC_EACH (broker, &r->in->cluster->brokers) {
-        const char *policy = value_on(r, config, broker->id, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY);
-        if (!policy || strstr(policy, "compact"))
-            return !topic_is_kafkas_own(entity_topic(config->entity));
-    }
-    return false;
-}
-
-static void hold_key(const struct repairer *r, struct override *hold, const struct config *config, const char *key,
-                     const char *value)
-{
-    if (!text_equal(config_get(config, key), value))
-        VEC_PUSH(r->arena, &hold->keys, (struct config_edit){config->entity, key, config_get(config, key), value});
-}
-
 static struct override hold_for(const struct repairer *r, const struct config *config, bool is_known,
                                 struct extent extent)
 {
-    struct override hold = {.entity = config->entity};
-    if (config_is_tiered(config))
-        extent.bytes = INT64_MAX;
-    if (!is_known || may_delete(r, config, KEY_RETENTION, KEY_BROKER_RETENTION, extent.age_ms))
-        hold_key(r, &hold, config, KEY_RETENTION, "-1");
-    if (!is_known || may_delete(r, config, KEY_RETENTION_BYTES, KEY_BROKER_RETENTION_BYTES, extent.bytes))
-        hold_key(r, &hold, config, KEY_RETENTION_BYTES, "-1");
+    struct hold hold = {.arena = r->arena, .config = config};
+    if (!is_known || r->in->cluster->brokers.count == 0)
+        hold_retention(&hold, NULL);
     if (!is_known)
-        hold_key(r, &hold, config, KEY_CLEANUP_POLICY, "delete");
-    else if (may_compact(r, config)) /* nobody can tell whether that was turned off after the snapshot */
-        hold_key(r, &hold, config, KEY_COMPACTION_LAG, FOREVER_MS);
-    return hold;
+        hold_key(&hold, KEY_CLEANUP_POLICY, "delete", NULL);
+    /* Brokers do not tell whether the cleaner has worked on a log. */
+    struct log_extent logs = {extent.age_ms, extent.bytes, topic_is_kafkas_own(entity_topic(config->entity))};
+    for (size_t i = 0; is_known && i < r->in->cluster->brokers.count; i++) {
+        broker_id id = r->in->cluster->brokers.items[i].id;
+        hold_for_log(&hold,
+                     (struct log_settings){value_on(r, config, id, KEY_CLEANUP_POLICY, KEY_BROKER_CLEANUP_POLICY),
+                                           value_on(r, config, id, KEY_RETENTION, KEY_BROKER_RETENTION),
+                                           value_on(r, config, id, KEY_RETENTION_BYTES, KEY_BROKER_RETENTION_BYTES)},
+                     logs);
+    }
+    return (struct override){.entity = config->entity, .keys = hold.keys};
 }
 
 /* Such a limit may have been lifted after the snapshot. */
