@@ -1,5 +1,5 @@
 # Plain `make` only compiles. `make demo`, `make test` and `make lint` install what they need first.
-VERSION := 1.0.0
+VERSION := 2.0.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON := scripts/python
