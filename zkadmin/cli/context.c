@@ -38,9 +38,10 @@ static enum ask_brokers asking_mode(const struct options *options, struct comman
         return options->ask_brokers;
     /* A command that moves nothing only estimates with a range, at its low end. */
     if (options->goal.disks || (policy.writes && options->pacing.throttle_high > 0) ||
-        (options->goal.balance == BALANCE_LOAD && !options->sizes))
+        (options->goal.balance == BALANCE_LOAD && !options->sizes && options->goal.disks_of.count == 0))
         return ASK_YES;
-    return policy.asks == ASKS_IF_NEEDED && !options->repair ? ASK_NO : ASK_AUTO;
+    bool needs_disks = options->repair || options->goal.drain_dirs.count > 0 || options->goal.disks_of.count > 0;
+    return policy.asks == ASKS_IF_NEEDED && !needs_disks ? ASK_NO : ASK_AUTO;
 }
 
 /* The members are not named, so that a new one fails to compile until it is filled. */

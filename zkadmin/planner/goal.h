@@ -38,6 +38,7 @@ struct goal {
     int64_t max_bytes;           /* to copy; 0 for no limit */
     bool disks;                  /* also move replicas between the disks of a broker */
     struct broker_list disks_of; /* only even the disks of these */
+    struct disk_moves off_disks; /* what must leave a full or drained disk; see planner/off_disks.h */
 };
 
 /* Whether it names a broker to demote, beyond those that are demoted already. */
@@ -75,6 +76,7 @@ enum obstacle {
     OBSTACLE_NO_SUCCESSOR,  /* for a demoted leader: no other replica is in sync */
     OBSTACLE_REORDER_WAITS, /* before Kafka 2.4, for a replica that is not in sync */
     OBSTACLE_CONSTRAINTS,   /* Confluent's brokers place its topic */
+    OBSTACLE_UNSETTLED,     /* for a move between disks: it is moving, or its preferred leader cannot lead */
     OBSTACLES
 };
 

@@ -43,7 +43,10 @@ bool goal_of_options(struct context *ctx, struct goal *goal)
     *goal = ctx->options.goal;
     goal->repair = ctx->options.repair;
     release_spares(ctx, goal);
-    return balancing_options_agree(ctx, false);
+    if (goal->disks_of.count == 0)
+        return balancing_options_agree(ctx, false);
+    goal->balance = BALANCE_COUNTS; /* nothing between brokers is planned, so no rates are measured */
+    return true;
 }
 
 bool refuse_idle_topic_options(struct context *ctx)
