@@ -90,6 +90,8 @@ struct left_out {
 /* What stopped the search for a balance by load. */
 enum load_limit { LIMIT_NONE, LIMIT_BYTES, LIMIT_COPIES, LIMIT_CAPACITY };
 
+struct failover_change;
+
 struct planned {
     struct plan plan;              /* partitions that change, if only their leader; borrows names from the cluster */
     VEC(struct left_out) left_out; /* but for those of which the goal asks nothing */
@@ -97,5 +99,7 @@ struct planned {
     bool racks_force_skew;         /* racks are the reason that the result is still uneven */
     int64_t bytes_lower_bound;     /* with sizes: no even plan copies less */
     enum load_limit load_limit;
+    const struct failover_change *failover; /* see balance/failover.h; may be NULL */
+    size_t only_followers;                  /* of the plan's partitions, those that only get a new order of followers */
     struct plan undemoted; /* partitions that a demoted broker still leads, as they have no other; no targets */
 };
