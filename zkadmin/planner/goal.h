@@ -26,7 +26,7 @@ struct goal {
     VEC(struct replacement) replacements;
     int32_t replication_factor; /* 0 keeps each partition's */
     bool repair;                /* move only the replicas that are offline */
-    bool leaders_only, even_topics, ignore_racks, copy_within_racks;
+    bool leaders_only, even_topics, ignore_racks;
     bool weighs_other_topics; /* their load is worth a copy, where the chosen topics stay as even */
     bool limits_copies;
     size_t max_copies;

@@ -209,7 +209,7 @@ bool problem_init(struct problem *p, struct error *err)
                                 .load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .other_load = ARENA_NEW(p->arena, int32_t, p->targets.count),
                                 .weighs_other_load = p->goal->weighs_other_topics,
-                                .copies_within_racks = p->goal->copy_within_racks && p->targets.racks > 1,
+                                .copies_within_racks = p->goal->guards.copy_within_racks && p->targets.racks > 1,
                                 .most_copies = INT64_MAX};
     p->other_leaders = ARENA_NEW(p->arena, int32_t, p->targets.count);
     list_partitions(p);
