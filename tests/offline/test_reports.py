@@ -34,7 +34,6 @@ def test_describe_draws_bars_and_tells_leaders_from_preferred_ones(zkadmin, tmp_
     assert zkadmin("describe", "--snapshot", cluster).expect(0).out == (
         "cluster made-up-cluster, controller 1\n"
         "3 live brokers, 1 topic, 3 partitions, 6 replicas\n"
-        "0 partitions offline, 2 with a replica out of sync\n"
         "\n"
         "broker  rack  replicas                  leaders\n"
         "     1  a            2  ##############        2  ##############  preferred by 1\n"
@@ -43,6 +42,7 @@ def test_describe_draws_bars_and_tells_leaders_from_preferred_ones(zkadmin, tmp_
         "     4  b            0                        0\n"
         "\n"
         "no moves in flight\n"
+        "0 partitions offline, 2 with a replica out of sync\n"
     )
 
 

@@ -79,9 +79,11 @@ def test_describe_shows_disks_traffic_and_topics(brokers, foo, zkadmin):
     foo.lag(4, FOO1_0)
     shown = zkadmin("describe", "--over", "300ms").expect(0).out
     for line in (
-        r" +3 +4 +#+ +2 +#+ +9 GB +## +35% +\S+ kB/s",
-        r" +4 +2 +#+ +0 +1 GB +# +3% +\S+ kB/s +1 out of sync",
-        r" +1 +2 +#+ +2 +#+ +4 GB +# +10% +0 B/s",
+        r" +3 +4 +#+ +2 +#+ +9 GB +#{4} +35%",
+        r" +4 +2 +#+ +0 +1 GB +# +3% +1 out of sync",
+        r" +1 +2 +#+ +2 +#+ +4 GB +# +10%",
+        r" +3 +0 B/s +\S+ kB/s +\? +\S+ kB/s +100% +#+",
+        r" +4 +\S+ kB/s +0 B/s +0 B/s +0 B/s +0%",
         r" +3 +/disk-1 +3 +3 GB +#{10} +80% +of 10 GB",
         r"largest topics.*\nfoo1 +3 +8 GB +16 GB +0 B/s\nfoo2 .*",
         r"busiest topics.*\nfoo2 +3 +1 GB +2 GB +\S+ kB/s\n",

@@ -42,13 +42,42 @@ static void count_state(struct overview *overview, const struct topic *topic, co
             state_of(overview, *id)->out_of_sync += !replica_is_in_sync(cluster, partition, *id);
 }
 
+static void count_traffic(struct overview *overview, const struct partition *partition,
+                          const struct partition_size *size)
+{
+    broker_id leader = partition_leader(overview->cluster, partition);
+    if (!brokers_contain(partition->replicas, leader))
+        return;
+    struct broker_traffic *led = &state_of(overview, leader)->traffic;
+    bool known = size_knows_bytes_in(overview->sizes, size);
+    int64_t produced = size ? size->bytes_in : 0;
+    amount_add(&led->from_producers, known, produced);
+    amount_add(&led->to_consumers, size_knows_bytes_out(overview->sizes, size), size ? size->bytes_out : 0);
+    VEC_EACH (id, &partition->replicas) {
+        if (*id == leader || !broker_is_alive(overview->cluster, *id))
+            continue;
+        amount_add(&led->to_followers, known, produced);
+        amount_add(&state_of(overview, *id)->traffic.from_leaders, known, produced);
+    }
+}
+
+static bool has_told_disks(const struct overview *overview, broker_id id)
+{
+    const struct broker_view *told = view_broker(overview->sizes->view, id);
+    return overview->sizes->from_brokers && told && told->log_dirs_answer.status == ANSWER_OK;
+}
+
 static struct topic_total count_load(struct arena *arena, struct overview *overview, const struct topic *topic)
 {
     struct topic_total total = {topic->name, .partitions = (int64_t)topic->partitions.count};
     VEC_EACH (partition, &topic->partitions) {
         const struct partition_size *size = sizes_entry(overview->sizes, topic->name, partition->id);
-        if (!size)
+        count_traffic(overview, partition, size);
+        if (!size) {
+            VEC_EACH (id, &partition->replicas)
+                state_of(overview, *id)->lacks_bytes |= !has_told_disks(overview, *id);
             continue;
+        }
         if (size->lacks_bytes_in)
             plan_add(arena, &overview->unmeasured, topic->name, partition->id);
         add_bytes(&total.bytes, size->bytes);
@@ -64,9 +93,9 @@ static struct topic_total count_load(struct arena *arena, struct overview *overv
 /* A replica that is behind holds less than its partition's size, and a stray one takes room too. */
 static int64_t bytes_held(const struct overview *overview, const struct broker_change *row)
 {
-    const struct broker_view *told = view_broker(overview->sizes->view, row->id);
-    if (!overview->sizes->from_brokers || !told || told->log_dirs_answer.status != ANSWER_OK)
+    if (!has_told_disks(overview, row->id))
         return row->before.bytes;
+    const struct broker_view *told = view_broker(overview->sizes->view, row->id);
     const struct cluster *cluster = overview->cluster;
     int64_t bytes = 0;
     VEC_EACH (replica, &told->replicas)

@@ -1,11 +1,20 @@
 /* A cluster in numbers, as `describe` and the metrics give them. */
 #pragma once
+#include "cost/amount.h"
 #include "cost/plan_cost.h"
+
+/* Bytes per second, under the leaders of right now. */
+struct broker_traffic {
+    struct amount from_producers, to_consumers, to_followers; /* for what it leads */
+    struct amount from_leaders;                               /* for what it follows */
+};
 
 struct broker_state {
     int64_t out_of_sync; /* its replicas of partitions at rest */
     int64_t bytes;       /* on its disks if it has just told them; else the sizes of its partitions */
+    bool lacks_bytes;    /* of some of those */
     int64_t bytes_in;    /* the produce rates of all its replicas */
+    struct broker_traffic traffic;
 };
 
 struct topic_total {

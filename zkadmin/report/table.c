@@ -73,6 +73,30 @@ static void narrow(struct columns *columns, char kind, size_t first, size_t end,
 }
 
 /* One long name must not push every row over the edge: its column is only as wide as the cells that fit. */
+static void narrow_names(const struct table *table, struct columns *columns, size_t room)
+{
+    narrow(columns, 'l', 0, columns->last, NARROWEST_NAME, room);
+    for (size_t i = 0; i < columns->last; i++) {
+        size_t needed = columns->layout[i] == 'l' ? widest_cell(table, i, columns->widths[i]) : 0;
+        columns->widths[i] = needed ? needed : columns->widths[i];
+    }
+}
+
+/* The cells that would break their row in two. */
+static size_t count_misfits(const struct table *table, const struct columns *columns, size_t room)
+{
+    size_t misfits = 0, left_for_last = room + columns->widths[columns->last];
+    left_for_last = left_for_last > total_width(columns) ? left_for_last - total_width(columns) : 0;
+    for (size_t i = 0; i < table->cells.count; i++) {
+        size_t column = i % columns->count, width = width_of(table->cells.items[i]);
+        if (column == columns->last)
+            misfits += width > left_for_last && left_for_last < NARROWEST_LAST;
+        else
+            misfits += columns->layout[column] == 'l' && width > columns->widths[column];
+    }
+    return misfits;
+}
+
 static struct columns measure_columns(const struct table *table, size_t screen)
 {
     struct columns columns = {table->layout, strlen(table->layout), .screen = screen};
@@ -83,21 +107,24 @@ static struct columns measure_columns(const struct table *table, size_t screen)
         columns.last = columns.widths[i] ? i : columns.last;
     }
     size_t room = screen ? screen : USUAL_COLUMNS;
-    if (total_width(&columns) <= room)
-        return columns;
     narrow(&columns, 'b', 0, columns.count, NARROWEST_BAR, room);
     narrow(&columns, 'l', columns.last, columns.last + 1, NARROWEST_LAST, room);
-    bool drops_bars = total_width(&columns) > room;
-    for (size_t i = 0; drops_bars && i < columns.count; i++)
+    if (total_width(&columns) <= room)
+        return columns;
+    for (size_t i = 0; i < columns.count; i++) {
         columns.widths[i] = columns.layout[i] == 'b' ? 0 : columns.widths[i];
-    narrow(&columns, 'l', 0, columns.last, NARROWEST_NAME, room);
-    for (size_t i = 0; i < columns.last; i++) {
-        if (columns.layout[i] != 'l')
-            continue;
-        size_t needed = widest_cell(table, i, columns.widths[i]);
-        columns.widths[i] = needed ? needed : columns.widths[i];
+        columns.last = columns.widths[i] || i == 0 ? i : columns.last;
     }
-    return columns;
+
+    /* Either the names leave room for the last column, or its longer cells go below their rows. */
+    struct columns roomy = columns;
+    roomy.widths = arena_copy(table->arena, columns.widths, columns.count, sizeof *columns.widths);
+    narrow_names(table, &columns, room);
+    if (columns.layout[columns.last] != 'l')
+        return columns;
+    size_t heading = width_of(table->cells.items[columns.last]), last_width = columns.widths[columns.last];
+    narrow_names(table, &roomy, room + last_width - (heading < last_width ? heading : last_width));
+    return count_misfits(table, &roomy, room) < count_misfits(table, &columns, room) ? roomy : columns;
 }
 
 /* Blanks are only written before some text, so that no line ends in one. */
@@ -138,6 +165,13 @@ void table_print(FILE *stream, const struct table *table)
         if (row < table->asides.count)
             fputs(table->asides.items[row], stream);
     }
+}
+
+bool table_fits(FILE *stream, const struct table *table)
+{
+    size_t screen = screen_columns(stream);
+    struct columns columns = measure_columns(table, SIZE_MAX);
+    return total_width(&columns) <= (screen ? screen : USUAL_COLUMNS);
 }
 
 void table_print_rest(FILE *stream, size_t count)

@@ -22,5 +22,7 @@ void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
     table_cells((table), (const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})))
 void table_cells(struct table *table, const char *const *cells, size_t count);
 void table_print(FILE *stream, const struct table *table);
+/* Whether each row fits one line with no column narrowed: of the terminal, or else of USUAL_COLUMNS. */
+bool table_fits(FILE *stream, const struct table *table);
 /* Says how many of `count` rows were left out after MOST_LISTED, if any. */
 void table_print_rest(FILE *stream, size_t count);

@@ -1,9 +1,13 @@
 #include "cli/commands/commands.h"
 
+#include "cli/options/option_table.h"
+#include "ops/listings.h"
 #include "ops/task/brokers.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
+#include "report/cluster/group_list.h"
 #include "report/cluster/overview.h"
+#include "report/cluster/topic_list.h"
 #include "report/screen.h"
 
 static bool is_unhealthy(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
@@ -14,11 +18,15 @@ static bool is_unhealthy(const struct cluster *cluster, const struct topic *topi
 }
 
 /* Whoever names topics wants to see them; --exclude alone may leave a million partitions. */
+static bool names_topics(const struct options *options)
+{
+    return options->topics.count || options->topics_regex || options->topics_file || options->partitions.count;
+}
+
 static const struct plan *partitions_to_list(struct context *ctx, const struct cluster *cluster, broker_id broker)
 {
     const struct options *options = &ctx->options;
-    if (!options->topics.count && !options->topics_regex && !options->topics_file && !options->partitions.count &&
-        !options->unhealthy && broker == NO_BROKER)
+    if (!names_topics(options) && !options->unhealthy && broker == NO_BROKER)
         return NULL;
     struct plan *listed = ARENA_NEW(ctx->arena, struct plan, 1);
     CLUSTER_EACH_PARTITION (topic, partition, cluster)
@@ -37,7 +45,7 @@ static bool require_broker(struct context *ctx, const struct cluster *cluster, b
     return error_hint(&ctx->err, "`%s` lists the brokers", context_suggest(ctx, "describe"));
 }
 
-int cmd_describe(struct context *ctx)
+static int describe_brokers(struct context *ctx)
 {
     const struct options *options = &ctx->options;
     const struct sizes *sizes;
@@ -45,7 +53,9 @@ int cmd_describe(struct context *ctx)
     if (!task_read_sizes(&ctx->task, &sizes) || !context_open(ctx) || !task_choose_topics(&ctx->task, &topics))
         return context_failure(ctx);
     const struct run *run;
-    struct cluster *cluster = context_load(ctx, (struct load){.parts = LOAD_STATES, .topics = topics, .run = &run});
+    bool with_settings = names_topics(options) && !options->unhealthy;
+    unsigned parts = LOAD_STATES | LOAD_MAINTENANCE | LOAD_ACTIVITY | (with_settings ? LOAD_CONFIGS_IF_ALLOWED : 0);
+    struct cluster *cluster = context_load(ctx, (struct load){.parts = parts, .topics = topics, .run = &run});
     broker_id broker = option_given(options, OPT_BROKER) ? options->broker : NO_BROKER;
     /* Whoever looks for trouble has no time to watch the logs grow. */
     enum sizes_wanted wanted = options->unhealthy && !option_given(options, OPT_OVER) ? SIZES_ONLY : SIZES_AND_RATES;
@@ -56,10 +66,61 @@ int cmd_describe(struct context *ctx)
     /* Without --unhealthy, the table of brokers says it. */
     task_name_silent_brokers(&ctx->task, cluster, options->unhealthy ? TONE_WARNING : TONE_ASIDE);
     struct overview overview = overview_of(ctx->arena, cluster, run, sizes);
-    struct overview_style style = {partitions_to_list(ctx, cluster, broker), broker, &options->guards.capacities};
+    struct overview_style style = {partitions_to_list(ctx, cluster, broker), broker, &options->guards.capacities,
+                                   with_settings};
     if (options->json)
-        report_overview_json(stdout, &overview, style);
+        report_overview_json(stdout, ctx->arena, &overview, style);
     else
         report_overview(screen(stdout), ctx->arena, &overview, style);
     return ERR_NONE;
+}
+
+static int describe_topics(struct context *ctx)
+{
+    const struct sizes *sizes;
+    struct topic_list list;
+    if (!task_read_sizes(&ctx->task, &sizes) || !context_open(ctx) || !list_topics(&ctx->task, &list))
+        return context_failure(ctx);
+    if (ctx->options.json)
+        report_topic_list_json(stdout, ctx->arena, &list);
+    else
+        report_topic_list(screen(stdout), ctx->arena, &list);
+    return ERR_NONE;
+}
+
+static bool refuse_size_options(struct context *ctx)
+{
+    static const enum option_id idle[] = {OPT_SIZES, OPT_TRAFFIC, OPT_HISTORY, OPT_OVER, OPT_CAPACITY};
+    for (size_t i = 0; i < COUNT_OF(idle); i++)
+        if (option_given(&ctx->options, idle[i])) {
+            error_set(&ctx->err, ERR_INPUT, "--%s has no effect with --by group", option_table[idle[i]].name);
+            return error_hint(&ctx->err, "leave it out");
+        }
+    return true;
+}
+
+static int describe_groups(struct context *ctx)
+{
+    struct group_list list;
+    if (!option_given(&ctx->options, OPT_ASK_BROKERS)) /* that of --config is for commands that can do without them */
+        ctx->task.asking.mode = ASK_YES;
+    if (!refuse_size_options(ctx) || !context_open(ctx) || !list_groups(&ctx->task, &list))
+        return context_failure(ctx);
+    if (ctx->options.json)
+        report_group_list_json(stdout, &list);
+    else
+        report_group_list(screen(stdout), ctx->arena, &list);
+    if (list.gap) {
+        error_fill(&ctx->err, ERR_UNREACHABLE, "%s: %s",
+                   list.count ? "groups may be missing" : "the groups are not known", list.gap);
+        error_fill_hint(&ctx->err, "if the brokers want a login, give --command-config; else `%s` names the trouble",
+                        context_suggest(ctx, "check"));
+    }
+    return context_failure(ctx);
+}
+
+int cmd_describe(struct context *ctx)
+{
+    enum describe_by by = ctx->options.by;
+    return by == BY_TOPIC ? describe_topics(ctx) : by == BY_GROUP ? describe_groups(ctx) : describe_brokers(ctx);
 }

@@ -1,12 +1,16 @@
 #include "report/cluster/overview.h"
 
 #include "base/units.h"
+#include "logs/rate_origin.h"
 #include "progress/progress.h"
+#include "report/amount.h"
+#include "report/cluster/maintenance.h"
+#include "report/cluster/topic_list.h"
 #include "report/fields.h"
 #include "report/plans/plan_cost.h"
 #include "report/table.h"
 
-enum { BAR_WIDTH = 14, NARROW_BAR_WIDTH = 12, NARROWEST_BAR_WIDTH = 6 };
+enum { BAR_WIDTH = 14, NARROW_BAR_WIDTH = 12 };
 
 static struct usage largest_usage(const struct overview *overview)
 {
@@ -21,9 +25,14 @@ static struct usage largest_usage(const struct overview *overview)
 static const char *broker_remark(struct arena *arena, const struct overview *overview, size_t index)
 {
     const struct broker_change *row = &overview->usage.brokers.items[index];
-    if (!row->broker)
-        return "down";
     struct names remarks = {0};
+    for (enum maintenance_kind kind = BROKER_DRAINED; kind <= BROKER_DEMOTED; kind++)
+        if (maintenance_in_force(overview->cluster->maintenance, row->id, kind))
+            VEC_PUSH(arena, &remarks, maintenance_kind_names[kind]);
+    if (!row->broker) {
+        VEC_PUSH(arena, &remarks, "down");
+        return names_text(arena, &remarks, remarks.count);
+    }
     const struct broker_view *told = overview_disks(overview, row->id);
     if (!told && overview->usage.sizes_from_brokers)
         VEC_PUSH(arena, &remarks, "no answer");
@@ -48,14 +57,14 @@ static void report_brokers(FILE *stream, struct arena *arena, const struct overv
                            struct overview_style style)
 {
     const struct plan_cost *usage = &overview->usage;
-    bool bytes = usage->has_sizes, rates = bytes && overview->sizes->has_bytes_in, disk = false;
+    bool bytes = usage->has_sizes, disk = false;
     for (size_t i = 0; i < usage->brokers.count; i++)
         disk |= fill_at(overview, style, i).capacity > 0;
-    int width = rates ? NARROWEST_BAR_WIDTH : bytes ? NARROW_BAR_WIDTH : BAR_WIDTH;
+    int width = bytes ? NARROW_BAR_WIDTH : BAR_WIDTH;
     struct usage most = largest_usage(overview);
-    struct table table = {.arena = arena, .layout = "rlrbrbrbrrl"};
+    struct table table = {.arena = arena, .layout = "rlrbrbrbrl"};
     TABLE_CELLS(&table, "broker", rack_heading(usage), "replicas", NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL,
-                disk ? "disk" : NULL, rates ? "bytes in" : NULL, NULL);
+                disk ? "disk" : NULL, NULL);
     for (size_t i = 0; i < usage->brokers.count; i++) {
         const struct broker_change *row = &usage->brokers.items[i];
         const struct broker_state *state = &overview->states[i];
@@ -64,13 +73,53 @@ static void report_brokers(FILE *stream, struct arena *arena, const struct overv
             &table, number_text(arena, row->id), row->broker ? row->broker->rack : NULL,
             number_text(arena, row->before.replicas), bar_text(arena, row->before.replicas, most.replicas, width),
             number_text(arena, overview->leading[i]), bar_text(arena, overview->leading[i], most.leaders, width),
-            bytes ? bytes_text(arena, state->bytes) : NULL,
+            bytes ? amount_text(arena, (struct amount){state->bytes, state->lacks_bytes}, bytes_text) : NULL,
             disk ? bar_text(arena, fill.capacity ? fill.used : 0, fill.capacity, width)
                  : bar_text(arena, state->bytes, most.bytes, width),
-            fill_text(arena, fill), rates ? rate_text(arena, state->bytes_in) : NULL,
-            broker_remark(arena, overview, i));
+            fill_text(arena, fill), broker_remark(arena, overview, i));
     }
     table_print(stream, &table);
+}
+
+static int64_t traffic_led(const struct broker_traffic *traffic)
+{
+    return traffic->from_producers.sum + traffic->to_consumers.sum + traffic->to_followers.sum;
+}
+
+static void report_traffic(FILE *stream, struct arena *arena, const struct overview *overview)
+{
+    int64_t total = 0, busiest = 0;
+    bool has_unknown = false;
+    for (size_t i = 0; i < overview->usage.brokers.count; i++) {
+        const struct broker_traffic *traffic = &overview->states[i].traffic;
+        add_bytes(&total, traffic_led(traffic));
+        busiest = most(busiest, traffic_led(traffic));
+        has_unknown |= traffic->from_producers.has_unknown || traffic->to_consumers.has_unknown;
+    }
+    if (total == 0)
+        return;
+    struct table table = {.arena = arena, .layout = "rrrrrrb"};
+    TABLE_CELLS(&table, "broker", "from leaders", "from producers", "to consumers", "to followers", "leads", NULL);
+    for (size_t i = 0; i < overview->usage.brokers.count; i++) {
+        const struct broker_change *row = &overview->usage.brokers.items[i];
+        const struct broker_traffic *traffic = &overview->states[i].traffic;
+        if (!row->broker)
+            continue;
+        double share = 100 * (double)traffic_led(traffic) / (double)total;
+        TABLE_CELLS(&table, number_text(arena, row->id), amount_text(arena, traffic->from_leaders, rate_text),
+                    amount_text(arena, traffic->from_producers, rate_text),
+                    amount_text(arena, traffic->to_consumers, rate_text),
+                    amount_text(arena, traffic->to_followers, rate_text),
+                    arena_printf(arena, "%.*f%%", share > 0 && share < 10, share),
+                    bar_text(arena, traffic_led(traffic), busiest, NARROW_BAR_WIDTH));
+    }
+    table_print(stream, &table);
+    if (has_unknown)
+        fputs(AMOUNT_LEGEND "; the shares count only that\n", stream);
+    struct names origin = rate_origin_lines(arena, overview->sizes);
+    VEC_EACH (line, &origin)
+        report_line(stream, arena, *line);
+    fputc('\n', stream);
 }
 
 /* It is left out if it would only repeat the table of brokers. */
@@ -132,9 +181,6 @@ static void report_heading(FILE *stream, struct arena *arena, const struct overv
             counted(arena, (int64_t)cluster->topics.count, "topic"),
             counted(arena, (int64_t)overview->usage.partitions, "partition"),
             counted(arena, overview->replicas, "replica"));
-    if (overview->offline > 0 || overview->out_of_sync > 0)
-        fprintf(stream, "%s offline, %zu with a replica out of sync\n",
-                counted(arena, (int64_t)overview->offline, "partition"), overview->out_of_sync);
 }
 
 static void report_partitions(FILE *stream, struct arena *arena, const struct overview *overview,
@@ -199,6 +245,7 @@ void report_overview(FILE *stream, struct arena *arena, const struct overview *o
     report_brokers(stream, arena, overview, style);
     fputc('\n', stream);
     report_disks(stream, arena, overview, style.broker);
+    report_traffic(stream, arena, overview);
     if (style.listed) {
         report_partitions(stream, arena, overview, style);
         fputc('\n', stream);
@@ -206,9 +253,19 @@ void report_overview(FILE *stream, struct arena *arena, const struct overview *o
         report_topics(stream, arena, overview, "largest topics", &overview->largest);
         report_topics(stream, arena, overview, "busiest topics", &overview->busiest);
     }
+    if (style.with_settings) {
+        report_own_settings(stream, arena, overview->cluster);
+        fputc('\n', stream);
+    }
     report_unsized(stream, arena, &overview->usage);
     if (overview->unmeasured.count > 0)
         fprintf(stream, "no leader told the produce rate of %s\n",
                 text_printable(arena, plan_text(arena, &overview->unmeasured)));
     report_activity(stream, arena, overview);
+    struct names maintenance = maintenance_lines(arena, overview->cluster);
+    VEC_EACH (line, &maintenance)
+        report_line(stream, arena, *line);
+    if (overview->offline > 0 || overview->out_of_sync > 0)
+        fprintf(stream, "%s offline, %zu with a replica out of sync\n",
+                counted(arena, (int64_t)overview->offline, "partition"), overview->out_of_sync);
 }

@@ -1,5 +1,8 @@
 #include "report/cluster/overview.h"
 
+#include "report/amount.h"
+#include "report/cluster/maintenance.h"
+#include "report/cluster/topic_list.h"
 #include "report/fields.h"
 #include "report/plans/plan_cost.h"
 
@@ -46,6 +49,20 @@ static void put_topics(struct json_writer *out, const char *key, const struct ov
     json_end_array(out);
 }
 
+static void put_traffic_led(struct json_writer *out, const struct overview *overview,
+                            const struct broker_traffic *traffic)
+{
+    if (!overview->sizes) {
+        json_put_null(out, "leads");
+        return;
+    }
+    json_begin_object(out, "leads");
+    json_put_amount(out, "bytes_in_per_second", traffic->from_producers);
+    json_put_amount(out, "bytes_out_per_second", traffic->to_consumers);
+    json_put_amount(out, "bytes_to_followers_per_second", traffic->to_followers);
+    json_end_object(out);
+}
+
 static void put_brokers(struct json_writer *out, const struct overview *overview, struct overview_style style)
 {
     json_begin_array(out, "brokers");
@@ -59,6 +76,7 @@ static void put_brokers(struct json_writer *out, const struct overview *overview
         json_put_int(out, "out_of_sync", overview->states[i].out_of_sync);
         json_put_known(out, "bytes", overview->usage.has_sizes, overview->states[i].bytes);
         json_put_known(out, "bytes_in_per_second", has_rates(overview), overview->states[i].bytes_in);
+        put_traffic_led(out, overview, &overview->states[i].traffic);
         int64_t capacity = capacity_of(style.capacities, overview->sizes ? overview->sizes->view : NULL, row->id);
         json_put_known(out, "capacity_bytes", capacity > 0, capacity);
         put_log_dirs(out, overview_disks(overview, row->id));
@@ -112,7 +130,8 @@ static void put_activity(struct json_writer *out, const struct overview *overvie
     json_end_array(out);
 }
 
-void report_overview_json(FILE *stream, const struct overview *overview, struct overview_style style)
+void report_overview_json(FILE *stream, struct arena *arena, const struct overview *overview,
+                          struct overview_style style)
 {
     const struct cluster *cluster = overview->cluster;
     struct json_writer out = json_document(stream);
@@ -128,9 +147,12 @@ void report_overview_json(FILE *stream, const struct overview *overview, struct 
     put_topics(&out, "largest_topics", overview, &overview->largest, overview->sizes != NULL);
     put_topics(&out, "busiest_topics", overview, &overview->busiest, has_rates(overview));
     put_activity(&out, overview);
+    put_maintenance(&out, arena, cluster);
     json_put_partitions(&out, "unsized", &overview->usage.unsized);
     json_put_partitions(&out, "unmeasured", &overview->unmeasured);
     if (style.listed)
         put_placement(&out, overview, style);
+    if (style.with_settings)
+        put_own_settings(&out, arena, cluster);
     json_end_object(&out);
 }

@@ -1,0 +1,11 @@
+/* What `describe --by topic` shows, and the topics' own settings. */
+#pragma once
+#include "cost/topic_list.h"
+#include "format/json/write.h"
+
+void report_topic_list(FILE *stream, struct arena *arena, const struct topic_list *list);
+void report_topic_list_json(FILE *stream, struct arena *arena, const struct topic_list *list);
+
+/* Of each of the cluster's topics, with secrets hidden. These need the configs. */
+void report_own_settings(FILE *stream, struct arena *arena, const struct cluster *cluster);
+void put_own_settings(struct json_writer *out, struct arena *arena, const struct cluster *cluster);
