@@ -3,8 +3,11 @@
 #include "base/file.h"
 #include "format/files/plan_file.h"
 #include "format/values/values.h"
+#include "model/maintenance.h"
 #include "ops/plan/solve.h"
+#include "planner/maintenance.h"
 #include "report/plans/planning.h"
+#include "store/maintenance_store.h"
 
 #include <string.h>
 
@@ -62,10 +65,21 @@ static struct broker_list live_brokers(struct context *ctx, const struct cluster
 {
     VEC(broker_id) live = {0};
     for (size_t i = 0; i < brokers.count; i++) {
-        if (cluster_broker(cluster, brokers.items[i]))
-            VEC_PUSH(ctx->arena, &live, brokers.items[i]);
+        broker_id id = brokers.items[i];
+        if (!cluster_broker(cluster, id))
+            context_warn(ctx, "broker %d is not registered, so the proposal gives it no replicas", id);
+        else if (maintenance_in_force(cluster->maintenance, id, BROKER_DRAINED))
+            context_warn(
+                ctx,
+                "broker %d is drained until `zkadmin rebalance --release %d`, so the proposal gives it no replicas", id,
+                id);
         else
-            context_warn(ctx, "broker %d is not registered, so the proposal gives it no replicas", brokers.items[i]);
+            VEC_PUSH(ctx->arena, &live, id);
+        if (cluster_broker(cluster, id) && maintenance_in_force(cluster->maintenance, id, BROKER_DEMOTED))
+            context_warn(ctx,
+                         "broker %d is demoted until `zkadmin rebalance --release %d --leaders-only`, so the proposal "
+                         "gives it no leaders",
+                         id, id);
     }
     return (struct broker_list){live.items, live.count};
 }
@@ -116,10 +130,12 @@ bool reassign_generate(struct context *ctx, const char *topics_file, const char 
     if (!read_brokers(ctx, broker_list, &goal.brokers) || !read_topics(ctx, topics_file, &topics))
         return false;
     struct cluster *cluster = context_load(ctx, (struct load){0});
-    if (!cluster)
+    if (!cluster || !(cluster->maintenance = maintenance_load(ctx->arena, &ctx->source, &ctx->err)))
         return false;
     topics = known_topics(ctx, cluster, &topics);
     goal.brokers = live_brokers(ctx, cluster, goal.brokers);
+    if (!goal_heed_maintenance(ctx->arena, cluster, &goal, &ctx->err))
+        return false;
 
     struct plan current = current_assignment(ctx->arena, cluster, &topics);
     struct plan proposal = {0};

@@ -124,16 +124,24 @@ enum error_kind cancel_if_disk_fills(struct driver *driver, enum error_kind code
     return code;
 }
 
-/* `*found` tells whether one was going on; after a dry run it still is. */
-static bool cancel_roll(struct task *task, bool *found)
+enum roll_choice { ONLY_IF_RUNNING, ALSO_IF_STOPPED };
+
+struct cancelled_roll {
+    bool found;             /* after a dry run it is as it was */
+    const char *paused_run; /* the id of one that it ran beside, or NULL */
+};
+
+static bool cancel_roll(struct task *task, enum roll_choice choice, struct cancelled_roll *cancelled)
 {
     struct roll roll;
     struct error unusable; /* a record that we cannot read must not hold up the rest of a cancel */
     const struct run *run =
         roll_load(task->arena, task->source, &roll, &unusable) ? run_load(task->arena, task->source, &unusable) : NULL;
-    *found = run && roll_may_be_running(&roll, run, &task->job.me);
-    if (!*found)
+    cancelled->found = run && roll.exists && !roll.cancelled &&
+                       (choice == ALSO_IF_STOPPED || roll_may_be_running(&roll, run, &task->job.me));
+    if (!cancelled->found)
         return true;
+    cancelled->paused_run = run_is_open(run) ? run->head.id : NULL;
     const char *name = arena_printf(task->arena, "the roll of broker%s %s by %s@%s", text_plural(roll.brokers.count),
                                     brokers_text(task->arena, roll.brokers), roll.holder.user, roll.holder.host);
     if (task->order.dry_run) {
@@ -165,11 +173,25 @@ static bool meet_brokers_if_possible(struct task *task)
 enum error_kind cancel_moves(struct task *task, const struct earlier *originals, struct run_outcome *outcome)
 {
     struct takeover back = {{task, .outcome = outcome}, RUN_CANCEL, originals, .find_way = find_way};
-    bool rolling;
-    if (!task_start_job(task) || !meet_brokers_if_possible(task) || !cancel_roll(task, &rolling))
+    struct cancelled_roll roll;
+    if (!task_start_job(task) || !meet_brokers_if_possible(task) || !cancel_roll(task, ONLY_IF_RUNNING, &roll))
         return task_failure(task);
-    if (rolling)
-        back.idle = task->order.dry_run ? "the roll would be stopped; no move is in flight"
-                                        : "the roll is stopped; no move is in flight";
-    return cancel_if_disk_fills(&back.driver, take_over(&back));
+    const char *stopped = task->order.dry_run ? "the roll would be stopped" : "the roll is stopped";
+    /* That run had nothing in flight when the roll began, and is hardly what the operator wants to lose. */
+    if (roll.found && roll.paused_run && !originals)
+        return end_with_nothing_to_do(
+            &back.driver, arena_printf(task->arena, "%s; run %s stays paused, and another `cancel` ends that too",
+                                       stopped, roll.paused_run));
+    if (roll.found)
+        back.idle = arena_printf(task->arena, "%s; no move is in flight", stopped);
+    enum error_kind code = cancel_if_disk_fills(&back.driver, take_over(&back));
+    if (code != ERR_NONE || roll.found || !outcome->result || outcome->result->id)
+        return code;
+    /* There was nothing else to cancel. */
+    if (!cancel_roll(task, ALSO_IF_STOPPED, &roll))
+        return task_failure(task);
+    if (!roll.found)
+        return code;
+    outcome->lines.count = 0;
+    return end_with_nothing_to_do(&back.driver, arena_printf(task->arena, "%s; no move is in flight", stopped));
 }

@@ -4,9 +4,11 @@
 #include "executor/begin.h"
 #include "model/topic_identity.h"
 #include "ops/cancel.h"
+#include "ops/plan/maintenance.h"
 #include "ops/plan/plan.h"
 #include "ops/resume.h"
 #include "ops/run/history.h"
+#include "ops/run/maintenance.h"
 #include "ops/run/pacing.h"
 #include "ops/run/plan_checks.h"
 #include "ops/run/snapshots.h"
@@ -26,8 +28,9 @@ enum { MOST_TOPICS_IN_HEAD = 100 }; /* which every transaction of the run writes
 struct checked_plan {
     const struct plan *plan;
     struct run_goal goal;
-    const struct cluster *planned_on;   /* NULL for a plan from a file */
-    const struct expectation *expected; /* or NULL */
+    const struct cluster *planned_on;      /* NULL for a plan from a file */
+    const struct expectation *expected;    /* or NULL */
+    struct maintenance_change maintenance; /* only with `planned_on` */
     struct run *run;
     struct cluster *cluster;
     const struct sizes *sizes;         /* or NULL */
@@ -50,6 +53,23 @@ static struct plan without_deleted_topics(struct arena *arena, const struct clus
     return rest;
 }
 
+/* The record of drained and demoted brokers as the goal wants it, or NULL if it stays. `run` may be NULL. */
+static const struct maintenance *maintenance_after(const struct task *task, const struct checked_plan *checked,
+                                                   const char *run)
+{
+    return checked->planned_on ? maintenance_changed(task->arena, checked->planned_on->maintenance,
+                                                     checked->maintenance, maintenance_cause_now(task, run))
+                               : NULL;
+}
+
+static enum error_kind end_with_no_move(struct driver *driver, const struct checked_plan *checked, const char *why)
+{
+    if (checked->planned_on && !write_maintenance_alone(driver, checked->planned_on->maintenance,
+                                                        maintenance_after(driver->task, checked, NULL)))
+        return task_failure(driver->task);
+    return end_with_goal_judged(driver, &checked->goal, checked->plan, why);
+}
+
 /* The second time, findings are shown only if they refuse. */
 static bool check_plan(struct task *task, bool again, struct checked_plan *checked)
 {
@@ -60,8 +80,13 @@ static bool check_plan(struct task *task, bool again, struct checked_plan *check
         task_load(task, (struct load){.parts = LOAD_ALL_TOPICS | LOAD_STATES | LOAD_CONFIGS, .partitions = &plan});
     if (!cluster)
         return false;
-    if (checked->planned_on)
+    if (checked->planned_on) {
+        if (!require_same_maintenance(task, checked->planned_on))
+            return false;
+        const struct maintenance *after = maintenance_after(task, checked, NULL);
+        cluster->maintenance = after ? after : checked->planned_on->maintenance;
         plan = without_deleted_topics(task->arena, checked->planned_on, cluster, &plan);
+    }
     struct plan_checks checks = {
         IN_EXECUTE | IN_BATCHES, cluster, &plan, checked->run, .sizes = checked->sizes, .asks_anew = again,
         .rates = checked->rates};
@@ -107,7 +132,8 @@ static enum error_kind execute(struct driver *driver, struct checked_plan checke
     struct run_report *report = &driver->outcome->report;
     if (!(checked.run = load_latest_run(task)))
         return task_failure(task);
-    if (checked.run->body && plan_equal_with_dirs(&checked.run->body->plan, checked.plan)) {
+    if (checked.run->body && plan_equal_with_dirs(&checked.run->body->plan, checked.plan) &&
+        !maintenance_after(task, &checked, NULL)) {
         if (!expectation_held(task, checked.expected, checked.run))
             return task_failure(task);
         if (checked.goal.planned)
@@ -117,8 +143,7 @@ static enum error_kind execute(struct driver *driver, struct checked_plan checke
     if (!task_complete_sizes(task, &checked.sizes) || !check_plan(task, false, &checked))
         return task_failure(task);
     if (checked.changes == 0)
-        return end_with_goal_judged(driver, &checked.goal, checked.plan,
-                                    "nothing to do: the cluster is as the plan wants it");
+        return end_with_no_move(driver, &checked, "nothing to do: the cluster is as the plan wants it");
     if (!checked.planned_on) /* else it was shown with the plan */
         report->plan_cost = show_cost(task, &checked);
     report_unchecked_space(task_preview_stream(task), task->arena, report->plan_cost);
@@ -126,6 +151,8 @@ static enum error_kind execute(struct driver *driver, struct checked_plan checke
     head.goal = checked.goal;
     if (!settle_pacing(task, &checked.body.plan, &head.pacing))
         return task_failure(task);
+    if (checked.planned_on)
+        preview_maintenance(task, checked.planned_on->maintenance, maintenance_after(task, &checked, head.id));
     if (task->order.dry_run)
         return drive_dry_run(driver, *checked.run, &head, &checked.body);
 
@@ -138,6 +165,7 @@ static enum error_kind execute(struct driver *driver, struct checked_plan checke
         return task_failure(task);
     if (!(report->snapshot_before = save_run_snapshot(task, "before", head.id, task->err)))
         return task_failure(task);
+    checked.body.maintenance = maintenance_after(task, &checked, head.id);
     task_start_clock(task);
     return drive_run(driver, run_begin(task->arena, &task->job, checked.run, head, &checked.body, task->err), &head,
                      &checked.body);
@@ -151,19 +179,6 @@ enum error_kind execute_plan(struct task *task, const struct plan *plan, const s
     if (!task_read_sizes(task, &checked.sizes) || !task_start_job(task) || !task_meet_brokers(task))
         return task_failure(task);
     return cancel_if_disk_fills(&driver, execute(&driver, checked));
-}
-
-static struct broker_list brokers_to_empty(struct arena *arena, const struct planning *planning,
-                                           const struct goal *goal)
-{
-    struct broker_list emptied = goal->drain;
-    VEC_EACH (pair, &goal->replacements)
-        emptied = brokers_union(arena, emptied, (struct broker_list){&pair->old_id, 1});
-    if (goal_confines_replicas(goal))
-        VEC_EACH (broker, &planning->plan_cost.brokers)
-            if (broker->before.replicas > 0 && !brokers_contain(goal->brokers, broker->id))
-                emptied = brokers_union(arena, emptied, (struct broker_list){&broker->id, 1});
-    return brokers_sorted_unique(arena, emptied);
 }
 
 /* The plan's own topics are known from the run's body. */
@@ -183,8 +198,8 @@ static struct run_goal goal_to_record(const struct task *task, const struct plan
     const struct goal *goal = planning->goal;
     bool named = choice_names_topics(&task->order.choice);
     return (struct run_goal){.planned = true,
-                             .emptied = brokers_to_empty(task->arena, planning, goal),
-                             .demoted = goal->demote,
+                             .emptied = brokers_to_empty(task->arena, planning),
+                             .demoted = brokers_without(task->arena, goal->demote, goal->still_demoted),
                              .replication_factor = goal->replication_factor,
                              .repairs = goal->repair,
                              .named_topics = named,
@@ -204,17 +219,16 @@ enum error_kind rebalance(struct task *task, const struct goal *goal, struct run
                                    planning_shortfall(arena, planning)};
     struct driver driver = {task, outcome, .planned = &planned};
     struct checked_plan checked = {&planning->planned->plan, goal_to_record(task, planning), planning->cluster,
-                                   .sizes = planning->sizes};
+                                   .maintenance = maintenance_change_of(task, planning), .sizes = planning->sizes};
     FILE *preview = task_preview_stream(task);
     if (checked.plan->count == 0) {
         if (preview && planning->plan_cost.disks)
             report_disk_summary(preview, arena, planning->plan_cost.disks);
         if (preview && !goal->repair)
             report_planned_balance(preview, arena, planning);
-        return end_with_goal_judged(&driver, &checked.goal, checked.plan,
-                                    goal->repair
-                                        ? "nothing to repair"
-                                        : "nothing to do: no change of replicas or preferred leaders would help");
+        return end_with_no_move(&driver, &checked,
+                                goal->repair ? "nothing to repair"
+                                             : "nothing to do: no change of replicas or preferred leaders would help");
     }
     if (preview)
         report_plan_summary(preview, arena, planning, true);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "check/preflight/preflight.h"
 #include "format/znodes/roll_record.h"
+#include "model/maintenance.h"
 #include "ops/roll.h"
 #include "ops/roll_lock.h"
 #include "ops/task/brokers.h"
@@ -104,6 +105,7 @@ static void warn_of_what_stays(const struct task *task, const struct cluster *cl
                 VEC_PUSH(task->arena, &dead, *id);
         broker_id preferred = brokers_first(partition->replicas);
         if (preferred != roll->current.broker && brokers_contain(coming, preferred) &&
+            !maintenance_in_force(cluster->maintenance, preferred, BROKER_DEMOTED) &&
             candidacy_of(cluster, topic->name, partition) == CANDIDATE_READY)
             plan_add(task->arena, &displaced, topic->name, partition->id);
     }
@@ -207,7 +209,8 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
                                  .pacing = task->order.pacing,
                                  .patience_ms = TIMEOUTS_FOR_A_STOP * task->asking.timeout_ms};
     struct roll *roll = &rolling.roll;
-    struct cluster *cluster = task_load(task, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED});
+    struct cluster *cluster =
+        task_load(task, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED | LOAD_MAINTENANCE});
     if (!cluster || !require_zookeeper_controller(cluster, task->err))
         return false;
     struct run *run = run_load(arena, task->source, task->err);
@@ -226,6 +229,8 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
     preview->will_wait = true;
     *result = forecast(arena, roll, preview);
     show_preview(task, &rolling, preview);
+    if (run_is_open(run))
+        task_preview(task, "run %s stays paused, and cannot be resumed until this roll has ended", run->head.id);
     warn_of_what_stays(task, cluster, roll, coming);
     VEC_EACH (verdict, &preview->verdicts)
         if (!stop_can_be_decided(arena, cluster, verdict, task->err))
@@ -245,6 +250,10 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
         roll->command_salt = task->job.me.token;
         roll->command_digest = roll_command_digest(arena, &order->command, roll->command_salt);
     }
+    if (!roll->started_by)
+        roll->started_by = arena_printf(arena, "%s@%s", task->job.me.user, task->job.me.host);
+    if (task->order.reason)
+        roll->reason = task->order.reason;
     task_start_clock(task);
     carry_out_roll(arena, &task->job, &rolling, result, task->err);
     if (task->err->kind == ERR_NONE)

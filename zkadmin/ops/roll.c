@@ -47,6 +47,7 @@ struct roller {
     struct wait wait;
     bool begun, looks_again;
     const char *last_run; /* its id, when we began */
+    int64_t paused_ms;    /* if that run was paused: its last change; else 0 */
     struct error failure; /* of our command, until the record has it */
     broker_id finishing;  /* we have sent the write that makes it done */
     enum roll_wait told_of;
@@ -107,7 +108,7 @@ static enum turn turn_after(struct roller *r, enum commit result)
 /* Keeps `r->roll` as the znode now is. */
 static enum commit record(struct roller *r, struct roll roll, struct error *err)
 {
-    enum commit result = roll_commit(r->scratch, r->job, r->run, roll, err);
+    enum commit result = roll_commit(r->scratch, r->job, r->run, roll, NULL, err);
     if (result == COMMIT_APPLIED) {
         r->roll = roll;
         r->roll.version++;
@@ -362,11 +363,18 @@ static enum turn look_and_act(struct roller *r)
     if (between && rest_ms > 0)
         return wait_because(r, arena_printf(r->scratch, "pausing for %s", duration_text(r->scratch, pacing->pause_ms)),
                             true, rest_ms);
-    if (between && !window_contains(pacing->window, clock_minute_of_day(pacing->time_zone)))
-        return wait_because(r, arena_printf(r->scratch, "waiting for the window %s", window_text(r->scratch, pacing)),
-                            true, 0);
+    bool awaits_window = between && !window_contains(pacing->window, clock_minute_of_day(pacing->time_zone));
+    const char *awaited = awaits_window ? window_text(r->scratch, pacing) : NULL;
+    if (!text_equal(awaited, r->roll.awaited_window)) { /* for others to see */
+        struct roll roll = r->roll;
+        roll.awaited_window = awaited;
+        return turn_after(r, record(r, roll, r->err));
+    }
+    if (awaits_window)
+        return wait_because(r, arena_printf(r->scratch, "waiting for the window %s", awaited), true, 0);
 
-    struct cluster *cluster = cluster_load(r->scratch, &r->source, (struct load){0}, r->err);
+    struct cluster *cluster =
+        cluster_load(r->scratch, &r->source, (struct load){.parts = between ? 0 : LOAD_MAINTENANCE}, r->err);
     if (!cluster || !require_zookeeper_controller(cluster, r->err))
         return TURN_CUT_SHORT;
     broker_id broker = roll_next_broker(r->scratch, cluster, &r->roll, r->result->unsafe);
@@ -388,7 +396,12 @@ static enum turn look_and_act(struct roller *r)
 /* A short run can begin and end while we wait for a command. */
 static bool run_has_begun(const struct roller *r)
 {
-    return run_is_open(r->run) || (r->begun && !text_equal(r->run->head.id, r->last_run));
+    const struct run_head *head = &r->run->head;
+    if (!r->begun)
+        return run_is_open(r->run) && head->state != RUN_PAUSED;
+    if (r->paused_ms && text_equal(head->id, r->last_run))
+        return head->state != RUN_PAUSED || head->updated_ms != r->paused_ms;
+    return run_is_open(r->run) || !text_equal(head->id, r->last_run);
 }
 
 static enum turn overtaken(struct roller *r)
@@ -412,7 +425,11 @@ static enum turn begin(struct roller *r)
     if (!roll_may_begin(r->scratch, r->job, r->run, r->err))
         return TURN_CUT_SHORT;
     r->last_run = arena_strdup(r->arena, r->run->head.id);
-    return turn_after(r, roll_commit(r->scratch, r->job, r->run, *shown, r->err));
+    r->paused_ms = run_is_open(r->run) ? r->run->head.updated_ms : 0;
+    struct roll replaced = r->roll;
+    replaced.cancelled = true;
+    bool replaces = replaced.brokers.count > 0 && replaced.started_ms != shown->started_ms;
+    return turn_after(r, roll_commit(r->scratch, r->job, r->run, *shown, replaces ? &replaced : NULL, r->err));
 }
 
 static enum turn take_turn(struct roller *r)
@@ -423,6 +440,7 @@ static enum turn take_turn(struct roller *r)
         if (r->begun || !r->roll.exists)
             return TURN_CUT_SHORT;
         *r->err = (struct error){0}; /* --start-over replaces it */
+        r->roll.brokers.count = 0;
     }
     wait_note_answer(&r->wait);
     if (!r->begun && !(r->begun = is_ours(r, &r->roll.holder)))

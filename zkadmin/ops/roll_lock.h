@@ -3,11 +3,13 @@
 #include "executor/job.h"
 #include "model/roll.h"
 
-/* Refuses, with ERR_BUSY, beside an open run or a live holder of the lock. `run` is the latest. */
+/* Refuses, with ERR_BUSY, beside a live holder of the lock, or an open run unless that is paused with nothing in
+ * flight. `run` is the latest. */
 bool roll_may_begin(struct arena *arena, const struct job *job, struct run *run, struct error *err);
-/* Writes `roll`, at its version, with this process as its holder. Takes the lock unless we have it. */
+/* Writes `roll`, at its version, with this process as its holder. Takes the lock unless we have it. `replaced`, which
+ * may be NULL, is the unfinished roll that is given up for it. */
 enum commit roll_commit(struct arena *arena, const struct job *job, const struct run *run, struct roll roll,
-                        struct error *err);
+                        const struct roll *replaced, struct error *err);
 
 /* A roll that has lost its session has no lock, and takes it again when ZooKeeper answers. */
 bool roll_may_be_running(const struct roll *roll, const struct run *run, const struct holder *me);

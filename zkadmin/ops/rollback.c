@@ -41,6 +41,7 @@ static bool find_saved_run(struct takeover *back, struct cluster *cluster, const
         !task_ask(task, cluster, (struct question){.parts = VIEW_LOG_DIRS}, NONE_NEEDED, &cluster->view))
         return false;
     back->undoes = topics ? NULL : head->id;
+    back->restores_maintenance = !topics;
     *saved = saved_from_run(task->arena, present, head, body,
                             (struct undo_scope){topics, .only_partitions = &task->only_partitions});
     back->idle =
@@ -110,6 +111,7 @@ static bool find_saved_file(struct takeover *back, const struct present *present
                          topics ? "chosen " : "");
         return true;
     }
+    back->restores_maintenance = !topics && !back->no_placement;
     back->not_compared = not_compared_text(back, present->cluster, !topics);
     back->idle =
         arena_printf(task->arena, "nothing %sto roll back in %s; %s", back->repaired->done.count > 0 ? "else " : "",

@@ -205,6 +205,9 @@ static bool refuse_factor(const struct problem *p, const struct partition_info *
     error_fill(err, ERR_REFUSED, "%s-%d: replication factor %zu needs %zu brokers, and there %s only %zu (%s)",
                info->topic->name, info->partition->id, factor, factor, holders.count == 1 ? "is" : "are", holders.count,
                brokers_text(p->arena, holders));
+    if (p->goal->still_drained.count > 0)
+        return error_hint(err, "a drained broker gets no new replica; add --release %s, or add brokers",
+                          brokers_text(p->arena, p->goal->still_drained));
     if (p->targets.with_failed_disk.count > 0 || p->goal->spare.count > 0)
         return error_hint(err, "a spare broker, or one with a failed disk, gets no new replica; add brokers, or lower "
                                "the replication factor with --topics and --rf");

@@ -356,6 +356,21 @@ static bool restore_stage(struct restorer *restorer, enum stage stage)
     return true;
 }
 
+/* Else the next `rebalance` would fill a drained broker again. A record that has survived is the newer one. */
+static void restore_maintenance(struct restorer *restorer)
+{
+    const struct restore_order *order = restorer->order;
+    const struct znode *saved = snapshot_find(order->saved, PATH_MAINTENANCE);
+    if (!saved || saved->status != ZNODE_FOUND || !saved->data || order->topics ||
+        !order_wants(order, ONLY_PLACEMENT | ONLY_TOPICS) ||
+        look_up(restorer->arena, order->present, PATH_MAINTENANCE).status != ZNODE_MISSING)
+        return;
+    if (!restorer->has_holds_folder)
+        write_own(restorer, PATH_ZKADMIN, NULL);
+    write_own(restorer, PATH_MAINTENANCE, saved->data);
+    restorer->result->created++;
+}
+
 static struct znode unfinished_notice(struct arena *arena, const struct snapshot *saved)
 {
     const char *text =
@@ -451,6 +466,7 @@ struct restoration *restore_plan(struct arena *arena, const struct restore_order
         if (!restore_stage(&restorer, stage))
             return NULL;
     withdraw_deletions(&restorer);
+    restore_maintenance(&restorer);
     if (result->created + result->replaced > 0 || result->unfinished)
         make_transactions(&restorer, &id_now);
     return result;

@@ -1,5 +1,6 @@
 #include "steps/roll_step.h"
 
+#include "model/maintenance.h"
 #include "model/transit.h"
 #include "safety/serving.h"
 #include "steps/candidates.h"
@@ -144,6 +145,7 @@ static struct roll_step after_start(struct arena *arena, const struct roll_situa
         else if (replica_service(s->cluster, topic->name, partition, broker) != SERVICE_PROVEN)
             plan_add(arena, &unserved, topic->name, partition->id);
         else if (brokers_first(partition->replicas) == broker->id &&
+                 !maintenance_in_force(s->cluster->maintenance, broker->id, BROKER_DEMOTED) &&
                  candidacy_of(s->cluster, topic->name, partition) == CANDIDATE_READY)
             plan_add(arena, &leaders, topic->name, partition->id);
     }

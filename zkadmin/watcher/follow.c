@@ -5,6 +5,7 @@
 #include "cost/disk_cost.h"
 #include "model/transit.h"
 #include "progress/diagnosis.h"
+#include "store/activity_load.h"
 #include "store/load.h"
 #include "store/run_load.h"
 #include "watcher/copy_watch.h"
@@ -23,6 +24,7 @@ struct move_follower {
     const struct asker *asker;
     struct copy_watch copies;
     size_t looks;
+    bool saw_roll;
     int64_t disks_due_ms;      /* when to look for moves between disks again */
     bool disks_are_fresh;      /* that was done in this look */
     struct broker_list untold; /* at that time */
@@ -117,9 +119,10 @@ static struct cluster *look_at_cluster(struct arena *scratch, struct move_follow
 {
     struct cluster *cluster = cluster_load(scratch, &follower->source,
                                            (struct load){.partitions = follower->adopts ? NULL : &follower->plan}, err);
-    if (!cluster)
+    if (!cluster || !(cluster->activity = activity_load_beside(scratch, &follower->source, run, err)))
         return NULL;
     if (follower->adopts) {
+        follower->saw_roll |= activity_is_rolling(cluster->activity);
         struct plan in_flight = cluster_moves_in_flight(scratch, cluster);
         adopt(scratch, follower, &in_flight, run->body ? &run->body->plan : NULL);
         adopt_disk_moves(scratch, follower, cluster);
@@ -197,6 +200,12 @@ static void tell(struct arena *scratch, struct move_follower *follower, const st
     if (in_flight.count > 0 || (follower->adopts && seen->cluster->reassignment.exists))
         status.obstacle = copy_watch_diagnose(scratch, &follower->copies, seen->cluster, &in_flight,
                                               follower->wait.watcher.still_ms, USUAL_PATIENCE_MS);
+    const struct activity *activity = seen->cluster->activity;
+    if (!status.obstacle) {
+        status.obstacle = follower->adopts && activity_is_rolling(activity) ? activity_roll_text(scratch, activity)
+                                                                            : activity_window_text(scratch, activity);
+        status.obstacle_is_routine = status.obstacle != NULL;
+    }
     watcher_estimate(&follower->wait.watcher, &status);
     copy_watch_screen_time(&follower->copies, &follower->wait.watcher, &status);
     copy_watch_fill_time(&follower->copies, &status);
@@ -209,14 +218,20 @@ static bool goes_on(struct arena *scratch, const struct move_follower *follower,
                     struct followed *seen)
 {
     const size_t *counts = seen->progress.counts;
+    const struct activity *activity = seen->cluster->activity;
+    bool rolling = activity_is_rolling(activity);
     bool run_matters = run_is_open(run) &&
                        (follower->adopts || counts[MOVE_PENDING] > 0 || plan_equal(&run->body->plan, &follower->plan));
     if (counts[MOVE_IN_PROGRESS] > 0 || (follower->adopts && seen->cluster->reassignment.exists) ||
-        (run_matters && run->lock.token))
+        (rolling ? follower->adopts : run_matters && run->lock.token))
         return true;
     if (run_matters && counts[MOVE_PENDING] > 0)
         seen->unfinished = arena_printf(scratch, "run %s is %s, and nothing more moves until `zkadmin resume`",
                                         run->head.id, run_is_interrupted(run) ? "interrupted" : "paused");
+    else if (follower->saw_roll && activity->roll.exists && activity->roll_state == ROLL_CANCELLED)
+        seen->unfinished = "the roll was cancelled";
+    else if (follower->saw_roll || (follower->adopts && follower->plan.count == 0))
+        seen->unfinished = activity_roll_text(scratch, activity);
     return false;
 }
 
@@ -232,7 +247,7 @@ static bool judge_progress(struct arena *scratch, struct move_follower *follower
                     at_end ? targets : brokers_silent(scratch, cluster, targets, LIFE_SILENT)))
         *progress = progress_of(scratch, &follower->plan, run, cluster);
     broker_id overdue = brokers_first(brokers_silent(scratch, cluster, targets, LIFE_OVERDUE));
-    if (overdue == NO_BROKER)
+    if (overdue == NO_BROKER || activity_restart(cluster->activity, overdue))
         return true;
     error_set(err, ERR_UNREACHABLE, "cannot tell whether the moves have ended: %s",
               broker_absence_text(scratch, cluster, overdue));
@@ -262,7 +277,8 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
         if (!cluster || !judge_progress(scratch, follower, run, cluster, &progress, err))
             continue;
         wait_note_answer(wait);
-        *followed = (struct followed){.cluster = cluster, .progress = progress, .untold = follower->untold};
+        *followed = (struct followed){
+            .cluster = cluster, .progress = progress, .saw_roll = follower->saw_roll, .untold = follower->untold};
         tell(scratch, follower, &following->observer, run, followed);
         if (!goes_on(scratch, follower, run, followed)) {
             if (!follower->adopts || follower->disks_are_fresh || wait_reason_to_stop(wait))
@@ -271,13 +287,16 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
             continue;
         }
         if (!follower->source.zk) {
-            followed->unfinished = "the moves were still going on when this snapshot was taken";
+            followed->unfinished = activity_is_rolling(cluster->activity)
+                                       ? "a roll was going on when this snapshot was taken"
+                                       : "the moves were still going on when this snapshot was taken";
             return true;
         }
         wait_for_change(wait, sampler_shorten_wait(&follower->copies.sampler, INT64_MAX));
     }
     if (wait->cut_short)
         followed->unfinished =
-            interrupt_requested() ? "stopped watching; the moves go on" : "--max-wait is over; the moves go on";
+            arena_printf(arena, "%s; %s", interrupt_requested() ? "stopped watching" : "--max-wait is over",
+                         follower->saw_roll ? "the roll goes on" : "the moves go on");
     return wait->cut_short != NULL;
 }

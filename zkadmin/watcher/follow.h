@@ -1,4 +1,4 @@
-/* Follows moves to their end, whoever began them. Reads only. */
+/* Follows moves to their end, whoever began them; with no plan, also a roll. Reads only. */
 #pragma once
 #include "model/status.h"
 #include "progress/copies.h"
@@ -18,6 +18,7 @@ struct followed {
     const struct cluster *cluster;
     struct progress progress;
     const char *unfinished; /* why it stopped before the end, or NULL */
+    bool saw_roll;          /* running, in this look or an earlier one */
     struct copied_bytes bytes;
     struct broker_list untold; /* with no plan: the brokers whose moves between disks could not be seen */
 };

@@ -100,11 +100,12 @@ void find_interrupted_roll(struct inspection *in)
     if (!roll_has_stopped(activity))
         return;
     const struct roll *roll = &activity->roll;
+    bool would_cancel_moves = run_is_open(in->run) || cluster_moves_in_flight(in->arena, in->cluster).count > 0;
     add_finding(
         in, 1,
-        arena_printf(in->arena,
-                     "to go on, give `zkadmin roll` the same brokers and command again; to give it up, run `%s`",
-                     suggest(in, "cancel")),
+        arena_printf(
+            in->arena, "to go on, give `zkadmin roll` the same brokers and command again; to give it up, %srun `%s`",
+            would_cancel_moves ? "wait until the present reassignment has ended, and " : "", suggest(in, "cancel")),
         "a roll by %s %s at %s, with %s left", roll->started_by,
         activity->roll_state == ROLL_FAILED ? "failed" : "stopped", clock_text(in->arena, roll->updated_ms),
         brokers_named(in, brokers_without(in->arena, roll->brokers, roll->done)));

@@ -21,6 +21,8 @@ int cmd_watch(struct context *ctx)
         report_progress(screen(stdout), ctx->arena, &followed.progress, followed.cluster);
         report_copied(screen(stdout), ctx->arena, followed.bytes, 0, -1);
     } else if (!ctx->options.quiet && verdict == ERR_NONE) {
+        if (followed.saw_roll)
+            puts("the roll is complete");
         puts(followed.untold.count > 0 ? "nothing is moving between brokers" : "nothing is moving");
     }
     if (followed.untold.count > 0 && verdict == ERR_NONE)

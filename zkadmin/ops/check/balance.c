@@ -1,7 +1,9 @@
 #include "ops/check/balance.h"
 
 #include "check/health/health.h"
+#include "model/paths.h"
 #include "ops/plan/measure.h"
+#include "planner/maintenance.h"
 #include "planner/planner.h"
 
 enum { LEAST_LOAD_SKEW = 10 }; /* percent: wider than the planner's bands, since traffic never stands still */
@@ -34,14 +36,22 @@ static void judge_load(struct arena *arena, const struct goal *goal, const struc
 bool check_balance(struct task *task, struct goal *goal, struct checkup *checkup)
 {
     checkup->by_load = goal->balance == BALANCE_LOAD;
-    checkup->spare = goal->spare;
     if (!checkup_measures_skew(task->arena, checkup))
         return true;
+    struct error refusal;
+    if (cluster_unreadable(checkup->cluster, PATH_MAINTENANCE)) {
+        checkup->plan_refusal = "it is not known which brokers are drained or demoted";
+        return true;
+    }
+    if (!goal_heed_maintenance(task->arena, checkup->cluster, goal, &refusal)) {
+        checkup->plan_refusal = arena_strdup(task->arena, refusal.message);
+        return true;
+    }
+    checkup->spare = goal->spare;
     goal->sizes = checkup->sizes;
     goal->view = view_of_disks(checkup->cluster->view, checkup->sizes);
     if (checkup->by_load && !goal->sizes && !measure_load(task, goal, checkup))
         return checkup->lacks_load;
-    struct error refusal;
     const struct planned *planned = plan_moves(task->arena, checkup->cluster, goal, &refusal);
     if (!planned) {
         checkup->plan_refusal = arena_strdup(task->arena, refusal.message);

@@ -1,6 +1,7 @@
 #include "ops/plan/plan.h"
 
 #include "check/preflight/preflight.h"
+#include "ops/plan/maintenance.h"
 #include "ops/plan/measure.h"
 #include "ops/plan/warnings.h"
 #include "ops/task/brokers.h"
@@ -47,7 +48,7 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
         return NULL;
     goal->only_partitions = task->only_partitions.count ? &task->only_partitions : NULL;
     struct cluster *cluster = task_load(task, (struct load){0});
-    if (!cluster || !task_require_chosen_partitions(task, cluster) ||
+    if (!cluster || !task_require_chosen_partitions(task, cluster) || !plan_heed_maintenance(task, cluster, goal) ||
         !measure_for_goal(task, cluster, goal, &cluster->view))
         return NULL;
     struct planning *planning = ARENA_NEW(task->arena, struct planning, 1);
@@ -71,5 +72,6 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
                                     .capacities = &task->order.guards.capacities};
     planning->plan_cost = plan_cost_of(task->arena, &input);
     planning->plan_cost.disks = disks;
+    note_unremembered(task, planning, use);
     return plan_fits_capacity(task, &input) ? planning : NULL;
 }

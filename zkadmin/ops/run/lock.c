@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "executor/begin.h"
 #include "store/commit.h"
+#include "store/roll_store.h"
 #include "store/run_load.h"
 
 enum { LOCK_POLL_MS = 250, EXPIRY_SLACK_MS = 3000 };
@@ -30,6 +31,9 @@ bool run_await_lock(struct arena *arena, const struct job *job, struct run *run,
             }
         }
     }
+    struct roll roll;
+    if (roll_load(arena, &(struct source){.zk = job->zk}, &roll, &(struct error){0}) && roll_holds_lock(&roll, run))
+        return error_set(err, ERR_BUSY, "a roll is under way: the lock is held by %s", holder);
     return error_set(err, ERR_BUSY, "run %s is under way: the lock is held by %s", run->head.id, holder);
 }
 

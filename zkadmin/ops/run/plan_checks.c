@@ -121,6 +121,9 @@ bool plan_checks_find(struct task *task, struct plan_checks *checks, struct find
     bool chooses_moves = checks->scope & (IN_EXECUTE | IN_ROLLBACK);
     if (chooses_moves && !hear_brokers(task, checks))
         return false;
+    if (chooses_moves && !checks->cluster->maintenance && !cluster_unreadable(checks->cluster, PATH_MAINTENANCE) &&
+        !task_load_more(task, checks->cluster, (struct load){.parts = LOAD_MAINTENANCE}))
+        return false;
     task->order.guards.watches_disks |=
         chooses_moves && any_disk_size_is_known(checks->cluster->view, &task->order.guards.capacities);
     struct preflight preflight = {.scope = checks->scope,

@@ -4,6 +4,7 @@
 #include "executor/begin.h"
 #include "ops/run/history.h"
 #include "ops/run/lock.h"
+#include "ops/run/maintenance.h"
 #include "ops/run/pacing.h"
 #include "ops/run/plan_checks.h"
 #include "ops/run/snapshots.h"
@@ -19,7 +20,8 @@ bool earlier_load(struct task *task, struct earlier *earlier)
 {
     struct source source = {.snapshot = earlier->snapshot, .tolerant = true};
     earlier->then.cluster = cluster_load(
-        task->arena, &source, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS, .run = &earlier->then.run}, task->err);
+        task->arena, &source,
+        (struct load){.parts = LOAD_STATES | LOAD_CONFIGS | LOAD_MAINTENANCE, .run = &earlier->then.run}, task->err);
     VEC_EACH (name, &earlier->snapshot->moving)
         VEC_PUSH(task->arena, &earlier->moving, *name);
     names_sort_unique(&earlier->moving);
@@ -47,7 +49,36 @@ struct found {
     struct present present;
     const struct cluster_view *log_dirs; /* as they were at the preflight, or NULL */
     struct undo_plan way;
+    const struct maintenance *maintenance; /* as it is now; NULL if it cannot be read, which stops no way back */
 };
+
+/* The record of drained and demoted brokers once `run`, which may be NULL, has begun; or NULL if it stays. */
+static const struct maintenance *maintenance_after(const struct found *found, const char *run)
+{
+    const struct takeover *back = found->back;
+    struct arena *arena = back->driver.task->arena;
+    if (!back->restores_maintenance || !found->maintenance)
+        return NULL;
+    if (back->undoes)
+        return maintenance_before_run(arena, found->maintenance, back->undoes, run);
+    const struct cluster *then = back->earlier->then.cluster;
+    return then->maintenance
+               ? maintenance_as_it_was(arena, found->maintenance, then->maintenance, then->seen_at_ms, run)
+               : NULL;
+}
+
+/* A cancel stops the moves, and does not say that the broker is wanted again. */
+static void preview_what_stays(const struct takeover *back, const struct found *found)
+{
+    const struct task *task = back->driver.task;
+    for (size_t i = 0; back->undoes && found->maintenance && i < found->maintenance->count; i++) {
+        const struct maintenance_entry *entry = &found->maintenance->items[i];
+        if (!entry->released_by && text_equal(entry->cause.run, back->undoes))
+            task_preview(task,
+                         "broker %d stays remembered as %s, until `rebalance --release %d` or `rollback --run %s`",
+                         entry->broker, maintenance_kind_names[entry->kind], entry->broker, back->undoes);
+    }
+}
 
 static bool require_safe_election(struct task *task, const struct found *found)
 {
@@ -65,7 +96,8 @@ static bool find_way(struct takeover *back, struct found *found)
     found->run = load_latest_run(task);
     if (!found->run || !require_only_run(task->arena, &task->job, found->run, back->only_run, task->err))
         return false;
-    struct cluster *cluster = task_load(task, (struct load){0});
+    struct cluster *cluster = task_load(task, (struct load){.parts = LOAD_MAINTENANCE});
+    found->maintenance = cluster ? cluster->maintenance : NULL;
     found->present.cluster = found->cluster = cluster;
     found->present.run = found->run;
     if (run_is_unfinished(found->run))
@@ -93,6 +125,8 @@ static bool vet(struct takeover *back, struct found *found)
     for (size_t i = 0; i < body->plan.count; i++)
         if (!body->records[i].interrupted)
             VEC_PUSH(task->arena, &ordinary, body->plan.items[i]);
+    const struct maintenance *after = maintenance_after(found, NULL);
+    found->cluster->maintenance = after ? after : found->maintenance;
     struct plan_checks checks = {IN_TAKEOVER | (back->kind == RUN_ROLLBACK ? IN_ROLLBACK : 0), found->cluster,
                                  &ordinary, found->run, .sizes = found->present.sizes};
     bool passes = plan_checks_pass(task, &checks, back->kind == RUN_CANCEL);
@@ -160,6 +194,9 @@ static void preview(struct takeover *back, const struct found *found)
         report_run_body(stream, task->arena, &found->way.body, found->present.cluster);
         preview_copies(stream, back, found);
         preview_disks(stream, back, found);
+        preview_maintenance(task, found->maintenance, maintenance_after(found, NULL));
+        if (back->kind == RUN_CANCEL)
+            preview_what_stays(back, found);
         if (back->not_compared)
             task_preview(task, "%s", back->not_compared);
         bool held = run->lock.token && !holder_has_died(&run->lock, &task->job.me);
@@ -191,6 +228,7 @@ static const struct run_body *find_way_again(void *context, struct run_head *hea
     const struct cluster_view *view = found->present.cluster->view;
     if (back->kind == RUN_ROLLBACK)
         record_original_dirs(back->driver.task->arena, &found->way.body, view ? view : found->log_dirs);
+    found->way.body.maintenance = maintenance_after(found, head->id);
     *latest = found->run;
     return &found->way.body;
 }
@@ -236,8 +274,12 @@ enum error_kind take_over(struct takeover *back)
     driver->outcome->report.conflicts = found.way.body.left;
     task_warn_grouped(task, &found.way.conflicts);
     task_warn_grouped(task, &found.way.remarks);
+    if (!has_work(&found) && found.way.conflicts.count > 0)
+        return end_with_nothing_to_do(driver, "nothing was changed");
     if (!has_work(&found))
-        return end_with_nothing_to_do(driver, found.way.conflicts.count > 0 ? "nothing was changed" : back->idle);
+        return write_maintenance_alone(driver, found.maintenance, maintenance_after(&found, NULL))
+                   ? end_with_nothing_to_do(driver, back->idle)
+                   : task_failure(task);
     if (!vet(back, &found))
         return task_failure(task);
     preview(back, &found);

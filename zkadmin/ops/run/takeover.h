@@ -28,9 +28,10 @@ struct takeover {
     bool (*find_way)(struct takeover *back, struct cluster *cluster, struct present *present, struct undo_plan *way);
 
     /* For `find_way` to set. */
-    const char *undoes;       /* the id of the run that a rollback takes back whole, or that a cancel ends; or NULL */
-    const char *idle;         /* what to say if there is nothing to do and nothing was left */
-    const char *not_compared; /* a line for the preview, or NULL */
+    const char *undoes;        /* the id of the run that a rollback takes back whole, or that a cancel ends; or NULL */
+    bool restores_maintenance; /* to that before `undoes`, or else to that of the snapshot */
+    const char *idle;          /* what to say if there is nothing to do and nothing was left */
+    const char *not_compared;  /* a line for the preview, or NULL */
 };
 
 bool earlier_load(struct task *task, struct earlier *earlier); /* fills in what its snapshot holds */

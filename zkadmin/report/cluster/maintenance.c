@@ -4,7 +4,18 @@
 
 struct names maintenance_lines(struct arena *arena, const struct cluster *cluster)
 {
-    struct names lines = maintenance_sentences(arena, cluster->maintenance, NULL);
+    struct broker_list registered = cluster_broker_ids(arena, cluster),
+                       drained = maintenance_brokers(arena, cluster->maintenance, BROKER_DRAINED),
+                       gone = brokers_without(arena, drained, registered),
+                       shown = brokers_union(
+                           arena, registered,
+                           brokers_without(arena, maintenance_brokers(arena, cluster->maintenance, BROKER_DEMOTED),
+                                           gone));
+    struct names lines = maintenance_sentences(arena, cluster->maintenance, &shown);
+    if (gone.count > 0)
+        VEC_PUSH(arena, &lines,
+                 arena_printf(arena, "broker%s %s %s drained, and not registered", text_plural(gone.count),
+                              brokers_text(arena, gone), gone.count == 1 ? "is" : "are"));
     const char *texts[] = {activity_window_text(arena, cluster->activity),
                            activity_roll_text(arena, cluster->activity)};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -27,6 +38,18 @@ void put_roll(struct json_writer *out, struct arena *arena, const struct roll *r
     json_put_bool(out, "waits_for_window", state == ROLL_RUNNING && roll->awaited_window);
 }
 
+void put_activity(struct json_writer *out, struct arena *arena, const struct activity *activity)
+{
+    if (activity->roll.exists) {
+        json_begin_object(out, "roll");
+        put_roll(out, arena, &activity->roll, activity->roll_state);
+        json_end_object(out);
+    } else {
+        json_put_null(out, "roll");
+    }
+    json_put_bool(out, "run_waits_for_window", activity->awaits_window);
+}
+
 void put_maintenance(struct json_writer *out, struct arena *arena, const struct cluster *cluster)
 {
     json_begin_array(out, "maintenance");
@@ -44,13 +67,6 @@ void put_maintenance(struct json_writer *out, struct arena *arena, const struct 
         json_end_object(out);
     }
     json_end_array(out);
-    const struct activity *activity = cluster->activity;
-    if (activity && activity->roll.exists) {
-        json_begin_object(out, "roll");
-        put_roll(out, arena, &activity->roll, activity->roll_state);
-        json_end_object(out);
-    } else {
-        json_put_null(out, "roll");
-    }
-    json_put_bool(out, "run_waits_for_window", activity && activity->awaits_window);
+    if (cluster->activity)
+        put_activity(out, arena, cluster->activity);
 }

@@ -1,6 +1,7 @@
 #include "report/runs/progress.h"
 
 #include "base/units.h"
+#include "report/cluster/maintenance.h"
 #include "report/fields.h"
 #include "report/runs/ticker.h"
 #include "report/table.h"
@@ -72,7 +73,11 @@ void report_progress_json(FILE *stream, struct arena *arena, const struct progre
     struct json_writer out = json_document(stream);
     enum error_kind verdict = progress_verdict(progress);
     enum move_status overall = verdict == ERR_NONE ? MOVE_DONE : verdict == ERR_BUSY ? MOVE_IN_PROGRESS : MOVE_FAILED;
+    if (overall == MOVE_DONE && progress->plan->count == 0 && activity_roll_text(arena, cluster->activity))
+        overall = MOVE_IN_PROGRESS;
     json_put_string(&out, "status", move_status_names[overall]);
+    if (cluster->activity)
+        put_activity(&out, arena, cluster->activity);
     json_put_int(&out, "total", (int64_t)progress->plan->count);
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)
         json_put_int(&out, worst_first[i].key, (int64_t)progress->counts[worst_first[i].status]);

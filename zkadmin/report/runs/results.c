@@ -1,5 +1,6 @@
 #include "report/runs/results.h"
 
+#include "report/cluster/maintenance.h"
 #include "report/fields.h"
 #include "report/plans/balance.h"
 #include "report/plans/plan_cost.h"
@@ -89,6 +90,7 @@ void report_planning_json(FILE *stream, struct arena *arena, const struct planni
     report_plan_cost_json(&out, &planning->plan_cost);
     json_put_bool(&out, "racks_force_skew", planning->planned->racks_force_skew);
     json_put_partitions(&out, "undemoted", &planning->planned->undemoted);
+    put_maintenance(&out, arena, planning->cluster);
     put_left_out(&out, arena, planning);
     json_put_known(&out, "bytes_lower_bound", planning->goal->balance == BALANCE_LOAD,
                    planning->planned->bytes_lower_bound);
