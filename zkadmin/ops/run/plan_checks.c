@@ -50,6 +50,12 @@ static const struct produce_rates *measure_rates(struct task *task, const struct
     return arena_copy(task->arena, &rates, 1, sizeof rates);
 }
 
+/* A day's mean, or a file, does not show a burst that is going on. */
+static bool has_live_rates(const struct sizes *sizes)
+{
+    return sizes && sizes->has_bytes_in && sizes->from_brokers && sizes->origin.history_ms == 0;
+}
+
 /* Its targets, and the leaders that they copy from. */
 static struct broker_list brokers_of_plan(struct arena *arena, const struct cluster *cluster, const struct plan *plan)
 {
@@ -140,7 +146,7 @@ bool plan_checks_find(struct task *task, struct plan_checks *checks, struct find
     if (task->writes && !(checks->scope & IN_ONE_REQUEST) && !find_unwritable(task, checks, &preflight.unwritable))
         return false;
     if (chooses_moves && !checks->rates && task->asker && checks->cluster->view && preflight.throttle != THROTTLE_OFF &&
-        !(checks->sizes && checks->sizes->has_bytes_in))
+        !has_live_rates(checks->sizes))
         checks->rates = measure_rates(task, checks);
     preflight.rates = checks->rates;
     if (chooses_moves)

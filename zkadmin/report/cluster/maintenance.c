@@ -38,7 +38,7 @@ void put_roll(struct json_writer *out, struct arena *arena, const struct roll *r
     json_put_bool(out, "waits_for_window", state == ROLL_RUNNING && roll->awaited_window);
 }
 
-void put_activity(struct json_writer *out, struct arena *arena, const struct activity *activity)
+void put_roll_and_window(struct json_writer *out, struct arena *arena, const struct activity *activity)
 {
     if (activity->roll.exists) {
         json_begin_object(out, "roll");
@@ -68,5 +68,5 @@ void put_maintenance(struct json_writer *out, struct arena *arena, const struct 
     }
     json_end_array(out);
     if (cluster->activity)
-        put_activity(out, arena, cluster->activity);
+        put_roll_and_window(out, arena, cluster->activity);
 }

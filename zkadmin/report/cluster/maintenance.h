@@ -7,7 +7,7 @@
 /* A sentence for each of these that the cluster was loaded with. Mostly there is none. */
 struct names maintenance_lines(struct arena *arena, const struct cluster *cluster);
 /* Adds "roll" and "run_waits_for_window" to the object that is open. */
-void put_activity(struct json_writer *out, struct arena *arena, const struct activity *activity);
+void put_roll_and_window(struct json_writer *out, struct arena *arena, const struct activity *activity);
 /* Adds "maintenance", and the above if the cluster was loaded with that. */
 void put_maintenance(struct json_writer *out, struct arena *arena, const struct cluster *cluster);
 /* The members of one roll, into the object that is open. */

@@ -77,7 +77,7 @@ void report_progress_json(FILE *stream, struct arena *arena, const struct progre
         overall = MOVE_IN_PROGRESS;
     json_put_string(&out, "status", move_status_names[overall]);
     if (cluster->activity)
-        put_activity(&out, arena, cluster->activity);
+        put_roll_and_window(&out, arena, cluster->activity);
     json_put_int(&out, "total", (int64_t)progress->plan->count);
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)
         json_put_int(&out, worst_first[i].key, (int64_t)progress->counts[worst_first[i].status]);
