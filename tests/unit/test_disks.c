@@ -1,4 +1,5 @@
 #include "model/disks.h"
+#include "model/file_systems.h"
 #include "planner/disks/search.h"
 #include "unit.h"
 
@@ -205,15 +206,37 @@ TEST(disks_are_told_from_directories_on_one_file_system)
         {"empty, beside other files", 1000 * GB, {700 * GB, 700 * GB - 8192}, {0, 0}, true},
         {"new disks of one model", 1000 * GB, {950 * GB, 950 * GB}, {0, 0}, false},
         {"evenly filled disks", 1000 * GB, {650 * GB, 650 * GB}, {300 * GB, 300 * GB}, false},
+        {"equally free by chance", 1000 * GB, {700 * GB, 700 * GB}, {300 * GB, 100 * GB}, false},
+        {"compressed", 1000 * GB, {900 * GB, 900 * GB}, {300 * GB, 100 * GB}, true},
         {"unevenly filled disks", 1000 * GB, {850 * GB, 650 * GB}, {100 * GB, 300 * GB}, false},
         {"before Kafka 3.3", SIZE_UNKNOWN, {SIZE_UNKNOWN, SIZE_UNKNOWN}, {GB, 2 * GB}, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct log_dir a = dir_of("/a", cases[i].total, cases[i].usable[0], cases[i].held[0], 1),
-                       b = dir_of("/b", cases[i].total, cases[i].usable[1], cases[i].held[1], 1);
-        EXPECT_NUMBER(dirs_share_file_system(&a, &b), cases[i].shared, cases[i].name);
-        EXPECT_NUMBER(dirs_share_file_system(&b, &a), cases[i].shared, cases[i].name);
+        struct log_dir dirs[] = {dir_of("/a", cases[i].total, cases[i].usable[0], cases[i].held[0], 1),
+                                 dir_of("/b", cases[i].total, cases[i].usable[1], cases[i].held[1], 1)};
+        view_find_file_systems(&(struct cluster_view){.brokers = {&(struct broker_view){.dirs = {dirs, 2, 2}}, 1, 1}});
+        EXPECT_NUMBER(dirs_share_file_system(&dirs[0], &dirs[1]), cases[i].shared, cases[i].name);
+        EXPECT_NUMBER(dirs_share_file_system(&dirs[1], &dirs[0]), cases[i].shared, cases[i].name);
     }
+}
+
+TEST(disks_that_look_alike_are_told_apart_by_their_sum_or_by_other_brokers)
+{
+    struct log_dir dirs[3][3];
+    struct broker_view brokers[3];
+    for (int b = 0; b < 3; b++) {
+        dirs[b][0] = dir_of("/a", 1000 * GB, 750 * GB, 100 * GB, 1);
+        dirs[b][1] = dir_of("/b", 1000 * GB, (750 - 10 * b) * GB, 100 * GB, 1);
+        dirs[b][2] = dir_of("/c", 1000 * GB, 750 * GB, 100 * GB, 1);
+        brokers[b] = (struct broker_view){.id = b, .dirs = {dirs[b], 2, 3}};
+    }
+    for (size_t count = 1; count <= 3; count++) {
+        view_find_file_systems(&(struct cluster_view){.brokers = {brokers, count, 3}});
+        EXPECT_NUMBER(dirs_share_file_system(&dirs[0][0], &dirs[0][1]), count < 3, "until most show two disks");
+    }
+    brokers[0].dirs.count = 3;
+    view_find_file_systems(&(struct cluster_view){.brokers = {brokers, 1, 3}});
+    EXPECT_NUMBER(dirs[0][0].shared_as + dirs[0][1].shared_as + dirs[0][2].shared_as, 0, "300 GB in 250 that are used");
 }
 
 TEST(disks_share_empty_replicas_by_number)

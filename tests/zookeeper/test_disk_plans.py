@@ -36,7 +36,8 @@ def plan(zkadmin, *options):
         ({}, [], {TWO: 59}, ""),
         ({}, ["--balance", "load", "--tolerance", "10"], {TWO: 54}, ""),
         ({TWO: Disk(3 * 10**12)}, [], {TWO: 90}, ""),
-        ({TWO: Disk(other_bytes=930 * GB)}, [], {TWO: 20}, "/disk-2 has no room for its share"),
+        ({TWO: Disk(other_bytes=930 * GB)}, [], {}, ""),
+        ({TWO: Disk(other_bytes=770 * GB)}, [], {TWO: 30}, ""),  # up to 80%
         ({THREE: Disk(failed=True)}, [], {}, "while /disk-3 has failed"),
         ({}, ["--balance", "load", "--max-bytes", "25G"], {TWO: 25}, "--max-bytes is used up"),
         ({}, ["--partitions", "a-0,b-7"], {TWO: 2}, "only the chosen partitions may move"),

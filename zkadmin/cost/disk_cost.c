@@ -1,6 +1,8 @@
 #include "cost/disk_cost.h"
 
+#include "cost/disk_relief.h"
 #include "model/capacity.h"
+#include "model/replica_sizes.h"
 
 static void take_away(const struct broker_view *broker, const struct replica_view *replica)
 {
@@ -41,8 +43,24 @@ static int64_t busiest_bytes(struct arena *arena, const struct cluster_view *vie
     return most;
 }
 
+static struct disk_change change_of(const struct capacities *given, const struct broker_view *before,
+                                    const struct broker_view *after, size_t index, const struct disk_moves *relief)
+{
+    const struct log_dir *dir = &before->dirs.items[index];
+    struct disk_change change = {before->id, dir, after->dirs.items[index].replica_bytes,
+                                 .space = dir_space_of(given, before, dir)};
+    change.used_after = change.space.used;
+    for (size_t i = 0; i < before->dirs.count; i++)
+        if (i == index || dirs_share_file_system(dir, &before->dirs.items[i]))
+            change.used_after += after->dirs.items[i].replica_bytes - before->dirs.items[i].replica_bytes;
+    for (size_t i = 0; i < relief->count && !change.relieved_first; i++)
+        change.relieved_first = relief->items[i].broker == before->id && text_equal(relief->items[i].from, dir->path);
+    return change;
+}
+
 struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster, const struct cluster_view *view,
-                              const struct plan *plan, const struct sizes *sizes, int64_t throttle)
+                              const struct plan *plan, const struct sizes *sizes, const struct capacities *given,
+                              int64_t throttle)
 {
     struct disk_cost cost = {.copy_ms = -1};
     struct cluster_view after = view_with_own_dirs(arena, view);
@@ -54,7 +72,7 @@ struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster
         VEC_EACH (id, &move->target)
             if (view_disks(&after, *id))
                 count_replica(arena, &cost, view_disks(&after, *id), move,
-                              sizes_find(sizes, move->topic, move->partition));
+                              new_replica_bytes(sizes, move->topic, partition));
         VEC_EACH (id, &partition->replicas) {
             const struct broker_view *broker = brokers_contain(move->target, *id) ? NULL : view_disks(&after, *id);
             take_away(broker, view_replica(broker, move->topic, move->partition));
@@ -62,12 +80,11 @@ struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster
         cost.only_disks += cost.moves.count > moves_before && brokers_equal(partition->replicas, move->target);
     }
     VEC_SORT(&cost.moves, disk_move_compare);
+    struct disk_moves relief = relieving_moves(arena, given, view, plan);
     for (size_t b = 0; b < view->brokers.count; b++) {
         const struct broker_view *broker = &view->brokers.items[b];
         for (size_t i = 0; broker->dirs.count > 1 && i < broker->dirs.count; i++)
-            VEC_PUSH(arena, &cost.disks,
-                     (struct disk_change){broker->id, &broker->dirs.items[i],
-                                          after.brokers.items[b].dirs.items[i].replica_bytes});
+            VEC_PUSH(arena, &cost.disks, change_of(given, broker, &after.brokers.items[b], i, &relief));
     }
     double ms =
         throttle == THROTTLE_OFF ? -1 : 1000 * (double)busiest_bytes(arena, view, &cost.moves) / (double)throttle;

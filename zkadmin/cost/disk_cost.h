@@ -7,6 +7,9 @@ struct disk_change {
     broker_id broker;
     const struct log_dir *dir; /* as it is now */
     int64_t after;             /* bytes of replicas */
+    struct dir_space space;    /* now */
+    int64_t used_after;
+    bool relieved_first; /* by moves that come before the copies */
 };
 
 struct disk_cost {
@@ -21,7 +24,8 @@ struct disk_cost {
 
 /* `view` is whole, and `sizes` may be NULL. Directories that the brokers do not have are passed over. */
 struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster, const struct cluster_view *view,
-                              const struct plan *plan, const struct sizes *sizes, int64_t throttle);
+                              const struct plan *plan, const struct sizes *sizes, const struct capacities *given,
+                              int64_t throttle);
 
 enum dirs_status { DIRS_HOLD, DIRS_COPYING, DIRS_DIFFER }; /* the worst of a partition's replicas counts */
 /* Of the directories that a move requires, as far as `view` tells, which may be NULL. `*culprit` is then that replica,

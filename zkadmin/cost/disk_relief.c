@@ -12,6 +12,11 @@ double dir_fill_percent(const struct capacities *given, const struct broker_view
     return fill_with(given, broker, dir, 0);
 }
 
+bool dir_is_nearly_full(const struct capacities *given, const struct broker_view *broker, const struct log_dir *dir)
+{
+    return dir_fill_percent(given, broker, dir) >= NEARLY_FULL_DISK_PERCENT;
+}
+
 bool move_relieves_disk(const struct capacities *given, const struct broker_view *broker, const struct disk_move *move)
 {
     const struct log_dir *from = move->from ? dir_find(broker, move->from) : NULL, *to = dir_find(broker, move->to);
@@ -46,4 +51,17 @@ struct disk_moves relieving_moves(struct arena *arena, const struct capacities *
     }
     VEC_SORT(&moves, disk_move_compare);
     return moves;
+}
+
+void record_relief(struct run_body *body, const struct capacities *given, const struct cluster_view *view)
+{
+    VEC_EACH (move, &body->plan) {
+        struct move_record *record = &body->records[move - body->plan.items];
+        VEC_EACH (id, &record->original) {
+            const struct broker_view *broker = brokers_contain(move->target, *id) ? NULL : view_disks(view, *id);
+            const struct replica_view *replica = view_replica(broker, move->topic, move->partition);
+            record->relieves |=
+                replica && replica->bytes > 0 && dir_is_nearly_full(given, broker, &broker->dirs.items[replica->dir]);
+        }
+    }
 }

@@ -102,6 +102,9 @@ void disks_look(struct run_disks *disks, struct arena *scratch, struct situation
     for (size_t i = 0; s->survey && i < s->survey->brokers.count; i++) {
         struct broker_view *broker = &s->survey->brokers.items[i];
         broker->picks_dirs = brokers_contain(disks->refusing, broker->id);
+        VEC_EACH (emptied, &s->run->head.goal.emptied_dirs)
+            VEC_EACH (dir, &broker->dirs)
+                dir->closed |= emptied->broker == broker->id && text_equal(emptied->path, dir->path);
     }
     if (!disk_facts_are_needed(s))
         return;

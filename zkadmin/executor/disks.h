@@ -21,7 +21,7 @@ void disks_watch_batch(struct run_disks *disks, struct arena *scratch, const str
 /* Whether the next turn must read all moves, since the head of the line does not show a full disk. */
 bool disks_need_all_moves(const struct run_disks *disks, const struct run *run);
 /* Sets `s->disks` if the next step needs that. It is valid as long as `scratch` is. Marks the brokers in the survey
- * that pick their directories themselves. */
+ * that pick their directories themselves, and the directories that the run empties. */
 void disks_look(struct run_disks *disks, struct arena *scratch, struct situation *s);
 /* Before a step is committed: sends its `placements`. Where that fails, brokers choose for themselves. False if one has
  * just refused, so that the step must be decided again. */

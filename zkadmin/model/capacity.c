@@ -4,6 +4,19 @@
 
 #include <inttypes.h>
 
+/* Brokers of one cluster are seldom so unlike, or so full, that this much more would matter. */
+enum { OUTGROWN_PERCENT = 10, OUTGROWN_BYTES = 1000 * 1000 * 1000 };
+
+bool is_well_beyond(int64_t value, int64_t fullest)
+{
+    return (double)(value - fullest) * 100 > (double)fullest * OUTGROWN_PERCENT;
+}
+
+bool bytes_outgrow(int64_t bytes, int64_t fullest)
+{
+    return is_well_beyond(bytes, fullest) && bytes - fullest > OUTGROWN_BYTES;
+}
+
 static bool shares_file_system(const struct broker_view *broker, const struct log_dir *dir)
 {
     for (const struct log_dir *other = broker->dirs.items; other < dir; other++)

@@ -39,4 +39,7 @@ struct dir_space {
 
 struct dir_space dir_space_of(const struct capacities *given, const struct broker_view *broker,
                               const struct log_dir *dir);
+/* Where a size is not known, what the fullest of its kind holds today is taken to fit. Is this well beyond that? */
+bool is_well_beyond(int64_t value, int64_t fullest);
+bool bytes_outgrow(int64_t bytes, int64_t fullest);
 int64_t bytes_sum(int64_t a, int64_t b); /* of two that are not negative; it does not wrap */

@@ -1,10 +1,8 @@
 #include "model/disks.h"
 
-enum {
-    WRITTEN_MEANWHILE = 16 * 1000 * 1000, /* between the broker's looks at two of its directories */
-    FRESH_PART = 16,                      /* an empty file system shows less than this part as used */
-    ALIKE_PERCENT = 2,
-};
+#include "model/broker_facts.h"
+
+enum { ALIKE_PERCENT = 2 };
 
 const struct broker_view *view_disks(const struct cluster_view *view, broker_id id)
 {
@@ -52,20 +50,45 @@ struct disk_moves view_disk_moves(struct arena *arena, const struct cluster_view
     return moves;
 }
 
-/* Directories on one file system each report all of it, and nothing but their figures gives that away. Those differ a
- * little on a busy broker, and they are also equal on new disks of one model. */
 bool dirs_share_file_system(const struct log_dir *a, const struct log_dir *b)
 {
-    if (a->total_bytes <= 0 || a->total_bytes != b->total_bytes)
-        return false;
-    if (a->usable_bytes < 0 || b->usable_bytes < 0)
-        return a->usable_bytes == b->usable_bytes;
-    int64_t more_free = a->usable_bytes - b->usable_bytes, less_held = b->replica_bytes - a->replica_bytes;
-    if (less_held != 0 && (more_free == 0 || more_free == less_held))
-        return more_free == 0;
-    int64_t used = a->total_bytes - a->usable_bytes;
-    return llabs(more_free) <= WRITTEN_MEANWHILE && used > a->total_bytes / FRESH_PART &&
-           used - a->replica_bytes >= b->replica_bytes;
+    return a->shared_as > 0 && a->shared_as == b->shared_as;
+}
+
+static struct names dirs_sharing(struct arena *arena, const struct broker_view *broker, size_t number)
+{
+    struct names paths = {0};
+    VEC_EACH (dir, &broker->dirs)
+        if (dir->shared_as == number)
+            VEC_PUSH(arena, &paths, dir->path);
+    return paths;
+}
+
+const char *shared_file_systems_text(struct arena *arena, const struct cluster_view *view, struct broker_list only)
+{
+    struct names first = {0}, ids = {0};
+    for (size_t b = 0; view && b < view->brokers.count; b++) {
+        const struct broker_view *broker = &view->brokers.items[b];
+        size_t number = 0;
+        VEC_EACH (dir, &broker->dirs)
+            number = number ? number : dir->shared_as;
+        if (number == 0 || (only.count > 0 && !brokers_contain(only, broker->id)))
+            continue;
+        first = ids.count ? first : dirs_sharing(arena, broker, number);
+        VEC_PUSH(arena, &ids, arena_printf(arena, "%d", broker->id));
+    }
+    if (ids.count == 0)
+        return NULL;
+    struct names others = {ids.items + 1, .count = ids.count - 1};
+    return arena_printf(arena,
+                        "%s of broker %s show the same size and free space, so they count as one file system%s%s",
+                        names_text(arena, &first, 4), ids.items[0], others.count ? "; likewise on " : "",
+                        others.count ? names_text(arena, &others, 5) : "");
+}
+
+bool broker_moves_between_disks(const struct broker_view *broker)
+{
+    return !view_failed_dir(broker) && (broker->release == 0 || broker->release >= RELEASE(1, 1));
 }
 
 int64_t fill_limit(int64_t total)
@@ -120,7 +143,7 @@ struct log_dir *dir_for_new_replica(const struct broker_view *broker, const char
 {
     struct log_dir *best = NULL;
     VEC_EACH (dir, &broker->dirs) {
-        if (dir->failed)
+        if (dir->failed || dir->closed)
             continue;
         if (text_equal(dir->path, preferred) && dir_room(dir) > 0 && dir_room(dir) >= bytes)
             return dir;

@@ -7,6 +7,14 @@ void dirs_add(struct arena *arena, struct replica_dirs **dirs, broker_id broker,
     VEC_PUSH(arena, *dirs, (struct replica_dir){broker, path});
 }
 
+const char *dirs_text(struct arena *arena, const struct replica_dirs *dirs)
+{
+    struct text text = {0};
+    VEC_EACH (dir, dirs)
+        text_printf(arena, &text, "%s%d:%s", text.count ? "," : "", dir->broker, dir->path);
+    return text_string(&text);
+}
+
 const char *dirs_path(const struct replica_dirs *dirs, broker_id broker)
 {
     for (size_t i = 0; dirs && i < dirs->count; i++)

@@ -15,6 +15,7 @@ struct replica_dirs {
 };
 
 void dirs_add(struct arena *arena, struct replica_dirs **dirs, broker_id broker, const char *path); /* may be NULL */
+const char *dirs_text(struct arena *arena, const struct replica_dirs *dirs); /* 2:/disk-1,3:/disk-2 */
 /* These take NULL for none. */
 const char *dirs_path(const struct replica_dirs *dirs, broker_id broker); /* or NULL */
 bool dirs_are_required(const struct replica_dirs *dirs);

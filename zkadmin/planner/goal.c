@@ -20,7 +20,8 @@ bool goal_retires(const struct goal *goal, broker_id id)
 
 bool goal_keeps_replicas(const struct goal *goal)
 {
-    return goal->drain.count > 0 || goal->replacements.count > 0 || goal->repair || goal_copies_nothing(goal);
+    return goal->drain.count + goal->drain_dirs.count > 0 || goal->replacements.count > 0 || goal->repair ||
+           goal_copies_nothing(goal);
 }
 
 bool goal_confines_replicas(const struct goal *goal)
@@ -30,8 +31,8 @@ bool goal_confines_replicas(const struct goal *goal)
 
 bool goal_copies_nothing(const struct goal *goal)
 {
-    return goal->leaders_only || (goal_demotes(goal) && goal->drain.count == 0 && goal->replacements.count == 0 &&
-                                  goal->replication_factor == 0);
+    return goal->leaders_only || (goal_demotes(goal) && goal->drain.count + goal->drain_dirs.count == 0 &&
+                                  goal->replacements.count == 0 && goal->replication_factor == 0);
 }
 
 struct balance_rules goal_balance_rules(const struct cluster *cluster, const struct goal *goal,

@@ -1,6 +1,7 @@
 #include "planner/targets.h"
 
 #include "logs/offline.h"
+#include "planner/off_disks.h"
 
 #include <string.h>
 
@@ -35,6 +36,8 @@ static bool replacement_is_sound(const struct cluster *cluster, const struct goa
         fault = "the new broker is not among --brokers";
     else if (brokers_contain(goal->spare, pair->new_id))
         fault = "the new broker is among --spare, which get no new replica";
+    else if (goal_leaves_no_disk(goal, pair->new_id))
+        fault = "the new broker has no room beside its drained disk";
     if (!fault)
         return is_live(cluster, pair->new_id, "--replace", err);
     error_fill(err, ERR_INPUT, "--replace %d:%d: %s", pair->old_id, pair->new_id, fault);
@@ -129,7 +132,7 @@ static struct targets number_targets(struct arena *arena, struct candidates *can
 /* A repair leaves sound replicas where they are, so there --brokers only says who may get the new ones. */
 static bool is_closed(const struct goal *goal, struct broker_list with_failed_disk, broker_id id)
 {
-    return brokers_contain(goal->spare, id) || brokers_contain(with_failed_disk, id) ||
+    return brokers_contain(goal->spare, id) || brokers_contain(with_failed_disk, id) || goal_leaves_no_disk(goal, id) ||
            (goal->repair && goal->brokers.count > 0 && !brokers_contain(goal->brokers, id));
 }
 

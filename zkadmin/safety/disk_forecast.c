@@ -1,9 +1,9 @@
 #include "safety/disk_forecast.h"
 
+#include "cost/disk_relief.h"
 #include "logs/strays.h"
-
-/* Brokers of one cluster are seldom so unlike, or so full, that this much more would matter. */
-enum { OUTGROWN_PERCENT = 10, OUTGROWN_BYTES = 1000 * 1000 * 1000 };
+#include "model/bounds.h"
+#include "model/replica_sizes.h"
 
 struct account {
     bool is_open;
@@ -33,6 +33,7 @@ struct ledger {
     const struct forecast_input *input;
     struct disk_forecast *forecast;
     struct account *accounts; /* in the order of the cost's brokers */
+    struct disk_moves relief; /* made before the copies */
     VEC(struct disk_booking) between_disks;
 };
 
@@ -120,7 +121,8 @@ static void note_totals(struct ledger *ledger, const struct booking *booking)
             continue;
         struct account *account = account_of(ledger, *id);
         const struct replica_view *replica = replica_in(&account->room, move);
-        add_bytes(&account->leaving, !account->is_watched ? booking->bytes : replica ? replica->bytes : 0);
+        int64_t saved = replica_bytes_on(ledger->input->cost.sizes, move->topic, booking->partition, *id);
+        add_bytes(&account->leaving, !account->is_watched ? most(saved, 0) : replica ? replica->bytes : 0);
     }
 }
 
@@ -143,7 +145,8 @@ static void book(struct ledger *ledger, const struct booking *booking)
         struct arrival arrival = arrival_at(booking, *id);
         bool is_new = !brokers_contain(booking->partition->replicas, *id);
         bool is_named = arrival.path && dirs_are_required(move->dirs);
-        if (!is_new && !is_named)
+        struct disk_move key = {move->topic, move->partition, .broker = *id};
+        if ((!is_new && !is_named) || VEC_SEARCH(&ledger->relief, &key, disk_move_compare))
             continue;
         struct account *account = account_of(ledger, *id);
         struct room *room = &account->room;
@@ -187,13 +190,11 @@ static struct bookings list_bookings(struct ledger *ledger)
     struct bookings bookings = {0};
     VEC_EACH (move, input->plan) {
         struct booking booking = {move, cluster_partition(input->cluster, move->topic, move->partition),
-                                  sizes_find(input->sizes, move->topic, move->partition),
-                                  growth_of(ledger, move->topic, move->partition)};
+                                  .growth = growth_of(ledger, move->topic, move->partition)};
         if (!booking.partition)
             continue;
-        const struct partition_view *told = view_partition(ledger->input->view, move->topic, move->partition);
-        booking.bytes = told && told->bytes > booking.bytes ? told->bytes : booking.bytes;
-        booking.bytes = booking.bytes > 0 ? booking.bytes : 0;
+        booking.bytes = most(0, most(new_replica_bytes(input->sizes, move->topic, booking.partition),
+                                     told_copy_bytes(input->cluster, ledger->input->view, move)));
         note_totals(ledger, &booking);
         VEC_PUSH(ledger->arena, &bookings, booking);
     }
@@ -250,10 +251,31 @@ static void add_misfit(struct ledger *ledger, struct misfits *misfits, const str
                              dir ? dir_room(dir) : ROOM_UNKNOWN});
 }
 
+static void book_relief(struct ledger *ledger)
+{
+    const struct plan_cost_input *input = &ledger->input->cost;
+    struct disk_moves moves = relieving_moves(
+        ledger->arena, input->capacities, ledger->input->view ? ledger->input->view : input->sizes->view, input->plan);
+    VEC_EACH (move, &moves) {
+        const struct move *planned = plan_find(input->plan, move->topic, move->partition);
+        if (!cluster_partition(input->cluster, move->topic, move->partition) ||
+            !brokers_contain(planned->target, move->broker))
+            continue;
+        struct account *account = account_of(ledger, move->broker);
+        struct disk_booking booking = {account,
+                                       (struct log_dir *)dir_find(account->room.disks, move->from),
+                                       {move->topic, move->partition, move->bytes, move->to, true}};
+        if (book_disk_move(ledger, &booking))
+            VEC_PUSH(ledger->arena, &ledger->relief, *move);
+    }
+}
+
 static void book_plan(struct ledger *ledger)
 {
     struct disk_forecast *forecast = ledger->forecast;
     struct bookings waiting = list_bookings(ledger);
+    if (!ledger->input->all_at_once)
+        book_relief(ledger);
     book_copies(ledger, &waiting);
     VEC_EACH (booking, &waiting)
         VEC_EACH (id, &booking->move->target)
@@ -305,16 +327,10 @@ struct disk_forecast disk_forecast_of(struct arena *arena, const struct forecast
     return forecast;
 }
 
-static bool is_well_beyond(int64_t value, int64_t most)
-{
-    return (double)(value - most) * 100 > (double)most * OUTGROWN_PERCENT;
-}
-
 bool target_outgrows_others(const struct disk_forecast *forecast, const struct target_forecast *target)
 {
     if (!forecast->cost.has_sizes)
         return is_well_beyond(plan_cost_broker(&forecast->cost, target->id)->after.replicas,
                               forecast->cost.before.most.replicas);
-    int64_t peak = target->peak - target->growth;
-    return is_well_beyond(peak, forecast->fullest) && peak - forecast->fullest > OUTGROWN_BYTES;
+    return bytes_outgrow(target->peak - target->growth, forecast->fullest);
 }

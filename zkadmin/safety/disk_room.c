@@ -158,10 +158,20 @@ bool disks_are_withheld(const struct cluster_view *view, broker_id id)
     return false;
 }
 
+int64_t told_copy_bytes(const struct cluster *cluster, const struct cluster_view *view, const struct move *move)
+{
+    const struct partition_view *told = view_partition(view, move->topic, move->partition);
+    const struct partition *partition = told ? cluster_partition(cluster, move->topic, move->partition) : NULL;
+    const struct replica_view *leader =
+        partition && partition->state
+            ? view_replica(view_disks(view, partition->state->leader), move->topic, move->partition)
+            : NULL;
+    return leader && leader->bytes != SIZE_UNKNOWN ? leader->bytes : told ? told->bytes : SIZE_UNKNOWN;
+}
+
 struct arrival arrival_of(const struct cluster *cluster, const struct move *move, broker_id to, int64_t recorded_bytes)
 {
-    const struct partition_view *told = view_partition(cluster->view, move->topic, move->partition);
-    int64_t bytes = told && told->bytes != SIZE_UNKNOWN ? told->bytes : recorded_bytes;
+    int64_t told = told_copy_bytes(cluster, cluster->view, move), bytes = told != SIZE_UNKNOWN ? told : recorded_bytes;
     return (struct arrival){move->topic, move->partition, bytes > 0 ? bytes : 0, .path = dirs_path(move->dirs, to)};
 }
 

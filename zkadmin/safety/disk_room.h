@@ -50,6 +50,8 @@ void room_drop(struct room *room, const char *topic, int32_t partition);     /* 
 /* Whether a broker that is alive could tell its disks, as others do, and has not. Its disks are then not empty. */
 bool disks_are_withheld(const struct cluster_view *view, broker_id id);
 
+/* What a new replica copies, as `view` tells: the log of the leader, else the largest; or SIZE_UNKNOWN. */
+int64_t told_copy_bytes(const struct cluster *cluster, const struct cluster_view *view, const struct move *move);
 /* For a run, which puts its latest survey in `cluster->view`. */
 struct arrival arrival_of(const struct cluster *cluster, const struct move *move, broker_id to, int64_t recorded_bytes);
 /* Unknown only if a target withholds its disks: what the preflight has accepted as unchecked stays so. */

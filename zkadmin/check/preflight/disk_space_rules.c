@@ -83,19 +83,22 @@ static void add_brokers(struct inspection *in, const struct disk_forecast *forec
         alike &= target->capacity == targets.items->capacity;
     }
     struct examples brokers = {0};
+    struct broker_list ids = {0};
     VEC_EACH (target, &targets) {
+        ids = brokers_union(in->arena, ids, (struct broker_list){&target->id, 1});
         int64_t bytes = shortage == SHORT_AT_THE_PEAK ? target->peak : target->after;
         all_beyond &= bytes > target->capacity;
         ADD_EXAMPLE(in, &brokers, "broker %d (%s%s%s)", target->id, bytes_text(in->arena, bytes), alike ? "" : " of ",
                     alike ? "" : bytes_text(in->arena, target->capacity));
     }
+    const char *assumed = shared_file_systems_text(in->arena, in->cluster->view, ids);
     if (targets.count > 0)
         add_examples(in, &brokers, "broker",
                      arena_printf(in->arena, "%s %sthe capacity%s%s %s", refuses ? "past" : "that may pass",
                                   all_beyond ? "" : arena_printf(in->arena, "%d%% of ", MOST_FILL_PERCENT),
                                   alike ? " of " : "", alike ? bytes_text(in->arena, targets.items->capacity) : "",
                                   condition),
-                     remedy);
+                     assumed ? arena_printf(in->arena, "%s. %s", remedy, assumed) : remedy);
 }
 
 /* A replica lies in one log directory, however much room the others have. */

@@ -29,11 +29,14 @@ void put_move_dirs(struct json_writer *out, const struct move *move, const struc
 {
     put_dirs(out, dirs_are_required(move->dirs) ? "dirs" : "preferred_dirs", move->dirs);
     put_dirs(out, "original_dirs", record->original_dirs);
+    if (record->relieves)
+        json_put_bool(out, "relieves", true);
 }
 
 void get_move_dirs(struct json row, struct move *move, struct move_record *record)
 {
     record->original_dirs = get_dirs(json_find(row, "original_dirs"), record->original);
+    record->relieves = json_as_bool(json_find(row, "relieves"));
     move->dirs = get_dirs(json_find(row, "dirs"), move->target);
     if (!move->dirs && (move->dirs = get_dirs(json_find(row, "preferred_dirs"), move->target)))
         move->dirs->optional = true;

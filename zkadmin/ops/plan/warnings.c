@@ -3,7 +3,53 @@
 #include "check/racks.h"
 #include "logs/offline.h"
 #include "model/choice.h"
+#include "model/disks.h"
+#include "planner/off_disks.h"
 #include "report/fields.h"
+
+/* Those outside --brokers that hold replicas, and will hold none. */
+static struct broker_list brokers_emptied_by_omission(struct arena *arena, const struct planning *planning)
+{
+    const struct goal *goal = planning->goal;
+    struct broker_list holders = {0}, keepers = {0};
+    CLUSTER_EACH_PARTITION (topic, partition, planning->cluster) {
+        VEC_EACH (id, &partition->replicas) {
+            if (topic->deleting || brokers_contain(goal->brokers, *id) || goal_retires(goal, *id))
+                continue;
+            const struct move *move = plan_find(&planning->planned->plan, topic->name, partition->id);
+            struct broker_list *list = move && !brokers_contain(move->target, *id) ? &holders : &keepers;
+            if (!brokers_contain(*list, *id))
+                *list = brokers_union(arena, *list, (struct broker_list){id, 1});
+        }
+    }
+    return brokers_sorted_unique(arena, brokers_without(arena, holders, keepers));
+}
+
+/* With --disks, the list is easily meant as the brokers whose disks are to be evened. */
+static void tell_of_emptied_brokers(struct task *task, const struct planning *planning)
+{
+    const struct goal *goal = planning->goal;
+    struct broker_list emptied =
+        goal_confines_replicas(goal) ? brokers_emptied_by_omission(task->arena, planning) : (struct broker_list){0};
+    if (emptied.count == 0)
+        return;
+    const char *listed = brokers_text(task->arena, goal->brokers);
+    task_warn(task, "this plan empties broker%s %s, which --brokers leaves out%s", text_plural(emptied.count),
+              brokers_text(task->arena, emptied),
+              goal->disks ? arena_printf(task->arena, "; to even only the disks of %s, give --disks-of %s instead",
+                                         listed, listed)
+                          : "");
+}
+
+static void tell_of_shared_file_systems(struct task *task, const struct goal *goal)
+{
+    struct broker_list only = goal->disks_of;
+    for (size_t i = 0; goal_stays_within_brokers(goal) && i < goal->drain_dirs.count; i++)
+        only = brokers_union(task->arena, only, (struct broker_list){&goal->drain_dirs.items[i].broker, 1});
+    const char *assumed = shared_file_systems_text(task->arena, goal->view, only);
+    if (assumed && (goal_concerns_disks(goal) || goal->balance == BALANCE_LOAD))
+        task_say(task, "%s", assumed);
+}
 
 /* A run that failed or was cancelled can leave partitions with one replica too many. */
 static void warn_of_mixed_factors(struct task *task, const struct cluster *cluster, const struct goal *goal)
@@ -77,8 +123,9 @@ static void warn_of_filled_spares(struct task *task, const struct cluster *clust
                 filled = brokers_union(task->arena, filled, (struct broker_list){id, 1});
     const char *ids = brokers_text(task->arena, brokers_sorted_unique(task->arena, filled));
     if (filled.count > 0)
-        task_warn(task, "spare broker%s %s %s not empty; --drain %s moves the replicas away", text_plural(filled.count),
-                  ids, filled.count == 1 ? "is" : "are", ids);
+        task_warn(task, "%s broker%s %s %s not empty; --drain %s moves the replicas away",
+                  goal->still_drained.count ? "drained or spare" : "spare", text_plural(filled.count), ids,
+                  filled.count == 1 ? "is" : "are", ids);
 }
 
 static void warn_of_disks(struct task *task, const struct cluster *cluster, const struct goal *goal)
@@ -119,6 +166,12 @@ static void warn_of_crowded_racks(struct task *task, const struct cluster *clust
 void warn_of_plan(struct task *task, const struct planning *planning, enum plan_use use)
 {
     const struct goal *goal = planning->goal;
+    tell_of_emptied_brokers(task, planning);
+    tell_of_shared_file_systems(task, goal);
+    if (goal_stays_within_brokers(goal)) {
+        task_warn_of_each(task, left_out_texts(task->arena, planning->planned));
+        return;
+    }
     warn_of_mixed_factors(task, planning->cluster, goal);
     warn_of_unknown_brokers(task, planning->cluster, goal);
     warn_of_replicas_left(task, planning->cluster, goal);
@@ -130,7 +183,7 @@ void warn_of_plan(struct task *task, const struct planning *planning, enum plan_
         warn_of_crowded_racks(task, planning->cluster, &planning->planned->plan);
     task_warn_of_each(task, left_out_texts(task->arena, planning->planned));
     const struct plan *undemoted = &planning->planned->undemoted;
-    if (undemoted->count > 0)
+    if (undemoted->count > 0 && goal_demotes(goal))
         task_warn(task,
                   "a demoted broker still leads %s, because there is no other replica; --drain, or --topics with "
                   "--rf, adds one",

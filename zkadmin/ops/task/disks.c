@@ -3,15 +3,17 @@
 #include "check/preflight/disk_space_rules.h"
 #include "ops/task/brokers.h"
 #include "planner/disks/disks.h"
+#include "planner/off_disks.h"
 
 static struct disk_cost *cost_of(struct task *task, const struct cluster *cluster, const struct cluster_view *view,
                                  const struct plan *plan, const struct sizes *sizes)
 {
-    struct disk_cost cost = disk_cost_of(task->arena, cluster, view, plan, sizes, task->order.pacing.throttle);
+    struct disk_cost cost = disk_cost_of(task->arena, cluster, view, plan, sizes, &task->order.guards.capacities,
+                                         task->order.pacing.throttle);
     return arena_copy(task->arena, &cost, 1, sizeof cost);
 }
 
-static bool shows_disks(const struct cluster_view *view)
+bool view_shows_disks(const struct cluster_view *view)
 {
     for (size_t i = 0; view && i < view->brokers.count; i++)
         if (view_disks(view, view->brokers.items[i].id))
@@ -22,7 +24,7 @@ static bool shows_disks(const struct cluster_view *view)
 const struct disk_cost *task_plan_disks(struct task *task, const struct planning *planning)
 {
     const struct goal *goal = planning->goal;
-    if (!shows_disks(goal->view)) {
+    if (!view_shows_disks(goal->view)) {
         bool asked = planning->cluster->view != NULL;
         error_fill(task->err, asked ? ERR_UNREACHABLE : ERR_INPUT,
                    "--disks needs to know the log directory of each replica, and %s",
@@ -33,14 +35,20 @@ const struct disk_cost *task_plan_disks(struct task *task, const struct planning
     }
     struct names untold = {0};
     VEC_EACH (broker, &planning->cluster->brokers)
-        if (!view_disks(goal->view, broker->id))
+        if (goal->disks && goal->disks_of.count == 0 && !view_disks(goal->view, broker->id))
             VEC_PUSH(task->arena, &untold, arena_printf(task->arena, "%d", broker->id));
     if (untold.count > 0)
         task_warn(task, "the disks of broker%s %s are not known, so --disks leaves them as they are",
                   text_plural(untold.count), names_text(task->arena, &untold, 10));
-    struct names uneven = plan_disks(task->arena, planning->cluster, goal->view, goal, planning->planned);
+    struct names uneven = plan_disks(task->arena, planning->cluster, goal, planning->planned);
     struct disk_cost *cost = cost_of(task, planning->cluster, goal->view, &planning->planned->plan, goal->sizes);
+    VEC_EACH (id, &goal->disks_of)
+        if (view_disks(goal->view, *id)->dirs.count == 1)
+            VEC_PUSH(task->arena, &uneven, arena_printf(task->arena, "broker %d has only one log directory", *id));
     cost->uneven = uneven;
+    if (goal_stays_within_brokers(goal))
+        VEC_KEEP_IF(disk, &cost->disks,
+                    brokers_contain(goal->disks_of, disk->broker) || dirs_path(&goal->drain_dirs, disk->broker));
     return cost;
 }
 
@@ -48,14 +56,14 @@ const struct disk_cost *task_disk_cost(struct task *task, const struct cluster *
                                        const struct cluster_view *view, const struct plan *plan,
                                        const struct sizes *sizes)
 {
-    return shows_disks(view) && plan_requires_dirs(plan) ? cost_of(task, cluster, view, plan, sizes) : NULL;
+    return view_shows_disks(view) && plan_requires_dirs(plan) ? cost_of(task, cluster, view, plan, sizes) : NULL;
 }
 
 const struct disk_cost *task_compare_disks(struct task *task, const struct cluster *cluster,
                                            const struct cluster_view *told, const struct plan *plan,
                                            const struct sizes *sizes)
 {
-    const struct cluster_view *view = shows_disks(told) || !sizes ? told : sizes->view;
+    const struct cluster_view *view = view_shows_disks(told) || !sizes ? told : sizes->view;
     struct remarks doubts = {0};
     VEC_EACH (move, plan) {
         for (size_t i = 0; move->dirs && i < move->dirs->count; i++) {

@@ -5,7 +5,8 @@
 #include "ops/task/task.h"
 #include "report/plans/planning.h"
 
-/* For --disks: adds directories to the plan. Gives what that costs, or NULL with an error. */
+bool view_shows_disks(const struct cluster_view *view); /* of any broker; it may be NULL */
+/* For a goal that concerns disks: adds directories to the plan. Gives what that costs, or NULL with an error. */
 const struct disk_cost *task_plan_disks(struct task *task, const struct planning *planning);
 /* NULL if the plan names no directory, or `view` is NULL. */
 const struct disk_cost *task_disk_cost(struct task *task, const struct cluster *cluster,

@@ -5,6 +5,16 @@
 #include "report/markdown.h"
 #include "report/table.h"
 
+static double percent_of(const struct disk_change *change, int64_t used)
+{
+    return change->space.total > 0 && used > 0 ? 100 * (double)used / (double)change->space.total : 0;
+}
+
+static const char *fill_text(struct arena *arena, const struct disk_change *change, int64_t used)
+{
+    return change->space.total > 0 ? arena_printf(arena, "%.0f%%", percent_of(change, used)) : NULL;
+}
+
 void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost *cost)
 {
     struct table table = {.arena = arena, .layout = "lrllr"};
@@ -23,11 +33,15 @@ void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost
 
 void report_disk_changes(FILE *stream, struct arena *arena, const struct disk_cost *cost)
 {
-    struct table table = {.arena = arena, .layout = "rlrrl"};
-    TABLE_CELLS(&table, "broker", "disk", "before", "after", NULL);
+    struct table table = {.arena = arena, .layout = "rlrrrrl"};
+    const char *full = NULL;
+    VEC_EACH (change, &cost->disks)
+        full = change->space.total > 0 ? "full" : full;
+    TABLE_CELLS(&table, "broker", "disk", "before", full, "after", full, NULL);
     VEC_EACH (change, &cost->disks)
         TABLE_CELLS(&table, number_text(arena, change->broker), change->dir->path,
-                    bytes_text(arena, change->dir->replica_bytes), bytes_text(arena, change->after),
+                    bytes_text(arena, change->dir->replica_bytes), fill_text(arena, change, change->space.used),
+                    bytes_text(arena, change->after), fill_text(arena, change, change->used_after),
                     change->dir->failed ? "failed" : NULL);
     if (cost->disks.count == 0)
         return;
@@ -49,9 +63,39 @@ static const char *spread_text(struct arena *arena, const struct disk_cost *cost
     return range_text(arena, bytes_text(arena, least), bytes_text(arena, most));
 }
 
+enum { MOST_NAMED = 5 }; /* brokers or disks, with a line each */
+
+/* NULL unless the disk is nearly full, before or after. */
+static const char *full_disk_text(struct arena *arena, const struct disk_change *change)
+{
+    double before = percent_of(change, change->space.used), after = percent_of(change, change->used_after);
+    if (before < NEARLY_FULL_DISK_PERCENT && after < NEARLY_FULL_DISK_PERCENT)
+        return NULL;
+    struct text text = {0};
+    text_printf(arena, &text, "%s of broker %d %s %.0f%% full before, %.0f%% after", change->dir->path, change->broker,
+                change->relieved_first ? "is relieved first:" : "is", before, after);
+    int64_t other_files = change->used_after - change->after;
+    if (after >= NEARLY_FULL_DISK_PERCENT && other_files > change->after && !change->dir->shared_as)
+        text_printf(arena, &text, "; other files take %s", bytes_text(arena, other_files));
+    return text.items;
+}
+
+static void add_full_disks(struct arena *arena, const struct disk_cost *cost, struct names *lines)
+{
+    int64_t count = 0;
+    VEC_EACH (change, &cost->disks) {
+        const char *line = full_disk_text(arena, change);
+        if (line && count++ < MOST_NAMED)
+            VEC_PUSH(arena, lines, line);
+    }
+    if (count > MOST_NAMED)
+        VEC_PUSH(arena, lines,
+                 arena_printf(arena, "and %s nearly full, before or after",
+                              counted(arena, count - MOST_NAMED, "more disk")));
+}
+
 static struct names summary_lines(struct arena *arena, const struct disk_cost *cost)
 {
-    enum { MOST_UNEVEN = 5 };
     struct names lines = {0};
     const char *before = spread_text(arena, cost, false), *after = spread_text(arena, cost, true);
     if (before)
@@ -62,7 +106,7 @@ static struct names summary_lines(struct arena *arena, const struct disk_cost *c
     struct text moves = {0};
     if (cost->moves.count == 0)
         text_printf(arena, &moves, "no replica moves between disks%s",
-                    before ? "" : ": no broker is known to have two");
+                    before || cost->uneven.count ? "" : ": no broker is known to have two");
     else
         text_printf(arena, &moves, "%s move%s between disks (%s)",
                     counted(arena, (int64_t)cost->moves.count, "replica"), cost->moves.count == 1 ? "s" : "",
@@ -73,12 +117,13 @@ static struct names summary_lines(struct arena *arena, const struct disk_cost *c
         text_printf(arena, &moves, "; the plan names the disk of %s",
                     counted(arena, (int64_t)cost->placed, "new replica"));
     VEC_PUSH(arena, &lines, moves.items);
-    for (size_t i = 0; i < cost->uneven.count && i < MOST_UNEVEN; i++)
+    for (size_t i = 0; i < cost->uneven.count && i < MOST_NAMED; i++)
         VEC_PUSH(arena, &lines, cost->uneven.items[i]);
-    if (cost->uneven.count > MOST_UNEVEN)
+    if (cost->uneven.count > MOST_NAMED)
         VEC_PUSH(arena, &lines,
                  arena_printf(arena, "so do the disks of %s",
-                              counted(arena, (int64_t)cost->uneven.count - MOST_UNEVEN, "more broker")));
+                              counted(arena, (int64_t)cost->uneven.count - MOST_NAMED, "more broker")));
+    add_full_disks(arena, cost, &lines);
     return lines;
 }
 
@@ -132,6 +177,7 @@ void report_disk_cost_json(struct json_writer *out, const struct disk_cost *cost
         json_put_bool(out, "failed", change->dir->failed);
         json_put_int(out, "bytes_before", change->dir->replica_bytes);
         json_put_int(out, "bytes_after", change->after);
+        json_put_bool(out, "relieved_first", change->relieved_first);
         json_end_object(out);
     }
     json_end_array(out);

@@ -1,5 +1,7 @@
 #include "report/plans/planning.h"
 
+#include "logs/dir_contents.h"
+#include "model/disks.h"
 #include "progress/goal_status.h"
 #include "report/fields.h"
 
@@ -32,6 +34,8 @@ static const struct {
     [OBSTACLE_REORDER_WAITS] = {"reorder-would-wait",
                                 "a replica is down or not in sync, and Kafka before 2.4 cannot reorder replicas then",
                                 "plan again when all replicas are in sync; `zkadmin check` shows which are not"},
+    [OBSTACLE_UNSETTLED] = {"unsettled", "the partition is being moved, or its preferred leader is not in sync",
+                            "plan again when that has ended; `zkadmin check` shows such partitions"},
     [OBSTACLE_CONSTRAINTS] = {"placement-constraints", "the topic has confluent.placement.constraints",
                               "move such topics with Confluent's tools, which know their racks and observers"},
 };
@@ -53,6 +57,29 @@ struct names left_out_texts(struct arena *arena, const struct planned *planned)
     return texts;
 }
 
+const char *strays_in_dir_text(struct arena *arena, const struct replica_dir *dir, const struct plan *strays)
+{
+    return arena_printf(arena,
+                        "%s of broker %d keeps %s (%s), which no topic assigns there and Kafka does not move; "
+                        "`zkadmin check` says whether and how to remove such a one",
+                        dir->path, dir->broker, counted(arena, (int64_t)strays->count, "stray replica"),
+                        plan_text(arena, strays));
+}
+
+static const char *strays_left(struct arena *arena, const struct planning *planning)
+{
+    const struct goal *goal = planning->goal;
+    for (size_t i = 0; !planning->topics && i < goal->drain_dirs.count; i++) {
+        const struct replica_dir *dir = &goal->drain_dirs.items[i];
+        const struct broker_view *broker = view_disks(goal->view, dir->broker);
+        struct plan strays =
+            dir_contents_of(arena, planning->cluster, goal->view, broker, dir_find(broker, dir->path)).strays;
+        if (strays.count > 0)
+            return strays_in_dir_text(arena, dir, &strays);
+    }
+    return NULL;
+}
+
 const char *planning_shortfall(struct arena *arena, const struct planning *planning)
 {
     struct plan partitions = {0};
@@ -68,7 +95,8 @@ const char *planning_shortfall(struct arena *arena, const struct planning *plann
         VEC_PUSH(arena, &causes,
                  arena_printf(arena, "%s (%s)", counted(arena, (int64_t)unreadable.count, "unreadable topic"),
                               names_text(arena, &unreadable, 5)));
-    return causes.count ? arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2)) : NULL;
+    return causes.count ? arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2))
+                        : strays_left(arena, planning);
 }
 
 void put_left_out(struct json_writer *out, struct arena *arena, const struct planning *planning)

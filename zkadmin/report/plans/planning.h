@@ -17,6 +17,8 @@ struct planning {
 
 /* Why the goal will not hold once the plan is carried out, or NULL. */
 const char *planning_shortfall(struct arena *arena, const struct planning *planning);
+/* The clause for a drained directory that no plan can empty. */
+const char *strays_in_dir_text(struct arena *arena, const struct replica_dir *dir, const struct plan *strays);
 /* A sentence for each cause that keeps partitions out of the plan, with the way out. */
 struct names left_out_texts(struct arena *arena, const struct planned *planned);
 void put_left_out(struct json_writer *out, struct arena *arena,
