@@ -36,27 +36,11 @@ bool cluster_has_loaded(const struct cluster *cluster, const char *topic)
     return !cluster->only_topics || names_contain(cluster->only_topics, topic);
 }
 
-/* Callers mostly walk a sorted list, and ask several times for each name. So the place of the last find, and the next,
- * are tried before a search. `last` is only a guess: any value gives the same result. */
-static void *find_by_name(const void *items, size_t count, size_t size, const char *name, size_t *last)
-{
-    for (size_t i = *last; i < count && i <= *last + 1; i++) {
-        if (compare_by_name(&name, (const char *)items + i * size) == 0) {
-            *last = i;
-            return (char *)items + i * size;
-        }
-    }
-    char *found = count ? bsearch(&name, items, count, size, compare_by_name) : NULL;
-    if (found)
-        *last = (size_t)(found - (const char *)items) / size;
-    return found;
-}
-
 struct topic *cluster_topic(const struct cluster *cluster, const char *name)
 {
     assert(cluster_has_loaded(cluster, name));
     static _Thread_local size_t last;
-    return find_by_name(cluster->topics.items, cluster->topics.count, sizeof(struct topic), name, &last);
+    return VEC_SEARCH_FROM(&cluster->topics, &name, compare_by_name, &last);
 }
 
 struct partition *topic_partition(const struct topic *topic, int32_t id)
@@ -73,7 +57,7 @@ struct partition *cluster_partition(const struct cluster *cluster, const char *t
 struct config *cluster_loaded_config(const struct cluster *cluster, const char *entity)
 {
     static _Thread_local size_t last;
-    return find_by_name(cluster->configs.items, cluster->configs.count, sizeof(struct config), entity, &last);
+    return VEC_SEARCH_FROM(&cluster->configs, &entity, compare_by_name, &last);
 }
 
 static inline bool config_is_unread(const struct cluster *cluster, const char *entity)

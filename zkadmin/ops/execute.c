@@ -1,5 +1,6 @@
 #include "ops/execute.h"
 
+#include "cost/disk_relief.h"
 #include "cost/hand_over.h"
 #include "executor/begin.h"
 #include "model/topic_identity.h"
@@ -16,6 +17,7 @@
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
+#include "planner/off_disks.h"
 #include "progress/goal_status.h"
 #include "report/fields.h"
 #include "report/plans/disk_cost.h"
@@ -106,6 +108,7 @@ static bool check_plan(struct task *task, bool again, struct checked_plan *check
                             move_dirs_status(&plan.items[i], cluster->view, NULL) != DIRS_HOLD;
     }
     record_original_dirs(task->arena, &checked->body, cluster->view);
+    record_relief(&checked->body, &task->order.guards.capacities, cluster->view);
     record_hand_overs(task->arena, &checked->body, cluster, sizes, &task->order.pacing, &task->order.guards);
     return true;
 }
@@ -200,6 +203,7 @@ static struct run_goal goal_to_record(const struct task *task, const struct plan
     return (struct run_goal){.planned = true,
                              .emptied = brokers_to_empty(task->arena, planning),
                              .demoted = brokers_without(task->arena, goal->demote, goal->still_demoted),
+                             .emptied_dirs = goal->drain_dirs,
                              .replication_factor = goal->replication_factor,
                              .repairs = goal->repair,
                              .named_topics = named,
@@ -228,7 +232,9 @@ enum error_kind rebalance(struct task *task, const struct goal *goal, struct run
             report_planned_balance(preview, arena, planning);
         return end_with_no_move(&driver, &checked,
                                 goal->repair ? "nothing to repair"
-                                             : "nothing to do: no change of replicas or preferred leaders would help");
+                                : goal_stays_within_brokers(goal)
+                                    ? "nothing to do: no move between disks would help"
+                                    : "nothing to do: no change of replicas or preferred leaders would help");
     }
     if (preview)
         report_plan_summary(preview, arena, planning, true);

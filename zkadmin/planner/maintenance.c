@@ -50,3 +50,35 @@ bool goal_heed_maintenance(struct arena *arena, const struct cluster *cluster, s
     goal->demote = brokers_union(arena, goal->demote, goal->still_demoted);
     return true;
 }
+
+static bool lone_replica_may_move(const struct cluster *cluster, const struct goal *goal, size_t *largest_factor)
+{
+    bool may_move = false;
+    VEC_EACH (topic, &cluster->topics) {
+        if (!goal_covers(goal, topic))
+            continue;
+        VEC_EACH (partition, &topic->partitions) {
+            size_t factor = goal->replication_factor > 0 ? (size_t)goal->replication_factor : partition->replicas.count;
+            may_move |= factor == 1 && (!goal_keeps_replicas(goal) ||
+                                        brokers_contain(goal->drain, brokers_first(partition->replicas)));
+            *largest_factor = factor > *largest_factor ? factor : *largest_factor;
+        }
+    }
+    return may_move;
+}
+
+/* They stay open if the others are too few for some partition. */
+struct broker_list demoted_to_close(struct arena *arena, const struct cluster *cluster, const struct goal *goal)
+{
+    size_t largest_factor = 0, others = 0;
+    if (goal->demote.count == 0 || goal_copies_nothing(goal) || !lone_replica_may_move(cluster, goal, &largest_factor))
+        return (struct broker_list){0};
+    struct broker_list closed = goal->demote;
+    VEC_EACH (pair, &goal->replacements)
+        closed = brokers_without(arena, closed, (struct broker_list){&pair->new_id, 1});
+    VEC_EACH (broker, &cluster->brokers)
+        others += !brokers_contain(closed, broker->id) && !brokers_contain(goal->spare, broker->id) &&
+                  !goal_retires(goal, broker->id) &&
+                  (goal->brokers.count == 0 || brokers_contain(goal->brokers, broker->id));
+    return others >= largest_factor ? closed : (struct broker_list){0};
+}

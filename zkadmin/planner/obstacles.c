@@ -3,6 +3,7 @@
 #include "logs/offline.h"
 #include "model/choice.h"
 #include "model/paths.h"
+#include "planner/off_disks.h"
 #include "safety/replica_change.h"
 
 enum { MOST_NAMED_BROKERS = 100 }; /* in a message: a damaged znode can name any number */
@@ -54,7 +55,7 @@ bool partition_misses_goal(const struct problem *p, const struct partition_info 
 {
     const struct goal *goal = p->goal;
     VEC_EACH (id, &info->replicas)
-        if (goal_retires(goal, *id) ||
+        if (goal_retires(goal, *id) || goal_evicts(goal, info->topic->name, info->partition->id, *id) ||
             (goal->repair && (!cluster_broker(p->cluster, *id) || replica_is_lost(p, info, *id))))
             return true;
     return factor_after_plan(p, info) != info->replicas.count ||
@@ -96,7 +97,8 @@ static bool keeps_lost_replica(const struct problem *p, const struct partition_i
 {
     size_t lost = 0, usable = 0;
     VEC_EACH (id, &info->replicas) {
-        if (targets_find(&p->targets, *id) == NOWHERE)
+        if (targets_find(&p->targets, *id) == NOWHERE ||
+            goal_evicts(p->goal, info->topic->name, info->partition->id, *id))
             continue;
         lost += replica_is_lost(p, info, *id);
         usable += !replica_is_lost(p, info, *id);
@@ -110,7 +112,8 @@ static struct broker_list possible_holders(const struct problem *p, const struct
     struct broker_list holders = p->targets.open;
     VEC_EACH (id, &info->replicas) {
         broker_index broker = targets_find(&p->targets, *id);
-        if (broker != NOWHERE && broker_is_closed(&p->layout, broker) && !replica_is_lost(p, info, *id))
+        if (broker != NOWHERE && broker_is_closed(&p->layout, broker) && !replica_is_lost(p, info, *id) &&
+            !goal_evicts(p->goal, info->topic->name, info->partition->id, *id))
             holders = brokers_union(p->arena, holders, (struct broker_list){id, 1});
     }
     return holders;
@@ -208,6 +211,9 @@ static bool refuse_factor(const struct problem *p, const struct partition_info *
     if (p->goal->still_drained.count > 0)
         return error_hint(err, "a drained broker gets no new replica; add --release %s, or add brokers",
                           brokers_text(p->arena, p->goal->still_drained));
+    if (p->goal->drain_dirs.count > 0)
+        return error_hint(err, "its broker has no other disk that can take it; free space there, add brokers, or lower "
+                               "the replication factor with --topics and --rf");
     if (p->targets.with_failed_disk.count > 0 || p->goal->spare.count > 0)
         return error_hint(err, "a spare broker, or one with a failed disk, gets no new replica; add brokers, or lower "
                                "the replication factor with --topics and --rf");
@@ -218,8 +224,8 @@ static bool refuse_factor(const struct problem *p, const struct partition_info *
 bool obstacles_allow_a_plan(const struct problem *p, struct error *err)
 {
     const struct goal *goal = p->goal;
-    bool only_balances =
-        goal->drain.count + goal->replacements.count == 0 && !goal_demotes(goal) && goal->replication_factor == 0;
+    bool only_balances = goal->drain.count + goal->drain_dirs.count + goal->replacements.count == 0 &&
+                         !goal_demotes(goal) && goal->replication_factor == 0;
     if (only_balances && !no_broker_is_down(p, err))
         return false;
     const struct partition_info *first = NULL;

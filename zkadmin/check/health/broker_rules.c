@@ -7,8 +7,6 @@
 #include "model/static_settings.h"
 #include "safety/stray.h"
 
-enum { NEARLY_FULL_PERCENT = 85 }; /* leaves time to act before runs stop at MOST_FILL_PERCENT */
-
 void add_missing_answers(struct inspection *in)
 {
     struct cluster_view *view = arena_copy(in->arena, in->cluster->view, 1, sizeof *view);
@@ -72,91 +70,6 @@ void find_failed_log_dirs(struct inspection *in)
                     broker->id, failed.count == 1 ? "y" : "ies", examples_text(in, &failed), offline,
                     offline == 1 ? " is" : "s are");
     }
-}
-
-static double percent(int64_t part, int64_t whole)
-{
-    return 100 * (double)part / (double)whole;
-}
-
-static bool is_in_band(const struct inspection *in, double fill)
-{
-    return in->rule->severity == SEVERITY_CRITICAL ? fill >= MOST_FILL_PERCENT
-                                                   : fill >= NEARLY_FULL_PERCENT && fill < MOST_FILL_PERCENT;
-}
-
-/* In the order of the cluster's brokers. A file may be older than the placement, so its sizes are added up anew. */
-static int64_t *bytes_held(const struct inspection *in)
-{
-    const struct cluster *cluster = in->cluster;
-    int64_t *held = ARENA_NEW(in->arena, int64_t, cluster->brokers.count);
-    struct plan_cost_input input = {
-        .cluster = cluster, .plan = &(struct plan){0}, .run = in->run, .sizes = in->checkup->sizes};
-    struct plan_cost usage = input.sizes ? plan_cost_of(in->arena, &input) : (struct plan_cost){0};
-    for (size_t i = 0; i < cluster->brokers.count; i++) {
-        const struct broker_view *live = view_broker(in->cluster->view, cluster->brokers.items[i].id);
-        const struct broker_change *saved = plan_cost_broker(&usage, cluster->brokers.items[i].id);
-        held[i] = live && live->dirs.count > 0 ? disk_space_of(live).replica_bytes : saved ? saved->before.bytes : 0;
-    }
-    return held;
-}
-
-/* Moves help only where the replicas themselves lie unevenly: by more than this, in percent of a disk. */
-enum { WORTH_MOVING_PERCENT = 10 };
-
-static const char *advice_for_full_disks(const struct inspection *in, bool between_brokers, bool between_disks)
-{
-    static const char usual[] =
-        "add disks or brokers, or clear away files that are not Kafka's. A shorter retention also frees space, "
-        "but the oldest messages are then lost";
-    if (!between_brokers && !between_disks)
-        return usual;
-    const char *command = suggest(in, "rebalance --balance load%s%s", between_disks ? " --disks" : "",
-                                  in->checkup->balance_words ? in->checkup->balance_words : "");
-    return arena_printf(in->arena, "other disks have room: %s. Else %s", run_when_possible(in, command), usual);
-}
-
-void find_full_disks(struct inspection *in)
-{
-    const struct cluster *cluster = in->cluster;
-    const int64_t *held = bytes_held(in);
-    struct examples full = {0};
-    int64_t all_held = 0, all_capacity = 0;
-    double fullest = 0;
-    bool between_disks = false;
-    VEC_EACH (broker, &cluster->brokers) {
-        const struct broker_view *disks = disks_of(in, broker->id);
-        struct disk_space space = disk_space_of(disks);
-        int64_t bytes = held[broker - cluster->brokers.items];
-        int64_t stated = capacity_of(&in->checkup->guards->capacities, NULL, broker->id),
-                capacity = stated ? stated : space.total;
-        size_t before = full.count;
-        if (capacity == 0)
-            continue;
-        if (stated && is_in_band(in, percent(bytes, stated)))
-            ADD_EXAMPLE(in, &full, "broker %d (%.0f%% of %s)", broker->id, percent(bytes, stated),
-                        bytes_text(in->arena, stated));
-        for (size_t i = 0; disks && i < disks->dirs.count; i++) {
-            const struct log_dir *dir = &disks->dirs.items[i];
-            double fill = dir->total_bytes > 0 ? percent(dir->total_bytes - dir->usable_bytes, dir->total_bytes) : 0;
-            if (!is_in_band(in, fill))
-                continue;
-            ADD_EXAMPLE(in, &full, "%s of broker %d (%.0f%%, %s free)", dir->path, broker->id, fill,
-                        bytes_text(in->arena, dir->usable_bytes));
-            between_disks |= percent(dir->replica_bytes, dir->total_bytes) >
-                             percent(space.replica_bytes, space.total) + WORTH_MOVING_PERCENT;
-        }
-        if (full.count > before && percent(bytes, capacity) > fullest)
-            fullest = percent(bytes, capacity);
-        all_held = bytes_sum(all_held, bytes);
-        all_capacity = bytes_sum(all_capacity, capacity);
-    }
-    if (full.count > 0)
-        add_examples(
-            in, &full, "disk",
-            arena_printf(in->arena, "at least %d%% full",
-                         in->rule->severity == SEVERITY_CRITICAL ? MOST_FILL_PERCENT : NEARLY_FULL_PERCENT),
-            advice_for_full_disks(in, fullest > percent(all_held, all_capacity) + WORTH_MOVING_PERCENT, between_disks));
 }
 
 static bool is_assigned_anything(const struct cluster *cluster, broker_id id)

@@ -1,6 +1,7 @@
 #include "ops/plan/plan.h"
 
 #include "check/preflight/preflight.h"
+#include "ops/plan/disk_goal.h"
 #include "ops/plan/maintenance.h"
 #include "ops/plan/measure.h"
 #include "ops/plan/warnings.h"
@@ -8,6 +9,7 @@
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
+#include "planner/off_disks.h"
 #include "store/run_load.h"
 
 bool plan_fits_capacity(struct task *task, const struct plan_cost_input *input)
@@ -53,15 +55,16 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
         return NULL;
     struct planning *planning = ARENA_NEW(task->arena, struct planning, 1);
     *planning = (struct planning){.cluster = cluster, .topics = goal->topics, .sizes = goal->sizes, .goal = goal};
-    planning->planned = planning_solve(task->arena, task->source, cluster, goal, use, task->err);
+    planning->planned = solve_around_disks(task, cluster, goal, use);
+    planning->sizes = goal->sizes;
     if (!planning->planned)
+        return NULL;
+    const struct disk_cost *disks = goal_concerns_disks(goal) ? task_plan_disks(task, planning) : NULL;
+    if (goal_concerns_disks(goal) && !disks)
         return NULL;
     warn_of_plan(task, planning, use);
     if (goal->sizes)
         judge_balance(task->arena, planning);
-    const struct disk_cost *disks = goal->disks ? task_plan_disks(task, planning) : NULL;
-    if (goal->disks && !disks)
-        return NULL;
     struct plan_cost_input input = {.cluster = planning->cluster,
                                     .moves_ended = true,
                                     .plan = &planning->planned->plan,

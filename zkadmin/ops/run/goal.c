@@ -1,5 +1,6 @@
 #include "ops/run/goal.h"
 
+#include "ops/run/emptied_dirs.h"
 #include "ops/task/brokers.h"
 #include "ops/task/topics.h"
 #include "planner/planner.h"
@@ -71,9 +72,12 @@ static struct cluster *load_for_goal(struct task *task, const struct run_goal *g
     return task_load_more(task, cluster, (struct load){.parts = LOAD_STATES, .partitions = &led}) ? cluster : NULL;
 }
 
-static const char *shortfall_text(struct arena *arena, const struct run_goal *goal, const struct goal_status *status)
+static const char *shortfall_text(struct arena *arena, const struct run_goal *goal, const struct goal_status *status,
+                                  const struct names *of_dirs)
 {
     struct text text = {0};
+    VEC_EACH (clause, of_dirs)
+        text_printf(arena, &text, "; %s", *clause);
     if (status->held.count > 0)
         text_printf(arena, &text, "; %s replicas of %s",
                     brokers_named(arena, status->holders, "still holds", "still hold"),
@@ -137,12 +141,16 @@ bool judge_run_goal(struct task *task, const struct run_goal *goal, const struct
     if (!cluster)
         return false;
     const struct names *topics = topics_of_goal(task->arena, cluster, goal, planned, plan);
-    struct goal_status status =
-        goal_status_of(task->arena, cluster, goal, topics, partitions_of_goal(task->arena, goal, planned, plan));
-    if (goal_holds(&status))
+    const struct plan *only_partitions = partitions_of_goal(task->arena, goal, planned, plan);
+    struct goal_status status = goal_status_of(task->arena, cluster, goal, topics, only_partitions);
+    struct emptied_dirs_verdict dirs = {0};
+    if (!judge_emptied_dirs(task, cluster, &goal->emptied_dirs, topics, only_partitions, plan, &dirs))
+        return false;
+    verdict->achieved = dirs.achieved;
+    if (goal_holds(&status) && dirs.shortfalls.count == 0)
         note_what_holds(task, cluster, goal, &status, !topics, &verdict->achieved);
     else
-        verdict->shortfall = shortfall_text(task->arena, goal, &status);
+        verdict->shortfall = shortfall_text(task->arena, goal, &status, &dirs.shortfalls);
     return true;
 }
 

@@ -177,6 +177,7 @@ static void print_head(FILE *stream, struct arena *arena, const struct run_head 
                          ? arena_printf(arena, "allowed for %s", names_text(arena, &head->guards.downtime_topics, 10))
                          : NULL},
         {"brokers to empty", goal->emptied.count ? brokers_text(arena, goal->emptied) : NULL},
+        {"disks to empty", goal->emptied_dirs.count ? dirs_text(arena, &goal->emptied_dirs) : NULL},
         {"brokers to demote", goal->demoted.count ? brokers_text(arena, goal->demoted) : NULL},
         {"replication factor", goal->replication_factor ? number_text(arena, goal->replication_factor) : NULL},
         {"partitions", number_text(arena, (int64_t)head->partitions)},
