@@ -4,6 +4,7 @@
 #include "model/choice.h"
 #include "model/transit.h"
 #include "planner/obstacles.h"
+#include "planner/off_disks.h"
 #include "planner/placement.h"
 
 #include <inttypes.h>
@@ -88,6 +89,7 @@ static void find_homes(const struct problem *p, const struct partition_info *inf
     VEC_EACH (id, &info->replicas) {
         broker_index broker = targets_find(&p->targets, *id);
         if (broker != NOWHERE && !row_was_on(row, broker) &&
+            !(wanted != ALL_HOMES && goal_evicts(p->goal, info->topic->name, info->partition->id, *id)) &&
             !(wanted == SOUND_HOMES && replica_is_lost(p, info, *id)) &&
             !(wanted == HOMES_IN_SYNC && replica_lags(p, info, *id)))
             add_home(row, broker, id == info->replicas.items);
@@ -113,6 +115,14 @@ static void pin_homes(struct row *row)
 {
     row->pinned = row->home_count;
     memcpy(row->at, row_homes(row), (size_t)row->pinned * sizeof *row->at);
+}
+
+/* One that relieves a full disk by moving within its broker stays on that broker. */
+static void pin_relieving(const struct problem *p, const struct partition_info *info, struct row *row)
+{
+    for (int i = 0; i < row->home_count; i++)
+        if (goal_off_disk(p->goal, info->topic->name, info->partition->id, p->targets.ids[row_homes(row)[i]]))
+            row->at[row->pinned++] = row_homes(row)[i];
 }
 
 /* Replicas on other brokers than the targets stay too, outside the layout. */
@@ -180,6 +190,8 @@ static void init_row(struct problem *p, const struct partition_info *info, struc
         pin_homes(row);
     else if (goal_keeps_replicas(p->goal) || !may_copy)
         row->stays_home = row->home_count >= row->size;
+    if (p->goal->off_disks.count > 0 && row->pinned == 0 && row->home_count <= row->size)
+        pin_relieving(p, info, row);
     p->forced_copies += row->size > row->home_count ? row->size - row->home_count : 0;
 }
 
