@@ -16,6 +16,8 @@ All of it may be changed while the program runs.
 
 import base64
 import contextlib
+import itertools
+import math
 import socket
 import threading
 import time
@@ -114,7 +116,9 @@ class ScriptedBrokers(contextlib.ExitStack):
         self.cluster = cluster
         self.sizes = {}  # {partition: bytes}
         self.deleted = {}  # {partition: bytes that retention has removed}, which moves its start offset
+        self.holes = {}  # {partition: offsets whose messages compaction or tiering took from the disk}
         self.first_message_ms = {}  # {topic: timestamp}; the others were written just now
+        self.written = {}  # {partition: [(offset, timestamp)]}, both rising; see `backdate`. [] for no timestamps
         self.groups = {}  # {name: Group}
         self.remembered = {}  # {partition: Remembered}
         self._brokers = {}
@@ -149,6 +153,29 @@ class ScriptedBrokers(contextlib.ExitStack):
             if broker.id in self.cluster.brokers:
                 self.cluster.set_endpoints(broker.id, f"SASL_PLAINTEXT://{LOOPBACK}:{broker.port}")
         return plain_login(user, password)
+
+    def backdate(self, partition, *stretches, ending=0):
+        """Fills it from (seconds, bytes a second) in turn, up to `ending` seconds ago. What comes later has the
+        timestamps of that moment."""
+        at, size = time.time() - ending - sum(seconds for seconds, _ in stretches), 0
+        self.written[partition] = [(0, at * 1000)]
+        for seconds, rate in stretches:
+            at, size = at + seconds, size + seconds * rate
+            self.written[partition].append((size // MESSAGE_BYTES, at * 1000))
+        self.sizes[partition] = size
+
+    def first_since(self, partition, wanted, start, end):
+        """The timestamp and the offset of the first message that is at least that new, or -1 and -1."""
+        if partition not in self.written:
+            first_ms = self.first_message_ms.get(partition[0], time.time() * 1000)
+            return (first_ms, start) if first_ms >= wanted else (-1, -1)
+        for (first, first_ms), (last, last_ms) in itertools.pairwise(self.written[partition]):
+            if first < last and last_ms > wanted:
+                step_ms = (last_ms - first_ms) / (last - first)
+                offset = max(first + math.ceil((wanted - first_ms) / step_ms), first, start)
+                if offset < min(last, end):
+                    return math.ceil(first_ms + (offset - first) * step_ms), offset
+        return -1, -1
 
     def end_offset(self, partition):
         """A function, as for the commits of a group that keeps up."""
@@ -186,6 +213,8 @@ class ScriptedBroker:
         self.lists_one_key_only = False  # KAFKA-12235, which the release "2.7.0" has anyway
         self.lists_no_key = False
         self.loads_groups = False  # as a coordinator does for a while after it has taken over
+        self.offsets_told = 0  # answers
+        self.searched = []  # each partition in which a message was looked up by time
         self.requests = []  # the key of each
         self.metadata_asked = []  # the topics that each Metadata request named; None for all
         self.connections = 0
@@ -488,11 +517,18 @@ class ScriptedBroker:
             leads = self._state(partition)["leader"] == self.id
             serves = self.knows_topics and partition in held and (asker == -2 or leads)
             error = 29 if not self._may_see(partition[0]) else 0 if serves else 6
-            position = _now(self._brokers.deleted.get(partition, 0)) + (self._size(partition) if wanted == -1 else 0)
-            first_ms = self._brokers.first_message_ms.get(partition[0], time.time() * 1000) if wanted > 0 else -1
-            return number(error, 2) + number(first_ms, 8) + number(-1 if error else position // MESSAGE_BYTES, 8)
+            deleted = _now(self._brokers.deleted.get(partition, 0))
+            start, end = deleted // MESSAGE_BYTES, (deleted + self._size(partition)) // MESSAGE_BYTES
+            end += _now(self._brokers.holes.get(partition, 0))
+            found = (-1, -1) if error else (-1, end if wanted == -1 else start)
+            if wanted > 0 and not error:
+                self.searched.append(partition)
+                found = self._brokers.first_since(partition, wanted, start, end)
+            return number(error, 2) + number(found[0], 8) + number(found[1], 8)
 
-        return PLAIN.partitions((partition, offset(partition, wanted)) for partition, wanted in asked.items())
+        answer = PLAIN.partitions((partition, offset(partition, wanted)) for partition, wanted in asked.items())
+        self.offsets_told += 1
+        return answer
 
     def _configs(self, request, version):
         own = self._own_config()

@@ -28,8 +28,7 @@ static const char *outcome(struct arena *arena, const char *json)
     struct names unknown = traffic_apply(arena, &traffic, &sizes);
     VEC_EACH (size, &sizes)
         text_printf(arena, &rates, "%d ", (int)size->bytes_out);
-    return arena_printf(arena, "=%s%s%s.", text_string(&rates), names_text(arena, &unknown, 9),
-                        traffic.counter ? "counter" : "");
+    return arena_printf(arena, "=%s%s.", text_string(&rates), names_text(arena, &unknown, 9));
 }
 
 TEST(traffic_files)
@@ -46,7 +45,18 @@ TEST(traffic_files)
         {ANSWER(OF("a", "NaN") "," OF("gone", "5")), "=0 0 0 0 0 0 gone."},
         {"\xef\xbb\xbf[" OF("a", "4") "]\r\n", "=1 3 0 0 0 0 ."},
         {"{'resultType':'vector','result':[{'metric':{'topic':'a'},'value':[1,4.0]}]}", "=1 3 0 0 0 0 ."},
-        {ANSWER(SERIES("'__name__':'bytesout_total','topic':'a'", "4")), "=1 3 0 0 0 0 counter."},
+        {ANSWER(SERIES("'__name__':'bytesout_total','topic':'a'", "4")), "bytesout_total is a running total"},
+        {ANSWER(SERIES("'__name__':'kafka_BrokerTopicMetrics_Count','topic':'a'", "9e14")), "is a running total"},
+        {ANSWER(SERIES("'__name__':'topic:bytesout:rate1h_total','topic':'a'", "4")), "=1 3 0 0 0 0 ."},
+        {ANSWER(
+             SERIES("'name':'BytesOutPerSec','topic':'a'", "4") "," SERIES("'name':'BytesInPerSec','topic':'a'", "4")),
+         "differ in the label \"name\" (BytesOutPerSec, BytesInPerSec)"},
+        {ANSWER(
+             SERIES("'name':'BytesOutPerSec','topic':'a'", "4") "," SERIES("'name':'BytesOutPerSec','topic':'a'", "4")),
+         "=2 6 0 0 0 0 ."},
+        {"{'warnings':['store 2 is down'],'data':{'resultType':'vector','result':[" OF("a", "4") "]}}",
+         "store 2 is down"},
+        {"{'warnings':[],'data':{'resultType':'vector','result':[" OF("a", "4") "]}}", "=1 3 0 0 0 0 ."},
         {ANSWER(""), "found no series"},
         {ANSWER(SERIES("'name':'a'", "1")), "no series has the label \"topic\""},
         {ANSWER(OF("a", "-1")), "\"-1\" is not a number from 0"},

@@ -109,7 +109,7 @@ struct wire_writer request_log_dirs(struct arena *arena, int newest, const struc
     return request;
 }
 
-struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, enum offset_wanted wanted,
+struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, int64_t wanted,
                                    enum offset_asker asker)
 {
     struct wire_writer request = begin(arena, API_LIST_OFFSETS, 1, 1);

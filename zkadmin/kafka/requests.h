@@ -23,7 +23,8 @@ struct wire_writer request_metadata(struct arena *arena, int newest, const struc
 /* The same, with leader epochs and topic ids if the broker has them. */
 struct wire_writer request_full_metadata(struct arena *arena, int newest, const struct names *topics);
 struct wire_writer request_log_dirs(struct arena *arena, int newest, const struct plan *partitions);
-struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, enum offset_wanted wanted,
+/* `wanted` is an enum offset_wanted, or a time: the first message that is at least that new. */
+struct wire_writer request_offsets(struct arena *arena, const struct plan *partitions, int64_t wanted,
                                    enum offset_asker asker);
 /* Of leaders and followers: the first message at or after each partition's time. Needs OFFSETS_WITH_EPOCHS. */
 struct wire_writer request_offsets_by_time(struct arena *arena, const struct plan *partitions, const int64_t *times_ms);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "kafka/groups.h"
+#include "kafka/history.h"
 #include "kafka/requests.h"
 
 #define HINT_ACL "give this user the ACLs Describe and DescribeConfigs on the cluster and on all topics"
@@ -350,6 +351,7 @@ bool survey_broker(struct session *session, struct broker_task *task)
         broker->offsets_answer = replicas_answer;
         if (!ask_offsets(link, parts & VIEW_FOLLOWER_OFFSETS, broker) ||
             (parts & VIEW_OLDEST_MESSAGES && !ask_epochs_or_ages(link, VIEW_OLDEST_MESSAGES, broker)) ||
+            (parts & VIEW_HISTORY && !ask_histories(link, task->round, question, broker)) ||
             (parts & VIEW_LEADER_EPOCHS && !ask_epochs_or_ages(link, VIEW_LEADER_EPOCHS, broker)))
             return false;
     }

@@ -1,19 +1,30 @@
 #include "logs/log_growth.h"
 
 #include "base/clock.h"
+#include "model/bounds.h"
 #include "model/disks.h"
 
 #include <math.h>
 
 #define RETENTION_CHECK_MS (5 * MINUTE_MS) /* Kafka's default for log.retention.check.interval.ms */
 
+int64_t higher_produce_rate(const struct produce_rates *rates, const struct sizes *sizes, const char *topic,
+                            int32_t partition)
+{
+    const struct produce_rate *measured = produce_rate_of(rates, topic, partition);
+    const struct partition_size *size = sizes_entry(sizes, topic, partition);
+    return most(measured ? measured->bytes_per_second : 0, size ? size->bytes_in : 0);
+}
+
 struct log_growth log_growth_of(const struct produce_rates *rates, const struct sizes *sizes, const char *topic,
                                 int32_t partition)
 {
     const struct produce_rate *measured = produce_rate_of(rates, topic, partition);
-    const struct partition_size *size = measured ? NULL : sizes_entry(sizes, topic, partition);
-    double rate = (double)(measured ? measured->bytes_per_second : size ? size->bytes_in : 0);
-    enum log_trend trend = measured ? measured->trend : size ? size->trend : LOG_LEVEL;
+    const struct partition_size *size = sizes_entry(sizes, topic, partition);
+    double rate = (double)higher_produce_rate(rates, sizes, topic, partition);
+    /* A short look at a quiet log does not show that it is compacted. */
+    bool trusts_look = measured && (measured->bytes_per_second > 0 || !size || !sizes->from_brokers);
+    enum log_trend trend = trusts_look ? measured->trend : size ? size->trend : LOG_LEVEL;
     return (struct log_growth){trend == LOG_GROWS ? rate : 0, trend == LOG_TRIMMED ? rate : 0};
 }
 

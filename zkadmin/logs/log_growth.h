@@ -9,7 +9,10 @@ struct log_growth {
     double until_trimmed; /* of the others, which retention takes back when it next runs */
 };
 
-/* By `rates`, else by `sizes`; either may be NULL. */
+/* A guard must hold for a burst now, and for a log that is quiet now. So both take the higher of the live `rates` and
+ * those of `sizes`; either may be NULL. */
+int64_t higher_produce_rate(const struct produce_rates *rates, const struct sizes *sizes, const char *topic,
+                            int32_t partition);
 struct log_growth log_growth_of(const struct produce_rates *rates, const struct sizes *sizes, const char *topic,
                                 int32_t partition);
 int64_t growth_bytes(struct log_growth growth, int64_t ms);

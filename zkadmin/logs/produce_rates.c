@@ -9,7 +9,8 @@
 const struct produce_rate *produce_rate_of(const struct produce_rates *rates, const char *topic, int32_t partition)
 {
     struct partition_ref key = {topic, partition};
-    return rates ? VEC_SEARCH(rates, &key, move_compare) : NULL;
+    const struct produce_rate *rate = rates ? VEC_SEARCH(rates, &key, move_compare) : NULL;
+    return rate && rate->basis != RATE_UNKNOWN ? rate : NULL;
 }
 
 static bool is_compacted(const struct broker_view *broker, const char *topic)
@@ -18,7 +19,7 @@ static bool is_compacted(const struct broker_view *broker, const char *topic)
     return policy && strstr(policy, "compact");
 }
 
-static bool is_measured(const struct partition_view *partition)
+bool log_is_measured(const struct partition_view *partition)
 {
     return partition && partition->bytes != SIZE_UNKNOWN && partition->start_offset != OFFSET_UNKNOWN &&
            partition->end_offset != OFFSET_UNKNOWN;
@@ -44,7 +45,7 @@ struct produce_rates produce_rates_between(struct arena *arena, const struct clu
     struct produce_rates rates = {0};
     VEC_EACH (new, &after->partitions) {
         const struct partition_view *old = view_partition(before, new->topic, new->partition);
-        if (!is_measured(old) || !is_measured(new) || new->end_offset < old->end_offset)
+        if (!log_is_measured(old) || !log_is_measured(new) || new->end_offset < old->end_offset)
             continue;
         const struct broker_view *old_leader = view_broker(before, old->leader);
         const struct broker_view *new_leader = view_broker(after, new->leader);
@@ -63,11 +64,14 @@ struct produce_rates produce_rates_between(struct arena *arena, const struct clu
         struct produce_rate rate = {new->topic, new->partition, .bytes_per_offset = last ? last->bytes_per_offset : 0};
         bool only_grew = same_start && growth > 0 && offsets > 0;
         double bytes = growth;
-        if (compacted) {
-            /* The cleaner can only hide growth, so the highest figure is the best. It fades, as messages may shrink. */
+        bool tiered = config_is_tiered(view_topic_config(new_leader, new->topic));
+        rate.grew = offsets > 0;
+        if (compacted || tiered) {
+            /* The cleaner, or tiering, can only hide growth, so the highest figure is the best. It fades, as
+             * messages may shrink. */
             if (only_grew)
                 rate.bytes_per_offset = fmax(growth / offsets, MESSAGE_SIZE_MEMORY * rate.bytes_per_offset);
-            rate.basis = RATE_COMPACTED;
+            rate.basis = tiered && rate.grew && rate.bytes_per_offset == 0 ? RATE_UNKNOWN : RATE_COMPACTED;
             bytes = offsets * (rate.bytes_per_offset > 0 ? rate.bytes_per_offset : mean_bytes_per_offset(new));
         } else if (!same_start) {
             rate.basis = RATE_FROM_OFFSETS;

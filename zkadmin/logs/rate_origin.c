@@ -19,6 +19,8 @@ static void tell_of_bytes_in(struct arena *arena, const struct sizes *sizes, str
                  !origin->live_ms ? "bytes in: from the file of sizes, which does not say for what period"
                  : until          ? arena_printf(arena, "bytes in: measured live for %s, at %s", live, until)
                                   : arena_printf(arena, "bytes in: measured live for %s", live));
+        if (origin->live_partitions)
+            VEC_PUSH(arena, lines, "  the logs are too new or tiered, or their timestamps are absent or wrong");
         return;
     }
     VEC_PUSH(arena, lines,
@@ -33,6 +35,11 @@ static void tell_of_bytes_in(struct arena *arena, const struct sizes *sizes, str
         VEC_PUSH(arena, lines,
                  arena_printf(arena, "  %zu partition%s no usable history: measured live for %s",
                               origin->live_partitions, origin->live_partitions == 1 ? " has" : "s have", live));
+    if (origin->quiet_compacted)
+        VEC_PUSH(arena, lines,
+                 arena_printf(arena, "  it may be too low for %zu compacted partition%s that %s quiet",
+                              origin->quiet_compacted, text_plural(origin->quiet_compacted),
+                              origin->quiet_compacted == 1 ? "was" : "were"));
 }
 
 static void tell_of_bytes_out(struct arena *arena, const struct sizes *sizes, struct names *lines)

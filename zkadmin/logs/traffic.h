@@ -1,4 +1,4 @@
-/* What consumers read, which no request to a broker tells: it comes from the operator's monitoring. */
+/* What consumers read, by the operator's monitoring. That also sees the readers that have no group. */
 #pragma once
 #include "base/text.h"
 #include "model/sizes.h"
@@ -13,7 +13,6 @@ struct traffic_rate {
 
 struct traffic {
     VEC_FIELDS(struct traffic_rate);
-    const char *counter; /* the name of a series that looks like a running total and not like a rate; or NULL */
 };
 
 /* Sorts, and adds up the rates of one topic or partition: each broker reports its own part. */

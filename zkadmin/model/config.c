@@ -79,7 +79,7 @@ static bool is_true(const char *value)
 
 bool config_is_tiered(const struct config *config)
 {
-    return is_true(config_get(config, KEY_REMOTE_STORAGE)) || is_true(config_get(config, "confluent.tier.enable"));
+    return is_true(config_get(config, KEY_REMOTE_STORAGE)) || is_true(config_get(config, KEY_CONFLUENT_TIER));
 }
 
 bool is_throttle_rate_key(const char *key)

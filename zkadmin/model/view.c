@@ -50,6 +50,12 @@ const struct replica_view *view_future_replica(const struct broker_view *broker,
     return broker ? VEC_SEARCH(&broker->replicas, &key, compare_replicas) : NULL;
 }
 
+const struct log_history *view_history(const struct cluster_view *view, const struct partition_view *log)
+{
+    const struct broker_view *leader = view_broker(view, log->leader);
+    return leader ? VEC_SEARCH(&leader->histories, log, move_compare) : NULL;
+}
+
 const struct log_dir *view_failed_dir(const struct broker_view *broker)
 {
     for (size_t i = 0; broker && i < broker->dirs.count; i++)

@@ -146,6 +146,7 @@ const struct broker_view *view_broker(const struct cluster_view *view, broker_id
 const struct partition_view *view_partition(const struct cluster_view *view, const char *topic, int32_t partition);
 const struct replica_view *view_replica(const struct broker_view *broker, const char *topic, int32_t partition);
 const struct replica_view *view_future_replica(const struct broker_view *broker, const char *topic, int32_t partition);
+const struct log_history *view_history(const struct cluster_view *view, const struct partition_view *log);
 const struct log_dir *view_failed_dir(const struct broker_view *broker);                     /* the first */
 const struct config *view_topic_config(const struct broker_view *broker, const char *topic); /* for config_get */
 struct broker_list view_offline_replicas(const struct cluster_view *view, const char *topic, int32_t partition);

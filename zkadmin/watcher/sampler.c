@@ -10,6 +10,9 @@ enum {
     MOST_INTERVALS = 5,     /* of one measurement */
 };
 
+/* What takes bytes out of a log without moving its start. */
+static const char *const policy_keys[] = {KEY_CLEANUP_POLICY, KEY_REMOTE_STORAGE, KEY_CONFLUENT_TIER, NULL};
+
 struct sampler sampler_new(struct arena *arena, const struct asker *asker)
 {
     return (struct sampler){
@@ -47,15 +50,16 @@ static void learn_policies(struct sampler *sampler, struct arena *arena, const s
     if (topics.count == 0)
         return;
     names_sort_unique(&topics);
-    struct question question = {VIEW_TOPIC_CONFIGS, timeout_ms, .topics = &topics,
-                                .topic_keys = (const char *const[]){KEY_CLEANUP_POLICY, NULL}};
+    struct question question = {VIEW_TOPIC_CONFIGS, timeout_ms, .topics = &topics, .topic_keys = policy_keys};
     const struct broker_view *broker =
         view_broker(asker_ask_some(arena, sampler->asker, cluster, (struct broker_list){&asked, 1}, question), asked);
     VEC_EACH (topic, &topics) {
         struct config config = {.entity = topic_entity(sampler->lasting, *topic), .exists = true};
-        const char *policy = config_get(view_topic_config(broker, *topic), KEY_CLEANUP_POLICY);
-        if (policy)
-            config_set(sampler->lasting, &config, KEY_CLEANUP_POLICY, arena_strdup(sampler->lasting, policy));
+        for (const char *const *key = policy_keys; *key; key++) {
+            const char *value = config_get(view_topic_config(broker, *topic), *key);
+            if (value)
+                config_set(sampler->lasting, &config, *key, arena_strdup(sampler->lasting, value));
+        }
         VEC_PUSH(sampler->lasting, &sampler->policies, config);
     }
     VEC_SORT(&sampler->policies, compare_by_name);
@@ -138,13 +142,13 @@ static int64_t measured_at_ms(const struct cluster_view *view)
 static bool any_is_compacted(const struct produce_rates *rates)
 {
     VEC_EACH (rate, rates)
-        if (rate->basis == RATE_COMPACTED)
+        if (rate->basis == RATE_COMPACTED || rate->basis == RATE_UNKNOWN)
             return true;
     return false;
 }
 
-/* The shorter intervals only serve to see the size of a message in a compacted topic, at a moment when the cleaner is
- * not at work. */
+/* The shorter intervals only serve to see the size of a message in a compacted or tiered topic, at a moment when
+ * nothing is removed. */
 struct sample measure_produce_rates(struct arena *arena, const struct asker *asker, const struct cluster *cluster,
                                     const struct plan *partitions, const struct cluster_view *first, int64_t over_ms,
                                     enum compaction compaction)

@@ -15,7 +15,7 @@ struct sample {
 struct sampler {
     const struct asker *asker;
     struct sample latest;
-    struct configs policies; /* the cleanup.policy of each topic that needed it; in `lasting` */
+    struct configs policies; /* the cleanup.policy and tiering of each topic that needed it; in `lasting` */
     struct arena *lasting, *arena, *arena_before;
     int64_t due_ms;
     bool skips_policies;

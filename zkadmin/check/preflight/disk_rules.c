@@ -52,13 +52,6 @@ void find_damaged_targets(struct inspection *in)
         find_on_failed_disks(in, true, "so its other disks get the new replicas", "plan again with --ask-brokers yes");
 }
 
-static int64_t produce_rate(const struct inspection *in, const struct move *move)
-{
-    const struct produce_rate *measured = produce_rate_of(in->preflight->rates, move->topic, move->partition);
-    const struct partition_size *saved = sizes_entry(in->preflight->sizes, move->topic, move->partition);
-    return measured ? measured->bytes_per_second : saved ? saved->bytes_in : 0;
-}
-
 /* A leader counts what it sends to followers that are in sync against the throttle too, though it never slows them. */
 void find_throttle_below_traffic(struct inspection *in)
 {
@@ -70,7 +63,8 @@ void find_throttle_below_traffic(struct inspection *in)
         if (throttle <= 0 || copies == 0)
             continue;
         size_t in_sync = partition_count_in_sync(in->cluster, partition, partition->replicas);
-        int64_t rate = produce_rate(in, move), followers = (int64_t)(copies + (in_sync ? in_sync - 1 : 0));
+        int64_t rate = higher_produce_rate(in->preflight->rates, in->preflight->sizes, move->topic, move->partition),
+                followers = (int64_t)(copies + (in_sync ? in_sync - 1 : 0));
         int64_t needed = rate > INT64_MAX / followers ? INT64_MAX : rate * followers;
         if (needed < throttle)
             continue;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "format/files/sizes_file.h"
+#include "logs/rate_origin.h"
 #include "ops/task/brokers.h"
 #include "ops/task/sizes.h"
 #include "report/cluster/sizes.h"
@@ -25,12 +26,21 @@ static void explain_silence(struct context *ctx, const struct cluster_view *view
 
 static void warn_of_missing_rates(struct context *ctx, const struct sizes *sizes)
 {
-    struct plan unmeasured = {0};
-    VEC_EACH (size, sizes)
-        if (ctx->options.over_ms > 0 && (size->lacks_bytes_in || !sizes->has_bytes_in))
-            plan_add(ctx->arena, &unmeasured, size->topic, size->partition);
+    if (ctx->options.history_ms == 0 && ctx->options.over_ms == 0)
+        return;
+    struct plan unled = {0}, unmeasured = {0};
+    VEC_EACH (size, sizes) {
+        bool led = view_partition(sizes->view, size->topic, size->partition)->leader != NO_BROKER;
+        if (!size_knows_bytes_in(sizes, size))
+            plan_add(ctx->arena, led ? &unmeasured : &unled, size->topic, size->partition);
+    }
+    if (unled.count > 0)
+        context_warn(ctx, "no leader told the produce rate of %s", plan_text(ctx->arena, &unled));
     if (unmeasured.count > 0)
-        context_warn(ctx, "no leader told the produce rate of %s", plan_text(ctx->arena, &unmeasured));
+        context_warn(ctx,
+                     "the produce rate of %s is not known: a leader kept changing, or tiered storage hid the "
+                     "growth; try again with a longer --over",
+                     plan_text(ctx->arena, &unmeasured));
 }
 
 static void report(struct context *ctx, const struct cluster *cluster, const struct sizes *sizes, const char *path)
@@ -53,6 +63,9 @@ static void report(struct context *ctx, const struct cluster *cluster, const str
     struct error cause = {0};
     if (!view_is_complete(ctx->arena, sizes->view, VIEW_LOG_DIRS, &cause))
         context_warn(ctx, "the file lacks some brokers: %s", cause.message);
+    struct names origin = rate_origin_lines(ctx->arena, sizes);
+    VEC_EACH (line, &origin)
+        context_say(ctx, "%s", *line);
     bool to_stdout = text_equal(path, "-");
     context_say(ctx, "saved the sizes of %zu partition%s, %s on %zu broker%s, to %s", saved.partitions,
                 text_plural(saved.partitions), bytes_text(ctx->arena, saved.bytes), saved.brokers,

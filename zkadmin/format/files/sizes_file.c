@@ -12,9 +12,15 @@
 /* Of all entries together: 100 PB. Sums over replicas and brokers then fit in 64 bits. */
 #define TOTAL_LIMIT INT64_C(100000000000000000)
 #define SPACE_LIMIT (INT64_C(1) << 53)
+#define ORIGIN_LIMIT INT64_C(100000000000000) /* in ms, over 3,000 years */
 #define STORAGE_ERROR "org.apache.kafka.common.errors.KafkaStorageException"
 
 enum { DIRS_LIMIT = 1000 }; /* of one broker */
+
+enum { KAFKAS_VERSION = 1, VERSION_WITH_ORIGIN = 2 };
+
+static const char *const bytes_out_names[] = {
+    [BYTES_OUT_UNTOLD] = "none", [BYTES_OUT_GROUPS] = "groups", [BYTES_OUT_MONITORING] = "traffic"};
 
 struct reading {
     struct arena *arena;
@@ -196,12 +202,42 @@ static void settle_view(struct reading *reading)
     }
 }
 
+static int64_t read_number(struct json object, const char *key)
+{
+    return json_as_int64(json_find(object, key), 0, ORIGIN_LIMIT);
+}
+
+static struct rate_origin read_origin(struct json rates)
+{
+    JSON_ONLY_KEYS(rates, "takenMs", "historyMs", "shorterLogs", "shortestMs", "quietCompacted", "livePartitions",
+                   "liveMs", "bytesOutFrom", "groups", "lacksGroups");
+    struct json out = json_find(rates, "bytesOutFrom");
+    return (struct rate_origin){
+        .taken_ms = read_number(rates, "takenMs"),
+        .history_ms = read_number(rates, "historyMs"),
+        .shorter_logs = (size_t)read_number(rates, "shorterLogs"),
+        .shortest_ms = read_number(rates, "shortestMs"),
+        .quiet_compacted = (size_t)read_number(rates, "quietCompacted"),
+        .live_partitions = (size_t)read_number(rates, "livePartitions"),
+        .live_ms = read_number(rates, "liveMs"),
+        .bytes_out = out.at ? json_as_choice(out, bytes_out_names, COUNT_OF(bytes_out_names)) : BYTES_OUT_UNTOLD,
+        .groups = (size_t)read_number(rates, "groups"),
+        .lacks_groups = json_as_bool(json_find(rates, "lacksGroups")),
+    };
+}
+
 static void read_report(struct reading *reading, struct json root)
 {
     if (!json_find(root, "brokers").at && (json_find(root, "partitions").at || json_find(root, "topics").at))
         json_fail(root, "this is a plan or a list of topics, not a file of partition sizes");
-    JSON_ONLY_KEYS(root, "version", "brokers");
-    expect_version_one(root);
+    struct json version = json_find(root, "version");
+    int32_t number = version.at ? json_as_int32(version, INT32_MIN) : KAFKAS_VERSION;
+    if (number != KAFKAS_VERSION && number != VERSION_WITH_ORIGIN)
+        json_hint_fail(version, "save the sizes again with this release of zkadmin, or use the one that wrote them",
+                       "version %d is not supported", number);
+    JSON_ONLY_KEYS(root, "version", "rates", "brokers");
+    if (json_is_set(json_find(root, "rates")))
+        reading->sizes->origin = read_origin(json_find(root, "rates"));
     JSON_EACH (broker, json_get(root, "brokers"))
         read_broker(reading, broker);
 }
@@ -282,12 +318,30 @@ static void write_directory(struct json_writer *out, const struct sizes *sizes, 
     arena_free(scratch);
 }
 
+static void write_origin(struct json_writer *out, const struct rate_origin *origin)
+{
+    json_begin_object(out, "rates");
+    json_put_int(out, "takenMs", origin->taken_ms);
+    json_put_int(out, "historyMs", origin->history_ms);
+    json_put_int(out, "shorterLogs", (int64_t)origin->shorter_logs);
+    json_put_int(out, "shortestMs", origin->shortest_ms);
+    json_put_int(out, "quietCompacted", (int64_t)origin->quiet_compacted);
+    json_put_int(out, "livePartitions", (int64_t)origin->live_partitions);
+    json_put_int(out, "liveMs", origin->live_ms);
+    json_put_string(out, "bytesOutFrom", bytes_out_names[origin->bytes_out]);
+    json_put_int(out, "groups", (int64_t)origin->groups);
+    json_put_bool(out, "lacksGroups", origin->lacks_groups);
+    json_end_object(out);
+}
+
 void sizes_write(FILE *stream, const struct sizes *sizes)
 {
     /* On one line, as Kafka prints it: scripts pick it out with grep. */
     struct json_writer out = json_to_stream(stream, JSON_ONE_LINE);
     json_begin_object(&out, NULL);
-    json_put_int(&out, "version", 1);
+    json_put_int(&out, "version", sizes->origin.taken_ms ? VERSION_WITH_ORIGIN : KAFKAS_VERSION);
+    if (sizes->origin.taken_ms)
+        write_origin(&out, &sizes->origin);
     json_begin_array(&out, "brokers");
     VEC_EACH (broker, &sizes->view->brokers) {
         if (broker->log_dirs_answer.status != ANSWER_OK)

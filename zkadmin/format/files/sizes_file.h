@@ -1,4 +1,5 @@
-/* What `kafka-log-dirs.sh --describe` prints, with or without its heading lines, and the keys that we add to it. */
+/* What `kafka-log-dirs.sh --describe` prints, with or without its heading lines, and the keys that we add to it.
+ * Version 2 also says how the rates came about; a file without rates stays at version 1. */
 #pragma once
 #include "format/json/read.h"
 #include "model/sizes.h"

@@ -1,5 +1,7 @@
 #include "format/files/traffic_file.h"
 
+#include <strings.h>
+
 #define QUERY "sum by (topic) (rate(kafka_server_brokertopicmetrics_bytesout_total[1h]))"
 
 static struct json find_series(struct json root)
@@ -37,25 +39,68 @@ static int32_t read_partition(struct json label)
     return !json_is_set(label) || json_is_string(label, "") ? WHOLE_TOPIC : json_as_int32(label, 0);
 }
 
-static bool names_counter(const char *name)
+static bool ends_with(const char *name, const char *end)
 {
-    const char *last_word = strrchr(name, '_');
-    return !strchr(name, ':') && (text_equal(last_word, "_total") || text_equal(last_word, "_count"));
+    size_t length = strlen(name), end_length = strlen(end);
+    return length >= end_length && strcasecmp(name + length - end_length, end) == 0;
 }
 
-static void read_series(struct arena *arena, struct json series, struct traffic *traffic)
+/* rate() drops the name. One with a colon is a recording rule's, which may end in anything. */
+static bool names_counter(const char *name)
+{
+    return !strchr(name, ':') && (ends_with(name, "_total") || ends_with(name, "_count") || ends_with(name, ".count"));
+}
+
+/* Exporters put what is measured into the metric's name or into one of these labels. Other labels tell parts apart. */
+static const char *const kind_labels[] = {"__name__", "name", "attribute", "direction"};
+
+struct reading {
+    struct arena *arena;
+    struct traffic *traffic;
+    const char *kinds[COUNT_OF(kind_labels)]; /* of the first series that has each */
+};
+
+static void expect_one_kind(struct reading *reading, struct json labels)
+{
+    for (size_t i = 0; i < COUNT_OF(kind_labels); i++) {
+        struct json label = json_find(labels, kind_labels[i]);
+        const char *kind = json_as_string_or_null(label), *first = reading->kinds[i];
+        if (!kind)
+            continue;
+        if (first && !text_equal(first, kind))
+            json_hint_fail(label, "select only the bytes that consumers read, as in " QUERY,
+                           "the series differ in the label \"%s\" (%.80s, %.80s), so they cannot be added up",
+                           kind_labels[i], first, kind);
+        if (names_counter(kind) || strcasecmp(kind, "count") == 0)
+            json_hint_fail(label, "put it in rate(), as in " QUERY, "%.120s is a running total, not bytes per second",
+                           kind);
+        reading->kinds[i] = kind;
+    }
+}
+
+/* They mean that a part of the data is missing, or that the query does not fit it. */
+static void expect_no_warnings(struct json root)
+{
+    struct json warnings = json_kind_of(root) == JSON_OBJECT ? json_find(root, "warnings") : (struct json){0};
+    struct json first = warnings.at && json_is_set(warnings) ? json_first_item(warnings) : (struct json){0};
+    if (first.at)
+        json_hint_fail(first, "ask again once that is mended; to use the answer as it is, take \"warnings\" out of it",
+                       "Prometheus warns that its answer may be wrong or incomplete: %.300s", json_as_string(first));
+}
+
+static void read_series(struct reading *reading, struct json series)
 {
     struct json labels = json_get(series, "metric");
-    double rate = read_sample(series);
     const char *topic = json_as_string_or_null(json_find(labels, "topic"));
     /* Each broker also reports its sum over all topics, with no label. */
-    if (!topic || !*topic)
-        return;
-    const char *name = json_as_string(json_find(labels, "__name__"));
-    if (!traffic->counter && names_counter(name))
-        traffic->counter = arena_strdup(arena, name);
-    VEC_PUSH(arena, traffic,
-             (struct traffic_rate){arena_strdup(arena, topic), read_partition(json_find(labels, "partition")), rate});
+    bool of_topic = topic && *topic;
+    if (of_topic)
+        expect_one_kind(reading, labels);
+    double rate = read_sample(series);
+    if (of_topic)
+        VEC_PUSH(reading->arena, reading->traffic,
+                 (struct traffic_rate){arena_strdup(reading->arena, topic),
+                                       read_partition(json_find(labels, "partition")), rate});
 }
 
 bool traffic_parse(struct arena *arena, const char *file, const struct text *content, struct traffic *traffic,
@@ -67,9 +112,11 @@ bool traffic_parse(struct arena *arena, const char *file, const struct text *con
                                      .hint = "save the answer of Prometheus's /api/v1/query to a query such as " QUERY,
                                      .quoted_numbers = true};
     *traffic = (struct traffic){0};
-    struct json list = find_series(json_parse(&document, text_string(content), content->count));
+    struct json root = json_parse(&document, text_string(content), content->count), list = find_series(root);
+    expect_no_warnings(root);
+    struct reading reading = {.arena = arena, .traffic = traffic};
     JSON_EACH (series, list)
-        read_series(arena, series, traffic);
+        read_series(&reading, series);
     if (traffic->count == 0)
         json_fail(list, json_first_item(list).at ? "no series has the label \"topic\"" : "the query found no series");
     traffic_settle(traffic);

@@ -1,13 +1,12 @@
 #include "ops/task/sizes.h"
 
-#include "base/clock.h"
 #include "base/file.h"
-#include "base/units.h"
 #include "format/files/sizes_file.h"
 #include "format/files/traffic_file.h"
-#include "logs/produce_rates.h"
+#include "logs/group_traffic.h"
 #include "ops/task/brokers.h"
-#include "watcher/sampler.h"
+#include "ops/task/groups.h"
+#include "ops/task/rates.h"
 
 enum { MOST_NAMED = 5 };
 
@@ -21,9 +20,6 @@ static bool read_traffic(struct task *task)
     if (!file_read(task->arena, path, JSON_FILE_LIMIT, &content, task->err) ||
         !traffic_parse(task->arena, file_display_name(path), &content, traffic, task->err))
         return false;
-    if (traffic->counter)
-        task_warn(task, "%s: %s looks like a running total, but it is taken as bytes per second; put it in rate()",
-                  file_display_name(path), traffic->counter);
     task->traffic = traffic;
     return true;
 }
@@ -66,35 +62,17 @@ bool task_read_sizes(struct task *task, const struct sizes **sizes)
     return ok && add_traffic(task, read);
 }
 
-/* Unless the operator asked for the brokers, a measurement takes no longer than a silent broker may. */
-static int64_t measuring_time_ms(const struct task *task)
-{
-    bool chosen = task->order.over_is_set || task->asker->required;
-    return chosen ? task->order.over_ms : AUTO_TIMEOUT_MS;
-}
-
-static bool measure_rates(struct task *task, const struct cluster *cluster, const struct cluster_view **view,
-                          struct produce_rates *rates)
-{
-    int64_t over_ms = measuring_time_ms(task);
-    if (over_ms > AUTO_TIMEOUT_MS && (*view)->partitions.count > 0)
-        task_tell(task, TONE_ASIDE, "measuring produce rates for %s", duration_text(task->arena, over_ms));
-    struct sample sample =
-        measure_produce_rates(task->arena, task->asker, cluster, NULL, *view, over_ms, COMPACTION_ASKED);
-    *view = sample.view;
-    *rates = sample.rates;
-    return task_accept_missing_answers(task, *view);
-}
-
 static void add_rates(struct sizes *sizes, const struct produce_rates *rates)
 {
-    sizes->has_bytes_in = rates->count > 0;
     VEC_EACH (size, sizes) {
         const struct produce_rate *rate = produce_rate_of(rates, size->topic, size->partition);
         size->bytes_in = rate ? rate->bytes_per_second : 0;
         size->trend = rate ? rate->trend : LOG_TRIMMED;
-        size->lacks_bytes_in = sizes->has_bytes_in && !rate;
+        size->lacks_bytes_in = !rate;
+        sizes->has_bytes_in |= rate != NULL;
     }
+    VEC_EACH (size, sizes)
+        size->lacks_bytes_in &= sizes->has_bytes_in;
 }
 
 /* Brokers that hold nothing tell enough only if they are all that there is. */
@@ -125,16 +103,34 @@ static bool can_do_without_sizes(struct task *task)
     return error_hint(task->err, "give --sizes FILE, or --ask-brokers yes to see why they did not");
 }
 
-static bool take_sizes(struct task *task, const struct cluster_view *view, const struct produce_rates *rates,
-                       const struct sizes **sizes)
+static struct sizes *sizes_of_view(struct arena *arena, const struct cluster_view *view)
 {
-    struct sizes *told = ARENA_NEW(task->arena, struct sizes, 1);
-    *told = view_sizes(task->arena, view);
-    told->view = view;
-    told->from_brokers = true;
-    add_rates(told, rates);
-    *sizes = told;
-    return add_traffic(task, told);
+    struct sizes *sizes = ARENA_NEW(arena, struct sizes, 1);
+    *sizes = view_sizes(arena, view);
+    sizes->view = view;
+    sizes->from_brokers = true;
+    return sizes;
+}
+
+static bool any_bytes_come_in(const struct sizes *sizes)
+{
+    VEC_EACH (size, sizes)
+        if (size->bytes_in > 0)
+            return true;
+    return false;
+}
+
+static bool add_groups(struct task *task, const struct cluster *cluster, struct sizes *sizes)
+{
+    struct consumer_groups groups;
+    if (!task_groups(task, cluster, &groups))
+        return false;
+    group_traffic_apply(&groups, sizes);
+    /* A broker that tells nothing at all has been named. */
+    if (groups.gap && !task->told_of_brokers)
+        task_tell(task, task->asker->required ? TONE_NOTE : TONE_ASIDE, "some consumer groups are not counted: %s",
+                  groups.gap);
+    return true;
 }
 
 bool task_sizes(struct task *task, const struct cluster *cluster, enum sizes_wanted wanted, const struct sizes **sizes,
@@ -144,15 +140,19 @@ bool task_sizes(struct task *task, const struct cluster *cluster, enum sizes_wan
         return false;
     if (*sizes)
         return true;
-    bool measures = wanted == SIZES_AND_RATES && task->order.over_ms > 0;
+    bool measures = wanted == SIZES_AND_RATES && (task->order.history_ms > 0 || task->order.over_ms > 0);
     struct question question = {.parts = measures ? VIEW_OFFSETS : VIEW_LOG_DIRS};
-    struct produce_rates rates = {0};
+    struct told_rates rates = {0};
     if (!task_ask(task, cluster, question, NONE_NEEDED, view) ||
-        (measures && *view && !measure_rates(task, cluster, view, &rates)))
+        (measures && tells_sizes(task->arena, *view) && !task_produce_rates(task, cluster, view, &rates)))
         return false;
     if (!tells_sizes(task->arena, *view))
         return (!task->traffic || refuse_lone_traffic(task)) && can_do_without_sizes(task);
-    return take_sizes(task, *view, &rates, sizes);
+    struct sizes *told = sizes_of_view(task->arena, *view);
+    add_rates(told, &rates.rates);
+    told->origin = told->has_bytes_in ? rates.origin : told->origin;
+    *sizes = told;
+    return task->traffic ? add_traffic(task, told) : !any_bytes_come_in(told) || add_groups(task, cluster, told);
 }
 
 bool task_complete_sizes(struct task *task, const struct sizes **sizes)
@@ -161,16 +161,31 @@ bool task_complete_sizes(struct task *task, const struct sizes **sizes)
     return *sizes || !task->brokers || task_sizes(task, task->brokers, SIZES_ONLY, sizes, &view);
 }
 
+static void take_rates(struct sizes *sizes, const struct sizes *earlier)
+{
+    sizes->has_bytes_in = earlier->has_bytes_in;
+    sizes->has_bytes_out = earlier->has_bytes_out;
+    sizes->origin = earlier->origin;
+    VEC_EACH (size, sizes) {
+        const struct partition_size *known = sizes_entry(earlier, size->topic, size->partition);
+        size->lacks_bytes_in = sizes->has_bytes_in && !size_knows_bytes_in(earlier, known);
+        size->lacks_bytes_out = sizes->has_bytes_out && !size_knows_bytes_out(earlier, known);
+        if (known) {
+            size->bytes_in = known->bytes_in;
+            size->bytes_out = known->bytes_out;
+            size->trend = known->trend;
+        }
+    }
+}
+
 bool task_sizes_of_view(struct task *task, const struct cluster_view *view, const struct sizes **sizes)
 {
     if (!tells_sizes(task->arena, view))
         return true;
-    struct produce_rates rates = {0};
-    for (size_t i = 0; *sizes && (*sizes)->has_bytes_in && i < (*sizes)->count; i++) {
-        const struct partition_size *size = &(*sizes)->items[i];
-        if (!size->lacks_bytes_in)
-            VEC_PUSH(task->arena, &rates,
-                     (struct produce_rate){size->topic, size->partition, .bytes_per_second = size->bytes_in});
-    }
-    return take_sizes(task, view, &rates, sizes);
+    const struct sizes *earlier = *sizes;
+    struct sizes *told = sizes_of_view(task->arena, view);
+    *sizes = told;
+    if (earlier)
+        take_rates(told, earlier);
+    return add_traffic(task, told);
 }
