@@ -1,6 +1,7 @@
 #include "planner/targets.h"
 
 #include "logs/offline.h"
+#include "planner/maintenance.h"
 #include "planner/off_disks.h"
 
 #include <string.h>
@@ -130,9 +131,9 @@ static struct targets number_targets(struct arena *arena, struct candidates *can
 }
 
 /* A repair leaves sound replicas where they are, so there --brokers only says who may get the new ones. */
-static bool is_closed(const struct goal *goal, struct broker_list with_failed_disk, broker_id id)
+static bool is_closed(const struct goal *goal, struct broker_list unfit, broker_id id)
 {
-    return brokers_contain(goal->spare, id) || brokers_contain(with_failed_disk, id) || goal_leaves_no_disk(goal, id) ||
+    return brokers_contain(goal->spare, id) || brokers_contain(unfit, id) || goal_leaves_no_disk(goal, id) ||
            (goal->repair && goal->brokers.count > 0 && !brokers_contain(goal->brokers, id));
 }
 
@@ -160,7 +161,7 @@ static const bool *find_holders(struct arena *arena, const struct cluster *clust
 
 /* A closed broker is a target only so that it can keep what it has. */
 static struct candidates find_candidates(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
-                                         struct broker_list with_failed_disk)
+                                         struct broker_list unfit)
 {
     bool heeds_racks = !goal->ignore_racks && !goal_copies_nothing(goal);
     const bool *holds = NULL;
@@ -169,7 +170,7 @@ static struct candidates find_candidates(struct arena *arena, const struct clust
         if (goal_retires(goal, broker->id) ||
             (goal->brokers.count > 0 && !goal->repair && !brokers_contain(goal->brokers, broker->id)))
             continue;
-        bool closed = is_closed(goal, with_failed_disk, broker->id);
+        bool closed = is_closed(goal, unfit, broker->id);
         if (closed && !holds)
             holds = find_holders(arena, cluster, goal);
         if (!closed || holds[broker - cluster->brokers.items])
@@ -178,13 +179,14 @@ static struct candidates find_candidates(struct arena *arena, const struct clust
     return candidates;
 }
 
-static void close_targets(struct arena *arena, const struct goal *goal, struct targets *targets)
+static void close_targets(struct arena *arena, const struct goal *goal, struct broker_list unfit,
+                          struct targets *targets)
 {
     bool *closed = ARENA_NEW(arena, bool, targets->count);
     VEC(broker_id) open = {0};
     for (int i = 0; i < targets->count; i++) {
         broker_id id = targets->sorted.items[i];
-        closed[targets->index[i]] = is_closed(goal, targets->with_failed_disk, id);
+        closed[targets->index[i]] = is_closed(goal, unfit, id);
         if (!closed[targets->index[i]])
             VEC_PUSH(arena, &open, id);
     }
@@ -221,7 +223,8 @@ bool targets_choose(struct arena *arena, const struct cluster *cluster, const st
     if (!options_agree(goal, err) || !named_brokers_are_sound(cluster, goal, err) ||
         !replacements_have_disks(goal, with_failed_disk, err))
         return false;
-    struct candidates candidates = find_candidates(arena, cluster, goal, with_failed_disk);
+    struct broker_list unfit = brokers_union(arena, with_failed_disk, demoted_to_close(arena, cluster, goal));
+    struct candidates candidates = find_candidates(arena, cluster, goal, unfit);
     if (candidates.count == 0)
         return refuse_no_broker(cluster, goal, err);
     if (candidates.count > MOST_BROKERS) {
@@ -233,6 +236,6 @@ bool targets_choose(struct arena *arena, const struct cluster *cluster, const st
         return false;
     *targets = number_targets(arena, &candidates);
     targets->with_failed_disk = with_failed_disk;
-    close_targets(arena, goal, targets);
+    close_targets(arena, goal, unfit, targets);
     return true;
 }
