@@ -10,8 +10,10 @@ static bool predates_move(const struct cluster *cluster, const struct cluster_vi
 {
     const struct partition *partition = cluster_partition(cluster, replica->topic, replica->partition);
     for (size_t i = 0; partition && i < partition->replicas.count; i++) {
-        const struct broker_view *holder = view_disks(view, partition->replicas.items[i]);
-        if (holder && !view_failed_dir(holder) && !view_replica(holder, replica->topic, replica->partition))
+        broker_id id = partition->replicas.items[i];
+        const struct broker_view *holder = view_disks(view, id);
+        if (holder ? !view_failed_dir(holder) && !view_replica(holder, replica->topic, replica->partition)
+                   : !view_broker(view, id) && cluster_broker(cluster, id))
             return true;
     }
     return false;
