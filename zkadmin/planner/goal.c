@@ -20,8 +20,8 @@ bool goal_retires(const struct goal *goal, broker_id id)
 
 bool goal_keeps_replicas(const struct goal *goal)
 {
-    return goal->drain.count + goal->drain_dirs.count > 0 || goal->replacements.count > 0 || goal->repair ||
-           goal_copies_nothing(goal);
+    return goal->drain.count + goal->drain_dirs.count + goal->disks_of.count > 0 || goal->replacements.count > 0 ||
+           goal->repair || goal_copies_nothing(goal);
 }
 
 bool goal_confines_replicas(const struct goal *goal)

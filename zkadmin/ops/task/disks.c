@@ -46,7 +46,7 @@ const struct disk_cost *task_plan_disks(struct task *task, const struct planning
         if (view_disks(goal->view, *id)->dirs.count == 1)
             VEC_PUSH(task->arena, &uneven, arena_printf(task->arena, "broker %d has only one log directory", *id));
     cost->uneven = uneven;
-    if (goal_stays_within_brokers(goal))
+    if (goal->disks_of.count > 0 || (goal_stays_within_brokers(goal) && !goal->disks))
         VEC_KEEP_IF(disk, &cost->disks,
                     brokers_contain(goal->disks_of, disk->broker) || dirs_path(&goal->drain_dirs, disk->broker));
     return cost;

@@ -15,6 +15,16 @@ static const char *fill_text(struct arena *arena, const struct disk_change *chan
     return change->space.total > 0 ? arena_printf(arena, "%.0f%%", percent_of(change, used)) : NULL;
 }
 
+/* Two long paths do not fit beside a partition, so the folders that both begin with are left out. */
+static const char *unlike_part(struct arena *arena, const char *path, const char *other)
+{
+    enum { SHORT_PATH = 12 };
+    size_t alike = 0;
+    for (size_t i = 0; path[i] && path[i] == other[i]; i++)
+        alike = path[i] == '/' ? i : alike;
+    return strlen(path) > SHORT_PATH && alike > 0 ? arena_printf(arena, "...%s", path + alike) : path;
+}
+
 void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost *cost)
 {
     struct table table = {.arena = arena, .layout = "lrllr"};
@@ -22,7 +32,8 @@ void report_disk_moves(FILE *stream, struct arena *arena, const struct disk_cost
     for (size_t i = 0; i < cost->moves.count && i < MOST_LISTED; i++) {
         const struct disk_move *move = &cost->moves.items[i];
         TABLE_CELLS(&table, arena_printf(arena, "%s-%d", move->topic, move->partition),
-                    number_text(arena, move->broker), move->from, move->to, bytes_text(arena, move->bytes));
+                    number_text(arena, move->broker), unlike_part(arena, move->from, move->to),
+                    unlike_part(arena, move->to, move->from), bytes_text(arena, move->bytes));
     }
     if (cost->moves.count == 0)
         return;
@@ -72,8 +83,11 @@ static const char *full_disk_text(struct arena *arena, const struct disk_change 
     if (before < NEARLY_FULL_DISK_PERCENT && after < NEARLY_FULL_DISK_PERCENT)
         return NULL;
     struct text text = {0};
-    text_printf(arena, &text, "%s of broker %d %s %.0f%% full before, %.0f%% after", change->dir->path, change->broker,
-                change->relieved_first ? "is relieved first:" : "is", before, after);
+    if (change->used_after == change->space.used)
+        text_printf(arena, &text, "%s of broker %d stays %.0f%% full", change->dir->path, change->broker, after);
+    else
+        text_printf(arena, &text, "%s of broker %d %s %.0f%% full before, %.0f%% after", change->dir->path,
+                    change->broker, change->relieved_first ? "is relieved first:" : "is", before, after);
     int64_t other_files = change->used_after - change->after;
     if (after >= NEARLY_FULL_DISK_PERCENT && other_files > change->after && !change->dir->shared_as)
         text_printf(arena, &text, "; other files take %s", bytes_text(arena, other_files));
