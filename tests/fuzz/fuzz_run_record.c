@@ -1,4 +1,5 @@
 /* Whatever part of a run record was read must be read again once we have written it. */
+#include "format/znodes/maintenance_record.h"
 #include "format/znodes/roll_record.h"
 #include "format/znodes/run_record.h"
 #include "fuzz.h"
@@ -61,6 +62,17 @@ static bool try_body(struct arena *arena, struct znode node, struct error *err)
     return texts.count > 0;
 }
 
+static bool try_maintenance(struct arena *arena, struct znode node, struct error *err)
+{
+    struct maintenance maintenance;
+    if (!decode_maintenance(arena, &node, &maintenance, err))
+        return false;
+    node = holding(encode_maintenance(arena, &maintenance));
+    PROMISE(decode_maintenance(arena, &node, &maintenance, err) &&
+            text_equal(encode_maintenance(arena, &maintenance), node.data));
+    return true;
+}
+
 static bool try_roll(struct arena *arena, struct znode node, struct error *err)
 {
     struct roll roll;
@@ -80,6 +92,7 @@ bool fuzz_one(struct arena *arena, const struct text *input)
     taken |= try_head(arena, node, &err);
     taken |= try_override(arena, node, &err);
     taken |= try_body(arena, node, &err);
+    taken |= try_maintenance(arena, node, &err);
     taken |= try_roll(arena, node, &err);
     return taken;
 }
