@@ -54,8 +54,10 @@ def write_sizes(path: str | os.PathLike[str], placement: Placement, loads: Loads
     Path(path).write_text(json.dumps({"version": 1, "brokers": brokers}, separators=(",", ":")))
 
 
-def weights(load: Load) -> dict[str, int]:
-    return dict(zip(MEASURES, (*load, 1, 1), strict=True))
+def weights(load: Load, replicas: int) -> dict[str, int]:
+    """A leader sends to its consumers, and to each follower."""
+    sent = load.bytes_out + (replicas - 1) * load.bytes_in
+    return dict(zip(MEASURES, (load.size, load.bytes_in, sent, 1, 1), strict=True))
 
 
 def carried(placement: Placement, loads: Loads, brokers: Iterable[int]) -> dict[str, dict[int, int]]:
@@ -63,7 +65,7 @@ def carried(placement: Placement, loads: Loads, brokers: Iterable[int]) -> dict[
     ids = list(brokers)
     amounts = {measure: dict.fromkeys(ids, 0) for measure in MEASURES}
     for key, replicas in placement.items():
-        for measure, weight in weights(loads[key]).items():
+        for measure, weight in weights(loads[key], len(replicas)).items():
             for broker in replicas[:1] if measure in OF_LEADERS else replicas:
                 amounts[measure][broker] += weight
     return amounts

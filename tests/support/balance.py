@@ -40,8 +40,8 @@ def has_giant(placement, loads, brokers):
     amounts = carried(placement, loads, brokers)
     return any(
         weight > sum(amounts[measure].values()) / len(brokers) / 2
-        for load in loads.values()
-        for measure, weight in weights(load).items()
+        for key, replicas in placement.items()
+        for measure, weight in weights(loads[key], len(replicas)).items()
     )
 
 
@@ -104,7 +104,7 @@ def least_worst_measure(placement, loads, brokers, even_bytes):
     for measure, b in itertools.product(WEIGHED, range(count)):
         mean = sum(amounts[measure].values()) / count
         kind = int(measure in OF_LEADERS)
-        terms = [((kind, p, b), weights(loads[key])[measure] / mean) for p, key in enumerate(keys)]
+        terms = [((kind, p, b), weights(loads[key], len(placement[key]))[measure] / mean) for p, key in enumerate(keys)]
         require(terms, -np.inf, 0, -1)
         if even_bytes and measure == "bytes":
             require(terms, 1 - MEASURES[measure], 1 + MEASURES[measure])

@@ -53,12 +53,20 @@ def rack_limits(racks, factor):
     return {rack: (min(size, level), min(size, level + 1)) for rack, size in sizes.items()}
 
 
-def best_placement(before, racks, factors, objectives):
+def best_placement(before, racks, factors, objectives, all_racks=None):
     """`before` is {(topic, number): replicas}, `racks` {target broker: rack}, `factors` {partition: wanted}."""
     program = Program()
     on_broker, in_cell = defaultdict(list), defaultdict(list)
     for partition, replicas in before.items():
-        holds = {b: program.variable(copies=int(b not in replicas), removed=-int(b == replicas[0])) for b in racks}
+        source = (all_racks or racks).get(replicas[0])
+        holds = {
+            b: program.variable(
+                copies=int(b not in replicas),
+                removed=-int(b == replicas[0]),
+                crossings=int(b not in replicas and racks[b] != source),
+            )
+            for b in racks
+        }
         program.equate(holds.values(), total=factors[partition])
         for rack, limits in rack_limits(racks, factors[partition]).items():
             program.equate([holds[b] for b in racks if racks[b] == rack], [program.variable(*limits)])

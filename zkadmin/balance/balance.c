@@ -1,5 +1,6 @@
 #include "balance/balance.h"
 
+#include "model/replica_sizes.h"
 #include "model/transit.h"
 
 #include <math.h>
@@ -18,17 +19,6 @@ struct judging {
 double band_excess(const struct band *band, double value)
 {
     return value > band->high ? value - band->high : value < band->low ? band->low - value : 0;
-}
-
-const struct partition_size *sizes_walk(const struct sizes *sizes, size_t *next, const char *topic, int32_t partition)
-{
-    struct partition_ref key = {topic, partition};
-    for (; sizes && *next < sizes->count; ++*next) {
-        int order = move_compare(&sizes->items[*next], &key);
-        if (order >= 0)
-            return order == 0 ? &sizes->items[(*next)++] : NULL;
-    }
-    return NULL;
 }
 
 /* Must be called in the cluster's order, from `next_move` 0. */
@@ -67,8 +57,10 @@ static void weigh_partition(struct judging *j, const struct topic *topic, const 
                             bool chosen)
 {
     const struct sizes *sizes = j->bands->rules.sizes;
-    struct weight weight = weight_of(sizes, sizes_walk(sizes, &j->next_size, topic->name, partition->id));
+    const struct partition_size *entry = sizes_walk(sizes, &j->next_size, topic->name, partition->id);
     struct broker_list replicas = replicas_of(j, topic, partition);
+    struct weight weight = weight_of(&j->bands->weighing, entry, replicas.count);
+    double bytes = 0;
     int factor = 0;
     bool led = false;
     for (size_t i = 0; i < replicas.count; i++) {
@@ -78,10 +70,16 @@ static void weigh_partition(struct judging *j, const struct topic *topic, const 
         bool leads = i == 0 && j->bands->brokers.items[b].leads;
         factor++;
         led |= leads;
+        if (entry && entry->replicas_differ)
+            weight.of[MEASURE_BYTES] =
+                fmax(0, (double)replica_bytes_on(sizes, topic->name, partition, replicas.items[i]));
+        bytes += weight.of[MEASURE_BYTES];
         add_weight(&j->report.loads[b], &weight, leads);
         if (!chosen)
             add_weight(&j->fixed[b], &weight, leads);
     }
+    if (entry && entry->replicas_differ && factor > 0)
+        weight.of[MEASURE_BYTES] = bytes / factor;
     bands_add(j->bands, &weight, factor, led);
     for (int m = 0; m < MEASURES; m++) {
         struct measure_verdict *verdict = &j->report.verdicts[m];
@@ -129,6 +127,7 @@ static void judge_measure(struct judging *j, enum measure m)
         verdict->known = true;
         double excess = band_excess(band, value) / band->width;
         verdict->outside += excess > 0;
+        verdict->far_outside += band_excess(band, value) > band->drift;
         if (excess > farthest) {
             farthest = excess;
             verdict->worst = j->bands->brokers.items[b].id;

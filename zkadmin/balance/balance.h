@@ -15,8 +15,9 @@ enum skew_cause {
 struct measure_verdict {
     bool known;                     /* else no broker has any of it, as with bytes in when the sizes have no rates */
     size_t outside;                 /* brokers that are outside their bands */
+    size_t far_outside;             /* those of them that are beyond its drift too */
     double least, most;             /* on any broker that has a share */
-    double least_ratio, most_ratio; /* to the share that its capacity gives it; 1 is even */
+    double least_ratio, most_ratio; /* to the share that its room gives it; 1 is even */
     broker_id worst;                /* the farthest outside its band, or NO_BROKER */
     enum skew_cause cause;
     struct partition_ref heaviest; /* the partition that CAUSE_HUGE_PARTITION and CAUSE_COARSE speak of */
@@ -43,5 +44,3 @@ struct balance_report {
 struct balance_report balance_judge(struct arena *arena, const struct balance_rules *rules, const struct plan *plan);
 bool balance_holds(const struct balance_report *report);   /* every measure and topic is inside its band */
 double band_excess(const struct band *band, double value); /* how far outside; 0 if inside */
-/* The sizes and the cluster are sorted alike. `next` starts at 0, and makes look-ups in that order quick. */
-const struct partition_size *sizes_walk(const struct sizes *sizes, size_t *next, const char *topic, int32_t partition);

@@ -1,17 +1,23 @@
 #include "balance/bands.h"
 
+#include "base/clock.h"
+#include "logs/kafka_room.h"
+
 #include <math.h>
 
 enum { HALVINGS = 64 };              /* of a bisection: more than a double has bits */
 static const double ROUNDING = 1e-9; /* relative: a share that is a whole number must not come out just beside it */
 
-const char *measure_name(enum measure measure, const struct sizes *sizes)
-{
-    static const char *const names[MEASURES] = {"bytes held", "bytes in", "bytes led", "replicas", "leaders"};
-    if (measure == MEASURE_LED && (sizes->has_bytes_out || sizes->has_bytes_in))
-        return sizes->has_bytes_out ? "bytes out" : "bytes in led";
-    return names[measure];
-}
+/* Of a measure's own percent. Plans end anywhere inside a band, and sizes and rates never stand still. */
+static const double DRIFT = 0.5;
+/* A broker's traffic is a trickle if it takes this long to add up to the bytes that the broker holds: longer than
+ * nearly any retention, so no copy would pay. But up to the first rate, in bytes a second, it always is, and beyond the
+ * second never. */
+static const double TRICKLE_DAYS = 90, LEAST_TRICKLE = 20e3, MOST_TRICKLE = 1e6;
+/* Of a disk. Indexes, and logs that wait to be deleted after a move, come and go. So other files count only where a
+ * broker has this much more or less of them than is usual, and in full from twice that. */
+static const double PASSING_FILES = 0.05;
+static const double LEAST_SIZE = 1e-6; /* of the mean, for a broker with no room at all: shares divide by it */
 
 int32_t measure_percent(enum measure measure, int32_t tolerance)
 {
@@ -22,18 +28,6 @@ int32_t measure_percent(enum measure measure, int32_t tolerance)
                                                [MEASURE_REPLICAS] = 10,
                                                [MEASURE_LEADERS] = 10};
     return tolerance > percents[measure] ? tolerance : percents[measure];
-}
-
-struct weight weight_of(const struct sizes *sizes, const struct partition_size *entry)
-{
-    struct weight weight = {.of = {[MEASURE_REPLICAS] = 1, [MEASURE_LEADERS] = 1}};
-    if (!entry)
-        return weight;
-    int64_t led = sizes->has_bytes_out ? entry->bytes_out : sizes->has_bytes_in ? entry->bytes_in : entry->bytes;
-    weight.of[MEASURE_BYTES] = entry->bytes > 0 ? (double)entry->bytes : 0;
-    weight.of[MEASURE_BYTES_IN] = entry->bytes_in > 0 ? (double)entry->bytes_in : 0;
-    weight.of[MEASURE_LED] = led > 0 ? (double)led : 0;
-    return weight;
 }
 
 static const struct cluster_view *view_of(const struct balance_rules *rules)
@@ -68,41 +62,64 @@ static void number_racks(struct bands *bands)
     }
 }
 
-/* A broker whose capacity is unknown is taken to be like the mean of the others. */
-static void compare_capacities(struct bands *bands)
+static double usable_part(const struct banded_broker *broker)
 {
-    double total = 0, known = 0;
-    int64_t last = 0;
+    return (double)broker->room / (double)broker->capacity;
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static double usual_usable_part(const struct bands *bands)
+{
+    VEC(double) parts = {0};
+    VEC_EACH (broker, &bands->brokers)
+        if (broker->capacity > 0)
+            VEC_PUSH(bands->arena, &parts, usable_part(broker));
+    VEC_SORT(&parts, compare_doubles);
+    return parts.count > 0 ? parts.items[parts.count / 2] : 0;
+}
+
+/* A broker whose capacity is unknown is taken to be like the mean of the others. */
+static void compare_rooms(struct bands *bands)
+{
+    double usual = usual_usable_part(bands), total = 0, known = 0, last = -1;
     VEC_EACH (broker, &bands->brokers) {
         if (broker->capacity <= 0)
             continue;
-        total += (double)broker->capacity;
+        double off = usable_part(broker) - usual, counted = fmin(fabs(off), 2 * fmax(0, fabs(off) - PASSING_FILES));
+        broker->size = (usual + copysign(counted, off)) * (double)broker->capacity;
+        total += broker->size;
         known++;
-        bands->follow_capacity |= last > 0 && broker->capacity != last;
-        last = broker->capacity;
+        bands->follow_capacity |= last >= 0 && broker->size != last;
+        last = broker->size;
     }
     VEC_EACH (broker, &bands->brokers)
-        broker->size = bands->follow_capacity && broker->capacity > 0 ? (double)broker->capacity * known / total : 1;
+        broker->size =
+            bands->follow_capacity && broker->capacity > 0 ? fmax(LEAST_SIZE, broker->size * known / total) : 1;
 }
 
 struct bands *bands_begin(struct arena *arena, const struct balance_rules *rules)
 {
     struct bands *bands = ARENA_NEW(arena, struct bands, 1);
-    *bands = (struct bands){.arena = arena, .rules = *rules};
+    *bands = (struct bands){.arena = arena, .rules = *rules, .weighing = weighing_of(rules->cluster, rules->sizes)};
     VEC_EACH (broker, &rules->cluster->brokers) {
         if ((rules->brokers.count > 0 && !brokers_contain(rules->brokers, broker->id)) ||
             brokers_contain(rules->spare, broker->id) || has_only_failed_disks(rules, broker->id))
             continue;
         bool leads = !brokers_contain(rules->demoted, broker->id);
         bands->leading += leads;
-        VEC_PUSH(arena, &bands->brokers,
-                 (struct banded_broker){.id = broker->id,
-                                        .leads = leads,
-                                        .capacity = capacity_of(rules->capacities, view_of(rules), broker->id),
-                                        .space = space_for_replicas(rules->capacities, view_of(rules), broker->id)});
+        VEC_PUSH(
+            arena, &bands->brokers,
+            (struct banded_broker){.id = broker->id,
+                                   .leads = leads,
+                                   .capacity = capacity_of(rules->capacities, view_of(rules), broker->id),
+                                   .room = kafka_room(rules->cluster, rules->capacities, view_of(rules), broker->id)});
     }
     number_racks(bands);
-    compare_capacities(bands);
+    compare_rooms(bands);
     return bands;
 }
 
@@ -250,11 +267,28 @@ static void share_leaders(struct bands *bands, enum measure measure)
     }
 }
 
+/* The bytes must have been shared. */
+static double trickle_of(const struct bands *bands)
+{
+    double bytes = 0;
+    VEC_EACH (broker, &bands->brokers)
+        bytes += broker->bands[MEASURE_BYTES].share / (double)bands->brokers.count;
+    return fmax(LEAST_TRICKLE, fmin(MOST_TRICKLE, bytes / (TRICKLE_DAYS * DAY_MS / 1000)));
+}
+
+/* No broker is too busy with a trickle. The band narrows steadily as traffic grows, so that no plan hangs on a hair. */
 static void draw_bands(struct bands *bands, enum measure measure)
 {
+    double trickle = measure_is_rate(measure, bands->rules.sizes) ? trickle_of(bands) : 0;
+    bands->is_trickle[measure] = false;
     VEC_EACH (broker, &bands->brokers) {
         struct band *band = &broker->bands[measure];
         band->width = fmax(1, band->share * measure_percent(measure, bands->rules.tolerance) / 100);
+        band->drift = measure < MEASURE_REPLICAS ? DRIFT * band->share * measure_percent(measure, 0) / 100 : 0;
+        if (band->share > 0 && trickle - band->share > band->width) {
+            band->width = trickle - band->share;
+            bands->is_trickle[measure] = true;
+        }
         band->low = fmax(0, ceil((band->share - band->width) - band->share * ROUNDING));
         band->high = floor((band->share + band->width) + band->share * ROUNDING);
     }

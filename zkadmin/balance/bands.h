@@ -2,11 +2,8 @@
  * load and the judge in balance.h both take their bands from here, so they cannot disagree. The bands depend on the
  * brokers and the partitions, and not on which broker has which. */
 #pragma once
+#include "balance/weights.h"
 #include "model/capacity.h"
-#include "model/cluster.h"
-
-/* Where bands conflict, the earlier one wins. */
-enum measure { MEASURE_BYTES, MEASURE_BYTES_IN, MEASURE_LED, MEASURE_REPLICAS, MEASURE_LEADERS, MEASURES };
 
 struct balance_rules {
     const struct cluster *cluster;       /* with all topics */
@@ -21,16 +18,12 @@ struct balance_rules {
     bool even_topics; /* a topic's band is its share, rounded down and up */
 };
 
-/* What one partition adds to a broker that leads it. A follower adds the same, but for the measures of leaders. */
-struct weight {
-    double of[MEASURES];
-};
-
 struct band {
-    double even;  /* the share that the broker's capacity gives it */
+    double even;  /* the share that the broker's room gives it */
     double share; /* the nearest to that which racks allow */
     double width; /* how far from the share is still balanced */
     double low, high;
+    double drift; /* how far outside is still no reason for a plan */
 };
 
 struct banded_broker {
@@ -38,8 +31,8 @@ struct banded_broker {
     int rack; /* counted from 0 */
     bool leads;
     int64_t capacity; /* 0 if unknown */
-    int64_t space;    /* what its replicas may take before it is full, if the capacity is known */
-    double size;      /* its capacity, against the mean */
+    int64_t room;     /* what its replicas may take before it is full, if the capacity is known */
+    double size;      /* its room, against the mean */
     struct band bands[MEASURES];
 };
 
@@ -53,32 +46,26 @@ struct factor_class {
 struct bands {
     struct arena *arena;
     struct balance_rules rules;
+    struct weighing weighing;
     VEC(struct banded_broker) brokers; /* sorted by id */
     int racks, leading;
     VEC(struct factor_class) classes;
     struct weight led;      /* by these brokers, in all */
     struct weight heaviest; /* of any one partition */
     int heaviest_factor[MEASURES];
-    bool follow_capacity; /* the brokers differ in it */
+    bool follow_capacity;      /* the brokers differ in their room */
+    bool is_trickle[MEASURES]; /* there is so little of it that its band is wider than its percent */
 };
 
 struct topic_band {
     int32_t low, high;
 };
 
-static inline bool measure_is_of_leaders(enum measure measure)
-{
-    return measure == MEASURE_LED || measure == MEASURE_LEADERS;
-}
-
-/* "bytes held", "bytes in", "bytes out" or "bytes in led" or "bytes led", "replicas", "leaders". */
-const char *measure_name(enum measure measure, const struct sizes *sizes);
-int32_t measure_percent(enum measure measure, int32_t tolerance);                       /* the width of its band */
-struct weight weight_of(const struct sizes *sizes, const struct partition_size *entry); /* `entry` may be NULL */
+int32_t measure_percent(enum measure measure, int32_t tolerance); /* the width of its band */
 bool has_only_failed_disks(const struct balance_rules *rules, broker_id id);
 
 /* Begin, add every partition, and settle. `factor` counts only its replicas on `bands->brokers`, and `led` says whether
- * one of those that may lead does. */
+ * one of those that may lead does. Its bytes are the mean of those replicas. */
 struct bands *bands_begin(struct arena *arena, const struct balance_rules *rules);
 void bands_add(struct bands *bands, const struct weight *weight, int factor, bool led);
 void bands_settle(struct bands *bands);

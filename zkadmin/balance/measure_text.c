@@ -4,15 +4,18 @@
 
 #include <math.h>
 
-static bool is_rate(enum measure measure, const struct sizes *sizes)
+const char *measure_name(enum measure measure, const struct sizes *sizes)
 {
-    return measure == MEASURE_BYTES_IN || (measure == MEASURE_LED && (sizes->has_bytes_out || sizes->has_bytes_in));
+    static const char *const names[MEASURES] = {"bytes held", "bytes in", "bytes led", "replicas", "leaders"};
+    if (measure == MEASURE_LED && measure_is_rate(measure, sizes))
+        return sizes->has_bytes_out ? "bytes out" : "bytes sent";
+    return names[measure];
 }
 
 const char *measure_id(enum measure measure, const struct sizes *sizes)
 {
     static const char *const ids[MEASURES] = {"bytes_held", "bytes_in", "bytes_led", "replicas", "leaders"};
-    if (measure == MEASURE_LED && is_rate(measure, sizes))
+    if (measure == MEASURE_LED && measure_is_rate(measure, sizes))
         return sizes->has_bytes_out ? "bytes_out" : "bytes_in_led";
     return ids[measure];
 }
@@ -26,5 +29,5 @@ const char *measure_text(struct arena *arena, enum measure measure, const struct
 {
     if (measure_is_count(measure))
         return arena_printf(arena, "%.0f", amount);
-    return (is_rate(measure, sizes) ? rate_text : bytes_text)(arena, measure_whole(amount));
+    return (measure_is_rate(measure, sizes) ? rate_text : bytes_text)(arena, measure_whole(amount));
 }

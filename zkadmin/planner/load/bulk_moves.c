@@ -37,6 +37,7 @@ struct bulk {
     double progress[MEASURES];
     VEC(broker_index) takers; /* by rack */
     size_t *rack_start;       /* into `takers` */
+    bool within_racks;        /* it makes no copy that crosses racks */
 };
 
 static double goal_at(const struct gauge *gauge, enum measure m, double shift)
@@ -129,7 +130,7 @@ static double strays_by(const struct bulk *o, int broker, enum measure m, double
 
 static double replica_strays_by(const struct bulk *o, const struct partition_load *partition, int broker, int by)
 {
-    return strays_by(o, broker, MEASURE_BYTES, by * partition->weight[MEASURE_BYTES]) +
+    return strays_by(o, broker, MEASURE_BYTES, by * weight_on(partition, MEASURE_BYTES, broker)) +
            strays_by(o, broker, MEASURE_BYTES_IN, by * partition->weight[MEASURE_BYTES_IN]) +
            strays_by(o, broker, MEASURE_REPLICAS, by);
 }
@@ -148,18 +149,24 @@ static bool keeps_to_goal(const struct bulk *o, int broker, double bytes)
     return (bytes < 0 ? -beyond : beyond) * gauge->per_width <= OVERSHOOT;
 }
 
-static bool is_within_limits(const struct search *s, struct step step)
-{
-    const struct gauge *arrivals = &s->brokers[step.to].gauges[GAUGE_ARRIVALS];
-    return arrivals->value + s->partitions[step.partition].bytes <= arrivals->high &&
-           s->spent.bytes + step_expense(s, step).bytes <= s->budget.bytes &&
-           s->spent.copies + step_expense(s, step).copies <= s->budget.copies;
-}
-
 struct choice {
     struct step step;
     double change;
 };
+
+/* A broker that takes only leaders' replicas, to copy within its rack, must leave most of the leading to the others. */
+static void weigh_followers(const struct bulk *o, struct step step, double change, struct choice *best)
+{
+    const struct search *s = o->s;
+    const struct partition_load *partition = &s->partitions[step.partition];
+    for (int i = 0; i < partition->row.size; i++) {
+        step.leader = partition->row.at[i];
+        double total = change + leader_strays_by(o, partition, step.leader, 1);
+        if (step.leader != step.from && total < best->change && partition_may_be_led_by(s, partition, step.leader) &&
+            topic_change(s, partition, step.leader, true, 1) <= 0)
+            *best = (struct choice){step, total};
+    }
+}
 
 /* `leaving` and `losing_leader` are what the giver and the present leader would add to the change. */
 static void weigh_taker(const struct bulk *o, struct step step, double leaving, double losing_leader,
@@ -167,14 +174,16 @@ static void weigh_taker(const struct bulk *o, struct step step, double leaving, 
 {
     const struct search *s = o->s;
     const struct partition_load *partition = &s->partitions[step.partition];
-    bool must_lead = step.from == partition->leader;
+    bool must_lead = step.from == partition->leader, may_hand_on = must_lead && s->layout->copies_within_racks;
     double moving = leaving + replica_strays_by(o, partition, step.to, 1);
     double leading = losing_leader == INFINITY ? INFINITY : losing_leader + leader_strays_by(o, partition, step.to, 1);
-    if (moving + (must_lead || leading < 0 ? leading : 0) >= best->change ||
+    if ((!may_hand_on && moving + (must_lead || leading < 0 ? leading : 0) >= best->change) ||
         !keeps_to_goal(o, step.to, partition->weight[MEASURE_BYTES]) ||
         !replica_may_move(s, partition, step.from, step.to) || topic_change(s, partition, step.to, false, 1) > 0 ||
-        !is_within_limits(s, step))
+        !step_is_within_limits(s, step) || (o->within_racks && replica_expense(s, partition, step.to).crossing > 0))
         return;
+    if (may_hand_on)
+        weigh_followers(o, step, moving + losing_leader, best);
     bool leads = (must_lead || (leading < 0 && o->courses[step.to].way[MEASURE_LEADERS] > 0)) &&
                  partition_may_be_led_by(s, partition, step.to) && topic_change(s, partition, step.to, true, 1) <= 0;
     if (leads)
@@ -187,7 +196,7 @@ static void move_if_on_course(struct bulk *o, int index, int from)
 {
     struct search *s = o->s;
     const struct partition_load *partition = &s->partitions[index];
-    if (o->courses[from].way[MEASURE_BYTES] >= 0 || !keeps_to_goal(o, from, -partition->weight[MEASURE_BYTES]))
+    if (o->courses[from].way[MEASURE_BYTES] >= 0 || !keeps_to_goal(o, from, -weight_on(partition, MEASURE_BYTES, from)))
         return;
     size_t first = s->racks_are_closed ? o->rack_start[s->brokers[from].rack] : 0;
     size_t count = (s->racks_are_closed ? o->rack_start[s->brokers[from].rack + 1] : o->takers.count) - first;
@@ -244,7 +253,7 @@ static void move_largest_first(struct bulk *o, struct arena *arena)
     }
 }
 
-void move_in_bulk(struct search *s)
+static void make_pass(struct search *s, bool within_racks)
 {
     const struct layout *layout = s->layout;
     bool needed = false;
@@ -254,6 +263,7 @@ void move_in_bulk(struct search *s)
         return;
     struct arena *arena = arena_new();
     struct bulk o = {.s = s,
+                     .within_racks = within_racks,
                      .courses = ARENA_NEW(arena, struct course, s->broker_count),
                      .rack_start = ARENA_NEW(arena, size_t, layout->racks + 1)};
     for (int m = 0; m < MEASURES; m++) {
@@ -269,4 +279,11 @@ void move_in_bulk(struct search *s)
     }
     move_largest_first(&o, arena);
     arena_free(arena);
+}
+
+void move_in_bulk(struct search *s)
+{
+    if (s->layout->copies_within_racks)
+        make_pass(s, true);
+    make_pass(s, false);
 }

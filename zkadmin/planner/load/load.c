@@ -45,6 +45,8 @@ static const struct effort CHOOSY = {.partners = 2, .sample = 256, .first_steps 
  */
 enum { BASE_WORK = 5000000, WORK_PER_PARTITION = 100, MAIN_STAGE = 10 };
 
+enum { MOST_SHARINGS = 3 }; /* each changes the shares far less than the one before */
+
 static int64_t allowance(const struct search *s)
 {
     return BASE_WORK + WORK_PER_PARTITION * (int64_t)s->partition_count;
@@ -53,14 +55,10 @@ static int64_t allowance(const struct search *s)
 /* Under a limit on copies it is they that are dear, and not their bytes. */
 static void set_costs(struct search *s, bool by_copies)
 {
-    double bytes = 0, replicas = 0, brokers = fmax(1, (double)s->bands->brokers.count);
-    VEC_EACH (broker, &s->bands->brokers) {
-        bytes += broker->bands[MEASURE_BYTES].share / brokers;
-        replicas += broker->bands[MEASURE_REPLICAS].share / brokers;
-    }
-    s->byte_cost = (by_copies ? COPY_COST : 1) / fmax(1, bytes);
-    s->copy_cost = (by_copies ? 1 : COPY_COST) / fmax(1, replicas);
-    s->leader_cost = LEADER_COST / fmax(1, replicas);
+    double bytes = search_mean_share(s, MEASURE_BYTES), replicas = search_mean_share(s, MEASURE_REPLICAS);
+    s->byte_cost = (by_copies ? COPY_COST : 1) / bytes;
+    s->copy_cost = (by_copies ? 1 : COPY_COST) / replicas;
+    s->leader_cost = LEADER_COST / replicas;
 }
 
 /* At first all bands weigh alike, which makes for the smoothest way. Only if they conflict does their order count. */
@@ -136,20 +134,44 @@ static void meet_last_bands(struct search *s, struct pair_search *pairs)
     set_ranks(s, true);
 }
 
-static void search_freely(struct search *s, struct pair_search *pairs)
+static void relieve_at_falling_prices(struct search *s, struct pair_search *pairs)
 {
     set_ranks(s, false);
-    move_in_bulk(s);
     double price = FIRST_PRICE;
     while (price > LAST_PRICE && !search_is_done(s)) {
         relieve_brokers(s, pairs, price, QUICK, MAIN_STAGE * allowance(s));
         price /= PRICE_FALL;
     }
     set_ranks(s, true);
-    resolve_conflicts(s, pairs);
-    put_bytes_first(s, pairs);
-    meet_last_bands(s, pairs);
+}
+
+static void search_freely(struct search *s, struct pair_search *pairs)
+{
+    set_ranks(s, false);
+    move_oversized_replicas(s);
+    move_in_bulk(s);
+    share_bytes_anew(s);
+    relieve_at_falling_prices(s, pairs);
+    share_bytes_anew(s);
     take_back_needless(s);
+    anneal_into_bands(s);
+    if (!search_is_done(s)) {
+        resolve_conflicts(s, pairs);
+        put_bytes_first(s, pairs);
+        meet_last_bands(s, pairs);
+        take_back_needless(s);
+        anneal_for_cost(s);
+    }
+    for (int round = 0; share_bytes_anew(s) && round < MOST_SHARINGS && !is_even(s, MEASURE_BYTES); round++) {
+        resolve_conflicts(s, pairs);
+        put_bytes_first(s, pairs);
+    }
+}
+
+static void take_all_back(struct search *s)
+{
+    search_undo(s, 0);
+    share_bytes_anew(s);
 }
 
 /* The price begins so high that only the very best steps pay, and falls slowly until the budget is spent. Such steps
@@ -159,6 +181,7 @@ static void search_within_budget(struct search *s, struct pair_search *pairs)
     set_ranks(s, false);
     s->edge = 0;
     s->guards_topics = true;
+    move_oversized_replicas(s);
     if (s->copy_cost < s->leader_cost) /* else few large copies serve best */
         move_in_bulk(s);
     double price = BUDGET_PRICE;
@@ -169,57 +192,34 @@ static void search_within_budget(struct search *s, struct pair_search *pairs)
         int64_t work = s->work;
         relieve_brokers(s, pairs, price, CHOOSY, work + (is_spent ? left : MAIN_STAGE * allowance(s)));
         left -= is_spent ? s->work - work : 0;
+        share_bytes_anew(s);
         price /= BUDGET_PRICE_FALL;
     }
     take_back_needless(s);
 }
 
-struct score {
-    double penalty;
-    double excess[GAUGES + 1]; /* widths outside the bands; the last is of the topics */
-};
-
-static struct score score_of(struct search *s)
+static struct standing ranked_standing(struct search *s)
 {
     set_ranks(s, true);
-    struct score all = {.penalty = search_penalty(s)};
-    for (const struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++) {
-        for (int g = 0; g < GAUGES; g++) {
-            const struct gauge *gauge = &load->gauges[g];
-            all.excess[g] += fmax(0, fmax(gauge->value - gauge->high, gauge->low - gauge->value)) * gauge->per_width;
-        }
-        all.excess[GAUGES] += load->topic_excess;
-    }
-    return all;
+    return standing_of(s);
 }
 
-/* This orders all layouts, so searching again and again comes to an end. */
-static bool is_better(const struct score *after, const struct score *before, bool if_only_a_little)
-{
-    if ((after->excess[GAUGE_ARRIVALS] == 0) != (before->excess[GAUGE_ARRIVALS] == 0))
-        return after->excess[GAUGE_ARRIVALS] == 0;
-    if ((after->excess[MEASURE_BYTES] == 0) != (before->excess[MEASURE_BYTES] == 0))
-        return after->excess[MEASURE_BYTES] == 0;
-    bool is_clear = if_only_a_little || after->penalty < (1 - CLEAR_GAIN) * before->penalty;
-    for (int g = 0; g <= GAUGES; g++)
-        is_clear |= after->excess[g] < before->excess[g] / 2;
-    return is_clear && after->penalty < before->penalty;
-}
-
-/* Searches, and keeps the result if it meets every band, or comes clearly nearer. Else nothing is worth a move. */
+/* Searches, and keeps the result if it is worth its copies. */
 static bool improve(struct search *s, struct pair_search *pairs, void (*search)(struct search *, struct pair_search *))
 {
-    bool takes_any_gain = s->spent.copies > 0 || search != search_freely;
+    bool is_free = s->spent.copies > 0 || search != search_freely || s->spent.leaders > 0;
     s->random = 0;
     s->work = 0;
     s->journal.count = 0;
+    struct standing before = ranked_standing(s);
+    if (!is_free && !is_reason_for_plan(&before))
+        return false;
     search_list_partitions(s);
-    struct score before = score_of(s);
     search(s, pairs);
-    struct score after = score_of(s);
-    if (search_is_done(s) || is_better(&after, &before, takes_any_gain))
+    struct standing after = ranked_standing(s);
+    if (is_worth_it(s, &before, &after, is_free))
         return true;
-    search_undo(s, 0);
+    take_all_back(s);
     return false;
 }
 
@@ -234,7 +234,7 @@ static enum load_limit balance(struct search *s)
     bool changed = improve(s, pairs, search_freely) || s->spent.copies > 0 || goal->replication_factor > 0;
     if (s->spent.bytes > budget.bytes || s->spent.copies > budget.copies) {
         bool by_copies = s->spent.bytes == 0 || (double)budget.copies / s->spent.copies < budget.bytes / s->spent.bytes;
-        search_undo(s, 0);
+        take_all_back(s);
         s->budget = budget;
         set_costs(s, by_copies);
         improve(s, pairs, search_within_budget);

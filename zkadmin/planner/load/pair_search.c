@@ -85,7 +85,7 @@ static void add_replica(const struct pair_search *ps, struct candidate *candidat
 {
     const struct partition_load *partition = &ps->s->partitions[candidate->step.partition];
     double *deltas = candidate->deltas[broker == ps->sides[1]];
-    deltas[MEASURE_BYTES] = by * partition->weight[MEASURE_BYTES];
+    deltas[MEASURE_BYTES] = by * weight_on(partition, MEASURE_BYTES, broker);
     deltas[MEASURE_BYTES_IN] = by * partition->weight[MEASURE_BYTES_IN];
     deltas[MEASURE_REPLICAS] = by;
     deltas[GAUGE_ARRIVALS] = row_was_on(&partition->row, broker) ? 0 : by * partition->bytes;

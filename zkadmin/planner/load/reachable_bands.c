@@ -28,20 +28,22 @@ static bool cap_huge_partitions(struct search *s, enum measure m)
         }
     }
     fits = (float)fits; /* few digits, so that sums stay exact */
-    bool found = false;
     for (struct partition_load *partition = s->partitions; partition < s->partitions + s->partition_count && high > 0;
          partition++) {
-        if (partition->weight[m] <= high)
-            continue;
         for (int i = 0; i < partition->row.size; i++) {
             struct broker_load *load = &s->brokers[partition->row.at[i]];
+            double weight = weight_on(partition, m, partition->row.at[i]);
+            if (weight <= high)
+                continue;
+            s->has_huge[m] = true;
             if (carries(partition, i, m) && (load->leads || !measure_is_of_leaders(m)))
-                load->gauges[m].value -= partition->weight[m] - fits;
+                load->gauges[m].value -= weight - fits;
         }
-        partition->weight[m] = fits;
-        found = true;
+        for (struct own_size *own = partition->own_sizes; m == MEASURE_BYTES && own && own->broker != NOWHERE; own++)
+            own->weight = own->weight > high ? fits : own->weight;
+        partition->weight[m] = partition->weight[m] > high ? fits : partition->weight[m];
     }
-    return found;
+    return s->has_huge[m];
 }
 
 static void find_reach(const struct search *s, enum measure m, struct reach *reach)
@@ -59,7 +61,8 @@ static void find_reach(const struct search *s, enum measure m, struct reach *rea
         for (int i = 0; i < partition->row.size; i++) {
             struct reach *here = &reach[partition->row.at[i]];
             if (carries(partition, i, m)) {
-                here->least -= of_leaders || i >= partition->row.pinned ? weight : 0;
+                here->least -=
+                    of_leaders || i >= partition->row.pinned ? weight_on(partition, m, partition->row.at[i]) : 0;
                 here->most -= moves ? weight : 0;
             } else if (!moves) {
                 here->most += weight;
@@ -103,17 +106,15 @@ static void share_anew(struct search *s, enum measure m, const struct reach *rea
     }
 }
 
-void widen_unreachable_bands(struct search *s)
+void widen_unreachable_band(struct search *s, enum measure m)
 {
     struct reach *reach = ARENA_NEW(s->arena, struct reach, s->broker_count);
-    for (int m = 0; m < MEASURES; m++) {
-        bool widens = m < WEIGHED && cap_huge_partitions(s, m);
-        find_reach(s, m, reach);
-        for (int b = 0; b < s->broker_count; b++)
-            widens |= reach[b].least > s->brokers[b].gauges[m].high || reach[b].most < s->brokers[b].gauges[m].low;
-        bool by_rack = s->racks_are_closed && !measure_is_of_leaders(m) && s->layout->racks > 1;
-        for (int k = 0; widens && k < (by_rack ? s->layout->racks : 1); k++)
-            share_anew(s, m, reach, s->layout->rack_start[k], by_rack ? s->layout->rack_start[k + 1] : s->broker_count);
-        s->widened |= widens;
-    }
+    bool widens = m < (int)WEIGHED && cap_huge_partitions(s, m);
+    find_reach(s, m, reach);
+    for (int b = 0; b < s->broker_count; b++)
+        widens |= reach[b].least > s->brokers[b].gauges[m].high || reach[b].most < s->brokers[b].gauges[m].low;
+    bool by_rack = s->racks_are_closed && !measure_is_of_leaders(m) && s->layout->racks > 1;
+    for (int k = 0; widens && k < (by_rack ? s->layout->racks : 1); k++)
+        share_anew(s, m, reach, s->layout->rack_start[k], by_rack ? s->layout->rack_start[k + 1] : s->broker_count);
+    s->widened |= widens;
 }

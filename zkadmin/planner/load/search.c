@@ -1,7 +1,8 @@
 #include "planner/load/search.h"
 
 #include "planner/obstacles.h"
-#include "planner/placement.h"
+
+#include <math.h>
 
 double broker_penalty(const struct search *s, int broker)
 {
@@ -36,6 +37,14 @@ bool search_is_done(const struct search *s)
     return true;
 }
 
+bool step_is_within_limits(const struct search *s, struct step step)
+{
+    const struct gauge *arrivals = &s->brokers[step.to].gauges[GAUGE_ARRIVALS];
+    return arrivals->value + s->partitions[step.partition].bytes <= arrivals->high &&
+           s->spent.bytes + step_expense(s, step).bytes <= s->budget.bytes &&
+           s->spent.copies + step_expense(s, step).copies <= s->budget.copies;
+}
+
 bool replica_may_move(const struct search *s, const struct partition_load *partition, int from, int to)
 {
     return s->brokers[to].open && row_may_move(s->layout, &partition->row, from, to);
@@ -67,11 +76,15 @@ int topic_change(const struct search *s, const struct partition_load *partition,
 
 struct expense step_expense(const struct search *s, struct step step)
 {
-    const struct partition_load *partition = &s->partitions[step.partition];
-    int copies =
-        step.from == NOWHERE ? 0 : row_was_on(&partition->row, step.from) - row_was_on(&partition->row, step.to);
-    return (struct expense){copies * partition->bytes, copies,
-                            (step.leader != partition->row.leader) - (partition->leader != partition->row.leader)};
+    return partition_step_expense(s, &s->partitions[step.partition], step);
+}
+
+double search_mean_share(const struct search *s, enum measure m)
+{
+    double total = 0;
+    VEC_EACH (broker, &s->bands->brokers)
+        total += broker->bands[m].share;
+    return fmax(1, total / fmax(1, (double)s->bands->brokers.count));
 }
 
 static double add_to_gauge(const struct search *s, int broker, int g, double by)
@@ -95,7 +108,7 @@ static double tally_topic(const struct search *s, const struct partition_load *p
 static double tally_replica(const struct search *s, const struct partition_load *partition, int broker, int by)
 {
     double change = tally_topic(s, partition, broker, false, by);
-    change += add_to_gauge(s, broker, MEASURE_BYTES, by * partition->weight[MEASURE_BYTES]);
+    change += add_to_gauge(s, broker, MEASURE_BYTES, by * weight_on(partition, MEASURE_BYTES, broker));
     change += add_to_gauge(s, broker, MEASURE_BYTES_IN, by * partition->weight[MEASURE_BYTES_IN]);
     change += add_to_gauge(s, broker, MEASURE_REPLICAS, by);
     if (!row_was_on(&partition->row, broker))
@@ -134,11 +147,8 @@ static void move_replica(struct search *s, struct step step)
 static double apply(struct search *s, struct step step)
 {
     struct partition_load *partition = &s->partitions[step.partition];
-    struct expense expense = step_expense(s, step);
     double change = 0;
-    s->spent.bytes += expense.bytes;
-    s->spent.copies += expense.copies;
-    s->spent.leaders += expense.leaders;
+    expense_add(&s->spent, step_expense(s, step), 1);
     if (step.from != NOWHERE) {
         change += tally_replica(s, partition, step.from, -1);
         change += tally_replica(s, partition, step.to, 1);

@@ -5,6 +5,7 @@
  * and each new leader at a price that falls as it goes on, so that the cheapest remedies are used first. */
 #pragma once
 #include "balance/bands.h"
+#include "planner/placement.h"
 #include "planner/problem.h"
 
 enum {
@@ -13,11 +14,13 @@ enum {
     WEIGHED = MEASURE_REPLICAS, /* the measures before this one differ between partitions */
 };
 
+static const double CROSSING_COST = 2; /* what --copy-within-racks adds to the cost of a byte that crosses racks */
+
 struct gauge {
     double value;
     double aim_low, aim_high; /* a little inside the band, so that the result survives some drift */
     double low, high, share;
-    double per_width;
+    double per_width, drift;
 };
 
 /* A broker. One that is not `open` has no bands, and one that `leads` has a share of the leaders. */
@@ -29,13 +32,20 @@ struct broker_load {
     VEC(int32_t) partitions; /* that have a replica here */
 };
 
+/* A replica that is there before the plan, and differs in size from a new one. */
+struct own_size {
+    broker_index broker; /* NOWHERE ends a list */
+    double bytes, weight;
+};
+
 /* A partition. The homes of its row are where it lay when the search began. */
 struct partition_load {
     struct row row;
-    double weight[WEIGHED]; /* at most what a broker can carry */
-    double bytes;           /* to copy */
-    int32_t *listed_at;     /* for each replica: its place in the broker's `partitions` */
-    broker_index leader;    /* or NOWHERE */
+    double weight[WEIGHED];     /* at most what a broker can carry */
+    double bytes;               /* to copy */
+    int32_t *listed_at;         /* for each replica: its place in the broker's `partitions` */
+    struct own_size *own_sizes; /* or NULL */
+    broker_index leader;        /* or NOWHERE */
     bool keeps_leader, lags;
 };
 
@@ -51,7 +61,7 @@ struct step {
 };
 
 struct expense {
-    double bytes;
+    double bytes, crossing; /* those of them that cross racks against --copy-within-racks */
     int32_t copies, leaders;
 };
 
@@ -59,7 +69,8 @@ struct search {
     struct arena *arena;
     const struct problem *problem;
     const struct layout *layout; /* for its racks and topics */
-    const struct bands *bands;
+    struct bands *bands;
+    double *own_surplus; /* for each class of the bands: what own sizes have added to its bytes */
     int broker_count, partition_count;
     struct broker_load *brokers;
     struct partition_load *partitions;
@@ -74,6 +85,7 @@ struct search {
     struct expense spent, budget;
     bool guards_topics;       /* no step may take a topic farther outside its band */
     bool left_crowded;        /* some partitions share a rack, for the sake of --max-bytes */
+    bool has_huge[WEIGHED];   /* some partition weighs less here than it does */
     bool widened;             /* some band cannot be met, and the gauges ask for less */
     bool met_capacity;        /* a step that would help found no room */
     VEC(struct step) journal; /* the steps that undo those taken since it was last emptied */
@@ -101,9 +113,55 @@ static inline double partition_weight(const struct partition_load *partition, in
     return measure < WEIGHED ? partition->weight[measure] : 1;
 }
 
+static inline const struct own_size *own_size_on(const struct partition_load *partition, int broker)
+{
+    for (const struct own_size *own = partition->own_sizes; own && own->broker != NOWHERE; own++)
+        if (own->broker == broker)
+            return own;
+    return NULL;
+}
+
+static inline double weight_on(const struct partition_load *partition, int measure, int broker)
+{
+    const struct own_size *own = measure == MEASURE_BYTES ? own_size_on(partition, broker) : NULL;
+    return own ? own->weight : partition_weight(partition, measure);
+}
+
+static inline double gauge_excess(const struct gauge *gauge, double value)
+{
+    return value > gauge->high ? value - gauge->high : value < gauge->low ? gauge->low - value : 0;
+}
+
+/* Of a replica on that broker, against the partition's place before the plan. */
+static inline struct expense replica_expense(const struct search *s, const struct partition_load *partition, int broker)
+{
+    if (broker == NOWHERE || row_was_on(&partition->row, broker))
+        return (struct expense){0};
+    bool crosses = row_copy_crosses_racks(s->layout, &partition->row, s->brokers[broker].rack);
+    return (struct expense){partition->bytes, crosses ? partition->bytes : 0, 1, 0};
+}
+
+static inline void expense_add(struct expense *total, struct expense more, int times)
+{
+    total->bytes += times * more.bytes;
+    total->crossing += times * more.crossing;
+    total->copies += times * more.copies;
+    total->leaders += times * more.leaders;
+}
+
+static inline struct expense partition_step_expense(const struct search *s, const struct partition_load *partition,
+                                                    struct step step)
+{
+    struct expense expense = replica_expense(s, partition, step.to);
+    expense_add(&expense, replica_expense(s, partition, step.from), -1);
+    expense.leaders = (step.leader != partition->row.leader) - (partition->leader != partition->row.leader);
+    return expense;
+}
+
 static inline double search_cost(const struct search *s, struct expense expense)
 {
-    return expense.bytes * s->byte_cost + expense.copies * s->copy_cost + expense.leaders * s->leader_cost;
+    return (expense.bytes + CROSSING_COST * expense.crossing) * s->byte_cost + expense.copies * s->copy_cost +
+           expense.leaders * s->leader_cost;
 }
 
 static inline uint32_t search_random(struct search *s, uint32_t below)
@@ -112,6 +170,7 @@ static inline uint32_t search_random(struct search *s, uint32_t below)
     return (uint32_t)((s->random >> 32) * below >> 32);
 }
 
+double search_mean_share(const struct search *s, enum measure m); /* at least 1 */
 double broker_penalty(const struct search *s, int broker);
 bool broker_is_outside(const struct broker_load *load);
 double search_penalty(const struct search *s);
@@ -122,6 +181,7 @@ bool partition_may_be_led_by(const struct search *s, const struct partition_load
 /* How the broker's excess of the partition's topic changes with one replica, or one leader, more or less. */
 int topic_change(const struct search *s, const struct partition_load *partition, int broker, bool of_leaders, int by);
 struct expense step_expense(const struct search *s, struct step step);
+bool step_is_within_limits(const struct search *s, struct step step); /* a copy: of the disk, and of the budget */
 
 /* Each gives the change of the penalty. */
 double search_take(struct search *s, struct step step);

@@ -1,6 +1,7 @@
 /* From a filled layout to the state of the search by load. */
 #include "balance/balance.h"
 #include "base/units.h"
+#include "model/replica_sizes.h"
 #include "model/transit.h"
 #include "planner/load/steps.h"
 #include "planner/obstacles.h"
@@ -10,6 +11,7 @@
 
 enum { BROKERS_PER_TALLIED_ROW = 16 }; /* a topic with fewer rows than that gives has no table of counts */
 static const double AIM = 0.8;         /* of a band's width: the rest is left for drift */
+enum { USUAL_REPLICAS = 3 };
 enum { EXACT_BITS = 50 }; /* of a double's 53: sums of whole numbers below this are exact, with room for the factor */
 
 /* Topics of one shape have the same bands. */
@@ -26,6 +28,7 @@ struct setup {
     int *banded;  /* for each broker: its index in the bands, or -1 */
     double *held; /* bytes on each broker now, and those that --replace or a move in flight brings */
     double replaced_bytes;
+    struct weight units;
     int least_rack; /* the brokers in the smallest */
     VEC(struct shape) shapes;
 };
@@ -61,29 +64,37 @@ static void init_brokers(struct setup *o)
     }
 }
 
-static void add_load(struct setup *o, const struct weight *weight, const broker_index *at, int count, int leader)
+/* Of a partition that need not have a row. */
+static void add_load(struct setup *o, const struct partition_load *partition, const broker_index *at, int count)
 {
-    int factor = 0;
+    struct weight mean = {0};
+    int factor = 0, leader = partition->leader;
     bool led = leader != NOWHERE && o->s->brokers[leader].leads;
     for (int i = 0; i < count; i++) {
         struct broker_load *load = &o->s->brokers[at[i]];
         factor += load->open;
+        mean.of[MEASURE_BYTES] += load->open ? weight_on(partition, MEASURE_BYTES, at[i]) : 0;
         for (int m = 0; m < MEASURES; m++)
-            load->gauges[m].value += !measure_is_of_leaders(m) || (led && at[i] == leader) ? weight->of[m] : 0;
+            if (!measure_is_of_leaders(m) || (led && at[i] == leader))
+                load->gauges[m].value += weight_on(partition, m, at[i]);
     }
-    bands_add(o->bands, weight, factor, led);
+    for (int m = 0; m < MEASURES; m++)
+        mean.of[m] = m == MEASURE_BYTES && partition->own_sizes && factor > 0 ? mean.of[m] / factor
+                                                                              : partition_weight(partition, m);
+    bands_add(o->bands, &mean, factor, led);
 }
 
-static void add_held(struct setup *o, struct broker_list replicas, struct broker_list but, double bytes)
+static void add_held(struct setup *o, struct broker_list replicas, struct broker_list but,
+                     const struct partition_load *partition)
 {
     VEC_EACH (id, &replicas) {
         int broker = brokers_contain(but, *id) ? NOWHERE : targets_find(&o->p->targets, *id);
         if (broker != NOWHERE)
-            o->held[broker] += bytes;
+            o->held[broker] += weight_on(partition, MEASURE_BYTES, broker);
     }
 }
 
-static void add_other(struct setup *o, const struct weight *weight, struct broker_list replicas)
+static void add_other(struct setup *o, struct partition_load *partition, struct broker_list replicas)
 {
     broker_index at[MOST_BROKERS];
     int count = 0;
@@ -92,15 +103,17 @@ static void add_other(struct setup *o, const struct weight *weight, struct broke
         if (broker != NOWHERE && find_broker(at, count, broker) == NOWHERE)
             at[count++] = broker;
     }
-    add_load(o, weight, at, count, targets_find(&o->p->targets, brokers_first(replicas)));
+    partition->leader = targets_find(&o->p->targets, brokers_first(replicas));
+    add_load(o, partition, at, count);
 }
 
 /* Sums must be exact, or they would depend on the way to a layout. From a petabyte in all, that takes rounding. */
-static struct weight find_units(const struct sizes *sizes)
+static struct weight find_units(const struct weighing *weighing)
 {
+    const struct sizes *sizes = weighing->sizes;
     struct weight total = {0}, units;
     for (size_t i = 0; sizes && i < sizes->count; i++) {
-        struct weight weight = weight_of(sizes, &sizes->items[i]);
+        struct weight weight = weight_of(weighing, &sizes->items[i], USUAL_REPLICAS);
         for (int m = 0; m < WEIGHED; m++)
             total.of[m] += weight.of[m];
     }
@@ -109,29 +122,58 @@ static struct weight find_units(const struct sizes *sizes)
     return units;
 }
 
+static double in_units(const struct setup *o, enum measure m, double amount)
+{
+    return o->units.of[m] > 1 ? ceil(amount / o->units.of[m]) * o->units.of[m] : amount;
+}
+
+static void weigh_replicas(struct setup *o, const char *topic, const struct partition *partition,
+                           struct partition_load *load)
+{
+    const struct sizes *sizes = o->p->goal->sizes;
+    load->weight[MEASURE_BYTES] =
+        in_units(o, MEASURE_BYTES, fmax(0, (double)new_replica_bytes(sizes, topic, partition)));
+    struct own_size *own = load->own_sizes = ARENA_NEW(o->s->arena, struct own_size, partition->replicas.count + 1);
+    VEC_EACH (id, &partition->replicas) {
+        double bytes = in_units(o, MEASURE_BYTES, fmax(0, (double)replica_bytes_on(sizes, topic, partition, *id)));
+        broker_index broker = targets_find(&o->p->targets, *id);
+        if (broker != NOWHERE && bytes != load->weight[MEASURE_BYTES])
+            *own++ = (struct own_size){broker, bytes, bytes};
+    }
+    own->broker = NOWHERE;
+}
+
+/* A row leaves out the replicas that a plan cannot touch, but their leader feeds them too. */
+static size_t replicas_after(const struct problem *p, int r)
+{
+    bool stays = goal_copies_nothing(p->goal) || p->partitions[r].obstacle != OBSTACLE_NONE;
+    return stays ? p->partitions[r].replicas.count : (size_t)p->layout.rows[r].size;
+}
+
 /* Weighs the partitions, and adds up all that has no row. */
 static void weigh_partitions(struct setup *o)
 {
     const struct problem *p = o->p;
     struct plan in_flight = cluster_moves_in_flight(o->s->arena, p->cluster);
-    struct weight units = find_units(p->goal->sizes);
     size_t next_size = 0;
     int r = 0;
+    o->units = find_units(&o->bands->weighing);
     CLUSTER_EACH_PARTITION (topic, partition, p->cluster) {
-        const struct sizes *sizes = p->goal->sizes;
-        struct weight weight = weight_of(sizes, sizes_walk(sizes, &next_size, topic->name, partition->id));
-        for (int m = 0; m < WEIGHED; m++)
-            weight.of[m] = units.of[m] > 1 ? ceil(weight.of[m] / units.of[m]) * units.of[m] : weight.of[m];
+        const struct partition_size *entry = sizes_walk(p->goal->sizes, &next_size, topic->name, partition->id);
         struct broker_list replicas = arrived_replicas(&in_flight, topic->name, partition);
-        add_held(o, replicas, (struct broker_list){0}, weight.of[MEASURE_BYTES]);
+        bool has_row = r < o->s->partition_count && p->partitions[r].partition == partition;
+        struct weight weight = weight_of(&o->bands->weighing, entry, has_row ? replicas_after(p, r) : replicas.count);
+        struct partition_load other = {0}, *load = has_row ? &o->s->partitions[r++] : &other;
+        for (int m = 0; m < WEIGHED; m++)
+            load->weight[m] = in_units(o, m, weight.of[m]);
+        if (entry && entry->replicas_differ)
+            weigh_replicas(o, topic->name, partition, load);
+        load->bytes = load->weight[MEASURE_BYTES];
+        add_held(o, replicas, (struct broker_list){0}, load);
         if (replicas.items != partition->replicas.items)
-            add_held(o, partition->replicas, replicas, weight.of[MEASURE_BYTES]);
-        if (r < o->s->partition_count && p->partitions[r].partition == partition) {
-            memcpy(o->s->partitions[r].weight, weight.of, sizeof o->s->partitions->weight);
-            o->s->partitions[r++].bytes = weight.of[MEASURE_BYTES];
-        } else if (!topic->deleting) {
-            add_other(o, &weight, replicas);
-        }
+            add_held(o, partition->replicas, replicas, load);
+        if (!has_row && !topic->deleting)
+            add_other(o, load, replicas);
     }
 }
 
@@ -227,15 +269,12 @@ static void init_partition(struct setup *o, struct arena *scratch, int r)
     if (partition->keeps_leader && (partition->leader == NOWHERE || !row_was_on(&partition->row, partition->leader)))
         row->pinned = row->size;
     sort_row(row);
-    struct weight weight = {.of = {[MEASURE_REPLICAS] = 1, [MEASURE_LEADERS] = 1}};
-    memcpy(weight.of, partition->weight, sizeof partition->weight);
-    add_load(o, &weight, row->at, row->size, partition->leader);
+    add_load(o, partition, row->at, row->size);
+    s->spent.leaders += partition->leader != row->leader && !partition->keeps_leader;
     for (int i = 0; i < row->size; i++) {
-        if (!row_was_on(&partition->row, row->at[i])) {
-            s->brokers[row->at[i]].gauges[GAUGE_ARRIVALS].value += partition->bytes;
-            s->spent.bytes += partition->bytes;
-            s->spent.copies++;
-        }
+        struct expense expense = replica_expense(s, partition, row->at[i]);
+        s->brokers[row->at[i]].gauges[GAUGE_ARRIVALS].value += expense.bytes;
+        expense_add(&s->spent, expense, 1);
     }
     int racks = s->layout->racks;
     s->racks_are_closed &= row->pinned == row->size || (row->size % racks == 0 && row->size / racks <= o->least_rack);
@@ -263,7 +302,8 @@ static void init_partitions(struct setup *o)
 
 static struct gauge gauge_of(const struct band *band, enum measure measure, double value)
 {
-    struct gauge gauge = {value, band->low, band->high, band->low, band->high, band->share, 1 / band->width};
+    struct gauge gauge = {value,      band->low,   band->high,      band->low,
+                          band->high, band->share, 1 / band->width, band->drift};
     if (measure < (int)WEIGHED && band->width > 1) {
         gauge.aim_low += band->low > 0 ? (1 - AIM) * band->width : 0;
         gauge.aim_high -= (1 - AIM) * band->width;
@@ -271,22 +311,28 @@ static struct gauge gauge_of(const struct band *band, enum measure measure, doub
     return gauge;
 }
 
-static void set_gauges(struct setup *o)
+void search_set_gauges(struct search *s, enum measure m)
+{
+    for (int b = 0; b < s->broker_count; b++) {
+        struct gauge *gauge = &s->brokers[b].gauges[m];
+        int banded = bands_find(s->bands, s->problem->targets.ids[b]);
+        if (banded >= 0)
+            *gauge = gauge_of(&s->bands->brokers.items[banded].bands[m], m, gauge->value);
+        else
+            gauge->aim_high = gauge->high = INFINITY;
+    }
+    widen_unreachable_band(s, m);
+}
+
+static void set_room_for_arrivals(struct setup *o)
 {
     for (int b = 0; b < o->s->broker_count; b++) {
         struct broker_load *load = &o->s->brokers[b];
         const struct banded_broker *broker = load->open ? &o->bands->brokers.items[o->banded[b]] : NULL;
-        for (int g = 0; g < GAUGES; g++) {
-            struct gauge *gauge = &load->gauges[g];
-            if (broker && g < MEASURES)
-                *gauge = gauge_of(&broker->bands[g], g, gauge->value);
-            else
-                gauge->aim_high = gauge->high = INFINITY;
-        }
         struct gauge *arrivals = &load->gauges[GAUGE_ARRIVALS];
         arrivals->per_width = load->gauges[MEASURE_BYTES].per_width;
-        if (broker && broker->capacity > 0)
-            arrivals->aim_high = arrivals->high = fmax(0, (double)broker->space - o->held[b]);
+        arrivals->aim_high = arrivals->high =
+            broker && broker->capacity > 0 ? fmax(0, (double)broker->room - o->held[b]) : INFINITY;
     }
 }
 
@@ -375,12 +421,14 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
         return NULL;
     init_partitions(&o);
     bands_settle(o.bands);
-    set_gauges(&o);
+    s->bands = o.bands;
+    for (int m = 0; m < MEASURES; m++)
+        search_set_gauges(s, m);
+    set_room_for_arrivals(&o);
+    share_bytes_anew(s);
     int32_t *counts = ARENA_NEW(arena, int32_t, 2 * s->broker_count);
     for (int topic = 0; topic < p->layout.topics; topic++)
         tally_topic(&o, topic, counts);
-    s->bands = o.bands;
-    widen_unreachable_bands(s);
     return s;
 }
 

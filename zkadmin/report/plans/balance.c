@@ -1,6 +1,7 @@
 #include "report/plans/balance.h"
 
 #include "balance/measure_text.h"
+#include "logs/rate_origin.h"
 #include "report/fields.h"
 #include "report/table.h"
 
@@ -17,6 +18,7 @@ enum hindrance {
     BY_CAPACITY,
     BY_NARROW_GOAL,
     BY_LEFT_OUT,
+    BY_DRIFT,
     BY_RACKS,
     BY_COARSENESS,
     BY_OTHER_BANDS,
@@ -34,9 +36,11 @@ static const struct {
     [BY_CAPACITY] = {"capacity", "a disk has no room for the copies that would help; plan again afterwards"},
     [BY_NARROW_GOAL] = {"narrow-goal", "these options let only some replicas or leaders move"},
     [BY_LEFT_OUT] = {"left-out", "some partitions are left out of the plan"},
+    [BY_DRIFT] = {"not-worth-it", "so little is not worth a move"},
     [BY_RACKS] = {"racks", "each partition must be spread over the racks, and over distinct brokers"},
     [BY_COARSENESS] = {"large-partitions", NULL},
-    [BY_OTHER_BANDS] = {"other-bands", "no move was found that helps without harming a measure that comes first"},
+    [BY_OTHER_BANDS] = {"other-bands",
+                        "no move was found that is worth its copy and harms no measure that comes first"},
 };
 
 static enum hindrance hindrance_of_goal(const struct planning *planning, bool of_leaders)
@@ -63,6 +67,8 @@ static enum hindrance hindrance_of(const struct planning *planning, enum measure
     enum hindrance of_goal = hindrance_of_goal(planning, measure_is_of_leaders(m));
     if (of_goal != NOT_HINDERED)
         return of_goal;
+    if (verdict->far_outside == 0 && verdict->cause != CAUSE_COARSE)
+        return BY_DRIFT;
     return verdict->cause == CAUSE_RACKS ? BY_RACKS : verdict->cause == CAUSE_COARSE ? BY_COARSENESS : BY_OTHER_BANDS;
 }
 
@@ -89,6 +95,10 @@ void report_balance_table(FILE *stream, struct arena *arena, const struct planni
             continue;
         TABLE_CELLS(&table, measure_name(m, planning->sizes), percents_text(arena, &before->verdicts[m]),
                     percents_text(arena, &after->verdicts[m]));
+        if (after->bands->is_trickle[m] && after->verdicts[m].outside == 0) {
+            TABLE_CELLS(&table, NULL, "too little to matter");
+            continue;
+        }
         table_cell(&table, "%d%%%s", measure_percent(m, planning->goal->tolerance), measure_is_count(m) ? " or 1" : "");
         TABLE_CELLS(&table, standing_text(arena, after->verdicts[m].outside, "broker"));
     }
@@ -190,12 +200,34 @@ static void remark_on_counts(FILE *stream, struct arena *arena, const struct pla
                 names_text(arena, &uneven, uneven.count));
 }
 
+static void remark_on_gap(FILE *stream, struct arena *arena, const char *rate, const struct rate_gap *gap)
+{
+    if (gap->partitions == 0)
+        return;
+    const char *first = arena_printf(arena, "%s-%d", text_printable(arena, gap->first.topic), gap->first.partition);
+    fprintf(stream, "%s: unknown for %s%s, %s\n", rate, first,
+            gap->partitions > 1 ? arena_printf(arena, " and %zu more", gap->partitions - 1) : "",
+            gap->is_bridged ? "so the mean of the topic stands in"
+                            : "so this traffic is left out of the balance; measure again");
+}
+
+static void remark_on_rates(FILE *stream, struct arena *arena, const struct planning *planning)
+{
+    const struct weighing *weighing = &planning->after.bands->weighing;
+    struct names lines = rate_origin_lines(arena, planning->sizes);
+    VEC_EACH (line, &lines)
+        fprintf(stream, "%s\n", *line);
+    remark_on_gap(stream, arena, "bytes in", &weighing->gap_in);
+    remark_on_gap(stream, arena, "bytes out", &weighing->gap_out);
+}
+
 void report_balance_remarks(FILE *stream, struct arena *arena, const struct planning *planning)
 {
     if (planning->goal->balance == BALANCE_COUNTS) {
         remark_on_counts(stream, arena, planning);
         return;
     }
+    remark_on_rates(stream, arena, planning);
     remark_on_racks(stream, arena, planning);
     for (enum hindrance hindrance = NOT_HINDERED + 1; hindrance < HINDRANCES; hindrance++)
         remark_on_hindrance(stream, arena, planning, hindrance);
@@ -219,6 +251,7 @@ static void put_measure(struct json_writer *out, const struct planning *planning
     json_begin_object(out, NULL);
     json_put_string(out, "measure", measure_id(m, planning->sizes));
     json_put_int(out, "band_percent", measure_percent(m, planning->goal->tolerance));
+    json_put_bool(out, "too_little_to_matter", planning->after.bands->is_trickle[m] && verdict->outside == 0);
     put_verdict(out, "before", &planning->before.verdicts[m]);
     put_verdict(out, "after", verdict);
     json_put_broker(out, "worst_broker", verdict->worst);
@@ -226,6 +259,19 @@ static void put_measure(struct json_writer *out, const struct planning *planning
     bool names_partition = hindrance == BY_HUGE_PARTITION || hindrance == BY_COARSENESS;
     json_put_string(out, "topic", names_partition ? verdict->heaviest.topic : NULL);
     json_put_known(out, "partition", names_partition, verdict->heaviest.partition);
+    json_end_object(out);
+}
+
+static void put_rates(struct json_writer *out, const struct weighing *weighing)
+{
+    const struct rate_origin *origin = &weighing->sizes->origin;
+    json_begin_object(out, "rates");
+    json_put_known(out, "history_ms", origin->history_ms > 0, origin->history_ms);
+    json_put_known(out, "live_ms", origin->live_ms > 0, origin->live_ms);
+    json_put_bool(out, "bytes_in_counted", weighing->bytes_in);
+    json_put_bool(out, "bytes_out_counted", weighing->bytes_out);
+    json_put_int(out, "partitions_without_bytes_in", (int64_t)weighing->gap_in.partitions);
+    json_put_int(out, "partitions_without_bytes_out", (int64_t)weighing->gap_out.partitions);
     json_end_object(out);
 }
 
@@ -238,6 +284,7 @@ void put_balance(struct json_writer *out, const struct planning *planning)
     json_begin_object(out, "balance");
     json_put_string(out, "by", planning->goal->balance == BALANCE_LOAD ? "load" : "counts");
     json_put_bool(out, "holds", balance_holds(&planning->after));
+    put_rates(out, &planning->after.bands->weighing);
     json_begin_array(out, "measures");
     for (enum measure m = 0; m < MEASURES; m++)
         if (planning->after.verdicts[m].known)

@@ -1,0 +1,76 @@
+/* Whether a plan is worth making. Sizes and rates drift, and a search finds something else each time. So only what lies
+ * beyond a band and its drift counts, the plan must take away much of that, and its copies must be in proportion. */
+#include "planner/load/steps.h"
+
+#include <math.h>
+
+enum { OF_TOPICS = GAUGES };
+/* Of a measure's skew: a plan that misses some band must take away so much in one of them. */
+static const double CLEAR_GAIN = 0.25;
+/* Shares of bytes that may be copied to take one share of excess away. Small partitions do that for less than one, but
+ * a few large ones must be swapped. */
+static const double MOST_COST_OF_RELIEF = 20;
+
+struct standing standing_of(const struct search *s)
+{
+    struct standing all = {.penalty = search_penalty(s), .bytes_are_even = true};
+    for (int g = 0; g < GAUGES; g++) {
+        enum measure m = g == GAUGE_ARRIVALS ? MEASURE_BYTES : (enum measure)g;
+        double share = search_mean_share(s, m);
+        double tolerated = (measure_percent(m, s->bands->rules.tolerance) - measure_percent(m, 0)) / 100.0;
+        for (int b = 0; b < s->broker_count; b++) {
+            const struct gauge *gauge = &s->brokers[b].gauges[g];
+            double beyond = fmax(gauge->value - gauge->high, gauge->low > 0 ? gauge->low - gauge->value : -INFINITY);
+            all.excess[g] += fmax(0, beyond - gauge->drift) / share;
+            all.skew[g] += fmax(0, beyond - gauge->drift + tolerated * gauge->share) / share;
+            all.bytes_are_even &= g != MEASURE_BYTES || beyond <= 0;
+        }
+    }
+    for (int b = 0; b < s->broker_count; b++)
+        all.excess[OF_TOPICS] += s->brokers[b].topic_excess;
+    all.skew[OF_TOPICS] = all.excess[OF_TOPICS] /= search_mean_share(s, MEASURE_REPLICAS);
+    return all;
+}
+
+bool is_reason_for_plan(const struct standing *now)
+{
+    for (int g = 0; g <= OF_TOPICS; g++)
+        if (now->excess[g] > 0)
+            return true;
+    return false;
+}
+
+/* Counts change by one whenever the search takes another way, so beside uneven load they alone are no clear gain. */
+static bool is_clear_gain(const struct standing *before, const struct standing *after)
+{
+    bool load_is_even = true;
+    for (int m = 0; m < WEIGHED; m++)
+        load_is_even &= after->excess[m] == 0;
+    double skew_before = 0, skew_after = 0;
+    for (int g = 0; g <= OF_TOPICS; g++) {
+        bool counts = g < WEIGHED || load_is_even;
+        skew_before += counts ? before->skew[g] : 0;
+        skew_after += counts ? after->skew[g] : 0;
+    }
+    return skew_after < (1 - CLEAR_GAIN) * skew_before;
+}
+
+/* A plan that is kept lowers the penalty or wins the band of bytes, so searching again and again comes to an end. */
+bool is_worth_it(const struct search *s, const struct standing *before, const struct standing *after, bool is_free)
+{
+    if ((after->excess[GAUGE_ARRIVALS] == 0) != (before->excess[GAUGE_ARRIVALS] == 0))
+        return after->excess[GAUGE_ARRIVALS] == 0;
+    bool is_done = search_is_done(s);
+    bool wins_bytes = after->bytes_are_even && (is_free ? !before->bytes_are_even : before->excess[MEASURE_BYTES] > 0);
+    bool loses_bytes = (before->bytes_are_even && !after->bytes_are_even) ||
+                       (before->excess[MEASURE_BYTES] == 0 && after->excess[MEASURE_BYTES] > 0);
+    if (!is_done && !wins_bytes && (loses_bytes || after->penalty >= before->penalty))
+        return false;
+    if (is_free || (s->problem->goal->even_topics && after->excess[OF_TOPICS] < before->excess[OF_TOPICS]))
+        return true;
+    double relief = 0;
+    for (int g = 0; g <= OF_TOPICS; g++)
+        relief += fmax(0, before->excess[g] - after->excess[g]);
+    return (is_done || wins_bytes || is_clear_gain(before, after)) &&
+           s->spent.bytes <= MOST_COST_OF_RELIEF * relief * search_mean_share(s, MEASURE_BYTES);
+}
