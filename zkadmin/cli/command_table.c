@@ -27,7 +27,7 @@
 /* clang-format off */
 const struct command command_table[] = {
     {"describe", "", 0, 0, READING | TOPICS | DISKS | OPTION(BROKER) | OPTION(UNHEALTHY) | OPTION(BY), cmd_describe,
-     .summary = "show the brokers, their replicas and leaders, and moves in flight",
+     .summary = "show the brokers, topics or consumer groups, and moves in flight",
      .example = "describe --topics-regex 'foo.*'"},
     {"sizes", "", 0, 0, COMMON_OPTIONS | OPTION(OUTPUT) | RATES, cmd_sizes,
      .summary = "save what the brokers tell of sizes, disks and traffic to a file",
@@ -56,7 +56,7 @@ const struct command command_table[] = {
      .example = "verify plan.json"},
     {"elect", "", 0, 0, WRITING | TOPICS | BATCHES | OPTION(UNCLEAN) | OPTION(CONTROLLER) | OPTION(ALLOW_DATA_LOSS),
      cmd_elect,
-     .summary = "make the preferred replicas lead, or revive leaderless partitions",
+     .summary = "elect the preferred leaders, an unclean leader, or a new controller",
      .example = "elect --batch 20 --pause 10s"},
     {"safe-to-stop", "[LIST]", 0, 1, READING | STOPPING | OPTION(MAX_WAIT), cmd_safe_to_stop,
      .summary = "say whether these brokers can stop now, or give a safe order for all",
@@ -85,7 +85,7 @@ const struct command command_table[] = {
      .summary = "continue a paused or interrupted run",
      .example = "resume --throttle 200M"},
     {"runs", "[ID]", 0, 1, READING, cmd_runs,
-     .summary = "list the recorded runs: who, when, why and their state; or show one",
+     .summary = "list the runs and rolls: who, when, why and their state; or show one",
      .example = "runs --json"},
     {"rollback", "[FILE]", 0, 1, RUNNING | OPTION(RUN) | OPTION(NO_CONFIGS) | OPTION(ONLY), cmd_rollback,
      .summary = "go back to a snapshot and repair lost znodes, or undo a --run",

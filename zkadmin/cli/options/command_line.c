@@ -58,7 +58,7 @@ static const struct {
     {OPT_RETENTION, TOPIC_CHOICE, "it deletes messages for good, so name the topics that may lose them", 0},
     {OPT_RETENTION, OPTION(ALLOW_DATA_LOSS), "it deletes messages for good", 0},
     {OPT_UNCLEAN, TOPIC_CHOICE | OPTION(PARTITIONS), "it loses messages for good, so name what may lose them", 0},
-    {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION) | OPTION(UNCLEAN), "nothing else deletes messages",
+    {OPT_ALLOW_DATA_LOSS, OPTION(RETENTION) | OPTION(UNCLEAN) | OPTION(CONTROLLER), "nothing else deletes messages",
      OPTION(ALLOW_DOWNTIME) | OPTION(OVERWRITE)},
 };
 
