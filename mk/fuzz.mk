@@ -21,7 +21,7 @@ fuzz-build:
 FUZZED := $(call sources_in,base model logs format auth/files) zkadmin/auth/crypto.c
 $(BUILD)/fuzz_%: $(call objects,tests/fuzz/fuzz_%.c tests/fuzz/harness.c $(FUZZED))
 	$(LINK) -fsanitize=fuzzer -o $@ $^ -ljson-c -lunistring -lz -lm -lcrypto -ldl
-$(BUILD)/fuzz_answers: $(call objects,zkadmin/kafka/wire.c zkadmin/kafka/answers.c)
+$(BUILD)/fuzz_answers: $(call objects,zkadmin/kafka/wire.c zkadmin/kafka/answers.c zkadmin/kafka/group_answers.c)
 $(BUILD)/fuzz_segment: $(call objects,zkadmin/inventory/segment.c)
 $(BUILD)/fuzz_checkpoints: $(call objects,zkadmin/inventory/checkpoints.c)
 $(BUILD)/fuzz_zookeeper_log $(BUILD)/fuzz_zookeeper_snapshot: $(call objects,$(call sources_in,zkfiles))

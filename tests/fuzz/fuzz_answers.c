@@ -2,6 +2,7 @@
  * What a broker tells of its logs can be found again, and adds up. */
 #include "fuzz.h"
 #include "kafka/answers.h"
+#include "kafka/group_answers.h"
 
 static bool try_log_dirs(struct wire_reader *reader)
 {
@@ -28,6 +29,29 @@ static bool try_log_dirs(struct wire_reader *reader)
     return true;
 }
 
+static bool names_partitions(const struct consumer_group *group)
+{
+    VEC_EACH (read, &group->partitions)
+        PROMISE(*read->topic && read->partition >= 0 && (read->committed >= 0 || read->assigned));
+    return true;
+}
+
+static bool try_group_members(struct wire_reader *reader)
+{
+    struct consumer_groups groups;
+    if (!decode_group_members(reader, &groups))
+        return false;
+    VEC_EACH (group, &groups)
+        PROMISE(group->name && group->members >= 0 && names_partitions(group));
+    return true;
+}
+
+static bool try_group_offsets(struct wire_reader *reader)
+{
+    struct consumer_group group = {0};
+    return decode_group_offsets(reader, &group, &(int16_t){0}) && names_partitions(&group);
+}
+
 static bool decode(enum api_key key, struct wire_reader *reader)
 {
     switch (key) {
@@ -45,6 +69,12 @@ static bool decode(enum api_key key, struct wire_reader *reader)
         return decode_configs(reader, &(struct config_results){0});
     case API_ALTER_REPLICA_LOG_DIRS:
         return decode_dir_moves(reader, &(struct partition_results){0});
+    case API_LIST_GROUPS:
+        return decode_group_names(reader, &(struct names){0}, &(int16_t){0});
+    case API_DESCRIBE_GROUPS:
+        return try_group_members(reader);
+    case API_OFFSET_FETCH:
+        return try_group_offsets(reader);
     default:
         reader->flexible = reader->version >= 2;
         return try_log_dirs(reader);

@@ -582,8 +582,11 @@ class ScriptedBroker:
         }
 
     def _list_groups(self, request, version):
-        error = 31 if "cluster" in self.denied else 14 if self.loads_groups else 0
-        rows = [PLAIN.string(name) + PLAIN.string(group.protocol) for name, group in self._groups().items()]
+        """From Kafka 2.1, a user who may not describe the cluster gets the groups that it may describe."""
+        denied = "cluster" in self.denied
+        error = 31 if denied and self.release < "2.1" else 14 if self.loads_groups else 0
+        shown = {name: group for name, group in self._groups().items() if not (denied and group.denied)}
+        rows = [PLAIN.string(name) + PLAIN.string(group.protocol) for name, group in shown.items()]
         return self._throttle() * (version >= 1) + number(error, 2) + PLAIN.array([] if error else rows)
 
     def _describe_groups(self, request, version):

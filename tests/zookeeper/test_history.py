@@ -131,7 +131,7 @@ def test_only_the_chosen_topics_are_searched(brokers, zkadmin):
     assert {partition for broker in brokers for partition in broker.searched} == {FOO2_0}
 
 
-@pytest.mark.parametrize(("mean", "now"), [(9_000_000, 0)], ids=["quiet"])
+@pytest.mark.parametrize(("mean", "now"), [(1000, 9_000_000), (9_000_000, 0)], ids=["in a burst", "quiet"])
 def test_the_guards_of_a_run_take_the_higher_rate(brokers, zkadmin, mean, now):
     brokers.backdate(FOO1_0, (HOUR, mean))
     brokers.produce(FOO1_0, now)

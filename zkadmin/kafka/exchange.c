@@ -53,37 +53,71 @@ static void note_timing(struct link *link, int64_t sent_ms, int64_t throttle_ms)
     link->signs.throttled_until_ms = throttle_ms ? now_ms + throttle_ms : 0;
 }
 
-bool exchange(struct link *link, struct wire_writer request, struct wire_reader *answer)
+static int32_t next_id(int32_t id)
 {
-    struct channel *channel = &link->channel;
-    link->last_request = request.key;
-    link->correlation_id = link->correlation_id % INT32_MAX + 1;
-    struct wire_writer head = {.arena = channel->arena};
-    wire_put(&head, request.key, 2);
-    wire_put(&head, request.version, 2);
+    return id % INT32_MAX + 1;
+}
+
+static void renew_deadline(struct link *link, int64_t now_ms)
+{
+    int64_t muted_until_ms = link->signs.throttled_until_ms;
+    link->channel.deadline_ms = (muted_until_ms > now_ms ? muted_until_ms : now_ms) + link->channel.patience_ms;
+}
+
+static bool send_request(struct link *link, const struct wire_writer *request)
+{
+    link->last_request = request->key;
+    link->correlation_id = next_id(link->correlation_id);
+    struct wire_writer head = {.arena = link->channel.arena};
+    wire_put(&head, request->key, 2);
+    wire_put(&head, request->version, 2);
     wire_put(&head, link->correlation_id, 4);
     wire_put_string(&head, "zkadmin");
-    head.flexible = request.flexible; /* the client id keeps its old form */
+    head.flexible = request->flexible; /* the client id keeps its old form */
     wire_put_tags(&head);
+    return send_frame(&link->channel, &head.bytes, text_string(&request->bytes), request->bytes.count);
+}
 
+static bool receive_answer(struct channel *channel, const struct wire_writer *request, int32_t wanted_id,
+                           struct wire_reader *answer)
+{
     uint32_t size = 0, id = 0;
-    int64_t sent_ms = clock_steady_ms(), muted_until_ms = link->signs.throttled_until_ms;
-    channel->deadline_ms = (muted_until_ms > sent_ms ? muted_until_ms : sent_ms) + channel->patience_ms;
-    if (!send_frame(channel, &head.bytes, text_string(&request.bytes), request.bytes.count) ||
-        !receive_size(channel, &size) || (size >= sizeof id && !receive_number(channel, &id)))
+    if (!receive_size(channel, &size) || (size >= sizeof id && !receive_number(channel, &id)))
         return false;
-    if (id != (uint32_t)link->correlation_id)
+    if (id != (uint32_t)wanted_id)
         return channel_fail(channel, ANSWER_INVALID, HINT_NOT_KAFKA, "what came back is not an answer to %s",
-                            api_name(request.key));
+                            api_name(request->key));
     size -= sizeof id;
     unsigned char *body = arena_alloc(channel->arena, size, 1);
     if (!channel_receive(channel, body, size))
         return false;
-    *answer = (struct wire_reader){channel->arena, body, body + size, request.version, .flexible = request.flexible};
+    *answer = (struct wire_reader){channel->arena, body, body + size, request->version, .flexible = request->flexible};
     wire_skip_tags(answer);
-    note_timing(link, sent_ms, peek_throttle_ms(*answer, request.key));
-    link_note_answer(link);
     return true;
+}
+
+bool exchange_several(struct link *link, const struct wire_writer *requests, size_t count, struct wire_reader *answers)
+{
+    int32_t id = link->correlation_id;
+    int64_t began_ms = clock_steady_ms();
+    renew_deadline(link, began_ms);
+    for (size_t i = 0; i < count; i++)
+        if (!send_request(link, &requests[i]))
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            renew_deadline(link, began_ms = clock_steady_ms());
+        if (!receive_answer(&link->channel, &requests[i], id = next_id(id), &answers[i]))
+            return false;
+        note_timing(link, began_ms, peek_throttle_ms(answers[i], requests[i].key));
+        link_note_answer(link);
+    }
+    return true;
+}
+
+bool exchange(struct link *link, struct wire_writer request, struct wire_reader *answer)
+{
+    return exchange_several(link, &request, 1, answer);
 }
 
 bool exchange_invalid(struct link *link, const struct wire_reader *answer)

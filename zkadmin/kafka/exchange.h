@@ -25,6 +25,8 @@ struct link {
 void link_note_answer(struct link *link);
 /* The reader stands at the body of the answer, in the channel's arena. */
 bool exchange(struct link *link, struct wire_writer request, struct wire_reader *answer);
+/* In one round trip. The requests must be small: no answer is read until all are sent. */
+bool exchange_several(struct link *link, const struct wire_writer *requests, size_t count, struct wire_reader *answers);
 /* Fails the channel with the fault that a decoder found. Gives false. */
 bool exchange_invalid(struct link *link, const struct wire_reader *answer);
 /* A SASL token with no header, as before Kafka 1.0. `answer` is NULL if none will come. */

@@ -3,8 +3,8 @@
 #include "kafka/group_answers.h"
 #include "kafka/requests.h"
 
-/* An answer holds each member's subscription, which can take many kB. */
-enum { GROUPS_DESCRIBED_AT_ONCE = 50 };
+/* In one round trip. An answer holds each member's subscription, which can take many kB. */
+enum { GROUPS_AT_ONCE = 50 };
 
 static struct answer refusal(struct arena *arena, enum api_key key, int16_t error)
 {
@@ -69,21 +69,26 @@ static void merge_partitions(struct consumer_group *group)
     VEC_UNIQUE(&group->partitions, move_compare);
 }
 
-static bool ask_commits(struct link *link, struct broker_view *broker, struct consumer_group *group)
+static bool ask_commits(struct link *link, struct broker_view *broker, struct consumer_group *groups, size_t count)
 {
-    struct wire_reader reader;
-    int16_t error;
-    int newest = link->versions.newest[API_OFFSET_FETCH];
-    if (!exchange(link, request_group_offsets(link->channel.arena, newest, group->name), &reader))
+    struct wire_writer requests[GROUPS_AT_ONCE];
+    struct wire_reader answers[GROUPS_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        requests[i] =
+            request_group_offsets(link->channel.arena, link->versions.newest[API_OFFSET_FETCH], groups[i].name);
+    if (!exchange_several(link, requests, count, answers))
         return false;
-    if (!decode_group_offsets(&reader, group, &error))
-        return exchange_invalid(link, &reader);
-    note_error(link, broker, error);
-    merge_partitions(group);
+    for (size_t i = 0; i < count; i++) {
+        int16_t error;
+        if (!decode_group_offsets(&answers[i], &groups[i], &error))
+            return exchange_invalid(link, &answers[i]);
+        note_error(link, broker, error);
+        merge_partitions(&groups[i]);
+    }
     return true;
 }
 
-bool ask_groups(struct link *link, struct broker_view *broker)
+bool ask_groups(struct link *link, const struct round *round, struct broker_view *broker)
 {
     struct arena *arena = link->channel.arena;
     const int16_t *newest = link->versions.newest;
@@ -105,16 +110,12 @@ bool ask_groups(struct link *link, struct broker_view *broker)
     struct consumer_groups *groups = &broker->groups;
     VEC_EACH (name, &names)
         VEC_PUSH(arena, groups, (struct consumer_group){*name, broker->id, .members = MEMBERS_UNKNOWN});
-    for (size_t first = 0; newest[API_DESCRIBE_GROUPS] >= 0 && first < groups->count;
-         first += GROUPS_DESCRIBED_AT_ONCE) {
-        size_t left = groups->count - first;
-        if (!ask_members(link, groups->items + first,
-                         left < GROUPS_DESCRIBED_AT_ONCE ? left : GROUPS_DESCRIBED_AT_ONCE))
+    for (size_t first = 0; first < groups->count && !round->abandoned; first += GROUPS_AT_ONCE) {
+        size_t count = groups->count - first < GROUPS_AT_ONCE ? groups->count - first : GROUPS_AT_ONCE;
+        if ((newest[API_DESCRIBE_GROUPS] >= 0 && !ask_members(link, groups->items + first, count)) ||
+            !ask_commits(link, broker, groups->items + first, count))
             return false;
     }
-    VEC_EACH (group, groups)
-        if (!ask_commits(link, broker, group))
-            return false;
     VEC_KEEP_IF(group, groups, group->partitions.count > 0);
     return true;
 }

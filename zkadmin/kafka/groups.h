@@ -1,6 +1,6 @@
 /* Asks one broker for the consumer groups that it coordinates. */
 #pragma once
-#include "kafka/exchange.h"
+#include "kafka/pool.h"
 
 /* Fills `groups` and `groups_answer`. */
-bool ask_groups(struct link *link, struct broker_view *broker);
+bool ask_groups(struct link *link, const struct round *round, struct broker_view *broker);

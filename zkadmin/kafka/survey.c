@@ -363,7 +363,7 @@ bool survey_broker(struct session *session, struct broker_task *task)
             return false;
         broker_view_settle(broker);
     }
-    return (!(parts & VIEW_GROUPS) || ask_groups(link, broker)) &&
+    return (!(parts & VIEW_GROUPS) || ask_groups(link, task->round, broker)) &&
            (!(parts & VIEW_BROKER_CONFIGS) || ask_own_config(link, question, broker)) &&
            (!(parts & VIEW_OFFLINE_REPLICAS) || ask_offline(session, task, &survey->offline));
 }

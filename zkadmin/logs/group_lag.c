@@ -37,3 +37,13 @@ struct group_lag group_lag(const struct consumer_group *group, const struct clus
     }
     return sum;
 }
+
+int64_t unread_before_mark(const struct group_partition *read, const struct cluster_view *view)
+{
+    const struct partition_view *log = view_partition(view, read->topic, read->partition);
+    if (!log || log->start_offset == OFFSET_UNKNOWN || read->committed == NO_COMMIT)
+        return 0;
+    const struct log_history *history = view_history(view, log);
+    int64_t kept_from = history && history->since.offset != OFFSET_UNKNOWN ? history->since.offset : log->end_offset;
+    return most(kept_from - most(read->committed, log->start_offset), 0);
+}

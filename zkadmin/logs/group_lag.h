@@ -13,3 +13,6 @@ struct group_lag {
 
 struct group_lag group_partition_lag(const struct group_partition *read, const struct cluster_view *view);
 struct group_lag group_lag(const struct consumer_group *group, const struct cluster_view *view); /* the sum */
+/* The messages that it has not read, and that are older than the period of `view`, which has VIEW_HISTORY. If the log's
+ * ages are not known, that is all of them. 0 if its offsets are not known. */
+int64_t unread_before_mark(const struct group_partition *read, const struct cluster_view *view);

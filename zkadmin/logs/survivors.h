@@ -23,6 +23,12 @@ struct remnant {
 /* What decided between the survivors. */
 enum choice_basis { BY_NOTHING, BY_BEING_ALONE, BY_LEADER_EPOCH, BY_END_OFFSET, BY_SIZE };
 
+/* A consumer group that has committed an offset of the partition. */
+struct reader {
+    const char *group;
+    int64_t committed;
+};
+
 struct unclean_choice {
     const char *topic;
     int32_t partition;
@@ -31,14 +37,16 @@ struct unclean_choice {
     VEC(struct remnant) replicas; /* in the order of the partition's list */
     broker_id leader;             /* NO_BROKER if there is to be no election */
     enum choice_basis basis;
-    const char *why_not; /* with no leader */
-    bool untold;         /* there is none because a running broker has not told what it holds */
-    bool may_halt;       /* before Kafka 2.0, a broker exits if it has to cut committed messages from its log */
+    const char *why_not;        /* with no leader */
+    bool untold;                /* there is none because a running broker has not told what it holds */
+    bool may_halt;              /* before Kafka 2.0, a broker exits if it has to cut committed messages from its log */
+    VEC(struct reader) readers; /* by name */
 };
 
 struct unclean_choices {
     VEC_FIELDS(struct unclean_choice); /* sorted */
     const char *epochs_missed;         /* why a broker that may know its leader epochs did not tell them, or NULL */
+    const char *groups_missed;         /* why some readers may be missing, or NULL */
 };
 
 /* Not those of topics that are being created or deleted. Needs the states. */

@@ -5,6 +5,7 @@
 #include "format/znodes/epochs.h"
 #include "kafka/log_tips.h"
 #include "model/paths.h"
+#include "ops/task/groups.h"
 #include "steps/depose_controller.h"
 #include "store/load.h"
 #include "store/write.h"
@@ -59,6 +60,25 @@ struct unclean_choices survey_leaderless(struct arena *arena, const struct asker
     VEC_EACH (move, &leaderless)
         VEC_PUSH(arena, &choices, choose_unclean_leader(arena, cluster, move, &tips, choices.epochs_missed != NULL));
     return choices;
+}
+
+bool survey_readers(struct task *task, const struct cluster *cluster, struct unclean_choices *choices)
+{
+    bool any_election = false;
+    VEC_EACH (choice, choices)
+        any_election |= choice->leader != NO_BROKER;
+    struct consumer_groups groups = {0};
+    if (any_election && !task_groups(task, cluster, &groups))
+        return false;
+    choices->groups_missed = groups.gap || !any_election ? groups.gap : groups_hidden_by_acls(cluster->view);
+    VEC_EACH (group, &groups) {
+        VEC_EACH (read, &group->partitions) {
+            struct unclean_choice *choice = VEC_SEARCH(choices, read, move_compare);
+            if (choice && choice->leader != NO_BROKER && read->committed != NO_COMMIT)
+                VEC_PUSH(task->arena, &choice->readers, (struct reader){group->name, read->committed});
+        }
+    }
+    return true;
 }
 
 bool require_electable_controller(struct arena *arena, struct zk *zk, struct error *err)

@@ -9,11 +9,14 @@
 #include "executor/job.h"
 #include "logs/survivors.h"
 #include "model/txn.h"
+#include "ops/task/task.h"
 
 /* Asks the brokers about the leaderless partitions of `cluster`, for up to `timeout_ms` a question, and sets its view.
  */
 struct unclean_choices survey_leaderless(struct arena *arena, const struct asker *asker, struct cluster *cluster,
                                          int64_t timeout_ms);
+/* Adds the consumer groups that an election would harm. */
+bool survey_readers(struct task *task, const struct cluster *cluster, struct unclean_choices *choices);
 /* Refuses if no new controller could start. It reads the whole cluster. */
 bool require_electable_controller(struct arena *arena, struct zk *zk, struct error *err);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/throttles.h"
+#include "ops/run/retention_readers.h"
 #include "ops/task/topics.h"
 #include "report/runs/runs.h"
 #include "safety/retention.h"
@@ -84,7 +85,7 @@ static bool settle_retention(struct task *task, const struct cluster *cluster, s
                   duration_text(task->arena, pacing->retention_ms),
                   names_text(task->arena, &shortened, MOST_RETENTION_TOPICS));
     pacing->retention_topics = shortened;
-    return true;
+    return shortened.count == 0 || warn_of_unread_messages(task, cluster, &shortened, pacing->retention_ms);
 }
 
 static void warn_of_standing_limits(const struct task *task, const struct cluster *cluster, const struct pacing *pacing,

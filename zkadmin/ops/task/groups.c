@@ -36,6 +36,18 @@ static bool note_groups_without_coordinator(struct task *task, struct consumer_g
     return true;
 }
 
+const char *groups_hidden_by_acls(const struct cluster_view *view)
+{
+    for (size_t i = 0; view && i < view->brokers.count; i++) {
+        const struct broker_view *broker = &view->brokers.items[i];
+        if (broker->log_dirs_answer.status == ANSWER_DENIED)
+            return broker->log_dirs_answer.cause;
+        if (broker->offsets_answer.status == ANSWER_DENIED)
+            return broker->offsets_answer.cause;
+    }
+    return NULL;
+}
+
 bool task_groups(struct task *task, const struct cluster *cluster, struct consumer_groups *groups)
 {
     struct cluster asked = *cluster;
@@ -47,7 +59,9 @@ bool task_groups(struct task *task, const struct cluster *cluster, struct consum
     }
     /* Thousands of groups take many round trips. Only a broker that has shown to be quick gets the time for them. */
     struct question question = {VIEW_GROUPS, .wait_for_all = true};
-    struct cluster_view *view = asker_ask(task->arena, task->asker, &asked, (struct question){0});
+    struct cluster_view *view =
+        asker_ask(task->arena, task->asker, &asked, (struct question){VIEW_LOG_DIRS, .partitions = &(struct plan){0}});
+    const char *hidden = groups_hidden_by_acls(view);
     struct broker_list ids = view_brokers_that_answered(task->arena, view);
     for (int tries = 0; ids.count > 0 && tries < LOADING_TRIES; tries++) {
         if (tries > 0)
@@ -56,5 +70,6 @@ bool task_groups(struct task *task, const struct cluster *cluster, struct consum
         ids = loading_coordinators(task->arena, view);
     }
     *groups = view_groups(task->arena, view);
+    groups->gap = groups->gap ? groups->gap : hidden;
     return groups->gap || note_groups_without_coordinator(task, groups);
 }

@@ -40,6 +40,31 @@ static const char *loss_text(struct arena *arena, const struct unclean_choice *c
     return text.items;
 }
 
+static bool is_past_end(const struct reader *reader, const struct remnant *leader)
+{
+    return leader->end_offset != OFFSET_UNKNOWN && reader->committed > leader->end_offset;
+}
+
+static void print_readers(FILE *stream, struct arena *arena, const struct unclean_choice *choice)
+{
+    const struct remnant *leader = remnant_of(choice, choice->leader);
+    struct names past = {0}, others = {0};
+    VEC_EACH (reader, &choice->readers)
+        VEC_PUSH(arena, is_past_end(reader, leader) ? &past : &others,
+                 arena_printf(arena, "%s (at %" PRId64 ")", text_printable(arena, reader->group), reader->committed));
+    if (others.count > 0)
+        fprintf(stream, "  groups that %s: %s\n",
+                leader->end_offset == OFFSET_UNKNOWN ? "may lose unread messages, or be left past the end"
+                                                     : "will never get the lost messages",
+                names_text(arena, &others, others.count));
+    if (past.count > 0)
+        fprintf(stream,
+                "  groups left past the end: %s\n"
+                "  stop those first, and set their offsets to %" PRId64
+                " once it has a leader; else they skip new messages, or reset by auto.offset.reset\n",
+                names_text(arena, &past, past.count), leader->end_offset);
+}
+
 static void print_choice(FILE *stream, struct arena *arena, const struct unclean_choice *choice)
 {
     bool epochs = false, offsets = false, sizes = false;
@@ -62,11 +87,14 @@ static void print_choice(FILE *stream, struct arena *arena, const struct unclean
                                                       : NULL);
     fprintf(stream, "%s-%d has no leader\n", text_printable(arena, choice->topic), choice->partition);
     table_print(stream, &table);
-    if (choice->leader == NO_BROKER)
+    if (choice->leader == NO_BROKER) {
         fprintf(stream, "  no election: %s\n\n", choice->why_not);
-    else
-        fprintf(stream, "  broker %d is to lead: %s\n  lost for good: %s\n\n", choice->leader,
-                basis_words[choice->basis], loss_text(arena, choice));
+        return;
+    }
+    fprintf(stream, "  broker %d is to lead: %s\n  lost for good: %s\n", choice->leader, basis_words[choice->basis],
+            loss_text(arena, choice));
+    print_readers(stream, arena, choice);
+    fputc('\n', stream);
 }
 
 void report_unclean_choices(FILE *stream, struct arena *arena, const struct unclean_choices *choices)
@@ -74,6 +102,9 @@ void report_unclean_choices(FILE *stream, struct arena *arena, const struct uncl
     /* None is left out, however many there are: each is a loss that the operator is asked to accept. */
     VEC_EACH (choice, choices)
         print_choice(stream, arena, choice);
+    if (choices->groups_missed)
+        fprintf(stream, "consumer groups that are not named may be harmed too: %s\n\n",
+                text_printable(arena, choices->groups_missed));
 }
 
 static void put_remnant(struct json_writer *out, const struct remnant *remnant)
@@ -87,6 +118,18 @@ static void put_remnant(struct json_writer *out, const struct remnant *remnant)
     json_put_known(out, "start_offset", remnant->start_offset != OFFSET_UNKNOWN, remnant->start_offset);
     json_put_known(out, "end_offset", remnant->end_offset != OFFSET_UNKNOWN, remnant->end_offset);
     json_put_known(out, "bytes", remnant->bytes != SIZE_UNKNOWN, remnant->bytes);
+    json_end_object(out);
+}
+
+static void put_reader(struct json_writer *out, const struct reader *reader, const struct remnant *leader)
+{
+    json_begin_object(out, NULL);
+    json_put_string(out, "group", reader->group);
+    json_put_int(out, "committed_offset", reader->committed);
+    if (leader->end_offset == OFFSET_UNKNOWN)
+        json_put_null(out, "past_end");
+    else
+        json_put_bool(out, "past_end", is_past_end(reader, leader));
     json_end_object(out);
 }
 
@@ -112,9 +155,14 @@ void report_unclean_json(FILE *stream, struct arena *arena, const struct unclean
         VEC_EACH (remnant, &choice->replicas)
             put_remnant(&out, remnant);
         json_end_array(&out);
+        json_begin_array(&out, "groups");
+        VEC_EACH (reader, &choice->readers)
+            put_reader(&out, reader, leader);
+        json_end_array(&out);
         json_end_object(&out);
     }
     json_end_array(&out);
+    json_put_string(&out, "groups_missed", choices->groups_missed);
     if (dry_run) {
         put_dry_run(&out, dry_run);
     } else {
