@@ -65,9 +65,11 @@ def assert_optimal(planned, seed, objectives, *options, factor=None):
     factors = {partition: factor or len(replicas) for partition, replicas in before.items()}
     after = planned(live, before, "--brokers", ",".join(map(str, targets)), *options)
     assert_legal(after, targets, factors)
-    best = best_placement(before, targets, factors, objectives)
+    best = best_placement(before, targets, factors, objectives, live)
     best |= best_leaders(before, after, "--even-topics" in options)
-    assert {objective: scores(before, after)[objective] for objective in best} == best, seed
+    crossings = sum(live[b] != live[before[key][0]] for key in before for b in set(after[key]) - set(before[key]))
+    found = scores(before, after) | {"crossings": crossings}
+    assert {objective: found[objective] for objective in best} == best, seed
 
 
 @pytest.mark.parametrize("first", range(0, CLUSTERS, CLUSTERS_PER_TEST))
@@ -80,6 +82,18 @@ def test_every_objective_equals_the_solvers_optimum(planned, first):
 def test_even_topics_come_before_copies(planned, first):
     for seed in range(first, first + CLUSTERS_PER_TEST):
         assert_optimal(planned, seed, ["squares", "topic_squares", "copies", "removed"], "--even-topics")
+
+
+@pytest.mark.parametrize(
+    ("objectives", "options"),
+    [
+        (["squares", "copies", "crossings", "removed", "topic_squares"], []),
+        (["squares", "topic_squares", "copies", "crossings", "removed"], ["--even-topics"]),
+    ],
+)
+def test_copies_within_racks_come_before_leaders(planned, objectives, options):
+    for seed in range(CLUSTERS, CLUSTERS + 3 * CLUSTERS_PER_TEST // 2):
+        assert_optimal(planned, seed, objectives, "--copy-within-racks", *options)
 
 
 @pytest.mark.parametrize("factor", [1, 2, 3])

@@ -72,10 +72,11 @@ def test_a_union_is_not_taken_for_the_replicas(zkadmin, tmp_path, marked):
 
 def test_plan_says_how_good_it_is(zkadmin, grown):
     result = zkadmin("plan", "--snapshot", grown).expect(0)
-    assert result.err.splitlines()[0].endswith(" of 64 partitions change: 76 replicas copied, 25 leaders changed")
-    assert result.err.splitlines()[1:] == [
+    assert result.err.splitlines()[-1].endswith(" of 64 partitions change: 76 replicas copied, 25 leaders changed")
+    assert result.err.splitlines()[:-1] == [
         "replicas per broker: 0 to 64 before, 38 to 39 after",
         "leaders per broker:  0 to 22 before, 12 to 13 after",
+        "busiest survivor if a broker fails: 106% of the mean leaders (134% before)",
     ]
     assert sum(broker > 3 for row in result.json["partitions"] for broker in row["replicas"]) == 76
 

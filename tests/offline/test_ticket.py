@@ -74,7 +74,7 @@ def test_foreign_text_stays_text(zkadmin, tmp_path):
     after = snapshot(tmp_path, topics={"t": EVEN | {0: [1, 3]}}, configs=configs).rename(tmp_path / "*x* <b>.json")
     out = zkadmin("diff", before, after, "--markdown").expect(0).out
     assert [part for part in ("a|b", "<", "[c]", "://", "`e`", "\n# f", "\x1b", "*x*", "hunter2") if part in out] == []
-    assert out.count(r"a&#124;b &#60;img src=x&#62; \[c\](http&#58;//d) \`e\`\\x0a\# f\\x1b") == 3
+    assert out.count(r"a&#124;b &#60;img src=x&#62; \[c\](http&#58;//d) \`e\`\\x0a\# f\\x1b") == 5
 
 
 def test_a_plan_that_changes_nothing(zkadmin, tmp_path):

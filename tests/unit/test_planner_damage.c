@@ -73,7 +73,7 @@ TEST(planner_works_around_damage)
         {"a lagging replica is dropped", "---", "132 21 21 12", "12 21 21 12", "12 . . .", .factor = 2},
         {"also if it is first", "---", "312", "1", "1", .factor = 1},
         {"and a dead one", "-x-", "123", "13", "13", .factor = 2},
-        {"a dead one cannot stay", "-x--", "12 1", "1 1", "D 314", .factor = 3},
+        {"a dead one cannot stay", "-x--", "12 1", "1 1", "D 341", .factor = 3},
         {"below the minimum for one", "--", "12 2", "12 2", "M .", .factor = 1, .min_isr = 2},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "cost/copy_source.h"
+#include "cost/hand_over.h"
 #include "model/bounds.h"
 #include "model/disks.h"
+#include "model/replica_sizes.h"
 #include "model/throttles.h"
 
 #include <math.h>
@@ -61,7 +63,10 @@ static void add_replica(struct usage *usage, bool leads, int64_t bytes)
 struct partition_change {
     struct broker_list held, before, after; /* `held` is on disk now, which in mid-move is more than `before` */
     broker_id source;
-    int64_t bytes;
+    int64_t bytes; /* of a copy */
+    const char *topic;
+    const struct partition *partition;
+    const struct sizes *uneven_sizes; /* NULL unless its replicas differ in size */
     int32_t weight;
     struct log_growth growth;
 };
@@ -71,13 +76,16 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
     struct broker_change *broker = plan_cost_broker(plan_cost, id);
     bool had = brokers_contain(change->before, id), has = brokers_contain(change->after, id);
     bool led = brokers_first(change->before) == id, leads = brokers_first(change->after) == id;
-    add_replica(&broker->peak, led || leads, change->bytes);
+    int64_t bytes = change->uneven_sizes && brokers_contain(change->held, id)
+                        ? replica_bytes_on(change->uneven_sizes, change->topic, change->partition, id)
+                        : change->bytes;
+    add_replica(&broker->peak, led || leads, bytes);
     broker->growth.lasting += change->growth.lasting;
     broker->growth.until_trimmed += change->growth.until_trimmed;
     if (had)
-        add_replica(&broker->before, led, change->bytes);
+        add_replica(&broker->before, led, bytes);
     if (has)
-        add_replica(&broker->after, leads, change->bytes);
+        add_replica(&broker->after, leads, bytes);
     plan_cost->drops += had && !has;
     if (had || !has)
         return;
@@ -111,12 +119,17 @@ static void count_steps(const struct plan_cost_input *input, struct plan_cost *p
 }
 
 static void count_partition(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost,
-                            const char *topic, const struct partition *partition, const struct move *move)
+                            const char *topic, const struct partition *partition, const struct move *move,
+                            broker_id handed_to)
 {
+    const struct partition_size *size = sizes_entry(input->sizes, topic, partition->id);
     struct partition_change change = {
         .held = partition->replicas,
         .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
-        .bytes = input->sizes ? sizes_find(input->sizes, topic, partition->id) : 0,
+        .bytes = input->sizes ? new_replica_bytes(input->sizes, topic, partition) : 0,
+        .topic = topic,
+        .partition = partition,
+        .uneven_sizes = size && size->replicas_differ ? input->sizes : NULL,
         .growth = log_growth_of(input->rates, input->sizes, topic, partition->id),
     };
     bool moving = partition_is_moving(input->cluster, topic, partition);
@@ -124,7 +137,10 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
         change.held = change.before = transit_target(arena, input->cluster, topic, partition);
     change.after = move ? move->target : change.before;
     if (move)
-        change.source = copy_source(input->cluster, partition, change.before);
+        change.source = handed_to != NO_BROKER ? handed_to : copy_source(input->cluster, partition, change.before);
+    if (move && handed_to != NO_BROKER && change.uneven_sizes)
+        change.bytes = replica_bytes_on(input->sizes, topic, partition, handed_to);
+    plan_cost->guesses_sources |= partition->state_unread && !brokers_contain_all(change.before, change.after);
     if (move && input->pacing)
         count_steps(input, plan_cost, &change);
     if (change.bytes == SIZE_UNKNOWN) {
@@ -143,7 +159,8 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
 }
 
 /* The plan and the cluster are sorted alike, so one pass pairs them. */
-static void count_partitions(struct arena *arena, const struct plan_cost_input *input, struct plan_cost *plan_cost)
+static void count_partitions(struct arena *arena, const struct plan_cost_input *input, const broker_id *sources,
+                             struct plan_cost *plan_cost)
 {
     const struct plan *plan = input->plan;
     size_t next = 0;
@@ -155,7 +172,8 @@ static void count_partitions(struct arena *arena, const struct plan_cost_input *
             int order = 1;
             while (next < plan->count && (order = move_compare(&plan->items[next], &key)) < 0)
                 next++;
-            count_partition(arena, input, plan_cost, topic->name, partition, order == 0 ? &plan->items[next] : NULL);
+            count_partition(arena, input, plan_cost, topic->name, partition, order == 0 ? &plan->items[next] : NULL,
+                            order == 0 && sources ? sources[next] : NO_BROKER);
         }
     }
 }
@@ -278,16 +296,21 @@ static bool has_several_racks(const struct cluster *cluster)
     return false;
 }
 
-struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
+static struct plan_cost cost_with(struct arena *arena, const struct plan_cost_input *input,
+                                  struct hand_overs hand_overs)
 {
     struct plan_cost plan_cost = {.has_sizes = input->sizes != NULL,
                                   .sizes_from_brokers = input->sizes && input->sizes->from_brokers,
                                   .has_all_topics = !input->topics,
                                   .moves_ended = input->moves_ended,
                                   .knows_racks = has_several_racks(input->cluster),
+                                  .hand_overs = hand_overs.count,
+                                  .extra_hand_overs = hand_overs.extra,
+                                  .reorders = (int64_t)hand_overs.count,
+                                  .elections = (int64_t)hand_overs.count,
                                   .run_ms = -1};
     list_brokers(arena, input, &plan_cost);
-    count_partitions(arena, input, &plan_cost);
+    count_partitions(arena, input, hand_overs.sources, &plan_cost);
     measure_spread(&plan_cost, input->brokers);
     int64_t slowest_bytes = find_slowest(arena, input, &plan_cost.throttle, &plan_cost);
     plan_cost.growth_ms = growth_time_ms(&plan_cost, slowest_bytes);
@@ -302,6 +325,23 @@ struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input 
     if (input->pacing)
         estimate_run(input->pacing, &plan_cost);
     return plan_cost;
+}
+
+struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
+{
+    struct plan_cost plain = cost_with(arena, input, (struct hand_overs){0});
+    if (!input->guards || input->guards->phases != PHASES_BOTH || plain.drops == 0)
+        return plain;
+    struct arena *scratch = arena_new();
+    struct hand_overs hand_overs = hand_overs_of(scratch, input->cluster, input->plan, input->sizes, input->pacing);
+    struct plan_cost faster = hand_overs.count > 0 ? cost_with(arena, input, hand_overs) : plain;
+    arena_free(scratch);
+    if (hand_overs.count == 0)
+        return plain;
+    bool hands_over = guards_allow_hand_over(input->guards);
+    struct plan_cost chosen = hands_over ? faster : plain;
+    chosen.other_choice = arena_copy(arena, hands_over ? &plain : &faster, 1, sizeof plain);
+    return chosen;
 }
 
 bool plan_cost_batches_matter(const struct plan_cost *plan_cost)

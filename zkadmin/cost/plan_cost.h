@@ -38,6 +38,7 @@ struct plan_cost_input {
     const struct capacities *capacities; /* as the operator gave them, or NULL */
     bool moves_ended; /* count a partition in flight at its target, as the planner does, and not at its start */
     const struct produce_rates *rates; /* beside those of `sizes`; or NULL */
+    const struct guards *guards;       /* of a new run, with `pacing`; or NULL, if no leader is handed over */
 };
 
 struct disk_cost;
@@ -48,7 +49,10 @@ struct plan_cost {
     size_t partitions, changed, in_flight;
     int64_t copies, drops, leader_changes, bytes_copied;
     int64_t copies_across_racks, bytes_across_racks;
-    bool knows_racks; /* of both ends of every copy, and the brokers are in more than one */
+    bool knows_racks;     /* of both ends of every copy, and the brokers are in more than one */
+    bool guesses_sources; /* a partition whose state was not read is taken to copy from its preferred leader */
+    size_t hand_overs, extra_hand_overs;  /* see cost/hand_over.h */
+    const struct plan_cost *other_choice; /* with hand-overs if this has none, and the reverse; NULL if none help */
     struct spread before, after;
     bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
     struct plan unsized;     /* partitions that the sizes lack; they count as empty */

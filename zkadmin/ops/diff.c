@@ -1,8 +1,10 @@
 #include "ops/diff.h"
 
+#include "balance/failover.h"
 #include "base/clock.h"
 #include "format/znodes/access.h"
 #include "ops/plan/plan.h"
+#include "ops/plan/solve.h"
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
 #include "ops/task/topics.h"
@@ -17,8 +19,8 @@ static const char *source_text(struct task *task, const struct source *source)
 }
 
 /* States are needed only to tell old replicas from new ones in a move. */
-static bool load_state(struct task *task, const struct source *source, const struct names *topics, bool with_configs,
-                       struct cluster_state *state)
+static struct cluster *load_state(struct task *task, const struct source *source, const struct names *topics,
+                                  bool with_configs, struct cluster_state *state)
 {
     struct source quiet = *source; /* the warning below says it */
     quiet.on_unreadable = NULL;
@@ -27,7 +29,7 @@ static bool load_state(struct task *task, const struct source *source, const str
                         .run = &state->run};
     struct cluster *cluster = cluster_load(task->arena, &quiet, load, task->err);
     if (!cluster || (source == task->source && !task_require_chosen_partitions(task, cluster)))
-        return false;
+        return NULL;
     cluster_keep_chosen_partitions(cluster, &task->only_partitions);
     state->cluster = cluster;
     struct names left_out = {0};
@@ -36,16 +38,18 @@ static bool load_state(struct task *task, const struct source *source, const str
     if (left_out.count > 0)
         task_warn(task, "these znodes are not compared, because they are unreadable in %s: %s",
                   source_text(task, source), names_text(task->arena, &left_out, 5));
-    return true;
+    return cluster;
 }
 
-static bool compare_with_snapshot(struct task *task, const struct snapshot *snapshot, const struct names *topics,
-                                  struct cluster_state *before, struct diff_report *report)
+static struct cluster *compare_with_snapshot(struct task *task, const struct snapshot *snapshot,
+                                             const struct names *topics, struct cluster_state *before,
+                                             struct diff_report *report)
 {
     struct source source = {.snapshot = snapshot};
     struct cluster_state after;
-    if (!load_state(task, task->source, topics, true, before) || !load_state(task, &source, topics, true, &after))
-        return false;
+    struct cluster *cluster = load_state(task, task->source, topics, true, before);
+    if (!cluster || !load_state(task, &source, topics, true, &after))
+        return NULL;
     if (before->cluster->id && after.cluster->id && !text_equal(before->cluster->id, after.cluster->id))
         task_warn(task, "these are different clusters: %s and %s", before->cluster->id, after.cluster->id);
     report->after = source_text(task, &source);
@@ -54,30 +58,44 @@ static bool compare_with_snapshot(struct task *task, const struct snapshot *snap
     report->diff = diff_between(task->arena, *before, after);
     const struct snapshot *access = load_access(task->arena, task->source, task->err);
     if (!access)
-        return false;
+        return NULL;
     report->diff.access = access_differences(task->arena, access, snapshot, topics);
     if (report->diff.access.denied.count > 0)
         task_warn(task, "these znodes are not compared, because access is or was denied: %s",
                   names_text(task->arena, &report->diff.access.denied, 5));
-    return true;
+    return cluster;
 }
 
-/* Leaves only the chosen moves in the plan. */
-static bool compare_with_plan(struct task *task, struct plan *plan, const struct names *topics,
-                              struct cluster_state *before, struct diff_report *report)
+/* Leaves only the chosen moves in the plan. Like the above, it gives the cluster of `before`. */
+static struct cluster *compare_with_plan(struct task *task, struct plan *plan, const struct names *topics,
+                                         struct cluster_state *before, struct diff_report *report)
 {
-    if (!load_state(task, task->source, topics, false, before))
-        return false;
+    struct cluster *cluster = load_state(task, task->source, topics, false, before);
+    if (!cluster)
+        return NULL;
     if (topics)
         VEC_KEEP_IF(move, plan,
                     names_contain(topics, move->topic) &&
                         partition_is_chosen(&task->only_partitions, move->topic, move->partition));
     report->after = plan->file;
     report->diff = diff_to_plan(task->arena, *before, plan, &report->unknown);
-    return true;
+    return cluster;
 }
 
-bool compare_with_file(struct task *task, const struct snapshot *snapshot, struct plan *plan,
+/* A copy comes from the present leader. */
+static bool load_sources(struct task *task, struct cluster *cluster, const struct diff *diff, bool for_ticket)
+{
+    struct plan copied = {0};
+    VEC_EACH (change, &diff->placements)
+        if (!brokers_contain_all(change->before, change->after))
+            plan_add(task->arena, &copied, change->topic, change->partition);
+    if (copied.count == 0 || (copied.count > MOST_STATES_FOR_LATER && !for_ticket))
+        return true;
+    return cluster_load_more(task->arena, task->source, cluster,
+                             (struct load){.parts = LOAD_STATES, .partitions = &copied}, task->err);
+}
+
+bool compare_with_file(struct task *task, const struct snapshot *snapshot, struct plan *plan, bool for_ticket,
                        struct comparison *comparison)
 {
     struct diff_report *report = &comparison->report;
@@ -85,9 +103,11 @@ bool compare_with_file(struct task *task, const struct snapshot *snapshot, struc
         .before = source_text(task, task->source), .before_heading = "before", .after_heading = "after"};
     const struct names *topics;
     struct cluster_state before;
-    if (!task_choose_topics(task, &topics) ||
-        !(snapshot ? compare_with_snapshot(task, snapshot, topics, &before, report)
-                   : compare_with_plan(task, plan, topics, &before, report)))
+    if (!task_choose_topics(task, &topics))
+        return false;
+    struct cluster *cluster = snapshot ? compare_with_snapshot(task, snapshot, topics, &before, report)
+                                       : compare_with_plan(task, plan, topics, &before, report);
+    if (!cluster || !load_sources(task, cluster, &report->diff, for_ticket))
         return false;
     const struct sizes *sizes;
     const struct cluster_view *told = NULL;
@@ -100,8 +120,11 @@ bool compare_with_file(struct task *task, const struct snapshot *snapshot, struc
                                                   .sizes = sizes,
                                                   .topics = topics,
                                                   .pacing = &task->order.pacing,
+                                                  .guards = snapshot ? NULL : &task->order.guards,
                                                   .capacities = &task->order.guards.capacities};
     report->plan_cost = plan_cost_of(task->arena, &comparison->costed);
+    if (!topics)
+        report->plan_cost.failover = failover_change_of(task->arena, before.cluster, sizes, &comparison->changes);
     report->plan_cost.disks = snapshot ? NULL : task_compare_disks(task, before.cluster, told, plan, sizes);
     return true;
 }

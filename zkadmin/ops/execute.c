@@ -1,5 +1,6 @@
 #include "ops/execute.h"
 
+#include "balance/failover.h"
 #include "cost/disk_relief.h"
 #include "cost/hand_over.h"
 #include "executor/begin.h"
@@ -120,9 +121,11 @@ static const struct plan_cost *show_cost(struct task *task, const struct checked
                                     .sizes = checked->sizes,
                                     .rates = checked->rates,
                                     .pacing = &task->order.pacing,
+                                    .guards = &task->order.guards,
                                     .capacities = &task->order.guards.capacities};
     struct plan_cost *cost = ARENA_NEW(task->arena, struct plan_cost, 1);
     *cost = plan_cost_of(task->arena, &input);
+    cost->failover = failover_change_of(task->arena, checked->cluster, checked->sizes, &checked->body.plan);
     cost->disks = task_disk_cost(task, checked->cluster, checked->cluster->view, &checked->body.plan, checked->sizes);
     if (task_preview_stream(task))
         report_plan_cost_summary(task_preview_stream(task), task->arena, cost);

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-struct ordering {
-    const struct problem *problem;
-    int32_t *seconds; /* for each leader and broker: the partitions that would fail over there */
-};
-
 /* So that at most their order changes. */
 static bool keeps_brokers(const struct problem *p, int r)
 {
@@ -119,7 +114,7 @@ static size_t list_replicas(const struct problem *p, int r, broker_id *list)
     return count;
 }
 
-static void bring_to_front(broker_id *list, size_t position)
+void bring_to_front(broker_id *list, size_t position)
 {
     broker_id id = list[position];
     memmove(list + 1, list, position * sizeof *list);
@@ -138,33 +133,8 @@ static size_t put_demoted_last(const struct goal *goal, broker_id *list, size_t 
     return front;
 }
 
-static int32_t *seconds_of(const struct ordering *o, broker_index leader, broker_id second)
+static struct broker_list ordered(struct arena *arena, const struct problem *p, int r, broker_index leader)
 {
-    broker_index index = targets_find(&o->problem->targets, second);
-    return index == NOWHERE ? NULL : &o->seconds[leader * o->problem->targets.count + index];
-}
-
-/* So that the partitions of a broker that dies do not all fail over to one peer. */
-static void vary_second(const struct ordering *o, broker_index leader, broker_id *list, size_t count)
-{
-    int32_t *fewest = NULL;
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++) {
-        int32_t *seconds = seconds_of(o, leader, list[i]);
-        if (seconds && (!fewest || *seconds < *fewest)) {
-            fewest = seconds;
-            best = i;
-        }
-    }
-    if (fewest) {
-        ++*fewest;
-        bring_to_front(list + 1, best - 1);
-    }
-}
-
-static struct broker_list ordered(struct arena *arena, const struct ordering *o, int r, broker_index leader)
-{
-    const struct problem *p = o->problem;
     if (keeps_list(p, r, leader))
         return brokers_copy(arena, p->partitions[r].replicas);
     size_t size = (size_t)p->layout.rows[r].size, before = p->partitions[r].replicas.count;
@@ -173,27 +143,19 @@ static struct broker_list ordered(struct arena *arena, const struct ordering *o,
     for (size_t i = 0; i < may_lead && leader != NOWHERE; i++)
         if (list[i] == p->targets.ids[leader])
             bring_to_front(list, i);
-    if (leader != NOWHERE && p->goal->replacements.count == 0)
-        vary_second(o, leader, list, may_lead);
     return (struct broker_list){list, count};
 }
 
 struct plan problem_plan(struct arena *arena, const struct problem *p, const broker_index *leaders)
 {
-    struct ordering o = {p, ARENA_NEW(p->arena, int32_t, p->targets.count * p->targets.count)};
     VEC(int) changed = {0};
-    for (int r = 0; r < p->layout.row_count; r++) {
-        struct broker_list before = p->partitions[r].replicas;
-        int32_t *seconds = NULL;
+    for (int r = 0; r < p->layout.row_count; r++)
         if (!keeps_list(p, r, leaders[r]) || needs_election(p, &p->partitions[r]))
             VEC_PUSH(p->arena, &changed, r);
-        else if (leaders[r] != NOWHERE && before.count > 1 && (seconds = seconds_of(&o, leaders[r], before.items[1])))
-            ++*seconds;
-    }
     struct plan plan = {.items = ARENA_NEW(arena, struct move, changed.count), .capacity = changed.count};
     VEC_EACH (r, &changed)
         plan.items[plan.count++] = (struct move){.topic = p->partitions[*r].topic->name,
                                                  .partition = p->partitions[*r].partition->id,
-                                                 .target = ordered(arena, &o, *r, leaders[*r])};
+                                                 .target = ordered(arena, p, *r, leaders[*r])};
     return plan;
 }

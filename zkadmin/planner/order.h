@@ -7,3 +7,4 @@ bool problem_keeps_order(const struct problem *problem, int row); /* a new order
 struct row problem_leader_choices(struct arena *arena, const struct problem *problem, int row);
 /* A partition whose replicas and leader stay is not in the plan. */
 struct plan problem_plan(struct arena *arena, const struct problem *problem, const broker_index *leaders);
+void bring_to_front(broker_id *list, size_t position); /* the others keep their order */

@@ -1,6 +1,7 @@
 #include "planner/planner.h"
 
 #include "planner/counts/counts.h"
+#include "planner/followers.h"
 #include "planner/load/load.h"
 #include "planner/obstacles.h"
 #include "planner/order.h"
@@ -12,6 +13,14 @@ bool goal_needs_state(const struct goal *goal, const struct partition *partition
         if (brokers_contain(partition->replicas, *id))
             return true;
     return false;
+}
+
+bool move_relies_on_leader(const struct goal *goal, const struct partition *partition, const struct move *move)
+{
+    if (!brokers_contain_all(partition->replicas, move->target))
+        return goal->guards.copy_within_racks;
+    return partition->replicas.count == move->target.count &&
+           brokers_first(partition->replicas) == brokers_first(move->target);
 }
 
 static void leave_out(struct arena *arena, const struct problem *p, struct planned *planned,
@@ -55,6 +64,7 @@ static struct planned *solve(struct arena *arena, struct problem *p, struct erro
     planned->plan = problem_plan(arena, p, leaders);
     planned->brokers = brokers_copy(arena, p->targets.open);
     list_what_is_left(arena, p, uneven, planned);
+    order_followers(arena, p, planned);
     return planned;
 }
 

@@ -41,7 +41,7 @@ int cmd_diff(struct context *ctx)
                                        &snapshot) ||
         !task_read_sizes(&ctx->task, &sizes) || !open_before(ctx) ||
         (snapshot && !context_check_cluster_id(ctx, snapshot->cluster_id, snapshot->file)) ||
-        !compare_with_file(&ctx->task, snapshot, &plan, &comparison))
+        !compare_with_file(&ctx->task, snapshot, &plan, ctx->options.markdown, &comparison))
         return context_failure(ctx);
 
     const struct diff_report *report = &comparison.report;

@@ -72,9 +72,11 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
                                     .topics = goal->topics,
                                     .brokers = goal->repair ? (struct broker_list){0} : planning->planned->brokers,
                                     .pacing = &task->order.pacing,
+                                    .guards = &task->order.guards,
                                     .capacities = &task->order.guards.capacities};
     planning->plan_cost = plan_cost_of(task->arena, &input);
     planning->plan_cost.disks = disks;
+    planning->plan_cost.failover = planning->planned->failover;
     note_unremembered(task, planning, use);
     return plan_fits_capacity(task, &input) ? planning : NULL;
 }

@@ -2,16 +2,18 @@
  * them is right if all of its own partitions turn out to be in sync. */
 #include "ops/plan/solve.h"
 
+#include "balance/weights.h"
 #include "base/clock.h"
 #include "logs/offline.h"
 #include "model/choice.h"
 #include "store/load.h"
 
-enum { MOST_STATES_FOR_BALANCE = 2000, FIRST_LEADER_POLLS = 10, FIRST_LEADER_POLL_MS = 200 };
+enum { FIRST_LEADER_POLLS = 10, FIRST_LEADER_POLL_MS = 200 };
 
 struct reader {
     struct arena *arena;
     const struct source *source;
+    const struct goal *goal;
     struct error *err;
 };
 
@@ -23,7 +25,9 @@ static bool is_in_doubt(const struct cluster *cluster, const struct goal *goal, 
     VEC_EACH (id, &partition->replicas)
         if (goal->view && replica_is_on_failed_disk(cluster, goal->view, topic, partition, *id))
             return true;
-    return goal_needs_state(goal, partition);
+    const struct partition_size *size =
+        goal->balance == BALANCE_LOAD ? sizes_entry(goal->sizes, topic, partition->id) : NULL;
+    return (size && replica_sizes_are_far_apart(goal->sizes, size, partition)) || goal_needs_state(goal, partition);
 }
 
 static struct plan chosen_partitions(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
@@ -76,13 +80,21 @@ static bool settle_new_partitions(const struct reader *reader, struct cluster *c
     return true;
 }
 
-static bool are_as_guessed(const struct cluster *cluster, const struct plan *partitions)
+static bool has_other_leader(const struct goal *goal, const struct partition *partition, const struct move *move)
+{
+    return partition->state && partition->state->leader != brokers_first(partition->replicas) &&
+           move->target.count > 0 && move_relies_on_leader(goal, partition, move);
+}
+
+static bool are_as_guessed(const struct cluster *cluster, const struct goal *goal, const struct plan *partitions)
 {
     VEC_EACH (move, partitions) {
         const struct topic *topic = cluster_topic(cluster, move->topic);
         const struct partition *partition = topic_partition(topic, move->partition);
-        if (topic->deleting || (partition->state ? !partition_all_in_sync(cluster, partition, partition->replicas)
-                                                 : cluster->unreadable.count > 0))
+        if (topic->deleting ||
+            (partition->state ? !partition_all_in_sync(cluster, partition, partition->replicas)
+                              : cluster->unreadable.count > 0) ||
+            has_other_leader(goal, partition, move))
             return false;
     }
     return true;
@@ -98,14 +110,28 @@ static bool read_states(const struct reader *reader, struct cluster *cluster, co
                             (struct load){.parts = LOAD_STATES, .partitions = &unread}, reader->err) &&
           (use == PLAN_FOR_LATER || settle_new_partitions(reader, cluster, &unread))))
         return false;
-    *surprised = !are_as_guessed(cluster, &unread);
+    *surprised = !are_as_guessed(cluster, reader->goal, &unread);
     return true;
+}
+
+static struct plan moves_to_confirm(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
+                                    const struct planned *planned, enum plan_use use)
+{
+    if (use != PLAN_FOR_LATER || goal_keeps_replicas(goal) || goal->replication_factor > 0 ||
+        planned->left_out.count > 0 || planned->plan.count <= MOST_STATES_FOR_LATER)
+        return planned->plan;
+    struct plan moves = {0};
+    if (goal->guards.copy_within_racks || planned->only_followers > 0)
+        VEC_EACH (move, &planned->plan)
+            if (move_relies_on_leader(goal, cluster_partition(cluster, move->topic, move->partition), move))
+                VEC_PUSH(arena, &moves, *move);
+    return moves;
 }
 
 struct planned *planning_solve(struct arena *arena, const struct source *source, struct cluster *cluster,
                                const struct goal *goal, enum plan_use use, struct error *err)
 {
-    struct reader *reader = &(struct reader){arena, source, err};
+    struct reader *reader = &(struct reader){arena, source, goal, err};
     bool surprised;
     struct plan needed = chosen_partitions(arena, cluster, goal, THOSE_IN_DOUBT);
     if (!cluster_load_more(arena, source, cluster, (struct load){.parts = LOAD_CONFIGS, .topics = goal->topics}, err) ||
@@ -113,11 +139,10 @@ struct planned *planning_solve(struct arena *arena, const struct source *source,
         return NULL;
     for (int round = 0; round < 2; round++) {
         struct planned *planned = plan_moves(arena, cluster, goal, err);
-        if (!planned ||
-            (use == PLAN_FOR_LATER && round == 0 && !goal_keeps_replicas(goal) && goal->replication_factor == 0 &&
-             planned->left_out.count == 0 && planned->plan.count > MOST_STATES_FOR_BALANCE))
-            return planned;
-        if (!read_states(reader, cluster, &planned->plan, use, &surprised))
+        if (!planned)
+            return NULL;
+        needed = round == 0 ? moves_to_confirm(arena, cluster, goal, planned, use) : planned->plan;
+        if (!read_states(reader, cluster, &needed, use, &surprised))
             return NULL;
         if (!surprised)
             return planned;

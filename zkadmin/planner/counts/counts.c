@@ -5,6 +5,25 @@
 #include "planner/placement.h"
 #include "planner/setup.h"
 
+/* A drained broker can hand a leadership over before the copy, and that is the only change if it goes to a replica
+ * that stays. Those come first among the homes, and any start among them costs the same. */
+static void fill_leaders(struct arena *arena, const struct problem *p, struct layout *layout)
+{
+    int16_t *home_counts = ARENA_NEW(arena, int16_t, layout->row_count);
+    for (int r = 0; r < layout->row_count; r++) {
+        struct row *row = &layout->rows[r];
+        int16_t staying = 0;
+        while (p->goal->drain.count > 0 && row->leader == NOWHERE && staying < row->home_count &&
+               row_was_on(&p->layout.rows[r], row_homes(row)[staying]))
+            staying++;
+        home_counts[r] = row->home_count;
+        row->home_count = staying > 0 ? staying : row->home_count;
+    }
+    fill_rows(arena, layout, 0);
+    for (int r = 0; r < layout->row_count; r++)
+        layout->rows[r].home_count = home_counts[r];
+}
+
 /* Choosing leaders is the same problem as placing replicas: each row occupies one broker, may choose only among its
  * replicas, and pays for leaving its former leader. So the same exact steps solve it. `whole` is NULL but for a slice.
  */
@@ -25,7 +44,7 @@ static broker_index *choose_leaders(const struct problem *p, const struct whole_
                             .weighs_other_load = replicas->weighs_other_load};
     for (int r = 0; r < layout.row_count; r++)
         layout.rows[r] = problem_leader_choices(arena, p, r);
-    fill_rows(arena, &layout, 0);
+    fill_leaders(arena, p, &layout);
     if (whole)
         slice_leaders(arena, &layout, whole);
     else

@@ -3,7 +3,10 @@
 #include "base/units.h"
 #include "report/fields.h"
 #include "report/plans/disk_cost.h"
+#include "report/plans/racks.h"
 #include "report/table.h"
+
+#include <inttypes.h>
 
 const char *rack_heading(const struct plan_cost *plan_cost)
 {
@@ -18,8 +21,6 @@ const char *fill_text(struct arena *arena, struct disk_fill fill)
     return fill.capacity > 0 ? arena_printf(arena, "%.0f%%", 100 * (double)fill.used / (double)fill.capacity) : NULL;
 }
 
-#include <inttypes.h>
-
 static bool has_fill(const struct plan_cost *plan_cost)
 {
     VEC_EACH (change, &plan_cost->brokers)
@@ -28,39 +29,77 @@ static bool has_fill(const struct plan_cost *plan_cost)
     return false;
 }
 
-static void add_headings(struct table *table, const struct plan_cost *plan_cost)
+/* What the table of brokers leaves out, one after the other, until it fits. */
+enum brevity { ALL_COLUMNS, NO_PEAK_OF_REPLICAS, NO_PEAK_OF_BYTES, NO_RACK };
+
+static void add_headings(struct table *table, const struct plan_cost *plan_cost, enum brevity brevity)
 {
     bool bytes = plan_cost->has_sizes, fill = has_fill(plan_cost);
     TABLE_CELLS(table, NULL, NULL, "replicas", NULL, NULL, "leaders", NULL, bytes ? "bytes" : NULL, NULL, NULL,
                 fill ? "disk" : NULL, NULL);
-    TABLE_CELLS(table, "broker", rack_heading(plan_cost), "before", "peak", "after", "before", "after",
-                bytes ? "before" : NULL, bytes ? "peak" : NULL, bytes ? "after" : NULL, fill ? "peak" : NULL, NULL);
+    TABLE_CELLS(table, "broker", brevity < NO_RACK ? rack_heading(plan_cost) : NULL, "before",
+                brevity < NO_PEAK_OF_REPLICAS ? "peak" : NULL, "after", "before", "after", bytes ? "before" : NULL,
+                bytes && brevity < NO_PEAK_OF_BYTES ? "peak" : NULL, bytes ? "after" : NULL, fill ? "peak" : NULL,
+                NULL);
 }
 
-static void add_broker(struct table *table, const struct broker_change *change, bool has_sizes)
+static void add_broker(struct table *table, const struct broker_change *change, bool has_sizes, enum brevity brevity)
 {
     struct arena *arena = table->arena;
-    TABLE_CELLS(table, number_text(arena, change->id), change->broker ? change->broker->rack : NULL);
-    const int64_t counts[] = {change->before.replicas, change->peak.replicas, change->after.replicas,
-                              change->before.leaders, change->after.leaders};
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        TABLE_CELLS(table, number_text(arena, counts[i]));
-    const int64_t bytes[] = {change->before.bytes, change->peak.bytes, change->after.bytes};
-    for (size_t i = 0; i < COUNT_OF(bytes); i++)
-        TABLE_CELLS(table, has_sizes ? bytes_text(arena, bytes[i]) : NULL);
-    TABLE_CELLS(table, fill_text(arena, change->peak_fill), change->broker ? NULL : "not registered");
+    const char *absence = brevity == ALL_COLUMNS ? "not registered" : "down";
+    TABLE_CELLS(table, number_text(arena, change->id),
+                change->broker && brevity < NO_RACK ? change->broker->rack : NULL,
+                number_text(arena, change->before.replicas),
+                brevity < NO_PEAK_OF_REPLICAS ? number_text(arena, change->peak.replicas) : NULL,
+                number_text(arena, change->after.replicas), number_text(arena, change->before.leaders),
+                number_text(arena, change->after.leaders), has_sizes ? bytes_text(arena, change->before.bytes) : NULL,
+                has_sizes && brevity < NO_PEAK_OF_BYTES ? bytes_text(arena, change->peak.bytes) : NULL,
+                has_sizes ? bytes_text(arena, change->after.bytes) : NULL, fill_text(arena, change->peak_fill),
+                change->broker ? NULL : absence);
+}
+
+static int64_t extent_of(const struct broker_change *change)
+{
+    return 2 * change->peak.replicas - change->before.replicas - change->after.replicas + 2 * change->peak.leaders -
+           change->before.leaders - change->after.leaders;
+}
+
+static int most_changed_first(const void *left, const void *right)
+{
+    const struct broker_change *a = left, *b = right;
+    return extent_of(a) != extent_of(b) ? COMPARE(extent_of(b), extent_of(a)) : COMPARE(a->id, b->id);
+}
+
+static int lowest_id_first(const void *left, const void *right)
+{
+    return COMPARE(((const struct broker_change *)left)->id, ((const struct broker_change *)right)->id);
+}
+
+void report_broker_changes(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
+{
+    size_t count = plan_cost->brokers.count, shown = count < MOST_LISTED ? count : MOST_LISTED;
+    struct broker_change *changes = arena_copy(arena, plan_cost->brokers.items, count, sizeof *changes);
+    vec_sort(changes, count, sizeof *changes, most_changed_first);
+    vec_sort(changes, shown, sizeof *changes, lowest_id_first);
+    struct table table;
+    enum brevity brevity = ALL_COLUMNS;
+    do {
+        table = (struct table){.arena = arena, .layout = "rlrrrrrrrrrl"};
+        add_headings(&table, plan_cost, brevity);
+        for (size_t i = 0; i < shown; i++)
+            add_broker(&table, &changes[i], plan_cost->has_sizes, brevity);
+    } while (brevity++ < NO_RACK && !table_fits(stream, &table));
+    table_print(stream, &table);
+    if (shown < count)
+        fprintf(stream, "and %zu more, which change no more than these; --json lists all\n", count - shown);
+    fputc('\n', stream);
+    if (plan_cost->disks)
+        report_disk_changes(stream, arena, plan_cost->disks);
 }
 
 void report_plan_cost(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
-    struct table table = {.arena = arena, .layout = "rlrrrrrrrrrl"};
-    add_headings(&table, plan_cost);
-    VEC_EACH (change, &plan_cost->brokers)
-        add_broker(&table, change, plan_cost->has_sizes);
-    table_print(stream, &table);
-    fputc('\n', stream);
-    if (plan_cost->disks)
-        report_disk_changes(stream, arena, plan_cost->disks);
+    report_broker_changes(stream, arena, plan_cost);
     report_plan_cost_summary(stream, arena, plan_cost);
 }
 
@@ -103,17 +142,6 @@ static void report_cost(FILE *stream, struct arena *arena, const struct plan_cos
     fprintf(stream, ", %s changed\n", counted(arena, plan_cost->leader_changes, "leader"));
 }
 
-const char *across_racks_text(struct arena *arena, const struct plan_cost *plan_cost)
-{
-    if (!plan_cost->knows_racks || plan_cost->copies == 0)
-        return NULL;
-    if (plan_cost->bytes_copied == 0)
-        return arena_printf(arena, "%s of %s cop%s", number_text(arena, plan_cost->copies_across_racks),
-                            number_text(arena, plan_cost->copies), plan_cost->copies == 1 ? "y" : "ies");
-    return arena_printf(arena, "%s (%.0f%% of what is copied)", bytes_text(arena, plan_cost->bytes_across_racks),
-                        100 * (double)plan_cost->bytes_across_racks / (double)plan_cost->bytes_copied);
-}
-
 const char *fullest_broker_text(struct arena *arena, const struct plan_cost *plan_cost)
 {
     const struct broker_change *fullest = NULL;
@@ -138,6 +166,9 @@ void report_fill_and_time(FILE *stream, struct arena *arena, const struct plan_c
     const char *across = across_racks_text(arena, plan_cost);
     if (across)
         fprintf(stream, "between racks: %s\n", across);
+    struct names choices = hand_over_texts(arena, plan_cost);
+    VEC_EACH (line, &choices)
+        fprintf(stream, "%s%s\n", line == choices.items ? "" : "  ", *line);
     if (plan_cost->copy_ms > 0)
         fprintf(stream, "copying takes at least %s at %s\n", duration_text(arena, plan_cost->copy_ms),
                 rate_text(arena, plan_cost->throttle));
@@ -179,19 +210,30 @@ void report_unchecked_space(FILE *stream, struct arena *arena, const struct plan
         fprintf(stream, "%s\n", text);
 }
 
-void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
+void report_plan_gain(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
 {
-    report_cost(stream, arena, plan_cost);
     report_spread(stream, arena, plan_cost);
     if (plan_cost->disks)
         report_disk_summary(stream, arena, plan_cost->disks);
     if (!plan_cost->has_all_topics)
         fputs("these figures count only the chosen topics\n", stream);
-    report_fill_and_time(stream, arena, plan_cost);
+    report_failover(stream, arena, plan_cost->failover);
     if (plan_cost->in_flight > 0)
         fprintf(stream, "%s in flight, counted as %s\n", counted(arena, (int64_t)plan_cost->in_flight, "partition"),
                 plan_cost->moves_ended ? "if that move had ended" : "before that move");
     report_unsized(stream, arena, plan_cost);
+}
+
+void report_plan_price(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
+{
+    report_cost(stream, arena, plan_cost);
+    report_fill_and_time(stream, arena, plan_cost);
+}
+
+void report_plan_cost_summary(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
+{
+    report_plan_gain(stream, arena, plan_cost);
+    report_plan_price(stream, arena, plan_cost);
 }
 
 void report_unsized(FILE *stream, struct arena *arena, const struct plan_cost *plan_cost)
@@ -243,10 +285,8 @@ void report_plan_cost_json(struct json_writer *out, const struct plan_cost *plan
     json_put_int(out, "replicas_dropped", plan_cost->drops);
     json_put_int(out, "leaders_changed", plan_cost->leader_changes);
     json_put_known(out, "bytes_copied", has_sizes, plan_cost->bytes_copied);
-    json_put_known(out, "replicas_copied_across_racks", plan_cost->knows_racks, plan_cost->copies_across_racks);
-    json_put_known(out, "bytes_across_racks", plan_cost->knows_racks && has_sizes, plan_cost->bytes_across_racks);
-    json_put_known(out, "copy_ms", plan_cost->copy_ms >= 0, plan_cost->copy_ms);
-    json_put_known(out, "run_ms", plan_cost->run_ms >= 0, plan_cost->run_ms);
+    put_copying(out, plan_cost);
+    put_failover(out, plan_cost->failover);
     json_begin_object(out, "spread");
     put_spread(out, "before", &plan_cost->before, has_sizes);
     put_spread(out, "after", &plan_cost->after, has_sizes);

@@ -7,6 +7,7 @@
 #include "report/markdown.h"
 #include "report/plans/disk_cost.h"
 #include "report/plans/plan_cost.h"
+#include "report/plans/racks.h"
 #include "report/table.h"
 
 enum { BAR_WIDTH = 10, MOST_MOVES = 10, MOST_NAMED = 10 };
@@ -67,6 +68,9 @@ static void report_summary(const struct page *page)
             cost->has_sizes ? bytes_text(arena, cost->bytes_copied) : "size unknown", number_text(arena, cost->drops),
             counted(arena, cost->leader_changes, "leader"),
             cost->has_all_topics ? "" : " These figures count only the chosen topics.");
+    const char *across = across_racks_text(arena, cost);
+    if (across)
+        fprintf(page->stream, "\nBetween racks: %s.\n", across);
 }
 
 static void report_options(const struct page *page)
@@ -286,6 +290,9 @@ static void report_time(const struct page *page)
         fprintf(page->stream, "- The time is unknown without %s.\n", cost->has_sizes ? "a throttle" : "the sizes");
     if (plan_cost_batches_matter(cost))
         fprintf(page->stream, "- The whole run takes about %s.\n", duration_text(arena, cost->run_ms));
+    struct names choices = hand_over_texts(arena, cost);
+    VEC_EACH (line, &choices)
+        fprintf(page->stream, line == choices.items ? "- Note that %s:\n" : "  - %s\n", *line);
     int64_t batches = dry_run ? (int64_t)(dry_run->copy_batches + dry_run->leader_batches) : 0, pauses_ms;
     if (batches > 1 && !__builtin_mul_overflow(batches - 1, page->ticket->pacing.pause_ms, &pauses_ms) && pauses_ms > 0)
         fprintf(page->stream, "- The pauses add up to %s at most.\n", duration_text(arena, pauses_ms));
@@ -319,6 +326,7 @@ void report_ticket(FILE *stream, struct arena *arena, const struct ticket *ticke
     report_brokers(&page);
     if (page.cost->disks)
         report_disks_markdown(stream, arena, page.cost->disks);
+    report_failover_markdown(stream, arena, page.cost->failover);
     report_topics(&page);
     report_moves(&page);
     report_configs(&page);

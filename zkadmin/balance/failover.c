@@ -1,0 +1,236 @@
+#include "balance/failover.h"
+
+#include "model/transit.h"
+
+enum { NOBODY = -1, MOST_FAILING_BROKERS = 4000 }; /* as many as one plan can span */
+
+struct failovers {
+    struct failover_rules rules;
+    struct plan in_flight;
+    int brokers, racks; /* 0 racks unless there are several, and every broker has one */
+    int *rack;
+    int *by_id; /* a hash table of brokers, since every replica is looked up */
+    uint32_t id_mask;
+    bool *idle;
+    int32_t *held;  /* replicas */
+    double *sent;   /* while all brokers are up */
+    double *change; /* of that, for each failure and broker */
+};
+
+static int find(const struct failovers *f, broker_id id)
+{
+    for (uint32_t slot = (uint32_t)id;; slot++) {
+        int broker = f->by_id[slot & f->id_mask] - 1;
+        if (broker == NOBODY || f->rules.cluster->brokers.items[broker].id == id)
+            return broker;
+    }
+}
+
+static void index_brokers(struct arena *arena, struct failovers *f)
+{
+    for (f->id_mask = 1; f->id_mask < 2 * (uint32_t)f->brokers;)
+        f->id_mask = 2 * f->id_mask + 1;
+    f->by_id = ARENA_NEW(arena, int, f->id_mask + 1);
+    for (int b = 0; b < f->brokers; b++) {
+        broker_id id = f->rules.cluster->brokers.items[b].id;
+        uint32_t slot = (uint32_t)id;
+        while (f->by_id[slot & f->id_mask])
+            slot++;
+        f->by_id[slot & f->id_mask] = b + 1;
+        f->idle[b] = brokers_contain(f->rules.idle, id);
+    }
+}
+
+static int number_racks(const struct failovers *f)
+{
+    const struct broker *brokers = f->rules.cluster->brokers.items;
+    int racks = 0;
+    for (int b = 0; b < f->brokers; b++) {
+        if (!brokers[b].rack)
+            return 0;
+        int peer = 0;
+        while (!text_equal(brokers[peer].rack, brokers[b].rack))
+            peer++;
+        f->rack[b] = peer < b ? f->rack[peer] : racks++;
+    }
+    return racks > 1 ? racks : 0;
+}
+
+static bool fails(const struct failovers *f, int failure, int broker)
+{
+    return failure < f->brokers ? broker == failure : f->rack[broker] == failure - f->brokers;
+}
+
+static double *change_of(const struct failovers *f, int failure, int broker)
+{
+    return &f->change[(size_t)failure * (size_t)f->brokers + (size_t)broker];
+}
+
+struct succession failovers_succession(const struct failovers *f, struct broker_list replicas, size_t place,
+                                       struct sending sending, bool with_rack)
+{
+    struct succession result = {NOBODY, NOBODY, sending.to_consumers - sending.to_each_follower};
+    for (size_t i = 0; i < replicas.count; i++) {
+        int broker = find(f, replicas.items[i]);
+        if (broker != NOBODY && result.failure == NOBODY)
+            result.failure = with_rack ? f->brokers + f->rack[broker] : broker;
+        if (broker == NOBODY || fails(f, result.failure, broker))
+            continue;
+        result.amount += sending.to_each_follower;
+        if (result.successor == NOBODY || i == place)
+            result.successor = broker;
+    }
+    return result;
+}
+
+void failovers_add_successors(struct failovers *f, struct broker_list replicas, struct sending sending, int sign)
+{
+    for (int with_rack = 0; with_rack <= (f->racks > 0); with_rack++) {
+        struct succession next = failovers_succession(f, replicas, 0, sending, with_rack);
+        if (next.successor != NOBODY)
+            *change_of(f, next.failure, next.successor) += sign * next.amount;
+    }
+}
+
+static void add_partition(struct failovers *f, struct broker_list replicas, struct sending sending, int sign)
+{
+    int leader = NOBODY;
+    double to_follower = sign * sending.to_each_follower;
+    VEC_EACH (id, &replicas) {
+        int broker = find(f, *id);
+        if (broker == NOBODY)
+            continue;
+        f->held[broker] += sign;
+        if (leader == NOBODY) {
+            leader = broker;
+            f->sent[leader] += sign * sending.to_consumers;
+        } else if (to_follower != 0) { /* which the leader is spared if that follower fails */
+            f->sent[leader] += to_follower;
+            *change_of(f, broker, leader) -= to_follower;
+            if (f->racks > 0)
+                *change_of(f, f->brokers + f->rack[broker], leader) -= to_follower;
+        }
+    }
+    failovers_add_successors(f, replicas, sending, sign);
+}
+
+struct sending failovers_weigh(const struct failovers *f, size_t *next_size, const char *topic, int32_t partition)
+{
+    const struct weighing *weighing = f->rules.weighing;
+    if (!weighing)
+        return (struct sending){.to_consumers = 1};
+    const struct partition_size *entry = sizes_walk(weighing->sizes, next_size, topic, partition);
+    double alone = weight_of(weighing, entry, 1).of[MEASURE_LED];
+    return (struct sending){alone, weight_of(weighing, entry, 2).of[MEASURE_LED] - alone};
+}
+
+static bool counts_topic(const struct failovers *f, const struct topic *topic)
+{
+    return topic && !topic->deleting && (!f->rules.topics || names_contain(f->rules.topics, topic->name));
+}
+
+struct failovers *failovers_of(struct arena *arena, const struct failover_rules *rules)
+{
+    size_t brokers = rules->cluster->brokers.count, next_size = 0;
+    if (brokers > MOST_FAILING_BROKERS)
+        return NULL;
+    struct failovers *f = ARENA_NEW(arena, struct failovers, 1);
+    *f = (struct failovers){.rules = *rules,
+                            .in_flight = cluster_moves_in_flight(arena, rules->cluster),
+                            .brokers = (int)brokers,
+                            .rack = ARENA_NEW(arena, int, brokers),
+                            .idle = ARENA_NEW(arena, bool, brokers),
+                            .held = ARENA_NEW(arena, int32_t, brokers),
+                            .sent = ARENA_NEW(arena, double, brokers)};
+    index_brokers(arena, f);
+    f->racks = rules->ignore_racks ? 0 : number_racks(f);
+    f->change = ARENA_NEW(arena, double, (brokers + (size_t)f->racks) * brokers);
+    VEC_EACH (topic, &rules->cluster->topics)
+        if (counts_topic(f, topic))
+            VEC_EACH (partition, &topic->partitions)
+                add_partition(f, arrived_replicas(&f->in_flight, topic->name, partition),
+                              failovers_weigh(f, &next_size, topic->name, partition->id), 1);
+    return f;
+}
+
+bool failovers_may_lead(const struct failovers *f, broker_id id)
+{
+    int broker = find(f, id);
+    return broker != NOBODY && !f->idle[broker];
+}
+
+double failovers_sent(const struct failovers *f, int failure, int survivor)
+{
+    return f->sent[survivor] + *change_of(f, failure, survivor);
+}
+
+/* 0 if there is nobody to compare a survivor with. */
+double failovers_mean(const struct failovers *f, int failure)
+{
+    double total = 0;
+    int sharing = 0;
+    for (int b = 0; b < f->brokers; b++) {
+        if (!fails(f, failure, b) && !f->idle[b] && f->held[b] > 0) {
+            total += failovers_sent(f, failure, b);
+            sharing++;
+        }
+    }
+    return sharing > 1 ? total / sharing : 0;
+}
+
+static void raise_to_failure(const struct failovers *f, int failure, struct busiest_survivor *busiest)
+{
+    const struct broker *brokers = f->rules.cluster->brokers.items, *failed = NULL;
+    for (int b = 0; b < f->brokers && !failed; b++)
+        failed = fails(f, failure, b) && f->held[b] > 0 ? &brokers[b] : NULL;
+    double mean = failed ? failovers_mean(f, failure) : 0;
+    for (int b = 0; b < f->brokers && mean > 0; b++) {
+        double sent = failovers_sent(f, failure, b);
+        if (!fails(f, failure, b) && sent / mean > busiest->ratio)
+            *busiest = (struct busiest_survivor){failed, brokers[b].id, sent, sent / mean};
+    }
+}
+
+struct busiest_survivor failovers_busiest(const struct failovers *f)
+{
+    struct busiest_survivor busiest = {.id = NO_BROKER};
+    for (int failure = f->racks > 0 ? f->brokers : 0; failure < f->brokers + f->racks; failure++)
+        raise_to_failure(f, failure, &busiest);
+    return busiest;
+}
+
+struct failover_change failovers_follow(struct failovers *f, const struct plan *plan)
+{
+    const struct weighing *weighing = f->rules.weighing;
+    struct failover_change change = {.of_racks = f->racks > 0,
+                                     .measure = !weighing                                       ? FAILOVER_LEADERS
+                                                : measure_is_rate(MEASURE_LED, weighing->sizes) ? FAILOVER_TRAFFIC
+                                                                                                : FAILOVER_BYTES_LED,
+                                     .before = failovers_busiest(f)};
+    size_t next_size = 0;
+    VEC_EACH (move, plan) {
+        const struct topic *topic = cluster_topic(f->rules.cluster, move->topic);
+        const struct partition *partition = counts_topic(f, topic) ? topic_partition(topic, move->partition) : NULL;
+        if (!partition)
+            continue;
+        struct sending sending = failovers_weigh(f, &next_size, move->topic, move->partition);
+        add_partition(f, arrived_replicas(&f->in_flight, topic->name, partition), sending, -1);
+        add_partition(f, move->target, sending, 1);
+    }
+    change.after = failovers_busiest(f);
+    return change;
+}
+
+const struct failover_change *failover_change_of(struct arena *arena, const struct cluster *cluster,
+                                                 const struct sizes *sizes, const struct plan *plan)
+{
+    struct weighing weighing = weighing_of(cluster, sizes);
+    struct failover_rules rules = {cluster, .weighing = weighing.bytes_in || weighing.bytes_out ? &weighing : NULL};
+    struct arena *scratch = arena_new();
+    struct failovers *f = cluster->only_topics ? NULL : failovers_of(scratch, &rules);
+    struct failover_change *change = f ? ARENA_NEW(arena, struct failover_change, 1) : NULL;
+    if (change)
+        *change = failovers_follow(f, plan);
+    arena_free(scratch);
+    return change;
+}
