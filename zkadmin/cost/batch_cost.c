@@ -16,6 +16,14 @@ int32_t weight_of_copy(const struct pacing *pacing, int64_t bytes)
     return (int32_t)fmax(fmin(ceil(FULL_WEIGHT * ms * pacing->per_broker / WORTHWHILE_BATCH_MS), FULL_WEIGHT), 1);
 }
 
+int32_t weight_beside(const struct pacing *pacing, int64_t bytes, int64_t larger_bytes)
+{
+    int32_t alone = weight_of_copy(pacing, bytes);
+    if (!pacing->limits_are_default || bytes == SIZE_UNKNOWN || larger_bytes <= bytes)
+        return alone;
+    return (int32_t)fmin(ceil(FULL_WEIGHT * (double)bytes / (double)larger_bytes), alone);
+}
+
 int32_t weight_of_leader_change(const struct pacing *pacing)
 {
     return pacing->limits_are_default ? LEADER_CHANGE_WEIGHT : FULL_WEIGHT;

@@ -28,6 +28,9 @@ enum {
 };
 
 int32_t weight_of_copy(const struct pacing *pacing, int64_t bytes); /* which may be SIZE_UNKNOWN */
+/* Of a copy in a batch that lasts as long as a larger one does. So a batch holds no more bytes than a full one of
+ * those. */
+int32_t weight_beside(const struct pacing *pacing, int64_t bytes, int64_t larger_bytes);
 int32_t weight_of_leader_change(const struct pacing *pacing);
 int32_t weight_in_batch(int32_t weight);
 /* `in_batches` is the sum of weight_in_batch, and `on_busiest` that of the weights to or from one broker. */

@@ -5,19 +5,19 @@
 
 #include <math.h>
 
-#define LEAST_GAIN 0.1    /* of the copying time: less is not worth leaders that move early */
-#define EXTRA_LEEWAY 1.05 /* a drained broker may take this much longer than the rest before a leader moves twice */
+#define LEAST_GAIN 0.1          /* of the copying time: less is not worth leaders that move early */
+#define USUAL_EXTRA_CHANGES 0.1 /* of the plan's leader changes; each is a hiccup for the clients of a partition */
 enum {
     LEAST_GAIN_MS = 2000, /* a run is not timed more finely than that */
     BISECTIONS = 10,      /* find the limit to a thousandth of the time without hand-overs */
 };
 
-/* A partition that a drained broker leads and has to send. */
+/* A partition that its leader has to send. */
 struct offer {
     size_t move;
     broker_id leader;
     broker_id last_leader;    /* as the plan has it */
-    struct broker_list heirs; /* the replicas that stay, and could lead now */
+    struct broker_list heirs; /* the other replicas that stay, and could lead now */
     double bytes;             /* of all its copies */
     bool moves_once;          /* groups and transactions wait while a new leader reads Kafka's own topics */
 };
@@ -28,6 +28,7 @@ struct sending {
     VEC(struct offer) offers; /* the largest first */
     double *sent, *received;  /* if no leader moves */
     bool *drained;
+    size_t leader_changes; /* of the plan */
 };
 
 static size_t position(const struct cluster *cluster, broker_id registered)
@@ -49,7 +50,7 @@ static bool seems_in_sync(const struct cluster *cluster, const struct partition 
 }
 
 static struct broker_list heirs_of(struct arena *arena, const struct cluster *cluster, const struct move *move,
-                                   const struct partition *partition)
+                                   const struct partition *partition, broker_id leader)
 {
     bool reorders_at_once = topic_reorders_at_once(cluster, cluster_topic(cluster, move->topic));
     VEC(broker_id) heirs = {0};
@@ -57,7 +58,7 @@ static struct broker_list heirs_of(struct arena *arena, const struct cluster *cl
         bool in_sync = seems_in_sync(cluster, partition, *id);
         if (!in_sync && !reorders_at_once)
             return (struct broker_list){0};
-        if (in_sync && brokers_contain(move->target, *id))
+        if (in_sync && *id != leader && brokers_contain(move->target, *id))
             VEC_PUSH(arena, &heirs, *id);
     }
     return (struct broker_list){heirs.items, heirs.count};
@@ -80,10 +81,12 @@ static void add_move(struct arena *arena, struct sending *sending, const struct 
         bytes += size;
     }
     sending->sent[position(cluster, leader)] += bytes;
-    if (bytes > 0 && sending->drained[position(cluster, leader)])
+    sending->leader_changes += leader != brokers_first(move->target);
+    if (bytes > 0)
         VEC_PUSH(arena, &sending->offers,
-                 (struct offer){index, leader, brokers_first(move->target), heirs_of(arena, cluster, move, partition),
-                                bytes, topic_is_kafkas_own(move->topic)});
+                 (struct offer){index, leader, brokers_first(move->target),
+                                heirs_of(arena, cluster, move, partition, leader), bytes,
+                                topic_is_kafkas_own(move->topic)});
 }
 
 static int compare_offers(const void *left, const void *right)
@@ -110,10 +113,11 @@ static struct sending sending_of(struct arena *arena, const struct cluster *clus
     return sending;
 }
 
-/* One try at bringing what the drained brokers send down to a limit. */
+/* One try at bringing what each broker sends down to a limit. */
 struct attempt {
     const struct sending *sending;
     double limit;
+    size_t changes_left; /* of leaders, beyond those of the plan */
     double *sent;
     broker_id *sources; /* one for each offer */
 };
@@ -125,8 +129,10 @@ static double *sent_by(const struct attempt *attempt, broker_id id)
 
 static void hand_over_if_it_fits(struct attempt *attempt, const struct offer *offer, broker_id heir)
 {
-    if (*sent_by(attempt, heir) + offer->bytes > attempt->limit)
+    size_t changes = heir == offer->last_leader ? 0 : offer->leader == offer->last_leader ? 2 : 1;
+    if (*sent_by(attempt, heir) + offer->bytes > attempt->limit || changes > attempt->changes_left)
         return;
+    attempt->changes_left -= changes;
     *sent_by(attempt, heir) += offer->bytes;
     *sent_by(attempt, offer->leader) -= offer->bytes;
     attempt->sources[offer - attempt->sending->offers.items] = heir;
@@ -143,11 +149,12 @@ static broker_id least_busy(const struct attempt *attempt, struct broker_list he
 /* First go the leaderships whose last leader can take them now, since that is no change more. All of those go, so that
  * batches have a choice of sources. Then go others, as long as that is needed: the largest first, so that they are few.
  * True if that is enough. */
-static bool try_limit(struct attempt *attempt, double limit)
+static bool try_limit(struct attempt *attempt, double limit, size_t extra_changes)
 {
     const struct sending *sending = attempt->sending;
     const struct cluster *cluster = sending->cluster;
     attempt->limit = limit;
+    attempt->changes_left = extra_changes;
     memcpy(attempt->sent, sending->sent, cluster->brokers.count * sizeof *attempt->sent);
     VEC_EACH (offer, &sending->offers) {
         attempt->sources[offer - sending->offers.items] = NO_BROKER;
@@ -157,30 +164,53 @@ static bool try_limit(struct attempt *attempt, double limit)
     }
     VEC_EACH (offer, &sending->offers)
         if (attempt->sources[offer - sending->offers.items] == NO_BROKER && offer->heirs.count > 0 &&
-            !offer->moves_once && *sent_by(attempt, offer->leader) > limit * EXTRA_LEEWAY)
+            !offer->moves_once && *sent_by(attempt, offer->leader) > limit)
             hand_over_if_it_fits(attempt, offer, least_busy(attempt, offer->heirs));
-    return largest(attempt->sent, cluster) <= limit * EXTRA_LEEWAY;
+    return largest(attempt->sent, cluster) <= limit;
 }
 
-/* No hand-over helps a target, or a source that stays. */
-static double least_limit(const struct sending *sending)
+static struct attempt best_attempt(struct arena *arena, const struct sending *sending, size_t extra_changes)
 {
-    double limit = largest(sending->received, sending->cluster);
-    for (size_t i = 0; i < sending->cluster->brokers.count; i++)
-        limit = fmax(limit, sending->drained[i] ? 0 : sending->sent[i]);
-    return limit;
-}
-
-static void reach_lowest_limit(struct attempt *attempt)
-{
-    double low = least_limit(attempt->sending), high = largest(attempt->sending->sent, attempt->sending->cluster);
-    if (try_limit(attempt, low))
-        return;
+    struct attempt attempt = {sending, .sent = ARENA_NEW(arena, double, sending->cluster->brokers.count),
+                              .sources = ARENA_NEW(arena, broker_id, sending->offers.count)};
+    double low = largest(sending->received, sending->cluster); /* no hand-over helps a target */
+    if (try_limit(&attempt, low, extra_changes))
+        return attempt;
+    double high = largest(sending->sent, sending->cluster);
     for (int i = 0; i < BISECTIONS; i++) {
         double middle = (low + high) / 2;
-        *(try_limit(attempt, middle) ? &high : &low) = middle;
+        *(try_limit(&attempt, middle, extra_changes) ? &high : &low) = middle;
     }
-    try_limit(attempt, high);
+    try_limit(&attempt, high, extra_changes);
+    return attempt;
+}
+
+static double longest_side(const struct sending *sending, const double *sent)
+{
+    return fmax(largest(sent, sending->cluster), largest(sending->received, sending->cluster));
+}
+
+static bool is_gain(double before, double after)
+{
+    return after <= (1 - LEAST_GAIN) * before;
+}
+
+/* A plan of ours mostly gives a drained broker's leaderships to replicas that stay. One that gives them to the new
+ * replicas needs more changes than the usual few. */
+static struct attempt choose_attempt(struct arena *arena, const struct sending *sending)
+{
+    struct attempt thrifty =
+        best_attempt(arena, sending, (size_t)(USUAL_EXTRA_CHANGES * (double)sending->leader_changes));
+    struct attempt lavish = best_attempt(arena, sending, SIZE_MAX);
+    return is_gain(longest_side(sending, thrifty.sent), longest_side(sending, lavish.sent)) ? lavish : thrifty;
+}
+
+static bool waits_for_drained_broker(const struct sending *sending)
+{
+    for (size_t i = 0; i < sending->cluster->brokers.count; i++)
+        if (sending->drained[i] && sending->sent[i] > 0 && sending->sent[i] == longest_side(sending, sending->sent))
+            return true;
+    return false;
 }
 
 /* Copies of unknown size are taken to be large, as the batches take them; so it is worth it if it saves a batch. */
@@ -197,12 +227,9 @@ struct hand_overs hand_overs_of(struct arena *arena, const struct cluster *clust
                                 const struct sizes *sizes, const struct pacing *pacing)
 {
     struct sending sending = sending_of(arena, cluster, plan, sizes);
-    if (sending.offers.count == 0)
+    if (!waits_for_drained_broker(&sending))
         return (struct hand_overs){0};
-    struct attempt attempt = {&sending, .sent = ARENA_NEW(arena, double, cluster->brokers.count),
-                              .sources = ARENA_NEW(arena, broker_id, sending.offers.count)};
-    reach_lowest_limit(&attempt);
-
+    struct attempt attempt = choose_attempt(arena, &sending);
     struct hand_overs found = {.sources = ARENA_NEW(arena, broker_id, plan->count)};
     for (size_t i = 0; i < plan->count; i++)
         found.sources[i] = NO_BROKER;
@@ -211,10 +238,9 @@ struct hand_overs hand_overs_of(struct arena *arena, const struct cluster *clust
         found.count += source != NO_BROKER;
         found.extra += source != NO_BROKER && source != offer->last_leader;
     }
-    double before = largest(sending.sent, cluster);
-    double saved = before - fmax(largest(attempt.sent, cluster), largest(sending.received, cluster));
-    return saved >= LEAST_GAIN * before && is_worth_it(saved, &found, sizes != NULL, pacing) ? found
-                                                                                             : (struct hand_overs){0};
+    double before = longest_side(&sending, sending.sent), after = longest_side(&sending, attempt.sent);
+    bool pays = is_gain(before, after) && is_worth_it(before - after, &found, sizes != NULL, pacing);
+    return pays ? found : (struct hand_overs){0};
 }
 
 void record_hand_overs(struct arena *arena, struct run_body *body, const struct cluster *cluster,

@@ -10,8 +10,9 @@ struct hand_overs {
     size_t extra; /* of those, the ones whose leader changes a second time */
 };
 
-/* A broker counts as drained if it is in no target of the plan. There are none unless they shorten the move. `sizes`
- * may be NULL. A partition whose state is not loaded is taken to be in sync under its first replica. */
+/* A broker counts as drained if it is in no target of the plan. There are none unless the move waits for such a broker,
+ * and they shorten it; then another leader that has much to send may hand over too. `sizes` may be NULL. A partition
+ * whose state is not loaded is taken to be in sync under its first replica. */
 struct hand_overs hand_overs_of(struct arena *arena, const struct cluster *cluster, const struct plan *plan,
                                 const struct sizes *sizes, const struct pacing *pacing);
 

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-enum { SECONDS_WORTH_A_BATCH = 2 }; /* a cap adds a batch, so it must save more than that costs */
-#define CAP_LEEWAY 1.02             /* so that partitions of nearly one size are not parted */
-
 static struct broker_bytes broker_bytes_new(struct arena *arena, const struct cluster *cluster)
 {
     return (struct broker_bytes){ARENA_NEW(arena, double, cluster->brokers.count),
@@ -46,14 +43,6 @@ void broker_bytes_remove(struct broker_bytes *bytes, const struct cluster *clust
     add_action(bytes, cluster, action, -1);
 }
 
-static double most_on_one_broker(const struct broker_bytes *bytes, const struct cluster *cluster)
-{
-    double most = 0;
-    for (size_t i = 0; i < cluster->brokers.count; i++)
-        most = fmax(most, fmax(bytes->into[i], bytes->out_of[i]));
-    return most;
-}
-
 struct batch_fill batch_fill_new(struct arena *arena, const struct run *run, const struct cluster *cluster,
                                  double byte_cap)
 {
@@ -93,6 +82,8 @@ static bool bytes_fit(const struct batch_fill *fill, const struct action *action
         sent += bytes;
         if (fill->byte_cap > 0 && fmax(fill->bytes.into[to] + bytes, fill->bytes.out_of[from] + sent) > fill->byte_cap)
             return false;
+        if (!fill->rooms)
+            continue;
         struct arrival arrival = arrival_at(fill, action, *id);
         if (room_lacks_space(room_at(fill, *id), &arrival))
             return false;
@@ -101,14 +92,15 @@ static bool bytes_fit(const struct batch_fill *fill, const struct action *action
 }
 
 /* The size in the record may be hours old. */
-static int32_t weight_of(const struct batch_fill *fill, const struct action *action)
+static struct weights weights_of(const struct batch_fill *fill, const struct action *action)
 {
     const struct pacing *pacing = &fill->run->head.pacing;
     if (action->kind != BATCH_DATA)
-        return weight_of_leader_change(pacing);
+        return (struct weights){weight_of_leader_change(pacing), weight_of_leader_change(pacing)};
     const struct move *move = &fill->run->body->plan.items[action->move];
     const struct partition_view *told = view_partition(fill->limits.cluster->view, move->topic, move->partition);
-    return weight_of_copy(pacing, told && told->bytes > action->bytes ? told->bytes : action->bytes);
+    int64_t bytes = told && told->bytes > action->bytes ? told->bytes : action->bytes;
+    return (struct weights){weight_of_copy(pacing, bytes), weight_beside(pacing, bytes, fill->first_bytes)};
 }
 
 bool batch_fill_admit(struct batch_fill *fill, const struct action *action)
@@ -116,39 +108,17 @@ bool batch_fill_admit(struct batch_fill *fill, const struct action *action)
     const struct cluster *cluster = fill->limits.cluster;
     const struct move *move = &fill->run->body->plan.items[action->move];
     if ((fill->count > 0 && !bytes_fit(fill, action)) ||
-        !limits_admit(&fill->limits, action->kind, move->topic, action->partition, action->to, weight_of(fill, action)))
+        !limits_admit_weights(&fill->limits, action->kind, move->topic, action->partition, action->to,
+                              weights_of(fill, action)))
         return false;
-    fill->count++;
+    if (fill->count++ == 0)
+        fill->first_bytes = action->bytes;
     add_action(&fill->bytes, cluster, action, 1);
     VEC_EACH (id, &action->to) {
+        if (!fill->rooms || !gets_copy(action, *id))
+            continue;
         struct arrival arrival = arrival_at(fill, action, *id);
-        if (gets_copy(action, *id))
-            room_book(room_at(fill, *id), &arrival);
+        room_book(room_at(fill, *id), &arrival);
     }
     return true;
-}
-
-/* With everything at once, a move takes as long as the broker with the most to send or receive. Batches take no longer
- * if that broker never waits for another. A broker with less to do may wait for as long as it is ahead. So a batch may
- * last as long as the least that any broker does in it, plus that broker's lead; but no less than its largest
- * partition. Partitions that are short of replicas do not wait for this. */
-double batch_byte_cap(struct arena *arena, const struct run *run, const struct cluster *cluster,
-                      const struct actions *ready, const struct broker_bytes *backlog)
-{
-    if (ready->count == 0 || ready->items[0].kind != BATCH_DATA || ready->items[0].at_risk ||
-        ready->items[0].bytes <= 0)
-        return 0;
-    struct batch_fill plain = batch_fill_new(arena, run, cluster, 0);
-    batch_fill_admit(&plain, &ready->items[0]);
-    double largest = most_on_one_broker(&plain.bytes, cluster);
-    for (size_t i = 1; i < ready->count && !limits_are_reached(&plain.limits); i++)
-        batch_fill_admit(&plain, &ready->items[i]);
-
-    double longest = most_on_one_broker(backlog, cluster), cap = longest;
-    for (size_t i = 0; i < cluster->brokers.count; i++)
-        cap = fmin(cap,
-                   longest + fmin(plain.bytes.into[i] - backlog->into[i], plain.bytes.out_of[i] - backlog->out_of[i]));
-    cap = CAP_LEEWAY * fmax(cap, largest);
-    int64_t rate = run->head.pacing.throttle == THROTTLE_OFF ? DEFAULT_THROTTLE : run->head.pacing.throttle;
-    return most_on_one_broker(&plain.bytes, cluster) - cap > SECONDS_WORTH_A_BATCH * (double)rate ? cap : 0;
 }

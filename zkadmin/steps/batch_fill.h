@@ -1,4 +1,4 @@
-/* Chooses the moves of one batch: within the limits, within the disks, and so that batches cost little time. Pure. */
+/* Fills one batch: within the limits, within the disks, and within a cap on the bytes of each broker. Pure. */
 #pragma once
 #include "safety/disk_room.h"
 #include "steps/limits.h"
@@ -15,8 +15,9 @@ struct batch_fill {
     struct limits limits;
     double byte_cap; /* for what one broker sends or receives; 0 for none */
     struct broker_bytes bytes;
-    struct room **rooms; /* in the same order; NULL until a broker is to get a copy */
+    struct room **rooms; /* in the same order; NULL until a broker is to get a copy. A trial leaves them out */
     size_t count;
+    int64_t first_bytes; /* of the first partition, which as a rule is the largest */
 };
 
 struct batch_fill batch_fill_new(struct arena *arena, const struct run *run, const struct cluster *cluster,
@@ -26,6 +27,3 @@ bool batch_fill_admit(struct batch_fill *fill, const struct action *action);
 
 struct broker_bytes broker_bytes_of(struct arena *arena, const struct cluster *cluster, const struct actions *ready);
 void broker_bytes_remove(struct broker_bytes *bytes, const struct cluster *cluster, const struct action *action);
-/* The cap for the next batch, which is taken from the head of `ready`. `backlog` is of all that is left to copy. */
-double batch_byte_cap(struct arena *arena, const struct run *run, const struct cluster *cluster,
-                      const struct actions *ready, const struct broker_bytes *backlog);

@@ -66,21 +66,27 @@ static bool admit_on_brokers(struct limits *limits, enum batch_kind kind, const 
     return true;
 }
 
-bool limits_admit(struct limits *limits, enum batch_kind kind, const char *topic, const struct partition *partition,
-                  struct broker_list to, int32_t weight)
+bool limits_admit_weights(struct limits *limits, enum batch_kind kind, const char *topic,
+                          const struct partition *partition, struct broker_list to, struct weights weights)
 {
     size_t bytes = bytes_in_transaction(topic, partition, to);
     if (bytes > limits->bytes_left && limits->bytes_left < BATCH_BYTE_LIMIT)
         return false;
     /* Turning moves back copies nothing and is urgent, so only the size of a znode limits it. */
     if (kind != BATCH_REVERT) {
-        size_t in_batch = (size_t)weight_in_batch(weight);
-        if (in_batch > limits->weight_left || !admit_on_brokers(limits, kind, partition, to, (size_t)weight))
+        size_t in_batch = (size_t)weight_in_batch(weights.in_batch);
+        if (in_batch > limits->weight_left || !admit_on_brokers(limits, kind, partition, to, (size_t)weights.on_broker))
             return false;
         limits->weight_left -= in_batch;
     }
     limits->bytes_left -= bytes < limits->bytes_left ? bytes : limits->bytes_left;
     return true;
+}
+
+bool limits_admit(struct limits *limits, enum batch_kind kind, const char *topic, const struct partition *partition,
+                  struct broker_list to, int32_t weight)
+{
+    return limits_admit_weights(limits, kind, topic, partition, to, (struct weights){weight, weight});
 }
 
 bool limits_are_reached(const struct limits *limits)

@@ -73,7 +73,7 @@ static void line_up(struct arena *scratch, struct move_queue *move_queue, const 
     for (struct arena *turn = arena_child(scratch); ready.count > 0; arena_reset(turn)) {
         struct actions near = {ready.items,
                                .count = ready.count < move_queue->most_next ? ready.count : move_queue->most_next};
-        double byte_cap = batch_byte_cap(turn, s->run, s->cluster, &near, &backlog);
+        double byte_cap = choose_batch(turn, s->run, s->cluster, near, &backlog);
         struct batch_fill fill = batch_fill_new(turn, s->run, s->cluster, byte_cap);
         struct actions passed_over = {0};
         enum batch_kind kind = ready.items[0].kind;
@@ -101,7 +101,7 @@ void move_queue_learn(struct move_queue *move_queue, const struct situation *sit
     struct arena *scratch = arena_new();
     learn_stages(scratch, move_queue, situation);
     if (situation->moves_read.whole) {
-        struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &move_queue->all);
+        struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &move_queue->all, false);
         move_queue->stage = survey.stage;
         line_up(scratch, move_queue, situation, survey.ready);
     }

@@ -2,6 +2,7 @@
  * line, and the stage that each move was last seen in. Losing it costs one full look. Pure. */
 #pragma once
 #include "model/status.h"
+#include "steps/batch_choice.h"
 #include "steps/step.h"
 
 struct lined_batch {
@@ -28,5 +29,3 @@ void move_queue_learn(struct move_queue *move_queue, const struct situation *sit
 /* The earliest that any move is in. Hand-overs show as part of the copying, so that the time left is that of both. */
 enum stage move_queue_shown_stage(const struct move_queue *move_queue);
 struct status move_queue_status(const struct move_queue *move_queue, const struct situation *situation);
-
-enum { USUAL_MOST_NEXT = 2000 }; /* several of the largest batches */

@@ -1,5 +1,6 @@
 #include "steps/next_action.h"
 
+#include "model/bounds.h"
 #include "model/throttles.h"
 #include "model/transit.h"
 #include "progress/batch_status.h"
@@ -143,7 +144,7 @@ static struct action hand_over_or_copy(const struct planned_move *s)
     struct action copy = action_to_copy(s);
     broker_id source = move_source(s->record, &s->run->head.guards);
     if (copy.readiness != ACTION_READY || source == s->record->original_leader ||
-        brokers_contain(s->target, s->partition->state->leader) ||
+        s->partition->state->leader != s->record->original_leader ||
         !replica_is_in_sync(s->cluster, s->partition, source) || !brokers_contain(s->partition->replicas, source))
         return copy;
     struct broker_list order = brokers_led_by(s->arena, source, s->partition->replicas);
@@ -222,6 +223,7 @@ struct action next_action(struct arena *arena, const struct run *run, const stru
     action.at_risk = !partition_all_in_sync(cluster, judged.partition, judged.partition->replicas);
     action.relieves = judged.record->relieves;
     action.bytes = judged.record->bytes;
+    action.sent = action.bytes * most((int64_t)brokers_count_missing(judged.partition->replicas, planned->target), 1);
     return action;
 }
 
@@ -247,7 +249,9 @@ static int compare_urgency(const void *left, const void *right)
         return a->at_risk ? -1 : 1;
     if (a->relieves != b->relieves)
         return a->relieves ? -1 : 1;
-    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->move, b->move);
+    if (a->place != b->place)
+        return COMPARE(a->place, b->place);
+    return a->sent != b->sent ? COMPARE(b->sent, a->sent) : COMPARE(a->move, b->move);
 }
 
 static void keep_if_earliest(struct arena *arena, struct actions *actions, enum stage *stage, struct action action)
@@ -261,12 +265,13 @@ static void keep_if_earliest(struct arena *arena, struct actions *actions, enum 
 }
 
 struct survey survey_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,
-                           const struct indexes *moves)
+                           const struct indexes *moves, bool lined_up)
 {
     struct survey survey = {0};
     enum stage ready_stage = STAGE_FINISHED, blocked_stage = STAGE_FINISHED;
     VEC_EACH (move, moves) {
         struct action action = next_action(arena, run, cluster, *move);
+        action.place = lined_up ? (size_t)(move - moves->items) : 0;
         if (action.readiness == ACTION_LEFT_OUT || action.readiness == ACTION_UNSAFE)
             VEC_PUSH(arena, &survey.abandoned, action);
         else if (action.readiness == ACTION_READY)

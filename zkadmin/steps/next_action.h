@@ -23,7 +23,8 @@ struct action {
     const char *why;       /* when it is not */
     bool hands_over;       /* a new order or an election, ahead of the copy */
     bool at_risk, relieves;
-    int64_t bytes;
+    int64_t bytes, sent; /* of one replica; of all that its leader has to send */
+    size_t place;        /* in the line; see survey_moves */
 };
 
 struct action next_action(struct arena *arena, const struct run *run, const struct cluster *cluster, size_t move);
@@ -49,7 +50,8 @@ struct survey {
     struct actions abandoned; /* left out or unsafe */
 };
 
+/* With `lined_up`, moves that are equally urgent keep their order; else the largest go first. */
 struct survey survey_moves(struct arena *arena, const struct run *run, const struct cluster *cluster,
-                           const struct indexes *moves);
+                           const struct indexes *moves, bool lined_up);
 /* "foo-0: broker 5 is down (also foo-1, foo-2); bar-0: it has no leader"; `actions` is not empty. */
 const char *actions_text(struct arena *arena, const struct run *run, const struct actions *actions);

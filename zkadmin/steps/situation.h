@@ -11,7 +11,7 @@ struct moves_read {
     struct indexes moves;
     bool whole;
     enum stage stage; /* of the run at the last full look */
-    double byte_cap;  /* unless `whole`: of the batch that is next in line; see batch_byte_cap */
+    double byte_cap;  /* unless `whole`: of the batch that is next in line; see choose_batch */
 };
 
 struct disk_facts;

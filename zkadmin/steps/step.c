@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "progress/batch_status.h"
 #include "safety/edit_harm.h"
-#include "steps/batch_fill.h"
+#include "steps/batch_choice.h"
 #include "steps/depose_controller.h"
 #include "steps/disk_steps.h"
 #include "steps/epochs.h"
@@ -324,8 +324,8 @@ static struct step stage_batch(struct arena *arena, const struct situation *s, c
         return wait_for(s, pause_ms - s->since_batch_ms,
                         arena_printf(arena, "resting for %s between batches", duration_text(arena, pause_ms)));
     struct broker_bytes backlog = broker_bytes_of(arena, s->cluster, &survey->ready);
-    double byte_cap = s->moves_read.whole ? batch_byte_cap(arena, s->run, s->cluster, &survey->ready, &backlog)
-                                          : s->moves_read.byte_cap;
+    double byte_cap =
+        s->moves_read.whole ? choose_batch(arena, s->run, s->cluster, survey->ready, &backlog) : s->moves_read.byte_cap;
     return note_batch(s, fill_batch(arena, s, &survey->ready, kind, byte_cap), NULL);
 }
 
@@ -400,7 +400,8 @@ static struct step step_at_present_rate(struct arena *arena, const struct situat
     if (head->batch.count > 0)
         return head->batch.submitted ? follow_batch(arena, situation) : submit_batch(arena, situation);
     struct arena *scratch = arena_new();
-    struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &situation->moves_read.moves);
+    struct survey survey = survey_moves(scratch, situation->run, situation->cluster, &situation->moves_read.moves,
+                                        !situation->moves_read.whole);
     struct step step = choose_next(arena, situation, &survey);
     bool has_work = survey.ready.count > 0 || survey.stage == STAGE_FINISHED;
     arena_free(scratch);
