@@ -10,8 +10,6 @@ enum {
     IDLE_MS = 300,
     IDLE_WITH_WORK_MS = 2000,
     MOST_PATIENCE_MS = 10000,
-    /* Before 2.1 a deposed controller goes on writing for a while. */
-    SETTLE_MS = 3000,
 };
 
 static bool request_is_ours_to_clear(const struct situation *s)
@@ -62,8 +60,7 @@ static struct step refuse_to_depose(struct arena *arena, const struct situation 
     return step;
 }
 
-/* Before Kafka 0.11 a broker keeps its list of moves when it stops being the controller. */
-static bool remembers_moves(const struct cluster *cluster)
+bool controller_remembers_moves(const struct cluster *cluster)
 {
     enum { FORMAT_OF_0_10_2 = 4 };
     const struct broker *controller = cluster_broker(cluster, cluster->controller.id);
@@ -87,7 +84,7 @@ static struct step depose_when_idle(struct arena *arena, const struct situation 
     if (until_idle_ms > 0)
         step.reason = arena_printf(arena, "%s; controller %d was still busy, so restart that broker when convenient",
                                    step.reason, s->cluster->controller.id);
-    if (remembers_moves(s->cluster))
+    if (controller_remembers_moves(s->cluster))
         step.reason = arena_printf(
             arena,
             "%s; restart broker %d: before Kafka 0.11 it begins these moves again if it is ever the controller again",
@@ -101,8 +98,7 @@ static struct step depose_when_idle(struct arena *arena, const struct situation 
     return step;
 }
 
-/* Before 2.4 a controller reads the replicas once, when it is elected, and writes whole topics back from memory. */
-static bool controller_missed_a_write(const struct cluster *cluster)
+bool controller_missed_a_write(const struct cluster *cluster)
 {
     VEC_EACH (topic, &cluster->topics)
         if (!topic->marks_moves && topic->changed_zxid > cluster->controller.elected_zxid)
