@@ -16,6 +16,7 @@
 #include "model/throttles.h"
 #include "progress/batch_status.h"
 #include "progress/diagnosis.h"
+#include "steps/depose_controller.h"
 #include "steps/move_queue.h"
 #include "steps/reliance.h"
 #include "store/commit.h"
@@ -35,6 +36,7 @@ struct executor {
     struct own_notices notices;
     struct left_behind left_behind;
     bool told_of_denial, timed_broker_trip;
+    bool samples;           /* the last look showed copies that the brokers are asked about */
     bool was_denied;        /* the last write */
     int64_t broker_trip_ms; /* to ZooKeeper; negative if it is not known */
     int64_t wrote_ms, batch_ended_ms;
@@ -57,16 +59,31 @@ static const char *reason_to_stop(const struct executor *x)
     return x->disks.alarm ? x->disks.alarm : wait_reason_to_stop(&x->wait);
 }
 
+/* What copies that wait to be turned back look like to their watch: the batch in flight of an ordinary run. */
+static const struct situation *with_copies_in_flight(struct arena *arena, const struct situation *s)
+{
+    struct batch copies = copies_behind_request(arena, s);
+    if (copies.count == 0)
+        return s;
+    struct run *run = arena_copy(arena, s->run, 1, sizeof *run);
+    struct situation *copying = arena_copy(arena, s, 1, sizeof *s);
+    run->head.kind = RUN_EXECUTE;
+    run->head.batch = copies;
+    copying->run = run;
+    return copying;
+}
+
 /* Adds what the brokers tell to what ZooKeeper showed. A run that is to stop does not wait for them. */
 static void hear_brokers(struct executor *x, struct situation *s, struct cluster *cluster)
 {
     s->survey = run_copies_survey(x->scratch, x->copies, s, x->batch_ended_ms);
     cluster->view = s->survey;
     s->stop = reason_to_stop(x);
-    if (!s->stop && !x->copies->must_survey && run_copies_are_sampled(&s->run->head) &&
-        sampler_is_due(&x->copies->watch.sampler)) {
-        run_copies_sample(x->scratch, x->copies, s);
-        disks_watch_batch(&x->disks, x->scratch, s, x->copies->watch.sampler.latest.view);
+    const struct situation *copying = with_copies_in_flight(x->scratch, s);
+    x->samples = run_copies_are_sampled(&copying->run->head);
+    if (!s->stop && !x->copies->must_survey && x->samples && sampler_is_due(&x->copies->watch.sampler)) {
+        run_copies_sample(x->scratch, x->copies, copying);
+        disks_watch_batch(&x->disks, x->scratch, copying, x->copies->watch.sampler.latest.view);
         s->stop = x->disks.alarm;
     }
     disks_look(&x->disks, x->scratch, s);
@@ -330,7 +347,7 @@ static enum turn take_turn(struct executor *x)
     int64_t wait_ms = strain_watch_look(&x->strain_watch, x->scratch, &situation);
     if (step.wait_ms > 0)
         wait_ms = least(wait_ms, most(step.wait_ms - (clock_steady_ms() - situation.now_ms), 1));
-    if (run_copies_are_sampled(&run->head))
+    if (x->samples)
         wait_ms = sampler_shorten_wait(&x->copies->watch.sampler, wait_ms);
     if (wait_ms > 0)
         wait_for_change(&x->wait, wait_ms);

@@ -6,8 +6,17 @@
 
 enum { ELECTION_STUCK_MS = 5000 };
 
+/* An earlier cancel or rollback has not got its moves turned back. Another tool's must not hold this one up too. */
+static bool is_second_try(const struct run *run, const struct flights *flights)
+{
+    VEC_EACH (flight, flights)
+        if (flight->ours && run_is_unfinished(run) && run->head.kind != RUN_EXECUTE && !run->head.batch.submitted)
+            return true;
+    return false;
+}
+
 static bool require_originals(struct arena *arena, const struct flights *flights, const struct plan *originals,
-                              struct error *err)
+                              bool leaves_unknown, struct error *err)
 {
     struct names unknown = {0};
     VEC_EACH (flight, flights) {
@@ -25,7 +34,7 @@ static bool require_originals(struct arena *arena, const struct flights *flights
                 err, "give the assignment from just before this move, or go back to this one with `zkadmin rollback`");
         }
     }
-    if (unknown.count == 0)
+    if (unknown.count == 0 || leaves_unknown)
         return true;
     error_set(err, ERR_REFUSED,
               "the original replicas of %s are not known: Kafka records them only if a controller of 2.4 or later "
@@ -61,12 +70,20 @@ static void remark_on_finished(struct undo_builder *builder, const struct flight
 static void remark_on_earlier_batches(struct undo_builder *builder, const struct flights *flights)
 {
     const struct run *run = builder->present->run;
-    struct names moved = {0}, half_way = {0};
+    struct names moved = {0}, handed_over = {0}, half_way = {0};
     for (size_t i = 0; run_is_open(run) && i < run->body->plan.count; i++) {
         const struct move *move = &run->body->plan.items[i];
         const struct partition *partition = run_partition(run, builder->present->cluster, i);
-        if (!partition || plan_find(&flights->plan, move->topic, move->partition) ||
-            brokers_equal(partition->replicas, run->body->records[i].original))
+        const struct move_record *record = &run->body->records[i];
+        if (!partition)
+            continue;
+        bool in_flight = plan_find(&flights->plan, move->topic, move->partition);
+        if (record->source != NO_BROKER && brokers_first(partition->replicas) == record->source &&
+            (in_flight || !brokers_contain_all(partition->replicas, move->target))) {
+            VEC_PUSH(builder->arena, &handed_over, move_name(builder->arena, move));
+            continue;
+        }
+        if (in_flight || brokers_equal(partition->replicas, record->original))
             continue;
         VEC_PUSH(builder->arena, &moved, move_name(builder->arena, move));
         if (partition->replicas.count > move->target.count)
@@ -74,6 +91,10 @@ static void remark_on_earlier_batches(struct undo_builder *builder, const struct
     }
     remark_on(builder, &moved,
               arena_printf(builder->arena, "moved already and will stay; `zkadmin rollback --run %s` moves that back",
+                           run->head.id ? run->head.id : ""));
+    remark_on(builder, &handed_over,
+              arena_printf(builder->arena,
+                           "the leader was handed over, and stays; `zkadmin rollback --run %s` gives it back",
                            run->head.id ? run->head.id : ""));
     remark_on(builder, &half_way,
               "left with one replica too many; to fix that, roll back, or execute the same plan again");
@@ -129,7 +150,8 @@ bool undo_plan_by_cancel(struct arena *arena, const struct present *present, con
                          struct undo_plan *way, struct error *err)
 {
     struct flights flights = find_flights(arena, present, originals);
-    if (!require_originals(arena, &flights, originals, err))
+    bool insists = is_second_try(present->run, &flights);
+    if (!require_originals(arena, &flights, originals, insists, err))
         return false;
     struct undo_builder builder = {.arena = arena, .present = present};
     struct names unordered = {0};
@@ -150,6 +172,7 @@ bool undo_plan_by_cancel(struct arena *arena, const struct present *present, con
     undo_remove_foreign_throttles(&builder);
     const struct request *election = &present->cluster->election;
     builder.way.deposes |= election->exists && present->cluster->seen_at_ms - election->created_ms > ELECTION_STUCK_MS;
+    builder.way.deposes |= insists && builder.entries.count > 0 && present->cluster->reassignment.exists;
     *way = undo_finish(&builder);
     return true;
 }

@@ -89,6 +89,8 @@ static struct danger danger_of_taking_back(const struct undo_builder *builder, c
     struct arena *arena = builder->arena;
     if (!flight->partition)
         return (struct danger){"the znode of its topic cannot be read", true};
+    if (flight->original.count == 0)
+        return (struct danger){"its original replicas are not known; --original FILE gives them", true};
     if (!brokers_are_legal_replicas(flight->original))
         return (struct danger){arena_printf(arena, "its original replicas [%s] are not a valid list",
                                             brokers_text(arena, flight->original)),

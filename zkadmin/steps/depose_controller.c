@@ -152,6 +152,23 @@ bool left_copy_has_revived(const struct situation *s)
     return copies;
 }
 
+struct batch copies_behind_request(struct arena *arena, const struct situation *s)
+{
+    const struct run_head *head = &s->run->head;
+    struct batch copies = {.kind = BATCH_DATA, .submitted = true};
+    if (head->kind == RUN_EXECUTE || head->batch.count > 0 || head->deposing != DEPOSING_NONE ||
+        !s->cluster->reassignment.exists)
+        return copies;
+    VEC_EACH (move, &s->moves_read.moves) {
+        struct action action = next_action(arena, s->run, s->cluster, *move);
+        if (action.readiness == ACTION_READY && action.kind == BATCH_REVERT &&
+            !brokers_contain_all(action.partition->state->isr,
+                                 brokers_without(arena, action.partition->replicas, action.to)))
+            VEC_PUSH(arena, &copies, (struct batch_entry){*move, action.to, .to = action.partition->replicas});
+    }
+    return copies;
+}
+
 struct step depose_if_stuck(const struct situation *s, struct step wait)
 {
     const struct plan *requested = &s->cluster->reassignment.moves;

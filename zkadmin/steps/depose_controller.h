@@ -15,6 +15,9 @@ bool controller_remembers_moves(const struct cluster *cluster);
 bool controller_missed_a_write(const struct cluster *cluster);
 /* A cancel had to leave a move that had no leader. It has one again, and is being copied. */
 bool left_copy_has_revived(const struct situation *s);
+/* The copies that a cancel or rollback cannot turn back while another request is in the way, as a submitted batch.
+ * Kafka goes on with them meanwhile. */
+struct batch copies_behind_request(struct arena *arena, const struct situation *s);
 /* For a cancel or rollback that waits behind a request which it left in flight: clears that request if it can no longer
  * end, and else gives `wait`. */
 struct step depose_if_stuck(const struct situation *s, struct step wait);

@@ -44,7 +44,7 @@ static struct step pause_now(struct arena *arena, const struct situation *s)
 {
     const struct run_head *head = &s->run->head;
     bool copying = head->deposing != DEPOSING_NONE || batch_count(s->run, s->cluster, ENTRY_IN_PROGRESS) > 0 ||
-                   head->disk_moves.count > 0;
+                   head->disk_moves.count > 0 || copies_behind_request(arena, s).count > 0;
     /* A cancel that waits for a broker which never returns must not stand in the way of the plan that replaces it. */
     bool gives_way = head->kind == RUN_CANCEL && !copying && !s->run->body->others.count;
     return after_configs(arena, s, copying ? keep_throttles : restore_all,
@@ -313,6 +313,12 @@ static struct step stage_batch(struct arena *arena, const struct situation *s, c
             wait_for(s, 0, arena_printf(arena, "waiting for %s", actions_text(arena, s->run, &survey->blocked))));
     enum batch_kind kind = survey->ready.items[0].kind;
     const char *gate = closed_gate(arena, s, kind);
+    struct batch going_on = copies_behind_request(arena, s);
+    if (going_on.count > 0)
+        gate = arena_printf(arena,
+                            "waiting for another tool's reassignment to end, while Kafka goes on copying %s; another "
+                            "`zkadmin cancel` stops both",
+                            batch_text(arena, s, &going_on));
     if (gate)
         return wait_for(s, 0, gate);
     if (kind != BATCH_REVERT && s->out_of_sync)
