@@ -116,6 +116,7 @@ class ScriptedBrokers(contextlib.ExitStack):
         self.cluster = cluster
         self.sizes = {}  # {partition: bytes}
         self.deleted = {}  # {partition: bytes that retention has removed}, which moves its start offset
+        self.purged = {}  # {partition: offsets that DeleteRecords took from the start, and not from the disk}
         self.holes = {}  # {partition: offsets whose messages compaction or tiering took from the disk}
         self.first_message_ms = {}  # {topic: timestamp}; the others were written just now
         self.written = {}  # {partition: [(offset, timestamp)]}, both rising; see `backdate`. [] for no timestamps
@@ -520,6 +521,7 @@ class ScriptedBroker:
             deleted = _now(self._brokers.deleted.get(partition, 0))
             start, end = deleted // MESSAGE_BYTES, (deleted + self._size(partition)) // MESSAGE_BYTES
             end += _now(self._brokers.holes.get(partition, 0))
+            start += self._brokers.purged.get(partition, 0)
             found = (-1, -1) if error else (-1, end if wanted == -1 else start)
             if wanted > 0 and not error:
                 self.searched.append(partition)

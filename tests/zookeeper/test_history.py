@@ -91,6 +91,15 @@ def test_a_compacted_log_gets_the_size_of_its_new_messages(brokers, foo, sizes, 
     assert rates_of(saved.json) == pytest.approx({FOO1_0: 1e6, FOO1_1: 1e6, FOO2_0: 1e5}, rel=0.3)
 
 
+def test_records_that_were_purged_do_not_count_as_large_messages(brokers, sizes):
+    """As Kafka Streams does: the start moves within a segment, which keeps its bytes."""
+    brokers.backdate(FOO1_0, (600, 1_000_000))
+    brokers.purged[FOO1_0] = 540 * 1_000_000 // MESSAGE_BYTES
+    brokers.produce(FOO1_0, 1_000_000)
+    saved = sizes().expect(0, "1 partition holds less than that, down to 1m")
+    assert rates_of(saved.json) == pytest.approx({FOO1_0: 1_000_000}, rel=0.3)
+
+
 def test_a_tiered_log_is_right_or_unknown_and_is_not_searched(brokers, foo, sizes):
     """A fifth of each is on the broker's disk. The second loses there as much as it gains."""
     foo.set_config("topics/foo1", {"remote.storage.enable": "true"})

@@ -98,15 +98,13 @@ static double seen_size_of_topic(const struct mean_rate *first, const struct mea
 /* The log's own mean is the steadier figure, so it stands unless new messages show that it is off. */
 static struct mean_rate with_seen_size(struct mean_rate mean, double seen)
 {
-    if (mean.compacted && seen > SIZE_MISMATCH * mean.bytes_per_offset) {
-        /* The cleaner may have taken all that the period began with. */
+    /* The cleaner may have taken all that the period began with. */
+    if (mean.compacted && seen > SIZE_MISMATCH * mean.bytes_per_offset)
         mean.span_ms = least(mean.span_ms, most(mean.surviving_ms, SECOND_MS));
+    bool too_low = mean.compacted && seen > SIZE_NOISE * mean.bytes_per_offset;
+    bool too_high = mean.purged && seen > 0 && mean.bytes_per_offset > SIZE_MISMATCH * seen;
+    if (too_low || too_high)
         mean.bytes_per_offset = seen;
-    } else if (mean.compacted && seen > SIZE_NOISE * mean.bytes_per_offset) {
-        mean.bytes_per_offset = seen;
-    } else if (mean.purged && seen > 0 && mean.bytes_per_offset > SIZE_MISMATCH * seen) {
-        mean.bytes_per_offset = seen;
-    }
     return mean;
 }
 

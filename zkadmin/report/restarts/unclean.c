@@ -126,7 +126,7 @@ static void put_reader(struct json_writer *out, const struct reader *reader, con
     json_begin_object(out, NULL);
     json_put_string(out, "group", reader->group);
     json_put_int(out, "committed_offset", reader->committed);
-    if (leader->end_offset == OFFSET_UNKNOWN)
+    if (!leader || leader->end_offset == OFFSET_UNKNOWN)
         json_put_null(out, "past_end");
     else
         json_put_bool(out, "past_end", is_past_end(reader, leader));
