@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_LABEL = sizeof "  to fix:" - 1, USUAL_HANG = 2 };
+enum { LONGEST_LABEL = sizeof "warning:" - 1, USUAL_HANG = 2 };
 
 /* A quoted name in the command can hold backticks of its own. NULL if nothing closes it. */
 static const char *closing_backtick(const char *opening)
@@ -78,7 +78,7 @@ static size_t hanging_indent(const char *line, size_t columns)
     size_t after_gap = gap ? utf8_width(line, (size_t)(gap - line)) + strspn(gap, " ") : columns;
     if (after_gap <= columns / 2)
         return after_gap;
-    if (colon && colon - line < LONGEST_LABEL)
+    if (colon && (size_t)(colon - line) < margin + LONGEST_LABEL)
         return utf8_width(line, (size_t)(colon - line)) + strlen(": ");
     return margin + USUAL_HANG;
 }

@@ -6,52 +6,58 @@
 
 #include <ctype.h>
 
-enum { NAME_COLUMN = 28 };
+enum { OPTION_COLUMN = 28, COMMAND_COLUMN = 20 };
 
-static void print_rest_of_row(int printed, const char *help)
+static void print_rest_of_row(FILE *stream, int printed, int column, const char *help)
 {
-    fprintf(screen(stdout), "%*s  %s\n", printed < NAME_COLUMN ? NAME_COLUMN - printed : 0, "", help);
+    fprintf(stream, "%*s  %s\n", printed < column ? column - printed : 0, "", help);
 }
 
-static void print_options(const char *heading, option_set options)
+static void print_options(FILE *stream, const char *heading, option_set options)
 {
     if (options)
-        fprintf(screen(stdout), "\n%s:\n", heading);
+        fprintf(stream, "\n%s:\n", heading);
     for (enum option_id id = 0; id < OPTION_COUNT; id++) {
         const struct option_row *row = &option_table[id];
         if (!(options & option_bit(id)))
             continue;
-        int printed = row->letter ? fprintf(screen(stdout), "  -%c, --%s", row->letter, row->name)
-                                  : fprintf(screen(stdout), "  --%s", row->name);
-        print_rest_of_row(printed + (row->value ? fprintf(screen(stdout), " %s", row->value) : 0), row->help);
+        int printed =
+            row->letter ? fprintf(stream, "  -%c, --%s", row->letter, row->name) : fprintf(stream, "  --%s", row->name);
+        printed += row->value ? fprintf(stream, " %s", row->value) : 0;
+        print_rest_of_row(stream, printed, OPTION_COLUMN, row->help);
     }
 }
 
-static void print_overview(void)
+static void print_overview(FILE *stream)
 {
     fputs("Usage: zkadmin COMMAND [OPTIONS]\n\n"
-          "Rebalance, track, restore and check a Kafka cluster through its ZooKeeper.\n\nCommands:\n",
-          screen(stdout));
-    for (const struct command *command = command_table; command < command_table + command_count; command++)
-        print_rest_of_row(fprintf(screen(stdout), "  %s %s", command->name, command->arguments), command->summary);
-    print_options("Options for every command", COMMON_OPTIONS);
+          "Rebalance, track, restore and check a Kafka cluster through its ZooKeeper.\n",
+          stream);
+    print_options(stream, "Options for every command", COMMON_OPTIONS);
+    fputs("\nCommands:\n", stream);
+    for (const struct command *command = command_table; command < command_table + command_count; command++) {
+        int printed = fprintf(stream, "  %s %s", command->name, command->arguments);
+        print_rest_of_row(stream, printed, COMMAND_COLUMN, command->summary);
+    }
     fputs("\nExample:\n  zkadmin describe --zookeeper zk1:2181,zk2:2181/kafka\n\n"
-          "`zkadmin COMMAND --help` shows a command's own options. A file named - is standard input.\n",
-          screen(stdout));
+          "A file named - is standard input.\n`zkadmin COMMAND --help` shows a command's own options.\n",
+          stream);
 }
 
+/* The options that all commands share come first, so that what was asked for stays on the screen. */
 void print_help(const struct command *command)
 {
+    FILE *stream = screen(stdout);
     if (!command) {
-        print_overview();
+        print_overview(stream);
         return;
     }
-    fprintf(screen(stdout), "Usage: zkadmin %s %s%s[OPTIONS]%s%s\n\n%c%s.\n", command->name, command->arguments,
+    fprintf(stream, "Usage: zkadmin %s %s%s[OPTIONS]%s%s\n\n%c%s.\n", command->name, command->arguments,
             *command->arguments ? " " : "", command->trailer ? " -- " : "", command->trailer ? command->trailer : "",
             toupper(command->summary[0]), command->summary + 1);
-    print_options("Options", command->options & ~COMMON_OPTIONS);
-    print_options("Options for every command", COMMON_OPTIONS);
-    printf("\nExample:\n  zkadmin %s\n", command->example);
+    print_options(stream, "Options for every command", COMMON_OPTIONS);
+    print_options(stream, "Options", command->options & ~COMMON_OPTIONS);
+    fprintf(screen_verbatim(stream), "\nExample:\n  zkadmin %s\n", command->example);
 }
 
 void print_version(void)

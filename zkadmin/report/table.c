@@ -9,7 +9,7 @@
 enum {
     GAP = 2,
     NARROWEST_BAR = 4,   /* fewer signs show nothing */
-    NARROWEST_NAME = 12, /* below this nearly every name would need a line of its own */
+    NARROWEST_NAME = 16, /* holds a rack in a cloud, or three brokers of four digits */
     NARROWEST_LAST = 20, /* about three words to a line */
 };
 
@@ -127,6 +127,17 @@ static struct columns measure_columns(const struct table *table, size_t screen)
     return count_misfits(table, &roomy, room) < count_misfits(table, &columns, room) ? roomy : columns;
 }
 
+static size_t room_to_wrap(const char *cell)
+{
+    size_t room = NARROWEST_LAST;
+    for (const char *word = cell; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " "), width = utf8_width(word, length);
+        room = width > room ? width : room;
+        word += length;
+    }
+    return room;
+}
+
 /* Blanks are only written before some text, so that no line ends in one. */
 static void print_row(FILE *stream, struct arena *arena, const struct columns *columns, const char *const *cells)
 {
@@ -142,11 +153,12 @@ static void print_row(FILE *stream, struct arena *arena, const struct columns *c
         if (width == 0)
             continue;
         bool is_taken = cursor > 0 && cursor + GAP > start;
-        bool is_cramped = columns->screen && start + width > columns->screen;
-        if (columns->screen && cursor > 0 && (is_taken || (is_cramped && start + NARROWEST_LAST > columns->screen))) {
+        bool is_cramped = columns->screen && columns->layout[i] == 'l' && start + width > columns->screen;
+        bool goes_left = is_cramped && (i != columns->last || start + room_to_wrap(cell) > columns->screen);
+        if (columns->screen && cursor > 0 && (is_taken || goes_left)) {
             fputc('\n', stream);
             cursor = 0;
-            start = is_cramped && start + NARROWEST_LAST > columns->screen ? GAP : start;
+            start = goes_left ? GAP : start;
         } else if (is_taken) {
             start = cursor + GAP;
         }

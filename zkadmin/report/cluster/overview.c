@@ -2,12 +2,14 @@
 
 #include "base/units.h"
 #include "logs/rate_origin.h"
+#include "model/disks.h"
 #include "progress/progress.h"
 #include "report/amount.h"
 #include "report/cluster/maintenance.h"
 #include "report/cluster/topic_list.h"
 #include "report/fields.h"
 #include "report/plans/plan_cost.h"
+#include "report/screen.h"
 #include "report/table.h"
 
 enum { BAR_WIDTH = 14, NARROW_BAR_WIDTH = 12 };
@@ -150,6 +152,10 @@ static void report_disks(FILE *stream, struct arena *arena, const struct overvie
         return;
     table.cells.items[strlen(table.layout) - 2] = has_fill ? "disk" : "";
     table_print(stream, &table);
+    const char *shared =
+        shared_file_systems_text(arena, overview->sizes->view, (struct broker_list){&only, only != NO_BROKER});
+    if (shared)
+        report_line(stream, arena, shared);
     fputc('\n', stream);
 }
 
@@ -160,7 +166,7 @@ static void report_topics(FILE *stream, struct arena *arena, const struct overvi
         return;
     bool rates = overview->sizes->has_bytes_in;
     struct table table = {.arena = arena, .layout = "lrrrr"};
-    TABLE_CELLS(&table, heading, "partitions", "bytes", "all replicas", rates ? "bytes in" : NULL);
+    TABLE_CELLS(&table, heading, "parts", "bytes", "all replicas", rates ? "bytes in" : NULL);
     VEC_EACH (total, totals)
         TABLE_CELLS(&table, total->name, number_text(arena, total->partitions), bytes_text(arena, total->bytes),
                     bytes_text(arena, total->replicated_bytes), rates ? rate_text(arena, total->bytes_in) : NULL);
@@ -183,6 +189,53 @@ static void report_heading(FILE *stream, struct arena *arena, const struct overv
             counted(arena, overview->replicas, "replica"));
 }
 
+/* "data-2" of /var/lib/data-2/logs, beside /var/lib/data-1/logs. NULL if it has no other directory. */
+static const char *short_dir_name(struct arena *arena, const struct broker_view *broker, const char *path)
+{
+    if (!path || broker->dirs.count < 2)
+        return NULL;
+    const char *start = path, *end = path; /* of the steps in which the others begin to differ */
+    VEC_EACH (other, &broker->dirs) {
+        size_t same = 0;
+        while (path[same] && path[same] == other->path[same])
+            same++;
+        if (text_equal(path, other->path))
+            continue;
+        const char *step = path + same;
+        while (step > path && step[-1] != '/')
+            step--;
+        start = end == path || step < start ? step : start;
+        end = strchrnul(path + same, '/') > end ? strchrnul(path + same, '/') : end;
+    }
+    return end > start ? arena_strndup(arena, start, (size_t)(end - start)) : path;
+}
+
+static struct table partition_table(struct arena *arena, const struct overview *overview, struct overview_style style,
+                                    bool with_paths)
+{
+    const struct broker_view *disks = overview_disks(overview, style.broker);
+    const struct cluster *cluster = overview->cluster;
+    bool rates = overview->sizes && overview->sizes->has_bytes_in;
+    const char *dir_heading = !disks ? NULL : with_paths ? "log directory" : disks->dirs.count > 1 ? "disk" : NULL;
+    struct table table = {.arena = arena, .layout = "lrllrrll"};
+    TABLE_CELLS(&table, "partition", "leader", "replicas", "in sync", overview->sizes ? "bytes" : NULL,
+                rates ? "bytes in" : NULL, dir_heading, NULL);
+    VEC_EACH (listed, style.listed) {
+        const struct partition *partition = cluster_partition(cluster, listed->topic, listed->partition);
+        const struct partition_size *size = sizes_entry(overview->sizes, listed->topic, listed->partition);
+        const char *path = overview_log_dir(overview, style.broker, listed);
+        broker_id leader = partition_leader(cluster, partition);
+        TABLE_CELLS(&table, move_name(arena, listed), leader == NO_BROKER ? "none" : number_text(arena, leader),
+                    brokers_text(arena, partition->replicas),
+                    partition->state ? brokers_text(arena, partition->state->isr) : NULL,
+                    size ? bytes_text(arena, size->bytes) : NULL,
+                    size && rates && !size->lacks_bytes_in ? rate_text(arena, size->bytes_in) : NULL,
+                    with_paths ? path : short_dir_name(arena, disks, path),
+                    partition_is_moving(cluster, listed->topic, partition) ? "moving" : NULL);
+    }
+    return table;
+}
+
 static void report_partitions(FILE *stream, struct arena *arena, const struct overview *overview,
                               struct overview_style style)
 {
@@ -190,23 +243,9 @@ static void report_partitions(FILE *stream, struct arena *arena, const struct ov
         fputs("no partition matches\n", stream);
         return;
     }
-    const struct cluster *cluster = overview->cluster;
-    bool rates = overview->sizes && overview->sizes->has_bytes_in;
-    struct table table = {.arena = arena, .layout = "lrllrrll"};
-    TABLE_CELLS(&table, "partition", "leader", "replicas", "in sync", overview->sizes ? "bytes" : NULL,
-                rates ? "bytes in" : NULL, overview_disks(overview, style.broker) ? "log directory" : NULL, NULL);
-    VEC_EACH (listed, style.listed) {
-        const struct partition *partition = cluster_partition(cluster, listed->topic, listed->partition);
-        const struct partition_size *size = sizes_entry(overview->sizes, listed->topic, listed->partition);
-        broker_id leader = partition_leader(cluster, partition);
-        TABLE_CELLS(&table, move_name(arena, listed), leader == NO_BROKER ? "none" : number_text(arena, leader),
-                    brokers_text(arena, partition->replicas),
-                    partition->state ? brokers_text(arena, partition->state->isr) : NULL,
-                    size ? bytes_text(arena, size->bytes) : NULL,
-                    size && rates && !size->lacks_bytes_in ? rate_text(arena, size->bytes_in) : NULL,
-                    overview_log_dir(overview, style.broker, listed),
-                    partition_is_moving(cluster, listed->topic, partition) ? "moving" : NULL);
-    }
+    struct table table = partition_table(arena, overview, style, true);
+    if (screen_columns(stream) > 0 && !table_fits(stream, &table))
+        table = partition_table(arena, overview, style, false);
     table_print(stream, &table);
 }
 

@@ -1,6 +1,7 @@
 #include "report/restarts/stop.h"
 
 #include "report/fields.h"
+#include "report/screen.h"
 #include "report/table.h"
 
 enum { MOST_EXPLAINED = 3 }; /* brokers of an order whose partitions are listed */
@@ -108,7 +109,7 @@ static void print_risks(FILE *stream, struct arena *arena, const struct stop_rep
     struct table table = {.arena = arena, .layout = "lllll"};
     struct names partitions = {0}, cures = {0};
     size_t count = 0;
-    TABLE_CELLS(&table, "partition", "replicas", "in sync", "minimum ISR", "would be");
+    TABLE_CELLS(&table, "partition", "replicas", "in sync", "min ISR", "would be");
     VEC_EACH (risk, &verdict->risks) {
         if (group_of(report, risk) != group || (group != GROUP_NOT_YET && risk->accepted != accepted) ||
             ++count > MOST_LISTED)
@@ -146,8 +147,8 @@ static const char *cure_of_leaderless(struct arena *arena, const struct stop_rep
                         last, text_shell_word(arena, partitions), report->connection_words);
 }
 
-/* Each once, though it concerns several brokers of an order. */
-static void print_leaderless(FILE *stream, struct arena *arena, const struct stop_report *report)
+/* Each once, though it concerns several brokers of an order. False if there is none. */
+static bool print_leaderless(FILE *stream, struct arena *arena, const struct stop_report *report)
 {
     VEC(struct stop_leaderless) all = {0};
     struct names partitions = {0}, cures = {0};
@@ -171,37 +172,69 @@ static void print_leaderless(FILE *stream, struct arena *arena, const struct sto
                              all.count > 1 ? "are" : "is"));
     print_cures(stream, arena, &partitions, &cures);
     table_print_rest(stream, all.count);
+    return all.count > 0;
 }
 
-static void print_order(FILE *stream, struct arena *arena, const struct stop_report *report)
+static struct table order_table(struct arena *arena, const struct stop_report *report, bool with_addresses)
 {
-    struct table table = {.arena = arena, .layout = "rrlllll"};
+    struct table table = {.arena = arena, .layout = "rrllll"};
     bool has_racks = false;
     VEC_EACH (broker, &report->cluster->brokers)
         has_racks |= broker->rack != NULL;
-    TABLE_CELLS(&table, "order", "broker", has_racks ? "rack" : NULL, "address", "can stop", NULL, NULL);
+    TABLE_CELLS(&table, "order", "broker", has_racks ? "rack" : NULL, with_addresses ? "address" : NULL, "can stop",
+                NULL);
     VEC_EACH (verdict, &report->verdicts) {
         broker_id id = brokers_first(verdict->brokers);
         const struct broker *broker = cluster_broker(report->cluster, id);
+        const char *obstacle = stop_obstacle_text(arena, report->cluster, verdict);
+        struct names remarks = {0};
+        if (!broker && !with_addresses)
+            VEC_PUSH(arena, &remarks, "down");
+        if (id == report->cluster->controller.id)
+            VEC_PUSH(arena, &remarks, "controller");
+        if (obstacle)
+            VEC_PUSH(arena, &remarks, obstacle);
         TABLE_CELLS(&table, number_text(arena, verdict - report->verdicts.items + 1), number_text(arena, id),
-                    broker ? broker->rack : NULL, broker ? broker->address : "down", answer_words[verdict->answer],
-                    id == report->cluster->controller.id ? "controller" : NULL,
-                    stop_obstacle_text(arena, report->cluster, verdict));
+                    broker ? broker->rack : NULL,
+                    !with_addresses ? NULL
+                    : broker        ? broker->address
+                                    : "down",
+                    answer_words[verdict->answer], names_text(arena, &remarks, remarks.count));
     }
+    return table;
+}
+
+/* A host in a cloud has a name that fills the line. A script that reads a pipe may need it all the same. */
+static void print_order(FILE *stream, struct arena *arena, const struct stop_report *report)
+{
+    struct table table = order_table(arena, report, true);
+    if (screen_columns(stream) > 0 && !table_fits(stream, &table))
+        table = order_table(arena, report, false);
     table_print(stream, &table);
+}
+
+static const char *answer_text(struct arena *arena, const struct stop_report *report)
+{
+    if (!report->one_by_one) {
+        const struct stop_verdict *verdict = report->verdicts.items;
+        static const char *const verbs[] = {"can stop", "may not be able to stop", "cannot stop", "cannot stop"};
+        static const char *const endings[] = {"now", "safely", "yet", "safely"};
+        return arena_printf(arena, "%s %s%s %s", named(arena, verdict->brokers), verbs[verdict->answer],
+                            verdict->brokers.count > 1 ? " together" : "", endings[verdict->answer]);
+    }
+    size_t safe = 0;
+    VEC_EACH (verdict, &report->verdicts)
+        safe += verdict->answer == STOP_SAFE;
+    return arena_printf(arena, "%zu of %s can stop now, one at a time", safe,
+                        counted(arena, (int64_t)report->verdicts.count, "broker"));
 }
 
 void report_stop(FILE *stream, struct arena *arena, const struct stop_report *report)
 {
-    if (report->one_by_one) {
+    if (report->one_by_one)
         print_order(stream, arena, report);
-    } else {
-        const struct stop_verdict *verdict = report->verdicts.items;
-        static const char *const verbs[] = {"can stop", "may not be able to stop", "cannot stop", "cannot stop"};
-        static const char *const endings[] = {"now", "safely", "yet", "safely"};
-        fprintf(stream, "%s %s%s %s\n", named(arena, verdict->brokers), verbs[verdict->answer],
-                verdict->brokers.count > 1 ? " together" : "", endings[verdict->answer]);
-    }
+    else
+        fprintf(stream, "%s\n", answer_text(arena, report));
     size_t troubled = 0;
     VEC_EACH (verdict, &report->verdicts) {
         bool listed = false;
@@ -219,7 +252,10 @@ void report_stop(FILE *stream, struct arena *arena, const struct stop_report *re
     if (troubled > MOST_EXPLAINED)
         fprintf(stream, "\n`zkadmin safe-to-stop ID` lists the partitions of %s\n",
                 counted(arena, (int64_t)(troubled - MOST_EXPLAINED), "more broker"));
-    print_leaderless(stream, arena, report);
+    bool any_leaderless = print_leaderless(stream, arena, report);
+    /* By now the answer may have left the screen. A roll ends with its own question. */
+    if (!report->will_wait && (report->one_by_one || troubled > 0 || any_leaderless))
+        fprintf(stream, "\n%s\n", answer_text(arena, report));
 }
 
 static void put_risks(struct json_writer *out, struct arena *arena, const struct stop_report *report,

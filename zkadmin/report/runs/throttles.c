@@ -5,6 +5,10 @@
 #include "report/runs/runs.h"
 #include "report/table.h"
 
+#include <string.h>
+
+enum { LONGEST_LIST = 16 }; /* a longer one is only counted; JSON has it */
+
 static const char *key_for(const struct config *config, bool leaders)
 {
     if (entity_topic(config->entity))
@@ -24,7 +28,12 @@ static const char *setting_text(struct arena *arena, const struct config *config
     int64_t rate;
     if (!is_throttle_list_key(key) && config_get_number(config, key, &rate))
         return rate_text(arena, rate);
-    return value ? text_shortened(arena, value) : "-";
+    if (!value || !is_throttle_list_key(key) || strlen(value) <= LONGEST_LIST)
+        return value ? text_shortened(arena, value) : "-";
+    int64_t replicas = 0;
+    for (const char *colon = value; (colon = strchr(colon, ':')); colon++)
+        replicas++;
+    return counted(arena, replicas, "replica");
 }
 
 void report_throttles(FILE *stream, struct arena *arena, const struct cluster *cluster, const struct run *run)
