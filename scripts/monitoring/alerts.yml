@@ -3,7 +3,7 @@ groups:
   - name: zkadmin
     rules:
       - alert: KafkaClientsFailing
-        expr: zkadmin_finding{severity="critical", id!~"missing-broker|silent-broker|unreadable-znode|topic-id-lost|failed-log-dir|disk-full"} > 0
+        expr: zkadmin_finding{severity="critical", id!~"missing-broker|silent-broker|unreadable-znode|topic-id-lost|failed-log-dir|disk-full|stale-metadata|notices-piling-up|zookeeper-split"} > 0
         for: 2m
         labels:
           severity: critical
@@ -18,6 +18,40 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.id }} ({{ $value }}) at {{ $labels.source }}; do not restart the controller, and run zkadmin check"
+
+      # `check` itself waits for a difference to pass.
+      - alert: KafkaMetadataStale
+        expr: zkadmin_finding{id="stale-metadata"} > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} brokers at {{ $labels.source }} tell clients what ZooKeeper does not hold; zkadmin check gives the command that brings a new controller"
+
+      - alert: KafkaNoticesPilingUp
+        expr: zkadmin_finding{severity="critical", id="notices-piling-up"} > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} notices at {{ $labels.source }} may be more than brokers can list; restart none, and run zkadmin check"
+
+      # At once: the next check may reach another server, and see nothing wrong with its cluster.
+      - alert: ZooKeeperSplit
+        expr: zkadmin_finding{id="zookeeper-split"} > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.source }} names {{ $value }} separate ZooKeepers; restart no broker, and run zkadmin check"
+
+      # Long enough for a server to restart.
+      - alert: ZooKeeperServerDown
+        expr: zkadmin_finding{id="zookeeper-down"} > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} ZooKeeper servers of {{ $labels.source }} do not serve; zkadmin check names them"
 
       # Long enough for a broker to restart.
       - alert: KafkaBrokerMissing
@@ -37,7 +71,7 @@ groups:
         annotations:
           summary: "{{ $value }} brokers at {{ $labels.source }} are registered and do not answer; zkadmin check names them"
 
-      # The next three need the brokers' answers: on a secured cluster, give `check` a --command-config.
+      # The next four need the brokers' answers: on a secured cluster, give `check` a --command-config.
       - alert: KafkaDiskFailed
         expr: zkadmin_log_dir_failed == 1
         for: 2m
@@ -64,9 +98,17 @@ groups:
         annotations:
           summary: "At this rate {{ $labels.path }} of broker {{ $labels.broker }} at {{ $labels.source }} is full in 4 hours"
 
+      - alert: KafkaDiskNotWatched
+        expr: zkadmin_broker_disk_watched == 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "Nothing tells when the disks of broker {{ $labels.broker }} at {{ $labels.source }} fill up; before Kafka 3.3, give zkadmin check a --capacity"
+
       # Long enough for a restarted broker to catch up and get its leaders back.
       - alert: KafkaNeedsAttention
-        expr: zkadmin_finding{severity="warning", id!="load-skew"} > 0
+        expr: zkadmin_finding{severity="warning", id!~"load-skew|zookeeper-down"} > 0
         for: 30m
         labels:
           severity: warning

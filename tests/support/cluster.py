@@ -23,12 +23,13 @@ OLD, NEW = "1.1", "3.9"  # the controller before Kafka 2.4, and from then on
 
 REQUEST = "/admin/reassign_partitions"
 ELECTION = "/admin/preferred_replica_election"
+ISR_NOTICES = "/isr_change_notification"
 LOG_DIR_EVENTS = "/log_dir_event_notification"
 MIN_ISR = "min.insync.replicas"
 PARENTS = (
     *("/admin", "/admin/delete_topics", "/brokers", "/brokers/ids", "/brokers/seqid", "/brokers/topics", "/cluster"),
     *("/config", "/config/brokers", "/config/changes", "/config/clients", "/config/topics", "/config/users"),
-    *("/consumers", "/isr_change_notification", LOG_DIR_EVENTS),
+    *("/consumers", ISR_NOTICES, LOG_DIR_EVENTS),
 )
 # The znodes that came with or after each release that `pose_as` knows.
 LATER_ZNODES = {
@@ -94,9 +95,8 @@ class Cluster:
         self.leader_changes = []
         self._racks = {}
         self._endpoints = {}
-        self._closed_port = socket.socket()  # bound, so that nobody else can listen there
-        self._closed_port.bind((LOOPBACK, 0))
-        self.broker_port = self._closed_port.getsockname()[1]
+        self._closed_ports = {}
+        self.broker_port = self._closed_port(None)  # at which no broker is registered or listens
         self._registers_as_0_10 = False
         self._lagging_brokers = set()
         self._fell_out = set()  # (partition, broker) that left the ISR when the broker died
@@ -129,7 +129,15 @@ class Cluster:
     def close(self):
         self.zk.stop()
         self.zk.close()
-        self._closed_port.close()
+        for port in self._closed_ports.values():
+            port.close()
+
+    def _closed_port(self, broker):
+        """It is bound, so that nobody else can listen there."""
+        if broker not in self._closed_ports:
+            self._closed_ports[broker] = socket.socket()
+            self._closed_ports[broker].bind((LOOPBACK, 0))
+        return self._closed_ports[broker].getsockname()[1]
 
     # Plain znodes. Each call outlasts a lost connection.
 
@@ -215,7 +223,7 @@ class Cluster:
 
     def _register(self, broker):
         path = f"/brokers/ids/{broker}"
-        endpoints, named = self._endpoints.get(broker, ([f"PLAINTEXT://{LOOPBACK}:{self.broker_port}"], {}))
+        endpoints, named = self._endpoints.get(broker, ([f"PLAINTEXT://{LOOPBACK}:{self._closed_port(broker)}"], {}))
         addresses = dict(endpoint.split("://") for endpoint in endpoints)
         protocols = {listener: named.get(listener, listener) for listener in addresses}
         plain = [address.rsplit(":", 1) for name, address in addresses.items() if protocols[name] == "PLAINTEXT"]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from kazoo.exceptions import ConnectionLoss
 
 from rig import wait_until
-from support.cluster import ELECTION, NEW, REQUEST
+from support.cluster import ELECTION, ISR_NOTICES, NEW, REQUEST
 from support.program import reassignment_json
 from support.reign import Reign, read_request
 
@@ -165,6 +165,8 @@ class Controller:
         if office:
             self._term, self._reign = office.czxid, Reign(self.cluster, self.lost, self.downtime)
             self.cluster.deleted_topics.clear()
+            for notice in self.cluster.children(ISR_NOTICES):
+                self.cluster.delete(f"{ISR_NOTICES}/{notice}")
             if self.rereads_states:
                 self._elect_where_leaderless()
 

@@ -6,7 +6,8 @@ A scene may return the step that its remedy leaves to the operator's hands.
 import signal
 from collections import namedtuple
 
-from support.cluster import ELECTION, NEW, OLD, REQUEST, round_robin
+from rig import LOOPBACK
+from support.cluster import ELECTION, ISR_NOTICES, NEW, OLD, REQUEST, round_robin
 from support.runs import LOCK, RATES, start_held
 
 Scene = namedtuple("Scene", "finding fixes options era prepare")
@@ -104,6 +105,22 @@ def failed_disk(s):
     s.cluster.fail_disk(3, "single")
 
 
+@scene("shared-address", 0)
+def two_brokers_at_one_address(s):
+    for broker in (2, 4):
+        s.cluster.set_endpoints(broker, f"PLAINTEXT://{LOOPBACK}:{s.cluster.broker_port}")
+
+
+@scene("notices-piling-up", 1, *OVERDUE)
+def unread_isr_notice(s):
+    s.cluster.put(f"{ISR_NOTICES}/isr_change_0000000000", {"version": 1, "partitions": []})
+
+
+@scene("offsets-not-replicated", 1)
+def offsets_topic_made_when_one_broker_ran(s):
+    s.cluster.add_topic("__consumer_offsets", {0: [1], 1: [2]}, {"cleanup.policy": "compact"})
+
+
 @scene("missing-rack", 0)
 def one_broker_has_a_rack(s):
     s.cluster.add_brokers({5: "a"})
@@ -149,10 +166,12 @@ def factor_below_a_minimum_that_may_be_capped(s):
     return lambda: (s.cluster.set_min_isr("single", 1), s.cluster.set_min_isr("t", 2))
 
 
-@scene("topic-id-lost", 0, *BASELINE)
+@scene("topic-id-lost", 1, *BASELINE)
 def topic_id_dropped(s):
     take_baseline(s)
+    whole = s.cluster.get("/brokers/topics/t")
     s.cluster.put("/brokers/topics/t", {"version": 1, "partitions": EVEN})
+    return lambda: s.cluster.put("/brokers/topics/t", whole)
 
 
 @scene("retention-left", 2)

@@ -76,10 +76,12 @@ class Operator:
 
     @step(r"`([^`]+)`")
     def _run(self, command):
-        if ONLY_LOOKS.match(command):
+        if ONLY_LOOKS.match(command) or command.startswith("kafka-configs.sh"):  # which needs real brokers
             return
         result = paste(self.zkadmin, command)
         assert result.code != BAD_INPUT, result.text
+        if "elect --controller" in command and result.code == 0:
+            self._elect_without_states()
         if "elect --unclean" in command:
             if "--allow-data-loss" in result.text:  # for the messages that only the lost replica had
                 result = paste(self.zkadmin, f"{command} --allow-data-loss")
@@ -140,11 +142,6 @@ class Operator:
             znode["partitions"][number].sort(key=lambda replica, first=int(broker): replica != first)
             self.cluster.put(f"/brokers/topics/{topic}", znode)
 
-    @step(r"delete /controller")
-    def _force_an_election(self):
-        self._elect_without_states()
-        self.cluster.elect_controller()
-
     @step(r"list each broker only once|lower min.insync.replicas of these topics")
     def _edit_by_hand(self):
         self.by_hand()
@@ -199,6 +196,7 @@ class Operator:
     @step(r"do not restart the controller|a recent restart|cannot repair|could delete messages or stop clients")
     @step(r"remove it with|lower min.insync.replicas|Delete a broker's znode only if no broker with that id is running")
     @step(r"or delete it, with kafka-configs.sh|remove the dynamic one|remove it from each broker|remove its znode")
+    @step(r"replace (?:it|the controller) with")
     @step(r"restart brokers? [\d,]+ in KRaft mode|they stop working")
     def _nothing_that_touches_a_log(self):
         pass

@@ -6,7 +6,7 @@ from support.program import PROGRAM
 
 ONLY_LOOKS = re.compile(r"zkadmin (describe|diff|watch|safe-to-stop|restore --end-hold --dry-run)\b")
 # Kafka's script is ZooKeeper's own shell, with the address as its first argument.
-ZOOKEEPER_SHELL = '#!/bin/sh\nexec /usr/share/zookeeper/bin/zkCli.sh -server "$@"\n'
+ZOOKEEPER_SHELL = '#!/bin/sh\nCLIENT_JVMFLAGS=$KAFKA_OPTS exec /usr/share/zookeeper/bin/zkCli.sh -server "$@"\n'
 NO_SKEW = ("--skip", "replica-skew,leader-skew")
 
 
@@ -26,7 +26,7 @@ def fixes_in(remedy):
     return [command for command in commands_in(remedy) if not ONLY_LOOKS.match(command)]
 
 
-def paste(zkadmin, command):
+def paste(zkadmin, command, timeout=60):
     """Runs a command unchanged on a terminal, and answers yes to its questions."""
     tools = zkadmin.directory / "bin"
     if not tools.exists():
@@ -36,4 +36,4 @@ def paste(zkadmin, command):
         (tools / "zookeeper-shell.sh").chmod(0o755)
     shell = zkadmin.start("-c", command, program="sh", terminal=True, env={"PATH": f"{tools}:{zkadmin.env['PATH']}"})
     shell.type("y\n" * command.count("zkadmin "))
-    return shell.wait(60)
+    return shell.wait(timeout)

@@ -169,6 +169,18 @@ def a_dynamic_retention_has_kept_the_messages(s):
     s.cluster.set_config("brokers/4", {"log.retention.ms": "-1"})
 
 
+@case("stale-metadata", options=OVERDUE)
+def a_broker_has_not_heard_of_a_lost_disk(s):
+    s.brokers[1].stop_hearing()
+    last_in_sync_loses_its_disk(s)
+
+
+@case("huge-offsets-log", "oversized-replica", options=OVERDUE)
+def one_broker_cleans_no_log(s):
+    s.cluster.add_topic("__consumer_offsets", {0: [1, 2, 3]}, {"cleanup.policy": "compact"})
+    s.held |= {(("__consumer_offsets", 0), 1): 10**9, (T0, 1): 10**9}
+
+
 @case("disk-full")
 def other_files_fill_a_disk(s):
     s.brokers[3].disks["/disk-2"] = Disk(10**11, 96 * 10**9)

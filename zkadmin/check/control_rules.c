@@ -74,7 +74,8 @@ void find_other_moves(struct inspection *in)
 {
     if (request_is_ignored(in->cluster))
         return;
-    static const char remedy[] = "wait with `zkadmin watch`, or stop it with `zkadmin cancel`";
+    const char *remedy =
+        arena_printf(in->arena, "wait with `%s`, or stop it with `%s`", suggest(in, "watch"), suggest(in, "cancel"));
     struct plan in_flight = cluster_moves_in_flight(in->arena, in->cluster);
     bool continues = in->preflight->continues_run;
     struct examples others = {0};
@@ -105,7 +106,9 @@ void find_held_lock(struct inspection *in)
         add_finding(
             in, 1,
             run_is_open(in->run)
-                ? "follow it with `zkadmin watch`; if that process is dead, the lock goes when its session expires"
+                ? arena_printf(in->arena,
+                               "follow it with `%s`; if that process is dead, the lock goes when its session expires",
+                               suggest(in, "watch"))
                 : "wait until that process has ended, since it may be restarting brokers; if it is dead, the lock goes "
                   "when its session expires",
             "the lock is held by %s", holder_text(in->arena, &in->run->lock));

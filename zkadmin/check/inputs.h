@@ -8,7 +8,10 @@
 #include "model/access.h"
 #include "model/capacity.h"
 #include "model/holds.h"
+#include "model/notice_folders.h"
+#include "model/zookeeper_servers.h"
 #include "progress/copy_trouble.h"
+#include "safety/stale_metadata.h"
 
 /* Where a rule applies. Each scope fills only those inputs that its rules read. */
 enum rule_scope {
@@ -30,6 +33,12 @@ enum rule_scope {
     IN_CHECK_ANSWERS = 32768, /* `check`, if a broker answered at all, or all must */
     IN_ONE_REQUEST = 65536,   /* beside IN_EXECUTE: the drop-in, which cannot leave out or hold a copy */
     IN_BATCHES = 131072,      /* beside IN_EXECUTE: a run, which can */
+    IN_ROLL = 1 << 18,
+    IN_NEW_CONTROLLER = 1 << 19, /* `elect --controller` */
+    IN_CHECK_METADATA = 1 << 20, /* `check`, if a broker told its metadata */
+    IN_CHECK_LIVE = 1 << 21,     /* `check`, unless it reads a snapshot */
+    IN_CHECK_SERVERS = 1 << 22,  /* `check`, if several ZooKeeper servers are named */
+    IN_AUDIT = 1 << 23,          /* `check --audit` */
 };
 
 struct preflight {
@@ -59,6 +68,12 @@ struct load_skew {
     struct balance_report now, evened;
 };
 
+struct metadata_checkup {
+    size_t brokers, topics;     /* that were compared */
+    struct stale_brokers stale; /* for so long that it will not pass */
+    struct stale_brokers late;  /* it may */
+};
+
 struct checkup {
     const struct cluster *cluster;     /* with states and configs; its view has log directories and settings */
     const struct run *run;             /* with its body if it is open; or NULL */
@@ -73,6 +88,10 @@ struct checkup {
     bool needs_answers;                 /* --ask-brokers yes */
     struct strays strays;
     struct holds holds;
+    struct metadata_checkup metadata;
+    struct notice_folders notices;
+    struct zookeeper_servers servers;
+    int64_t settled_ms;           /* a working cluster has come to terms with all that happened up to then */
     bool copies_gain;             /* the brokers show that the overdue moves come closer to their end */
     struct copy_trouble trouble;  /* or why they do not */
     const struct sizes *sizes;    /* of --sizes, or NULL */
@@ -87,4 +106,5 @@ struct checkup {
     struct names skip;            /* ids, sorted */
     const char *connection_words; /* the end of each suggested command */
     const char *zookeeper;        /* its address; NULL for a snapshot */
+    const char *command_config;   /* for Kafka's scripts; or NULL */
 };

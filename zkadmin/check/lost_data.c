@@ -131,48 +131,58 @@ const char *advice_for_failed_disk(const struct inspection *in, broker_id id)
                         first, restart);
 }
 
-/* NO_BROKER unless every replica told its size. `*bytes` is that of the largest. */
-static broker_id fullest_replica(const struct inspection *in, const char *topic, const struct partition *partition,
-                                 int64_t *bytes)
+struct first_leader first_election_of(const struct inspection *in, const struct topic *topic,
+                                      const struct partition *partition)
 {
-    broker_id fullest = NO_BROKER;
-    *bytes = SIZE_UNKNOWN;
+    const struct cluster *cluster = in->cluster;
+    struct first_leader first = {FIRST_ELECTION_NONE, NO_BROKER};
+    if (partition->state || !partition_is_offline(cluster, topic, partition))
+        return first;
+    int64_t leaders_bytes = SIZE_UNKNOWN, most_bytes = SIZE_UNKNOWN;
+    bool all_told = true;
     VEC_EACH (id, &partition->replicas) {
-        const struct broker_view *broker = view_broker(in->cluster->view, *id);
-        if (!broker || broker->log_dirs_answer.status != ANSWER_OK)
-            return NO_BROKER;
-        const struct replica_view *replica = view_replica(broker, topic, partition->id);
+        const struct broker_view *broker = view_broker(cluster->view, *id);
+        const struct replica_view *replica = view_replica(broker, topic->name, partition->id);
         int64_t held = replica ? replica->bytes : 0;
-        if (fullest == NO_BROKER || held > *bytes) {
-            fullest = *id;
-            *bytes = held;
+        all_told &= broker && broker->log_dirs_answer.status == ANSWER_OK;
+        if (leaders_bytes == SIZE_UNKNOWN && cluster_broker(cluster, *id))
+            leaders_bytes = held;
+        if (held > most_bytes) {
+            first.fullest = *id;
+            most_bytes = held;
         }
     }
-    return fullest;
+    if (partition->replicas.count > 1 && !all_told)
+        first.outcome = FIRST_ELECTION_UNKNOWN;
+    else if (leaders_bytes != SIZE_UNKNOWN)
+        first.outcome = leaders_bytes < most_bytes ? FIRST_ELECTION_LOSES : FIRST_ELECTION_SAFE;
+    return first;
 }
 
 /* To restart the controller would not do: its own replica would be down at that election. */
 const char *advice_for_no_state(const struct inspection *in)
 {
     struct examples fullest = {0};
-    bool at_stake = false;
+    bool at_stake = false, electable = false;
     CLUSTER_EACH_PARTITION (topic, partition, in->cluster) {
-        if (partition->state || partition->replicas.count < 2 || !partition_is_offline(in->cluster, topic, partition))
-            continue;
-        int64_t bytes;
-        broker_id id = fullest_replica(in, topic->name, partition, &bytes);
-        at_stake |= id == NO_BROKER || bytes > 0;
-        if (id != NO_BROKER && bytes > 0)
-            ADD_EXAMPLE(in, &fullest, "%s-%d: broker %d", topic->name, partition->id, id);
+        struct first_leader first = first_election_of(in, topic, partition);
+        at_stake |= first.outcome == FIRST_ELECTION_LOSES || first.outcome == FIRST_ELECTION_UNKNOWN;
+        electable |= first.outcome == FIRST_ELECTION_SAFE;
+        if (first.outcome == FIRST_ELECTION_LOSES)
+            ADD_EXAMPLE(in, &fullest, "%s-%d: broker %d", topic->name, partition->id, first.fullest);
     }
+    const char *election = suggest(in, "elect --controller");
     if (!at_stake)
-        return NULL;
+        return electable ? arena_printf(in->arena, "the controller has elected no first leader; replace it with `%s`",
+                                        election)
+                         : NULL;
     return arena_printf(in->arena,
                         "with no state znode, the next controller makes the first running replica the leader, and the "
                         "others cut their logs to match. So in the topic's znode list the replica with the largest log "
-                        "first%s, with the set command of zookeeper-shell.sh. While that broker runs, delete "
-                        "/controller there to force an election",
-                        fullest.count > 0 ? arena_printf(in->arena, " (%s)", examples_text(in, &fullest)) : "");
+                        "first%s, with the set command of zookeeper-shell.sh. While that broker runs, replace the "
+                        "controller with `%s`",
+                        fullest.count > 0 ? arena_printf(in->arena, " (%s)", examples_text(in, &fullest)) : "",
+                        election);
 }
 
 /* A copy needs no restart, which a damaged cluster may not bear. */

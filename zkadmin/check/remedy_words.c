@@ -1,5 +1,6 @@
 /* The commands and broker lists that remedies are made of. */
 #include "check/advice.h"
+#include "check/kafka_scripts.h"
 
 const char *suggest(const struct inspection *in, const char *format, ...)
 {
@@ -43,9 +44,7 @@ const char *suggest_plan(const struct inspection *in, const struct plan *plan)
 
 const char *suggest_deletion(const struct inspection *in, const char *path)
 {
-    const char *address = in->checkup->zookeeper;
-    return arena_printf(in->arena, "zookeeper-shell.sh %s delete %s",
-                        address ? text_shell_word(in->arena, address) : "ZOOKEEPER", text_shell_word(in->arena, path));
+    return arena_printf(in->arena, "%s delete %s", suggest_zookeeper_shell(in), text_shell_word(in->arena, path));
 }
 
 void suspect_each(struct inspection *in, struct suspects *suspects, struct broker_list brokers)

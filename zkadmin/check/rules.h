@@ -16,6 +16,19 @@ bool may_be_changing(const struct inspection *in, const char *topic, const struc
 bool note_if_offline(struct inspection *in, const struct topic *topic, const struct partition *partition,
                      struct suspects *last_in_sync);
 
+/* lost_data.c: what the next controller does with a partition that has no state znode */
+struct first_leader {
+    enum first_election {
+        FIRST_ELECTION_NONE,
+        FIRST_ELECTION_SAFE,
+        FIRST_ELECTION_LOSES,
+        FIRST_ELECTION_UNKNOWN
+    } outcome;
+    broker_id fullest; /* with FIRST_ELECTION_LOSES, the replica that should lead */
+};
+struct first_leader first_election_of(const struct inspection *in, const struct topic *topic,
+                                      const struct partition *partition);
+
 /* file_rules.c: faults of a plan that no cluster could put right */
 void find_empty_replicas(struct inspection *in);
 void find_repeated_brokers(struct inspection *in);
@@ -58,6 +71,31 @@ void find_overfilled_log_dirs(struct inspection *in);
 void find_high_peaks(struct inspection *in);
 void find_unsized_partitions(struct inspection *in);
 void find_unchecked_space(struct inspection *in);
+
+/* controller_rules.c: a change of controller, or of a coordinator */
+void find_controller_traps(struct inspection *in);
+void find_losses_before_election(struct inspection *in);
+void find_deadly_requests(struct inspection *in);
+void find_ids_to_be_replaced(struct inspection *in);
+void find_lossy_first_elections(struct inspection *in);
+void find_blind_first_elections(struct inspection *in);
+void find_slow_coordinators(struct inspection *in);
+
+/* metadata_rules.c: what clients are told. A note may be NULL */
+const char *note_on_late_metadata(const struct inspection *in);
+const char *note_on_compared_topics(const struct inspection *in);
+void find_stale_metadata(struct inspection *in);
+void find_shared_addresses(struct inspection *in);
+
+/* zookeeper_rules.c: its servers, and folders of notices */
+void find_silent_servers(struct inspection *in);
+void find_separate_ensembles(struct inspection *in);
+void find_piled_notices(struct inspection *in);
+
+/* log_rules.c: logs that are not cleaned, and Kafka's own topics */
+void find_huge_coordinator_logs(struct inspection *in);
+void find_oversized_replicas(struct inspection *in);
+void find_unreplicated_coordinator_logs(struct inspection *in);
 
 /* broker_rules.c: what the brokers tell of their health */
 void find_silent_brokers(struct inspection *in);

@@ -66,10 +66,9 @@ static void find_dangerous_election(struct inspection *in)
     if (election->garbled && in->cluster->seen_at_ms - election->created_ms > SURELY_SEEN_MS)
         add_finding(
             in, 1,
-            arena_printf(
-                in->arena,
-                "remove it with `%s`; only then restart the controller, which would miss the next election request",
-                suggest_deletion(in, PATH_ELECTION)),
+            arena_printf(in->arena,
+                         "remove it with `%s`. The controller would miss the next election request, so then run `%s`",
+                         suggest_deletion(in, PATH_ELECTION), suggest(in, "elect --controller")),
             PATH_ELECTION " has malformed data, on which the next controller can fail");
 }
 

@@ -5,6 +5,7 @@
 #include "ops/elect.h"
 #include "ops/elect_unclean.h"
 #include "ops/task/brokers.h"
+#include "ops/task/coordinators.h"
 #include "ops/task/topics.h"
 #include "report/fields.h"
 #include "report/restarts/unclean.h"
@@ -69,7 +70,8 @@ static void explain_failed(struct task *task, const struct election_result *resu
     else
         error_fill(task->err, ERR_REFUSED, "the preferred replica does not lead %s",
                    names_text(task->arena, &result->failed, MOST_NAMED));
-    error_fill_hint(task->err, "it is safe to run this again; the controller's log tells why an election fails");
+    error_fill_hint(task->err, "it is safe to run this again; if the controller does not act, `%s` replaces it",
+                    task_suggest(task, "elect --controller"));
 }
 
 bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcome)
@@ -94,6 +96,12 @@ bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcom
             VEC_PUSH(arena, &candidates->unreadable, znode->topic);
     warn_of_skipped(task, &candidates->moving, "in mid-move");
     warn_of_skipped(task, &candidates->behind, "whose preferred leader is down or not in sync");
+    struct plan changes = {0};
+    VEC_EACH (move, ready)
+        VEC_PUSH(arena, &changes,
+                 (struct move){move->topic, move->partition,
+                               .target = cluster_partition(cluster, move->topic, move->partition)->replicas});
+    task_warn_of_slow_coordinators(task, cluster, &changes);
 
     if (ready->count > 0 && task->order.dry_run) {
         outcome->dry_run = dry_run_of_elections(arena, cluster, ready, &task->order.pacing);

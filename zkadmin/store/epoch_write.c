@@ -2,6 +2,7 @@
 
 #include "format/znodes/epochs.h"
 #include "format/znodes/znodes.h"
+#include "model/notice_folders.h"
 #include "model/paths.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ void txn_announce_states(struct arena *arena, struct txn *txn, const struct plan
 {
     /* A notice lists partitions just as an election does. */
     if (partitions->count > 0)
-        txn_create(arena, txn, OP_CREATE_SEQUENTIAL, "/isr_change_notification/isr_change_",
+        txn_create(arena, txn, OP_CREATE_SEQUENTIAL, PATH_ISR_NOTICES "/isr_change_",
                    encode_election(arena, partitions));
 }
 

@@ -12,6 +12,12 @@ enum { READS_WINDOW = 1000 };
 
 enum attempt { ATTEMPT_GOES_ON, ATTEMPT_LOST, ATTEMPT_FAILED }; /* how a read fares on one connection */
 
+/* A session with one server alone, for zk/servers.c. */
+struct visit {
+    const char *address;
+    struct session *session;
+};
+
 struct zk {
     struct arena *arena;
     struct connection connection;
@@ -32,6 +38,8 @@ struct zk {
     struct names changes;
     bool changes_are_whole;
     struct text path; /* a buffer for link_path */
+    VEC(struct visit) visits;
+    int64_t visits_began_ms;
 };
 
 /* Leaves a session that is connected, logged in and in step with the ensemble's leader. */

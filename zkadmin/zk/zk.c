@@ -45,6 +45,8 @@ void zk_close(struct zk *zk)
         return;
     if (zk->session)
         session_end(zk->session, zk->in_step ? CLOSE_WAIT_MS : 0);
+    VEC_EACH (visit, &zk->visits)
+        session_end(visit->session, 0);
     watches_free(&zk->watches);
     SSL_CTX_free(zk->tls);
     arena_free(zk->arena);

@@ -130,8 +130,11 @@ void find_lost_topic_ids(struct inspection *in)
                         topic->id ? topic->id : "missing");
     add_examples(
         in, &lost, "topic", "whose znode has lost the baseline's topic id",
-        "brokers refuse a partition whose id differs from the one in its partition.metadata file. Write the old "
-        "id back as topic_id in the topic's znode, and then restart the controller");
+        arena_printf(
+            in->arena,
+            "brokers refuse a partition whose id differs from the one in its partition.metadata file. Write the old "
+            "id back as topic_id in the topic's znode, and then run `%s`",
+            suggest(in, "elect --controller")));
 }
 
 void find_topic_drift(struct inspection *in)

@@ -46,7 +46,7 @@ static const char *note_on_answers(struct arena *arena, const struct checkup *ch
                         facts_want_login(cluster->facts) ? "; give --command-config with a login that may ask" : "");
 }
 
-static const char *note_on_disk_sizes(const struct inspection *in)
+static struct broker_list brokers_of_unknown_size(const struct inspection *in)
 {
     const struct capacities *stated = &in->checkup->guards->capacities;
     struct suspects untold = {0};
@@ -56,11 +56,17 @@ static const char *note_on_disk_sizes(const struct inspection *in)
             capacity_of(stated, NULL, broker->id) == 0 && !capacity_is_waived(stated, broker->id))
             VEC_PUSH(in->arena, &untold, broker->id);
     }
-    if (untold.count == 0 || names_contain(&in->checkup->skip, "disk-full"))
+    return names_contain(&in->checkup->skip, "disk-full") ? (struct broker_list){0} : suspects_distinct(in, &untold);
+}
+
+static const char *note_on_disk_sizes(const struct inspection *in)
+{
+    struct broker_list untold = brokers_of_unknown_size(in);
+    if (untold.count == 0)
         return NULL;
     return arena_printf(in->arena,
                         "disk space is not judged for %s: Kafka tells it only from 3.3; state it with --capacity",
-                        brokers_named(in, suspects_distinct(in, &untold)));
+                        brokers_named(in, untold));
 }
 
 /* "OK" covers only what was compared. */
@@ -69,7 +75,8 @@ static struct names notes_on(const struct inspection *in)
     struct arena *arena = in->arena;
     const struct checkup *checkup = in->checkup;
     struct names notes = maintenance_notes(in), constrained = {0};
-    const char *gaps[] = {note_on_answers(arena, checkup), unjudged_min_isr_note(in), note_on_disk_sizes(in)};
+    const char *gaps[] = {note_on_answers(arena, checkup), unjudged_min_isr_note(in), note_on_disk_sizes(in),
+                          note_on_late_metadata(in), note_on_compared_topics(in)};
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (gaps[i])
             VEC_PUSH(arena, &notes, gaps[i]);
@@ -104,13 +111,24 @@ static unsigned scopes_of(const struct checkup *checkup)
     bool told = any_broker_told(checkup->cluster);
     return IN_CHECK | (checkup->by_load ? IN_CHECK_LOAD : 0) |
            (checkup->needs_answers || any_broker_answered(checkup->cluster) ? IN_CHECK_ANSWERS : 0) |
-           (told ? IN_CHECK_BROKERS : 0) | (told || checkup->sizes ? IN_CHECK_DISKS : 0);
+           (told ? IN_CHECK_BROKERS : 0) | (told || checkup->sizes ? IN_CHECK_DISKS : 0) |
+           (checkup->metadata.brokers > 0 ? IN_CHECK_METADATA : 0) | (checkup->zookeeper ? IN_CHECK_LIVE : 0) |
+           (checkup->servers.count > 0 ? IN_CHECK_SERVERS : 0);
 }
 
 /* What is unknown cannot be skipped on the way to calling a cluster ready. */
 static bool is_skipped(const struct checkup *checkup, const struct rule *rule)
 {
     return names_contain(&checkup->skip, rule->id) && !(checkup->kraft && rule->severity == SEVERITY_UNKNOWN);
+}
+
+static const char *remedy_in_turn(const struct checkup *checkup, const struct rule *rule, const char *remedy)
+{
+    if (rule->scopes & IN_CHECK_SERVERS)
+        return remedy;
+    if (checkup->servers.ensembles > 1)
+        return "this may be seen in the wrong ZooKeeper: put the address right first, and then check again";
+    return anything_is_lost(checkup->cluster->lost) && rule->find != find_lost_znodes ? AFTER_THE_REPAIR : remedy;
 }
 
 static void judge_readiness(const struct checkup *checkup, struct health *health)
@@ -131,7 +149,10 @@ struct health health_of(struct arena *arena, const struct checkup *checkup)
     struct health health = {.status = SEVERITY_OK,
                             .notes = checkup->kraft ? kraft_notes(arena, checkup) : notes_on(&in),
                             .view = checkup->kraft ? NULL : checkup->cluster->view,
-                            .strays = checkup->strays};
+                            .strays = checkup->strays,
+                            .servers = checkup->servers,
+                            .notices = checkup->notices,
+                            .unknown_disk_sizes = brokers_of_unknown_size(&in)};
     const struct rule *table = checkup->kraft ? kraft_rules : rules;
     size_t total = checkup->kraft ? kraft_rule_total : rule_total;
     for (const struct rule *rule = table; rule < table + total; rule++) {
@@ -141,8 +162,7 @@ struct health health_of(struct arena *arena, const struct checkup *checkup)
         inspect_with(&in, rule);
         for (size_t i = first; i < in.findings.count; i++) {
             count += in.findings.items[i].count;
-            if (anything_is_lost(checkup->cluster->lost) && rule->find != find_lost_znodes)
-                in.findings.items[i].remedy = AFTER_THE_REPAIR;
+            in.findings.items[i].remedy = remedy_in_turn(checkup, rule, in.findings.items[i].remedy);
         }
         VEC_PUSH(arena, &health.counts, (struct rule_count){rule->id, rule->severity, count});
     }
@@ -157,11 +177,27 @@ struct health health_of(struct arena *arena, const struct checkup *checkup)
     return health;
 }
 
+struct health health_of_servers(struct arena *arena, const struct checkup *checkup)
+{
+    struct inspection in = {.arena = arena, .checkup = checkup};
+    struct health health = {.status = SEVERITY_OK};
+    for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
+        if (rule->find == find_separate_ensembles && !is_skipped(checkup, rule))
+            inspect_with(&in, rule);
+    VEC_EACH (finding, &in.findings) {
+        VEC_PUSH(arena, &health.counts, (struct rule_count){finding->id, finding->severity, finding->count});
+        health.status = finding->severity;
+    }
+    health.findings = in.findings;
+    return health;
+}
+
 struct names health_rule_ids(struct arena *arena)
 {
     struct names ids = {0};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
-        if (rule->scopes & (IN_CHECK | IN_CHECK_LOAD | IN_CHECK_ANSWERS | IN_CHECK_BROKERS | IN_CHECK_DISKS))
+        if (rule->scopes & (IN_CHECK | IN_CHECK_LOAD | IN_CHECK_ANSWERS | IN_CHECK_BROKERS | IN_CHECK_DISKS |
+                            IN_CHECK_METADATA | IN_CHECK_LIVE | IN_CHECK_SERVERS))
             VEC_PUSH(arena, &ids, rule->id);
     for (size_t i = 0; i < kraft_rule_total; i++)
         VEC_PUSH(arena, &ids, kraft_rules[i].id);

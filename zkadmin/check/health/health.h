@@ -15,10 +15,15 @@ struct health {
     struct names notes;              /* what was not judged, and why; they leave the status alone */
     const struct cluster_view *view; /* for the metrics of disks; NULL if there are none */
     struct strays strays;
+    struct broker_list unknown_disk_sizes;
+    struct zookeeper_servers servers;
+    struct notice_folders notices;
     const char *kraft_verdict, *kraft_phase; /* NULL without --kraft */
 };
 
 struct health health_of(struct arena *arena, const struct checkup *checkup);
+/* Where no cluster could be read: whether `servers` tell why. */
+struct health health_of_servers(struct arena *arena, const struct checkup *checkup);
 struct names health_rule_ids(struct arena *arena);
 /* Whether `balancing_plan` would be used: skew says nothing in mid-move, or when it is skipped. */
 bool checkup_measures_skew(struct arena *arena, const struct checkup *checkup);

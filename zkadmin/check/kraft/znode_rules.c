@@ -42,12 +42,15 @@ void find_topics_without_id(struct inspection *in)
         if (!topic->id && !topic->deleting && topic->partitions.count > 0 &&
             !partition_is_starting(in->cluster, topic, topic->partitions.items))
             ADD_EXAMPLE(in, &topics, "%s", topic->name);
-    add_examples(in, &topics, "topic", "with no topic_id",
-                 lowest_protocol(in) >= PROTOCOL_VERSION(2, 8, 0)
-                     ? "if a tool dropped the id from the znode, write it back from partition.metadata in a replica's "
-                       "directory. If the topic never had one, restart the controller, which then gives it one"
-                     : "a controller gives each topic one when it starts with an " KEY_PROTOCOL_VERSION
-                       " of 2.8 or more");
+    add_examples(
+        in, &topics, "topic", "with no topic_id",
+        lowest_protocol(in) >= PROTOCOL_VERSION(2, 8, 0)
+            ? arena_printf(
+                  in->arena,
+                  "if a tool dropped the id from the znode, write it back from partition.metadata in a replica's "
+                  "directory. If the topic never had one, it gets one after `%s`",
+                  suggest(in, "elect --controller"))
+            : "a controller gives each topic one when it starts with an " KEY_PROTOCOL_VERSION " of 2.8 or more");
 }
 
 static bool is_quota(const char *value)
@@ -177,7 +180,7 @@ void find_stateless_partitions(struct inspection *in)
     const char *advice = advice_for_no_state(in);
     add_examples(in, &stateless, "partition",
                  "with no state znode, whose first replica the migration makes the leader even if it is empty",
-                 advice ? advice : "restart the controller, which elects a leader there");
+                 advice ? advice : "start one of its replicas, and the controller elects it");
 }
 
 void find_single_replicas(struct inspection *in)

@@ -108,12 +108,17 @@ int cmd_check(struct context *ctx)
         .skip = options->skip,
         .connection_words = ctx->task.connection_words,
         .zookeeper = options->snapshot ? NULL : options->zookeeper,
+        .command_config = options->command_config,
     };
     struct check_order order = {checkup, options->goal, options->kraft};
     struct health_report report;
     if (!judge_skipped_ids(ctx) || !(options->kraft || balancing_options_agree(ctx, true)) ||
-        !read_files(ctx, &order.checkup) || !context_open(ctx) || !check_health(&ctx->task, &order, &report))
+        !read_files(ctx, &order.checkup))
         return SEVERITY_UNKNOWN;
+    bool is_open = context_open(ctx);
+    if (!(is_open ? check_health : check_servers_alone)(&ctx->task, &order, &report))
+        return SEVERITY_UNKNOWN;
+    ctx->err = (struct error){0};
     report.took_ms = clock_steady_ms() - started_ms;
     return publish(ctx, &report) ? (int)report.health.status : SEVERITY_UNKNOWN;
 }

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 
+#include "ops/elect_controller.h"
 #include "ops/elect_leaders.h"
 #include "report/fields.h"
 #include "report/restarts/unclean.h"
@@ -38,15 +39,31 @@ static void print_unclean(struct context *ctx, const struct unclean_outcome *out
                 text_printable(ctx->arena, context_suggest(ctx, "rebalance --repair")));
 }
 
+static void print_controller(struct context *ctx, const struct controller_outcome *outcome)
+{
+    if (ctx->options.json)
+        report_controller_json(stdout, outcome);
+    else if (outcome->dry_run.count > 0)
+        report_dry_run(screen(stdout), ctx->arena, &outcome->dry_run);
+    else if (!ctx->options.quiet && outcome->acts)
+        report_controller(screen(stdout), outcome);
+}
+
 int cmd_elect(struct context *ctx)
 {
     struct preferred_outcome preferred;
     struct unclean_outcome unclean;
+    struct controller_outcome controller;
     if (!context_open(ctx))
         return context_failure(ctx);
-    if (ctx->options.unclean && elect_unclean_leaders(&ctx->task, &unclean))
-        print_unclean(ctx, &unclean);
-    if (!ctx->options.unclean && elect_preferred_leaders(&ctx->task, &preferred))
+    if (ctx->options.controller) {
+        if (elect_controller(&ctx->task, &controller))
+            print_controller(ctx, &controller);
+    } else if (ctx->options.unclean) {
+        if (elect_unclean_leaders(&ctx->task, &unclean))
+            print_unclean(ctx, &unclean);
+    } else if (elect_preferred_leaders(&ctx->task, &preferred)) {
         print_preferred(ctx, &preferred);
+    }
     return context_failure(ctx);
 }

@@ -3,11 +3,15 @@
 #include "base/clock.h"
 #include "check/health/health.h"
 #include "model/transit.h"
+#include "ops/check/metadata.h"
 #include "ops/task/brokers.h"
 #include "watcher/sampler.h"
 
 /* A broker drops a replica a moment after ZooKeeper shows it gone. */
 enum { TIME_TO_DROP_MS = 1000 };
+
+/* Before the second look at metadata. It guards against a ZooKeeper whose clock makes new changes look old. */
+enum { TIME_TO_HEAR_MS = 1000 };
 
 /* Outlasts a long garbage collection, and keeps the whole check within the 10 s that monitoring systems allow. */
 enum { PROBE_PATIENCE_MS = 4000 };
@@ -96,11 +100,45 @@ static void follow_copies(struct task *task, struct checkup *checkup)
     }
 }
 
-void check_ask_after(struct task *task, struct checkup *checkup)
+/* Moves those that may only be late out of `stale`. */
+static void set_aside_the_late(struct arena *arena, struct metadata_checkup *metadata, int64_t settled_ms)
+{
+    VEC_EACH (broker, &metadata->stale)
+        if (broker->since_ms > settled_ms)
+            VEC_PUSH(arena, &metadata->late, *broker);
+    VEC_KEEP_IF(broker, &metadata->stale, broker->since_ms <= settled_ms);
+}
+
+static bool compare_metadata(struct task *task, struct checkup *checkup)
+{
+    const struct cluster *cluster = checkup->cluster;
+    struct metadata_checkup *metadata = &checkup->metadata;
+    int64_t elected_ms;
+    if (cluster->controller.id == NO_BROKER || cluster->controller.kraft || !cluster->facts->any_answered ||
+        names_contain(&checkup->skip, "stale-metadata"))
+        return true;
+    if (!task_read_election_time(task, &elected_ms))
+        return false;
+    struct metadata_survey survey = task_survey_metadata(task, task->arena, cluster, elected_ms, checkup->settled_ms);
+    *metadata = (struct metadata_checkup){survey.brokers, survey.topics, .stale = survey.stale};
+    set_aside_the_late(task->arena, metadata, checkup->settled_ms);
+    if (metadata->stale.count == 0)
+        return true;
+    clock_sleep(TIME_TO_HEAR_MS);
+    if (!task_look_again_at_metadata(task, cluster, &metadata->stale))
+        return false;
+    set_aside_the_late(task->arena, metadata, checkup->settled_ms);
+    return true;
+}
+
+bool check_ask_after(struct task *task, struct checkup *checkup)
 {
     if (!checkup->cluster->view)
-        return;
+        return true;
+    if (!compare_metadata(task, checkup))
+        return false;
     checkup->strays = lasting_strays(task, checkup);
     if (checkup_has_overdue_move(task->arena, checkup))
         follow_copies(task, checkup);
+    return true;
 }

@@ -6,4 +6,4 @@
 /* Before the topics are read, which then have the brokers' settings. Each does nothing if they are not to be asked. */
 bool check_ask_before(struct task *task, struct checkup *checkup, const struct cluster_view **view);
 /* After it: looks again at whatever may be only a moment's state. */
-void check_ask_after(struct task *task, struct checkup *checkup);
+bool check_ask_after(struct task *task, struct checkup *checkup);

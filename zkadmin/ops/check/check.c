@@ -2,14 +2,20 @@
 
 #include "format/files/snapshot_file.h"
 #include "format/znodes/access.h"
+#include "model/bounds.h"
 #include "model/paths.h"
 #include "ops/check/balance.h"
 #include "ops/check/brokers.h"
+#include "ops/check/metadata.h"
 #include "store/access_load.h"
 #include "store/holds.h"
 #include "store/kraft_load.h"
-#include "store/lost_load.h"
+#include "store/notice_store.h"
 #include "store/run_load.h"
+#include "zk/servers.h"
+
+/* It is spent beside the rest of the check, and outlasts an election within the ensemble. */
+enum { SERVER_PATIENCE_MS = 3000 };
 
 /* Without these, every broker would look dead, the controller absent, or the cluster empty and well. */
 static bool essentials_are_readable(struct task *task, const struct cluster *cluster)
@@ -85,6 +91,38 @@ static bool compare_access(struct task *task, struct checkup *checkup)
     return now != NULL;
 }
 
+static void greet_servers(struct task *task, const struct check_order *order)
+{
+    const struct names *skip = &order->checkup.skip;
+    if (task->source->zk && !order->kraft &&
+        !(names_contain(skip, "zookeeper-down") && names_contain(skip, "zookeeper-split")))
+        zk_greet_servers(task->source->zk);
+}
+
+static struct zookeeper_servers ask_servers(struct task *task)
+{
+    return zk_ask_servers(task->source->zk, task->arena,
+                          task->asking.timeout_is_set ? task->asking.timeout_ms : SERVER_PATIENCE_MS);
+}
+
+static bool ask_zookeeper(struct task *task, struct checkup *checkup)
+{
+    if (!task->source->zk)
+        return true;
+    checkup->servers = ask_servers(task);
+    return notice_folders_load(task->arena, task->source->zk, &checkup->notices, task->err);
+}
+
+bool check_servers_alone(struct task *task, struct check_order *order, struct health_report *report)
+{
+    if (!task->source->zk)
+        return false;
+    greet_servers(task, order);
+    order->checkup.servers = ask_servers(task);
+    *report = (struct health_report){.health = health_of_servers(task->arena, &order->checkup)};
+    return report->health.findings.count > 0;
+}
+
 bool check_health(struct task *task, struct check_order *order, struct health_report *report)
 {
     struct checkup *checkup = &order->checkup;
@@ -92,6 +130,7 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
         error_set(task->err, ERR_INPUT, "--kraft compares with no plan and no --baseline");
         return error_hint(task->err, "run these as two checks");
     }
+    greet_servers(task, order);
     const struct cluster_view *view = NULL;
     if (!check_ask_before(task, checkup, &view))
         return false;
@@ -101,17 +140,17 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
         return false;
     cluster->view = view;
     checkup->cluster = cluster;
+    checkup->settled_ms = cluster->seen_at_ms - least(time_to_spread_ms(cluster), checkup->thresholds.stuck_after_ms);
     if (!require_same_cluster(task, checkup) || (checkup->baseline_snapshot && !compare_access(task, checkup)) ||
-        (!order->kraft && !load_lost_znodes(task->arena, task->source, task->asker, cluster, task->err)))
+        (!order->kraft && !task_find_lost_znodes(task, cluster)))
         return false;
     read_runs_cut_short(task, checkup);
     struct source tolerant = *task->source;
     tolerant.tolerant = true;
     if (!holds_load(task->arena, &tolerant, &checkup->holds, task->err))
         return false;
-    if (!order->kraft)
-        check_ask_after(task, checkup);
-    else if (!(checkup->kraft = kraft_znodes_load(task->arena, task->source, cluster, task->err)))
+    if (order->kraft ? !(checkup->kraft = kraft_znodes_load(task->arena, task->source, cluster, task->err))
+                     : !check_ask_after(task, checkup) || !ask_zookeeper(task, checkup))
         return false;
     if (!check_balance(task, &order->goal, checkup))
         return false;

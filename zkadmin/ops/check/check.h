@@ -13,5 +13,7 @@ struct check_order {
 
 /* Of `checkup->baseline_file`. It needs no open source. */
 bool check_read_baseline(struct task *task, struct checkup *checkup);
+/* For a ZooKeeper that holds no Kafka, or another: true, with a report, if the address names separate ones. */
+bool check_servers_alone(struct task *task, struct check_order *order, struct health_report *report);
 /* False if the cluster could not be judged. The caller adds the source and the times to `report`. */
 bool check_health(struct task *task, struct check_order *order, struct health_report *report);

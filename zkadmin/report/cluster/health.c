@@ -226,6 +226,11 @@ static void put_view_metrics(struct metrics *metrics, const struct health *healt
     begin_gauge(metrics, "broker_answered", "Whether a broker told its log directories.");
     VEC_EACH (broker, &health->view->brokers)
         put_sample(metrics, broker_label(metrics, broker->id), broker->log_dirs_answer.status == ANSWER_OK);
+    begin_gauge(metrics, "broker_disk_watched", "Whether a full disk of a broker would be noticed.");
+    VEC_EACH (broker, &health->view->brokers)
+        put_sample(metrics, broker_label(metrics, broker->id),
+                   broker->log_dirs_answer.status == ANSWER_OK &&
+                       !brokers_contain(health->unknown_disk_sizes, broker->id));
     begin_gauge(metrics, "broker_stray_bytes", "Bytes of replicas on a broker that no topic assigns to it.");
     size_t next = 0;
     VEC_EACH (broker, &health->view->brokers) {
@@ -236,6 +241,20 @@ static void put_view_metrics(struct metrics *metrics, const struct health *healt
             put_sample(metrics, broker_label(metrics, broker->id), bytes);
     }
     put_dir_metrics(metrics, health->view);
+}
+
+static void put_zookeeper_metrics(struct metrics *metrics, const struct health *health)
+{
+    if (health->servers.count > 0)
+        begin_gauge(metrics, "zookeeper_up", "Whether a ZooKeeper server of the address serves.");
+    VEC_EACH (server, &health->servers)
+        put_sample(metrics,
+                   arena_printf(metrics->arena, ",server=\"%s\"", label_value(metrics->arena, server->address)),
+                   server->silence == NULL);
+    if (health->notices.count > 0)
+        begin_gauge(metrics, "notices", "Znodes in one of Kafka's folders of notices.");
+    VEC_EACH (folder, &health->notices)
+        put_sample(metrics, arena_printf(metrics->arena, ",path=\"%s\"", folder->path), (double)folder->count);
 }
 
 static void put_load_metrics(struct metrics *metrics, const struct balance_report *load)
@@ -258,15 +277,16 @@ void report_health_metrics(FILE *stream, struct arena *arena, const struct healt
     struct metrics metrics = {stream, arena, label_value(arena, report->source), NULL};
     put_gauge(&metrics, "check_status", "0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.", report->health.status);
     put_gauge(&metrics, "check_timestamp_seconds", "When the check ran.", (double)report->checked_ms / 1000);
-    const struct overview *overview = report->overview;
-    if (!overview)
-        return;
-    put_gauge(&metrics, "check_duration_seconds", "How long the check took.", (double)report->took_ms / 1000);
-    begin_gauge(&metrics, "finding", "How many partitions, brokers, topics or znodes a finding concerns.");
+    if (report->health.counts.count > 0)
+        begin_gauge(&metrics, "finding", "How many partitions, brokers, topics or znodes a finding concerns.");
     VEC_EACH (rule, &report->health.counts)
         put_sample(&metrics,
                    arena_printf(arena, ",id=\"%s\",severity=\"%s\"", rule->id, severity_names[rule->severity]),
                    (double)rule->count);
+    const struct overview *overview = report->overview;
+    if (!overview)
+        return;
+    put_gauge(&metrics, "check_duration_seconds", "How long the check took.", (double)report->took_ms / 1000);
     put_gauge(&metrics, "brokers", "Registered brokers.", (double)overview->cluster->brokers.count);
     put_gauge(&metrics, "topics", "Topics.", (double)overview->cluster->topics.count);
     put_gauge(&metrics, "partitions", "Partitions.", (double)overview->usage.partitions);
@@ -274,6 +294,7 @@ void report_health_metrics(FILE *stream, struct arena *arena, const struct healt
     put_gauge(&metrics, "run_open", "Whether a run is under way, paused or interrupted.", run_is_open(overview->run));
     put_gauge(&metrics, "skew_measured", "Whether the balance of the brokers could be judged.", report->skew_measured);
     put_broker_metrics(&metrics, overview);
+    put_zookeeper_metrics(&metrics, &report->health);
     if (report->load)
         put_load_metrics(&metrics, report->load);
     if (report->health.view)
