@@ -311,4 +311,6 @@ def test_the_examples_run(zkadmin, tmp_path, example):
     assert commands
     for command in commands:
         words = command.replace("/var/lib/prometheus/node-exporter", str(tmp_path)).split()
-        assert zkadmin(*words, "--snapshot", snapshot(tmp_path)).expect(0).out == ""
+        out = zkadmin(*words, "--snapshot", snapshot(tmp_path)).expect(0).out
+        assert (out == "") == ("--quiet" in words or "-o" in words)
+        assert words[1:3] == ["--ask-brokers", "yes"]

@@ -69,7 +69,8 @@ def test_a_real_ensemble_is_one_also_while_brokers_come_and_go(zkadmin, tmp_path
 
 
 def test_unread_notices_are_counted_and_go_with_the_controller(zkadmin, cluster, controller):
-    cluster.add_brokers([1, 2])
+    with controller.acting():
+        cluster.add_brokers([1, 2])
     pile_up(cluster, f"{ISR_NOTICES}/isr_change_", 10000)
     found = samples(zkadmin("check", "--prometheus").expect(1).out)
     assert found["notices", f'path="{ISR_NOTICES}"'] == 10000

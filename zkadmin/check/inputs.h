@@ -39,6 +39,7 @@ enum rule_scope {
     IN_CHECK_LIVE = 1 << 21,     /* `check`, unless it reads a snapshot */
     IN_CHECK_SERVERS = 1 << 22,  /* `check`, if several ZooKeeper servers are named */
     IN_AUDIT = 1 << 23,          /* `check --audit` */
+    IN_AUDIT_BROKERS = 1 << 24,  /* the same, if a broker told its disks or settings */
 };
 
 struct preflight {
@@ -60,6 +61,7 @@ struct thresholds {
     int64_t stuck_after_ms;
 };
 
+struct audit;
 struct kraft_znodes;
 struct snapshot;
 
@@ -72,6 +74,12 @@ struct metadata_checkup {
     size_t brokers, topics;     /* that were compared */
     struct stale_brokers stale; /* for so long that it will not pass */
     struct stale_brokers late;  /* it may */
+};
+
+/* What Kafka's scripts need in order to get in as we did. */
+struct script_logins {
+    const char *command_config, *jaas_file; /* or NULL */
+    bool zookeeper_wants_one, zookeeper_has_tls;
 };
 
 struct checkup {
@@ -102,9 +110,10 @@ struct checkup {
     const char *balance_name;         /* the value of --balance if it was typed, or NULL */
     const char *balance_words;        /* the other options that a suggested `rebalance` must repeat, or NULL */
     const struct kraft_znodes *kraft; /* with --kraft, which has rules of its own; else NULL */
+    const struct audit *audit;        /* with --audit; else NULL */
+    struct script_logins logins;
     struct thresholds thresholds;
     struct names skip;            /* ids, sorted */
     const char *connection_words; /* the end of each suggested command */
     const char *zookeeper;        /* its address; NULL for a snapshot */
-    const char *command_config;   /* for Kafka's scripts; or NULL */
 };

@@ -44,7 +44,8 @@ const char *suggest_plan(const struct inspection *in, const struct plan *plan)
 
 const char *suggest_deletion(const struct inspection *in, const char *path)
 {
-    return arena_printf(in->arena, "%s delete %s", suggest_zookeeper_shell(in), text_shell_word(in->arena, path));
+    return arena_printf(in->arena, "zookeeper-shell.sh %s delete %s", zookeeper_word(in),
+                        text_shell_word(in->arena, path));
 }
 
 void suspect_each(struct inspection *in, struct suspects *suspects, struct broker_list brokers)

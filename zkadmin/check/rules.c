@@ -1,5 +1,7 @@
 #include "check/rules.h"
 
+#include "check/audit/audit.h"
+
 #define REFUSES(kind) SEVERITY_CRITICAL, kind
 #define WARNS SEVERITY_WARNING, ERR_NONE
 #define ALARMS SEVERITY_CRITICAL, ERR_NONE
@@ -116,6 +118,18 @@ const struct rule rules[] = {
     {"access-drift", WARNS, IN_CHECK, find_access_drift},
     {"topic-drift", WARNS, IN_CHECK, find_topic_drift},
     {"broker-drift", WARNS, IN_CHECK, find_broker_drift},
+
+    {"single-replica", WARNS, IN_AUDIT, find_unreplicated_topics},
+    {"factor-at-min-isr", WARNS, IN_AUDIT, find_factors_at_min_isr},
+    {"min-isr-of-one", WARNS, IN_AUDIT, find_min_isr_of_one},
+    {"unclean-elections", WARNS, IN_AUDIT, find_unclean_elections},
+    {"endless-retention", WARNS, IN_AUDIT_BROKERS, find_endless_retention},
+    {"unreplicated-new-topics", WARNS, IN_AUDIT_BROKERS, find_unreplicated_new_topics},
+    {"short-offsets-retention", WARNS, IN_AUDIT_BROKERS, find_short_offsets_retention},
+    {"cleaner-off", WARNS, IN_AUDIT_BROKERS, find_disabled_cleaners},
+    {"controlled-shutdown-off", WARNS, IN_AUDIT_BROKERS, find_abrupt_shutdowns},
+    {"logs-in-tmp", WARNS, IN_AUDIT_BROKERS, find_temporary_log_dirs},
+    {"open-znodes", WARNS, IN_AUDIT, find_open_znodes},
 };
 
 const size_t rule_total = COUNT_OF(rules);

@@ -1,5 +1,6 @@
 #include "check/health/health.h"
 
+#include "check/audit/audit.h"
 #include "check/kraft/rules.h"
 #include "model/activity.h"
 #include "model/lost.h"
@@ -98,6 +99,8 @@ static struct names notes_on(const struct inspection *in)
                               "confluent.placement.constraints: %s",
                               constrained.count, text_plural(constrained.count),
                               names_text(arena, &constrained, MOST_EXAMPLES)));
+    if (checkup->audit)
+        add_audit_notes(in, &notes);
     return notes;
 }
 
@@ -109,7 +112,8 @@ static unsigned scopes_of(const struct checkup *checkup)
                    ? IN_MIGRATION
                    : IN_KRAFT;
     bool told = any_broker_told(checkup->cluster);
-    return IN_CHECK | (checkup->by_load ? IN_CHECK_LOAD : 0) |
+    unsigned audit = checkup->audit ? IN_AUDIT | (told ? IN_AUDIT_BROKERS : 0) : 0;
+    return IN_CHECK | audit | (checkup->by_load ? IN_CHECK_LOAD : 0) |
            (checkup->needs_answers || any_broker_answered(checkup->cluster) ? IN_CHECK_ANSWERS : 0) |
            (told ? IN_CHECK_BROKERS : 0) | (told || checkup->sizes ? IN_CHECK_DISKS : 0) |
            (checkup->metadata.brokers > 0 ? IN_CHECK_METADATA : 0) | (checkup->zookeeper ? IN_CHECK_LIVE : 0) |
@@ -196,8 +200,8 @@ struct names health_rule_ids(struct arena *arena)
 {
     struct names ids = {0};
     for (const struct rule *rule = rules; rule < rules + rule_total; rule++)
-        if (rule->scopes & (IN_CHECK | IN_CHECK_LOAD | IN_CHECK_ANSWERS | IN_CHECK_BROKERS | IN_CHECK_DISKS |
-                            IN_CHECK_METADATA | IN_CHECK_LIVE | IN_CHECK_SERVERS))
+        if (rule->scopes & (IN_CHECK | IN_AUDIT | IN_AUDIT_BROKERS | IN_CHECK_LOAD | IN_CHECK_ANSWERS |
+                            IN_CHECK_BROKERS | IN_CHECK_DISKS | IN_CHECK_METADATA | IN_CHECK_LIVE | IN_CHECK_SERVERS))
             VEC_PUSH(arena, &ids, rule->id);
     for (size_t i = 0; i < kraft_rule_total; i++)
         VEC_PUSH(arena, &ids, kraft_rules[i].id);

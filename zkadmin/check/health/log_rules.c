@@ -38,9 +38,9 @@ static const char *advice_for_cleaners(struct inspection *in, struct broker_list
         VEC_PUSH(in->arena, is_off ? &off : &stalled, *id);
         if (!is_off && stalled.count <= MOST_EXAMPLES && broker_release(in->cluster, *id) >= RELEASE(1, 1) &&
             config_value_number(told_setting(in, *id, KEY_CLEANER_THREADS), &threads) && threads < INT16_MAX)
-            text_printf(in->arena, &commands, "%s%s", commands.count ? " && " : "",
-                        suggest_broker_config(in, (struct broker_list){id, 1},
-                                              arena_printf(in->arena, KEY_CLEANER_THREADS "=%d", (int)threads + 1)));
+            text_printf(
+                in->arena, &commands, "%s%s", commands.count ? " and " : "",
+                suggest_broker_config(in, *id, arena_printf(in->arena, KEY_CLEANER_THREADS "=%d", (int)threads + 1)));
     }
     if (off.count > 0)
         text_printf(in->arena, &advice,
@@ -51,7 +51,7 @@ static const char *advice_for_cleaners(struct inspection *in, struct broker_list
     text_printf(in->arena, &advice, "%sread in log-cleaner.log of %s why it does not compact. ",
                 off.count ? ". Also " : "", brokers_named(in, suspects_distinct(in, &stalled)));
     if (commands.count > 0)
-        text_printf(in->arena, &advice, "A cleaner that has died runs again after `%s`. ", commands.items);
+        text_printf(in->arena, &advice, "A cleaner that has died runs again after %s. ", commands.items);
     text_printf(in->arena, &advice, "If it has given up on the log, restart them one at a time");
     return text_string(&advice);
 }
@@ -88,7 +88,7 @@ static void add_huge_logs(struct inspection *in, const struct topic *topic)
     const char *remedy =
         is_compacted(in, name, brokers_first(brokers))
             ? advice_for_cleaners(in, brokers)
-            : arena_printf(in->arena, "the topic is not compacted: run `%s`",
+            : arena_printf(in->arena, "the topic is not compacted: run %s",
                            suggest_topic_config(in, &(struct names){&name, 1, 1}, KEY_CLEANUP_POLICY "=compact"));
     add_examples(in, &huge, "partition",
                  arena_printf(in->arena, "so large that %s stand still for long when the leader changes",

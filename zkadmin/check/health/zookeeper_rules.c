@@ -55,7 +55,7 @@ void find_separate_ensembles(struct inspection *in)
 static const char *suggest_clearing(const struct inspection *in, const struct notice_folder *folder)
 {
     enum { BYTES_PER_NAME = 100 }; /* with room for those that come meanwhile */
-    const char *shell = suggest_zookeeper_shell(in);
+    const char *shell = arena_printf(in->arena, "zookeeper-shell.sh %s", zookeeper_word(in));
     return arena_printf(in->arena,
                         "KAFKA_OPTS=\"$KAFKA_OPTS -Djute.maxbuffer=%zu\" %s ls %s > zkadmin-notices.txt && "
                         "awk -v 'RS=[][, \\n]+' '/^[a-z_]+_[0-9]+$/ {print \"delete %s/\" $0}' zkadmin-notices.txt "

@@ -106,11 +106,13 @@ int cmd_check(struct context *ctx)
         .balance_name = option_given(options, OPT_BALANCE) ? balance : NULL,
         .balance_words = balance_words(ctx),
         .skip = options->skip,
+        .logins = {options->command_config, options->jaas_file,
+                   options->connection.digest || options->connection.sasl.mechanism,
+                   connection_has_tls(&options->connection)},
         .connection_words = ctx->task.connection_words,
         .zookeeper = options->snapshot ? NULL : options->zookeeper,
-        .command_config = options->command_config,
     };
-    struct check_order order = {checkup, options->goal, options->kraft};
+    struct check_order order = {checkup, options->goal, options->kraft, options->audit};
     struct health_report report;
     if (!judge_skipped_ids(ctx) || !(options->kraft || balancing_options_agree(ctx, true)) ||
         !read_files(ctx, &order.checkup))

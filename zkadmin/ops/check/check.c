@@ -4,6 +4,7 @@
 #include "format/znodes/access.h"
 #include "model/bounds.h"
 #include "model/paths.h"
+#include "ops/check/audit.h"
 #include "ops/check/balance.h"
 #include "ops/check/brokers.h"
 #include "ops/check/metadata.h"
@@ -151,6 +152,8 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
         return false;
     if (order->kraft ? !(checkup->kraft = kraft_znodes_load(task->arena, task->source, cluster, task->err))
                      : !check_ask_after(task, checkup) || !ask_zookeeper(task, checkup))
+        return false;
+    if (order->audit && !check_gather_audit(task, order->goal.spare, checkup))
         return false;
     if (!check_balance(task, &order->goal, checkup))
         return false;

@@ -8,7 +8,7 @@
 struct check_order {
     struct checkup checkup; /* with what comes from the operator. The job adds what it learns, and the rules read it */
     struct goal goal;       /* of the `rebalance` by which skew is judged */
-    bool kraft;
+    bool kraft, audit;
 };
 
 /* Of `checkup->baseline_file`. It needs no open source. */
