@@ -37,7 +37,8 @@ static const char *advice_for_cleaners(struct inspection *in, struct broker_list
         bool is_off = text_equal(told_setting(in, *id, "log.cleaner.enable"), "false");
         VEC_PUSH(in->arena, is_off ? &off : &stalled, *id);
         if (!is_off && stalled.count <= MOST_EXAMPLES && broker_release(in->cluster, *id) >= RELEASE(1, 1) &&
-            config_value_number(told_setting(in, *id, KEY_CLEANER_THREADS), &threads) && threads < INT16_MAX)
+            config_value_number(told_setting(in, *id, KEY_CLEANER_THREADS), &threads) && threads > 0 &&
+            threads < INT16_MAX)
             text_printf(
                 in->arena, &commands, "%s%s", commands.count ? " and " : "",
                 suggest_broker_config(in, *id, arena_printf(in->arena, KEY_CLEANER_THREADS "=%d", (int)threads + 1)));

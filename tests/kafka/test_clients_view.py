@@ -1,0 +1,141 @@
+"""Troubles that ZooKeeper alone does not show: each is raised by the real fault, and goes with its printed cure."""
+
+import json
+import struct
+import time
+
+import pytest
+from confluent_kafka import Producer
+
+from kafka.steps import in_production
+from kafka.test_audit import install_scripts
+from kafka.test_roll_hazards import name_an_idle_controller
+from rig import wait_until
+from rig.kafka import PATIENCE, spread
+from rig.production import ProductionCluster
+from support.remedies import fixes_in, paste, remedies
+
+pytestmark = pytest.mark.soak
+
+RELEASES = ("2.3.1", "3.9.2")
+OFFSETS = "__consumer_offsets"
+NO_BALANCE = ("--skip", "replica-skew,leader-skew,non-preferred-leader")
+SOON = ("--stuck-after", "2s")
+
+
+def await_finding(zkadmin, finding, *options):
+    """Gives its remedy."""
+    remedy = wait_until(lambda: remedies(zkadmin, *NO_BALANCE, *options).get(finding), finding, PATIENCE, 1)
+    print(zkadmin("check", *NO_BALANCE, *options).text)
+    return remedy
+
+
+def follow(zkadmin, remedy):
+    (command,) = fixes_in(remedy)
+    print(paste(zkadmin, command, timeout=PATIENCE).expect(0).text)
+
+
+def await_health(zkadmin, *options):
+    deadline = time.monotonic() + PATIENCE
+    while (result := zkadmin("check", *NO_BALANCE, *options)).code and time.monotonic() < deadline:
+        time.sleep(1)
+    result.expect(0)
+
+
+def pile_up(kafka, prefix, data, count):
+    for _ in range(count // 2000):
+        transaction = kafka.zk.transaction()
+        for _ in range(2000):
+            transaction.create(prefix, json.dumps(data).encode(), sequence=True)
+        transaction.commit()
+
+
+@in_production(*RELEASES)
+def test_a_new_controller_cures_what_the_brokers_tell(zkadmin, kafka, topic, ledger, login):
+    placement = spread(3, 3, [1, 2, 3])
+    kafka.make_controller(1)
+    kafka.create_topic(topic, placement)
+    ledger.fill(topic, 10)
+    await_health(zkadmin, *SOON, *login)
+
+    name_an_idle_controller(kafka, 3)
+    kafka.brokers[2].kill()
+    kafka.zk.delete("/brokers/ids/2")
+    kafka.brokers[2].launch()
+    pile_up(kafka, "/isr_change_notification/isr_change_", {"version": 1, "partitions": []}, 60000)
+    wait_until(lambda: 2 in kafka.live_brokers(), "broker 2 to register", PATIENCE)
+    remedy = await_finding(zkadmin, "stale-metadata", *login)
+    assert fixes_in(remedies(zkadmin, *login)["notices-piling-up"]) == fixes_in(remedy)
+    follow(zkadmin, remedy)
+    assert all(topic in broker.metadata().topics for broker in kafka.brokers.values())
+    assert not {"stale-metadata", "notices-piling-up"} & remedies(zkadmin, *SOON, *login).keys()
+    await_health(zkadmin, *SOON, *login)
+    ledger.fill(topic, 10)
+    ledger.read_back()
+
+
+@in_production(*RELEASES)
+def test_a_topic_that_was_removed_by_hand_and_made_again(zkadmin, kafka, topic, ledger, login):
+    kafka.create_topic(topic, spread(3, 3, [1, 2, 3]))
+    znode = kafka.zk.get(f"/brokers/topics/{topic}")[0]
+    kafka.zk.delete(f"/brokers/topics/{topic}", recursive=True)
+    time.sleep(1)
+    kafka.zk.create(f"/brokers/topics/{topic}", znode)
+    follow(zkadmin, await_finding(zkadmin, "stale-metadata", *SOON, *login))
+    await_health(zkadmin, *SOON, *login)
+    ledger.fill(topic, 10)
+    ledger.read_back()
+
+
+@in_production(*RELEASES)
+def test_two_brokers_at_one_address(zkadmin, kafka, login):
+    def restart_at(port):
+        kafka.brokers[3].shut_down()
+        kafka.brokers[3].advertise(port)
+        kafka.start_brokers(3)
+
+    restart_at(kafka.brokers[2].port)
+    try:
+        assert "advertised.listeners" in await_finding(zkadmin, "shared-address", *SOON, *login)
+        zkadmin("roll", "--yes", *login, "--", "false").expect(1, "one address", "brokers 2,3")
+    finally:
+        restart_at(kafka.brokers[3].port)
+    await_health(zkadmin, *SOON, *login)
+
+
+def commit_a_gigabyte(kafka, topic):
+    """One offset, again and again, with a long comment."""
+
+    def text(content):
+        return struct.pack(">h", len(content)) + content
+
+    key = struct.pack(">h", 0) + text(b"group") + text(b"orders") + struct.pack(">i", 0)
+    value = struct.pack(">hq", 0, 7) + text(bytes(30000)) + struct.pack(">q", int(time.time() * 1000))
+    producer = Producer(kafka.client_settings | {"client.id": "__admin_client", "linger.ms": 50})
+    for sent in range(40000):
+        producer.produce(topic, value, key, 0)
+        if sent % 1000 == 999:
+            assert producer.flush(PATIENCE) == 0
+
+
+@pytest.mark.kafka(*RELEASES)
+def test_logs_that_are_not_cleaned(kafka_version, zkadmin, zookeeper, tmp_path, login):
+    settings = {"min.insync.replicas": "1", "log.cleaner.backoff.ms": "1000", "log.segment.delete.delay.ms": "500"}
+    segments = {"segment.bytes": "50000000"}
+    with ProductionCluster(tmp_path, zookeeper.address, kafka_version, settings=settings) as kafka:
+        kafka.broker(2).configure({"log.cleaner.backoff.ms": "86400000"})  # as good as dead, after its first look
+        kafka.start_brokers(1, 2)
+        zkadmin.env["ZKADMIN_ZOOKEEPER"] = kafka.zookeeper
+        install_scripts(zkadmin, kafka.release)
+
+        kafka.create_topic(OFFSETS, {0: [1]}, segments | {"cleanup.policy": "delete"})
+        commit_a_gigabyte(kafka, OFFSETS)
+        follow(zkadmin, await_finding(zkadmin, "huge-offsets-log", *login))
+        wait_until(lambda: "huge-offsets-log" not in remedies(zkadmin, *login), "compaction", PATIENCE, 1)
+        follow(zkadmin, await_finding(zkadmin, "offsets-not-replicated", *login))
+        await_health(zkadmin, *SOON, *login)
+
+        kafka.create_topic("table", {0: [1, 2]}, segments | {"cleanup.policy": "compact"})
+        commit_a_gigabyte(kafka, "table")
+        follow(zkadmin, await_finding(zkadmin, "oversized-replica", *SOON, *login))
+        await_health(zkadmin, *SOON, *login)
