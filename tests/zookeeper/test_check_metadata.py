@@ -3,7 +3,7 @@
 import pytest
 
 from support.brokers import ScriptedBrokers
-from support.cluster import ELECTION, REQUEST, round_robin, state_path
+from support.cluster import ELECTION, OLD, REQUEST, round_robin, state_path
 from support.monitoring import samples
 from support.remedies import NO_SKEW, fixes_in, paste, remedies
 
@@ -186,3 +186,11 @@ def test_a_first_leader_of_unknown_worth_needs_the_flag(zkadmin, cluster, broker
     lose_a_state(cluster, brokers)
     zkadmin(*ELECT, "--ask-brokers", "no").expect(3, "t-0", "--allow-data-loss")
     zkadmin(*ELECT, "--ask-brokers", "no", "--allow-data-loss", "--dry-run").expect(0, "delete /controller")
+
+
+@pytest.mark.parametrize("era", [OLD])
+def test_a_write_of_the_deposed_controller_brings_another_election(zkadmin, cluster, brokers, controller):
+    election = zkadmin.start(*ELECT)
+    election.wait_until(lambda: controller.elections, "the first new controller")
+    cluster.put("/brokers/topics/t", cluster.get("/brokers/topics/t"))
+    election.wait().expect(0, "a topic changed after the new controller had read it", "in epoch 3")

@@ -107,3 +107,24 @@ def test_groups_that_kafka_leaves_out_in_silence_are_not_taken_for_none(brokers,
     options = (*RETENTION, "--capacity", "unlimited")
     brokers.cluster.set_config("topics/foo1", {"retention.ms": "604800000", "cleanup.policy": "delete"})
     zkadmin("execute", plan, *options).expect(0, "groups that cannot be seen", "lacks the ACL Describe")
+
+
+def test_an_unclean_election_names_the_groups_that_it_harms(cluster, zkadmin):
+    partition, elect = ("t", 0), ("elect", "--unclean", "--partitions", "t-0")
+    cluster.add_brokers([1, 2, 3])
+    cluster.add_topic("t", {0: [2, 3]})
+    with ScriptedBrokers(cluster) as brokers:
+        cluster.set_state(partition, leader=-1, isr=[3])
+        cluster.kill_broker(3)
+        brokers[2].sizes[partition] = 200 * MESSAGE_BYTES
+        brokers.groups |= {"ahead\x1b": Group({partition: 230}), "level": Group({partition: 200})}
+        brokers.groups["elsewhere"] = Group({("t", 1): 900})
+        shown = zkadmin(*elect).expect(1, r"past the end: ahead\x1b (at 230)", "lost messages: level (at 200)").text
+        assert "elsewhere" not in shown
+        assert "not named" not in shown
+        document = zkadmin(*elect, "--allow-data-loss", "--dry-run", "--json").expect(0).json
+        assert document["leaderless"][0]["groups"] == [
+            {"group": "ahead\x1b", "committed_offset": 230, "past_end": True},
+            {"group": "level", "committed_offset": 200, "past_end": False},
+        ]
+        zkadmin(*elect, "--ask-brokers", "no").expect(1, "not named may be harmed too: the brokers are not asked")

@@ -145,6 +145,15 @@ static void put_to_the_test(struct handover *h, const struct cluster *cluster)
         enter(h, TO_ANSWER);
 }
 
+static void settle(struct handover *h, struct cluster *cluster)
+{
+    VEC_KEEP_IF(topic, &cluster->topics, topic->created_zxid < cluster->controller.elected_zxid);
+    bool missed = h->elections < MOST_ELECTIONS && !cluster->reassignment.exists && controller_missed_a_write(cluster);
+    if (missed)
+        job_say(&h->task->job, "a topic changed after the new controller had read it");
+    enter(h, missed ? TO_DEPOSE : TO_SPREAD);
+}
+
 static void await_spreading(struct handover *h, struct cluster *cluster)
 {
     struct task *task = h->task;
@@ -177,8 +186,9 @@ static void take_turn(struct handover *h)
     static const struct names no_topics;
     struct task *task = h->task;
     enum handover_stage stage = h->stage;
+    bool settled = stage == TO_SETTLE && clock_steady_ms() - h->stage_began_ms >= SETTLE_MS;
     struct load load = stage == TO_DEPOSE || stage == TO_SPREAD ? (struct load){.parts = LOAD_STATES}
-                                                                : (struct load){.topics = &no_topics};
+                                                                : (struct load){.topics = settled ? NULL : &no_topics};
     struct cluster *cluster = cluster_load(h->wait.scratch, task->source, load, task->err);
     if (!cluster)
         return;
@@ -196,7 +206,9 @@ static void take_turn(struct handover *h)
         enter(h, TO_TAKE_OFFICE);
         put_to_the_test(h, cluster);
     } else if (stage == TO_ANSWER && !cluster->election.exists) {
-        enter(h, TO_SPREAD);
+        enter(h, h->may_write_on ? TO_SETTLE : TO_SPREAD);
+    } else if (settled) {
+        settle(h, cluster);
     } else if (stage == TO_SPREAD) {
         await_spreading(h, cluster);
     }
@@ -235,6 +247,11 @@ static void preview(const struct task *task, const struct cluster *cluster)
         task_preview(task, "it goes on with the move of %s", plan_text(arena, &in_flight));
     if (doomed.count > 0)
         task_warn(task, "it carries out the deletion that was asked for %s", names_text(arena, &doomed, MOST_NAMED));
+    if (in_flight.count > 0 && controller_remembers_moves(cluster))
+        task_warn(task,
+                  "restart broker %d afterwards: before Kafka 0.11 it begins these moves again if it is ever the "
+                  "controller again",
+                  cluster->controller.id);
 }
 
 bool elect_controller(struct task *task, struct controller_outcome *outcome)

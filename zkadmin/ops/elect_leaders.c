@@ -245,6 +245,8 @@ bool elect_unclean_leaders(struct task *task, struct unclean_outcome *outcome)
     /* Messages depend on the answers, so they are worth more than the short wait of `--ask-brokers auto`. */
     *outcome =
         (struct unclean_outcome){.choices = survey_leaderless(arena, task->asker, cluster, task->asking.timeout_ms)};
+    if (!survey_readers(task, cluster, &outcome->choices))
+        return false;
     const struct unclean_choices *choices = &outcome->choices;
     struct leaderless_groups groups = group(arena, cluster, choices);
     outcome->all_have_leaders = choices->count + groups.hopeless.count == 0;
