@@ -31,13 +31,20 @@ bool channel_fail(struct channel *channel, enum answer_status status, const char
     return false;
 }
 
+const char *channel_silence_hint(const struct channel *channel)
+{
+    return channel->accepted ? "the connection was accepted, so look for a frozen or overloaded broker: a long garbage "
+                               "collection, or a stalled disk. A slow one needs a longer --timeout"
+                             : HINT_NETWORK;
+}
+
 static bool wait_until_ready(struct channel *channel, short events, int64_t deadline_ms)
 {
     struct pollfd watched[] = {{.fd = channel->socket, .events = events}, {.fd = channel->stop, .events = POLLIN}};
     for (int64_t left; (left = deadline_ms - clock_steady_ms()) > 0 && !watched[1].revents;)
         if (poll(watched, COUNT_OF(watched), (int)(left < MINUTE_MS ? left : MINUTE_MS)) > 0 && !watched[1].revents)
             return true;
-    return channel_fail(channel, ANSWER_TIMED_OUT, HINT_NETWORK, "no answer in time");
+    return channel_fail(channel, ANSWER_TIMED_OUT, channel_silence_hint(channel), "no answer in time");
 }
 
 static bool cannot_connect(struct channel *channel, int number)
@@ -58,6 +65,7 @@ static void set_options(int socket)
 
 static bool connect_to(struct channel *channel, const struct addrinfo *address)
 {
+    channel->accepted = false;
     channel->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (channel->socket < 0 ||
         (connect(channel->socket, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
@@ -68,6 +76,7 @@ static bool connect_to(struct channel *channel, const struct addrinfo *address)
         return false;
     int number = 0;
     getsockopt(channel->socket, SOL_SOCKET, SO_ERROR, &number, &(socklen_t){sizeof number});
+    channel->accepted = !number;
     return !number || cannot_connect(channel, number);
 }
 

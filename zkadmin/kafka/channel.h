@@ -4,11 +4,13 @@
 #include "model/view.h"
 
 #include <openssl/types.h>
+#include <stdatomic.h>
 
 struct channel {
     int socket; /* -1 while it is closed */
     SSL *tls;
-    int stop; /* a descriptor that ends every wait once it is readable */
+    atomic_bool accepted; /* its latest connection was; the caller's thread reads this too */
+    int stop;             /* a descriptor that ends every wait once it is readable */
     /* These belong to the task at hand. */
     struct arena *arena;
     int64_t patience_ms; /* for opening it, and for each answer */
@@ -26,6 +28,7 @@ bool channel_greet_tls(struct channel *channel, const struct endpoint *to);
 void channel_close(struct channel *channel);
 bool channel_send(struct channel *channel, const void *bytes, size_t length);
 bool channel_receive(struct channel *channel, void *bytes, size_t length);
+const char *channel_silence_hint(const struct channel *channel); /* for when the time has run out */
 /* Fills `failure`, and gives false. */
 bool channel_fail(struct channel *channel, enum answer_status status, const char *hint, const char *format, ...)
     PRINTF_LIKE(4, 5);

@@ -297,7 +297,7 @@ static struct answer give_up(struct broker_task *task)
         return (struct answer){ANSWER_TIMED_OUT, "no answer in time, because a request quota holds it back",
                                "raise request_percentage for this user, or for the client id zkadmin"};
     return (struct answer){ANSWER_TIMED_OUT, "no answer in time",
-                           "check that the broker is not overloaded, and that this machine can reach its address"};
+                           channel_silence_hint(&task->worker->session.link.channel)};
 }
 
 static void collect(struct broker_task *task)
