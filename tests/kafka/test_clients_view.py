@@ -2,7 +2,10 @@
 
 import json
 import struct
+import threading
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from confluent_kafka import Producer
@@ -14,6 +17,7 @@ from rig import wait_until
 from rig.kafka import PATIENCE, spread
 from rig.production import ProductionCluster
 from support.remedies import fixes_in, paste, remedies
+from support.restarts import Restarter
 
 pytestmark = pytest.mark.soak
 
@@ -139,3 +143,38 @@ def test_logs_that_are_not_cleaned(kafka_version, zkadmin, zookeeper, tmp_path, 
         commit_a_gigabyte(kafka, "table")
         follow(zkadmin, await_finding(zkadmin, "oversized-replica", *SOON, *login))
         await_health(zkadmin, *SOON, *login)
+
+
+@in_production(*RELEASES)
+def test_check_raises_no_alarm_through_ordinary_work(zkadmin, kafka, topic, ledger, login):
+    kafka.create_topic(topic, spread(24, 3, [1, 2, 3]))
+    ledger.fill(topic, 100)
+    results, done = [], threading.Event()
+
+    def check_again_and_again():
+        while not done.wait(0.2):
+            results.append(zkadmin("check", *login))
+
+    def restart(n):
+        kafka.brokers[n].shut_down()
+        kafka.start_brokers(n)
+
+    def work():
+        for n in range(8):
+            kafka.create_topic(f"brief{n % 2}", spread(10, 3, [1, 2, 3]))
+            kafka.delete_topics(f"brief{n % 2}")
+        kafka.start_brokers(4)
+        zkadmin("rebalance", "--yes", "--topics", topic, "--batch", 4, *login, timeout=PATIENCE).expect(0)
+        with Restarter(zkadmin.directory, restart) as restarter:
+            zkadmin("roll", "--yes", *login, *restarter.command, timeout=4 * PATIENCE).expect(0)
+
+    with ThreadPoolExecutor() as pool:
+        checks = pool.submit(check_again_and_again)
+        try:
+            work()
+        finally:
+            done.set()
+        checks.result()
+    print(Counter(result.out.split(" |")[0] for result in results))
+    assert len(results) > 30
+    assert [result.text for result in results if result.code > 1] == []

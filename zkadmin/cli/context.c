@@ -17,6 +17,8 @@ static const char *connection_words(const struct context *ctx)
         text_printf(ctx->arena, &words, " --zookeeper %s", text_shell_word(ctx->arena, options->zookeeper));
     if (option_given(options, OPT_CONFIG))
         text_printf(ctx->arena, &words, " --config %s", text_shell_word(ctx->arena, options->config));
+    if (option_given(options, OPT_CLUSTER_ID))
+        text_printf(ctx->arena, &words, " --cluster-id %s", text_shell_word(ctx->arena, options->cluster_id));
     if (option_given(options, OPT_COMMAND_CONFIG))
         text_printf(ctx->arena, &words, " --command-config %s", text_shell_word(ctx->arena, options->command_config));
     if (option_given(options, OPT_LISTENER))

@@ -3,6 +3,7 @@
 #include "cli/out_of_memory.h"
 #include "ops/task/brokers.h"
 #include "report/runs/results.h"
+#include "report/suggestions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +24,17 @@ static void occupy_standard_streams(void)
 static bool stdout_is_untouched(void)
 {
     return fwide(stdout, 0) == 0; /* the first output gives a stream its orientation */
+}
+
+/* Half a command would be worse than a bare one. */
+static void complete_error(struct context *ctx)
+{
+    const char *hint = complete_suggestions(ctx->arena, ctx->err.hint, ctx->task.connection_words),
+               *message = complete_suggestions(ctx->arena, ctx->err.message, ctx->task.connection_words);
+    if (strlen(hint) < sizeof ctx->err.hint)
+        memmove(ctx->err.hint, hint, strlen(hint) + 1);
+    if (strlen(message) < sizeof ctx->err.message)
+        memmove(ctx->err.message, message, strlen(message) + 1);
 }
 
 static int report_failure(struct context *ctx, const struct command *command, int code)
@@ -82,6 +94,7 @@ int main(int argc, const char **argv)
     struct context ctx = {.arena = arena_new()};
     const struct command *command = NULL;
     int code = command_line_parse(&ctx, argc, argv, &command) ? run(&ctx, command) : context_failure(&ctx);
+    complete_error(&ctx);
     if (ctx.err.kind != ERR_NONE)
         code = report_failure(&ctx, command, code);
     code = finish_output(command, code);

@@ -31,6 +31,14 @@ static bool any_broker_told(const struct cluster *cluster)
     return false;
 }
 
+static bool all_timed_out(const struct cluster_view *view)
+{
+    VEC_EACH (broker, &view->brokers)
+        if (broker->answer.status != ANSWER_TIMED_OUT)
+            return false;
+    return true;
+}
+
 static const char *note_on_answers(struct arena *arena, const struct checkup *checkup)
 {
     const struct cluster *cluster = checkup->cluster;
@@ -40,6 +48,9 @@ static const char *note_on_answers(struct arena *arena, const struct checkup *ch
     struct error cause = {0};
     if (checkup->needs_answers || view_is_complete(arena, cluster->view, cluster->view->parts, &cause))
         return NULL;
+    if (!any_broker_answered(cluster) && all_timed_out(cluster->view))
+        return arena_printf(arena, "no broker answers, so their life, disks and settings are not judged: %s; %s",
+                            cause.message, cause.hint);
     if (!any_broker_answered(cluster))
         return arena_printf(arena, "no broker can be reached, so their life, disks and settings are not judged: %s",
                             cause.message);

@@ -61,30 +61,48 @@ static void print_performance_data(FILE *stream, const struct health_report *rep
                 fprintf(stream, " %s=%zu", counts[i].label, rule->count);
 }
 
-void report_health(FILE *stream, struct arena *arena, const struct health_report *report)
+static void print_line(FILE *stream, struct arena *arena, const char *label, const char *text)
+{
+    fputs(label, stream);
+    print_plugin_text(stream, arena, text);
+    fputc('\n', stream);
+}
+
+static void print_status(FILE *stream, struct arena *arena, const struct health_report *report, bool for_monitoring)
 {
     fprintf(stream, "ZKADMIN %s - ", status_words[report->health.status]);
     print_plugin_text(stream, arena, summary_of(arena, report));
-    if (report->overview && screen_columns(stream) == 0) /* a person has no use for it */
+    if (report->overview && for_monitoring)
         print_performance_data(stream, report);
     fputc('\n', stream);
-    VEC_EACH (finding, &report->health.findings) {
-        if (report->overview) {
-            fprintf(stream, "%s %s: ", status_words[finding->severity], finding->id);
-            print_plugin_text(stream, arena, finding->message);
-            fputc('\n', stream);
-        }
-        if (finding->remedy) {
-            fputs("  to fix: ", stream);
-            print_plugin_text(stream, arena, finding->remedy);
-            fputc('\n', stream);
-        }
-    }
-    VEC_EACH (note, &report->health.notes) {
-        fputs("note: ", stream);
-        print_plugin_text(stream, arena, *note);
-        fputc('\n', stream);
-    }
+}
+
+static void print_finding(FILE *stream, struct arena *arena, const struct health_report *report,
+                          const struct finding *finding)
+{
+    if (report->overview)
+        print_line(stream, arena, arena_printf(arena, "%s %s: ", status_words[finding->severity], finding->id),
+                   finding->message);
+    if (finding->remedy)
+        print_line(stream, arena, "  to fix: ", finding->remedy);
+}
+
+/* Remedies are safe only in their order, also on a terminal. There the top scrolls away, so the status comes last, and
+ * names what to begin with. */
+void report_health(FILE *stream, struct arena *arena, const struct health_report *report)
+{
+    const struct health *health = &report->health;
+    bool status_first = screen_columns(stream) == 0 || !report->overview;
+    if (status_first)
+        print_status(stream, arena, report, true);
+    for (size_t i = 0; !status_first && i < health->notes.count; i++)
+        print_line(stream, arena, "note: ", health->notes.items[i]);
+    VEC_EACH (finding, &health->findings)
+        print_finding(stream, arena, report, finding);
+    for (size_t i = 0; status_first && i < health->notes.count; i++)
+        print_line(stream, arena, "note: ", health->notes.items[i]);
+    if (!status_first)
+        print_status(stream, arena, report, false);
 }
 
 static void put_strays(struct json_writer *out, const struct strays *strays)

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "base/wrap.h"
 #include "report/screen.h"
+#include "report/suggestions.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ enum { BAR_WIDTH = 20, LINE_EVERY_MS = 5 * 1000, SIGN_OF_LIFE_MS = 5 * 60 * 1000
 
 static void print_line(struct ticker *ticker, const char *text)
 {
-    text = text_printable(ticker->scratch, text);
+    text = text_printable(ticker->scratch, complete_suggestions(ticker->scratch, text, ticker->connection_words));
     if (ticker->redraws)
         fprintf(ticker->stream, ERASE_LINE "%s\n%s", wrap_line(ticker->scratch, text, screen_columns(ticker->stream)),
                 ticker->bar);

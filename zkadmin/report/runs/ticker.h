@@ -12,6 +12,7 @@ struct ticker {
     struct arena *scratch;
     bool redraws;
     bool quiet;                       /* only obstacles are shown */
+    const char *connection_words;     /* for the commands that it suggests; or NULL */
     char bar[256];                    /* as it stands on the terminal, or "" */
     char counts[128], obstacle[1024]; /* as they were last shown */
     int64_t bytes_done, line_ms, began_ms;
