@@ -240,3 +240,16 @@ def test_the_tables_of_disks_fit_a_terminal(zkadmin, brokers):
     rows = [line.split() for line in zkadmin("diff", "plan.json", terminal=80).expect(0).text.splitlines()]
     assert ["t-0", "2", ".../disk-01", ".../disk-02", "10", "GB"] in rows
     assert ["2", first, "80", "GB", "93%", "0", "B", "0%"] in rows
+
+
+def test_a_drain_whose_disk_other_replicas_would_fill_is_not_begun(zkadmin, cluster, brokers):
+    brokers[2].disks[TWO] = Disk(100 * GB)
+    assert f"{TWO} of broker 2" in zkadmin("plan", "--drain", f"3,2:{ONE}", "--over", 0).expect(1).err
+    with untouched(cluster):
+        zkadmin("rebalance", "--drain", f"3,2:{ONE}", *NOW).expect(1, "broker 2")
+
+
+def test_a_large_replica_leaves_a_full_disk_though_the_other_passes_its_share(zkadmin, brokers):
+    brokers[2].disks = {ONE: Disk(1000 * GB, 800 * GB), TWO: Disk(), THREE: Disk(10**12 + 1)}
+    brokers[2].sizes["t", 0] = 100 * GB
+    assert "97% full before, 80% after" in plan(zkadmin, "--disks-of", 2)[0].err

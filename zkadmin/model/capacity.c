@@ -1,5 +1,6 @@
 #include "model/capacity.h"
 
+#include "model/bounds.h"
 #include "model/disks.h"
 
 #include <inttypes.h>
@@ -76,7 +77,15 @@ int64_t space_for_replicas(const struct capacities *given, const struct cluster_
     struct disk_space disks = disk_space_of(view_broker(view, id));
     int64_t space = fill_limit(capacity_of(given, view, id));
     int64_t on_disks = room_below_limit(disks.total - disks.usable - disks.replica_bytes, disks.total);
-    return disks.total > 0 && on_disks < space ? on_disks : space;
+    space = disks.total > 0 && on_disks < space ? on_disks : space;
+    const struct broker_view *broker = view_disks(view, id);
+    for (size_t i = 0; broker && i < broker->dirs.count; i++) {
+        const struct log_dir *dir = &broker->dirs.items[i];
+        struct dir_space own = dir_space_of(given, broker, dir);
+        if (dir->closed && !dir->shared_as)
+            space -= least(space, room_below_limit(own.used - dir->replica_bytes, own.total));
+    }
+    return space;
 }
 
 bool capacity_is_waived(const struct capacities *given, broker_id id)

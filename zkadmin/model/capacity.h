@@ -17,7 +17,7 @@ struct capacities {
 
 /* The operator's figure, else the broker's own from Kafka 3.3, else 0. Either pointer may be NULL. */
 int64_t capacity_of(const struct capacities *given, const struct cluster_view *view, broker_id id);
-/* What its replicas may take until it is full, by that figure and beside the other files on its disks. */
+/* What its replicas may take until it is full, by that figure and beside the other files on its open disks. */
 int64_t space_for_replicas(const struct capacities *given, const struct cluster_view *view, broker_id id);
 bool capacity_is_waived(const struct capacities *given, broker_id id); /* unlimited; `given` may be NULL */
 bool capacities_name_a_size(const struct capacities *given);           /* which may be NULL */

@@ -113,14 +113,24 @@ static bool unknown_disks_suffice(struct arena *arena, const struct goal *goal, 
     return true;
 }
 
+static void close_drained_dirs(const struct goal *goal, const struct cluster_view *view)
+{
+    VEC_EACH (drained, &goal->drain_dirs) {
+        const struct broker_view *broker = view_disks(view, drained->broker);
+        struct log_dir *dir = broker ? (struct log_dir *)dir_find(broker, drained->path) : NULL;
+        if (dir)
+            dir->closed = true;
+    }
+}
+
 bool plan_drained_dirs(struct arena *arena, const struct cluster *cluster, struct goal *goal, struct error *err)
 {
+    close_drained_dirs(goal, goal->view);
+    close_drained_dirs(goal, goal->sizes ? goal->sizes->view : NULL);
     struct cluster_view booked = view_with_own_dirs(arena, goal->view);
     VEC_EACH (broker, &booked.brokers) {
         if (!dirs_path(&goal->drain_dirs, broker->id))
             continue;
-        VEC_EACH (dir, &broker->dirs)
-            dir->closed = goal_drains_dir(goal, broker->id, dir->path);
         struct leavers leavers = leavers_of(arena, cluster, goal, broker);
         VEC_EACH (leaver, &leavers) {
             leaver->move.to = broker_moves_between_disks(broker) ? disk_for(goal, broker, leaver) : NULL;

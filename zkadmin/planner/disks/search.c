@@ -12,11 +12,14 @@ enum {
     NEEDLESS_PERCENT = 1,      /* of bytes above the bound: so few are not worth a restart */
     /* Where the bands cannot be met, coming one byte closer is worth moving this many. */
     WORTH = 20,
+    TOO_FULL_WEIGHT =
+        4, /* a byte on a nearly full disk counts as so many more outside a band: one that has room may pass its own */
 };
 
 struct score {
     int64_t overflow;        /* bytes that do not fit */
     int64_t excess, deficit; /* above and below the bands */
+    int64_t too_full;        /* beyond nearly full */
     int64_t cost;
 };
 
@@ -55,7 +58,8 @@ static bool is_better(const struct search *s, struct score a, struct score b)
         return a.overflow < b.overflow;
     if (outside(a) == 0 || outside(b) == 0)
         return outside(a) == 0 && (outside(b) > 0 || a.cost < b.cost);
-    return (double)(outside(a) - outside(b)) * WORTH < (double)(b.cost - a.cost);
+    double farther = (double)(outside(a) - outside(b)) + TOO_FULL_WEIGHT * (double)(a.too_full - b.too_full);
+    return farther * WORTH < (double)(b.cost - a.cost);
 }
 
 static void count_disk(struct search *s, int disk, int64_t sign)
@@ -64,6 +68,7 @@ static void count_disk(struct search *s, int disk, int64_t sign)
     s->score.overflow +=
         sign * (positive(s->created[disk] - bin->room) + positive(s->arrived[disk] - bin->room - bin->freed));
     s->score.excess += sign * positive(bin->load - bin->high);
+    s->score.too_full += sign * positive(bin->load - bin->nearly_full);
     s->score.deficit += sign * positive(bin->low - bin->load);
 }
 

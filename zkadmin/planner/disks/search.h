@@ -9,6 +9,7 @@ enum { NO_DISK = -1 };
 
 struct disk_bin {
     int64_t low, share, high; /* its band */
+    int64_t nearly_full;      /* the load from which it is that; 0 for all disks if their sizes are not known */
     int64_t load;             /* given: of what cannot move. Afterwards: of everything */
     int64_t room;             /* for new replicas, which come while all old ones are still there */
     int64_t freed;            /* by the replicas that leave the broker, before any moves between disks */

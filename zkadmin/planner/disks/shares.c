@@ -63,6 +63,7 @@ void set_disk_bands(struct arena *arena, struct disk_problem *problem, const str
         double nearly_full = room_up_to(&sizes[i], NEARLY_FULL_DISK_PERCENT) - 1;
         struct disk_bin *bin = &problem->bins.items[i];
         bin->share = (int64_t)share;
+        bin->nearly_full = known ? (int64_t)fmax(0, nearly_full) : 0;
         bin->high = (int64_t)(known && share <= nearly_full ? fmin(share + width, nearly_full) : share + width);
         bin->low = (int64_t)(share - width);
         bin->low += (double)bin->low < share - width && bin->low < bin->share;

@@ -1,5 +1,6 @@
 #include "report/plans/planning.h"
 
+#include "cost/disk_cost.h"
 #include "logs/dir_contents.h"
 #include "model/disks.h"
 #include "progress/goal_status.h"
@@ -80,6 +81,20 @@ static const char *strays_left(struct arena *arena, const struct planning *plann
     return NULL;
 }
 
+/* A drained disk's replicas move last, so what other brokers send there can take the room that was meant for them. */
+static const char *overfilled_disk(struct arena *arena, const struct planning *planning)
+{
+    const struct disk_cost *cost = planning->plan_cost.disks;
+    for (size_t i = 0; cost && i < cost->disks.count; i++) {
+        const struct disk_change *disk = &cost->disks.items[i];
+        if (dirs_path(&planning->goal->drain_dirs, disk->broker) && disk->space.total > 0 &&
+            disk->used_after > disk->space.used && disk->used_after > fill_limit(disk->space.total))
+            return arena_printf(arena, "%s of broker %d would be over %d%% full; free space there, or add brokers",
+                                disk->dir->path, disk->broker, MOST_FILL_PERCENT);
+    }
+    return NULL;
+}
+
 const char *planning_shortfall(struct arena *arena, const struct planning *planning)
 {
     struct plan partitions = {0};
@@ -95,8 +110,10 @@ const char *planning_shortfall(struct arena *arena, const struct planning *plann
         VEC_PUSH(arena, &causes,
                  arena_printf(arena, "%s (%s)", counted(arena, (int64_t)unreadable.count, "unreadable topic"),
                               names_text(arena, &unreadable, 5)));
-    return causes.count ? arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2))
-                        : strays_left(arena, planning);
+    if (causes.count > 0)
+        return arena_printf(arena, "the plan leaves out %s", names_text(arena, &causes, 2));
+    const char *overfilled = overfilled_disk(arena, planning);
+    return overfilled ? overfilled : strays_left(arena, planning);
 }
 
 void put_left_out(struct json_writer *out, struct arena *arena, const struct planning *planning)
