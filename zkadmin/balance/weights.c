@@ -108,6 +108,8 @@ struct weight weight_of(const struct weighing *weighing, const struct partition_
 bool replica_sizes_are_far_apart(const struct sizes *sizes, const struct partition_size *entry,
                                  const struct partition *partition)
 {
+    if (!sizes->from_brokers)
+        return entry->replicas_differ;
     int64_t smallest = INT64_MAX, largest = 0;
     for (size_t i = 0; entry->replicas_differ && i < partition->replicas.count; i++) {
         int64_t bytes = replica_bytes_on(sizes, entry->topic, partition, partition->replicas.items[i]);

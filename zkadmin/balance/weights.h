@@ -39,6 +39,7 @@ struct weighing weighing_of(const struct cluster *cluster, const struct sizes *s
 /* Of a partition with so many replicas; `entry` may be NULL. Its leader sends to the consumers and to each follower. */
 struct weight weight_of(const struct weighing *weighing, const struct partition_size *entry, size_t replicas);
 
-/* Whether it matters much who leads the partition and who is in sync. */
+/* Whether it matters much who leads the partition and who is in sync. A file does not say which size is the
+ * leader's, so there any difference does. */
 bool replica_sizes_are_far_apart(const struct sizes *sizes, const struct partition_size *entry,
                                  const struct partition *partition);

@@ -8,9 +8,9 @@
 #include <math.h>
 
 enum {
-    OF_TOPICS = GAUGES,
-    LIMITS, /* the gauges, and the topics */
-    /* With more of either, small partitions abound, and single steps do as well. */
+    LIMITS = OF_TOPICS + 1, /* the gauges, and the topics */
+    /* With more partitions, small ones abound, and single steps do nearly as well; and then just as well. */
+    FEW_PARTITIONS = 400,
     MOST_PARTITIONS = 2000,
     MOST_ANNEALED_BROKERS = 64,
 
@@ -22,6 +22,7 @@ enum {
     MOST_TRIALS = 500000,        /* which so takes a few hundredths of a second */
     CONFIRMATIONS = 4,           /* hot runs that end near the best cost: then there is hardly a much better one */
     MOST_ROUNDS = 20,
+    ROUNDS_BEYOND_FEW = 2,
     MOST_ROUNDS_IN_VAIN = 8, /* with no layout inside the bands */
 };
 
@@ -44,6 +45,7 @@ struct sized {
 };
 
 struct annealing {
+    struct arena *arena;
     struct search *s;
     struct partition_load *partitions; /* copies */
     double (*values)[GAUGES];          /* of each broker */
@@ -54,6 +56,8 @@ struct annealing {
     double excess[LIMITS];  /* over all brokers */
     int32_t misses[LIMITS]; /* brokers with some: the sums are not exact */
     double allowed[LIMITS], weight[LIMITS];
+    double price[LIMITS]; /* of an excess that is allowed: it is part of the cost */
+    double stiffness;     /* what all weights are multiplied by, to stand up to those prices */
     double cost, best_cost;
     double run_cost; /* the best of this run, once it has left its start */
     double copy_cost, leader_cost;
@@ -148,6 +152,14 @@ static double penalty_of(const struct annealing *a)
     for (int limit = 0; limit < LIMITS; limit++)
         penalty += is_beyond(a, limit) ? a->weight[limit] * (fabs(a->excess[limit] - a->allowed[limit]) + ROUNDING) : 0;
     return penalty;
+}
+
+static double price_of_excess(const struct annealing *a)
+{
+    double price = 0;
+    for (int limit = 0; limit < LIMITS; limit++)
+        price += a->misses[limit] > 0 ? a->price[limit] * a->excess[limit] : 0;
+    return price;
 }
 
 static void save_layout(const struct annealing *a, broker_index *places)
@@ -263,35 +275,41 @@ static int draft_trial(const struct annealing *a, struct step *steps)
     return 0;
 }
 
+static void note_layout(struct annealing *a, double cost)
+{
+    a->run_cost = fmin(a->run_cost, cost);
+    if (cost < a->best_cost - ROUNDING) {
+        a->best_cost = cost;
+        save_layout(a, a->best);
+    }
+}
+
 static void run_stage(struct annealing *a, int64_t trials, double heat)
 {
     enum { GRAIN = 1 << 24 };
-    double penalty = penalty_of(a);
+    double penalty = penalty_of(a), price = price_of_excess(a);
     while (trials-- > 0) {
         struct step steps[MOST_STEPS];
         int count = draft_trial(a, steps);
         if (count == 0)
             continue;
         double cost = step_cost(a, steps[0]) + (count > 1 ? step_cost(a, steps[1]) : 0);
-        double most = penalty - cost - heat * logf((float)(search_random(a->s, GRAIN) + 1) / GRAIN);
+        double most = penalty + price - cost - heat * logf((float)(search_random(a->s, GRAIN) + 1) / GRAIN);
         if (most < 0)
             continue;
         for (int i = 0; i < count; i++)
             steps[i] = take(a, steps[i]);
-        double next = penalty_of(a);
-        if (next > most) {
+        double next_penalty = penalty_of(a), next_price = price_of_excess(a);
+        if (next_penalty + next_price > most) {
             while (count-- > 0)
                 take(a, steps[count]);
             continue;
         }
-        penalty = next;
+        penalty = next_penalty;
+        price = next_price;
         a->cost += cost;
-        if (penalty == 0 && a->cost < a->run_cost)
-            a->run_cost = a->cost;
-        if (penalty == 0 && a->cost < a->best_cost - ROUNDING) {
-            a->best_cost = a->cost;
-            save_layout(a, a->best);
-        }
+        if (penalty == 0)
+            note_layout(a, a->cost + price);
     }
 }
 
@@ -308,7 +326,7 @@ static void run(struct annealing *a, double first_heat, double last_heat, double
         for (int limit = 0; limit < LIMITS; limit++) {
             factor[limit] = is_beyond(a, limit) ? fmin(MOST_WEIGHT, factor[limit] * WEIGHT_RISE)
                                                 : fmax(LEAST_WEIGHT, factor[limit] / WEIGHT_FALL);
-            a->weight[limit] = strictness * factor[limit] * pow(WEIGHT_GROWTH, progress);
+            a->weight[limit] = a->stiffness * strictness * factor[limit] * pow(WEIGHT_GROWTH, progress);
         }
         if (stage == STAGES / 4)
             a->run_cost = INFINITY;
@@ -321,7 +339,8 @@ static void run_until_confirmed(struct annealing *a)
     double strictness = 1, first_cost = fmax(LEAST_SCALE, a->cost);
     for (int round = 0, confirmed = 0; confirmed < CONFIRMATIONS && a->best_cost > 0; round++) {
         double before = a->best_cost, scale = before < INFINITY ? before : first_cost;
-        if (round == (before < INFINITY ? MOST_ROUNDS : MOST_ROUNDS_IN_VAIN))
+        if (round == (before < INFINITY ? MOST_ROUNDS : MOST_ROUNDS_IN_VAIN) ||
+            (round == ROUNDS_BEYOND_FEW && a->s->partition_count > FEW_PARTITIONS))
             break;
         run(a, HOT * scale, COLD * scale, strictness);
         confirmed += a->run_cost < NEAR * before;
@@ -340,20 +359,21 @@ static int smaller_first(const void *left, const void *right)
     return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->index, b->index);
 }
 
-static void order_by_size(struct annealing *a, struct arena *arena)
+static void order_by_size(struct annealing *a)
 {
     for (int r = 0; r < a->s->partition_count; r++) {
         const struct partition_load *p = &a->s->partitions[r];
         double size = p->weight[MEASURE_BYTES] * a->per_share[MEASURE_BYTES] +
                       p->weight[MEASURE_BYTES_IN] * a->per_share[MEASURE_BYTES_IN];
         if (p->row.size > 0 && (p->row.pinned < p->row.size || !p->keeps_leader))
-            VEC_PUSH(arena, &a->by_size, (struct sized){size, r});
+            VEC_PUSH(a->arena, &a->by_size, (struct sized){size, r});
     }
     VEC_SORT(&a->by_size, smaller_first);
 }
 
-static void copy_partitions(struct annealing *a, struct arena *arena)
+static void copy_partitions(struct annealing *a)
 {
+    struct arena *arena = a->arena;
     const struct search *s = a->s;
     a->partitions = arena_copy(arena, s->partitions, (size_t)s->partition_count, sizeof *s->partitions);
     a->topic_counts = ARENA_NEW(arena, int16_t, 2 * s->layout->topics * s->broker_count);
@@ -368,10 +388,14 @@ static void copy_partitions(struct annealing *a, struct arena *arena)
     }
 }
 
-static struct annealing annealing_of(struct search *s, struct arena *arena, double curve)
+static struct annealing annealing_of(struct search *s, double curve)
 {
-    struct annealing a = {
-        .s = s, .curve = curve, .values = arena_alloc(arena, (size_t)s->broker_count, sizeof *a.values)};
+    struct arena *arena = arena_new();
+    struct annealing a = {.s = s,
+                          .arena = arena,
+                          .curve = curve,
+                          .stiffness = 1,
+                          .values = arena_alloc(arena, (size_t)s->broker_count, sizeof *a.values)};
     for (int m = 0; m < MEASURES; m++)
         a.per_share[m] = 1 / search_mean_share(s, m);
     a.per_share[GAUGE_ARRIVALS] = a.per_share[MEASURE_BYTES];
@@ -388,21 +412,34 @@ static struct annealing annealing_of(struct search *s, struct arena *arena, doub
         a.misses[OF_TOPICS] += s->brokers[b].topic_excess;
     }
     a.excess[OF_TOPICS] = a.misses[OF_TOPICS] * a.per_share[OF_TOPICS];
-    copy_partitions(&a, arena);
-    order_by_size(&a, arena);
+    copy_partitions(&a);
+    order_by_size(&a);
     a.best = ARENA_NEW(arena, broker_index, a.places);
     save_layout(&a, a.best);
     return a;
 }
 
-/* What the brokers lack of their bands, or have beyond them, with nothing copied: no plan copies less. */
+/* What the brokers lack of their bands with nothing copied, or what the goal forces: no plan copies less. */
 static double least_bytes(const struct search *s)
 {
     double lacking = 0;
     for (const struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++)
         lacking += fmax(0, load->gauges[MEASURE_BYTES].low - load->gauges[MEASURE_BYTES].value +
                                load->gauges[GAUGE_ARRIVALS].value);
-    return lacking;
+    return fmax(lacking, s->forced_bytes);
+}
+
+static double present_excess(const struct annealing *a, int limit)
+{
+    return a->misses[limit] > 0 ? a->excess[limit] * (1 + ROUNDING) : 0;
+}
+
+static double widths_per_share(const struct search *s, enum measure m)
+{
+    double widths = 0;
+    VEC_EACH (broker, &s->bands->brokers)
+        widths += broker->bands[m].width / (double)s->bands->brokers.count;
+    return search_mean_share(s, m) / fmax(1, widths);
 }
 
 static void hand_over(const struct annealing *a)
@@ -413,29 +450,58 @@ static void hand_over(const struct annealing *a)
             search_take(a->s, step);
 }
 
-static void anneal(struct search *s, bool into_bands)
+static bool suits_annealing(const struct search *s, int most_partitions)
 {
-    bool is_within = !into_bands || search_is_done(s);
-    if (s->partition_count > MOST_PARTITIONS || s->broker_count > MOST_ANNEALED_BROKERS ||
-        (is_within && s->spent.bytes + CROSSING_COST * s->spent.crossing <= NEAR * least_bytes(s)))
-        return;
-    struct arena *arena = arena_new();
-    struct annealing a = annealing_of(s, arena, into_bands || search_is_done(s) ? 0 : 1);
-    for (int limit = 0; limit < LIMITS && !into_bands; limit++)
-        a.allowed[limit] = a.misses[limit] > 0 ? a.excess[limit] * (limit < WEIGHED ? NEAR : 1 + ROUNDING) : 0;
-    a.best_cost = is_within ? a.cost : INFINITY;
-    if (a.by_size.count > 0)
-        run_until_confirmed(&a);
-    hand_over(&a);
-    arena_free(arena);
+    return s->partition_count <= most_partitions && s->broker_count <= MOST_ANNEALED_BROKERS;
+}
+
+static bool copies_little(const struct search *s)
+{
+    return s->spent.bytes + CROSSING_COST * s->spent.crossing <= NEAR * least_bytes(s);
+}
+
+/* `best_cost` is that of the present layout, or infinite if it will not do. */
+static void anneal(struct annealing *a, double best_cost)
+{
+    a->best_cost = best_cost;
+    if (a->by_size.count > 0)
+        run_until_confirmed(a);
+    hand_over(a);
+    arena_free(a->arena);
 }
 
 void anneal_into_bands(struct search *s)
 {
-    anneal(s, true);
+    if (!suits_annealing(s, MOST_PARTITIONS) || (search_is_done(s) && copies_little(s)))
+        return;
+    struct annealing a = annealing_of(s, 0);
+    anneal(&a, search_is_done(s) ? a.cost : INFINITY);
+}
+
+/* The prices make an excess cost about what the search's own penalty does. */
+void anneal_for_evenness(struct search *s)
+{
+    if (!suits_annealing(s, FEW_PARTITIONS) || search_is_done(s))
+        return;
+    struct annealing a = annealing_of(s, 1 / s->edge);
+    for (int limit = 0; limit < LIMITS; limit++) {
+        bool comes_first = limit == GAUGE_ARRIVALS || (limit == MEASURE_BYTES && a.misses[limit] == 0) ||
+                           (limit == OF_TOPICS && s->problem->goal->even_topics);
+        a.allowed[limit] = comes_first ? present_excess(&a, limit) : INFINITY;
+        if (!comes_first)
+            a.price[limit] = limit == OF_TOPICS ? s->topic_rank / a.per_share[limit]
+                                                : s->rank[limit] * s->edge * widths_per_share(s, limit);
+        a.stiffness = fmax(a.stiffness, a.price[limit]);
+    }
+    anneal(&a, a.cost + price_of_excess(&a));
 }
 
 void anneal_for_cost(struct search *s)
 {
-    anneal(s, false);
+    if (!suits_annealing(s, MOST_PARTITIONS) || copies_little(s))
+        return;
+    struct annealing a = annealing_of(s, 1);
+    for (int limit = 0; limit < LIMITS; limit++)
+        a.allowed[limit] = present_excess(&a, limit) * (limit < WEIGHED ? NEAR : 1);
+    anneal(&a, a.cost);
 }

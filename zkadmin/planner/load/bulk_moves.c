@@ -22,6 +22,8 @@ static const double SLACK[MEASURES] = {[MEASURE_BYTES] = 0.7,
 static const double OVERSHOOT =
     0.5; /* widths that a broker may pass its goal of bytes, or large partitions never fit */
 
+static const double FAR_OFF = 5; /* widths outside the band of bytes */
+
 struct course {
     double start[MEASURES], way[MEASURES];
 };
@@ -256,11 +258,6 @@ static void move_largest_first(struct bulk *o, struct arena *arena)
 static void make_pass(struct search *s, bool within_racks)
 {
     const struct layout *layout = s->layout;
-    bool needed = false;
-    for (int b = 0; b < s->broker_count; b++)
-        needed |= gauge_is_outside(&s->brokers[b].gauges[MEASURE_BYTES]);
-    if (!needed)
-        return;
     struct arena *arena = arena_new();
     struct bulk o = {.s = s,
                      .within_racks = within_racks,
@@ -281,9 +278,21 @@ static void make_pass(struct search *s, bool within_racks)
     arena_free(arena);
 }
 
+static bool bytes_are_off(const struct search *s, double widths)
+{
+    for (int b = 0; b < s->broker_count; b++) {
+        const struct gauge *bytes = &s->brokers[b].gauges[MEASURE_BYTES];
+        if (gauge_excess(bytes, bytes->value) * bytes->per_width > widths)
+            return true;
+    }
+    return false;
+}
+
+/* What a pass within racks leaves is mostly so little that single steps do it with fewer bytes. */
 void move_in_bulk(struct search *s)
 {
-    if (s->layout->copies_within_racks)
+    if (s->layout->copies_within_racks && bytes_are_off(s, 0))
         make_pass(s, true);
-    make_pass(s, false);
+    if (bytes_are_off(s, s->layout->copies_within_racks ? FAR_OFF : 0))
+        make_pass(s, false);
 }

@@ -12,11 +12,14 @@
  * their band; at the last, nearly any gain is worth its copy. At a budget's first price only the very best steps pay.
  */
 static const double FIRST_PRICE = 30, LAST_PRICE = 0.1, BUDGET_PRICE = 5000;
+/* Before those, only steps pay that relieve far more than they copy, as a small and busy partition does. */
+static const double CHOOSY_PRICE = 810;
 /* What a price is divided by in each round. Under a budget it falls slowly, since the order decides what is left out.
  */
 static const double PRICE_FALL = 3, BUDGET_PRICE_FALL = 1.5;
 static const double COPY_COST = 0.02, LEADER_COST = 0.1; /* beside the bytes, in replicas of the mean size */
 static const double CLEAR_GAIN = 0.1;   /* of the penalty: less is not worth a plan, or another round */
+static const double NEARLY_EVEN = 0.1;  /* shares that all brokers together are beyond their drift */
 static const double NO_PROGRESS = 1e-6; /* of a broker's penalty: a smaller gain is an error of arithmetic */
 static const double BUDGET_SPENT =
     0.99; /* of its bytes: the rest fits few partitions, so the search for them is short */
@@ -137,16 +140,51 @@ static void meet_last_bands(struct search *s, struct pair_search *pairs)
 static void relieve_at_falling_prices(struct search *s, struct pair_search *pairs)
 {
     set_ranks(s, false);
-    double price = FIRST_PRICE;
+    double price = CHOOSY_PRICE;
     while (price > LAST_PRICE && !search_is_done(s)) {
-        relieve_brokers(s, pairs, price, QUICK, MAIN_STAGE * allowance(s));
+        relieve_brokers(s, pairs, price, price > FIRST_PRICE ? CHOOSY : QUICK, MAIN_STAGE * allowance(s));
         price /= PRICE_FALL;
     }
     set_ranks(s, true);
 }
 
+static void take_all_back(struct search *s)
+{
+    search_undo(s, 0);
+    share_bytes_anew(s);
+}
+
+/* Or the uneven counts that were there before, where the load was nearly even: those an earlier plan had to leave. */
+static bool only_drift_remains(const struct search *s, const struct standing *before)
+{
+    struct standing after = standing_of(s);
+    return !is_reason_for_plan(&after) ||
+           (before->excess[MEASURE_LED] < NEARLY_EVEN && after.excess[OF_TOPICS] <= before->excess[OF_TOPICS] &&
+            after.excess[MEASURE_LEADERS] <= before->excess[MEASURE_LEADERS]);
+}
+
+/* Where only what is led calls for a plan, as after a burst, new leaders may do. */
+static bool is_helped_by_leaders(struct search *s, struct pair_search *pairs)
+{
+    struct standing before = standing_of(s);
+    if (s->is_forced || !before.bytes_are_even || before.excess[MEASURE_BYTES_IN] > 0 ||
+        before.excess[MEASURE_REPLICAS] > 0 || before.excess[MEASURE_LED] == 0)
+        return false;
+    struct expense budget = s->budget;
+    s->budget.copies = 0;
+    relieve_at_falling_prices(s, pairs);
+    take_back_needless(s);
+    s->budget = budget;
+    if (is_even(s, MEASURE_LED) && (search_is_done(s) || only_drift_remains(s, &before)))
+        return true;
+    take_all_back(s);
+    return false;
+}
+
 static void search_freely(struct search *s, struct pair_search *pairs)
 {
+    if (is_helped_by_leaders(s, pairs))
+        return;
     set_ranks(s, false);
     move_oversized_replicas(s);
     move_in_bulk(s);
@@ -160,18 +198,13 @@ static void search_freely(struct search *s, struct pair_search *pairs)
         put_bytes_first(s, pairs);
         meet_last_bands(s, pairs);
         take_back_needless(s);
+        anneal_for_evenness(s);
         anneal_for_cost(s);
     }
     for (int round = 0; share_bytes_anew(s) && round < MOST_SHARINGS && !is_even(s, MEASURE_BYTES); round++) {
         resolve_conflicts(s, pairs);
         put_bytes_first(s, pairs);
     }
-}
-
-static void take_all_back(struct search *s)
-{
-    search_undo(s, 0);
-    share_bytes_anew(s);
 }
 
 /* The price begins so high that only the very best steps pay, and falls slowly until the budget is spent. Such steps
@@ -207,7 +240,7 @@ static struct standing ranked_standing(struct search *s)
 /* Searches, and keeps the result if it is worth its copies. */
 static bool improve(struct search *s, struct pair_search *pairs, void (*search)(struct search *, struct pair_search *))
 {
-    bool is_free = s->spent.copies > 0 || search != search_freely || s->spent.leaders > 0;
+    bool is_free = s->is_forced || search != search_freely;
     s->random = 0;
     s->work = 0;
     s->journal.count = 0;

@@ -11,6 +11,7 @@
 enum {
     GAUGE_ARRIVALS = MEASURES, /* the bytes that are copied to a broker, against the room that it has */
     GAUGES,
+    OF_TOPICS = GAUGES,         /* in lists that have the topics after the gauges */
     WEIGHED = MEASURE_REPLICAS, /* the measures before this one differ between partitions */
 };
 
@@ -83,6 +84,8 @@ struct search {
     double byte_cost, copy_cost, leader_cost;
 
     struct expense spent, budget;
+    double forced_bytes;      /* that the goal or the racks make any plan copy */
+    bool is_forced;           /* they call for a plan, whatever the bands say */
     bool guards_topics;       /* no step may take a topic farther outside its band */
     bool left_crowded;        /* some partitions share a rack, for the sake of --max-bytes */
     bool has_huge[WEIGHED];   /* some partition weighs less here than it does */

@@ -271,6 +271,7 @@ static void init_partition(struct setup *o, struct arena *scratch, int r)
     sort_row(row);
     add_load(o, partition, row->at, row->size);
     s->spent.leaders += partition->leader != row->leader && !partition->keeps_leader;
+    s->is_forced |= row->home_count > row->size;
     for (int i = 0; i < row->size; i++) {
         struct expense expense = replica_expense(s, partition, row->at[i]);
         s->brokers[row->at[i]].gauges[GAUGE_ARRIVALS].value += expense.bytes;
@@ -420,6 +421,8 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
     if (!fit_into_budget(&o, err))
         return NULL;
     init_partitions(&o);
+    s->forced_bytes = s->spent.bytes;
+    s->is_forced |= s->spent.copies > 0 || s->spent.leaders > 0;
     bands_settle(o.bands);
     s->bands = o.bands;
     for (int m = 0; m < MEASURES; m++)
@@ -449,4 +452,6 @@ void search_begin_again(struct search *s)
         arrivals->value = 0;
     }
     s->spent = (struct expense){0};
+    s->forced_bytes = 0;
+    s->is_forced = false;
 }

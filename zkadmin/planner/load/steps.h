@@ -43,7 +43,8 @@ void try_chains(struct search *s, struct pair_search *pairs, int64_t most_work);
 /* On a small cluster, where the plan so far misses a band or copies much more than any must: looks for the cheapest
  * layout inside all bands, and keeps the present one unless it finds a better. */
 void anneal_into_bands(struct search *s);
-/* The same where bands cannot be met: the cheapest layout that is about as even as the present one. */
+/* Where bands cannot be met: the most even layout by the present ranks; then the cheapest that is about as even. */
+void anneal_for_evenness(struct search *s);
 void anneal_for_cost(struct search *s);
 
 /* Whether a plan is worth what it copies. */

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-enum { OF_TOPICS = GAUGES };
-/* Of a measure's skew: a plan that misses some band must take away so much in one of them. */
-static const double CLEAR_GAIN = 0.25;
+/* A plan that misses some band must take away this part of the skew, and more than another try of the search finds by
+ * luck: of load in shares, and of counts in leaders. */
+static const double CLEAR_GAIN = 0.25, LEAST_GAIN = 0.02, LEAST_GAIN_IN_COUNTS = 2;
 /* Shares of bytes that may be copied to take one share of excess away. Small partitions do that for less than one, but
- * a few large ones must be swapped. */
-static const double MOST_COST_OF_RELIEF = 20;
+ * large ones must be swapped. Meeting all bands, or that of the bytes, is worth more. */
+static const double MOST_COST_OF_GAIN = 4, MOST_COST_OF_BAND = 20;
 
 struct standing standing_of(const struct search *s)
 {
@@ -40,19 +40,33 @@ bool is_reason_for_plan(const struct standing *now)
     return false;
 }
 
-/* Counts change by one whenever the search takes another way, so beside uneven load they alone are no clear gain. */
-static bool is_clear_gain(const struct standing *before, const struct standing *after)
+static bool falls_clearly(const struct standing *before, const struct standing *after, int first, int end, double least)
 {
-    bool load_is_even = true;
-    for (int m = 0; m < WEIGHED; m++)
-        load_is_even &= after->excess[m] == 0;
-    double skew_before = 0, skew_after = 0;
-    for (int g = 0; g <= OF_TOPICS; g++) {
-        bool counts = g < WEIGHED || load_is_even;
-        skew_before += counts ? before->skew[g] : 0;
-        skew_after += counts ? after->skew[g] : 0;
+    double skew = 0, gain = 0;
+    for (int g = first; g < end; g++) {
+        skew += before->skew[g];
+        gain += before->skew[g] - after->skew[g];
     }
-    return skew_after < (1 - CLEAR_GAIN) * skew_before;
+    return gain > CLEAR_GAIN * skew && gain > least;
+}
+
+/* Beside uneven load, counts alone are no reason for a plan. */
+static bool load_is_even(const struct standing *standing)
+{
+    for (int m = 0; m < WEIGHED; m++)
+        if (standing->excess[m] > 0)
+            return false;
+    return true;
+}
+
+/* The copies, to the relief of the gauges before `end`. */
+static bool is_in_proportion(const struct search *s, const struct standing *before, const struct standing *after,
+                             int end, double most_cost)
+{
+    double relief = 0;
+    for (int g = 0; g < end; g++)
+        relief += fmax(0, before->excess[g] - after->excess[g]);
+    return s->spent.bytes <= most_cost * relief * search_mean_share(s, MEASURE_BYTES);
 }
 
 /* A plan that is kept lowers the penalty or wins the band of bytes, so searching again and again comes to an end. */
@@ -68,9 +82,11 @@ bool is_worth_it(const struct search *s, const struct standing *before, const st
         return false;
     if (is_free || (s->problem->goal->even_topics && after->excess[OF_TOPICS] < before->excess[OF_TOPICS]))
         return true;
-    double relief = 0;
-    for (int g = 0; g <= OF_TOPICS; g++)
-        relief += fmax(0, before->excess[g] - after->excess[g]);
-    return (is_done || wins_bytes || is_clear_gain(before, after)) &&
-           s->spent.bytes <= MOST_COST_OF_RELIEF * relief * search_mean_share(s, MEASURE_BYTES);
+    if (is_done || wins_bytes)
+        return is_in_proportion(s, before, after, OF_TOPICS + 1, MOST_COST_OF_BAND);
+    if (falls_clearly(before, after, 0, WEIGHED, LEAST_GAIN))
+        return is_in_proportion(s, before, after, WEIGHED, MOST_COST_OF_GAIN);
+    double least = LEAST_GAIN_IN_COUNTS / search_mean_share(s, MEASURE_LEADERS);
+    return load_is_even(after) && falls_clearly(before, after, WEIGHED, OF_TOPICS + 1, least) &&
+           is_in_proportion(s, before, after, OF_TOPICS + 1, MOST_COST_OF_GAIN);
 }

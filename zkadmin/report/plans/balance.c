@@ -67,7 +67,7 @@ static enum hindrance hindrance_of(const struct planning *planning, enum measure
     enum hindrance of_goal = hindrance_of_goal(planning, measure_is_of_leaders(m));
     if (of_goal != NOT_HINDERED)
         return of_goal;
-    if (verdict->far_outside == 0 && verdict->cause != CAUSE_COARSE)
+    if (verdict->far_outside == 0 && planning->before.verdicts[m].far_outside == 0)
         return BY_DRIFT;
     return verdict->cause == CAUSE_RACKS ? BY_RACKS : verdict->cause == CAUSE_COARSE ? BY_COARSENESS : BY_OTHER_BANDS;
 }
