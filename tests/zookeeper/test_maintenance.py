@@ -79,11 +79,23 @@ def test_a_demoted_broker_gets_replicas_and_no_leader(zkadmin, cluster, rebalanc
     assert (Counter(cluster.leaders().values())[3], remembered()) == (4, set())
 
 
-def test_a_lone_replica_is_not_moved_to_a_demoted_broker(zkadmin, cluster, rebalance):
-    rebalance("--demote", 3).expect(0)
-    cluster.add_topic("c", {number: [1] for number in range(12)})
+@pytest.mark.parametrize(("demoted", "crowded"), [([3], [1]), ([2, 4], [1, 3])])
+def test_no_partition_is_left_with_demoted_brokers_alone(zkadmin, cluster, rebalance, demoted, crowded):
+    rebalance("--demote", ",".join(map(str, demoted))).expect(0)
+    cluster.add_brokers([5])
+    cluster.add_topic("c", dict.fromkeys(range(12), crowded))
     for goal in ([], ["--drain", 1]):
-        assert [3] not in planned(zkadmin, *goal).values()
+        moves = planned(zkadmin, *goal).values()
+        assert moves
+        assert [replicas for replicas in moves if replicas[0] in demoted] == []
+
+
+def test_elect_leaves_a_demoted_broker_out(zkadmin, cluster, rebalance):
+    rebalance("--demote", 4).expect(0)
+    cluster.add_topic("new", {0: [4, 1]})
+    cluster.set_state(("new", 0), leader=1)
+    with untouched(cluster):
+        zkadmin("elect", "--yes").expect(0, "whose preferred leader is demoted", "new-0")
 
 
 @pytest.mark.parametrize(

@@ -51,27 +51,39 @@ bool goal_heed_maintenance(struct arena *arena, const struct cluster *cluster, s
     return true;
 }
 
-static bool lone_replica_may_move(const struct cluster *cluster, const struct goal *goal, size_t *largest_factor)
+/* How many replicas of one partition a plan could put on demoted brokers, as far as that can be all that it has. */
+static size_t most_on_demoted(const struct cluster *cluster, const struct goal *goal)
 {
-    bool may_move = false;
+    const struct broker *first = cluster_broker(cluster, brokers_first(goal->demote));
+    bool in_one_rack = first && first->rack && !goal->ignore_racks;
+    VEC_EACH (id, &goal->demote)
+        in_one_rack =
+            in_one_rack && cluster_broker(cluster, *id) && text_equal(cluster_broker(cluster, *id)->rack, first->rack);
+    return in_one_rack ? 1 : goal->demote.count;
+}
+
+static bool may_end_on_demoted(const struct cluster *cluster, const struct goal *goal, size_t *largest_factor)
+{
+    size_t most = most_on_demoted(cluster, goal);
+    bool may = false;
     VEC_EACH (topic, &cluster->topics) {
         if (!goal_covers(goal, topic))
             continue;
         VEC_EACH (partition, &topic->partitions) {
             size_t factor = goal->replication_factor > 0 ? (size_t)goal->replication_factor : partition->replicas.count;
-            may_move |= factor == 1 && (!goal_keeps_replicas(goal) ||
-                                        brokers_contain(goal->drain, brokers_first(partition->replicas)));
+            may |= factor <= most && (!goal_keeps_replicas(goal) ||
+                                      brokers_count_missing(partition->replicas, goal->drain) < goal->drain.count);
             *largest_factor = factor > *largest_factor ? factor : *largest_factor;
         }
     }
-    return may_move;
+    return may;
 }
 
 /* They stay open if the others are too few for some partition. */
 struct broker_list demoted_to_close(struct arena *arena, const struct cluster *cluster, const struct goal *goal)
 {
     size_t largest_factor = 0, others = 0;
-    if (goal->demote.count == 0 || goal_copies_nothing(goal) || !lone_replica_may_move(cluster, goal, &largest_factor))
+    if (goal->demote.count == 0 || goal_copies_nothing(goal) || !may_end_on_demoted(cluster, goal, &largest_factor))
         return (struct broker_list){0};
     struct broker_list closed = goal->demote;
     VEC_EACH (pair, &goal->replacements)
