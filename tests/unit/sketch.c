@@ -80,6 +80,17 @@ static bool is_best_spread(const struct cluster *cluster, struct broker_list rep
     return true;
 }
 
+/* A demoted broker that gets no new replica is not among the plan's brokers, and may keep what it has. */
+static struct broker_list allowed_brokers(struct arena *arena, const struct goal *goal, struct broker_list before,
+                                          struct broker_list targets)
+{
+    VEC_EACH (id, &before)
+        if (brokers_contain(goal->demote, *id) && !goal_retires(goal, *id) &&
+            (goal->brokers.count == 0 || brokers_contain(goal->brokers, *id)))
+            targets = brokers_union(arena, targets, (struct broker_list){id, 1});
+    return targets;
+}
+
 static void check_partition(const char *name, const struct cluster *cluster, const struct goal *goal,
                             struct broker_list before, struct broker_list after, struct broker_list targets)
 {
@@ -122,8 +133,9 @@ static void carry_out(struct arena *arena, const char *name, struct cluster *clu
             }
             struct broker_list spares_held =
                 brokers_without(arena, before, brokers_without(arena, before, goal->spare));
-            check_partition(name, cluster, goal, before, after,
-                            brokers_union(arena, outcome->planned->brokers, spares_held));
+            check_partition(
+                name, cluster, goal, before, after,
+                allowed_brokers(arena, goal, before, brokers_union(arena, outcome->planned->brokers, spares_held)));
             for (size_t i = 0; i < after.count; i++) {
                 outcome->squares += add_one(&replicas[after.items[i]]);
                 outcome->topic_squares += add_one(&of_topic[after.items[i]]);

@@ -6,6 +6,7 @@ import signal
 from collections import Counter
 
 import pytest
+from kazoo.security import make_acl
 
 from support import ROOT
 from support.cluster import round_robin
@@ -231,6 +232,14 @@ def test_it_is_written_with_the_run_and_survives_a_lost_answer(zkadmin, cluster,
     assert write.does("create", "/zkadmin/run")
     assert [op.version for op in write.operations if op.path.endswith(RECORD)] == [0]
     assert remembered() == {(3, "demoted"), (5, "drained")}
+
+
+def test_it_has_the_acl_of_admin(cluster, rebalance):
+    acl = [make_acl("world", "anyone", read=True), make_acl("ip", "127.0.0.1", all=True)]
+    cluster.zk.set_acls("/admin", acl)
+    cluster.add_brokers([5])
+    rebalance("--drain", 5).expect(0, "is now remembered")
+    assert cluster.zk.get_acls(RECORD)[0] == acl
 
 
 def test_each_version_has_a_sample_that_opens(zkadmin, cluster, remembered):

@@ -149,3 +149,17 @@ def test_waiting_for_a_window_is_seen(zkadmin, restarter, job):
     for command in ("runs", "describe", "check"):
         zkadmin(command).expect(0, "for its window")
     zkadmin("watch", "--max-wait", "100ms").expect(4, "for its window")
+
+
+def test_no_restart_while_two_brokers_register_one_address(zkadmin, cluster, restarter):
+    def bounce_to_the_address_of_broker_4(broker):
+        cluster.kill_broker(broker)
+        cluster.revive_broker(broker)
+        cluster.put(f"/brokers/ids/{broker}", cluster.get("/brokers/ids/4"))
+
+    restarter.action = bounce_to_the_address_of_broker_4
+    words = ("roll", "2,3", "--yes", "--ask-brokers", "no", *restarter.command)
+    zkadmin(*words).expect(1, "address")
+    assert restarter.brokers == [2]
+    with untouched(cluster):
+        zkadmin(*words).expect(1, "address")

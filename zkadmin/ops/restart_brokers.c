@@ -7,7 +7,9 @@
 #include "ops/roll.h"
 #include "ops/roll_lock.h"
 #include "ops/task/brokers.h"
+#include "ops/task/coordinators.h"
 #include "report/fields.h"
+#include "report/screen.h"
 #include "steps/candidates.h"
 #include "steps/roll_step.h"
 #include "store/lost_load.h"
@@ -146,9 +148,11 @@ static void show_preview(const struct task *task, const struct roll_order *order
         report_stop(stream, task->arena, preview);
         fflush(stream);
     }
-    if (task->order.dry_run || task->dialog.confirm) {
+    if (stream && (task->order.dry_run || task->dialog.confirm)) {
         task_preview(task, "%s", "");
-        task_preview(task, "the command for each broker: %s", command_text(task, &order->command));
+        report_line(screen_verbatim(stream), task->arena,
+                    arena_printf(task->arena, "the command for each broker: %s", command_text(task, &order->command)));
+        fflush(screen_verbatim(stream));
     }
     stopping_warn(task, preview);
 }
@@ -185,7 +189,7 @@ static void explain_shortfall(struct task *task, const struct stop_report *previ
     } else if (result->not_led.count > 0) {
         error_fill(task->err, ERR_REFUSED, "the preferred replica does not lead %s again",
                    names_text(task->arena, &result->not_led, 5));
-        error_fill_hint(task->err, "run `%s`; the controller's log tells why an election fails",
+        error_fill_hint(task->err, "run `%s`; if that fails too, `zkadmin check` tells whether the controller acts",
                         task_suggest(task, "elect"));
     }
 }
@@ -211,7 +215,10 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
     struct roll *roll = &rolling.roll;
     struct cluster *cluster =
         task_load(task, (struct load){.parts = LOAD_STATES | LOAD_CONFIGS_IF_ALLOWED | LOAD_MAINTENANCE});
-    if (!cluster || !require_zookeeper_controller(cluster, task->err))
+    if (!cluster || !require_zookeeper_controller(cluster, task->err) ||
+        !require_rules(
+            &(struct preflight){.scope = IN_ROLL, .cluster = cluster, .connection_words = task->connection_words},
+            task->err))
         return false;
     struct run *run = run_load(arena, task->source, task->err);
     if (!run || !roll_may_begin(arena, &task->job, run, task->err) || !choose_roll(task, cluster, order, roll))
@@ -232,6 +239,7 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
     if (run_is_open(run))
         task_preview(task, "run %s stays paused, and cannot be resumed until this roll has ended", run->head.id);
     warn_of_what_stays(task, cluster, roll, coming);
+    task_warn_of_stopping_coordinators(task, cluster, coming);
     VEC_EACH (verdict, &preview->verdicts)
         if (!stop_can_be_decided(arena, cluster, verdict, task->err))
             return true;

@@ -377,6 +377,9 @@ static enum turn look_and_act(struct roller *r)
         cluster_load(r->scratch, &r->source, (struct load){.parts = between ? 0 : LOAD_MAINTENANCE}, r->err);
     if (!cluster || !require_zookeeper_controller(cluster, r->err))
         return TURN_CUT_SHORT;
+    /* A restart can bring a broker up under another's address. */
+    if (between && !require_rules(&(struct preflight){.scope = IN_ROLL, .cluster = cluster}, r->err))
+        return TURN_CUT_SHORT;
     broker_id broker = roll_next_broker(r->scratch, cluster, &r->roll, r->result->unsafe);
     if (!load_for_stop(r->scratch, &r->source, cluster, (struct broker_list){&broker, 1}, r->err))
         return TURN_CUT_SHORT;

@@ -156,7 +156,7 @@ static struct roll_step after_start(struct arena *arena, const struct roll_situa
         return waiting(WAIT_FOR_SERVICE,
                        arena_printf(arena,
                                     "waiting for broker %d to serve %s; if that lasts, the controller is not "
-                                    "acting, and its log tells why",
+                                    "acting, and `zkadmin elect --controller` replaces it",
                                     broker->id, plan_text(arena, &unserved)));
     return (struct roll_step){ROLL_HAND_BACK, .leaders = leaders};
 }

@@ -6,6 +6,7 @@
 #include "report/cluster/maintenance.h"
 #include "report/fields.h"
 #include "report/runs/runs.h"
+#include "report/screen.h"
 #include "report/table.h"
 
 static bool is_interrupted(const struct run_head *head, const struct records *records)
@@ -80,13 +81,21 @@ static const char *aside_of(struct arena *arena, const char *by, const char *not
     return text_string(&lines);
 }
 
-static void add_run(struct table *table, const struct run_head *head, const struct records *records)
+/* A screen breaks no line within backticks. */
+static const char *command_on(FILE *stream, struct arena *arena, const struct run_head *head)
+{
+    return head->command_line && screen_columns(stream) ? arena_printf(arena, "`%s`", head->command_line)
+                                                        : head->command_line;
+}
+
+static void add_run(FILE *stream, struct table *table, const struct run_head *head, const struct records *records)
 {
     struct arena *arena = table->arena;
     TABLE_CELLS(table, head->id, run_kind_names[head->kind], state_of(head, records),
                 number_text(arena, (int64_t)head->partitions), clock_text(arena, head->updated_ms));
     VEC_PUSH(arena, &table->asides,
-             aside_of(arena, head->started_by, note_of(arena, head, records), head->command_line, head->reason));
+             aside_of(arena, head->started_by, note_of(arena, head, records), command_on(stream, arena, head),
+                      head->reason));
 }
 
 static void add_roll(struct table *table, const struct roll *roll, const struct records *records)
@@ -111,7 +120,7 @@ void report_runs(FILE *stream, struct arena *arena, const struct records *record
             (run == records->count || roll_at(records, roll)->started_ms > records->heads[run].started_ms))
             add_roll(&table, roll_at(records, roll++), records);
         else
-            add_run(&table, &records->heads[run++], records);
+            add_run(stream, &table, &records->heads[run++], records);
     }
     if (records->count + rolls > 0)
         table_print(stream, &table);
@@ -165,7 +174,7 @@ static void print_head(FILE *stream, struct arena *arena, const struct run_head 
          awaits_window(head, records) ? arena_printf(arena, "its window %s", window_text(arena, pacing)) : NULL},
         {"held by", holder_of(arena, head, records)},
         {"takes back", head->undoes},
-        {"command", head->command_line},
+        {"command", command_on(stream, arena, head)},
         {"reason", head->reason},
         {"started", arena_printf(arena, "%s by %s", clock_text(arena, head->started_ms), head->started_by)},
         {"last change", clock_text(arena, head->updated_ms)},
