@@ -81,6 +81,7 @@ def test_a_running_roll_is_seen_and_is_no_alarm(zkadmin, cluster, restarter, rol
 def test_harm_and_a_long_absence_are_reported_during_a_roll(zkadmin, cluster, restarter, roll):
     roll(2)
     assert remedies(zkadmin) == {}
+    assert "--drain" not in zkadmin("rebalance", "--yes").expect(4, "is restarting broker 2").text
     late = remedies(zkadmin, "--stuck-after", "1ms")
     assert "--drain" not in late["missing-broker"]
     zkadmin("check", "--stuck-after", "1ms").expect(2, "a roll began to restart broker 2")

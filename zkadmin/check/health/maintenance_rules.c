@@ -1,5 +1,4 @@
-#include "check/health/maintenance_rules.h"
-
+/* Drained and demoted brokers, and a roll. */
 #include "check/advice.h"
 #include "model/activity.h"
 #include "model/maintenance.h"

@@ -3,6 +3,7 @@
 #include "model/choice.h"
 #include "ops/task/topics.h"
 #include "planner/maintenance.h"
+#include "store/activity_load.h"
 #include "store/maintenance_store.h"
 
 static const char *named(struct arena *arena, struct broker_list brokers)
@@ -16,10 +17,26 @@ static struct broker_list remembered(struct arena *arena, const struct maintenan
                          maintenance_brokers(arena, maintenance, BROKER_DEMOTED));
 }
 
+/* The planner would take the broker that is being restarted for a dead one, and advise draining it. */
+static bool require_no_restart(struct task *task, const struct cluster *cluster, const struct goal *goal)
+{
+    const struct activity *activity = activity_load(task->arena, task->source, NULL, task->err);
+    if (!activity)
+        return false;
+    VEC_EACH (restart, &activity->restarts) {
+        if (task->source->zk && !cluster_broker(cluster, restart->broker) && !goal_retires(goal, restart->broker)) {
+            error_set(task->err, ERR_BUSY, "%s", activity_roll_text(task->arena, activity));
+            return error_hint(task->err, "plan when it has ended, which `%s` waits for", task_suggest(task, "watch"));
+        }
+    }
+    return true;
+}
+
 bool plan_heed_maintenance(struct task *task, struct cluster *cluster, struct goal *goal)
 {
     struct arena *arena = task->arena;
-    if (!(cluster->maintenance = maintenance_load(arena, task->source, task->err)) ||
+    if (!require_no_restart(task, cluster, goal) ||
+        !(cluster->maintenance = maintenance_load(arena, task->source, task->err)) ||
         !goal_heed_maintenance(arena, cluster, goal, task->err))
         return false;
     struct broker_list heeded = brokers_union(arena, goal->still_drained, goal->still_demoted),

@@ -6,7 +6,8 @@
 #include "ops/task/task.h"
 #include "report/plans/planning.h"
 
-/* Loads the record into `cluster`, names the brokers that stay as they are, and adds them to the goal. */
+/* Loads the record into `cluster`, names the brokers that stay as they are, and adds them to the goal. Refuses
+ * while a roll has a broker down. */
 bool plan_heed_maintenance(struct task *task, struct cluster *cluster, struct goal *goal);
 struct broker_list brokers_to_empty(struct arena *arena, const struct planning *planning);
 /* A broker that keeps partitions outside the chosen ones is neither drained nor demoted. */
