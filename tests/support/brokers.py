@@ -384,7 +384,10 @@ class ScriptedBroker:
 
     def _state(self, partition):
         old = self._brokers.remembered.get(partition)
-        return self._cluster.state(partition) or (old.state if old else {"leader": -1, "isr": []})
+        state = None
+        with contextlib.suppress(ValueError):  # a malformed znode
+            state = self._cluster.state(partition)
+        return state or (old.state if old else {"leader": -1, "isr": []})
 
     def _leader_epoch(self, partition):
         """From Kafka 3.3 a broker ignores a state with a lower version than the one it has."""
