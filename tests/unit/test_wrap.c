@@ -29,6 +29,7 @@ TEST(prose_is_broken_at_blanks)
         {"run `zkadmin plan --drain 1,2,3` now", 12, "run\n  `zkadmin plan --drain 1,2,3`\n  now"},
         {"run `x --group 'a` b'\\''c` d' y` now", 12, "run\n  `x --group 'a` b'\\''c` d' y`\n  now"},
         {"group `a's: `x y z w v` now", 12, "group\n  `a's: `x y z w v`\n  now"},
+        {"hint: `zkadmin check` says", 18, "hint:\n   `zkadmin check`\n      says"},
         {"a lone ` is only a word", 12, "a lone ` is\n  only a\n  word"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -57,7 +57,8 @@ static const char *wrapped(struct arena *arena, const char *text, size_t column,
             end = end_of_word(word, true);
         }
         size_t width = utf8_width(word, (size_t)(end - word));
-        if (rest > text && width > 0 && column + blanks > indent && column + blanks + width > columns) {
+        bool break_helps = column + blanks > indent || width <= columns;
+        if (rest > text && width > 0 && column + blanks + width > columns && break_helps) {
             /* A word that only fits further left begins there. */
             column = indent + width > columns && width <= columns ? columns - width : indent;
             text_printf(arena, &lines, "\n%*s", (int)column, "");

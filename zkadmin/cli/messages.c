@@ -5,6 +5,7 @@
 #include "report/fields.h"
 #include "report/runs/runs.h"
 #include "report/screen.h"
+#include "report/suggestions.h"
 
 #include <string.h>
 #include <strings.h>
@@ -28,7 +29,7 @@ static void print_line(const char *colour, const char *label, const char *text)
 {
     struct arena *scratch = arena_new();
     bool coloured = colour && stream_has_colour(stderr);
-    const char *line = arena_printf(scratch, "%s%s", label, text_printable(scratch, text));
+    const char *line = arena_printf(scratch, "%s%s%s", label, *label ? " " : "", text_printable(scratch, text));
     fflush(stdout); /* keeps the order where both go to one log */
     fprintf(stderr, "%s%s%s%s\n", coloured ? colour : "", label, coloured ? NORMAL : "",
             wrap_line(scratch, line, screen_columns(stderr)) + strlen(label));
@@ -37,9 +38,9 @@ static void print_line(const char *colour, const char *label, const char *text)
 
 static void print_problem(bool is_error, const char *message, const char *hint)
 {
-    print_line(is_error ? RED : YELLOW, is_error ? "error: " : "warning: ", message);
+    print_line(is_error ? RED : YELLOW, is_error ? "error:" : "warning:", message);
     if (hint && *hint)
-        print_line(NULL, "  hint: ", hint);
+        print_line(NULL, "  hint:", hint);
 }
 
 void print_error(const struct error *err)
@@ -50,10 +51,14 @@ void print_error(const struct error *err)
 static void tell(void *context, enum tone tone, const char *line, const char *hint)
 {
     const struct context *ctx = context;
+    struct arena *scratch = arena_new();
+    line = complete_suggestions(scratch, line, ctx->task.connection_words);
+    hint = complete_suggestions(scratch, hint, ctx->task.connection_words);
     if (tone >= TONE_WARNING)
         print_problem(tone == TONE_REFUSAL, line, hint);
     else if (!ctx->options.quiet && (tone == TONE_NOTE || stream_is_terminal(stderr)))
         print_line(NULL, "", line);
+    arena_free(scratch);
 }
 
 static bool answer_is_yes(void)
@@ -85,7 +90,8 @@ static void end_progress(void *context)
 struct dialog context_dialog(struct context *ctx)
 {
     const struct options *options = &ctx->options;
-    ctx->ticker = (struct ticker){stderr, arena_child(ctx->arena), stream_is_terminal(stderr), .quiet = options->quiet};
+    ctx->ticker = (struct ticker){stderr, arena_child(ctx->arena), stream_is_terminal(stderr), .quiet = options->quiet,
+                                  .connection_words = ctx->task.connection_words};
     return (struct dialog){.context = ctx,
                            .tell = tell,
                            .confirm = options->yes ? NULL : confirm,
@@ -107,6 +113,7 @@ int print_run_outcome(struct context *ctx, const struct run_outcome *outcome, en
         report_run_json(stdout, ctx->arena, &outcome->report, outcome->result);
     else if (!options->quiet)
         VEC_EACH (line, &outcome->lines)
-            report_line(screen(stdout), ctx->arena, *line);
+            report_line(screen(stdout), ctx->arena,
+                        complete_suggestions(ctx->arena, *line, ctx->task.connection_words));
     return (int)code;
 }
