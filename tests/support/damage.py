@@ -7,6 +7,7 @@ import signal
 from collections import namedtuple
 
 from rig import LOOPBACK
+from support import ROOT
 from support.cluster import ELECTION, ISR_NOTICES, NEW, OLD, REQUEST, round_robin
 from support.runs import LOCK, RATES, start_held
 
@@ -262,6 +263,25 @@ def held_by_a_restore(s):
     s.cluster.set_config("topics/t", {"retention.ms": "-1"})
     keys = [{"entity": "topics/t", "key": "retention.ms", "before": "1000", "after": "-1"}]
     s.cluster.put("/zkadmin/holds/t", {"version": 1, "entity": "topics/t", "created_znode": False, "keys": keys})
+
+
+@scene("drained-in-use", 2)
+def new_topic_on_a_drained_broker(s):
+    s.cluster.add_brokers([5])
+    s.zkadmin("rebalance", "--drain", 5, "--yes").expect(0)
+    s.cluster.add_topic("u", {0: [1, 5]})
+
+
+@scene("demoted-leader", 2)
+def new_topic_led_by_a_demoted_broker(s):
+    s.cluster.add_brokers([5])
+    s.zkadmin("rebalance", "--demote", 5, "--yes").expect(0)
+    s.cluster.add_topic("u", {0: [5, 1]})
+
+
+@scene("interrupted-roll", 1)
+def roll_whose_process_is_gone(s):
+    s.cluster.put("/zkadmin/roll", (ROOT / "tests/samples/roll-v2.json").read_text())
 
 
 @scene("rack-violation", 1)

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from support.cluster import state_path
-from support.remedies import ONLY_LOOKS, paste
+from support.remedies import ONLY_LOOKS, ONLY_NAMED, paste
 
 RISKY = re.compile(r"\b(start|restart|stop|replace|repair|delete|remove|shorten|lower|drain|put back|wipe)\b", re.I)
 IDS = r"(?:brokers? [\d,]+(?: \(\d+ partitions?\))?(?:, )?)+"
@@ -76,7 +76,9 @@ class Operator:
 
     @step(r"`([^`]+)`")
     def _run(self, command):
-        if ONLY_LOOKS.match(command) or command.startswith("kafka-configs.sh"):  # which needs real brokers
+        if (
+            ONLY_LOOKS.match(command) or command == ONLY_NAMED or command.startswith("kafka-configs.sh")
+        ):  # which needs real brokers
             return
         result = paste(self.zkadmin, command)
         assert result.code != BAD_INPUT, result.text
@@ -196,7 +198,7 @@ class Operator:
     @step(r"do not restart the controller|a recent restart|cannot repair|could delete messages or stop clients")
     @step(r"remove it with|lower min.insync.replicas|Delete a broker's znode only if no broker with that id is running")
     @step(r"or delete it, with kafka-configs.sh|remove the dynamic one|remove it from each broker|remove its znode")
-    @step(r"replace (?:it|the controller) with")
+    @step(r"replace it with|(?:remove it, and )?replace the controller")
     @step(r"restart brokers? [\d,]+ in KRaft mode|they stop working")
     def _nothing_that_touches_a_log(self):
         pass

@@ -5,6 +5,7 @@ import re
 from support.program import PROGRAM
 
 ONLY_LOOKS = re.compile(r"zkadmin (describe|diff|watch|safe-to-stop|restore --end-hold --dry-run)\b")
+ONLY_NAMED = "zkadmin roll"  # whose restart command is the operator's own
 # Kafka's script is ZooKeeper's own shell, with the address as its first argument.
 ZOOKEEPER_SHELL = '#!/bin/sh\nCLIENT_JVMFLAGS=$KAFKA_OPTS exec /usr/share/zookeeper/bin/zkCli.sh -server "$@"\n'
 NO_SKEW = ("--skip", "replica-skew,leader-skew")
@@ -23,7 +24,7 @@ def commands_in(remedy):
 
 
 def fixes_in(remedy):
-    return [command for command in commands_in(remedy) if not ONLY_LOOKS.match(command)]
+    return [command for command in commands_in(remedy) if not ONLY_LOOKS.match(command) and command != ONLY_NAMED]
 
 
 def paste(zkadmin, command, timeout=60):

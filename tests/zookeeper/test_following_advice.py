@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rig import wait_until
+from rig import LOOPBACK, wait_until
 from support import damage, kraft_damage
 from support.brokers import Disk, ScriptedBrokers
 from support.cluster import NEW, OLD, state_path
@@ -150,6 +150,8 @@ def a_state_is_lost_and_the_first_replica_is_empty(s):
 def a_state_is_malformed_and_the_saved_leader_has_fallen_behind(s):
     s.cluster.set_state(T0, leader=2, isr=[2])
     s.served[state_path(T0)] = s.cluster.get(state_path(T0))
+    for broker in s.brokers:
+        broker.stop_hearing(for_good=True)
     s.cluster.put(state_path(T0), "{")
     s.held[T0, 1] = 10
 
@@ -178,7 +180,12 @@ def a_broker_has_not_heard_of_a_lost_disk(s):
 @case("huge-offsets-log", "oversized-replica", options=OVERDUE)
 def one_broker_cleans_no_log(s):
     s.cluster.add_topic("__consumer_offsets", {0: [1, 2, 3]}, {"cleanup.policy": "compact"})
-    s.held |= {(("__consumer_offsets", 0), 1): 10**9, (T0, 1): 10**9}
+    s.uncleaned = {("__consumer_offsets", 0): 1, T0: 1}
+
+
+@case("shared-address")
+def two_brokers_register_one_address(s):
+    s.cluster.set_endpoints(4, f"PLAINTEXT://{LOOPBACK}:{s.brokers[2].port}")
 
 
 @case("disk-full")
@@ -252,7 +259,7 @@ def test_no_surviving_message_is_lost(zkadmin, cluster, brokers, controller, fin
     controller.rereads_states = True
     snapshot = {state_path(T0): cluster.get(state_path(T0))}
     s = SimpleNamespace(zkadmin=zkadmin, cluster=cluster, brokers=brokers, controller=controller)
-    s.held, s.intact, s.served, s.undo = {}, set(), {}, []
+    s.held, s.intact, s.served, s.undo, s.uncleaned = {}, set(), {}, [], {}
     by_hand = prepare(s)
     for broker in cluster.brokers - {each.id for each in brokers}:
         brokers.add(broker)
@@ -262,6 +269,8 @@ def test_no_surviving_message_is_lost(zkadmin, cluster, brokers, controller, fin
     deleting = cluster.children("/admin/delete_topics")
     survived = {partition: count for partition, count in logs.surviving().items() if partition[0] not in deleting}
     assert any(survived.values())
+    for partition, broker in s.uncleaned.items():  # old versions of the same messages
+        brokers[broker].sizes[partition] = 10**11
 
     operator = Operator(zkadmin, cluster, brokers, logs, snapshot=snapshot, served=s.served, by_hand=by_hand)
     for each in wait_until(printed, finding, 15, 0.5):

@@ -64,12 +64,12 @@ static void find_dangerous_election(struct inspection *in)
     enum { SURELY_SEEN_MS = 10 * 1000 };
     const struct request *election = &in->cluster->election;
     if (election->garbled && in->cluster->seen_at_ms - election->created_ms > SURELY_SEEN_MS)
-        add_finding(
-            in, 1,
-            arena_printf(in->arena,
-                         "remove it with `%s`. The controller would miss the next election request, so then run `%s`",
-                         suggest_deletion(in, PATH_ELECTION), suggest(in, "elect --controller")),
-            PATH_ELECTION " has malformed data, on which the next controller can fail");
+        add_finding(in, 1,
+                    arena_printf(
+                        in->arena,
+                        "remove it, and replace the controller, which would miss the next election request: `%s && %s`",
+                        suggest_deletion(in, PATH_ELECTION), suggest(in, "elect --controller")),
+                    PATH_ELECTION " has malformed data, on which the next controller can fail");
 }
 
 void find_dangerous_znodes(struct inspection *in)

@@ -8,6 +8,7 @@
 enum {
     LEAST_TIME_TO_SPREAD_MS = 30 * 1000, /* the controller waits that long for a broker before it tries again */
     SPREAD_MS_PER_PARTITION = 1,         /* a new controller reads every state before it tells anything */
+    MOST_IN_NEWEST_TOPIC = 200,          /* partitions. It tells the most, so it is compared even beyond the limit */
 };
 
 int64_t time_to_spread_ms(const struct cluster *cluster)
@@ -187,9 +188,10 @@ struct names topics_worth_comparing(struct arena *arena, const struct cluster *c
         size_t partitions = each->topic->partitions.count;
         if (!smallest || partitions < smallest->partitions.count)
             smallest = each->topic;
-        if (partitions > most_partitions)
+        bool is_needed = each == ranked.items && partitions <= MOST_IN_NEWEST_TOPIC;
+        if (partitions > most_partitions && !is_needed)
             continue;
-        most_partitions -= partitions;
+        most_partitions -= partitions < most_partitions ? partitions : most_partitions;
         VEC_PUSH(arena, &chosen, each->topic->name);
     }
     if (chosen.count == 0 && smallest)

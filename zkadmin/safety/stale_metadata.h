@@ -29,7 +29,7 @@ void stale_brokers_add(struct arena *arena, const struct metadata_comparison *co
                        const struct cluster_view *view, struct stale_brokers *stale);
 /* After this long a change has reached every broker, unless the controller fails at it. */
 int64_t time_to_spread_ms(const struct cluster *cluster);
-/* Sorted topics with at most that many partitions in all, or else the smallest. A broker that has stopped hearing lacks
+/* Sorted topics with about that many partitions in all, or else the smallest. A broker that has stopped hearing lacks
  * the newest changes, so these are the topics that changed last up to `until_ms`, after those that lack a state. */
 struct names topics_worth_comparing(struct arena *arena, const struct cluster *cluster, int64_t until_ms,
                                     size_t most_partitions);

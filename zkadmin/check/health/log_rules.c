@@ -112,47 +112,62 @@ static int64_t segment_bytes_of(const struct inspection *in, const char *topic, 
     return is_set ? least(bytes, INT32_MAX) : USUAL_SEGMENT_BYTES;
 }
 
-/* The smallest other replica that is in sync, if this one dwarfs it. A new replica of a tiered topic copies little. */
-static int64_t dwarfed_peer_bytes(const struct inspection *in, broker_id id, const struct replica_view *replica)
+/* Walks a broker's replicas along with the cluster's partitions, which have the same order. */
+struct walker {
+    broker_id id;
+    const struct broker_view *disks;
+    size_t next;
+};
+
+static int64_t walk_to(struct walker *walker, const struct partition_ref *wanted)
 {
-    const char *topic = replica->topic;
-    const struct partition *partition = cluster_partition(in->cluster, topic, replica->partition);
-    if (!partition || !partition->state || !brokers_contain(partition->state->isr, id))
-        return SIZE_UNKNOWN;
-    int64_t peer = replica->bytes;
-    VEC_EACH (other, &partition->state->isr) {
-        int64_t bytes = *other == id ? SIZE_UNKNOWN : bytes_on(in, topic, partition, *other);
-        peer = bytes == SIZE_UNKNOWN ? peer : least(peer, bytes);
+    for (; walker && walker->disks && walker->next < walker->disks->replicas.count; walker->next++) {
+        const struct replica_view *replica = &walker->disks->replicas.items[walker->next];
+        int order = move_compare(replica, wanted);
+        if (order >= 0)
+            return order == 0 && !replica->future ? replica->bytes : SIZE_UNKNOWN;
     }
-    if (peer > replica->bytes / TIMES_ITS_PEER ||
-        replica->bytes - peer < most(LEAST_EXCESS_BYTES, SEGMENTS_ABOVE_ITS_PEER * segment_bytes_of(in, topic, id)))
-        return SIZE_UNKNOWN;
+    return SIZE_UNKNOWN;
+}
+
+/* `least_bytes` is of the smallest replica in sync. A new replica of a tiered topic copies little. */
+static bool is_oversized(const struct inspection *in, const char *topic, const struct partition *partition,
+                         broker_id id, int64_t bytes, int64_t least_bytes)
+{
+    if (least_bytes > bytes / TIMES_ITS_PEER || bytes - least_bytes < LEAST_EXCESS_BYTES ||
+        bytes - least_bytes < SEGMENTS_ABOVE_ITS_PEER * segment_bytes_of(in, topic, id))
+        return false;
     /* The sizes were told before the states were read, and a copy may have ended in between. */
     bool may_be_new = may_be_changing(in, topic, partition) || partition->state->changed_ms > in->checkup->settled_ms;
-    bool has_own_finding =
-        topic_is_kafkas_own(topic) && replica->bytes >= huge_coordinator_log_bytes(in->cluster, topic);
-    return may_be_new || has_own_finding || config_is_tiered(cluster_topic_config(in->cluster, topic)) ? SIZE_UNKNOWN
-                                                                                                       : peer;
+    bool has_own_finding = topic_is_kafkas_own(topic) && bytes >= huge_coordinator_log_bytes(in->cluster, topic);
+    return !may_be_new && !has_own_finding && !config_is_tiered(cluster_topic_config(in->cluster, topic));
 }
 
 void find_oversized_replicas(struct inspection *in)
 {
     struct examples uncompacted = {0}, undeleted = {0};
     struct suspects cleaners = {0}, keepers = {0};
-    VEC_EACH (broker, &in->cluster->brokers) {
-        const struct broker_view *disks = disks_of(in, broker->id);
-        for (size_t i = 0; disks && i < disks->replicas.count; i++) {
-            const struct replica_view *replica = &disks->replicas.items[i];
-            int64_t peer = replica->future || replica->bytes < LEAST_EXCESS_BYTES
-                               ? SIZE_UNKNOWN
-                               : dwarfed_peer_bytes(in, broker->id, replica);
-            if (peer == SIZE_UNKNOWN)
+    VEC(struct walker) walkers = {0};
+    VEC_EACH (broker, &in->cluster->brokers)
+        VEC_PUSH(in->arena, &walkers, (struct walker){broker->id, .disks = disks_of(in, broker->id)});
+    CLUSTER_EACH_PARTITION (topic, partition, in->cluster) {
+        struct broker_list isr = partition->state ? partition->state->isr : (struct broker_list){0};
+        struct partition_ref ref = {topic->name, partition->id};
+        int64_t least_bytes = INT64_MAX, most_bytes = 0;
+        VEC_EACH (id, &isr) {
+            int64_t bytes = walk_to(VEC_FIND_ID(&walkers, *id), &ref);
+            least_bytes = bytes == SIZE_UNKNOWN ? least_bytes : least(least_bytes, bytes);
+            most_bytes = most(most_bytes, bytes);
+        }
+        for (size_t i = 0; least_bytes <= most_bytes / TIMES_ITS_PEER && i < isr.count; i++) {
+            broker_id id = isr.items[i];
+            int64_t bytes = walk_to(VEC_FIND_ID(&walkers, id), &ref);
+            if (!is_oversized(in, topic->name, partition, id, bytes, least_bytes))
                 continue;
-            bool compacted = is_compacted(in, replica->topic, broker->id);
-            ADD_EXAMPLE(in, compacted ? &uncompacted : &undeleted, "%s-%d on broker %d (%s against %s)", replica->topic,
-                        replica->partition, broker->id, bytes_text(in->arena, replica->bytes),
-                        bytes_text(in->arena, peer));
-            VEC_PUSH(in->arena, compacted ? &cleaners : &keepers, broker->id);
+            bool compacted = is_compacted(in, topic->name, id);
+            ADD_EXAMPLE(in, compacted ? &uncompacted : &undeleted, "%s-%d on broker %d (%s against %s)", topic->name,
+                        partition->id, id, bytes_text(in->arena, bytes), bytes_text(in->arena, least_bytes));
+            VEC_PUSH(in->arena, compacted ? &cleaners : &keepers, id);
         }
     }
     if (uncompacted.count > 0)

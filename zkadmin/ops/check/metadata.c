@@ -58,13 +58,15 @@ struct metadata_survey task_survey_metadata(struct task *task, struct arena *are
     }
     struct metadata_comparison comparison = {cluster, &listeners, elected_ms};
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        const struct cluster_view *view = ask(task, arena, &groups[i].brokers, groups[i].topics);
+        struct arena *scratch = arena_new();
+        const struct cluster_view *view = ask(task, scratch, &groups[i].brokers, groups[i].topics);
         stale_brokers_add(arena, &comparison, view, &survey.stale);
         VEC_EACH (told, &view->brokers) {
             survey.brokers += told->answer.status == ANSWER_OK;
             if (told->answer.status == ANSWER_OK && groups[i].topics->count > survey.topics)
                 survey.topics = groups[i].topics->count;
         }
+        arena_free(scratch);
     }
     return survey;
 }
