@@ -233,13 +233,14 @@ static struct goal random_goal(struct arena *arena, uint64_t *seed, const struct
 
 TEST(planner_is_legal_and_final_for_any_mix_of_options)
 {
-    for (uint64_t number = 0; number < 1200; number++, arena_reset(arena)) {
+    for (uint64_t number = 0; number < 1600; number++, arena_reset(arena)) {
         uint64_t seed = number;
         uint32_t brokers = 6 + unit_random(&seed, 4);
         const char *racks = random_racks(arena, &seed, brokers);
         struct cluster *cluster =
             sketch_cluster(arena, racks, random_topics(arena, &seed, brokers, 1 + unit_random(&seed, 80), 4));
         struct goal goal = random_goal(arena, &seed, cluster);
+        goal.guards.copy_within_racks = number >= 1200;
         const char *name = arena_printf(arena, "seed %d", (int)number);
         struct outcome outcome;
         struct error err;

@@ -9,36 +9,16 @@ struct failovers {
     struct plan in_flight;
     int brokers, racks; /* 0 racks unless there are several, and every broker has one */
     int *rack;
-    int *by_id; /* a hash table of brokers, since every replica is looked up */
-    uint32_t id_mask;
     bool *idle;
     int32_t *held;  /* replicas */
     double *sent;   /* while all brokers are up */
     double *change; /* of that, for each failure and broker */
 };
 
-static int find(const struct failovers *f, broker_id id)
+static inline int find(const struct failovers *f, broker_id id)
 {
-    for (uint32_t slot = (uint32_t)id;; slot++) {
-        int broker = f->by_id[slot & f->id_mask] - 1;
-        if (broker == NOBODY || f->rules.cluster->brokers.items[broker].id == id)
-            return broker;
-    }
-}
-
-static void index_brokers(struct arena *arena, struct failovers *f)
-{
-    for (f->id_mask = 1; f->id_mask < 2 * (uint32_t)f->brokers;)
-        f->id_mask = 2 * f->id_mask + 1;
-    f->by_id = ARENA_NEW(arena, int, f->id_mask + 1);
-    for (int b = 0; b < f->brokers; b++) {
-        broker_id id = f->rules.cluster->brokers.items[b].id;
-        uint32_t slot = (uint32_t)id;
-        while (f->by_id[slot & f->id_mask])
-            slot++;
-        f->by_id[slot & f->id_mask] = b + 1;
-        f->idle[b] = brokers_contain(f->rules.idle, id);
-    }
+    const struct broker *broker = VEC_FIND_ID(&f->rules.cluster->brokers, id);
+    return broker ? (int)(broker - f->rules.cluster->brokers.items) : NOBODY;
 }
 
 static int number_racks(const struct failovers *f)
@@ -66,44 +46,56 @@ static double *change_of(const struct failovers *f, int failure, int broker)
     return &f->change[(size_t)failure * (size_t)f->brokers + (size_t)broker];
 }
 
+static struct succession no_succession(struct sending sending)
+{
+    return (struct succession){NOBODY, NOBODY, sending.to_consumers - sending.to_each_follower};
+}
+
+/* Takes the live replicas in their order, and gives whether this one survives the first. */
+static inline bool add_replica(const struct failovers *f, struct succession *next, int broker, struct sending sending,
+                               bool with_rack)
+{
+    if (next->failure == NOBODY)
+        next->failure = with_rack ? f->brokers + f->rack[broker] : broker;
+    if (fails(f, next->failure, broker))
+        return false;
+    next->amount += sending.to_each_follower;
+    next->successor = next->successor == NOBODY ? broker : next->successor;
+    return true;
+}
+
 struct succession failovers_succession(const struct failovers *f, struct broker_list replicas, size_t place,
                                        struct sending sending, bool with_rack)
 {
-    struct succession result = {NOBODY, NOBODY, sending.to_consumers - sending.to_each_follower};
+    struct succession next = no_succession(sending);
     for (size_t i = 0; i < replicas.count; i++) {
         int broker = find(f, replicas.items[i]);
-        if (broker != NOBODY && result.failure == NOBODY)
-            result.failure = with_rack ? f->brokers + f->rack[broker] : broker;
-        if (broker == NOBODY || fails(f, result.failure, broker))
-            continue;
-        result.amount += sending.to_each_follower;
-        if (result.successor == NOBODY || i == place)
-            result.successor = broker;
+        if (broker != NOBODY && add_replica(f, &next, broker, sending, with_rack) && i == place)
+            next.successor = broker;
     }
-    return result;
+    return next;
 }
 
-void failovers_add_successors(struct failovers *f, struct broker_list replicas, struct sending sending, int sign)
+static void add_succession(struct failovers *f, struct succession next, int sign)
 {
-    for (int with_rack = 0; with_rack <= (f->racks > 0); with_rack++) {
-        struct succession next = failovers_succession(f, replicas, 0, sending, with_rack);
-        if (next.successor != NOBODY)
-            *change_of(f, next.failure, next.successor) += sign * next.amount;
-    }
+    if (next.successor != NOBODY)
+        *change_of(f, next.failure, next.successor) += sign * next.amount;
 }
 
-static void add_partition(struct failovers *f, struct broker_list replicas, struct sending sending, int sign)
+void failovers_add(struct failovers *f, struct broker_list replicas, struct sending sending, int sign)
 {
-    int leader = NOBODY;
     double to_follower = sign * sending.to_each_follower;
+    struct succession alone = no_succession(sending), with_rack = alone;
     VEC_EACH (id, &replicas) {
-        int broker = find(f, *id);
+        int broker = find(f, *id), leader = alone.failure;
         if (broker == NOBODY)
             continue;
         f->held[broker] += sign;
+        add_replica(f, &alone, broker, sending, false);
+        if (f->racks > 0)
+            add_replica(f, &with_rack, broker, sending, true);
         if (leader == NOBODY) {
-            leader = broker;
-            f->sent[leader] += sign * sending.to_consumers;
+            f->sent[broker] += sign * sending.to_consumers;
         } else if (to_follower != 0) { /* which the leader is spared if that follower fails */
             f->sent[leader] += to_follower;
             *change_of(f, broker, leader) -= to_follower;
@@ -111,7 +103,8 @@ static void add_partition(struct failovers *f, struct broker_list replicas, stru
                 *change_of(f, f->brokers + f->rack[broker], leader) -= to_follower;
         }
     }
-    failovers_add_successors(f, replicas, sending, sign);
+    add_succession(f, alone, sign);
+    add_succession(f, with_rack, sign);
 }
 
 struct sending failovers_weigh(const struct failovers *f, size_t *next_size, const char *topic, int32_t partition)
@@ -142,13 +135,14 @@ struct failovers *failovers_of(struct arena *arena, const struct failover_rules 
                             .idle = ARENA_NEW(arena, bool, brokers),
                             .held = ARENA_NEW(arena, int32_t, brokers),
                             .sent = ARENA_NEW(arena, double, brokers)};
-    index_brokers(arena, f);
+    for (size_t b = 0; b < brokers; b++)
+        f->idle[b] = brokers_contain(rules->idle, rules->cluster->brokers.items[b].id);
     f->racks = rules->ignore_racks ? 0 : number_racks(f);
     f->change = ARENA_NEW(arena, double, (brokers + (size_t)f->racks) * brokers);
     VEC_EACH (topic, &rules->cluster->topics)
         if (counts_topic(f, topic))
             VEC_EACH (partition, &topic->partitions)
-                add_partition(f, arrived_replicas(&f->in_flight, topic->name, partition),
+                failovers_add(f, arrived_replicas(&f->in_flight, topic->name, partition),
                               failovers_weigh(f, &next_size, topic->name, partition->id), 1);
     return f;
 }
@@ -214,8 +208,8 @@ struct failover_change failovers_follow(struct failovers *f, const struct plan *
         if (!partition)
             continue;
         struct sending sending = failovers_weigh(f, &next_size, move->topic, move->partition);
-        add_partition(f, arrived_replicas(&f->in_flight, topic->name, partition), sending, -1);
-        add_partition(f, move->target, sending, 1);
+        failovers_add(f, arrived_replicas(&f->in_flight, topic->name, partition), sending, -1);
+        failovers_add(f, move->target, sending, 1);
     }
     change.after = failovers_busiest(f);
     return change;

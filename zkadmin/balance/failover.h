@@ -43,7 +43,7 @@ struct failovers *failovers_of(struct arena *arena, const struct failover_rules 
 /* `next_size` starts at 0, and the partitions come in the cluster's order. */
 struct sending failovers_weigh(const struct failovers *f, size_t *next_size, const char *topic, int32_t partition);
 /* To give a partition another order of followers: take it out with -1, and put it back with 1. */
-void failovers_add_successors(struct failovers *f, struct broker_list replicas, struct sending sending, int sign);
+void failovers_add(struct failovers *f, struct broker_list replicas, struct sending sending, int sign);
 /* Carries a plan out, and gives the busiest survivor before and after it. */
 struct failover_change failovers_follow(struct failovers *f, const struct plan *plan);
 

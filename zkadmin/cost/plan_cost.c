@@ -23,7 +23,7 @@ static void add_unregistered(struct arena *arena, const struct cluster *cluster,
                              struct id_vector *ids)
 {
     VEC_EACH (id, &list)
-        if (!cluster_broker(cluster, *id))
+        if (!VEC_FIND_ID(&cluster->brokers, *id))
             VEC_PUSH(arena, ids, *id);
 }
 
@@ -67,6 +67,7 @@ struct partition_change {
     const char *topic;
     const struct partition *partition;
     const struct sizes *uneven_sizes; /* NULL unless its replicas differ in size */
+    bool is_planned;
     int32_t weight;
     struct log_growth growth;
 };
@@ -86,6 +87,7 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
         add_replica(&broker->before, led, bytes);
     if (has)
         add_replica(&broker->after, leads, bytes);
+    broker->is_in_plan |= has && change->is_planned;
     plan_cost->drops += had && !has;
     if (had || !has)
         return;
@@ -103,6 +105,20 @@ static void count_on_broker(struct plan_cost *plan_cost, const struct partition_
     if (source) {
         add_bytes(&source->bytes_out, change->bytes);
         source->weight_out += change->weight;
+    }
+}
+
+/* What count_on_broker comes to for most partitions of a large cluster, in half the time. */
+static void count_untouched(struct plan_cost *plan_cost, const struct partition_change *change)
+{
+    VEC_EACH (id, &change->held) {
+        struct broker_change *broker = plan_cost_broker(plan_cost, *id);
+        bool leads = *id == change->held.items[0];
+        add_replica(&broker->before, leads, change->bytes);
+        add_replica(&broker->peak, leads, change->bytes);
+        add_replica(&broker->after, leads, change->bytes);
+        broker->growth.lasting += change->growth.lasting;
+        broker->growth.until_trimmed += change->growth.until_trimmed;
     }
 }
 
@@ -127,6 +143,7 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
         .held = partition->replicas,
         .before = settled_replicas(arena, input->cluster, input->run, topic, partition),
         .bytes = input->sizes ? new_replica_bytes(input->sizes, topic, partition) : 0,
+        .is_planned = move != NULL,
         .topic = topic,
         .partition = partition,
         .uneven_sizes = size && size->replicas_differ ? input->sizes : NULL,
@@ -140,7 +157,8 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
         change.source = handed_to != NO_BROKER ? handed_to : copy_source(input->cluster, partition, change.before);
     if (move && handed_to != NO_BROKER && change.uneven_sizes)
         change.bytes = replica_bytes_on(input->sizes, topic, partition, handed_to);
-    plan_cost->guesses_sources |= partition->state_unread && !brokers_contain_all(change.before, change.after);
+    if (move && partition->state_unread && !brokers_contain_all(change.before, change.after))
+        plan_cost->guesses_sources = true;
     if (move && input->pacing)
         count_steps(input, plan_cost, &change);
     if (change.bytes == SIZE_UNKNOWN) {
@@ -149,6 +167,10 @@ static void count_partition(struct arena *arena, const struct plan_cost_input *i
     }
     plan_cost->partitions++;
     plan_cost->in_flight += moving;
+    if (!move && !moving && !change.uneven_sizes) {
+        count_untouched(plan_cost, &change);
+        return;
+    }
     plan_cost->changed += !brokers_equal(change.before, change.after);
     plan_cost->leader_changes += brokers_first(change.before) != brokers_first(change.after);
     VEC_EACH (id, &change.held)
@@ -327,10 +349,18 @@ static struct plan_cost cost_with(struct arena *arena, const struct plan_cost_in
     return plan_cost;
 }
 
+static bool copies_from_drained_broker(const struct plan_cost *plan_cost)
+{
+    VEC_EACH (change, &plan_cost->brokers)
+        if (change->weight_out > 0 && !change->is_in_plan)
+            return true;
+    return false;
+}
+
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input)
 {
     struct plan_cost plain = cost_with(arena, input, (struct hand_overs){0});
-    if (!input->guards || input->guards->phases != PHASES_BOTH || plain.drops == 0)
+    if (!input->guards || input->guards->phases != PHASES_BOTH || !copies_from_drained_broker(&plain))
         return plain;
     struct arena *scratch = arena_new();
     struct hand_overs hand_overs = hand_overs_of(scratch, input->cluster, input->plan, input->sizes, input->pacing);

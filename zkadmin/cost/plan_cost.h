@@ -17,6 +17,7 @@ struct broker_change {
     struct usage peak; /* with all of its old and new replicas at once: no order of batches needs more */
     int64_t copies_in, bytes_in, bytes_out;
     int64_t weight_in, weight_out; /* of those copies; see cost/batch_cost.h */
+    bool is_in_plan;               /* a move has it in its target */
     bool has_capacity;             /* and sizes to hold against it */
     struct log_growth growth;      /* of the replicas at the peak */
     struct disk_fill peak_fill;    /* with that growth, if it gets a copy */

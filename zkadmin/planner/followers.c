@@ -20,7 +20,7 @@ static const double GAIN_WORTH_A_RUN = 0.15;  /* about half of the worst case on
 static const double RELIEF_WORTH_A_RUN = 100e3; /* bytes a second; less strains no broker */
 static const double TOO_LIGHT = 0.1;            /* of the mean partition: many requests would gain little */
 static const double LONE_FAILURE_RANK = 0.2;    /* beside that of the whole rack, which moves far more */
-enum { SWEEPS_OF_PLAN = 2, MOST_SWEEPS = 20 };  /* the first two get nearly all of the gain */
+enum { MOST_SWEEPS = 20 }; /* they settle in a few, unless very heavy partitions push each other around */
 
 struct candidate {
     broker_id *list;
@@ -76,9 +76,9 @@ static bool promote(const struct ordering *o, struct candidate *c, size_t place)
 {
     if (place == 1)
         return false;
-    failovers_add_successors(o->failovers, list_of(c), c->sending, -1);
+    failovers_add(o->failovers, list_of(c), c->sending, -1);
     bring_to_front(c->list + 1, place - 1);
-    failovers_add_successors(o->failovers, list_of(c), c->sending, 1);
+    failovers_add(o->failovers, list_of(c), c->sending, 1);
     return true;
 }
 
@@ -203,12 +203,12 @@ static struct candidates find_candidates(const struct ordering *o, const struct 
     return found;
 }
 
+/* A second sweep would gain less than a hundredth of the mean. */
 static void order_within_plan(const struct ordering *o, const struct plan *plan)
 {
     struct candidates candidates = find_candidates(o, plan, false);
-    for (int sweep = 0; sweep < SWEEPS_OF_PLAN; sweep++)
-        VEC_EACH (c, &candidates)
-            promote(o, c, least_busy_place(o, c));
+    VEC_EACH (c, &candidates)
+        promote(o, c, least_busy_place(o, c));
 }
 
 static void adopt(struct arena *arena, const struct problem *p, const struct candidates *candidates,
