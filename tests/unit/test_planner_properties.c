@@ -195,6 +195,14 @@ TEST(planner_spends_a_budget_as_well_as_brute_force)
         compare_with_brute_force(arena, seed, (struct goal){.limits_copies = true, .max_copies = seed % 6});
 }
 
+TEST(planner_spends_a_budget_no_worse_with_copies_within_racks)
+{
+    for (uint64_t seed = 0; seed < 600; seed++, arena_reset(arena))
+        compare_with_brute_force(
+            arena, seed,
+            (struct goal){.limits_copies = true, .max_copies = seed % 6, .guards.copy_within_racks = true});
+}
+
 enum { LOAD_ONE_IN = 40 }; /* few, as a search by load is long where bands conflict */
 
 static const struct sizes *random_sizes(struct arena *arena, uint64_t *seed, const struct cluster *cluster)

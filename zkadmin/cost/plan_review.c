@@ -1,5 +1,7 @@
 #include "cost/plan_review.h"
 
+#include "model/replica_sizes.h"
+
 static int compare_topics(const void *left, const void *right)
 {
     const struct topic_cost *a = left, *b = right;
@@ -34,11 +36,13 @@ static struct topic_cost *topic_cost_for(struct arena *arena, struct plan_review
     return &review->topics.items[review->topics.count - 1];
 }
 
-struct plan_review plan_review_of(struct arena *arena, const struct diff *diff, const struct sizes *sizes)
+struct plan_review plan_review_of(struct arena *arena, const struct cluster *cluster, const struct diff *diff,
+                                  const struct sizes *sizes)
 {
     struct plan_review review = {0};
     VEC_EACH (change, &diff->placements) {
-        struct move_cost move = {*change, sizes_find(sizes, change->topic, change->partition),
+        const struct partition *partition = cluster_partition(cluster, change->topic, change->partition);
+        struct move_cost move = {*change, partition ? new_replica_bytes(sizes, change->topic, partition) : SIZE_UNKNOWN,
                                  .copies = (int64_t)brokers_count_missing(change->before, change->after)};
         move.bytes_copied = bytes_of_copies(move.bytes, move.copies);
         if (move.copies > 0)

@@ -22,5 +22,5 @@ struct plan_review {
     int64_t copies_back, bytes_back; /* to return once the plan is done */
 };
 
-struct plan_review plan_review_of(struct arena *arena, const struct diff *diff,
+struct plan_review plan_review_of(struct arena *arena, const struct cluster *cluster, const struct diff *diff,
                                   const struct sizes *sizes); /* or NULL */

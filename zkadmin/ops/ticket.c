@@ -104,11 +104,11 @@ const struct ticket *make_ticket(struct task *task, const struct diff_report *re
                             .sizes_source = order->sizes_file ? file_display_name(order->sizes_file)
                                             : sizes           ? "the brokers"
                                                               : NULL,
-                            .review = plan_review_of(task->arena, &report->diff, sizes),
                             .pacing = order->pacing,
                             .guards = order->guards};
     if (!ticket.cluster)
         return NULL;
+    ticket.review = plan_review_of(task->arena, cluster, &report->diff, sizes);
     struct plan_checks checks = {IN_EXECUTE | IN_BATCHES, cluster, plan, run, .sizes = sizes};
     if (!plan_checks_find(task, &checks, &ticket.findings))
         return NULL;
