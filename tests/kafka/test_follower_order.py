@@ -8,7 +8,6 @@ from kafka.history import History
 from rig import wait_until
 from rig.loads import Load, write_sizes
 
-
 pytestmark = [pytest.mark.soak, pytest.mark.kafka("1.1.1", "3.9.2", brokers=3, racks={1: "a", 2: "b", 3: "c"})]
 
 
@@ -22,7 +21,7 @@ def test_a_lost_rack_fails_over_to_both_others(zkadmin, kafka, topic, ledger):
     command = "rebalance", "--topics", topic, "--sizes", sizes, "--yes"
 
     with History(kafka, topic) as history:
-        zkadmin(*command).expect(0, "100% of the mean traffic (133% before)", "6 partitions only get a new order")
+        zkadmin(*command).expect(0, "100% of mean traffic (was 133%)", "6 partitions only get a new order")
     assert (history.replicas_added, history.leaders_changed) == ([], [])
     zkadmin(*command).expect(0, "nothing to do")
 

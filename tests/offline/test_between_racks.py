@@ -48,12 +48,14 @@ def test_an_expansion_can_stay_within_racks(run, balance, seeds):
         plain, _ = run(live, before, loads, "--balance", balance, states=False)
         summary, moves = run(live, before, loads, "--balance", balance, WITHIN, states=False)
         assert summary["bytes_across_racks"] == bytes_across(before, moves, live, loads)
+        assert balance == "load" or summary["replicas_copied"] == plain["replicas_copied"]
         shares.append(summary["bytes_across_racks"] / bytes_copied(before, before | moves, loads))
         prices.append(summary["bytes_copied"] / plain["bytes_copied"])
     print(f"across: median {statistics.median(shares):.3f}, worst {max(shares):.3f}")
     print(f"bytes: median {statistics.median(prices):.3f}, worst {max(prices):.3f}")
     assert max(shares) < 0.1
-    assert max(prices) <= 1.02
+    # A plan by counts makes as many copies, and cannot know which are large.
+    assert (statistics.mean(prices) if balance == "counts" else max(prices)) <= 1.02
 
 
 @pytest.mark.parametrize("options", [[], [WITHIN]])

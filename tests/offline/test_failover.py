@@ -164,7 +164,7 @@ def test_the_summary_the_json_and_the_ticket_show_the_busiest_survivor(run, tmp_
     text = run("plan", RACKS, before, loads, "-o", path).err
     moves = read_reassignment(path.read_text())
     percents = [round(100 * busiest_survivor(each, RACKS, loads)) for each in (before, before | moves)]
-    line = "busiest survivor if a rack fails: {1}% of the mean traffic ({0}% before)\n".format(*percents)
+    line = "busiest survivor of a lost rack: broker 2, {1}% of mean traffic (was {0}%)\n".format(*percents)
     assert line in text
     assert f"{len(moves)} partitions only get a new order of followers" in text
     assert line in run("diff", RACKS, before, loads, path).out

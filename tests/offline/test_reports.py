@@ -76,7 +76,7 @@ def test_plan_says_how_good_it_is(zkadmin, grown):
     assert result.err.splitlines()[:-1] == [
         "replicas per broker: 0 to 64 before, 38 to 39 after",
         "leaders per broker:  0 to 22 before, 12 to 13 after",
-        "busiest survivor if a broker fails: 106% of the mean leaders (134% before)",
+        "busiest survivor of a lost broker: broker 2, 106% of mean leaders (was 134%)",
     ]
     assert sum(broker > 3 for row in result.json["partitions"] for broker in row["replicas"]) == 76
 

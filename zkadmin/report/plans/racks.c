@@ -95,9 +95,10 @@ void report_failover(FILE *stream, struct arena *arena, const struct failover_ch
     if (!change || !change->after.failed)
         return;
     bool differs = change->before.failed && percent_of(&change->before) != percent_of(&change->after);
-    fprintf(stream, "busiest survivor if a %s fails: %d%% of the mean %s%s\n", change->of_racks ? "rack" : "broker",
-            percent_of(&change->after), measures[change->measure].noun,
-            differs ? arena_printf(arena, " (%d%% before)", percent_of(&change->before)) : "");
+    fprintf(stream, "busiest survivor of a lost %s: broker %d, %d%% of mean %s%s\n",
+            change->of_racks ? "rack" : "broker", change->after.id, percent_of(&change->after),
+            measures[change->measure].noun,
+            differs ? arena_printf(arena, " (was %d%%)", percent_of(&change->before)) : "");
 }
 
 static void add_survivor_row(FILE *stream, struct arena *arena, const struct failover_change *change, const char *when,
