@@ -606,7 +606,9 @@ void disk_status(const struct situation *s, struct status *status)
             const struct replica_dir *dir = &move->dirs->items[i];
             struct replica_state seen =
                 replica_state_of(s, &(struct disk_move){move->topic, move->partition, .broker = dir->broker});
-            count_replica(&disks, &seen, dir->path, dirs_path(record->original_dirs, dir->broker));
+            bool is_yet_to_come = status->done < status->total && !brokers_contain(record->original, dir->broker);
+            if (!is_yet_to_come)
+                count_replica(&disks, &seen, dir->path, dirs_path(record->original_dirs, dir->broker));
         }
     }
     if (disks.total > 0)

@@ -76,11 +76,11 @@ static const char *spread_text(struct arena *arena, const struct disk_cost *cost
 
 enum { MOST_NAMED = 5 }; /* brokers or disks, with a line each */
 
-/* NULL unless the disk is nearly full, before or after. */
+/* NULL unless the disk is relieved first, or nearly full before or after. */
 static const char *full_disk_text(struct arena *arena, const struct disk_change *change)
 {
     double before = percent_of(change, change->space.used), after = percent_of(change, change->used_after);
-    if (before < NEARLY_FULL_DISK_PERCENT && after < NEARLY_FULL_DISK_PERCENT)
+    if (!change->relieved_first && before < NEARLY_FULL_DISK_PERCENT && after < NEARLY_FULL_DISK_PERCENT)
         return NULL;
     struct text text = {0};
     if (change->used_after == change->space.used)
