@@ -60,8 +60,8 @@ void record_relief(struct run_body *body, const struct capacities *given, const 
         VEC_EACH (id, &record->original) {
             const struct broker_view *broker = brokers_contain(move->target, *id) ? NULL : view_disks(view, *id);
             const struct replica_view *replica = view_replica(broker, move->topic, move->partition);
-            record->relieves |=
-                replica && replica->bytes > 0 && dir_is_nearly_full(given, broker, &broker->dirs.items[replica->dir]);
+            record->relieves |= broker && replica && replica->bytes > 0 &&
+                                dir_is_nearly_full(given, broker, &broker->dirs.items[replica->dir]);
         }
     }
 }
