@@ -143,6 +143,11 @@ def test_a_partition_keeps_its_order_if_the_run_would_elect_or_wait(plan):
     assert busiest_survivor(before | moves, RACKS, alike(before)) < 1.05
 
 
+def test_kafkas_own_topics_keep_their_order(plan):
+    before = {("__consumer_offsets" if topic == "t0" else topic, n): each for (topic, n), each in one_way().items()}
+    assert {topic for topic, _ in plan(RACKS, before, alike(before))} == {"t1"}
+
+
 def test_a_demoted_broker_stays_last(plan):
     before = one_way()
     moves = plan(RACKS, before, alike(before), "--leaders-only", "--demote", 3)

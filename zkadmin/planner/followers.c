@@ -164,13 +164,14 @@ static struct move *move_of_row(const struct problem *p, const struct plan *plan
     return move;
 }
 
-/* A run elects the first replica of whatever it moves, and before Kafka 2.4 it waits until all are in sync. */
+/* A run elects the first replica of whatever it moves, and before Kafka 2.4 it waits until all are in sync. Groups and
+ * transactions depend on Kafka's own topics, so those get no new leader epoch for so little. */
 static bool may_reorder_alone(const struct problem *p, const struct partition_info *info)
 {
     const struct partition_state *state = info->partition->state;
     return info->obstacle == OBSTACLE_NONE && info->in_sync && !info->is_moving &&
            (!state || state->leader == info->replicas.items[0]) &&
-           !brokers_contain(p->goal->demote, info->replicas.items[0]);
+           !brokers_contain(p->goal->demote, info->replicas.items[0]) && !topic_is_kafkas_own(info->topic->name);
 }
 
 /* Those that the plan writes, in place; or, with `also_others`, copies of those and of all that it could. */
@@ -203,12 +204,13 @@ static struct candidates find_candidates(const struct ordering *o, const struct 
     return found;
 }
 
-/* A second sweep would gain less than a hundredth of the mean. */
+/* A second sweep would gain less than a hundredth of the mean. Idle partitions would all go to the same brokers. */
 static void order_within_plan(const struct ordering *o, const struct plan *plan)
 {
     struct candidates candidates = find_candidates(o, plan, false);
     VEC_EACH (c, &candidates)
-        promote(o, c, least_busy_place(o, c));
+        if (weight(c) > 0)
+            promote(o, c, least_busy_place(o, c));
 }
 
 static void adopt(struct arena *arena, const struct problem *p, const struct candidates *candidates,
@@ -245,9 +247,9 @@ static void order_beyond_plan(struct arena *arena, struct ordering *o, struct pl
     if (busiest->ratio - needed < 1)
         return;
     struct candidates candidates = find_candidates(o, &planned->plan, true);
-    size_t brokers = o->problem->cluster->brokers.count;
+    size_t brokers = o->problem->cluster->brokers.count, pairs = brokers * brokers;
     o->too_much = ARENA_NEW(o->arena, double, 2 * brokers);
-    o->lighter_load = ARENA_NEW(o->arena, double, brokers *brokers);
+    o->lighter_load = ARENA_NEW(o->arena, double, pairs);
     for (int sweep = 0; sweep < MOST_SWEEPS && relieve_successors(o, &candidates);)
         sweep++;
     struct busiest_survivor after = failovers_busiest(o->failovers);
@@ -270,8 +272,11 @@ void order_followers(struct arena *arena, const struct problem *p, struct planne
     struct arena *scratch = arena_new();
     struct weighing weighing =
         goal->balance == BALANCE_LOAD ? weighing_of(p->cluster, goal->sizes) : (struct weighing){0};
+    /* Not if the rates were left out for their gaps. */
+    bool weighs =
+        weighing.sizes && (weighing.bytes_in || weighing.bytes_out || !measure_is_rate(MEASURE_LED, goal->sizes));
     struct failover_rules rules = {.cluster = p->cluster,
-                                   .weighing = goal->balance == BALANCE_LOAD ? &weighing : NULL,
+                                   .weighing = weighs ? &weighing : NULL,
                                    .topics = goal->balance == BALANCE_LOAD ? NULL : goal->topics,
                                    .idle = brokers_union(scratch, goal->demote, goal->spare),
                                    .ignore_racks = goal->ignore_racks};
