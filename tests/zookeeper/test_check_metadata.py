@@ -1,8 +1,10 @@
 """`check` compares what the brokers tell their clients with ZooKeeper, and `elect --controller` cures a difference."""
 
+import time
+
 import pytest
 
-from support.brokers import ScriptedBrokers
+from support.brokers import CONFIGS, ScriptedBrokers
 from support.cluster import ELECTION, OLD, REQUEST, round_robin, state_path
 from support.monitoring import samples
 from support.remedies import NO_SKEW, fixes_in, paste, remedies
@@ -194,3 +196,16 @@ def test_a_write_of_the_deposed_controller_brings_another_election(zkadmin, clus
     election.wait_until(lambda: controller.elections, "the first new controller")
     cluster.put("/brokers/topics/t", cluster.get("/brokers/topics/t"))
     election.wait().expect(0, "a topic changed after the new controller had read it", "in epoch 3")
+
+
+def test_an_election_and_a_broker_that_has_yet_to_open_its_port_pass_by_themselves(zkadmin, cluster, brokers):
+    cluster.delete("/controller")
+    brokers[2].crash()
+    check = zkadmin.start("check", *NO_SKEW)
+    check.wait_until(lambda: CONFIGS in brokers[1].requests, "the first question")
+    time.sleep(0.5)
+    brokers[2].recover()
+    check.wait_until(lambda: brokers[2].requests, "another probe")
+    time.sleep(0.5)
+    cluster.elect_controller()
+    check.wait().expect(0)

@@ -16,6 +16,15 @@ enum { TIME_TO_HEAR_MS = 1000 };
 /* Outlasts a long garbage collection, and keeps the whole check within the 10 s that monitoring systems allow. */
 enum { PROBE_PATIENCE_MS = 4000 };
 
+/* A broker registers before it takes connections. One that has registered so lately gets this long to open its port. */
+enum { STARTING_MS = 30 * 1000, START_PATIENCE_MS = 2500 };
+
+static bool may_be_starting(const struct cluster *brokers, broker_id id)
+{
+    return broker_life(brokers, id) >= LIFE_SILENT &&
+           brokers->seen_at_ms - cluster_broker(brokers, id)->registered_ms < STARTING_MS;
+}
+
 /* A broker that told nothing may only want a login, or be slow. If all let the time run out, a probe would too. */
 static void probe_the_quiet(const struct task *task, const struct cluster *brokers)
 {
@@ -30,8 +39,13 @@ static void probe_the_quiet(const struct task *task, const struct cluster *broke
     brisk.timeout_ms = AUTO_TIMEOUT_MS;
     if (!task->asking.timeout_is_set)
         brisk.patience_ms = PROBE_PATIENCE_MS;
-    if (!all_timed_out)
+    int64_t until_ms = clock_steady_ms() + START_PATIENCE_MS;
+    while (!all_timed_out && quiet.count > 0) {
         asker_probe(&brisk, brokers, (struct broker_list){quiet.items, quiet.count});
+        VEC_KEEP_IF(id, &quiet, clock_steady_ms() < until_ms && may_be_starting(brokers, *id));
+        if (quiet.count > 0)
+            clock_sleep(PROBE_EVERY_MS);
+    }
 }
 
 bool check_ask_before(struct task *task, struct checkup *checkup, const struct cluster_view **view)

@@ -1,5 +1,6 @@
 #include "ops/check/check.h"
 
+#include "base/clock.h"
 #include "format/files/snapshot_file.h"
 #include "format/znodes/access.h"
 #include "model/bounds.h"
@@ -17,6 +18,8 @@
 
 /* It is spent beside the rest of the check, and outlasts an election within the ensemble. */
 enum { SERVER_PATIENCE_MS = 3000 };
+
+enum { ELECTION_PATIENCE_MS = 2000, LOOK_EVERY_MS = 100 }; /* to take office is one write, and needs no reading */
 
 /* Without these, every broker would look dead, the controller absent, or the cluster empty and well. */
 static bool essentials_are_readable(struct task *task, const struct cluster *cluster)
@@ -47,6 +50,30 @@ static struct cluster *load_state(struct task *task, struct source source, unsig
         VEC_PUSH(task->arena, &cluster->unreadable,
                  (struct unreadable){.path = PATH_RUN, .cause = arena_strdup(task->arena, run_err.message)});
     cluster_sort(cluster);
+    return cluster;
+}
+
+static bool is_electing(const struct cluster *cluster)
+{
+    return cluster->controller.id == NO_BROKER && !cluster->controller.kraft && cluster->brokers.count > 0 &&
+           !cluster_unreadable(cluster, PATH_CONTROLLER);
+}
+
+/* When the controller's broker stops, there is none for a moment. */
+static struct cluster *load_past_election(struct task *task, struct checkup *checkup)
+{
+    const unsigned parts = LOAD_STATES | LOAD_MAINTENANCE | LOAD_ACTIVITY;
+    struct cluster *cluster = load_state(task, *task->source, parts, &checkup->run);
+    if (!cluster || !task->source->zk || !is_electing(cluster))
+        return cluster;
+    for (int64_t until_ms = clock_steady_ms() + ELECTION_PATIENCE_MS; clock_steady_ms() < until_ms;) {
+        int64_t elected_ms;
+        if (!task_read_election_time(task, &elected_ms))
+            return NULL;
+        if (elected_ms > 0)
+            return load_state(task, *task->source, parts, &checkup->run);
+        clock_sleep(LOOK_EVERY_MS);
+    }
     return cluster;
 }
 
@@ -135,8 +162,7 @@ bool check_health(struct task *task, struct check_order *order, struct health_re
     const struct cluster_view *view = NULL;
     if (!check_ask_before(task, checkup, &view))
         return false;
-    struct cluster *cluster =
-        load_state(task, *task->source, LOAD_STATES | LOAD_MAINTENANCE | LOAD_ACTIVITY, &checkup->run);
+    struct cluster *cluster = load_past_election(task, checkup);
     if (!cluster)
         return false;
     cluster->view = view;
