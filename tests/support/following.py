@@ -131,12 +131,6 @@ class Operator:
                 disk.failed = False
             self.cluster.repair_disk(broker.id)
 
-    @step(r"restart the controller")
-    def _restart_the_controller(self):
-        controller = (self.cluster.get_json("/controller") or {}).get("brokerid")
-        self._elect_without_states()
-        self._restart(controller)
-
     @step(r"list the replica with the largest log first(?: \(([^)]*)\))?")
     def _put_the_largest_first(self, named):
         for topic, number, broker in re.findall(r"(\S+)-(\d+): broker (\d+)", named or ""):

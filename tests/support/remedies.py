@@ -23,8 +23,17 @@ def commands_in(remedy):
     return list(dict.fromkeys(re.findall("`([^`]+)`", remedy)))
 
 
+def follow_ups_in(remedy):
+    """Commands that come after a fix, and are none by themselves."""
+    return re.findall("Then replace the controller with `([^`]+)`", remedy)
+
+
 def fixes_in(remedy):
-    return [command for command in commands_in(remedy) if not ONLY_LOOKS.match(command) and command != ONLY_NAMED]
+    return [
+        command
+        for command in commands_in(remedy)
+        if not ONLY_LOOKS.match(command) and command not in (ONLY_NAMED, *follow_ups_in(remedy))
+    ]
 
 
 def paste(zkadmin, command, timeout=60):

@@ -209,3 +209,10 @@ def test_an_election_and_a_broker_that_has_yet_to_open_its_port_pass_by_themselv
     time.sleep(0.5)
     cluster.elect_controller()
     check.wait().expect(0)
+
+
+def test_a_topic_that_was_just_made_again_over_old_logs_is_guarded_too(zkadmin, cluster, brokers):
+    cluster.add_topic("again", {0: [1, 2]}, states=False)
+    zkadmin(*ELECT, "--dry-run").expect(0)
+    brokers[2].sizes["again", 0] = 1000
+    zkadmin(*ELECT, "--dry-run").expect(1, "(again-0: broker 2)")

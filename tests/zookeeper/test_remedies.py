@@ -11,7 +11,7 @@ import pytest
 
 from rig import wait_until
 from support.damage import EVEN, SCENES
-from support.remedies import ONLY_LOOKS, commands_in, fixes_in, paste, remedies
+from support.remedies import ONLY_LOOKS, commands_in, fixes_in, follow_ups_in, paste, remedies
 
 WAYS = [
     pytest.param(era, prepare, finding, options, fixes, way, id=f"{finding}: {prepare.__name__}, {era}, way {way + 1}")
@@ -43,6 +43,8 @@ def test_the_advised_command_ends_the_finding(zkadmin, cluster, controller, prep
     if fixes:
         paste(zkadmin, fixes_in(remedy)[way]).expect(0)
         assert finding not in remedies(zkadmin, *options)
+    for command in follow_ups_in(remedy):
+        paste(zkadmin, command).expect(0)
 
 
 def test_every_rule_has_a_scene(zkadmin, cluster):

@@ -34,8 +34,8 @@ void add_examples(struct inspection *in, const struct examples *examples, const 
 
 bool finding_blocks_planning(const struct finding *finding)
 {
-    static const char *const ids[] = {"no-controller", "garbled-request", "missing-rack", "missing-broker",
-                                      "silent-broker"};
+    static const char *const ids[] = {"no-controller",  "garbled-request", "missing-rack",
+                                      "missing-broker", "silent-broker",   "stale-metadata"};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         if (text_equal(finding->id, ids[i]))
             return true;

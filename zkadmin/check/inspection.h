@@ -46,5 +46,5 @@ const char *examples_text(const struct inspection *in, const struct examples *ex
 void add_examples(struct inspection *in, const struct examples *examples, const char *noun, const char *condition,
                   const char *remedy);
 
-/* Whether `rebalance` refuses while this finding stands. */
+/* Whether `rebalance` refuses, or hangs, while this finding stands. */
 bool finding_blocks_planning(const struct finding *finding);

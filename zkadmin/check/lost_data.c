@@ -136,7 +136,9 @@ struct first_leader first_election_of(const struct inspection *in, const struct 
 {
     const struct cluster *cluster = in->cluster;
     struct first_leader first = {FIRST_ELECTION_NONE, NO_BROKER};
-    if (partition->state || !partition_is_offline(cluster, topic, partition))
+    /* A topic that looks new may have been made again over old logs. */
+    bool starting = partition_is_starting(cluster, topic, partition);
+    if (partition->state || topic->deleting || !(starting || partition_is_offline(cluster, topic, partition)))
         return first;
     int64_t leaders_bytes = SIZE_UNKNOWN, most_bytes = SIZE_UNKNOWN;
     bool all_told = true;
@@ -156,6 +158,8 @@ struct first_leader first_election_of(const struct inspection *in, const struct 
         first.outcome = FIRST_ELECTION_UNKNOWN;
     else if (leaders_bytes != SIZE_UNKNOWN)
         first.outcome = leaders_bytes < most_bytes ? FIRST_ELECTION_LOSES : FIRST_ELECTION_SAFE;
+    if (starting && first.outcome != FIRST_ELECTION_LOSES)
+        first.outcome = FIRST_ELECTION_NONE;
     return first;
 }
 

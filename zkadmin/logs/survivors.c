@@ -125,7 +125,7 @@ static const char *why_to_wait(struct arena *arena, const struct cluster *cluste
         if (remnant->fate == REPLICA_SURVIVES || (untried && !seen_lost))
             return arena_printf(arena,
                                 "broker %d is running and in sync, so the controller should elect it with no loss; if "
-                                "it does not, read the controller's log",
+                                "it does not, replace it with `zkadmin elect --controller`",
                                 broker->id);
     }
     return NULL;

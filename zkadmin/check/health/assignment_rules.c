@@ -132,8 +132,8 @@ void find_repeated_replicas(struct inspection *in)
         arena_printf(in->arena,
                      "do not reassign it like this: from Kafka 2.4 that deletes the copy on that broker. First "
                      "list each broker only once in the topic's znode, with the set command of "
-                     "zookeeper-shell.sh, and restart the controller. Then, to add replicas, %s",
-                     run_when_possible(in, suggest_factors(in, &factors))));
+                     "zookeeper-shell.sh. Then replace the controller with `%s`. To add replicas after that, %s",
+                     suggest(in, "elect --controller"), run_when_possible(in, suggest_factors(in, &factors))));
 }
 
 /* The controller takes only a replica out of the ISR, so the stranger has to become one. As it is in sync already, the
@@ -154,12 +154,13 @@ void find_strangers_in_sync(struct inspection *in)
     }
     add_examples(
         in, &strange, "partition", "with an ISR member that is not a replica",
-        arena_printf(in->arena,
-                     "to make that broker a replica, %s%s. It counts as in sync before it has the messages, so wait "
-                     "until its log is as large as the leader's. Then restart the controller, and only after that "
-                     "move the partition back to its old replicas",
-                     run_when_possible(in, suggest_plan(in, &adoption)),
-                     strange.count > adoption.count ? ", and check again for the rest" : ""));
+        arena_printf(
+            in->arena,
+            "to make that broker a replica, %s%s. It counts as in sync before it has the messages, so wait "
+            "until its log is as large as the leader's. Then replace the controller with `%s`, and only after that "
+            "move the partition back to its old replicas",
+            run_when_possible(in, suggest_plan(in, &adoption)),
+            strange.count > adoption.count ? ", and check again for the rest" : "", suggest(in, "elect --controller")));
 }
 
 /* The factor of most partitions, or of two such the higher; but none that may be below the minimum ISR, which would be

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "check/advice.h"
 #include "check/compared_settings.h"
+#include "check/kafka_scripts.h"
 #include "logs/offline.h"
 #include "model/disks.h"
 #include "model/static_settings.h"
@@ -167,6 +168,14 @@ static const char *advice_for_mismatch(struct inspection *in, const char *key, c
                     text_shortened(in->arena, safest->value), brokers_named(in, suspects_distinct(in, &others)));
     else
         text_printf(in->arena, &advice, overridden.count > 0 ? "remove it there" : "give it one value");
+    struct broker_list to_change = suspects_distinct(in, &others);
+    if (safest && overridden.count > 0 && to_change.count <= MOST_EXAMPLES) {
+        const char *setting = arena_printf(in->arena, "%s=%s", key, safest->value);
+        VEC_EACH (id, &to_change)
+            text_printf(in->arena, &advice, "%s%s", id == to_change.items ? " with " : " and ",
+                        suggest_broker_config(in, *id, setting));
+        return text_string(&advice);
+    }
     text_printf(in->arena, &advice,
                 overridden.count > 0
                     ? " with kafka-configs.sh"

@@ -129,7 +129,11 @@ void find_stuck_deletions(struct inspection *in)
             text_printf(in->arena, &removals, "%s%s", removals.count ? "; " : "",
                         suggest_deletion(in, arena_printf(in->arena, PATH_DELETIONS "/%s", deletion->topic)));
     }
-    const char *remedy = "read the controller's log. A deletion waits for every replica, also for one on a failed disk";
+    const char *remedy =
+        arena_printf(in->arena,
+                     "a deletion waits for every replica, also for one on a failed disk. If all are well, the "
+                     "controller has lost track of it. Then replace the controller with `%s`",
+                     suggest(in, "elect --controller"));
     struct broker_list awaited = suspects_distinct(in, &down);
     if (awaited.count > 0)
         remedy = arena_printf(in->arena, "start %s%s, for which the deletion waits. If %s gone for good, %s",
