@@ -46,7 +46,7 @@ enum capacity { NOT_STATED, STATED, UNLIMITED };
 /* One command of the operator's. */
 struct order {
     enum verb verb;
-    bool allows_downtime, allows_data_loss, states_min_isr, dry_run;
+    bool allows_downtime, allows_data_loss, states_min_isr, dry_run, copies_within_racks;
     enum phase phase;
     enum capacity capacity;
     broker_set brokers; /* that are to stop */
@@ -98,6 +98,7 @@ struct recorded_run {
     struct placement targets, copies; /* where each is to go, and has no replica yet */
     struct placement copying;         /* the leaders of the partitions in the latest batch of copies */
     int64_t copying_since_zxid;
+    struct placement sources; /* the leaders that are to send the copies, where they are handed over */
     bool copies_are_made;
 };
 
@@ -135,7 +136,8 @@ struct trial {
     uint64_t random_numbers; /* that were drawn */
     uint32_t ticks_per_two_faults;
     bool calm, goes_back, loses_answer;
-    bool cut_off; /* from all brokers */
+    bool intrudes; /* another tool makes a request as soon as ours is deleted */
+    bool cut_off;  /* from all brokers */
     int64_t reconnected_zxid;
 
     enum room room;

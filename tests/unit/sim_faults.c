@@ -453,6 +453,17 @@ static void ambush(struct trial *t)
     take_over(t);
 }
 
+/* Its move does not end by itself. */
+static void intrude(struct trial *t)
+{
+    struct world_partition *partition = t->world.topics[FOREIGN_TOPIC].partitions;
+    if (!t->process || t->process->order.verb < DO_CANCEL || !submit_for_another_tool(t))
+        return;
+    partition->lagging = partition->entry.target.set & ~partition->isr;
+    t->intrudes = false;
+    faults_note(t, "another tool makes a request as soon as ours is deleted");
+}
+
 void faults_pass_time(struct trial *t, int64_t ms, bool until_watch_fires)
 {
     struct tree *tree = &t->world.tree;
@@ -473,6 +484,8 @@ void faults_pass_time(struct trial *t, int64_t ms, bool until_watch_fires)
             delete_topic_left_in_flight(t);
         if (!t->calm && t->ambushes > 0)
             ambush(t);
+        if (t->intrudes)
+            intrude(t);
         PROMISE(t, tree->now_ms < t->end_ms, "every schedule ends");
     }
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { MOST_TRIES = 5, TRIES_BEFORE_GIVING_IN = 2, THROTTLE = 500 /* messages a second */, LONG_COPY = 5000 };
+enum { WORTH_A_HAND_OVER = 1500 /* messages */ };
 enum { SHORTEST_STORM_MS = 1000, LONGEST_STORM_MS = 14000, CATCH_UP_MS = 15000, LONGEST_CALM_MS = 600000 };
 
 static bool one_in(struct trial *t, uint32_t cases)
@@ -77,6 +78,7 @@ static const char *command_line(struct trial *t, const struct order *order)
         {order->allows_data_loss, " --allow-data-loss"},
         {(order->states_min_isr || t->habits.states_min_isr) && verb != DO_SNAPSHOT && !elects,
          t->world.static_min_isr == 1 ? " --min-isr 1" : " --min-isr 2"},
+        {order->copies_within_racks, " --copy-within-racks"},
         {true, phases[order->phase]},
         {order->capacity != NOT_STATED, order->capacity == STATED ? disks_capacity_option(t) : " --capacity unlimited"},
         /* A run rightly waits for room for as long as it takes. */
@@ -243,10 +245,28 @@ static void choose_room(struct trial *t)
     disks_set_up(t);
 }
 
+/* The broker that leads most has long logs to send, so that it pays to hand its leaderships over. */
+static void choose_drained(struct trial *t)
+{
+    struct world *world = &t->world;
+    int led[WORLD_BROKERS + 1] = {0};
+    t->drained = world->topics[STEADY_TOPIC].partitions[0].leader;
+    EACH_PARTITION (world, partition)
+        if (partition->topic < &world->topics[FOREIGN_TOPIC] && partition->leader != NOBODY &&
+            ++led[partition->leader] > led[t->drained])
+            t->drained = partition->leader;
+    EACH_PARTITION (world, partition)
+        if (t->room == ROOMY && partition->topic < &world->topics[FOREIGN_TOPIC] && partition->leader == t->drained)
+            disks_grow_log(partition, WORTH_A_HAND_OVER);
+}
+
 static struct order first_order(struct trial *t)
 {
-    t->drained = one_in(t, 8) ? t->world.topics[STEADY_TOPIC].partitions[0].leader : NOBODY;
+    t->drained = NOBODY;
+    if (one_in(t, 4))
+        choose_drained(t);
     struct order order = {t->drained == NOBODY ? DO_EXECUTE : DO_DRAIN, .allows_downtime = one_in(t, 8)};
+    order.copies_within_racks = order.verb == DO_DRAIN && one_in(t, 8);
     order.allows_data_loss = order.verb == DO_EXECUTE && one_in(t, 2);
     order.phase = one_in(t, 5) ? DATA : one_in(t, 30) ? LEADERS : BOTH_PHASES;
     if (t->room != ROOMY && brokers_can_be_asked(t) && t->world.release < TELLS_DISK_SIZES && !one_in(t, 4))
@@ -282,6 +302,7 @@ static struct order next_resume(struct trial *t, int tries)
         trial_count(t, "the same plan is given again");
         order.verb = DO_EXECUTE;
     }
+    order.copies_within_racks = t->run.order.verb == DO_DRAIN && one_in(t, 10);
     if (t->run.copies_are_made && !gives_in && one_in(t, 6))
         order.phase = LEADERS;
     return order;
@@ -293,6 +314,28 @@ static bool is_copying(struct world *world)
         if (partition->replicas.set & ~partition->isr || partition->target.count > 0)
             return true;
     return world->controller == NOBODY || world->request_unread;
+}
+
+static void see_run_through(struct trial *t)
+{
+    struct world *world = &t->world;
+    for (int tries = 0; t->run.id && !t->broken && tries < MOST_TRIES; tries += t->calm) {
+        bool done = text_equal(t->run.state, "done"), goes_back = t->goes_back && !t->calm && one_in(t, 3);
+        if (done && !goes_back)
+            break;
+        faults_pass_time(t, tries >= TRIES_BEFORE_GIVING_IN ? CATCH_UP_MS : world_roll(world, 2000), false);
+        if (!t->calm && one_in(t, 8))
+            ask_whether_safe(t);
+        operate(t, goes_back ? way_back(t) : next_resume(t, tries));
+    }
+    /* A copy that was left to end keeps its throttle until the next command. */
+    if (!t->broken && tree_node(&world->tree, "/zkadmin/configs")->child_count > 0) {
+        trial_count(t, "a copy that was left keeps its throttle");
+        disks_make_room(t);
+        while (!t->broken && (!t->calm || is_copying(world)))
+            faults_pass_time(t, TICK_MS, false);
+        operate(t, (struct order){.verb = DO_RESUME});
+    }
 }
 
 static void move_partitions(struct trial *t)
@@ -314,23 +357,7 @@ static void move_partitions(struct trial *t)
     }
     set_storm(t, t->room == ROOMY ? LONGEST_STORM_MS : LONGEST_STORM_MS / 3, 5);
     operate(t, first_order(t));
-    for (int tries = 0; t->run.id && !t->broken && tries < MOST_TRIES; tries += t->calm) {
-        bool done = text_equal(t->run.state, "done"), goes_back = t->goes_back && !t->calm && one_in(t, 3);
-        if (done && !goes_back)
-            break;
-        faults_pass_time(t, tries >= TRIES_BEFORE_GIVING_IN ? CATCH_UP_MS : world_roll(world, 2000), false);
-        if (!t->calm && one_in(t, 8))
-            ask_whether_safe(t);
-        operate(t, goes_back ? way_back(t) : next_resume(t, tries));
-    }
-    /* A copy that was left to end keeps its throttle until the next command. */
-    if (!t->broken && tree_node(&world->tree, "/zkadmin/configs")->child_count > 0) {
-        trial_count(t, "a copy that was left keeps its throttle");
-        disks_make_room(t);
-        while (!t->broken && (!t->calm || is_copying(world)))
-            faults_pass_time(t, TICK_MS, false);
-        operate(t, (struct order){.verb = DO_RESUME});
-    }
+    see_run_through(t);
 }
 
 static void roll_brokers(struct trial *t)
@@ -411,6 +438,26 @@ static void give_up_stuck_move(struct trial *t)
     operate(t, next_resume(t, MOST_TRIES));
 }
 
+/* The new controller goes on with the large copy, whose room then shrinks. */
+static void cancel_behind_another_tool(struct trial *t)
+{
+    struct world *world = &t->world;
+    if (!brokers_can_be_asked(t))
+        return;
+    t->room = SHRINKS;
+    disks_set_up(t);
+    write_plan(t);
+    t->is_patient = true;
+    enum capacity capacity = world->release < TELLS_DISK_SIZES ? STATED : NOT_STATED;
+    operate(t, (struct order){DO_EXECUTE, .capacity = capacity, .max_wait_s = 1});
+    t->intrudes = true;
+    operate(t, (struct order){DO_CANCEL, .max_wait_s = 60});
+    t->intrudes = t->is_patient = false;
+    world->topics[FOREIGN_TOPIC].partitions->lagging = 0;
+    disks_make_room(t);
+    see_run_through(t);
+}
+
 static bool rehearse_and_do(struct trial *t, struct order order)
 {
     order.dry_run = true;
@@ -480,8 +527,13 @@ void operator_run_schedule(struct trial *t, uint64_t seed)
     static const struct {
         void (*carry_out)(struct trial *t);
         uint32_t percent;
-    } jobs[] = {{move_partitions, 63}, {roll_brokers, 12},    {rehearse, 12},
-                {elect_and_ask, 6},    {revive_partition, 6}, {give_up_stuck_move, 1}};
+    } jobs[] = {{move_partitions, 61},
+                {roll_brokers, 12},
+                {rehearse, 12},
+                {elect_and_ask, 6},
+                {revive_partition, 6},
+                {give_up_stuck_move, 1},
+                {cancel_behind_another_tool, 2}};
     world_init(&t->world, t->arena, seed);
     settings_choose(t);
     choose_habits(t);

@@ -37,6 +37,7 @@ static void see_body(struct trial *t, const char *body)
         *GOAL_OF(t, &t->run.targets, partition) = (struct goal_of_partition){
             target, (int)scan_number(scan_member(row, "leader"), target.at[0]), .topic_zxid = topic_zxid};
         GOAL_OF(t, &t->run.copies, partition)->replicas = replicas_in_order(target.set & ~original.set);
+        GOAL_OF(t, &t->run.sources, partition)->leader = (int)scan_number(scan_member(row, "source"), NOBODY);
         if (t->first_run)
             continue;
         int leader = (int)scan_number(scan_member(row, "original_leader"), original.at[0]);
@@ -53,6 +54,9 @@ static void see_body(struct trial *t, const char *body)
 static struct order order_of_new_run(struct trial *t, bool cancels)
 {
     struct process *process = t->process;
+    if (cancels && process->order.verb == DO_CANCEL && process->wrote &&
+        t->run.order.given_zxid == process->order.given_zxid)
+        trial_count(t, "a cancel that waits sees a disk fill, and begins again");
     if (process->order.verb >= DO_CANCEL || !t->run.id || text_equal(t->run.state, "done"))
         return process->order;
     struct order order = t->run.order;
@@ -119,6 +123,25 @@ static void judge_phase(struct trial *t, struct world_partition *partition, stru
             "--phase leaders copies nothing");
 }
 
+/* A new order or an election of a partition that has yet to be copied. */
+static void judge_hand_over(struct trial *t, struct world_partition *partition, struct replicas target, bool elects)
+{
+    int heir = elects ? partition->replicas.at[0] : target.at[0];
+    bool is_fresh =
+        partition->disturbed_zxid <= t->process->awake_zxid && partition->reordered_zxid <= t->process->awake_zxid;
+    trial_count(t, "a leadership is handed over before its copy");
+    PROMISE(t, t->run.order.verb < DO_CANCEL, "going back hands nothing over");
+    PROMISE(t, !t->run.order.copies_within_racks, "--copy-within-racks hands nothing over");
+    PROMISE(t, !t->process->keeps_leaders && t->process->order.phase != LEADERS, "a single phase hands nothing over");
+    PROMISE(t, elects || target.set == partition->replicas.set, "a hand-over keeps the replicas");
+    PROMISE(t,
+            !is_fresh || GOAL_OF(t, &t->run.targets, partition)->replicas.set &
+                             brokers_seemingly_in_sync(t, partition) & ONLY(heir),
+            "a leadership is handed to a replica that stays, and is in sync");
+    PROMISE(t, elects || t->world.marks_moves || partition->isr == partition->replicas.set,
+            "before Kafka 2.4, a hand-over needs all replicas in sync");
+}
+
 struct traffic {
     int into[WORLD_BROKERS + 1], out_of[WORLD_BROKERS + 1], led[WORLD_BROKERS + 1];
 };
@@ -133,6 +156,10 @@ static void judge_copy(struct trial *t, struct world_partition *partition, struc
             world_config(leader_config, "leader.replication.throttled.rate") &&
                 world_config(partition->topic->config, "follower.replication.throttled.replicas"),
             "the throttle is on before the copy");
+    int source = GOAL_OF(t, &t->run.sources, partition)->leader;
+    if (source != NOBODY)
+        trial_count(t, source == leader ? "a copy is sent by the replica that took over"
+                                        : "a copy goes without its hand-over");
     traffic->led[leader]++;
     for (int id = 1; id <= WORLD_BROKERS; id++) {
         if (!(target.set & ~partition->replicas.set & ONLY(id)))
@@ -187,6 +214,9 @@ static void judge_request(struct trial *t, const char *head, const struct node *
                 "a request names only partitions of the run");
         if (!scan_is(kind, "revert"))
             judge_phase(t, partition, target, elects);
+        if ((elects || scan_is(kind, "order")) && goal->replicas.set & ~partition->replicas.set &&
+            (!elects || partition->reordered_zxid <= t->process->awake_zxid))
+            judge_hand_over(t, partition, target, elects);
         if (elects)
             continue;
         judge_harm(t, partition, target);
@@ -250,6 +280,7 @@ static void judge_head(struct trial *t, const char *head)
         see_run_begin(t, scan_string(t->arena, id), scan_is(scan_member(head, "kind"), "cancel"));
     if (t->process->order.verb == DO_RESUME || t->process->order.verb == DO_EXECUTE) {
         t->run.order.allows_downtime |= t->process->order.allows_downtime;
+        t->run.order.copies_within_racks |= t->process->order.copies_within_racks;
         t->run.order.allows_data_loss |= t->process->order.allows_data_loss;
         t->run.order.capacity = t->process->order.capacity ? t->process->order.capacity : t->run.order.capacity;
         t->run.order.phase = t->process->order.phase ? t->process->order.phase : t->run.order.phase;
