@@ -18,6 +18,7 @@ OPERATORS_CONFIGS = {  # from before the samples' runs
 SAMPLES = sorted(ROOT.glob("tests/samples/run-v?.json"))
 GUARDS_READER = ROOT / "zkadmin/format/znodes/guards.c"
 ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
+DRAIN = ROOT / "tests/samples/run-v3-drain.json"
 
 
 def install(cluster, sample, change=lambda text: text):
@@ -80,10 +81,19 @@ def test_a_stored_run_with_guards_opens_whole(zkadmin, foo, controller):
     assert ended | {"phase": "data"} == stored["guards"]
 
 
+@pytest.mark.parametrize(("within_racks", "sources"), [("true", [1, 1, 1, 1]), ("false", [2, 3, 1, 5])])
+def test_a_stored_drain_keeps_its_sources_and_whether_it_may_use_them(zkadmin, foo, controller, within_racks, sources):
+    foo.add_topic("orders", dict(enumerate(([1, 2, 3], [1, 3, 4], [1, 4, 5], [1, 5, 2]))))
+    install(foo, DRAIN, lambda text: text.replace('racks":true', f'racks":{within_racks}'))
+    zkadmin("resume", "--yes", "--ask-brokers", "no").expect(0)
+    (batch,) = (batch for batch in controller.batches if batch.copies)
+    assert [batch.leaders["orders", number] for number in range(4)] == sources
+
+
 def test_each_optional_key_is_in_a_sample():
     readers = "".join(path.read_text() for path in [*ROOT.glob("zkadmin/format/znodes/run_record*.c"), GUARDS_READER])
     keys = re.findall(r'(?:json_find|find_number)\(\w+, "(\w+)"', readers)
-    samples = "".join(path.read_text() for path in [*SAMPLES, ALL_KEYS])
+    samples = "".join(path.read_text() for path in [*SAMPLES, ALL_KEYS, DRAIN])
     assert len(keys) > 20
     assert [key for key in keys if f'"{key}":' not in samples] == []
 

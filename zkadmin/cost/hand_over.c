@@ -7,6 +7,8 @@
 
 #define LEAST_GAIN 0.1          /* of the copying time: less is not worth leaders that move early */
 #define USUAL_EXTRA_CHANGES 0.1 /* of the plan's leader changes; each is a hiccup for the clients of a partition */
+/* Of the busiest target's time. Sources that have some to spare let each batch keep that target busy. */
+#define SOURCE_SHARE 0.9
 enum {
     LEAST_GAIN_MS = 2000, /* a run is not timed more finely than that */
     BISECTIONS = 10,      /* find the limit to a thousandth of the time without hand-overs */
@@ -169,11 +171,10 @@ static bool try_limit(struct attempt *attempt, double limit, size_t extra_change
     return largest(attempt->sent, cluster) <= limit;
 }
 
-static struct attempt best_attempt(struct arena *arena, const struct sending *sending, size_t extra_changes)
+static struct attempt best_attempt(struct arena *arena, const struct sending *sending, double low, size_t extra_changes)
 {
     struct attempt attempt = {sending, .sent = ARENA_NEW(arena, double, sending->cluster->brokers.count),
                               .sources = ARENA_NEW(arena, broker_id, sending->offers.count)};
-    double low = largest(sending->received, sending->cluster); /* no hand-over helps a target */
     if (try_limit(&attempt, low, extra_changes))
         return attempt;
     double high = largest(sending->sent, sending->cluster);
@@ -199,9 +200,10 @@ static bool is_gain(double before, double after)
  * replicas needs more changes than the usual few. */
 static struct attempt choose_attempt(struct arena *arena, const struct sending *sending)
 {
-    struct attempt thrifty =
-        best_attempt(arena, sending, (size_t)(USUAL_EXTRA_CHANGES * (double)sending->leader_changes));
-    struct attempt lavish = best_attempt(arena, sending, SIZE_MAX);
+    double by_targets = largest(sending->received, sending->cluster);
+    struct attempt thrifty = best_attempt(arena, sending, SOURCE_SHARE * by_targets,
+                                          (size_t)(USUAL_EXTRA_CHANGES * (double)sending->leader_changes));
+    struct attempt lavish = best_attempt(arena, sending, by_targets, SIZE_MAX);
     return is_gain(longest_side(sending, thrifty.sent), longest_side(sending, lavish.sent)) ? lavish : thrifty;
 }
 

@@ -255,8 +255,12 @@ static double waiting_ms(const struct copy_meter *meter, const struct pacing *pa
 {
     struct waiting waiting = list_waiting(meter, pacing);
     double batches = batches_needed(pacing, waiting.in_batches, 0), ms = 0;
-    for (size_t i = 0; i < waiting.count; i += (size_t)most(pacing->batch, 1))
-        ms += (double)waiting.items[i] * SECOND_MS / speed;
+    for (size_t i = 0; i < waiting.count;) {
+        int64_t largest = waiting.items[i];
+        ms += (double)largest * SECOND_MS / speed;
+        for (int64_t room = most(pacing->batch, 1) * FULL_WEIGHT; i < waiting.count && room > 0; i++)
+            room -= weight_in_batch(weight_beside(pacing, waiting.items[i], largest));
+    }
     VEC_EACH (side, &meter->sides) {
         if (side->waiting == 0)
             continue;

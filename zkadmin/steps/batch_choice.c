@@ -1,12 +1,14 @@
 /* With everything at once, a move takes as long as the broker with the most to send or receive. A batch lasts as long
  * as its busiest broker, and wastes whatever part of that does not shorten the longest backlog. So a batch is filled up
  * to a cap by serving, again and again, the broker with the most left to do. Several caps are tried, and the batch that
- * wastes least is taken. Each begins with the largest partition, since others can still be copied beside it. */
+ * gets most done for its time is taken. Each begins with the largest partition, since others can still be copied beside
+ * it. */
 #include "steps/batch_choice.h"
 
 #include <math.h>
 
 enum { SECONDS_WORTH_A_BATCH = 2 }; /* a cap adds a batch, so it must save more than that costs */
+#define NORM_OF_BACKLOGS 16.0       /* the best of 6 to 100 on drains of 3 brokers in 30 */
 #define CAP_LEEWAY 1.02             /* so that partitions of nearly one size are not parted */
 
 /* In multiples of the largest partition. Whole numbers suit partitions of one size. */
@@ -32,7 +34,6 @@ struct choice {
 struct trial {
     struct batch_fill fill;
     struct indexes taken; /* from `ready` */
-    double waste;
 };
 
 static struct side *side_of(const struct choice *choice, broker_id id, bool sends)
@@ -77,14 +78,22 @@ static double duration(const struct choice *choice, const struct trial *trial)
     return most;
 }
 
-static double waste_of(const struct choice *choice, const struct trial *trial)
+static double longest_backlog(const struct choice *choice, const struct trial *trial)
 {
-    double before = 0, after = 0;
-    for (const struct side *side = choice->sides; side < choice->sides + choice->side_count; side++) {
-        before = fmax(before, side->backlog);
-        after = fmax(after, side->backlog - booked(trial, side));
-    }
-    return duration(choice, trial) - (before - after);
+    double most = 0;
+    for (const struct side *side = choice->sides; side < choice->sides + choice->side_count; side++)
+        most = fmax(most, side->backlog - (trial ? booked(trial, side) : 0));
+    return most;
+}
+
+/* What is left after `trial`, which may be NULL: the longest backlog, and more for each that is nearly as long, since
+ * no batch can keep all of those busy. */
+static double work_left(const struct choice *choice, const struct trial *trial)
+{
+    double longest = longest_backlog(choice, trial), sum = 0;
+    for (const struct side *side = choice->sides; longest > 0 && side < choice->sides + choice->side_count; side++)
+        sum += pow(fmax(side->backlog - (trial ? booked(trial, side) : 0), 0) / longest, NORM_OF_BACKLOGS);
+    return longest * pow(sum, 1.0 / NORM_OF_BACKLOGS);
 }
 
 static bool take(const struct choice *choice, struct trial *trial, size_t copy)
@@ -150,7 +159,6 @@ static struct trial serve_longest_first(const struct choice *choice, struct turn
             is_tried[copy] = true;
         }
     }
-    trial.waste = waste_of(choice, &trial);
     return trial;
 }
 
@@ -169,7 +177,6 @@ static struct trial largest_first(const struct choice *choice)
     struct trial trial = begin_trial(choice, 0);
     for (size_t i = 1; i < choice->ready.count && !limits_are_reached(&trial.fill.limits); i++)
         take(choice, &trial, i);
-    trial.waste = waste_of(choice, &trial);
     return trial;
 }
 
@@ -204,17 +211,17 @@ double choose_batch(struct arena *arena, const struct run *run, const struct clu
     struct choice choice = {arena, run, cluster, .ready = ready};
     list_sides(&choice, backlog);
     struct trial best = largest_first(&choice), first = begin_trial(&choice, 0);
-    double batch_cost = bytes_worth_a_batch(&run->head.pacing), full_count = (double)best.taken.count;
-    if (best.waste <= batch_cost)
+    double batch_cost = bytes_worth_a_batch(&run->head.pacing), work = work_left(&choice, NULL);
+    if (duration(&choice, &best) - (longest_backlog(&choice, NULL) - longest_backlog(&choice, &best)) <= batch_cost)
         return 0;
     list_copies(&choice);
     struct turns turns = first_turns(&choice);
-    double least_cost = best.waste;
+    double best_pace = (work - work_left(&choice, &best)) / (duration(&choice, &best) + batch_cost);
     for (size_t i = 0; i < COUNT_OF(caps); i++) {
         struct trial trial = serve_longest_first(&choice, turns, CAP_LEEWAY * caps[i] * duration(&choice, &first));
-        double cost = trial.waste + batch_cost * (1 - (double)trial.taken.count / full_count);
-        if (cost < least_cost) {
-            least_cost = cost;
+        double pace = (work - work_left(&choice, &trial)) / (duration(&choice, &trial) + batch_cost);
+        if (pace > best_pace) {
+            best_pace = pace;
             best = trial;
         }
     }
