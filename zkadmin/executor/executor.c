@@ -189,6 +189,8 @@ static void show_status(struct executor *x, const struct situation *s, const str
         status.obstacle_is_routine = false;
     }
     disk_status(s, &status);
+    if (s->run->head.kind == RUN_CANCEL && status.in_flight > 0)
+        status.obstacle = diagnosis_during_cancel(x->scratch, status.obstacle);
     watcher_estimate(&x->wait.watcher, &status);
     if (copying && status.left_ms >= 0)
         status.left_ms +=

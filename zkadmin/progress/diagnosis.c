@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "model/paths.h"
 
+#include <string.h>
+
 enum { IGNORED_AFTER_MS = 8 * 1000 }; /* a controller that works takes a request up within seconds */
 
 static const char *diagnose_move(struct arena *arena, const struct cluster *cluster, const struct move *move)
@@ -95,4 +97,13 @@ const char *diagnose(struct arena *arena, const struct cluster *cluster, const s
         if (is_being_copied(cluster, move))
             return diagnose_slowness(arena, cluster, move, patience_ms);
     return NULL;
+}
+
+const char *diagnosis_during_cancel(struct arena *arena, const char *diagnosis)
+{
+    const char *advice = diagnosis ? strstr(diagnosis, "`zkadmin cancel`") : NULL;
+    for (; advice && advice > diagnosis; advice--)
+        if (text_starts_with(advice, ", or "))
+            return arena_printf(arena, "%.*s", (int)(advice - diagnosis), diagnosis);
+    return diagnosis;
 }

@@ -8,3 +8,5 @@ enum { USUAL_PATIENCE_MS = 20 * 1000 }; /* about two of Kafka's throttle windows
  * counts as slow when nothing has changed for `patience_ms`. */
 const char *diagnose(struct arena *arena, const struct cluster *cluster, const struct plan *moves, int64_t quiet_ms,
                      int64_t patience_ms);
+/* For one who is cancelling already: `diagnosis`, which may be NULL, less its last resort of doing so. */
+const char *diagnosis_during_cancel(struct arena *arena, const char *diagnosis);

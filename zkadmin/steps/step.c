@@ -317,7 +317,7 @@ static struct step stage_batch(struct arena *arena, const struct situation *s, c
     if (going_on.count > 0)
         gate = arena_printf(arena,
                             "waiting for another tool's reassignment to end, while Kafka goes on copying %s; another "
-                            "`zkadmin cancel` stops both",
+                            "`zkadmin cancel` does not wait",
                             batch_text(arena, s, &going_on));
     if (gate)
         return wait_for(s, 0, gate);

@@ -6,6 +6,8 @@
 #include "ops/run/snapshots.h"
 #include "report/fields.h"
 
+#include <string.h>
+
 bool confirm_run(struct task *task, const struct cluster *cluster, const char *action, bool names_phases)
 {
     static const char *const phases[] = {[PHASES_BOTH] = "the data phase, then the leader phase",
@@ -147,7 +149,8 @@ static enum error_kind explain_trouble(struct task *task, const struct run_head 
                        : ending->outcome == ERR_BUSY ? "stopped"
                                                      : "failed";
     error_fill(task->err, ending->outcome, "run %s %s: %s", head->id, verb, ending->note);
-    if (ending->state != RUN_DONE)
+    bool needs_new_cancel = head->kind == RUN_CANCEL && ending->note && strstr(ending->note, "`zkadmin cancel`");
+    if (ending->state != RUN_DONE && !needs_new_cancel)
         error_fill_hint(task->err, "%s", ways_on(task, head));
     return task_failure(task);
 }
