@@ -123,3 +123,9 @@ def test_the_architecture_names_every_folder_and_only_files_that_exist():
     named = re.findall(r"`([a-z_/]+/\w+\.(?:[ch]|py))`", page)
     assert len(named) > 40
     assert [path for path in named if not (sources / path).exists() and not (ROOT / path).exists()] == []
+
+
+def test_the_reference_names_every_finding_of_the_audit():
+    rules = re.findall(r'\{"([a-z-]+)", WARNS, IN_AUDIT', (ROOT / "zkadmin/check/rules.c").read_text())
+    section = (ROOT / "docs/reference/check.md").read_text().split("## Audit\n")[1].split("\n## ")[0]
+    assert set(re.findall(r"`([a-z][a-z-]+)`", section)) == set(rules) != set()

@@ -194,8 +194,10 @@ def test_metrics_agree_with_the_manual_and_the_alerts(zkadmin, brokers):
     assert [found["broker_answered", f'broker="{n}"'] for n in (3, 4)] == [1, 0]
 
     rules = {tuple(re.findall(r'"([^"]+)"', labels)) for name, labels in found if name == "finding"}
-    assert rules | {("check-failed", "unknown")} == set(documented_severities("Findings", "Findings from the brokers"))
-    names = {name for name, _ in found}
-    assert documented_metrics("Metrics", "Metrics from the brokers") == names
+    of_servers = "Findings from ZooKeeper's servers"
+    unjudged = {("check-failed", "unknown"), ("zookeeper-down", "warning"), ("zookeeper-split", "critical")}
+    assert rules | unjudged == set(documented_severities("Findings", of_servers, "Findings from the brokers"))
+    names = {name for name, _ in found} | {"zookeeper_up"}  # which needs several servers, like two of those findings
+    assert documented_metrics("Metrics", of_servers, "Metrics from the brokers") == names
     assert set(re.findall(r"zkadmin_(\w+)", (MONITORING / "alerts.yml").read_text())) <= names
     promtool("check", "rules", MONITORING / "alerts.yml")
