@@ -91,6 +91,14 @@ def test_no_partition_is_left_with_demoted_brokers_alone(zkadmin, cluster, rebal
         assert [replicas for replicas in moves if replicas[0] in demoted] == []
 
 
+def test_elect_leaves_a_demoted_broker_out(zkadmin, cluster, rebalance):
+    rebalance("--demote", 4).expect(0)
+    cluster.add_topic("new", {0: [4, 1]})
+    cluster.set_state(("new", 0), leader=1)
+    with untouched(cluster):
+        zkadmin("elect", "--yes").expect(0, "whose preferred leader is demoted", "new-0")
+
+
 @pytest.mark.parametrize(
     ("goal", "finding", "new"), [("--drain", "drained-in-use", [1, 4]), ("--demote", "demoted-leader", [4, 1])]
 )

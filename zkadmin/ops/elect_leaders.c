@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "check/preflight/preflight.h"
+#include "model/maintenance.h"
 #include "ops/elect.h"
 #include "ops/elect_unclean.h"
 #include "ops/task/brokers.h"
@@ -17,7 +18,7 @@ static struct cluster *load_chosen(struct task *task)
     const struct names *topics;
     if (!task_start_job(task) || !task_choose_topics(task, &topics))
         return NULL;
-    struct cluster *cluster = task_load(task, (struct load){.parts = LOAD_STATES, .topics = topics});
+    struct cluster *cluster = task_load(task, (struct load){.parts = LOAD_STATES | LOAD_MAINTENANCE, .topics = topics});
     bool ok = cluster && task_keep_chosen_partitions(task, cluster) &&
               require_rules(&(struct preflight){.scope = IN_ELECT, .cluster = cluster}, task->err) &&
               task_open_brokers(task, cluster);
@@ -74,6 +75,22 @@ static void explain_failed(struct task *task, const struct election_result *resu
                     task_suggest(task, "elect --controller"));
 }
 
+/* Kafka can make a demoted broker the preferred leader of a new partition. */
+static void skip_demoted(const struct task *task, const struct cluster *cluster, struct plan *ready)
+{
+    struct plan rest = {0};
+    struct names skipped = {0};
+    VEC_EACH (move, ready) {
+        broker_id preferred = brokers_first(cluster_partition(cluster, move->topic, move->partition)->replicas);
+        if (maintenance_in_force(cluster->maintenance, preferred, BROKER_DEMOTED))
+            VEC_PUSH(task->arena, &skipped, move_name(task->arena, move));
+        else
+            VEC_PUSH(task->arena, &rest, *move);
+    }
+    *ready = rest;
+    warn_of_skipped(task, &skipped, "whose preferred leader is demoted");
+}
+
 bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcome)
 {
     struct arena *arena = task->arena;
@@ -94,6 +111,7 @@ bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcom
     VEC_EACH (znode, &cluster->unreadable)
         if (znode->topic)
             VEC_PUSH(arena, &candidates->unreadable, znode->topic);
+    skip_demoted(task, cluster, &candidates->ready);
     warn_of_skipped(task, &candidates->moving, "in mid-move");
     warn_of_skipped(task, &candidates->behind, "whose preferred leader is down or not in sync");
     struct plan changes = {0};
