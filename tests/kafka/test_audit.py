@@ -43,7 +43,7 @@ def places():
 @pytest.fixture
 def kafka(kafka_version, zkadmin, tmp_path, places):
     """Clients must log in to the brokers, and the brokers do so to ZooKeeper, but lock no znode."""
-    (tmp_path / "jaas.conf").write_text(JAAS)
+    zkadmin.write_config(JAAS, "jaas.conf")
     jaas = {"java.security.auth.login.config": str(tmp_path / "jaas.conf")}
     superuser = {"zookeeper.DigestAuthenticationProvider.superDigest": make_digest_acl_credential(USER, PASSWORD)}
     sasl = ["authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider"]

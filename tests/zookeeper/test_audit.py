@@ -163,5 +163,5 @@ def test_open_znodes_count_only_on_a_secured_cluster(zkadmin, cluster, brokers):
     cluster.zk.set_acls("/config/topics/sound", LOCKED)
     cluster.zk.create("/zkadmin", acl=[EVERYONE])
     (command,) = commands_in(only_finding(zkadmin, "open-znodes", *login)["remedy"])
-    paste(zkadmin, command)
+    paste(zkadmin, command).expect(0)
     assert cluster.zk.get_acls("/zkadmin")[0] == LOCKED

@@ -192,7 +192,7 @@ static void report_heading(FILE *stream, struct arena *arena, const struct overv
 /* "data-2" of /var/lib/data-2/logs, beside /var/lib/data-1/logs. NULL if it has no other directory. */
 static const char *short_dir_name(struct arena *arena, const struct broker_view *broker, const char *path)
 {
-    if (!path || broker->dirs.count < 2)
+    if (!path || !broker || broker->dirs.count < 2)
         return NULL;
     const char *start = path, *end = path; /* of the steps in which the others begin to differ */
     VEC_EACH (other, &broker->dirs) {
