@@ -122,6 +122,12 @@ def test_a_plan_that_makes_all_new_replicas_leaders_pays_with_more_changes(zkadm
     assert_at_rest(cluster, after)
 
 
+def test_a_broker_that_is_to_lead_nothing_is_handed_nothing(zkadmin, controller, drain):
+    after = dict(zip(BEFORE, ([4, 2, 3], [5, 4, 3], [2, 4, 5], [2, 5, 3]), strict=True))
+    zkadmin("execute", zkadmin.plan(after), *drain[2:], "--yes").expect(0, "handing over")
+    assert 3 not in sources(controller).values()
+
+
 def test_the_leader_of_an_offsets_partition_changes_only_once(zkadmin, cluster, controller):
     before = {("__consumer_offsets", number): replicas for (_, number), replicas in BEFORE.items()}
     after = dict(zip(before, ([2, 3, 4], [5, 3, 4], [2, 4, 5], [3, 5, 2]), strict=True))

@@ -30,6 +30,7 @@ struct sending {
     VEC(struct offer) offers; /* the largest first */
     double *sent, *received;  /* if no leader moves */
     bool *drained;
+    bool *leads;           /* any partition of the plan, in the end. A broker that does not may be demoted */
     size_t leader_changes; /* of the plan */
 };
 
@@ -51,16 +52,17 @@ static bool seems_in_sync(const struct cluster *cluster, const struct partition 
     return partition->state ? replica_is_in_sync(cluster, partition, id) : broker_is_alive(cluster, id);
 }
 
-static struct broker_list heirs_of(struct arena *arena, const struct cluster *cluster, const struct move *move,
+static struct broker_list heirs_of(struct arena *arena, const struct sending *sending, const struct move *move,
                                    const struct partition *partition, broker_id leader)
 {
+    const struct cluster *cluster = sending->cluster;
     bool reorders_at_once = topic_reorders_at_once(cluster, cluster_topic(cluster, move->topic));
     VEC(broker_id) heirs = {0};
     VEC_EACH (id, &partition->replicas) {
         bool in_sync = seems_in_sync(cluster, partition, *id);
         if (!in_sync && !reorders_at_once)
             return (struct broker_list){0};
-        if (in_sync && *id != leader && brokers_contain(move->target, *id))
+        if (in_sync && *id != leader && brokers_contain(move->target, *id) && sending->leads[position(cluster, *id)])
             VEC_PUSH(arena, &heirs, *id);
     }
     return (struct broker_list){heirs.items, heirs.count};
@@ -87,7 +89,7 @@ static void add_move(struct arena *arena, struct sending *sending, const struct 
     if (bytes > 0)
         VEC_PUSH(arena, &sending->offers,
                  (struct offer){index, leader, brokers_first(move->target),
-                                heirs_of(arena, cluster, move, partition, leader), bytes,
+                                heirs_of(arena, sending, move, partition, leader), bytes,
                                 topic_is_kafkas_own(move->topic)});
 }
 
@@ -103,11 +105,14 @@ static struct sending sending_of(struct arena *arena, const struct cluster *clus
 {
     size_t brokers = cluster->brokers.count;
     struct sending sending = {cluster, .sent = ARENA_NEW(arena, double, brokers),
-                              .received = ARENA_NEW(arena, double, brokers),
-                              .drained = ARENA_NEW(arena, bool, brokers)};
+                              .received = ARENA_NEW(arena, double, brokers), .drained = ARENA_NEW(arena, bool, brokers),
+                              .leads = ARENA_NEW(arena, bool, brokers)};
     struct broker_list staying = plan_brokers(arena, plan);
     for (size_t i = 0; i < brokers; i++)
         sending.drained[i] = !brokers_contain(staying, cluster->brokers.items[i].id);
+    VEC_EACH (move, plan)
+        if (cluster_broker(cluster, brokers_first(move->target)))
+            sending.leads[position(cluster, brokers_first(move->target))] = true;
     VEC_EACH (move, plan)
         add_move(arena, &sending, move, (size_t)(move - plan->items),
                  sizes ? fmax((double)sizes_find(sizes, move->topic, move->partition), 0) : 1);
