@@ -189,6 +189,13 @@ const char *submission_text(struct arena *arena, enum batch_kind kind, const str
                         plan_text(arena, moves));
 }
 
+/* Only a controller before 2.4 needs one. */
+static int64_t gap_before_ms(const struct situation *s, const struct batch *batch)
+{
+    const struct topic *topic = cluster_topic(s->cluster, s->run->body->plan.items[batch->items->move].topic);
+    return topic_reorders_at_once(s->cluster, topic) ? 0 : BATCH_GAP_MS;
+}
+
 /* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */
 static struct step submit_batch(struct arena *arena, const struct situation *s)
 {
@@ -208,7 +215,7 @@ static struct step submit_batch(struct arena *arena, const struct situation *s)
 
     bool throttled = batch.kind == BATCH_DATA && s->run->head.pacing.throttle != THROTTLE_OFF;
     int64_t throttle_ms = s->notice_delay_ms > THROTTLE_GRACE_MS ? s->notice_delay_ms : THROTTLE_GRACE_MS;
-    int64_t grace_ms = throttled ? throttle_ms : BATCH_GAP_MS;
+    int64_t grace_ms = throttled ? throttle_ms : gap_before_ms(s, &batch);
     if (grace_ms > s->since_write_ms)
         return after_configs(arena, s, policies_for(batch.kind),
                              wait_for(s, grace_ms - s->since_write_ms,
