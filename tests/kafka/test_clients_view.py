@@ -152,7 +152,7 @@ def test_check_raises_no_alarm_through_ordinary_work(zkadmin, kafka, topic, ledg
     results, done = [], threading.Event()
 
     def check_again_and_again():
-        while not done.wait(0.2):
+        while not done.is_set():
             results.append(zkadmin("check", *login))
 
     def restart(n):
@@ -178,3 +178,14 @@ def test_check_raises_no_alarm_through_ordinary_work(zkadmin, kafka, topic, ledg
     print(Counter(result.out.split(" |")[0] for result in results))
     assert len(results) > 30
     assert [result.text for result in results if result.code > 1] == []
+
+
+@pytest.mark.kafka("0.10.2.2", "1.1.1", "2.8.2", brokers=3)
+def test_older_releases_get_a_new_controller_too(zkadmin, kafka, topic):
+    kafka.make_controller(1)
+    kafka.create_topic(topic, spread(3, 3, [1, 2, 3]))
+    await_health(zkadmin, *SOON)
+    name_an_idle_controller(kafka, 3)
+    follow(zkadmin, await_finding(zkadmin, "stale-metadata", *SOON))
+    await_health(zkadmin, *SOON)
+    zkadmin("elect", "--controller", "--yes").expect(0, "the metadata of 3 brokers agrees")

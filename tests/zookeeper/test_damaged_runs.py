@@ -118,7 +118,9 @@ def test_cancel_turns_back_a_recreated_topic_that_a_new_controller_moves(zkadmin
 @pytest.mark.usefixtures("entry_of_a_recreated_topic")
 def test_cancel_names_a_recreated_topic_that_begins_to_move_meanwhile(zkadmin, foo, controller, proxy):
     proxy.after(begins_a_run, controller.fail_over)
-    zkadmin("cancel", *through(proxy)).expect(1, "began to move solo-0", "`zkadmin cancel` again")
+    zkadmin("cancel", *through(proxy)).expect(
+        1, "began to move solo-0", f"`zkadmin cancel --zookeeper {proxy.address}` again"
+    )
     zkadmin("cancel", "--yes").expect(0)
     assert (controller.moving, foo.replicas(SOLO)) == ({}, [1])
 

@@ -108,12 +108,13 @@ bool task_find_lost_znodes(struct task *task, struct cluster *cluster)
     if (!cluster->lost || cluster->lost->topics.count == 0 || cluster->lost->repair_is_open)
         return true;
     struct lost_znodes *lost = arena_copy(arena, cluster->lost, 1, sizeof *lost);
-    VEC(struct znode) nodes = {0};
-    VEC_EACH (topic, &lost->topics)
-        VEC_PUSH(arena, &nodes, (struct znode){.path = arena_printf(arena, TOPIC_PATH, *topic)});
-    if (!source_read(arena, task->source, &(struct read){.nodes = nodes.items, .count = nodes.count}, task->err))
+    size_t count = lost->topics.count;
+    struct znode *nodes = ARENA_NEW(arena, struct znode, count);
+    for (size_t i = 0; i < count; i++)
+        nodes[i].path = arena_printf(arena, TOPIC_PATH, lost->topics.items[i]);
+    if (!source_read(arena, task->source, &(struct read){.nodes = nodes, .count = count}, task->err))
         return false;
-    VEC_KEEP_IF(topic, &lost->topics, !nodes.items[topic - lost->topics.items].never_had_children);
+    VEC_KEEP_IF(topic, &lost->topics, !nodes[topic - lost->topics.items].never_had_children);
     cluster->lost = lost;
     return true;
 }
