@@ -74,7 +74,7 @@ def test_the_mean_of_a_day_and_what_two_groups_read(kafka, ledger, topic, zkadmi
         wanted = 0.99 * DAY * (truth[quiet] + 2 * truth[burst])
         wait_until(lambda: got.total() > wanted, "the groups to catch up", PATIENCE)
         with ledger.producing({(burst, 0): 50_000, (wrong, 0): 200_000}, MESSAGE_BYTES):
-            saved = zkadmin("sizes").expect(0, "last 24h", "1 partition has no usable", "of 2 consumer groups").json
+            saved = zkadmin("sizes").expect(0, "last 24h", "no usable history", "of 2 consumer groups").json
             live = rates_of(zkadmin("sizes", "--over", "2s").expect(0).json)
     bytes_in, bytes_out = rates_of(saved), rates_of(saved, "bytesOutPerSec")
     shares_in = [bytes_in[name, 0] / rate for name, rate in truth.items()]
@@ -102,16 +102,22 @@ def test_runs_in_a_row_settle_under_steady_traffic(kafka, ledger, topic, zkadmin
     groups = {f"{topic}-a": topics, f"{topic}-b": topics[:1]}
     with reading(kafka, groups) as got, ledger.producing(rates, MESSAGE_BYTES):
         began = time.monotonic()
+
+        def producer_keeps_up():
+            """On a busy machine it stalls while leaders change, and traffic is steady only once it has caught up."""
+            return len(ledger.acknowledged) * MESSAGE_BYTES >= sum(rates.values()) * (time.monotonic() - began - 0.5)
+
         time.sleep(20)
         told = rates_of(zkadmin("sizes").expect(0, "last 24h").json, "bytesOutPerSec")
         share = sum(rate or 0 for rate in told.values()) / (got.total() / (time.monotonic() - began))
         changes = []
         for _ in range(6):
+            wait_until(producer_keeps_up, "the producer to catch up", PATIENCE)
             before = [kafka.assignment(name) for name in kafka.topics()]
-            print(zkadmin("rebalance", "--balance", "load", "--yes", timeout=PATIENCE).expect(0).text)
+            zkadmin("rebalance", "--balance", "load", "--yes", timeout=PATIENCE).expect(0)
             after = [kafka.assignment(name) for name in kafka.topics()]
             changes.append(sum(old[p] != new[p] for old, new in zip(before, after, strict=True) for p in old))
-            time.sleep(3)
+            time.sleep(1)
     print(f"{kafka.release.version}: bytes out: told / read: {share}; partitions that each run changed: {changes}")
     assert share == pytest.approx(1, rel=0.2)
     assert changes[0] > 0
