@@ -292,11 +292,14 @@ static bool repair_znodes(struct trial *t)
     if (world->junk_topic->exists)
         tree_remove(&world->tree, world->junk_topic);
     EACH_PARTITION (world, partition) {
+        int64_t unrepaired = world->tree.zxid;
         partition->topic->config->denied = false;
         if (partition->topic->exists && !*partition->topic->node->data)
             world_publish_topic(world, partition->topic);
         if (partition->topic->has_states && !*partition->state->data)
             world_publish_state(world, partition);
+        if (world->tree.zxid != unrepaired)
+            partition->topic->repaired_zxid = world->tree.zxid;
     }
     return world->tree.zxid != before;
 }

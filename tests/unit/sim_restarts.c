@@ -62,7 +62,7 @@ void restarts_judge_stop(struct trial *t, broker_set stopped, const char *promis
             continue;
         broker_set staying = (partition->replicas.set & ~partition->removing) & ~stopped;
         bool readable = partition->topic->has_states && *partition->topic->node->data && *partition->state->data &&
-                        !partition->topic->config->denied;
+                        !partition->topic->config->denied && partition->topic->repaired_zxid <= t->process->awake_zxid;
         bool curable =
             readable && partition->target.count == 0 && world_takes_writes(world, minimum, count, SIZE_OF(staying));
         trial_trace(t, "%s-%d would have %d in sync, with a minimum of %d", partition->topic->name, partition->id, left,

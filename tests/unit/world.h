@@ -64,7 +64,7 @@ struct world_partition {
 struct world_topic {
     const char *name;
     bool exists, has_states, deleting;
-    int64_t created_zxid;
+    int64_t created_zxid, repaired_zxid; /* the second is when one of its znodes last became readable again */
     struct node *node, *config;
     struct world_partition partitions[WORLD_PARTITIONS];
     int count;
