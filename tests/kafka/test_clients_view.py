@@ -93,17 +93,20 @@ def test_a_topic_that_was_removed_by_hand_and_made_again(zkadmin, kafka, topic, 
 
 @in_production(*RELEASES)
 def test_two_brokers_at_one_address(zkadmin, kafka, login):
-    def restart_at(port):
-        kafka.brokers[3].shut_down()
-        kafka.brokers[3].advertise(port)
-        kafka.start_brokers(3)
-
-    restart_at(kafka.brokers[2].port)
+    """Kafka looks for that as a broker starts, but not when one registers again after a long pause."""
+    kafka.make_controller(1)
+    kafka.brokers[3].shut_down()
+    kafka.brokers[3].advertise(kafka.brokers[2].port)
     try:
+        with kafka.brokers[2].frozen():
+            kafka.wait_until_unregistered(2)
+            kafka.start_brokers(3)
         assert "advertised.listeners" in await_finding(zkadmin, "shared-address", *SOON, *login)
         zkadmin("roll", "--yes", *login, "--", "false").expect(1, "one address", "brokers 2,3")
     finally:
-        restart_at(kafka.brokers[3].port)
+        kafka.brokers[3].shut_down()
+        kafka.brokers[3].advertise(kafka.brokers[3].port)
+    kafka.start_brokers(3)
     await_health(zkadmin, *SOON, *login)
 
 

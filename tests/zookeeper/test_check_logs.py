@@ -20,7 +20,7 @@ def brokers(cluster):
     cluster.add_topic("t", round_robin(3, 3, [1, 2, 3]))
     with ScriptedBrokers(cluster) as brokers:
         for broker in brokers:
-            broker.settings |= {"log.cleaner.enable": "true", "log.cleaner.threads": "1"}
+            broker.settings |= {"log.cleaner.enable": "true", "log.cleaner.backoff.ms": "15000"}
         yield brokers
 
 
@@ -36,7 +36,7 @@ def test_the_cure_for_a_huge_offsets_partition_follows_its_cause(zkadmin, cluste
         return remedies(zkadmin, *login)["huge-offsets-log"]
 
     assert commands_in(remedy()) == [
-        f"{script} --entity-type brokers --entity-name 2 --add-config log.cleaner.threads=2"
+        f"{script} --entity-type brokers --entity-name 2 --add-config log.cleaner.backoff.ms=15001"
     ]
     brokers[2].settings["log.cleaner.enable"] = "false"
     assert remedy().startswith("set log.cleaner.enable=true in server.properties of broker 2,")

@@ -6,7 +6,7 @@
 #include "model/static_settings.h"
 #include "safety/coordinator_load.h"
 
-#define KEY_CLEANER_THREADS "log.cleaner.threads"
+#define KEY_CLEANER_PAUSE "log.cleaner.backoff.ms"
 
 /* Replicas roll and drop their segments at different times, and a compacted log doubles before it is cleaned. */
 enum { TIMES_ITS_PEER = 4, SEGMENTS_ABOVE_ITS_PEER = 4, USUAL_FACTOR = 3 };
@@ -27,21 +27,20 @@ static const char *told_setting(const struct inspection *in, broker_id id, const
     return told ? config_get(&told->config, key) : NULL;
 }
 
-/* From Kafka 1.1, a change of their number starts the cleaner's threads anew. */
+/* From Kafka 1.1, any change of the cleaner's settings starts its threads anew. This one does no harm. */
 static const char *advice_for_cleaners(struct inspection *in, struct broker_list brokers)
 {
     struct suspects off = {0}, stalled = {0};
     struct text commands = {0}, advice = {0};
     VEC_EACH (id, &brokers) {
-        int64_t threads;
+        int64_t pause_ms;
         bool is_off = text_equal(told_setting(in, *id, "log.cleaner.enable"), "false");
         VEC_PUSH(in->arena, is_off ? &off : &stalled, *id);
         if (!is_off && stalled.count <= MOST_EXAMPLES && broker_release(in->cluster, *id) >= RELEASE(1, 1) &&
-            config_value_number(told_setting(in, *id, KEY_CLEANER_THREADS), &threads) && threads > 0 &&
-            threads < INT16_MAX)
+            config_value_number(told_setting(in, *id, KEY_CLEANER_PAUSE), &pause_ms) && pause_ms < INT32_MAX)
             text_printf(
                 in->arena, &commands, "%s%s", commands.count ? " and " : "",
-                suggest_broker_config(in, *id, arena_printf(in->arena, KEY_CLEANER_THREADS "=%d", (int)threads + 1)));
+                suggest_broker_config(in, *id, arena_printf(in->arena, KEY_CLEANER_PAUSE "=%d", (int)pause_ms + 1)));
     }
     if (off.count > 0)
         text_printf(in->arena, &advice,
@@ -88,7 +87,8 @@ static void add_huge_logs(struct inspection *in, const struct topic *topic)
     const char *name = topic->name;
     const char *remedy =
         is_compacted(in, name, brokers_first(brokers))
-            ? advice_for_cleaners(in, brokers)
+            ? arena_printf(in->arena, "%s. Take the leader of such a partition last, when another replica has shrunk",
+                           advice_for_cleaners(in, brokers))
             : arena_printf(in->arena, "the topic is not compacted: run %s",
                            suggest_topic_config(in, &(struct names){&name, 1, 1}, KEY_CLEANUP_POLICY "=compact"));
     add_examples(in, &huge, "partition",
