@@ -23,6 +23,9 @@
 #include "store/run_load.h"
 #include "watcher/wait.h"
 
+/* A slow look is otherwise followed by a long rest, in which a move between disks could fill one. */
+enum { LONGEST_UNWATCHED_MS = TURN_BACK_MS / 10 };
+
 struct executor {
     struct arena *arena, *scratch;
     const struct job *job;
@@ -351,6 +354,8 @@ static enum turn take_turn(struct executor *x)
         wait_ms = least(wait_ms, most(step.wait_ms - (clock_steady_ms() - situation.now_ms), 1));
     if (x->samples)
         wait_ms = sampler_shorten_wait(&x->copies->watch.sampler, wait_ms);
+    if (run->head.disk_moves.count > 0)
+        wait_ms = least(wait_ms, LONGEST_UNWATCHED_MS);
     if (wait_ms > 0)
         wait_for_change(&x->wait, wait_ms);
     return TURN_AGAIN;
