@@ -25,6 +25,16 @@ void txn_add_config_writes(struct arena *arena, struct txn *txn, const struct ru
     }
 }
 
+/* Kafka's --verify of any plan strips the rates of all brokers. */
+static void check_rates(struct arena *arena, struct txn *txn, const struct run *run, const struct cluster *cluster)
+{
+    VEC_EACH (override, &run->overrides) {
+        const struct config *config = entity_topic(override->entity) ? NULL : cluster_config(cluster, override->entity);
+        if (config && config->exists)
+            txn_check(arena, txn, arena_printf(arena, CONFIG_PATH, config->entity), config->version);
+    }
+}
+
 struct txn step_transaction(struct arena *arena, const struct step *step, const struct run *run,
                             const struct cluster *cluster)
 {
@@ -43,6 +53,8 @@ struct txn step_transaction(struct arena *arena, const struct step *step, const 
     }
     if (step->relied_on.count <= MOST_HELD_STATES / 2) /* the configs need room too */
         txn_check_states(arena, &txn, cluster, &step->relied_on);
+    if (step->kind == STEP_REASSIGN && step->head.batch.kind == BATCH_DATA)
+        check_rates(arena, &txn, run, cluster);
     txn_raise_leader_epochs(arena, &txn, cluster, &step->raised);
     if (step->kind == STEP_REASSIGN)
         txn_request_reassignment(arena, &txn, cluster, &step->request);
