@@ -22,8 +22,8 @@ enum {
     MOST_TRIALS = 500000,        /* which so takes a few hundredths of a second */
     CONFIRMATIONS = 4,           /* hot runs that end near the best cost: then there is hardly a much better one */
     MOST_ROUNDS = 20,
-    ROUNDS_BEYOND_FEW = 2,
-    MOST_ROUNDS_IN_VAIN = 8, /* with no layout inside the bands */
+    FEW_ROUNDS = 2,           /* for many partitions; and where bands conflict, since that search is repeated */
+    MOST_ROUNDS_IN_VAIN = 10, /* with no layout inside the bands */
 };
 
 /* Costs and excesses are in shares of a broker. Heat is in parts of the best cost so far: a hot run forgets where the
@@ -32,10 +32,15 @@ static const double HOT = 0.1, WARM = 0.02, COLD = 0.001, LEAST_SCALE = 0.1;
 /* Beside the bytes, in replicas of the mean size. They break ties. */
 static const double COPY_COST = 0.003, LEADER_COST = 0.005;
 /* The weight of a band begins at 1, where leaving it gains about what it costs, and grows in the course of a run. On
- * top of that it rises after each stage that ends outside, and falls after each other. */
-static const double WEIGHT_GROWTH = 3, WEIGHT_RISE = 1.15, WEIGHT_FALL = 1.1, LEAST_WEIGHT = 0.3, MOST_WEIGHT = 30;
+ * top of that it rises after each stage that ends outside, slowly, or the large partitions would freeze while it is
+ * hot; and it falls after each other. */
+static const double WEIGHT_GROWTH = 3, WEIGHT_RISE = 1.03, WEIGHT_FALL = 1.1, LEAST_WEIGHT = 0.3;
 /* After a hot run that ends outside, the next is hotter and minds the bands more. */
-static const double STRICTER = 1.5, MOST_STRICT = 4;
+static const double STRICTER = 1.5, MOST_STRICT = 8;
+/* Where bands conflict: what may be copied to take a share of excess away, for each unit of its rank; and how fast that
+ * grows with the excess, so that the worst broker is helped first. */
+static const double PRICE_OF_RANK = 2, CURVE = 10;
+static const double HOPELESS = 0.3;   /* the excess that two hot runs must get below, or no more are made */
 static const double NEAR = 1.1;       /* to another cost, or to an excess that cannot be avoided */
 static const double ROUNDING = 1e-12; /* a smaller gain is an error of arithmetic */
 
@@ -67,8 +72,8 @@ struct annealing {
 
 static inline double excess_at(const struct annealing *a, const struct gauge *gauge, int g, double value)
 {
-    double excess = gauge_excess(gauge, value);
-    return excess * a->per_share[g] * (1 + a->curve * excess * gauge->per_width);
+    double excess = gauge_excess(gauge, value) * a->per_share[g];
+    return excess * (1 + a->curve * excess);
 }
 
 static inline void add_value(struct annealing *a, int broker, int g, double by)
@@ -324,8 +329,8 @@ static void run(struct annealing *a, double first_heat, double last_heat, double
     for (int stage = 0; stage < STAGES; stage++) {
         double progress = (double)stage / STAGES;
         for (int limit = 0; limit < LIMITS; limit++) {
-            factor[limit] = is_beyond(a, limit) ? fmin(MOST_WEIGHT, factor[limit] * WEIGHT_RISE)
-                                                : fmax(LEAST_WEIGHT, factor[limit] / WEIGHT_FALL);
+            factor[limit] =
+                is_beyond(a, limit) ? factor[limit] * WEIGHT_RISE : fmax(LEAST_WEIGHT, factor[limit] / WEIGHT_FALL);
             a->weight[limit] = a->stiffness * strictness * factor[limit] * pow(WEIGHT_GROWTH, progress);
         }
         if (stage == STAGES / 4)
@@ -334,15 +339,25 @@ static void run(struct annealing *a, double first_heat, double last_heat, double
     }
 }
 
-static void run_until_confirmed(struct annealing *a)
+static double total_excess(const struct annealing *a)
 {
-    double strictness = 1, first_cost = fmax(LEAST_SCALE, a->cost);
+    double total = 0;
+    for (int limit = 0; limit < LIMITS; limit++)
+        total += a->excess[limit];
+    return total;
+}
+
+static void run_until_confirmed(struct annealing *a, int most_rounds)
+{
+    double strictness = 1, nearest = INFINITY, first_cost = fmax(LEAST_SCALE, a->cost);
     for (int round = 0, confirmed = 0; confirmed < CONFIRMATIONS && a->best_cost > 0; round++) {
         double before = a->best_cost, scale = before < INFINITY ? before : first_cost;
-        if (round == (before < INFINITY ? MOST_ROUNDS : MOST_ROUNDS_IN_VAIN) ||
-            (round == ROUNDS_BEYOND_FEW && a->s->partition_count > FEW_PARTITIONS))
+        if (round == most_rounds || (round == MOST_ROUNDS_IN_VAIN && before == INFINITY))
             break;
         run(a, HOT * scale, COLD * scale, strictness);
+        nearest = fmin(nearest, total_excess(a));
+        if (a->best_cost == INFINITY && round > 0 && nearest > HOPELESS)
+            break;
         confirmed += a->run_cost < NEAR * before;
         strictness = a->run_cost < INFINITY ? fmax(1, strictness / STRICTER) : fmin(MOST_STRICT, strictness * STRICTER);
         if (a->best_cost < INFINITY && a->best_cost > 0)
@@ -419,27 +434,9 @@ static struct annealing annealing_of(struct search *s, double curve)
     return a;
 }
 
-/* What the brokers lack of their bands with nothing copied, or what the goal forces: no plan copies less. */
-static double least_bytes(const struct search *s)
-{
-    double lacking = 0;
-    for (const struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++)
-        lacking += fmax(0, load->gauges[MEASURE_BYTES].low - load->gauges[MEASURE_BYTES].value +
-                               load->gauges[GAUGE_ARRIVALS].value);
-    return fmax(lacking, s->forced_bytes);
-}
-
 static double present_excess(const struct annealing *a, int limit)
 {
     return a->misses[limit] > 0 ? a->excess[limit] * (1 + ROUNDING) : 0;
-}
-
-static double widths_per_share(const struct search *s, enum measure m)
-{
-    double widths = 0;
-    VEC_EACH (broker, &s->bands->brokers)
-        widths += broker->bands[m].width / (double)s->bands->brokers.count;
-    return search_mean_share(s, m) / fmax(1, widths);
 }
 
 static void hand_over(const struct annealing *a)
@@ -457,15 +454,15 @@ static bool suits_annealing(const struct search *s, int most_partitions)
 
 static bool copies_little(const struct search *s)
 {
-    return s->spent.bytes + CROSSING_COST * s->spent.crossing <= NEAR * least_bytes(s);
+    return s->spent.bytes + CROSSING_COST * s->spent.crossing <= NEAR * s->least_bytes;
 }
 
 /* `best_cost` is that of the present layout, or infinite if it will not do. */
-static void anneal(struct annealing *a, double best_cost)
+static void anneal(struct annealing *a, double best_cost, int most_rounds)
 {
     a->best_cost = best_cost;
     if (a->by_size.count > 0)
-        run_until_confirmed(a);
+        run_until_confirmed(a, a->s->partition_count > FEW_PARTITIONS ? FEW_ROUNDS : most_rounds);
     hand_over(a);
     arena_free(a->arena);
 }
@@ -475,33 +472,33 @@ void anneal_into_bands(struct search *s)
     if (!suits_annealing(s, MOST_PARTITIONS) || (search_is_done(s) && copies_little(s)))
         return;
     struct annealing a = annealing_of(s, 0);
-    anneal(&a, search_is_done(s) ? a.cost : INFINITY);
+    anneal(&a, search_is_done(s) ? a.cost : INFINITY, MOST_ROUNDS);
 }
 
-/* The prices make an excess cost about what the search's own penalty does. */
+/* The band of bytes gives way to no other, and those of the load not to counts. The prices do not depend on
+ * --tolerance: a wider band is no reason to pay more. */
 void anneal_for_evenness(struct search *s)
 {
     if (!suits_annealing(s, FEW_PARTITIONS) || search_is_done(s))
         return;
-    struct annealing a = annealing_of(s, 1 / s->edge);
+    struct annealing a = annealing_of(s, CURVE);
+    bool load_is_even = a.misses[MEASURE_BYTES] + a.misses[MEASURE_BYTES_IN] + a.misses[MEASURE_LED] == 0;
     for (int limit = 0; limit < LIMITS; limit++) {
-        bool comes_first = limit == GAUGE_ARRIVALS || (limit == MEASURE_BYTES && a.misses[limit] == 0) ||
-                           (limit == OF_TOPICS && s->problem->goal->even_topics);
-        a.allowed[limit] = comes_first ? present_excess(&a, limit) : INFINITY;
-        if (!comes_first)
-            a.price[limit] = limit == OF_TOPICS ? s->topic_rank / a.per_share[limit]
-                                                : s->rank[limit] * s->edge * widths_per_share(s, limit);
+        bool is_met = a.misses[limit] == 0 && (limit == MEASURE_BYTES || (limit < WEIGHED && load_is_even));
+        bool is_fixed = is_met || limit == GAUGE_ARRIVALS || (limit == OF_TOPICS && s->problem->goal->even_topics);
+        a.allowed[limit] = is_fixed ? present_excess(&a, limit) : INFINITY;
+        a.price[limit] = is_fixed ? 0 : PRICE_OF_RANK * (limit == OF_TOPICS ? s->topic_rank : s->rank[limit]);
         a.stiffness = fmax(a.stiffness, a.price[limit]);
     }
-    anneal(&a, a.cost + price_of_excess(&a));
+    anneal(&a, a.cost + price_of_excess(&a), FEW_ROUNDS);
 }
 
 void anneal_for_cost(struct search *s)
 {
     if (!suits_annealing(s, MOST_PARTITIONS) || copies_little(s))
         return;
-    struct annealing a = annealing_of(s, 1);
+    struct annealing a = annealing_of(s, CURVE);
     for (int limit = 0; limit < LIMITS; limit++)
         a.allowed[limit] = present_excess(&a, limit) * (limit < WEIGHED ? NEAR : 1);
-    anneal(&a, a.cost);
+    anneal(&a, a.cost, FEW_ROUNDS);
 }

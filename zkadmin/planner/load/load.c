@@ -12,8 +12,10 @@
  * their band; at the last, nearly any gain is worth its copy. At a budget's first price only the very best steps pay.
  */
 static const double FIRST_PRICE = 30, LAST_PRICE = 0.1, BUDGET_PRICE = 5000;
-/* Before those, only steps pay that relieve far more than they copy, as a small and busy partition does. */
+/* Before those, only steps pay that relieve far more than they copy, as a small and busy partition does. Looking
+ * for them is not worth its time in a plan that makes many copies anyway. */
 static const double CHOOSY_PRICE = 810;
+enum { MANY_COPIES = 5000 };
 /* What a price is divided by in each round. Under a budget it falls slowly, since the order decides what is left out.
  */
 static const double PRICE_FALL = 3, BUDGET_PRICE_FALL = 1.5;
@@ -140,7 +142,7 @@ static void meet_last_bands(struct search *s, struct pair_search *pairs)
 static void relieve_at_falling_prices(struct search *s, struct pair_search *pairs)
 {
     set_ranks(s, false);
-    double price = CHOOSY_PRICE;
+    double price = s->spent.copies < MANY_COPIES ? CHOOSY_PRICE : FIRST_PRICE;
     while (price > LAST_PRICE && !search_is_done(s)) {
         relieve_brokers(s, pairs, price, price > FIRST_PRICE ? CHOOSY : QUICK, MAIN_STAGE * allowance(s));
         price /= PRICE_FALL;

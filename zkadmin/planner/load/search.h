@@ -84,8 +84,8 @@ struct search {
     double byte_cost, copy_cost, leader_cost;
 
     struct expense spent, budget;
-    double forced_bytes;      /* that the goal or the racks make any plan copy */
-    bool is_forced;           /* they call for a plan, whatever the bands say */
+    double least_bytes;       /* no plan that meets the goal and the band of bytes copies less */
+    bool is_forced;           /* the goal or the racks call for a plan, whatever the bands say */
     bool guards_topics;       /* no step may take a topic farther outside its band */
     bool left_crowded;        /* some partitions share a rack, for the sake of --max-bytes */
     bool has_huge[WEIGHED];   /* some partition weighs less here than it does */

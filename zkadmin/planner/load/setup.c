@@ -48,6 +48,7 @@ static void sort_row(struct row *row)
 {
     sort_brokers(row->at, row->pinned);
     sort_brokers(row->at + row->pinned, row->size - row->pinned);
+    sort_brokers(row_homes(row), row->home_count);
 }
 
 static void init_brokers(struct setup *o)
@@ -403,6 +404,16 @@ static void tally_topic(struct setup *o, int topic, int32_t *counts)
     }
 }
 
+/* Before any step: the copies that are forced, or what the brokers lack without them. */
+static double least_bytes(const struct search *s)
+{
+    double lacking = 0;
+    for (const struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++)
+        lacking += fmax(0, load->gauges[MEASURE_BYTES].low - load->gauges[MEASURE_BYTES].value +
+                               load->gauges[GAUGE_ARRIVALS].value);
+    return fmax(lacking, s->spent.bytes);
+}
+
 struct search *search_new(struct arena *arena, struct problem *p, struct error *err)
 {
     struct search *s = ARENA_NEW(arena, struct search, 1);
@@ -421,7 +432,6 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
     if (!fit_into_budget(&o, err))
         return NULL;
     init_partitions(&o);
-    s->forced_bytes = s->spent.bytes;
     s->is_forced |= s->spent.copies > 0 || s->spent.leaders > 0;
     bands_settle(o.bands);
     s->bands = o.bands;
@@ -429,6 +439,7 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
         search_set_gauges(s, m);
     set_room_for_arrivals(&o);
     share_bytes_anew(s);
+    s->least_bytes = least_bytes(s);
     int32_t *counts = ARENA_NEW(arena, int32_t, 2 * s->broker_count);
     for (int topic = 0; topic < p->layout.topics; topic++)
         tally_topic(&o, topic, counts);
@@ -441,10 +452,11 @@ void search_begin_again(struct search *s)
     for (struct partition_load *partition = s->partitions; partition < s->partitions + s->partition_count;
          partition++) {
         struct row *row = &partition->row;
-        sort_row(row);
         row->home_count = row->size;
         row->leader = partition->leader;
+        row->source_rack = (int16_t)(partition->leader == NOWHERE ? NOWHERE : s->layout->rack[partition->leader]);
         memcpy(row_homes(row), row->at, (size_t)row->size * sizeof *row->at);
+        sort_row(row);
     }
     for (int b = 0; b < s->broker_count; b++) {
         struct gauge *arrivals = &s->brokers[b].gauges[GAUGE_ARRIVALS];
@@ -452,6 +464,6 @@ void search_begin_again(struct search *s)
         arrivals->value = 0;
     }
     s->spent = (struct expense){0};
-    s->forced_bytes = 0;
+    s->least_bytes = least_bytes(s);
     s->is_forced = false;
 }
