@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-enum { HALVINGS = 60 };                     /* of a bisection: more than a double has bits */
-static const double ROOM_BESIDE_HUGE = 0.5; /* widths: for the light partitions that the other bands ask for */
+enum { HALVINGS = 60 };                      /* of a bisection: more than a double has bits */
+static const double ROOM_BESIDE_HUGE = 0.25; /* widths: for the light partitions that the other bands ask for */
 
 /* What a broker carries at least and at most, wherever the search takes the partitions. */
 struct reach {
