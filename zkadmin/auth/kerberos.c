@@ -4,7 +4,8 @@
 
 #include <gssapi/gssapi_ext.h>
 #include <gssapi/gssapi_krb5.h>
-#include <sys/mman.h>
+#include <linux/memfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Cyrus SASL leaves the server's name to the library, which takes settings only from files. The first file that has a
@@ -15,7 +16,7 @@ void kerberos_set_up(const struct sasl_login *login)
     static int file = -1;
     if (file >= 0)
         return;
-    file = memfd_create("krb5.conf", MFD_CLOEXEC);
+    file = (int)syscall(SYS_memfd_create, "krb5.conf", MFD_CLOEXEC); /* glibc 2.17 has no function for it */
     bool written = file >= 0 && write(file, defaults, strlen(defaults)) == (ssize_t)strlen(defaults);
     const char *theirs = login->krb5_conf ? login->krb5_conf : getenv("KRB5_CONFIG");
     theirs = theirs ? theirs : "/etc/krb5.conf";

@@ -31,7 +31,7 @@ struct executor {
     const struct job *job;
     const struct run_body *body;
     struct move_queue move_queue;
-    struct wait wait;
+    struct waiting wait;
     struct strain_watch strain_watch;
     struct run_disks disks;
     struct run_copies *copies;

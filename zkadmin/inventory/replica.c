@@ -9,7 +9,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/stat.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -37,11 +39,11 @@ static int64_t written_ms_of(const struct stat *status)
     return file_time_ms(status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
 }
 
-/* Not every kernel and file system keeps it. */
+/* Not every kernel and file system keeps it, and glibc 2.17 has no function for the call. */
 static int64_t created_ms_of(const char *path)
 {
     struct statx status;
-    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME) ||
+    if (syscall(SYS_statx, AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME) ||
         status.stx_btime.tv_sec == 0)
         return NOT_RECORDED;
     return file_time_ms(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);

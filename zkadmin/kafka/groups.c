@@ -71,7 +71,7 @@ static void merge_partitions(struct consumer_group *group)
 
 static bool ask_commits(struct link *link, struct broker_view *broker, struct consumer_group *groups, size_t count)
 {
-    struct wire_writer requests[GROUPS_AT_ONCE];
+    struct wire_writer requests[GROUPS_AT_ONCE] = {0};
     struct wire_reader answers[GROUPS_AT_ONCE];
     for (size_t i = 0; i < count; i++)
         requests[i] =

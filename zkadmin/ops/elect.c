@@ -77,7 +77,7 @@ struct elector {
     const struct pacing *pacing;
     struct elections elections;
     struct source source;
-    struct wait wait;
+    struct waiting wait;
     struct plan elected;
     size_t in_flight;
     int setbacks;

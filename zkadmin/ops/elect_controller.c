@@ -21,7 +21,7 @@ enum handover_stage { TO_DEPOSE, TO_TAKE_OFFICE, TO_ANSWER, TO_SETTLE, TO_SPREAD
 struct handover {
     struct task *task;
     struct controller_outcome *outcome;
-    struct wait wait;
+    struct waiting wait;
     enum handover_stage stage;
     int64_t stage_began_ms; /* on the steady clock */
     int32_t deposed_epoch;

@@ -210,7 +210,7 @@ bool hold_unclean_elections(struct arena *arena, const struct job *job, const st
                             const struct unclean_choices *choices, struct unclean_result *result, struct error *err)
 {
     struct plan moves = to_be_elected(arena, choices);
-    struct wait wait = wait_new(arena, job->zk, job->deadline_ms, job->observer);
+    struct waiting wait = wait_new(arena, job->zk, job->deadline_ms, job->observer);
     struct arena *scratch = wait.scratch;
     struct source source = job_source(job);
     source.watching = true;

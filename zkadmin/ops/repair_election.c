@@ -19,7 +19,7 @@ enum election_stage { TO_RAISE, TO_ELECT, TO_CONFIRM, TO_CLOSE, CLOSED };
 struct election {
     struct task *task;
     const struct cluster *saved;
-    struct wait wait;
+    struct waiting wait;
     struct plan behind; /* the partitions whose states not all replicas are known to have */
     enum election_stage stage;
     int32_t margin, deposed_epoch;

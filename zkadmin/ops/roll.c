@@ -44,7 +44,7 @@ struct roller {
     struct run *run; /* these two as they were read on this turn */
     struct roll roll;
     struct visit visit;
-    struct wait wait;
+    struct waiting wait;
     bool begun, looks_again;
     const char *last_run; /* its id, when we began */
     int64_t paused_ms;    /* if that run was paused: its last change; else 0 */

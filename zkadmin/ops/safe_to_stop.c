@@ -62,7 +62,7 @@ bool ask_if_safe_to_stop(struct task *task, struct broker_choice choice, struct 
         return false;
     task->source->watching = task->source->zk && task->order.max_wait_ms > 0;
     int64_t deadline_ms = clock_steady_ms() + (task->source->watching ? task->order.max_wait_ms : 0);
-    struct wait wait = wait_new(task->arena, task->source->zk, deadline_ms, (struct observer){say, .context = task});
+    struct waiting wait = wait_new(task->arena, task->source->zk, deadline_ms, (struct observer){say, .context = task});
     wait.ends_itself = true;
     if (task->source->watching)
         interrupt_catch();

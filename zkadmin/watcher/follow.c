@@ -20,7 +20,7 @@ struct move_follower {
     bool adopts; /* takes up moves as they appear */
     const char *run_id;
     const struct run_body *run_body;
-    struct wait wait;
+    struct waiting wait;
     const struct asker *asker;
     struct copy_watch copies;
     size_t looks;
@@ -268,7 +268,7 @@ bool follow_moves(struct arena *arena, const struct following *following, struct
     if (following->plan)
         follower->plan = *following->plan;
 
-    struct wait *wait = &follower->wait;
+    struct waiting *wait = &follower->wait;
     while (wait_more(wait, err)) {
         struct arena *scratch = wait->scratch;
         const struct run *run = look_at_run(scratch, follower, err);

@@ -15,24 +15,24 @@ enum {
 /* Longer than an election or a restart of the ensemble. After it, somebody has to be told by an exit code. */
 #define LONGEST_OUTAGE_MS (30 * MINUTE_MS)
 
-struct wait wait_new(struct arena *arena, struct zk *zk, int64_t deadline_ms, struct observer observer)
+struct waiting wait_new(struct arena *arena, struct zk *zk, int64_t deadline_ms, struct observer observer)
 {
-    return (struct wait){zk, deadline_ms, observer, .scratch = arena_child(arena)};
+    return (struct waiting){zk, deadline_ms, observer, .scratch = arena_child(arena)};
 }
 
-const char *wait_reason_to_stop(const struct wait *wait)
+const char *wait_reason_to_stop(const struct waiting *wait)
 {
     return interrupt_requested() ? "interrupted" : clock_steady_ms() >= wait->deadline_ms ? "--max-wait is over" : NULL;
 }
 
-void wait_note_answer(struct wait *wait)
+void wait_note_answer(struct waiting *wait)
 {
     if (wait->outage_began_ms)
         wait->observer.event(wait->observer.context, "ZooKeeper answers again");
     wait->outage_began_ms = 0;
 }
 
-static bool outwaits_outage(struct wait *wait, struct error *err)
+static bool outwaits_outage(struct waiting *wait, struct error *err)
 {
     int64_t now = clock_steady_ms(), left_ms = wait->deadline_ms - now;
     if (!err->may_pass || wait_reason_to_stop(wait) ||
@@ -50,7 +50,7 @@ static bool outwaits_outage(struct wait *wait, struct error *err)
     return true;
 }
 
-bool wait_more(struct wait *wait, struct error *err)
+bool wait_more(struct waiting *wait, struct error *err)
 {
     if (wait->turns++ > 0) {
         if (err->kind == ERR_NONE) {
@@ -66,7 +66,7 @@ bool wait_more(struct wait *wait, struct error *err)
     return true;
 }
 
-void wait_for_change(struct wait *wait, int64_t longest_ms)
+void wait_for_change(struct waiting *wait, int64_t longest_ms)
 {
     wait_note_answer(wait);
     int64_t began = clock_steady_ms(), cost = began - wait->watcher.look_began_ms;

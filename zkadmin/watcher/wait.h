@@ -12,7 +12,7 @@
 #include "watcher/watcher.h"
 #include "zk/zk.h"
 
-struct wait {
+struct waiting {
     struct zk *zk;
     int64_t deadline_ms; /* on the steady clock */
     struct observer observer;
@@ -24,13 +24,13 @@ struct wait {
     int64_t turns, outage_began_ms;
 };
 
-struct wait wait_new(struct arena *arena, struct zk *zk, int64_t deadline_ms, struct observer observer);
+struct waiting wait_new(struct arena *arena, struct zk *zk, int64_t deadline_ms, struct observer observer);
 /* Whether to take another turn; the first is always taken. If the last turn left an error that may pass, it is cleared
  * and outwaited, for up to half an hour. False with `err` still filled, or else with `cut_short` set. */
-bool wait_more(struct wait *wait, struct error *err);
+bool wait_more(struct waiting *wait, struct error *err);
 /* Ends an outage. wait_more and wait_for_change do that too; this is for a turn that says other things first. */
-void wait_note_answer(struct wait *wait);
-const char *wait_reason_to_stop(const struct wait *wait); /* "interrupted", "--max-wait is over" or NULL */
+void wait_note_answer(struct waiting *wait);
+const char *wait_reason_to_stop(const struct waiting *wait); /* "interrupted", "--max-wait is over" or NULL */
 /* Until a watch fires, a signal comes, `longest_ms` has passed (0 sets no limit), the deadline is there or it is time
  * to poll. Watches can be lost with a session, so polling is the safety net. */
-void wait_for_change(struct wait *wait, int64_t longest_ms);
+void wait_for_change(struct waiting *wait, int64_t longest_ms);
