@@ -2,13 +2,18 @@
  *
  * zkadmin_snapshot  the format's version
  * taken_ms, cluster_id
- * moving            partitions in flight; with unsettled, some may be missing, as moves began during four reads in a
- * row left_out          paths whose credentials or children were not saved znodes            by the bytes of the path,
- * with / lowest. A parent that is not listed holds null. Each has path            below the chroot denied          true
- * if it could not be read; then there is no other key data            a string, or null, which is not the same as
- * empty; or bytes, as numbers, if it is not UTF-8 stat            version, zxid of creation, zxid of the last change,
- * and the times of both ephemeral       true, or absent acl             scheme, id and permissions of each entry;
- * absent for the parent's checksum          see snapshot_sum.h */
+ * moving            partitions in flight
+ * unsettled         moves began during four reads in a row, so `moving` may lack some
+ * left_out          paths whose credentials or children were not saved
+ * checksum          see snapshot_sum.h
+ * znodes            by the bytes of the path, with / lowest. A parent that is not listed holds null. Each has:
+ *   path            below the chroot
+ *   denied          true if it could not be read; then there is no other key
+ *   data            a string, or null, which is not the same as empty
+ *   bytes           numbers, in place of data that is not UTF-8
+ *   stat            version, zxid of creation, zxid of the last change, and the times of both
+ *   ephemeral       true, or absent
+ *   acl             scheme, id and permissions of each entry; absent for the parent's */
 #pragma once
 #include "base/error.h"
 #include "model/snapshot.h"
