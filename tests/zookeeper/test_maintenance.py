@@ -96,7 +96,7 @@ def test_elect_leaves_a_demoted_broker_out(zkadmin, cluster, rebalance):
     cluster.add_topic("new", {0: [4, 1]})
     cluster.set_state(("new", 0), leader=1)
     with untouched(cluster):
-        zkadmin("elect", "--yes").expect(0, "whose preferred leader is demoted", "new-0")
+        zkadmin("elect", "--yes").expect(0, "whose preferred leader is demoted", "new-0", "nothing else to elect")
 
 
 @pytest.mark.parametrize(

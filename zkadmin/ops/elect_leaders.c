@@ -76,7 +76,7 @@ static void explain_failed(struct task *task, const struct election_result *resu
 }
 
 /* Kafka can make a demoted broker the preferred leader of a new partition. */
-static void skip_demoted(const struct task *task, const struct cluster *cluster, struct plan *ready)
+static bool skip_demoted(const struct task *task, const struct cluster *cluster, struct plan *ready)
 {
     struct plan rest = {0};
     struct names skipped = {0};
@@ -89,6 +89,7 @@ static void skip_demoted(const struct task *task, const struct cluster *cluster,
     }
     *ready = rest;
     warn_of_skipped(task, &skipped, "whose preferred leader is demoted");
+    return skipped.count > 0;
 }
 
 bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcome)
@@ -111,7 +112,7 @@ bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcom
     VEC_EACH (znode, &cluster->unreadable)
         if (znode->topic)
             VEC_PUSH(arena, &candidates->unreadable, znode->topic);
-    skip_demoted(task, cluster, &candidates->ready);
+    outcome->skipped_demoted = skip_demoted(task, cluster, &candidates->ready);
     warn_of_skipped(task, &candidates->moving, "in mid-move");
     warn_of_skipped(task, &candidates->behind, "whose preferred leader is down or not in sync");
     struct plan changes = {0};

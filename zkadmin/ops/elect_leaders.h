@@ -10,6 +10,7 @@ struct preferred_outcome {
     struct candidates candidates;
     struct election_result result;
     struct dry_run dry_run;
+    bool skipped_demoted;
 };
 
 bool elect_preferred_leaders(struct task *task, struct preferred_outcome *outcome);

@@ -214,7 +214,7 @@ static double partition_ms(const struct copy_meter *meter)
 }
 
 /* For each partition that waits, the bytes of its copies; the largest first. */
-struct waiting {
+struct waiting_copies {
     VEC_FIELDS(int64_t);
     double copies, in_batches; /* the second is in the weights of cost/batch_cost.h */
     double *on_side;           /* likewise, by the position of the side */
@@ -227,9 +227,9 @@ static void add_weight(const struct copy_meter *meter, double *on_side, broker_i
         on_side[side - meter->sides.items] += weight;
 }
 
-static struct waiting list_waiting(const struct copy_meter *meter, const struct pacing *pacing)
+static struct waiting_copies list_waiting(const struct copy_meter *meter, const struct pacing *pacing)
 {
-    struct waiting waiting = {.on_side = ARENA_NEW(meter->spare, double, meter->sides.count)};
+    struct waiting_copies waiting = {.on_side = ARENA_NEW(meter->spare, double, meter->sides.count)};
     const struct copy *last = NULL;
     VEC_EACH (copy, &meter->copies) {
         if (copy->stage != COPY_WAITING)
@@ -253,7 +253,7 @@ static struct waiting list_waiting(const struct copy_meter *meter, const struct 
  * at least as long as its largest partition. */
 static double waiting_ms(const struct copy_meter *meter, const struct pacing *pacing, double speed, double after_ms)
 {
-    struct waiting waiting = list_waiting(meter, pacing);
+    struct waiting_copies waiting = list_waiting(meter, pacing);
     double batches = batches_needed(pacing, waiting.in_batches, 0), ms = 0;
     for (size_t i = 0; i < waiting.count;) {
         int64_t largest = waiting.items[i];

@@ -74,6 +74,8 @@ int64_t notice_delay_ms(size_t notices, int64_t trip_ms)
 const char *notices_wait_text(struct arena *arena, int64_t delay_ms)
 {
     return arena_printf(
-        arena, "waiting about %s for the brokers to read the throttle, because /config/changes holds many notices",
+        arena,
+        "waiting about %s for the brokers to read the throttle, because /config/changes holds many notices; Kafka "
+        "deletes them after 15 minutes; never delete /config/changes itself",
         duration_text(arena, delay_ms));
 }

@@ -28,7 +28,8 @@ void find_lost_znodes(struct inspection *in)
     if (only)
         text_printf(in->arena, &remedy, ", and then `%s`", suggest(in, "rollback %s --only %s", file, only));
     text_printf(in->arena, &remedy,
-                ". If you have no snapshot, make one from ZooKeeper's own files, with snapshot --data-dir");
+                ". Where that goes on to offer old placement or configs, answer no. If you have no snapshot, make one "
+                "from ZooKeeper's own files, with snapshot --data-dir");
     if (lost->configs.count > 0 && !path_is_lost(lost, PATH_TOPIC_CONFIGS))
         text_printf(in->arena, &remedy, ". A topic that never had a config gets one with kafka-configs.sh");
     size_t count = lost->folders.count + lost->topics.count + lost->configs.count;

@@ -18,7 +18,8 @@ static void print_preferred(struct context *ctx, const struct preferred_outcome 
         fprintf(screen(stdout), "elected the preferred leader of %s\n",
                 counted(ctx->arena, (int64_t)outcome->result.elected, "partition"));
     else if (!ctx->options.quiet && ctx->err.kind == ERR_NONE)
-        puts("nothing to elect: every preferred replica is the leader already");
+        puts(outcome->skipped_demoted ? "nothing else to elect"
+                                      : "nothing to elect: every preferred replica is the leader already");
 }
 
 static void print_unclean(struct context *ctx, const struct unclean_outcome *outcome)

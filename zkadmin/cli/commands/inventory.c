@@ -63,7 +63,7 @@ int cmd_inventory(struct context *ctx)
         error_fill(&ctx->err, ERR_REFUSED, "the inventory is written, but is incomplete: %s",
                    names_text(ctx->arena, &unreadable, MOST_NAMED));
         error_fill_hint(&ctx->err, "mount every disk, and run this as the broker's user or as root; if a disk is lost "
-                                   "for good, use the inventory as it is");
+                                   "for good, take it out of log.dirs and run this again");
     }
     return context_failure(ctx);
 }
