@@ -124,8 +124,14 @@ const struct cluster_view *ask_for_served_topics(struct arena *arena, const stru
         return NULL;
     struct endpoints endpoints = asker_endpoints(arena, asker, cluster);
     VEC_KEEP_IF(endpoint, &endpoints, brokers_contain((struct broker_list){ids.items, ids.count}, endpoint->id));
-    return kafka_ask(arena, asker->kafka, &endpoints,
-                     &(struct question){VIEW_SERVED_TOPICS, asker->patience_ms, .wait_for_all = true});
+    const struct cluster_view *view =
+        kafka_ask(arena, asker->kafka, &endpoints,
+                  &(struct question){VIEW_SERVED_TOPICS, asker->patience_ms, .wait_for_all = true});
+    /* It may have died since its probe, and must then no longer count as in sync. */
+    VEC_EACH (told, &view->brokers)
+        if (!told->alive)
+            asker_probe(asker, cluster, (struct broker_list){&told->id, 1});
+    return view;
 }
 
 static bool lacks_state(const struct cluster *cluster, const struct topic *topic, const struct partition *partition)
