@@ -8,8 +8,8 @@
  * luck: of load in shares, and of counts in leaders. */
 static const double CLEAR_GAIN = 0.25, LEAST_GAIN = 0.02, LEAST_GAIN_IN_COUNTS = 2;
 /* Shares of bytes that may be copied to take one share of excess away. Small partitions do that for less than one, but
- * large ones must be swapped. Meeting all bands, or that of the bytes, is worth more. */
-static const double MOST_COST_OF_GAIN = 4, MOST_COST_OF_BAND = 20;
+ * large ones must be swapped. Meeting the band of bytes is worth more, and meeting all bands most. */
+static const double MOST_COST_OF_GAIN = 4, MOST_COST_OF_BYTES = 8, MOST_COST_OF_ALL_BANDS = 20;
 
 struct standing standing_of(const struct search *s)
 {
@@ -83,7 +83,7 @@ bool is_worth_it(const struct search *s, const struct standing *before, const st
     if (is_free || (s->problem->goal->even_topics && after->excess[OF_TOPICS] < before->excess[OF_TOPICS]))
         return true;
     if (is_done || wins_bytes)
-        return is_in_proportion(s, before, after, OF_TOPICS + 1, MOST_COST_OF_BAND);
+        return is_in_proportion(s, before, after, OF_TOPICS + 1, is_done ? MOST_COST_OF_ALL_BANDS : MOST_COST_OF_BYTES);
     if (falls_clearly(before, after, 0, WEIGHED, LEAST_GAIN))
         return is_in_proportion(s, before, after, WEIGHED, MOST_COST_OF_GAIN);
     double least = LEAST_GAIN_IN_COUNTS / search_mean_share(s, MEASURE_LEADERS);
