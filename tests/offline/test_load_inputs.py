@@ -102,7 +102,7 @@ def test_traffic_is_left_out_where_busy_partitions_lack_a_rate(zkadmin):
     assert list(measures(summary)) == ["bytes_held", "replicas", "leaders"]
     rates = summary["balance"]["rates"]
     assert (rates["bytes_in_counted"], rates["partitions_without_bytes_in"]) == (False, 3)
-    assert "load-skew" not in cluster.findings()
+    cluster.run("check", states=True).expect(0, "some partitions have no rate")
 
 
 def test_a_rare_missing_rate_counts_as_the_mean_of_its_topic(zkadmin):

@@ -82,13 +82,21 @@ static const char *note_on_disk_sizes(const struct inspection *in)
 }
 
 /* "OK" covers only what was compared. */
+static const char *note_on_rates(const struct checkup *checkup)
+{
+    const struct weighing *weighing = checkup->load ? &checkup->load->now.bands->weighing : NULL;
+    bool leaves_out = weighing && ((weighing->gap_in.partitions > 0 && !weighing->bytes_in) ||
+                                   (weighing->gap_out.partitions > 0 && !weighing->bytes_out));
+    return leaves_out ? "skew of traffic is not measured in full: some partitions have no rate" : NULL;
+}
+
 static struct names notes_on(const struct inspection *in)
 {
     struct arena *arena = in->arena;
     const struct checkup *checkup = in->checkup;
     struct names notes = maintenance_notes(in), constrained = {0};
     const char *gaps[] = {note_on_answers(arena, checkup), unjudged_min_isr_note(in), note_on_disk_sizes(in),
-                          note_on_late_metadata(in), note_on_compared_topics(in)};
+                          note_on_rates(checkup),          note_on_late_metadata(in), note_on_compared_topics(in)};
     for (size_t i = 0; i < COUNT_OF(gaps); i++)
         if (gaps[i])
             VEC_PUSH(arena, &notes, gaps[i]);
