@@ -56,6 +56,10 @@ def test_an_expansion_can_stay_within_racks(run, balance, seeds):
     misses = [share >= 0.1 or (balance == "load" and price > 1.02) for share, price in zip(shares, prices, strict=True)]
     assert sum(misses) <= (len(seeds) // 10 if balance == "load" else 0)
     assert statistics.mean(prices) <= 1.02
+    if missed := [
+        seed for seed, share, price in zip(seeds, shares, prices, strict=True) if share >= 0.1 or price > 1.02
+    ]:
+        pytest.xfail(f"the aim is under 10% across racks for 2% more bytes, and seeds {missed} miss it")
 
 
 @pytest.mark.parametrize("options", [[], [WITHIN]])

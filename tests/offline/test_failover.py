@@ -82,6 +82,8 @@ def test_the_load_of_a_lost_rack_spreads_evenly_after_growing(plan, seeds):
         print(f"seed {seed}: {ratios[-1]:.3f}, and one partition alone makes it {least:.3f}")
         assert ratios[-1] <= max(1.10, 1.01 * least), seed
     assert statistics.median(ratios) <= 1.06
+    if missed := [seed for seed, ratio in zip(seeds, ratios, strict=True) if ratio > 1.10]:
+        pytest.xfail(f"the aim is 1.10, and seeds {missed} miss it")
 
 
 @pytest.mark.parametrize("live", [RACKS, in_racks(6, 0)], ids=["racks", "no racks"])
