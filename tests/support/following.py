@@ -165,7 +165,7 @@ class Operator:
         for broker in ids_in(named):
             self.cluster.set_config(f"brokers/{broker}", self.cluster.config(f"brokers/{broker}") | {key: value})
 
-    @step(r"remove it there with kafka-configs.sh")
+    @step(r"remove it there with")
     def _remove_dynamic_settings(self):
         for broker in self.brokers:
             self.cluster.set_config(f"brokers/{broker.id}", {})

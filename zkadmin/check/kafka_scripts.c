@@ -92,8 +92,9 @@ static bool takes_topic_configs_by_broker(const struct cluster *cluster)
 
 static const char *alteration(struct arena *arena, struct route route, const char *entity, const char *setting)
 {
-    return arena_printf(arena, "%skafka-configs.sh %s --alter --entity-type %s --add-config %s", route.environment,
-                        route.options, entity, text_shell_word(arena, setting));
+    return arena_printf(arena, "%skafka-configs.sh %s --alter --entity-type %s --%s-config %s", route.environment,
+                        route.options, entity, strchr(setting, '=') ? "add" : "delete",
+                        text_shell_word(arena, setting));
 }
 
 const char *suggest_topic_config(const struct inspection *in, const struct names *topics, const char *setting)
@@ -121,4 +122,15 @@ const char *suggest_broker_config(const struct inspection *in, broker_id id, con
     const char *entity =
         id == NO_BROKER ? "brokers --entity-default" : arena_printf(in->arena, "brokers --entity-name %d", id);
     return arena_printf(in->arena, "`%s`%s", alteration(in->arena, route, entity, setting), route.lacks);
+}
+
+const char *suggest_config_of_brokers(const struct inspection *in, struct broker_list brokers, const char *setting)
+{
+    struct text commands = {0};
+    for (size_t i = 0; i < brokers.count && i < MOST_EXAMPLES; i++)
+        text_printf(in->arena, &commands, "%s%s", i > 0 ? " and " : "",
+                    suggest_broker_config(in, brokers.items[i], setting));
+    if (brokers.count > MOST_EXAMPLES)
+        text_printf(in->arena, &commands, ", and likewise for the others");
+    return text_string(&commands);
 }

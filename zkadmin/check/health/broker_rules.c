@@ -168,18 +168,13 @@ static const char *advice_for_mismatch(struct inspection *in, const char *key, c
                     text_shortened(in->arena, safest->value), brokers_named(in, suspects_distinct(in, &others)));
     else
         text_printf(in->arena, &advice, overridden.count > 0 ? "remove it there" : "give it one value");
-    struct broker_list to_change = suspects_distinct(in, &others);
-    if (safest && overridden.count > 0 && to_change.count <= MOST_EXAMPLES) {
-        const char *setting = arena_printf(in->arena, "%s=%s", key, safest->value);
-        VEC_EACH (id, &to_change)
-            text_printf(in->arena, &advice, "%s%s", id == to_change.items ? " with " : " and ",
-                        suggest_broker_config(in, *id, setting));
-        return text_string(&advice);
-    }
-    text_printf(in->arena, &advice,
-                overridden.count > 0
-                    ? " with kafka-configs.sh"
-                    : " in server.properties, and restart the brokers that changed, which zkadmin roll does safely");
+    if (overridden.count == 0)
+        text_printf(in->arena, &advice,
+                    " in server.properties, and restart the brokers that changed, which zkadmin roll does safely");
+    else
+        text_printf(in->arena, &advice, " with %s",
+                    suggest_config_of_brokers(in, suspects_distinct(in, safest ? &others : &overridden),
+                                              safest ? arena_printf(in->arena, "%s=%s", key, safest->value) : key));
     return text_string(&advice);
 }
 

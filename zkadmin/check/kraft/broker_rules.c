@@ -1,6 +1,8 @@
 /* What a migration to KRaft needs of the brokers' releases and settings. */
 #include "check/kraft/rules.h"
 
+#include "check/kafka_scripts.h"
+
 #include <strings.h>
 
 enum {
@@ -300,5 +302,6 @@ void find_dynamic_listeners(struct inspection *in)
         if (cluster_dynamic_setting(in->cluster, broker->id, "advertised.listeners"))
             VEC_PUSH(in->arena, &brokers, broker->id);
     add_brokers(in, &brokers, "advertised.listeners in a dynamic config, which KRaft mode does not allow",
-                "move the value into server.properties, then remove the dynamic one with kafka-configs.sh");
+                arena_printf(in->arena, "move the value into server.properties, then remove the dynamic one with %s",
+                             suggest_config_of_brokers(in, suspects_distinct(in, &brokers), "advertised.listeners")));
 }
