@@ -69,8 +69,8 @@ def plan(run):
     return lambda *arguments, **more: read_reassignment(run("plan", *arguments, **more).out)
 
 
-@pytest.mark.parametrize("seeds", [range(100, 103), pytest.param(range(100, 120), marks=pytest.mark.soak)])
-def test_the_load_of_a_lost_rack_spreads_evenly_after_growing(plan, seeds):
+def busiest_survivors_after_growing(plan, seeds):
+    """Each is at most 1.10, or as low as its heaviest partition allows."""
     ratios, live = [], in_racks(36, 3)
     for seed in seeds:
         before = even_placement(200, 30, 3, 30, 3, seed)
@@ -81,6 +81,17 @@ def test_the_load_of_a_lost_rack_spreads_evenly_after_growing(plan, seeds):
         least = least_possible(after, live, loads)
         print(f"seed {seed}: {ratios[-1]:.3f}, and one partition alone makes it {least:.3f}")
         assert ratios[-1] <= max(1.10, 1.01 * least), seed
+    return ratios
+
+
+def test_the_load_of_a_lost_rack_spreads_as_evenly_as_it_can(plan):
+    assert statistics.median(busiest_survivors_after_growing(plan, range(100, 103))) <= 1.06
+
+
+@pytest.mark.soak
+def test_the_busiest_survivor_of_a_lost_rack_meets_the_aim(plan):
+    seeds = range(100, 120)
+    ratios = busiest_survivors_after_growing(plan, seeds)
     assert statistics.median(ratios) <= 1.06
     if missed := [seed for seed, ratio in zip(seeds, ratios, strict=True) if ratio > 1.10]:
         pytest.xfail(f"the aim is 1.10, and seeds {missed} miss it")

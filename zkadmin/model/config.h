@@ -13,6 +13,7 @@
 #define KEY_RETENTION_BYTES "retention.bytes"
 #define KEY_REMOTE_STORAGE "remote.storage.enable"
 #define KEY_CONFLUENT_TIER "confluent.tier.enable"
+#define KEY_UNCLEAN_ELECTION "unclean.leader.election.enable"
 #define KEY_MIN_ISR "min.insync.replicas"
 #define ENTITY_BROKER_DEFAULTS "brokers/<default>"
 

@@ -2,7 +2,6 @@
 #pragma once
 #include "model/config.h"
 
-#define KEY_UNCLEAN_ELECTION "unclean.leader.election.enable"
 #define KEY_HIGHEST_MANUAL_ID "reserved.broker.max.id"
 
 enum { NOT_RECORDED = -1 };

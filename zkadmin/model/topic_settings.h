@@ -2,8 +2,6 @@
 #pragma once
 #include "model/cluster.h"
 
-#define KEY_UNCLEAN_ELECTIONS "unclean.leader.election.enable"
-
 enum topic_key { TOPIC_CLEANUP, TOPIC_RETENTION_MS, TOPIC_RETENTION_BYTES, TOPIC_MIN_ISR, TOPIC_UNCLEAN, TOPIC_KEYS };
 
 enum setting_origin {

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "check/preflight/preflight.h"
 #include "model/transit.h"
-#include "ops/check/metadata.h"
 #include "ops/task/brokers.h"
+#include "ops/task/metadata.h"
 #include "steps/depose_controller.h"
 #include "store/notice_store.h"
 #include "store/write.h"
@@ -16,23 +16,23 @@ enum { LOOK_EVERY_MS = 200, MOST_ELECTIONS = 3, MOST_IDS_ASKED = 100, MOST_NAMED
 
 /* A broker raises the epoch before it has read a single topic, and may fail there. So the proof is a request for the
  * election of no partition: a controller deletes it only once it has told all brokers everything. */
-enum handover_stage { TO_DEPOSE, TO_TAKE_OFFICE, TO_ANSWER, TO_SETTLE, TO_SPREAD, ENDED };
+enum succession_stage { TO_DEPOSE, TO_TAKE_OFFICE, TO_ANSWER, TO_SETTLE, TO_SPREAD, ENDED };
 
-struct handover {
+struct succession {
     struct task *task;
     struct controller_outcome *outcome;
     struct waiting wait;
-    enum handover_stage stage;
+    enum succession_stage stage;
     int64_t stage_began_ms; /* on the steady clock */
     int32_t deposed_epoch;
     bool may_write_on; /* the deposed controller, with no move in flight that would explain a write */
     int elections, setbacks;
 };
 
-static void enter(struct handover *h, enum handover_stage stage)
+static void enter(struct succession *s, enum succession_stage stage)
 {
-    h->stage = stage;
-    h->stage_began_ms = clock_steady_ms();
+    s->stage = stage;
+    s->stage_began_ms = clock_steady_ms();
 }
 
 /* The logs of partitions that have no state, and the ids of topics whose znodes have none while others do. */
@@ -83,11 +83,11 @@ static struct planned_write deposing_write(struct arena *arena, const struct clu
 }
 
 /* A new controller deletes them unread, but only if it can list them. */
-static bool clear_piled_notices(struct handover *h)
+static bool clear_piled_notices(struct succession *s)
 {
-    struct task *task = h->task;
+    struct task *task = s->task;
     struct notice_folders folders;
-    if (!notice_folders_load(h->wait.scratch, task->source->zk, &folders, task->err))
+    if (!notice_folders_load(s->wait.scratch, task->source->zk, &folders, task->err))
         return false;
     VEC_EACH (folder, &folders) {
         if (!folder->for_controller || folder->count < MANY_NOTICES)
@@ -95,140 +95,140 @@ static bool clear_piled_notices(struct handover *h)
         if (!notice_folder_clear(task->source->zk, folder, task->err))
             return false;
         job_say(&task->job,
-                arena_printf(h->wait.scratch, "deleted %zu unread notices in %s", folder->count, folder->path));
+                arena_printf(s->wait.scratch, "deleted %zu unread notices in %s", folder->count, folder->path));
     }
     return true;
 }
 
-static void depose(struct handover *h, struct cluster *cluster)
+static void depose(struct succession *s, struct cluster *cluster)
 {
-    struct task *task = h->task;
-    struct arena *arena = h->wait.scratch;
-    int64_t quiet_ms = watcher_quiet_ms(&h->wait.watcher, cluster);
-    if (until_controller_idle_ms(cluster, quiet_ms, h->wait.watcher.look_began_ms - h->stage_began_ms) > 0 ||
-        !passes_the_rules(task, cluster) || !clear_piled_notices(h))
+    struct task *task = s->task;
+    struct arena *arena = s->wait.scratch;
+    int64_t quiet_ms = watcher_quiet_ms(&s->wait.watcher, cluster);
+    if (until_controller_idle_ms(cluster, quiet_ms, s->wait.watcher.look_began_ms - s->stage_began_ms) > 0 ||
+        !passes_the_rules(task, cluster) || !clear_piled_notices(s))
         return;
     bool is_idle = until_controller_idle_ms(cluster, quiet_ms, 0) <= 0;
     broker_id old = cluster->controller.id;
-    struct planned_write write = deposing_write(arena, cluster, is_idle && h->setbacks < MOST_ELECTIONS);
+    struct planned_write write = deposing_write(arena, cluster, is_idle && s->setbacks < MOST_ELECTIONS);
     enum commit result =
         old == NO_BROKER ? COMMIT_APPLIED : store_commit(arena, task->source->zk, &write.txn, task->err);
-    commit_again(&h->setbacks, result, task->err);
-    h->deposed_epoch = cluster->controller.epoch;
+    commit_again(&s->setbacks, result, task->err);
+    s->deposed_epoch = cluster->controller.epoch;
     if (result != COMMIT_APPLIED)
         return;
-    h->elections++;
-    h->may_write_on =
+    s->elections++;
+    s->may_write_on =
         broker_release(cluster, old) < RELEASE(2, 1) && cluster_moves_in_flight(arena, cluster).count == 0;
     if (old != NO_BROKER)
         job_say(&task->job, write.reason);
     if (old != NO_BROKER && !is_idle)
         task_warn(task, "controller %d was still busy, so restart that broker when convenient", old);
-    enter(h, TO_TAKE_OFFICE);
+    enter(s, TO_TAKE_OFFICE);
 }
 
-static bool has_new_controller(const struct handover *h, const struct cluster *cluster)
+static bool has_new_controller(const struct succession *s, const struct cluster *cluster)
 {
-    return cluster->controller.id != NO_BROKER && cluster->controller.epoch > h->deposed_epoch;
+    return cluster->controller.id != NO_BROKER && cluster->controller.epoch > s->deposed_epoch;
 }
 
 /* A request that is waiting anyway is as good as ours. */
-static void put_to_the_test(struct handover *h, const struct cluster *cluster)
+static void put_to_the_test(struct succession *s, const struct cluster *cluster)
 {
     struct txn txn = {0};
-    txn_request_election(h->wait.scratch, &txn, cluster, &(struct plan){0});
+    txn_request_election(s->wait.scratch, &txn, cluster, &(struct plan){0});
     enum commit result = cluster->election.exists
                              ? COMMIT_APPLIED
-                             : store_commit(h->wait.scratch, h->task->source->zk, &txn, h->task->err);
-    commit_again(&h->setbacks, result, h->task->err);
+                             : store_commit(s->wait.scratch, s->task->source->zk, &txn, s->task->err);
+    commit_again(&s->setbacks, result, s->task->err);
     if (result == COMMIT_APPLIED)
-        enter(h, TO_ANSWER);
+        enter(s, TO_ANSWER);
 }
 
-static void settle(struct handover *h, struct cluster *cluster)
+static void settle(struct succession *s, struct cluster *cluster)
 {
     VEC_KEEP_IF(topic, &cluster->topics, topic->created_zxid < cluster->controller.elected_zxid);
-    bool missed = h->elections < MOST_ELECTIONS && !cluster->reassignment.exists && controller_missed_a_write(cluster);
+    bool missed = s->elections < MOST_ELECTIONS && !cluster->reassignment.exists && controller_missed_a_write(cluster);
     if (missed)
-        job_say(&h->task->job, "a topic changed after the new controller had read it");
-    enter(h, missed ? TO_DEPOSE : TO_SPREAD);
+        job_say(&s->task->job, "a topic changed after the new controller had read it");
+    enter(s, missed ? TO_DEPOSE : TO_SPREAD);
 }
 
-static void await_spreading(struct handover *h, struct cluster *cluster)
+static void await_spreading(struct succession *s, struct cluster *cluster)
 {
-    struct task *task = h->task;
+    struct task *task = s->task;
     int64_t elected_ms;
     if (!task_read_election_time(task, &elected_ms))
         return;
-    asker_probe(task->asker, cluster, cluster_broker_ids(h->wait.scratch, cluster));
-    struct metadata_survey survey = task_survey_metadata(task, h->wait.scratch, cluster, elected_ms, elected_ms);
+    asker_probe(task->asker, cluster, cluster_broker_ids(s->wait.scratch, cluster));
+    struct metadata_survey survey = task_survey_metadata(task, s->wait.scratch, cluster, elected_ms, elected_ms);
     VEC_KEEP_IF(broker, &survey.stale, broker->since_ms <= elected_ms);
     VEC(broker_id) ids = {0};
     VEC_EACH (broker, &survey.stale)
         VEC_PUSH(task->arena, &ids, broker->id);
-    h->outcome->acts = true;
-    h->outcome->brokers_compared = survey.brokers;
-    h->outcome->stale = (struct broker_list){ids.items, ids.count};
+    s->outcome->acts = true;
+    s->outcome->brokers_compared = survey.brokers;
+    s->outcome->stale = (struct broker_list){ids.items, ids.count};
     if (ids.count == 0) {
-        enter(h, ENDED);
-    } else if (clock_steady_ms() - h->stage_began_ms > time_to_spread_ms(cluster)) {
+        enter(s, ENDED);
+    } else if (clock_steady_ms() - s->stage_began_ms > time_to_spread_ms(cluster)) {
         const struct stale_broker *first = survey.stale.items;
         error_fill(task->err, ERR_REFUSED, "the new controller has not reached broker%s %s: broker %d still %s",
-                   text_plural(ids.count), brokers_text(task->arena, h->outcome->stale), first->id, first->text);
+                   text_plural(ids.count), brokers_text(task->arena, s->outcome->stale), first->id, first->text);
         error_fill_hint(task->err,
                         "controller.log of broker %d says why. If it can connect, restart broker %d once `%s` agrees",
                         cluster->controller.id, first->id, task_suggest(task, "safe-to-stop %d", first->id));
     }
 }
 
-static void take_turn(struct handover *h)
+static void take_turn(struct succession *s)
 {
     static const struct names no_topics;
-    struct task *task = h->task;
-    enum handover_stage stage = h->stage;
-    bool settled = stage == TO_SETTLE && clock_steady_ms() - h->stage_began_ms >= SETTLE_MS;
+    struct task *task = s->task;
+    enum succession_stage stage = s->stage;
+    bool settled = stage == TO_SETTLE && clock_steady_ms() - s->stage_began_ms >= SETTLE_MS;
     struct load load = stage == TO_DEPOSE || stage == TO_SPREAD ? (struct load){.parts = LOAD_STATES}
                                                                 : (struct load){.topics = settled ? NULL : &no_topics};
-    struct cluster *cluster = cluster_load(h->wait.scratch, task->source, load, task->err);
+    struct cluster *cluster = cluster_load(s->wait.scratch, task->source, load, task->err);
     if (!cluster)
         return;
     if (stage == TO_DEPOSE) {
-        depose(h, cluster);
+        depose(s, cluster);
         return;
     }
-    if (!has_new_controller(h, cluster))
+    if (!has_new_controller(s, cluster))
         return;
-    bool is_another = h->outcome->epoch != cluster->controller.epoch;
-    h->outcome->after = cluster->controller.id;
-    h->outcome->epoch = cluster->controller.epoch;
+    bool is_another = s->outcome->epoch != cluster->controller.epoch;
+    s->outcome->after = cluster->controller.id;
+    s->outcome->epoch = cluster->controller.epoch;
     if (is_another || stage == TO_TAKE_OFFICE) {
-        h->outcome->acts = false;
-        enter(h, TO_TAKE_OFFICE);
-        put_to_the_test(h, cluster);
+        s->outcome->acts = false;
+        enter(s, TO_TAKE_OFFICE);
+        put_to_the_test(s, cluster);
     } else if (stage == TO_ANSWER && !cluster->election.exists) {
-        enter(h, h->may_write_on ? TO_SETTLE : TO_SPREAD);
+        enter(s, s->may_write_on ? TO_SETTLE : TO_SPREAD);
     } else if (settled) {
-        settle(h, cluster);
+        settle(s, cluster);
     } else if (stage == TO_SPREAD) {
-        await_spreading(h, cluster);
+        await_spreading(s, cluster);
     }
 }
 
-static void explain_unfinished(const struct handover *h)
+static void explain_unfinished(const struct succession *s)
 {
-    struct task *task = h->task;
-    if (h->stage == TO_DEPOSE && h->elections == 0) {
-        error_fill(task->err, ERR_BUSY, "%s, and nothing was written", h->wait.cut_short);
-    } else if (h->outcome->after == NO_BROKER) {
-        error_fill(task->err, ERR_BUSY, "%s, and no broker has become the controller", h->wait.cut_short);
+    struct task *task = s->task;
+    if (s->stage == TO_DEPOSE && s->elections == 0) {
+        error_fill(task->err, ERR_BUSY, "%s, and nothing was written", s->wait.cut_short);
+    } else if (s->outcome->after == NO_BROKER) {
+        error_fill(task->err, ERR_BUSY, "%s, and no broker has become the controller", s->wait.cut_short);
         error_fill_hint(task->err, "controller.log of each broker says why");
-    } else if (h->outcome->stale.count > 0) {
-        error_fill(task->err, ERR_BUSY, "%s, and the new controller has yet to reach broker%s %s", h->wait.cut_short,
-                   text_plural(h->outcome->stale.count), brokers_text(task->arena, h->outcome->stale));
+    } else if (s->outcome->stale.count > 0) {
+        error_fill(task->err, ERR_BUSY, "%s, and the new controller has yet to reach broker%s %s", s->wait.cut_short,
+                   text_plural(s->outcome->stale.count), brokers_text(task->arena, s->outcome->stale));
         error_fill_hint(task->err, "`%s` tells whether that passes", task_suggest(task, "check"));
     } else {
         error_fill(task->err, ERR_BUSY, "%s; broker %d is the controller, but is not yet seen to work",
-                   h->wait.cut_short, h->outcome->after);
+                   s->wait.cut_short, s->outcome->after);
         error_fill_hint(task->err,
                         "its controller.log says how far it has come; `%s` tells when the brokers have heard",
                         task_suggest(task, "check"));
@@ -275,18 +275,18 @@ bool elect_controller(struct task *task, struct controller_outcome *outcome)
         return false;
     task->job.deadline_ms = clock_steady_ms() + LONGEST_FAILOVER_MS;
     task_start_clock(task);
-    struct handover h = {task, outcome,
-                         .wait = wait_new(arena, task->source->zk, task->job.deadline_ms, task->job.observer),
-                         .deposed_epoch = cluster->controller.epoch};
-    enter(&h, outcome->before == NO_BROKER ? TO_TAKE_OFFICE : TO_DEPOSE);
-    while (h.stage != ENDED && wait_more(&h.wait, task->err)) {
-        enum handover_stage stage = h.stage;
-        take_turn(&h);
-        if (h.stage == stage && task->err->kind == ERR_NONE)
-            wait_for_change(&h.wait, stage == TO_SPREAD && h.outcome->stale.count > 0 ? 0 : LOOK_EVERY_MS);
+    struct succession s = {task, outcome,
+                           .wait = wait_new(arena, task->source->zk, task->job.deadline_ms, task->job.observer),
+                           .deposed_epoch = cluster->controller.epoch};
+    enter(&s, outcome->before == NO_BROKER ? TO_TAKE_OFFICE : TO_DEPOSE);
+    while (s.stage != ENDED && wait_more(&s.wait, task->err)) {
+        enum succession_stage stage = s.stage;
+        take_turn(&s);
+        if (s.stage == stage && task->err->kind == ERR_NONE)
+            wait_for_change(&s.wait, stage == TO_SPREAD && s.outcome->stale.count > 0 ? 0 : LOOK_EVERY_MS);
     }
     task_end_progress(task);
-    if (h.stage != ENDED && task->err->kind == ERR_NONE)
-        explain_unfinished(&h);
-    return h.stage != TO_DEPOSE || h.elections > 0;
+    if (s.stage != ENDED && task->err->kind == ERR_NONE)
+        explain_unfinished(&s);
+    return s.stage != TO_DEPOSE || s.elections > 0;
 }

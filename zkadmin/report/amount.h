@@ -1,7 +1,7 @@
 /* Showing a sum of which a part is not known. */
 #pragma once
-#include "cost/amount.h"
 #include "format/json/write.h"
+#include "overview/amount.h"
 
 #define AMOUNT_LEGEND "? is not known, and > is the part that is"
 

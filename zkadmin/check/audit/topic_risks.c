@@ -147,14 +147,14 @@ void find_min_isr_of_one(struct inspection *in)
 
 static const char *advice_for_unclean_brokers(const struct inspection *in, struct broker_list brokers)
 {
-    const char *setting = KEY_UNCLEAN_ELECTIONS "=false";
+    const char *setting = KEY_UNCLEAN_ELECTION "=false";
     struct names commands = {0};
     bool by_default = false;
     VEC_EACH (id, &brokers) {
-        if (!cluster_dynamic_setting(in->cluster, *id, KEY_UNCLEAN_ELECTIONS) &&
+        if (!cluster_dynamic_setting(in->cluster, *id, KEY_UNCLEAN_ELECTION) &&
             broker_release(in->cluster, *id) < DYNAMIC_UNCLEAN_FROM)
             return advice_for_properties(in, brokers, setting);
-        if (config_get(cluster_config(in->cluster, broker_entity(in->arena, *id)), KEY_UNCLEAN_ELECTIONS))
+        if (config_get(cluster_config(in->cluster, broker_entity(in->arena, *id)), KEY_UNCLEAN_ELECTION))
             VEC_PUSH(in->arena, &commands, suggest_broker_config(in, *id, setting));
         else
             by_default = true;
@@ -171,7 +171,7 @@ void find_unclean_elections(struct inspection *in)
 {
     struct suspects brokers = {0};
     VEC_EACH (broker, &in->cluster->brokers)
-        if (setting_is_on(cluster_broker_setting(in->cluster, broker->id, KEY_UNCLEAN_ELECTIONS)))
+        if (setting_is_on(cluster_broker_setting(in->cluster, broker->id, KEY_UNCLEAN_ELECTION)))
             VEC_PUSH(in->arena, &brokers, broker->id);
     struct broker_list ids = suspects_distinct(in, &brokers);
     if (ids.count > 0)
@@ -180,11 +180,11 @@ void find_unclean_elections(struct inspection *in)
     struct names topics = {0};
     VEC_EACH (topic, &in->cluster->topics)
         if (!topic->deleting &&
-            setting_is_on(config_get(cluster_topic_config(in->cluster, topic->name), KEY_UNCLEAN_ELECTIONS)))
+            setting_is_on(config_get(cluster_topic_config(in->cluster, topic->name), KEY_UNCLEAN_ELECTION)))
             VEC_PUSH(in->arena, &topics, topic->name);
     if (topics.count == 0)
         return;
-    const char *command = suggest_topic_config(in, &topics, KEY_UNCLEAN_ELECTIONS "=false");
+    const char *command = suggest_topic_config(in, &topics, KEY_UNCLEAN_ELECTION "=false");
     add_topics(in, &topics, "with unclean elections on, so " UNCLEAN_HARM,
                arena_printf(in->arena, UNCLEAN_PRICE, arena_printf(in->arena, "run %s", command)));
 }

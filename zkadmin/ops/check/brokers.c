@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "check/health/health.h"
 #include "model/transit.h"
-#include "ops/check/metadata.h"
 #include "ops/task/brokers.h"
+#include "ops/task/metadata.h"
 #include "watcher/sampler.h"
 
 /* A broker drops a replica a moment after ZooKeeper shows it gone. */

@@ -8,7 +8,7 @@
 #include "ops/check/audit.h"
 #include "ops/check/balance.h"
 #include "ops/check/brokers.h"
-#include "ops/check/metadata.h"
+#include "ops/task/metadata.h"
 #include "store/access_load.h"
 #include "store/holds.h"
 #include "store/kraft_load.h"

@@ -1,6 +1,6 @@
 /* What `describe --by group` shows. */
 #pragma once
-#include "cost/group_list.h"
+#include "overview/group_list.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The result of `check`: for a monitoring system, for scripts, and for Prometheus. */
 #pragma once
 #include "check/health/health.h"
-#include "cost/overview.h"
+#include "overview/overview.h"
 
 #include <stdio.h>
 

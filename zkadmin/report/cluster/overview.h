@@ -1,6 +1,6 @@
 /* What `describe` shows. */
 #pragma once
-#include "cost/overview.h"
+#include "overview/overview.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* What `describe --by topic` shows, and the topics' own settings. */
 #pragma once
-#include "cost/topic_list.h"
 #include "format/json/write.h"
+#include "overview/topic_list.h"
 
 void report_topic_list(FILE *stream, struct arena *arena, const struct topic_list *list);
 void report_topic_list_json(FILE *stream, struct arena *arena, const struct topic_list *list);

@@ -1,4 +1,4 @@
-#include "ops/check/metadata.h"
+#include "ops/task/metadata.h"
 
 #include "model/paths.h"
 #include "store/lost_load.h"

@@ -1,4 +1,4 @@
-#include "cost/overview.h"
+#include "overview/overview.h"
 
 #include "model/disks.h"
 #include "model/paths.h"

@@ -1,4 +1,4 @@
-#include "cost/group_list.h"
+#include "overview/group_list.h"
 
 #include "logs/group_lag.h"
 #include "model/paths.h"

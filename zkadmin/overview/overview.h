@@ -1,7 +1,7 @@
 /* A cluster in numbers, as `describe` and the metrics give them. */
 #pragma once
-#include "cost/amount.h"
 #include "cost/plan_cost.h"
+#include "overview/amount.h"
 
 /* Bytes per second, under the leaders of right now. */
 struct broker_traffic {

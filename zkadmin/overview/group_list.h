@@ -1,8 +1,8 @@
 /* All consumer groups with their lag, as `describe --by group` gives them. */
 #pragma once
-#include "cost/amount.h"
 #include "model/cluster.h"
 #include "model/view.h"
+#include "overview/amount.h"
 
 struct lag_total {
     const char *name; /* of the group or the topic */

@@ -1,4 +1,4 @@
-#include "cost/topic_list.h"
+#include "overview/topic_list.h"
 
 #include "model/replica_sizes.h"
 #include "model/transit.h"

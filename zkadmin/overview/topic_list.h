@@ -1,9 +1,9 @@
 /* All topics in numbers, as `describe --by topic` gives them. */
 #pragma once
-#include "cost/amount.h"
 #include "model/run.h"
 #include "model/sizes.h"
 #include "model/topic_settings.h"
+#include "overview/amount.h"
 
 struct topic_row {
     const struct topic *topic;
