@@ -10,6 +10,7 @@ import pytest
 from kafka.steps import preferred_leaders
 from rig import LOOPBACK, wait_until
 from rig.kafka import PATIENCE, spread
+from rig.kafka_clients import Ledger
 from support import ROOT
 from support.disks import DIR_RATE, plan_with_dirs
 
@@ -83,7 +84,8 @@ def test_one_rebalance_evens_brokers_disks_and_the_hot_leaders(kafka, zkadmin, l
     before = places(kafka, cold, hot)
     assignment = {name: kafka.assignment(name) for name in (cold, hot)}
 
-    with ledger.traffic(hot):
+    busy = Ledger(kafka)  # since a trickle of traffic moves nothing
+    with ledger.traffic(hot), busy.producing({(hot, partition): 8000 for partition in range(6)}):
         words = ("rebalance", "--balance", "load", "--disks", "--over", "3s", "--throttle", "1M", "--yes")
         carry_out(zkadmin, kafka, words)
         for name in (cold, hot):
