@@ -94,14 +94,16 @@ def test_a_burst_of_an_hour_copies_next_to_nothing(zkadmin, shape, seeds):
 )
 def test_a_wider_band_copies_no_more(zkadmin, shape, seeds):
     """Where the bands conflict, a wider one can bring another within reach, which is then worth its copies."""
+    missed = []
     for seed in seeds:
         cluster = made_up(zkadmin, shape, seed)
         plans = [cluster.plan("--tolerance", percent) for percent in (0, 10, 25)]
         copied = [cluster.copied(after) for after in plans]
-        if cluster.outside(plans[0]):
-            print(f"figures: seed {seed}, where bands conflict: {copied}")
-        else:
-            assert copied == sorted(copied, reverse=True), seed
+        if copied != sorted(copied, reverse=True):
+            assert cluster.outside(plans[0]), seed
+            missed.append(seed)
+    if missed:
+        pytest.xfail(f"a wider band copies more on seeds {missed}")
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +138,8 @@ def crossing(cluster, after):
 
 @pytest.mark.parametrize("seeds", [[0], soak(range(300, 320))], ids=str)
 def test_an_expansion_can_copy_within_racks(zkadmin, seeds):
-    """A partition with over half of a share takes swaps, which cost more within racks; such seeds are only shown."""
+    """A partition with over half of a share takes swaps, which cost more within racks, and may miss."""
+    missed = []
     for seed in seeds:
         cluster = grown(zkadmin, "200x30", seed)
         free, within = cluster.plan(), cluster.settle("--copy-within-racks")
@@ -147,3 +150,7 @@ def test_an_expansion_can_copy_within_racks(zkadmin, seeds):
             assert cluster.outside(within) == [], seed
             assert part < 0.1, seed
             assert more <= 1.02, seed
+        elif part >= 0.1 or more > 1.02:
+            missed.append(seed)
+    if missed:
+        pytest.xfail(f"the aim is under 10% across racks for 2% more bytes, and seeds {missed} miss it")
