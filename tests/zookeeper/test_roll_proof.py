@@ -254,6 +254,18 @@ def test_cancel_stops_a_roll(zkadmin, cluster, restarter, roll):
     assert restarter.brokers == [2, 3]
 
 
+def test_a_roll_with_a_new_purpose_passes_over_no_broker(zkadmin, cluster, restarter, roll):
+    pausing = roll("2,3", "--pause", "1h", "--reason", "heap")
+    pausing.wait_for("pausing")
+    pausing.signal(signal.SIGTERM)
+    pausing.wait().expect(4)
+    with untouched(cluster):
+        roll("2,3", "--reason", "certificate").wait().expect(4, "another reason", "--start-over")
+    zkadmin("cancel", "--yes").expect(0, "the next roll begins anew")
+    roll("2,3").wait().expect(0)
+    assert restarter.brokers == [2, 2, 3]
+
+
 def test_cancel_during_the_command(zkadmin, restarter, roll):
     go_on = threading.Event()
     restarter.action = lambda broker: go_on.wait(60) and restarter.bounce(broker)

@@ -29,6 +29,7 @@ struct roll {
     int64_t started_ms, updated_ms;
     bool whole_cluster;                        /* no brokers were named */
     bool cancelled;                            /* by `holder` */
+    bool given_up;                             /* cancelled when it had stopped already, so the next roll begins anew */
     const char *command_salt, *command_digest; /* NULL in a record of version 1 */
     struct broker_list brokers, done;
     struct restart current;

@@ -150,8 +150,11 @@ static bool cancel_roll(struct task *task, enum roll_choice choice, struct cance
     }
     if (!task_confirm(task, "Stop %s?", name) || !roll_cancel(task->arena, &task->job, &roll, task->err))
         return false;
-    task_say(task, "stopped %s; running `zkadmin roll` again goes on with it", name);
-    if (roll.exists && roll.current.broker != NO_BROKER)
+    if (roll.given_up)
+        task_say(task, "gave up %s; the next roll begins anew", name);
+    else
+        task_say(task, "stopped %s; running `zkadmin roll` again goes on with it, unless you add --start-over", name);
+    if (roll.exists && roll.current.broker != NO_BROKER && !roll.current.failed)
         task_warn(task, "a command for broker %d that is still running is left to end; see that the broker comes back",
                   roll.current.broker);
     return true;

@@ -45,19 +45,22 @@ static bool refuse_to_go_on(struct task *task, const struct roll *earlier, bool 
     return error_hint(task->err, "finish it with the list %s, or forget it with --start-over", list);
 }
 
-/* Brokers that are done have had the earlier command. Passing over them would leave them without this one. */
-static bool require_same_command(struct task *task, const struct names *command, const struct roll *earlier)
+/* Brokers that are done have had the earlier command, for the earlier reason. Passing over them would leave them
+ * without this one. */
+static bool require_same_purpose(struct task *task, const struct names *command, const struct roll *earlier)
 {
-    if (!earlier->command_digest ||
-        text_equal(earlier->command_digest, roll_command_digest(task->arena, command, earlier->command_salt)))
+    bool same_command =
+        !earlier->command_digest ||
+        text_equal(earlier->command_digest, roll_command_digest(task->arena, command, earlier->command_salt));
+    if (same_command && (!task->order.reason || text_equal(task->order.reason, earlier->reason)))
         return true;
+    const char *differing = same_command ? "reason" : "command";
     const char *left = brokers_text(task->arena, brokers_without(task->arena, earlier->brokers, earlier->done));
-    error_set(task->err, ERR_BUSY, "the unfinished roll of %s by %s@%s had another command",
-              named(task, earlier->brokers), earlier->holder.user, earlier->holder.host);
+    error_set(task->err, ERR_BUSY, "the unfinished roll of %s by %s@%s had another %s", named(task, earlier->brokers),
+              earlier->holder.user, earlier->holder.host, differing);
     return error_hint(task->err,
-                      "give the same command to go on, or add --start-over; to restart only the rest with this one, "
-                      "give the list %s too",
-                      left);
+                      "%s to go on, or add --start-over; to restart only the rest with this one, give the list %s too",
+                      same_command ? "leave out --reason" : "give the same command", left);
 }
 
 /* The unfinished roll if the order means it, else a new one. */
@@ -71,7 +74,8 @@ static bool choose_roll(struct task *task, const struct cluster *cluster, const 
     *task->err = (struct error){0};
     *roll = (struct roll){earlier.exists, earlier.version, .started_ms = clock_wall_ms(),
                           .whole_cluster = listed.count == 0 && !order->choice.rack, .current.broker = NO_BROKER};
-    bool goes_on = earlier.exists && !order->start_over && !has_achieved_nothing(cluster, &earlier);
+    bool goes_on =
+        earlier.exists && !order->start_over && !earlier.given_up && !has_achieved_nothing(cluster, &earlier);
     if (goes_on && brokers_same_set(listed, earlier.brokers))
         roll->brokers = listed;
     else if (!stopping_choose(task, cluster, order->choice, &roll->brokers))
@@ -90,7 +94,7 @@ static bool choose_roll(struct task *task, const struct cluster *cluster, const 
                 brokers_same_set(brokers_union(task->arena, roll->brokers, current), earlier.brokers);
     bool too_old = clock_wall_ms() - earlier.updated_ms > OLDEST_ROLL_MS;
     *roll = earlier;
-    return same && !too_old ? require_same_command(task, &order->command, &earlier)
+    return same && !too_old ? require_same_purpose(task, &order->command, &earlier)
                             : refuse_to_go_on(task, &earlier, too_old);
 }
 

@@ -93,6 +93,9 @@ bool roll_cancel(struct arena *arena, const struct job *job, struct roll *roll, 
                 txn_check(arena, &txn, PATH_RUN, run->version);
             txn_release_lock(arena, &txn);
         }
+        /* A command whose end nobody saw may yet stop its broker, and only this record tells the next roll of that. */
+        roll->given_up =
+            !roll_may_be_running(roll, run, &job->me) && (roll->current.broker == NO_BROKER || roll->current.failed);
         roll->holder = job->me;
         roll->cancelled = true;
         txn_put_roll(arena, &txn, roll);

@@ -44,6 +44,7 @@ const char *encode_roll(struct arena *arena, const struct roll *roll)
     json_put_int(&out, "updated_ms", roll->updated_ms);
     json_put_bool(&out, "whole_cluster", roll->whole_cluster);
     json_put_bool(&out, "cancelled", roll->cancelled);
+    json_put_bool(&out, "given_up", roll->given_up);
     json_put_string(&out, "command_salt", roll->command_salt);
     json_put_string(&out, "command_digest", roll->command_digest);
     json_put_brokers(&out, "brokers", roll->brokers);
@@ -108,6 +109,7 @@ bool decode_roll(struct arena *arena, const struct znode *node, struct roll *rol
     roll->updated_ms = json_as_int64(json_get(root, "updated_ms"), 0, LONGEST_MS);
     roll->whole_cluster = json_as_bool(json_get(root, "whole_cluster"));
     roll->cancelled = json_as_bool(json_find(root, "cancelled"));
+    roll->given_up = json_as_bool(json_find(root, "given_up"));
     roll->command_salt = json_as_string_or_null(json_find(root, "command_salt"));
     roll->command_digest = roll->command_salt ? json_as_string_or_null(json_get(root, "command_digest")) : NULL;
     roll->brokers = json_as_brokers(json_get(root, "brokers"));
