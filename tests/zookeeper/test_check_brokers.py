@@ -82,6 +82,17 @@ def test_the_advice_for_a_full_disk_makes_room(zkadmin, brokers, cluster, contro
     assert "disk-full" not in remedies(zkadmin, *ASK, *options)
 
 
+def test_no_rebalance_is_advised_for_a_full_broker_that_is_alone_in_its_rack(zkadmin, cluster):
+    cluster.add_brokers({1: "a", 2: "a", 3: "b", 4: "b", 5: "c"})
+    cluster.add_topic("t", {n: [1 + n % 2, 3 + n % 2, 5] for n in range(8)})
+    with ScriptedBrokers(cluster) as brokers:
+        brokers.sizes |= {("t", n): 12 * GB for n in range(8)}
+        for broker in brokers:
+            broker.disks = {"/a": Disk(100 * GB)}
+        remedy = remedies(zkadmin, *ASK)["disk-full"]
+    assert ("no rebalance helps" in remedy, fixes_in(remedy)) == (True, [])
+
+
 def test_the_advice_for_one_full_disk_of_two_uses_the_other(zkadmin, brokers, cluster, controller):
     brokers.sizes |= dict.fromkeys(cluster.assignment(), 45 * GB)
     for broker in brokers:

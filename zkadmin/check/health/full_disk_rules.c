@@ -1,4 +1,5 @@
 /* Disks that are full or nearly so, and the smallest command that relieves them. */
+#include "balance/balance.h"
 #include "base/units.h"
 #include "check/advice.h"
 #include "logs/kafka_room.h"
@@ -75,18 +76,40 @@ static bool other_brokers_have_room(const struct inspection *in, const int64_t *
     return fullest > percent(all_held, most(all_room, 1)) + WORTH_MOVING_PERCENT;
 }
 
+/* Whether racks, or the replication factor, give each of these about as many bytes as it holds, whatever room others
+ * have. */
+static bool racks_keep_them_full(const struct inspection *in, struct broker_list full)
+{
+    struct sizes told = in->checkup->sizes ? (struct sizes){0} : view_sizes(in->arena, in->cluster->view);
+    struct balance_rules judging = {in->cluster, in->checkup->sizes ? in->checkup->sizes : &told,
+                                    .spare = in->checkup->spare, .capacities = &in->checkup->guards->capacities};
+    struct balance_report now = balance_judge(in->arena, &judging, NULL);
+    VEC_EACH (id, &full) {
+        int b = bands_find(now.bands, *id);
+        const struct band *band = b < 0 ? NULL : &now.bands->brokers.items[b].bands[MEASURE_BYTES];
+        if (!band || now.loads[b].of[MEASURE_BYTES] > band->high + band->drift)
+            return false;
+    }
+    return true;
+}
+
 static const char *advice_for_full_disks(const struct inspection *in, const int64_t *held, const struct cure *cure)
 {
     static const char usual[] =
         "add disks or brokers, or clear away files that are not Kafka's. A shorter retention also frees space, "
         "but the oldest messages are then lost";
     const char *words = in->checkup->balance_words ? in->checkup->balance_words : "";
-    const char *command =
-        other_brokers_have_room(in, held, cure->others)
-            ? suggest(in, "rebalance --balance load%s%s", cure->has_several_disks ? " --disks" : "", words)
-        : cure->within.count > 0
-            ? suggest(in, "rebalance --disks-of %s%s", brokers_text(in->arena, cure->within), words)
-            : NULL;
+    bool others_have_room = other_brokers_have_room(in, held, cure->others);
+    bool is_pinned = others_have_room && racks_keep_them_full(in, cure->others);
+    if (is_pinned && cure->within.count == 0)
+        return arena_printf(
+            in->arena, "no rebalance helps, since partitions must be spread over racks and brokers. In that rack, %s",
+            usual);
+    const char *command = others_have_room && !is_pinned ? suggest(in, "rebalance --balance load%s%s",
+                                                                   cure->has_several_disks ? " --disks" : "", words)
+                          : cure->within.count > 0
+                              ? suggest(in, "rebalance --disks-of %s%s", brokers_text(in->arena, cure->within), words)
+                              : NULL;
     return command
                ? arena_printf(in->arena, "other disks have room: %s. Else %s", run_when_possible(in, command), usual)
                : usual;
