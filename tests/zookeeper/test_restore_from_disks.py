@@ -571,6 +571,20 @@ def reminder(zkadmin):
     return [finding["message"].split(": ")[-1] for finding in findings if finding["id"] == "retention-held"]
 
 
+def test_the_end_of_a_hold_shows_the_default_that_will_delete(zkadmin, cluster, d):
+    cluster.add_topic("a", {0: [1, 2, 3, 4]})
+    d.snapshot()
+    d.log("late-0", [1, 2, 3, 4])
+    d.log("a-0", [1, 2, 3, 4])
+    d.strike()
+    d.restore().expect(0)
+    d.start_brokers()
+    ending = ("restore", "--end-hold", "--topics", "late", "--dry-run")
+    zkadmin(*ending).expect(0, "retention.ms goes from -1 to the brokers' default, which is not known")
+    with ScriptedBrokers(cluster):
+        zkadmin(*ending).expect(0, "retention.ms goes from -1 to 604800000 (7d), the brokers' default")
+
+
 def test_check_reminds_until_the_hold_is_ended(zkadmin, cluster, held):
     assert reminder(zkadmin) == ["a, b"]
     with untouched(cluster):

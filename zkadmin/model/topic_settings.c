@@ -77,6 +77,19 @@ struct topic_settings *topic_settings_of(struct arena *arena, const struct clust
     return all;
 }
 
+const char *brokers_default_of(const struct cluster *cluster, const char *topic_key)
+{
+    const char *shared = NULL;
+    for (enum topic_key key = 0; key < TOPIC_KEYS; key++)
+        for (size_t i = 0; text_equal(key_names[key].of_topic, topic_key) && i < cluster->brokers.count; i++) {
+            const char *value = cluster_broker_setting(cluster, cluster->brokers.items[i].id, key_names[key].of_broker);
+            if (!value || (shared && !text_equal(value, shared)))
+                return NULL;
+            shared = value;
+        }
+    return shared;
+}
+
 static bool read_limit(const char *value, int64_t endless, int64_t *limit)
 {
     int64_t number;

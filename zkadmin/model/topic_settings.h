@@ -26,6 +26,9 @@ struct topic_settings *topic_settings_of(struct arena *arena, const struct clust
 
 enum { NO_LIMIT = -1 };
 
+/* NULL unless it is one of those keys, and all brokers are known to agree. */
+const char *brokers_default_of(const struct cluster *cluster, const char *topic_key);
+
 struct retention {
     bool known; /* else the rest says only what is */
     bool compacts, deletes;

@@ -2,6 +2,7 @@
 
 #include "check/preflight/preflight.h"
 #include "model/paths.h"
+#include "ops/task/brokers.h"
 #include "ops/task/topics.h"
 #include "report/runs/restore.h"
 #include "store/holds.h"
@@ -10,8 +11,7 @@
 
 #define HINT                                                                                                           \
     "set the retention that each topic should have with kafka-configs.sh (for ever is a large number here, since -1 "  \
-    "is "                                                                                                              \
-    "the hold), and then give --end-hold --allow-data-loss"
+    "is the hold), and then give --end-hold --allow-data-loss"
 
 struct hold_ending {
     struct holds holds;
@@ -95,7 +95,8 @@ bool end_hold(struct task *task, struct holds *ended)
 {
     const struct names *topics;
     struct hold_ending ending;
-    if (!task_choose_topics(task, &topics) || !prepare(task->arena, task->source->zk, topics, &ending, task->err))
+    if (!task_meet_brokers(task) || !task_choose_topics(task, &topics) ||
+        !prepare(task->arena, task->source->zk, topics, &ending, task->err))
         return false;
     *ended = ending.holds;
     size_t held = 0;
@@ -103,7 +104,7 @@ bool end_hold(struct task *task, struct holds *ended)
         held += hold->keys.count > 0;
     FILE *stream = task_preview_stream(task);
     if (stream) {
-        report_hold_ending_text(task->arena, stream, ended);
+        report_hold_ending_text(task->arena, stream, ended, task->brokers);
         fflush(stream);
     }
     if (held == 0) {

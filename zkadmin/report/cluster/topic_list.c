@@ -174,8 +174,7 @@ void report_topic_list_json(FILE *stream, struct arena *arena, const struct topi
     json_end_object(&out);
 }
 
-/* 604800000 says little to a tired reader. */
-static const char *value_text(struct arena *arena, const struct config_entry *entry)
+const char *setting_value_text(struct arena *arena, const struct config_entry *entry)
 {
     const char *shown = config_shown_value(entry->key, entry->value), *unit = strrchr(entry->key, '.');
     int64_t number;
@@ -198,7 +197,7 @@ void report_own_settings(FILE *stream, struct arena *arena, const struct cluster
         } else {
             struct table table = {.arena = arena, .layout = "ll"};
             VEC_EACH (entry, &config->entries)
-                TABLE_CELLS(&table, arena_printf(arena, "  %s", entry->key), value_text(arena, entry));
+                TABLE_CELLS(&table, arena_printf(arena, "  %s", entry->key), setting_value_text(arena, entry));
             report_line(stream, arena, arena_printf(arena, "own settings of %s:", topic->name));
             table_print(stream, &table);
         }

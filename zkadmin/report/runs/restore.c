@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "format/json/write.h"
+#include "report/cluster/topic_list.h"
 #include "report/fields.h"
 #include "report/screen.h"
 
@@ -276,14 +277,23 @@ void report_restore_json(struct arena *arena, FILE *stream, const struct restore
     json_end_object(&out);
 }
 
-void report_hold_ending_text(struct arena *arena, FILE *stream, const struct holds *holds)
+static const char *value_after_hold(struct arena *arena, const struct cluster *brokers, const struct config_edit *key)
+{
+    const char *value = key->before || !brokers ? key->before : brokers_default_of(brokers, key->key);
+    if (!value)
+        return "the brokers' default, which is not known here";
+    return arena_printf(arena, "%s%s", setting_value_text(arena, &(struct config_entry){key->key, value}),
+                        key->before ? "" : ", the brokers' default");
+}
+
+void report_hold_ending_text(struct arena *arena, FILE *stream, const struct holds *holds,
+                             const struct cluster *brokers)
 {
     VEC_EACH (hold, holds)
         VEC_EACH (key, &hold->keys)
-            fprintf(stream, "%s\n",
-                    text_printable(arena, arena_printf(arena, "%s: %s goes from %s to %s", entity_topic(hold->entity),
-                                                       key->key, key->after,
-                                                       key->before ? key->before : "the brokers' default")));
+            report_line(stream, arena,
+                        arena_printf(arena, "%s: %s goes from %s to %s", entity_topic(hold->entity), key->key,
+                                     key->after, value_after_hold(arena, brokers, key)));
 }
 
 void report_hold_ending_json(FILE *stream, const struct holds *holds, bool dry_run)

@@ -19,5 +19,7 @@ void report_needed_inventories(struct arena *arena, FILE *stream, const struct r
 void report_restore_json(struct arena *arena, FILE *stream, const struct restore_report *report);
 
 /* Each hold has the keys that are still held. */
-void report_hold_ending_text(struct arena *arena, FILE *stream, const struct holds *holds);
+/* `brokers` tells their defaults, or is NULL. */
+void report_hold_ending_text(struct arena *arena, FILE *stream, const struct holds *holds,
+                             const struct cluster *brokers);
 void report_hold_ending_json(FILE *stream, const struct holds *holds, bool dry_run);
