@@ -128,7 +128,9 @@ def test_a_move_that_begins_during_the_cancel_is_named(zkadmin, foo, controller,
     controller.hold()
     controller.submit_through_api({FOO1_0: [3, 5]})
     proxy.before(submits, lambda: controller.submit_through_api({FOO2_0: [3, 6]}))
-    zkadmin("cancel", "--yes", "--zookeeper", proxy.address).expect(1, "foo2-0", "cancel` again")
+    zkadmin("cancel", "--yes", "--zookeeper", proxy.address).expect(
+        1, "foo2-0", f"cancel --zookeeper {proxy.address}` again"
+    )
     zkadmin("cancel", "--yes").expect(0)
     assert controller.moving == {}
 

@@ -125,11 +125,14 @@ static void report_traffic(FILE *stream, struct arena *arena, const struct overv
 }
 
 /* It is left out if it would only repeat the table of brokers. */
-static void report_disks(FILE *stream, struct arena *arena, const struct overview *overview, broker_id only)
+static void report_disks(FILE *stream, struct arena *arena, const struct overview *overview,
+                         struct overview_style style)
 {
+    broker_id only = style.broker;
     struct table table = {.arena = arena, .layout = "rlrrbrl"};
     bool tells_more = false, has_fill = false;
-    TABLE_CELLS(&table, "broker", "log directory", "replicas", "bytes", NULL, NULL, NULL);
+    TABLE_CELLS(&table, "broker", "log directory", style.with_settings ? "all replicas" : "replicas", "bytes", NULL,
+                NULL, NULL);
     VEC_EACH (row, &overview->usage.brokers) {
         const struct broker_view *told = overview_disks(overview, row->id);
         if (!told || (only != NO_BROKER && row->id != only))
@@ -283,7 +286,7 @@ void report_overview(FILE *stream, struct arena *arena, const struct overview *o
     fputc('\n', stream);
     report_brokers(stream, arena, overview, style);
     fputc('\n', stream);
-    report_disks(stream, arena, overview, style.broker);
+    report_disks(stream, arena, overview, style);
     report_traffic(stream, arena, overview);
     if (style.listed) {
         report_partitions(stream, arena, overview, style);

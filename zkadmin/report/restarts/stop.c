@@ -101,6 +101,16 @@ static void print_cures(FILE *stream, struct arena *arena, const struct names *p
     }
 }
 
+/* ZooKeeper still lists one that has just crashed. */
+static const char *in_sync_text(struct arena *arena, const struct cluster *cluster, struct broker_list listed)
+{
+    struct text text = {0};
+    VEC_EACH (id, &listed)
+        text_printf(arena, &text, "%s%d%s", text.count ? "," : "", *id,
+                    broker_is_alive(cluster, *id) ? "" : " (silent)");
+    return text_string(&text);
+}
+
 static void print_risks(FILE *stream, struct arena *arena, const struct stop_report *report,
                         const struct stop_verdict *verdict, enum group group, bool accepted)
 {
@@ -119,7 +129,7 @@ static void print_risks(FILE *stream, struct arena *arena, const struct stop_rep
         VEC_PUSH(arena, &cures, cure_of(arena, report, risk));
         TABLE_CELLS(&table, name,
                     arena_printf(arena, "%s%s", risk->moving ? "moving to " : "", brokers_text(arena, risk->replicas)),
-                    brokers_text(arena, risk->in_sync),
+                    in_sync_text(arena, report->cluster, risk->in_sync),
                     arena_printf(arena, "%d%s", shown_minimum(risk), is_assumed(risk) ? " (assumed)" : ""),
                     risk->left == 0 ? "offline" : "below its minimum ISR");
     }
