@@ -177,7 +177,9 @@ static void raise_to_failure(const struct failovers *f, int failure, struct busi
     const struct broker *brokers = f->rules.cluster->brokers.items, *failed = NULL;
     for (int b = 0; b < f->brokers && !failed; b++)
         failed = fails(f, failure, b) && f->held[b] > 0 ? &brokers[b] : NULL;
-    double mean = failed ? failovers_mean(f, failure) : 0;
+    if (!failed)
+        return;
+    double mean = failovers_mean(f, failure);
     for (int b = 0; b < f->brokers && mean > 0; b++) {
         double sent = failovers_sent(f, failure, b);
         if (!fails(f, failure, b) && sent / mean > busiest->ratio)

@@ -17,7 +17,8 @@ static void fill_leaders(struct arena *arena, const struct problem *p, struct la
                row_was_on(&p->layout.rows[r], row_homes(row)[staying]))
             staying++;
         home_counts[r] = row->home_count;
-        row->home_count = staying > 0 ? staying : row->home_count;
+        if (staying > 0)
+            row->home_count = staying;
     }
     fill_rows(arena, layout, 0);
     for (int r = 0; r < layout->row_count; r++)

@@ -324,6 +324,7 @@ const broker_index *solve_by_load(struct problem *p, struct planned *planned, bo
     struct search *s = search_new(arena, p, err);
     broker_index *leaders = NULL;
     if (s) {
+        share_bytes_anew(s);
         solve(s, planned);
         *uneven = (!search_is_done(s) || s->widened) && planned->load_limit == LIMIT_NONE &&
                   !p->goal->only_partitions && (p->goal->leaders_only || !goal_keeps_replicas(p->goal));

@@ -438,7 +438,6 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
     for (int m = 0; m < MEASURES; m++)
         search_set_gauges(s, m);
     set_room_for_arrivals(&o);
-    share_bytes_anew(s);
     s->least_bytes = least_bytes(s);
     int32_t *counts = ARENA_NEW(arena, int32_t, 2 * s->broker_count);
     for (int topic = 0; topic < p->layout.topics; topic++)

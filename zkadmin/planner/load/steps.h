@@ -10,8 +10,8 @@ void search_set_gauges(struct search *s, enum measure m); /* from the bands */
 /* Makes the gauges ask for no more than can be had. */
 void widen_unreachable_band(struct search *s, enum measure m);
 
-/* A replica that moves gets its leader's size, so the bytes to share change. Gives whether they have since last time.
- */
+/* A replica that moves gets its leader's size, so the bytes to share change. Gives whether they have since the
+ * last call. */
 bool share_bytes_anew(struct search *s);
 /* Relieves brokers of replicas that are far larger than their leaders: a small copy frees much. */
 void move_oversized_replicas(struct search *s);
