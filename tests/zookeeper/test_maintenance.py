@@ -111,6 +111,16 @@ def test_a_new_topic_on_such_a_broker_is_noticed(zkadmin, cluster, rebalance, re
     assert len(remembered()) == 1 - cure
 
 
+def test_a_paused_rollback_that_is_given_again_is_finished(zkadmin, cluster, controller, rebalance, remembered):
+    before = cluster.assignment()
+    rebalance("--drain", 4).expect(0)
+    controller.hold()
+    zkadmin("rollback", "--run", "last", "--yes", "--max-wait", "1s").expect(4)
+    controller.release()
+    zkadmin("rollback", "--run", "last", "--yes").expect(0, "has begun to undo")
+    assert (cluster.assignment(), remembered()) == (before, set())
+
+
 def test_only_the_rollback_of_the_first_drain_releases(zkadmin, cluster, rebalance, remembered):
     before = cluster.assignment()
     rebalance("--drain", 4).expect(0)

@@ -94,6 +94,7 @@ def test_an_interrupted_rollback_is_resumed(zkadmin, foo, controller, snapshot):
     foo.set_config("topics/foo2", {"segment.ms": "1000"})
     start_held(zkadmin, controller, "rollback", snapshot, "--batch", 3).kill()
     controller.release()
+    zkadmin("rollback", "--run", "last", "--yes").expect(4, "a rollback that has not ended", "zkadmin resume")
     zkadmin("resume", "--yes").expect(0)
     assert_at_rest(foo, ORIGINAL, OPERATORS_CONFIGS)
 

@@ -9,6 +9,17 @@
 #include "safety/edit_harm.h"
 #include "store/run_load.h"
 
+static const struct run_head *run_undone_by(struct task *task, const struct run *latest,
+                                            const struct run_head *rollback)
+{
+    if (rollback->undoes)
+        return find_recorded_run(task, latest, rollback->undoes);
+    error_fill(task->err, ERR_BUSY, "the last run, %s, is a rollback that has not ended", rollback->id);
+    error_fill_hint(task->err, "finish it with `%s`, or undo it with `%s`", task_suggest(task, "resume"),
+                    task_suggest(task, "rollback --run %s", rollback->id));
+    return NULL;
+}
+
 /* "last" is settled once: the way back is worked out again later, and must be that of the run that was shown. */
 static const struct run_head *find_run(struct takeover *back, const struct run *latest)
 {
@@ -19,8 +30,14 @@ static const struct run_head *find_run(struct takeover *back, const struct run *
     const struct run_head *last = head;
     if (last->kind == RUN_CANCEL && !(head = run_ended_by_cancel(task, latest, last)))
         return NULL;
+    /* Who repeats a rollback that has not ended wants it finished, not undone. */
+    if (last->kind == RUN_ROLLBACK && (run_is_open(latest) || last->state == RUN_FAILED) &&
+        !(head = run_undone_by(task, latest, last)))
+        return NULL;
     task_say(task, "the last run is %s (%s by %s)%s", head->id, run_kind_names[head->kind], head->started_by,
-             head == last ? "" : arena_printf(task->arena, ", which the cancel %s ended", last->id));
+             head == last ? ""
+                          : arena_printf(task->arena, ", which the %s %s %s", run_kind_names[last->kind], last->id,
+                                         last->kind == RUN_CANCEL ? "ended" : "has begun to undo"));
     back->run_name = head->id;
     return head;
 }

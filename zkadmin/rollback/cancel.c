@@ -94,7 +94,8 @@ static void remark_on_earlier_batches(struct undo_builder *builder, const struct
                            run->head.id ? run->head.id : ""));
     remark_on(builder, &handed_over,
               arena_printf(builder->arena,
-                           "the leader was handed over, and stays; `zkadmin rollback --run %s` gives it back",
+                           "the leader was handed over, and stays unless Kafka balances leaders; `zkadmin rollback "
+                           "--run %s` gives it back",
                            run->head.id ? run->head.id : ""));
     remark_on(builder, &half_way,
               "left with one replica too many; to fix that, roll back, or execute the same plan again");
