@@ -17,6 +17,7 @@
 #include "progress/batch_status.h"
 #include "progress/diagnosis.h"
 #include "steps/depose_controller.h"
+#include "steps/disk_status.h"
 #include "steps/move_queue.h"
 #include "steps/reliance.h"
 #include "store/commit.h"

@@ -13,42 +13,6 @@ enum {
     DELETION_MS = 90 * 1000, /* Kafka deletes the files of a replica a minute after it has left */
 };
 
-/* One replica, as its broker sees it. */
-struct replica_state {
-    const struct broker_view *broker; /* NULL if it is silent */
-    const struct replica_view *replica, *future;
-    const char *path, *future_path;
-    struct disk_attempt attempt;
-    int64_t silent_ms, still_ms, losing_ms; /* since the three times of its broker_copying */
-    struct disk_alarm alarm;
-};
-
-static struct replica_state replica_state_of(const struct situation *s, const struct disk_move *move)
-{
-    const struct disk_attempt *attempt = VEC_SEARCH(&s->disks->attempts, move, disk_move_compare);
-    const struct broker_copying *copying = VEC_FIND_ID(&s->disks->brokers, move->broker);
-    struct replica_state seen = {.broker = view_disks(s->disks->view, move->broker),
-                                 .attempt = attempt ? *attempt : (struct disk_attempt){0},
-                                 .silent_ms = INT64_MAX};
-    if (copying) {
-        seen.silent_ms = s->disks->told_ms - copying->heard_ms;
-        seen.still_ms = s->disks->told_ms - copying->grew_ms;
-        seen.losing_ms = s->disks->told_ms - copying->gained_ms;
-        seen.alarm = copying->alarm;
-    }
-    seen.replica = view_replica(seen.broker, move->topic, move->partition);
-    seen.future = view_future_replica(seen.broker, move->topic, move->partition);
-    seen.path = replica_path(seen.broker, seen.replica);
-    seen.future_path = replica_path(seen.broker, seen.future);
-    return seen;
-}
-
-static bool is_wanted(const struct run *run, const struct disk_move *move)
-{
-    const struct move *planned = plan_find(&run->body->plan, move->topic, move->partition);
-    return planned && dirs_are_required(planned->dirs) && text_equal(dirs_path(planned->dirs, move->broker), move->to);
-}
-
 static const char *name_of(struct arena *arena, const struct disk_move *move)
 {
     return arena_printf(arena, "%s-%d on broker %d", move->topic, move->partition, move->broker);
@@ -157,7 +121,8 @@ static const char *reason_to_stop(struct arena *arena, const struct situation *s
     struct disk_move actual = *move;
     actual.to = seen->future_path;
     enum run_kind kind = s->run->head.kind;
-    if (seen->still_ms >= STALL_MS && (kind == RUN_CANCEL || (kind == RUN_ROLLBACK && !is_wanted(s->run, &actual))))
+    if (seen->still_ms >= STALL_MS &&
+        (kind == RUN_CANCEL || (kind == RUN_ROLLBACK && !disk_move_is_wanted(s->run, &actual))))
         return arena_printf(arena, "its copy has not grown for %s", duration_text(arena, seen->still_ms));
     return NULL;
 }
@@ -192,8 +157,8 @@ static bool follow_silent(struct arena *arena, const struct situation *s, const 
     const struct run *run = s->run;
     bool for_long = seen->silent_ms >= SILENCE_MS;
     /* A cancel ends in such a case, and leaves the move and its throttle for a later one, unless it has more to do. */
-    bool stays =
-        run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0 : is_wanted(run, move);
+    bool stays = run->head.kind == RUN_CANCEL ? run->body->others.count + run->body->edits.count == 0
+                                              : disk_move_is_wanted(run, move);
     const char *silence = untold_dirs_text(arena, s->disks->view, move->broker);
     if (for_long && !stays) {
         VEC_PUSH(arena, &review->lost, arena_printf(arena, "%s (%s)", name_of(arena, move), silence));
@@ -211,7 +176,7 @@ static bool follow(struct arena *arena, const struct situation *s, const struct 
         return follow_silent(arena, s, move, &seen, review);
     if (seen.future)
         return follow_copy(arena, s, move, &seen, review);
-    if (!seen.replica || text_equal(seen.path, move->to) || !is_wanted(s->run, move) ||
+    if (!seen.replica || text_equal(seen.path, move->to) || !disk_move_is_wanted(s->run, move) ||
         reason_not_to_begin(arena, s, move, &seen) || lack_of_room(arena, s, move, seen.replica->bytes) ||
         s->run->head.guards.phases == PHASE_LEADERS)
         return false;
@@ -413,41 +378,10 @@ static struct step note_moves(struct arena *arena, const struct situation *s, st
     return step;
 }
 
-/* To a broker that has the replica already, as a stray, the request would be an order to move it, unthrottled. */
-struct disk_requests place_new_replicas(struct arena *arena, const struct situation *s, const struct batch *batch)
-{
-    struct disk_requests placements = {0};
-    if (!s->survey || batch->kind != BATCH_DATA)
-        return placements;
-    struct room *rooms = ARENA_NEW(arena, struct room, s->survey->brokers.count);
-    VEC_EACH (entry, batch) {
-        const struct move *move = &s->run->body->plan.items[entry->move];
-        VEC_EACH (id, &entry->to) {
-            const struct broker_view *broker = brokers_contain(entry->from, *id) ? NULL : view_disks(s->survey, *id);
-            if (!broker || broker->dirs.count < 2 || broker->picks_dirs ||
-                view_replica(broker, move->topic, move->partition))
-                continue;
-            struct room *room = &rooms[broker - s->survey->brokers.items];
-            if (!room->disks)
-                *room = room_copy(arena, room_of(s->survey, NULL, *id));
-            struct arrival arrival = arrival_of(s->cluster, move, *id, s->run->body->records[entry->move].bytes);
-            const struct log_dir *dir = room_book(room, &arrival);
-            if (dir)
-                VEC_PUSH(arena, &placements, (struct disk_request){move->topic, move->partition, *id, dir->path, NULL});
-        }
-    }
-    return placements;
-}
-
-static bool is_between_batches(const struct run_head *head)
-{
-    return head->batch.count == 0 && head->deposing == DEPOSING_NONE;
-}
-
 bool disk_facts_are_needed(const struct situation *s)
 {
     const struct run *run = s->run;
-    return !s->stop && (run->head.disk_moves.count > 0 || (is_between_batches(&run->head) && s->moves_read.whole &&
+    return !s->stop && (run->head.disk_moves.count > 0 || (run_is_between_batches(&run->head) && s->moves_read.whole &&
                                                            plan_requires_dirs(&run->body->plan)));
 }
 
@@ -565,52 +499,4 @@ bool disk_step(struct arena *arena, const struct situation *s, bool others_done,
     VEC_EACH (action, &needs.impossible)
         VEC_PUSH(arena, abandoned, *action);
     return false;
-}
-
-static void count_replica(struct status *status, const struct replica_state *seen, const char *wanted,
-                          const char *original)
-{
-    bool done = !seen->future && text_equal(seen->path, wanted);
-    if (done && (!original || text_equal(original, wanted)))
-        return;
-    int64_t bytes = seen->replica ? seen->replica->bytes : 0, copied = seen->future ? seen->future->bytes : 0;
-    status->total++;
-    status->done += done;
-    status->bytes_total += bytes;
-    status->bytes_done += done || copied > bytes ? bytes : copied;
-}
-
-void disk_status(const struct situation *s, struct status *status)
-{
-    const struct run *run = s->run;
-    if (!s->disks || !is_between_batches(&run->head) ||
-        (run->head.disk_moves.count == 0 && status->done < status->total))
-        return;
-    struct status disks = {
-        .activity = "between disks", .obstacle = status->obstacle, .obstacle_is_routine = status->obstacle_is_routine};
-    /* First the moves of an earlier run have to end. */
-    VEC_EACH (move, &run->head.disk_moves) {
-        struct replica_state seen = replica_state_of(s, move);
-        disks.in_flight += seen.future || !text_equal(seen.path, move->to);
-        if (!is_wanted(run, move))
-            count_replica(&disks, &seen, move->to, move->from);
-    }
-    if (disks.total > 0) {
-        disks.activity = "ending moves between disks";
-        *status = disks;
-        return;
-    }
-    VEC_EACH (move, &run->body->plan) {
-        const struct move_record *record = &run->body->records[move - run->body->plan.items];
-        for (size_t i = 0; dirs_are_required(move->dirs) && i < move->dirs->count; i++) {
-            const struct replica_dir *dir = &move->dirs->items[i];
-            struct replica_state seen =
-                replica_state_of(s, &(struct disk_move){move->topic, move->partition, .broker = dir->broker});
-            bool is_yet_to_come = status->done < status->total && !brokers_contain(record->original, dir->broker);
-            if (!is_yet_to_come)
-                count_replica(&disks, &seen, dir->path, dirs_path(record->original_dirs, dir->broker));
-        }
-    }
-    if (disks.total > 0)
-        *status = disks;
 }

@@ -6,6 +6,7 @@
 #include "safety/edit_harm.h"
 #include "steps/batch_choice.h"
 #include "steps/depose_controller.h"
+#include "steps/disk_placement.h"
 #include "steps/disk_steps.h"
 #include "steps/epochs.h"
 #include "steps/hand_back.h"
