@@ -17,6 +17,7 @@ from support.program import parse_reassignment
 from support.restarts import Restarter
 from support.runs import FOO1_0, FOO1_1, FOO2_0, OPERATORS_CONFIGS, ORIGINAL, assert_at_rest, latest_run
 from support.snapshots import contents, saved_znodes, wipe
+from support.stored_runs import install_run
 
 SAMPLES = ROOT / "tests/samples/release-1.0.0"
 DRAINED = ORIGINAL | {FOO1_0: [4, 5], FOO1_1: [2, 6], FOO2_0: [5, 4], ("foo2", 1): [2, 6]}
@@ -24,16 +25,7 @@ OFFLINE = {"env": {"ZKADMIN_ZOOKEEPER": ""}}
 
 
 def install(cluster, name):
-    znodes = json.loads((SAMPLES / name).read_text())
-    for path, value in znodes.items():
-        for move in (value or {}).get("moves", []):
-            if "topic_zxid" in move:
-                move["topic_zxid"] = cluster.zk.exists(f"/brokers/topics/{move['topic']}").czxid
-        if path.startswith("/config/"):
-            cluster.set_config(path.removeprefix("/config/"), value["config"])
-        elif path != REQUEST:
-            cluster.put(path, value)
-    return znodes
+    return install_run(cluster, SAMPLES / name)
 
 
 @pytest.mark.parametrize(

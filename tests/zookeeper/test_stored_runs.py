@@ -1,6 +1,5 @@
 """A run that an earlier release recorded can be finished and undone by this one. Each format version has a sample."""
 
-import json
 import re
 
 import pytest
@@ -10,6 +9,7 @@ from support.brokers import ScriptedBrokers
 from support.cluster import REQUEST
 from support.disks import ONE, TWO, copying, places
 from support.runs import FOO1_0, FOO2_0, LISTS, ORIGINAL, RATES, TARGET, assert_at_rest, latest_run, untouched
+from support.stored_runs import install_run
 
 OPERATORS_CONFIGS = {  # from before the samples' runs
     "brokers/3": {RATES[0]: "777000000", "log.cleaner.threads": "2"},
@@ -21,20 +21,6 @@ ALL_KEYS = ROOT / "tests/samples/run-v1-all-keys.json"
 DRAIN = ROOT / "tests/samples/run-v3-drain.json"
 
 
-def install(cluster, sample, change=lambda text: text):
-    """Each sample is a run that was killed with moves in flight and its throttles on."""
-    znodes = json.loads(change(sample.read_text()))
-    for path, value in znodes.items():
-        for move in (value or {}).get("moves", []):
-            if "topic_zxid" in move:
-                move["topic_zxid"] = cluster.zk.exists(f"/brokers/topics/{move['topic']}").czxid
-        if path.startswith("/config/"):
-            cluster.set_config(path.removeprefix("/config/"), value["config"])
-        elif path != REQUEST:
-            cluster.put(path, value)
-    return znodes
-
-
 def test_the_present_format_has_a_sample():
     version = re.search(r"RUN_RECORD_VERSION = (\d+)", (ROOT / "zkadmin/format/znodes/run_record.h").read_text())[1]
     assert [path.stem for path in SAMPLES] == [f"run-v{number + 1}" for number in range(int(version))]
@@ -42,7 +28,7 @@ def test_the_present_format_has_a_sample():
 
 @pytest.mark.parametrize("command", ["resume", "rollback"])
 def test_a_stored_run_opens_whole(zkadmin, foo, controller, command):
-    znodes = install(foo, SAMPLES[0])
+    znodes = install_run(foo, SAMPLES[0])
     controller.hold()
     controller.submit({(move["topic"], move["partition"]): move["replicas"] for move in znodes[REQUEST]["partitions"]})
     controller.release()
@@ -56,7 +42,7 @@ def test_a_stored_run_opens_whole(zkadmin, foo, controller, command):
 
 @pytest.mark.parametrize(("command", "disk"), [(["resume"], TWO), (["rollback", "--run", "last"], ONE)])
 def test_a_stored_run_with_moves_between_disks_opens_whole(zkadmin, foo, controller, command, disk):
-    install(foo, SAMPLES[1])
+    install_run(foo, SAMPLES[1])
     zkadmin("runs", "last").expect(0, "from disk", "foo2-0          3  /disk-1    /disk-2")
     move = zkadmin("runs", "last", "--json").expect(0).json["runs"][0]["moves"][0]
     assert (move["from_log_dirs"], move["to_log_dirs"]) == ([ONE, None], [TWO, None])
@@ -71,7 +57,7 @@ def test_a_stored_run_with_moves_between_disks_opens_whole(zkadmin, foo, control
 
 
 def test_a_stored_run_with_guards_opens_whole(zkadmin, foo, controller):
-    stored = install(foo, SAMPLES[2])["/zkadmin/run"]
+    stored = install_run(foo, SAMPLES[2])["/zkadmin/run"]
     zkadmin("runs", "last").expect(0, "allowed for foo2")
     with ScriptedBrokers(foo) as brokers:
         brokers[3].futures[FOO1_0] = (TWO, 0)
@@ -84,7 +70,7 @@ def test_a_stored_run_with_guards_opens_whole(zkadmin, foo, controller):
 @pytest.mark.parametrize(("within_racks", "sources"), [("true", [1, 1, 1, 1]), ("false", [2, 3, 1, 5])])
 def test_a_stored_drain_keeps_its_sources_and_whether_it_may_use_them(zkadmin, foo, controller, within_racks, sources):
     foo.add_topic("orders", dict(enumerate(([1, 2, 3], [1, 3, 4], [1, 4, 5], [1, 5, 2]))))
-    install(foo, DRAIN, lambda text: text.replace('racks":true', f'racks":{within_racks}'))
+    install_run(foo, DRAIN, lambda text: text.replace('racks":true', f'racks":{within_racks}'))
     zkadmin("resume", "--yes", "--ask-brokers", "no").expect(0)
     (batch,) = (batch for batch in controller.batches if batch.copies)
     assert [batch.leaders["orders", number] for number in range(4)] == sources
@@ -100,7 +86,7 @@ def test_each_optional_key_is_in_a_sample():
 
 def test_a_run_with_all_optional_keys_opens_whole(zkadmin, foo, controller):
     foo.add_topic("bar", {0: [1]})
-    znodes = install(foo, ALL_KEYS)
+    znodes = install_run(foo, ALL_KEYS)
     controller.submit({(move["topic"], move["partition"]): move["replicas"] for move in znodes[REQUEST]["partitions"]})
     stored = znodes["/zkadmin/run"]
     (run,) = zkadmin("runs", stored["id"], "--json").expect(0).json["runs"]
@@ -134,6 +120,6 @@ def test_a_run_with_all_optional_keys_opens_whole(zkadmin, foo, controller):
     ],
 )
 def test_a_newer_or_damaged_record_is_refused(zkadmin, foo, old, new, cause):
-    install(foo, SAMPLES[0], lambda text: text.replace(old, new))
+    install_run(foo, SAMPLES[0], lambda text: text.replace(old, new))
     with untouched(foo):
         zkadmin("resume", "--yes").expect(1, cause)
