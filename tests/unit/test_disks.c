@@ -148,6 +148,25 @@ TEST(disks_with_many_replicas_come_near_the_bound_and_then_stay)
     EXPECT(worst <= 1.01, "%.4f times the bound", worst);
 }
 
+TEST(disks_that_cannot_meet_their_bands_stay_as_they_are_left)
+{
+    uint64_t seed = 2;
+    int uneven = 0;
+    for (int round = 0; round < 200; round++) {
+        int disks = 3 + round % 3;
+        const char *name = arena_printf(arena, "round %d", round);
+        struct disk_problem problem = random_problem(arena, &seed, disks, 14);
+        if (bytes_outside(&problem, disk_search(arena, &problem), name) == 0)
+            continue;
+        uneven++;
+        VEC_EACH (item, &problem.items)
+            item->home = item->disk;
+        set_bands(arena, &problem, disks);
+        EXPECT_NUMBER(disk_search(arena, &problem), 0, name);
+    }
+    EXPECT(uneven >= 50, "only %d are uneven", uneven);
+}
+
 /* The fewest bytes that even two disks, by trying every set of replicas to move; -1 if none does. */
 static int64_t fewest_for_two(const struct disk_problem *problem)
 {

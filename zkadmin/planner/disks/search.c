@@ -2,12 +2,14 @@
  * replica down makes only moves that lower this bound by their whole size, so with many small replicas it all but meets
  * the bound. Single moves and swaps then close the gap that is left. If that is not good enough, the search starts
  * again with one large replica moved first, so that the sweep trades many small ones for it; and a problem that is
- * small enough is solved by trying everything. */
+ * small enough is solved by trying everything. A result outside the bands is searched again, so that the next plan
+ * finds nothing left to do. */
 #include "planner/disks/search.h"
 
 enum {
     MOST_ROUNDS = 64,   /* of single moves and swaps: each reads all replicas, and the sweep leaves few to make */
     MOST_RESTARTS = 12, /* each costs a whole search */
+    MOST_REPEATS = 4,   /* of all that from its own result; a second seldom gains */
     MOST_ARRANGEMENTS = 20000, /* so many are tried in about a millisecond */
     NEEDLESS_PERCENT = 1,      /* of bytes above the bound: so few are not worth a restart */
     /* Where the bands cannot be met, coming one byte closer is worth moving this many. */
@@ -303,9 +305,8 @@ static int compare_largest_first(const void *left, const void *right)
     return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->tag, b->tag);
 }
 
-int64_t disk_search(struct arena *arena, struct disk_problem *problem)
+static struct search search_once(struct arena *arena, struct disk_problem *problem)
 {
-    VEC_SORT(&problem->items, compare_largest_first);
     struct search s = {.problem = problem,
                        .bins = problem->bins.items,
                        .items = problem->items.items,
@@ -335,5 +336,35 @@ int64_t disk_search(struct arena *arena, struct disk_problem *problem)
     if (!good_enough && !try_everything(&s))
         restart_with_large_ones(&s, start);
     restore(&s, s.best);
+    return s;
+}
+
+/* Searches as the next plan would, once these moves are made. True if it finds something that is better now too. */
+static bool search_from_result(struct arena *arena, struct search *s)
+{
+    struct disk_problem next = *s->problem;
+    next.bins.items = arena_copy(arena, s->bins, (size_t)s->disks, sizeof *s->bins);
+    next.items.items = arena_copy(arena, s->items, s->count, sizeof *s->items);
+    VEC_EACH (item, &next.items) {
+        struct disk_bin *bin = &next.bins.items[item->disk];
+        bin->load -= item->bytes;
+        bin->freed -= item->bytes;
+        if (item->home != NO_DISK)
+            next.bins.items[item->home].freed += item->bytes;
+        item->home = item->disk;
+    }
+    restore(s, search_once(arena, &next).best);
+    bool gains = is_better(s, s->score, s->best_score);
+    keep_if_best(s);
+    restore(s, s->best);
+    return gains;
+}
+
+int64_t disk_search(struct arena *arena, struct disk_problem *problem)
+{
+    VEC_SORT(&problem->items, compare_largest_first);
+    struct search s = search_once(arena, problem);
+    for (int i = 0; i < MOST_REPEATS && outside(s.score) > 0 && s.score.cost > 0 && search_from_result(arena, &s);)
+        i++;
     return s.score.cost;
 }
