@@ -1,5 +1,6 @@
 """What a plan copies between racks, and --copy-within-racks."""
 
+import random
 import statistics
 
 import pytest
@@ -115,7 +116,38 @@ def test_the_preview_of_a_drain_shows_both_choices(zkadmin, run, tmp_path):
     for form in ([], ["--markdown"]):
         shown = zkadmin("diff", tmp_path / "plan.json", *source, *form).expect(0).out
         assert f"{fast['leaders_handed_over']} leaders move before the copies" in shown
-        assert f"with {WITHIN}: about " in shown
+        assert f"the same plan with {WITHIN}: about " in shown
+
+
+@pytest.mark.parametrize(
+    "options", [["--drain", 1, "--balance", "counts"], ["--drain", 1], ["--balance", "counts"], []], ids=str
+)
+@pytest.mark.parametrize("seeds", [range(300, 304), pytest.param(range(304, 340), marks=pytest.mark.soak)])
+def test_the_option_never_sends_more_across_racks(run, options, seeds):
+    for seed in seeds:
+        brokers, racks, replicas = [(4, 2, 2), (6, 2, 3), (6, 3, 2), (8, 4, 3)][seed % 4]
+        chance, live = random.Random(seed), in_racks(brokers + 1, racks)
+        firsts = (chance.randrange(brokers) for _ in range(16))
+        before = {("t", n): [(first + i) % brokers + 1 for i in range(replicas)] for n, first in enumerate(firsts)}
+        loads = heavy_tailed(before, seed)
+        plain, _ = run(live, before, loads, *options)
+        within, _ = run(live, before, loads, *options, WITHIN)
+        foretold = plain["other_choice"] or plain
+        assert within["bytes_across_racks"] <= foretold["bytes_across_racks"] <= plain["bytes_across_racks"], seed
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_of_equally_quick_hand_overs_a_drain_takes_those_that_cross_less(zkadmin, tmp_path, seed):
+    """Broker 1 must hand over two of four. For the even ones its heir is in the new replica's rack, and it is not."""
+    live = dict(zip(range(1, 6), "aabbb", strict=True))
+    before = {("t", n): [1, heir] for n, heir in enumerate((3, 4, 5, 3))}
+    after = {("t", n): [before["t", n][1], new] for n, new in enumerate((4, 2, 4, 2))}
+    chance = random.Random(seed)
+    loads = {key: Load(10 * GB + chance.randrange(10**5), 0, 0) for key in before}
+    write_sizes(tmp_path / "sizes.json", before, loads)
+    source = ["--snapshot", snapshot(tmp_path, live, by_topic(before)), "--sizes", tmp_path / "sizes.json"]
+    summary = zkadmin("diff", zkadmin.plan(after), *source, "--json").expect(0).json
+    assert (summary["leaders_handed_over"], summary["bytes_across_racks"]) == (2, 0)
 
 
 def test_a_wide_table_of_brokers_drops_columns_until_it_fits(zkadmin, tmp_path):

@@ -192,3 +192,11 @@ def test_the_summary_the_json_and_the_ticket_show_the_busiest_survivor(run, tmp_
         assert RACKS[failover["after"]["busiest_survivor"]] != failover["after"]["failed_rack"]
     ticket = run("diff", RACKS, before, loads, path, "--markdown").out
     assert all(f"| {percent}% |" in ticket.partition("## Failover")[2] for percent in percents)
+
+
+def test_the_most_uneven_failure_need_not_leave_the_highest_load(run):
+    """Without rack a, two brokers lead four each. Without rack b, four lead 3, 3, 1 and 1."""
+    live = dict(zip(range(1, 7), "aaaabb", strict=True))
+    before = {("t", n): [leader, 5 + n % 2] for n, leader in enumerate((1, 1, 1, 2, 2, 2, 3, 4))}
+    worst = run("plan", live, before, None, "-o", "plan.json", "--json").json["failover"]["before"]
+    assert (worst["failed_rack"], worst["load"], worst["percent_of_mean"], worst["highest_load"]) == ("b", 3, 150, 4)

@@ -59,6 +59,19 @@ def test_an_option_that_keeps_the_leaders_holds_after_resume(zkadmin, controller
     assert sources(controller) == dict.fromkeys(BEFORE, 1)
 
 
+@pytest.mark.parametrize(("given_to", "expected"), [("execute", (3, 3, 1, 1)), ("resume", (1, 3, 1, 1))])
+def test_copies_within_racks_hand_over_only_where_less_then_crosses(zkadmin, cluster, controller, given_to, expected):
+    """Given late, the option keeps those of the hand-overs for speed that also serve it."""
+    cluster.add_brokers(dict(zip(range(1, 7), "aabbba", strict=True)))
+    cluster.add_topic("orders", by_topic(BEFORE)["orders"])
+    after = AFTER | {("orders", 3): [5, 2, 6]}
+    words = "execute", zkadmin.plan(after), *with_sizes(zkadmin, BEFORE, 10 * GB), "--min-isr", 1, "--yes"
+    zkadmin(*words, "--max-wait", "0s", *["--copy-within-racks"] * (given_to == "execute")).expect(4)
+    zkadmin("resume", "--yes", *UNASKED, *["--copy-within-racks"] * (given_to == "resume")).expect(0)
+    assert sources(controller) == dict(zip(BEFORE, expected, strict=True))
+    assert_at_rest(cluster, after)
+
+
 def test_resume_and_a_dry_run_hand_over_as_the_run_would(zkadmin, cluster, controller, drain):
     with untouched(cluster):
         foreseen = Replay(BEFORE, dict.fromkeys(BEFORE, 1)).follow(zkadmin(*drain, "--dry-run", "--json").json)

@@ -67,7 +67,7 @@ def test_a_stored_run_with_guards_opens_whole(zkadmin, foo, controller):
     assert ended | {"phase": "data"} == stored["guards"]
 
 
-@pytest.mark.parametrize(("within_racks", "sources"), [("true", [1, 1, 1, 1]), ("false", [2, 3, 1, 5])])
+@pytest.mark.parametrize(("within_racks", "sources"), [("true", [1, 1, 1, 5]), ("false", [2, 3, 1, 5])])
 def test_a_stored_drain_keeps_its_sources_and_whether_it_may_use_them(zkadmin, foo, controller, within_racks, sources):
     foo.add_topic("orders", dict(enumerate(([1, 2, 3], [1, 3, 4], [1, 4, 5], [1, 5, 2]))))
     install_run(foo, DRAIN, lambda text: text.replace('racks":true', f'racks":{within_racks}'))

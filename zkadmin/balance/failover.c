@@ -180,10 +180,14 @@ static void raise_to_failure(const struct failovers *f, int failure, struct busi
     if (!failed)
         return;
     double mean = failovers_mean(f, failure);
-    for (int b = 0; b < f->brokers && mean > 0; b++) {
+    for (int b = 0; b < f->brokers; b++) {
+        if (fails(f, failure, b))
+            continue;
         double sent = failovers_sent(f, failure, b);
-        if (!fails(f, failure, b) && sent / mean > busiest->ratio)
-            *busiest = (struct busiest_survivor){failed, brokers[b].id, sent, sent / mean};
+        if (sent > busiest->highest_amount)
+            busiest->highest_amount = sent;
+        if (mean > 0 && sent / mean > busiest->ratio)
+            *busiest = (struct busiest_survivor){failed, brokers[b].id, sent, sent / mean, busiest->highest_amount};
     }
 }
 

@@ -28,10 +28,11 @@ struct succession {
 struct busiest_survivor {
     const struct broker *failed; /* or one of the failed rack; NULL if no failure leaves two brokers with load */
     broker_id id;
-    double amount, ratio; /* to the mean of the survivors */
+    double amount, ratio;  /* to the mean of the survivors */
+    double highest_amount; /* in any failure: that of a larger rack can leave more load, though more evenly */
 };
 
-/* Each is the worst of all failures: of racks where there are several, else of brokers. */
+/* Each is of the failure with the highest ratio: of racks where there are several, else of brokers. */
 struct failover_change {
     bool of_racks;
     enum { FAILOVER_LEADERS, FAILOVER_TRAFFIC, FAILOVER_BYTES_LED } measure;

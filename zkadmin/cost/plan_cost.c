@@ -363,15 +363,28 @@ struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input 
     if (!input->guards || input->guards->phases != PHASES_BOTH || !copies_from_drained_broker(&plain))
         return plain;
     struct arena *scratch = arena_new();
-    struct hand_overs hand_overs = hand_overs_of(scratch, input->cluster, input->plan, input->sizes, input->pacing);
-    struct plan_cost faster = hand_overs.count > 0 ? cost_with(arena, input, hand_overs) : plain;
+    struct hand_overs for_time = hand_overs_of(scratch, input->cluster, input->plan, input->sizes, input->pacing);
+    struct hand_overs for_racks = hand_overs_within_racks(scratch, input->cluster, input->plan, input->sizes);
+    struct plan_cost faster = for_time.count > 0 ? cost_with(arena, input, for_time) : plain;
+    struct plan_cost nearer = for_racks.count > 0 ? cost_with(arena, input, for_racks) : plain;
     arena_free(scratch);
-    if (hand_overs.count == 0)
+    if (for_time.count + for_racks.count == 0)
         return plain;
-    bool hands_over = guards_allow_hand_over(input->guards);
-    struct plan_cost chosen = hands_over ? faster : plain;
-    chosen.other_choice = arena_copy(arena, hands_over ? &plain : &faster, 1, sizeof plain);
+    nearer.copies_within_racks = true;
+    struct plan_cost chosen = input->guards->copy_within_racks ? nearer : faster;
+    chosen.other_choice = arena_copy(arena, chosen.copies_within_racks ? &faster : &nearer, 1, sizeof plain);
     return chosen;
+}
+
+int64_t least_across_racks(const struct plan_cost_input *input)
+{
+    struct arena *scratch = arena_new();
+    struct hand_overs hand_overs = input->guards->phases == PHASES_BOTH
+                                       ? hand_overs_within_racks(scratch, input->cluster, input->plan, input->sizes)
+                                       : (struct hand_overs){0};
+    struct plan_cost cost = cost_with(scratch, input, hand_overs);
+    arena_free(scratch);
+    return input->sizes ? cost.bytes_across_racks : cost.copies_across_racks;
 }
 
 bool plan_cost_batches_matter(const struct plan_cost *plan_cost)

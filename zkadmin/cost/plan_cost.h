@@ -53,7 +53,8 @@ struct plan_cost {
     bool knows_racks;     /* of both ends of every copy, and the brokers are in more than one */
     bool guesses_sources; /* a partition whose state was not read is taken to copy from its preferred leader */
     size_t hand_overs, extra_hand_overs;  /* see cost/hand_over.h */
-    const struct plan_cost *other_choice; /* with hand-overs if this has none, and the reverse; NULL if none help */
+    const struct plan_cost *other_choice; /* of this plan, with --copy-within-racks the other way; NULL if the same */
+    bool copies_within_racks;             /* which of those two this is */
     struct spread before, after;
     bool has_sizes, sizes_from_brokers, has_all_topics, moves_ended;
     struct plan unsized;     /* partitions that the sizes lack; they count as empty */
@@ -69,6 +70,9 @@ struct plan_cost {
 };
 
 struct plan_cost plan_cost_of(struct arena *arena, const struct plan_cost_input *input);
+/* What crosses racks in a run with --copy-within-racks: bytes, or without sizes copies. Needs `guards`, but no pacing.
+ */
+int64_t least_across_racks(const struct plan_cost_input *input);
 struct broker_change *plan_cost_broker(const struct plan_cost *plan_cost, broker_id id); /* or NULL */
 bool plan_cost_batches_matter(const struct plan_cost *plan_cost); /* so that `copy_ms` alone would mislead */
 

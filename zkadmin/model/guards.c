@@ -5,9 +5,9 @@ bool guards_allow_downtime(const struct guards *guards, const char *topic)
     return guards->allow_downtime || (topic && names_contain(&guards->downtime_topics, topic));
 }
 
-bool guards_allow_hand_over(const struct guards *guards)
+bool guards_allow_hand_over(const struct guards *guards, bool crosses_less)
 {
-    return guards->phases == PHASES_BOTH && !guards->copy_within_racks;
+    return guards->phases == PHASES_BOTH && (crosses_less || !guards->copy_within_racks);
 }
 
 bool capacities_are_stated(const struct capacities *capacities)

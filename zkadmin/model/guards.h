@@ -11,13 +11,13 @@ struct guards {
     bool allow_downtime, allow_data_loss;
     struct names downtime_topics; /* sorted: downtime is allowed for these */
     bool watches_disks;           /* its targets told their disks at the start, so the run does not go on blind */
-    bool copy_within_racks;       /* no leader is handed over to make a drain faster */
+    bool copy_within_racks;       /* a leader is handed over only so that less crosses racks */
 };
 
 /* A NULL topic is the cluster as a whole. */
 bool guards_allow_downtime(const struct guards *guards, const char *topic);
-/* Whether leaders may move ahead of their copies; see cost/hand_over.h. */
-bool guards_allow_hand_over(const struct guards *guards);
+/* Whether a leader may move ahead of its copies, if less then crosses racks or if not; see cost/hand_over.h. */
+bool guards_allow_hand_over(const struct guards *guards, bool crosses_less);
 /* Fills what `guards` does not state of the cluster from `other`. What was allowed is not handed on. */
 void guards_take_statements(struct guards *guards, const struct guards *other);
 bool capacities_are_stated(const struct capacities *capacities);

@@ -71,7 +71,8 @@ struct move_record move_record_of(const struct cluster *cluster, const struct mo
 
 broker_id move_source(const struct move_record *record, const struct guards *guards)
 {
-    return record->source != NO_BROKER && guards_allow_hand_over(guards) ? record->source : record->original_leader;
+    bool hands_over = record->source != NO_BROKER && guards_allow_hand_over(guards, record->crosses_less);
+    return hands_over ? record->source : record->original_leader;
 }
 
 struct broker_list move_origin(const struct move_record *record, struct broker_list target,

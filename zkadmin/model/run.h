@@ -107,6 +107,7 @@ struct move_record {
     broker_id source;   /* is handed the leadership before the copy, if it can take it then; or NO_BROKER */
     int64_t topic_zxid; /* tells the topic from a later one of the same name */
     int64_t bytes;      /* or SIZE_UNKNOWN */
+    bool crosses_less;  /* between racks, from `source` than from the original leader */
     bool relieves;      /* it takes a replica off a nearly full disk, and so goes before others */
     bool interrupted;   /* it was in flight when this run took over, and is turned back first */
 };

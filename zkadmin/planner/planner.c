@@ -1,5 +1,6 @@
 #include "planner/planner.h"
 
+#include "cost/plan_cost.h"
 #include "planner/counts/counts.h"
 #include "planner/followers.h"
 #include "planner/load/load.h"
@@ -68,11 +69,34 @@ static struct planned *solve(struct arena *arena, struct problem *p, struct erro
     return planned;
 }
 
-struct planned *plan_moves(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
-                           struct error *err)
+static struct planned *plan_once(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
+                                 struct error *err)
 {
     struct problem problem = {.arena = arena_new(), .cluster = cluster, .goal = goal};
     struct planned *planned = problem_init(&problem, err) ? solve(arena, &problem, err) : NULL;
     arena_free(problem.arena);
     return planned;
+}
+
+static int64_t across_racks(const struct cluster *cluster, const struct goal *goal, const struct planned *planned)
+{
+    return least_across_racks(&(struct plan_cost_input){cluster, &planned->plan, .sizes = goal->sizes,
+                                                        .topics = goal->topics, .moves_ended = true,
+                                                        .guards = &goal->guards});
+}
+
+/* A search for copies within racks can end worse than the plain one: by counts it weighs no bytes, by load it is not
+ * exact, and neither foresees the leaders that a drain hands over. In a tie, the plain one is as good in all else. */
+struct planned *plan_moves(struct arena *arena, const struct cluster *cluster, const struct goal *goal,
+                           struct error *err)
+{
+    struct planned *planned = plan_once(arena, cluster, goal, err);
+    int64_t across =
+        planned && goal->guards.copy_within_racks && !goal->ignore_racks ? across_racks(cluster, goal, planned) : 0;
+    if (across == 0)
+        return planned;
+    struct goal plain_goal = *goal;
+    plain_goal.guards.copy_within_racks = false;
+    struct planned *plain = plan_once(arena, cluster, &plain_goal, &(struct error){0});
+    return plain && across_racks(cluster, goal, plain) <= across ? plain : planned;
 }

@@ -377,6 +377,8 @@ static void put_move(struct json_writer *out, const struct run_body *body, size_
         json_put_int(out, "leader", record->leader);
     if (record->source != NO_BROKER)
         json_put_int(out, "source", record->source);
+    if (record->crosses_less)
+        json_put_bool(out, "crosses_less", true);
     if (record->bytes != SIZE_UNKNOWN)
         json_put_int(out, "bytes", record->bytes < LARGEST_PARTITION_BYTES ? record->bytes : LARGEST_PARTITION_BYTES);
     if (record->interrupted)
@@ -398,6 +400,7 @@ static struct move_record get_record(struct json row, const struct move *move, i
     record.original_leader = (broker_id)find_number(row, "original_leader", INT32_MAX, brokers_first(record.original));
     record.leader = (broker_id)find_number(row, "leader", INT32_MAX, brokers_first(move->target));
     record.source = (broker_id)find_number(row, "source", INT32_MAX, NO_BROKER);
+    record.crosses_less = json_as_bool(json_find(row, "crosses_less"));
     record.bytes = find_number(row, "bytes", LARGEST_PARTITION_BYTES, SIZE_UNKNOWN);
     record.interrupted = json_as_bool(json_find(row, "interrupted"));
     if (!brokers_are_legal_replicas(move->target) ||

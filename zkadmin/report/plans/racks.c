@@ -33,25 +33,34 @@ static const char *choice_text(struct arena *arena, const struct plan_cost *plan
     const char *time = plan_cost->run_ms >= 0
                            ? arena_printf(arena, "about %s", duration_text(arena, plan_cost->run_ms))
                            : arena_printf(arena, "%s batches", number_text(arena, plan_cost->batches));
-    return plan_cost->knows_racks ? arena_printf(arena, "%s, %s between racks", time, amount_across(arena, plan_cost))
-                                  : time;
+    return plan_cost->knows_racks ? arena_printf(arena, "%s, %s", time, amount_across(arena, plan_cost)) : time;
 }
 
+static const char *hand_over_text(struct arena *arena, const struct plan_cost *plan_cost)
+{
+    size_t count = plan_cost->hand_overs, extra = plan_cost->extra_hand_overs;
+    if (count == 0)
+        return plan_cost->copies_within_racks ? "no leader moves before the copies, so the drain takes longer"
+                                              : "no leader moves before the copies, so more crosses racks";
+    return arena_printf(arena, "%s move%s before the copies, to %s%s", counted(arena, (int64_t)count, "leader"),
+                        count == 1 ? "s" : "",
+                        plan_cost->copies_within_racks ? "copy within racks" : "shorten the drain",
+                        extra ? arena_printf(arena, " (%zu of them twice)", extra) : "");
+}
+
+/* Planning anew with the option the other way can give another plan, so the last line speaks only of this one. */
 struct names hand_over_texts(struct arena *arena, const struct plan_cost *plan_cost)
 {
     struct names lines = {0};
-    const struct plan_cost *other = plan_cost->other_choice;
-    if (!other)
+    if (!plan_cost->other_choice)
         return lines;
-    size_t count = plan_cost->hand_overs, extra = plan_cost->extra_hand_overs;
-    const char *twice = extra ? arena_printf(arena, " (%zu of them twice)", extra) : "";
+    VEC_PUSH(arena, &lines, hand_over_text(arena, plan_cost));
     VEC_PUSH(arena, &lines,
-             count ? arena_printf(arena, "%s move%s before the copies, to shorten the drain%s",
-                                  counted(arena, (int64_t)count, "leader"), count == 1 ? "s" : "", twice)
-                   : "no leader moves before the copies, so the drain takes longer");
-    VEC_PUSH(arena, &lines, arena_printf(arena, "this way: %s", choice_text(arena, plan_cost)));
+             arena_printf(arena, "this way: %s%s", choice_text(arena, plan_cost),
+                          plan_cost->knows_racks ? " between racks" : ""));
     VEC_PUSH(arena, &lines,
-             arena_printf(arena, "with%s --copy-within-racks: %s", count ? "" : "out", choice_text(arena, other)));
+             arena_printf(arena, "the same plan with%s --copy-within-racks: %s",
+                          plan_cost->copies_within_racks ? "out" : "", choice_text(arena, plan_cost->other_choice)));
     return lines;
 }
 
@@ -115,9 +124,9 @@ void report_failover_markdown(FILE *stream, struct arena *arena, const struct fa
 {
     if (!change || !change->after.failed)
         return;
-    fputs("\n## Failover\n", stream);
-    MARKDOWN_HEADINGS(stream, "when", change->of_racks ? "worst rack to lose" : "worst broker to lose",
-                      ">busiest survivor", arena_printf(arena, ">of the mean %s", measures[change->measure].noun));
+    fputs("\n## Failover\n\nThe failure that leaves the survivors most uneven:\n", stream);
+    MARKDOWN_HEADINGS(stream, "when", change->of_racks ? "lost rack" : "lost broker", ">busiest survivor",
+                      arena_printf(arena, ">of the mean %s", measures[change->measure].noun));
     add_survivor_row(stream, arena, change, "before", &change->before);
     add_survivor_row(stream, arena, change, "after", &change->after);
 }
@@ -135,6 +144,7 @@ static void put_survivor(struct json_writer *out, const char *key, const struct 
     json_put_broker(out, "busiest_survivor", survivor->id);
     json_put_int(out, "load", measure_whole(survivor->amount));
     json_put_int(out, "percent_of_mean", percent_of(survivor));
+    json_put_int(out, "highest_load", measure_whole(survivor->highest_amount));
     json_end_object(out);
 }
 

@@ -53,6 +53,6 @@ void report_plan_summary(FILE *stream, struct arena *arena, const struct plannin
         fputc('\n', stream);
     report_small_changes(stream, arena, planning);
     report_plan_price(stream, arena, plan_cost);
-    if (!per_broker && plan_cost->other_choice && plan_cost->hand_overs == 0)
+    if (!per_broker && plan_cost->copies_within_racks)
         fputs("the plan does not carry --copy-within-racks: give it to `execute` too\n", stream);
 }
