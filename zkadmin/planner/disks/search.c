@@ -345,7 +345,7 @@ static bool search_from_result(struct arena *arena, struct search *s)
     struct disk_problem next = *s->problem;
     next.bins.items = arena_copy(arena, s->bins, (size_t)s->disks, sizeof *s->bins);
     next.items.items = arena_copy(arena, s->items, s->count, sizeof *s->items);
-    VEC_EACH (item, &next.items) {
+    for (struct disk_item *item = next.items.items; item < next.items.items + s->count; item++) {
         struct disk_bin *bin = &next.bins.items[item->disk];
         bin->load -= item->bytes;
         bin->freed -= item->bytes;
