@@ -48,6 +48,7 @@ struct preflight {
     const struct plan *plan;
     const struct run *run;   /* the latest, or NULL */
     bool continues_run;      /* the plan is what is left of that run */
+    bool is_by_load;         /* the plan was just made so: a copy that does not fit is one that its goal forces */
     struct names unwritable; /* znodes that we need and may not write */
     struct guards guards;
     const struct sizes *sizes;         /* or NULL */

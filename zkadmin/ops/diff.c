@@ -135,5 +135,5 @@ bool comparison_fits_capacity(struct task *task, const struct comparison *compar
     /* A disk holds every topic, whichever were chosen. */
     if (input.topics && input.sizes && !(input.cluster = task_load(task, (struct load){.parts = LOAD_MOVING_STATES})))
         return false;
-    return plan_fits_capacity(task, &input);
+    return plan_fits_capacity(task, &input, false);
 }

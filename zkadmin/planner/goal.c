@@ -13,6 +13,14 @@ const struct replacement *goal_replacement(const struct goal *goal, broker_id ol
     return NULL;
 }
 
+struct broker_capacity *goal_copy_limit(const struct goal *goal, broker_id id)
+{
+    VEC_EACH (limit, &goal->copy_limits)
+        if (limit->id == id)
+            return limit;
+    return NULL;
+}
+
 bool goal_retires(const struct goal *goal, broker_id id)
 {
     return brokers_contain(goal->drain, id) || goal_replacement(goal, id);

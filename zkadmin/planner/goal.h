@@ -34,11 +34,12 @@ struct goal {
     const struct sizes *sizes;       /* BALANCE_LOAD needs them */
     const struct cluster_view *view; /* tells of failed disks; or NULL */
     struct guards guards;
-    int32_t tolerance;           /* percent: no band is narrower */
-    int64_t max_bytes;           /* to copy; 0 for no limit */
-    bool disks;                  /* also move replicas between the disks of a broker */
-    struct broker_list disks_of; /* only even the disks of these */
-    struct disk_moves off_disks; /* what must leave a full or drained disk; see planner/off_disks.h */
+    int32_t tolerance;                       /* percent: no band is narrower */
+    int64_t max_bytes;                       /* to copy; 0 for no limit */
+    bool disks;                              /* also move replicas between the disks of a broker */
+    struct broker_list disks_of;             /* only even the disks of these */
+    struct disk_moves off_disks;             /* what must leave a full or drained disk; see planner/off_disks.h */
+    VEC(struct broker_capacity) copy_limits; /* by load: the most bytes to copy to these brokers; 0 for no copy */
 };
 
 /* Whether it names a broker to demote, beyond those that are demoted already. */
@@ -50,6 +51,7 @@ static inline bool goal_demotes(const struct goal *goal)
 /* Whether the topic is planned: chosen, and not being deleted. */
 bool goal_covers(const struct goal *goal, const struct topic *topic);
 const struct replacement *goal_replacement(const struct goal *goal, broker_id old_id); /* or NULL */
+struct broker_capacity *goal_copy_limit(const struct goal *goal, broker_id id);        /* or NULL */
 bool goal_retires(const struct goal *goal, broker_id id);
 /* Whether replicas stay where they are, but for those of the brokers that the goal names. */
 bool goal_keeps_replicas(const struct goal *goal);
@@ -99,6 +101,7 @@ struct planned {
     bool racks_force_skew;         /* racks are the reason that the result is still uneven */
     int64_t bytes_lower_bound;     /* with sizes: no even plan copies less */
     enum load_limit load_limit;
+    size_t crowded_for_room; /* partitions that are spread over too few racks, since the others have no room */
     const struct failover_change *failover; /* see balance/failover.h; may be NULL */
     size_t only_followers;                  /* of the plan's partitions, those that only get a new order of followers */
     struct plan undemoted; /* partitions that a demoted broker still leads, as they have no other; no targets */

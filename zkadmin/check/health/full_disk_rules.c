@@ -6,6 +6,7 @@
 #include "model/bounds.h"
 #include "model/disks.h"
 #include "planner/disks/disks.h"
+#include "planner/planner.h"
 
 static double percent(int64_t part, int64_t whole)
 {
@@ -76,18 +77,28 @@ static bool other_brokers_have_room(const struct inspection *in, const int64_t *
     return fullest > percent(all_held, most(all_room, 1)) + WORTH_MOVING_PERCENT;
 }
 
-/* Whether racks, or the replication factor, give each of these about as many bytes as it holds, whatever room others
- * have. */
+/* Whether a balance by load takes nothing off these, whatever room others have. Where the planner refuses for now, as
+ * with a broker down, their shares tell. */
 static bool racks_keep_them_full(const struct inspection *in, struct broker_list full)
 {
-    struct sizes told = in->checkup->sizes ? (struct sizes){0} : view_sizes(in->arena, in->cluster->view);
-    struct balance_rules judging = {in->cluster, in->checkup->sizes ? in->checkup->sizes : &told,
-                                    .spare = in->checkup->spare, .capacities = &in->checkup->guards->capacities};
+    const struct checkup *checkup = in->checkup;
+    struct sizes told = checkup->sizes ? (struct sizes){0} : view_sizes(in->arena, in->cluster->view);
+    struct goal goal = {.balance = BALANCE_LOAD,
+                        .sizes = checkup->sizes ? checkup->sizes : &told,
+                        .view = checkup->sizes ? checkup->sizes->view : in->cluster->view,
+                        .spare = checkup->spare,
+                        .guards = *checkup->guards};
+    struct error refusal;
+    const struct planned *planned = plan_moves(in->arena, in->cluster, &goal, &refusal);
+    struct balance_rules judging = goal_balance_rules(in->cluster, &goal, (struct broker_list){0});
     struct balance_report now = balance_judge(in->arena, &judging, NULL);
+    struct balance_report after = planned ? balance_judge(in->arena, &judging, &planned->plan) : now;
     VEC_EACH (id, &full) {
         int b = bands_find(now.bands, *id);
-        const struct band *band = b < 0 ? NULL : &now.bands->brokers.items[b].bands[MEASURE_BYTES];
-        if (!band || now.loads[b].of[MEASURE_BYTES] > band->high + band->drift)
+        if (b < 0)
+            return false;
+        const struct band *band = &now.bands->brokers.items[b].bands[MEASURE_BYTES];
+        if (now.loads[b].of[MEASURE_BYTES] > (planned ? after.loads[b].of[MEASURE_BYTES] : band->high + band->drift))
             return false;
     }
     return true;

@@ -131,22 +131,27 @@ static void add_single_disks(struct inspection *in, const struct disk_forecast *
 
 #define AT_THE_PEAK "while both old and new replicas exist"
 #define MOVE_LESS "move less at a time (--max-copies, --topics), or add brokers"
+#define CHOOSE_LESS "free space on these disks, add brokers, or choose fewer topics with --topics"
 
 void find_overfilled_brokers(struct inspection *in)
 {
     struct disk_forecast forecast = forecast_against_capacities(in);
     if (forecast.copies.count == 0)
         return;
+    bool is_forced = in->preflight->is_by_load;
     add_brokers(in, &forecast, SHORT_AT_THE_END, "when the plan is done",
-                "plan with --balance load, free space on these disks, or add brokers");
+                is_forced ? "no other broker that may take these copies has room: " CHOOSE_LESS
+                          : "plan with --balance load, free space on these disks, or add brokers");
     add_brokers(in, &forecast, SHORT_BY_GROWTH,
                 arena_printf(in->arena, "with what producers add in the %s that copying may take",
                              duration_text(in->arena, forecast.cost.growth_ms)),
-                "give a higher --throttle, free space on these disks, or " MOVE_LESS);
+                is_forced ? "give a higher --throttle, " CHOOSE_LESS
+                          : "give a higher --throttle, free space on these disks, or " MOVE_LESS);
     add_brokers(in, &forecast, SHORT_AT_THE_PEAK, AT_THE_PEAK,
                 in->preflight->guards.phases == PHASE_DATA
                     ? "leave out --phase data, so that old leaders can make room; or " MOVE_LESS
-                    : MOVE_LESS);
+                : is_forced ? CHOOSE_LESS
+                            : MOVE_LESS);
     add_single_disks(in, &forecast);
 }
 

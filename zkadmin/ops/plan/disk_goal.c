@@ -2,6 +2,7 @@
 
 #include "cost/disk_relief.h"
 #include "model/bounds.h"
+#include "ops/plan/within_room.h"
 #include "ops/task/brokers.h"
 #include "ops/task/disks.h"
 #include "ops/task/sizes.h"
@@ -171,5 +172,5 @@ struct planned *solve_around_disks(struct task *task, struct cluster *cluster, s
                    : NULL;
     struct goal between_brokers = *goal;
     between_brokers.max_bytes = goal->max_bytes > 0 ? most(goal->max_bytes - relief, 1) : 0;
-    return planning_solve(task->arena, task->source, cluster, &between_brokers, use, task->err);
+    return solve_within_room(task, cluster, between_brokers, use);
 }

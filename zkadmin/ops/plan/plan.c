@@ -12,7 +12,7 @@
 #include "planner/off_disks.h"
 #include "store/run_load.h"
 
-bool plan_fits_capacity(struct task *task, const struct plan_cost_input *input)
+bool plan_fits_capacity(struct task *task, const struct plan_cost_input *input, bool is_by_load)
 {
     struct cluster cluster = *input->cluster;
     cluster.view = input->sizes && input->sizes->from_brokers ? input->sizes->view : NULL;
@@ -21,6 +21,7 @@ bool plan_fits_capacity(struct task *task, const struct plan_cost_input *input)
                                   .plan = input->plan,
                                   .run = input->run,
                                   .sizes = input->sizes,
+                                  .is_by_load = is_by_load,
                                   .guards = task->order.guards};
     struct findings findings = preflight_findings(task->arena, &preflight);
     return task_show_findings(task, &findings);
@@ -78,5 +79,5 @@ const struct planning *make_plan(struct task *task, const struct goal *wanted, e
     planning->plan_cost.disks = disks;
     planning->plan_cost.failover = planning->planned->failover;
     note_unremembered(task, planning, use);
-    return plan_fits_capacity(task, &input) ? planning : NULL;
+    return plan_fits_capacity(task, &input, goal->balance == BALANCE_LOAD) ? planning : NULL;
 }

@@ -182,6 +182,12 @@ void warn_of_plan(struct task *task, const struct planning *planning, enum plan_
     if (!goal->ignore_racks && use == PLAN_FOR_LATER) /* else the checks before the run say it */
         warn_of_crowded_racks(task, planning->cluster, &planning->planned->plan);
     task_warn_of_each(task, left_out_texts(task->arena, planning->planned));
+    size_t crowded = planning->planned->crowded_for_room;
+    if (crowded > 0)
+        task_warn(task,
+                  "%s still %s more replicas in one rack than necessary, because the other racks have no room; add "
+                  "brokers or disks there, and plan again",
+                  counted(task->arena, (int64_t)crowded, "partition"), crowded == 1 ? "has" : "have");
     const struct plan *undemoted = &planning->planned->undemoted;
     if (undemoted->count > 0 && goal_demotes(goal))
         task_warn(task,

@@ -240,22 +240,30 @@ static struct standing ranked_standing(struct search *s)
 }
 
 /* Searches, and keeps the result if it is worth its copies. */
-static bool improve(struct search *s, struct pair_search *pairs, void (*search)(struct search *, struct pair_search *))
+static bool keep_if_worth_it(struct search *s, struct pair_search *pairs,
+                             void (*search)(struct search *, struct pair_search *))
 {
     bool is_free = s->is_forced || search != search_freely;
     s->random = 0;
     s->work = 0;
     s->journal.count = 0;
     struct standing before = ranked_standing(s);
-    if (!is_free && !is_reason_for_plan(&before))
+    if (search_is_done(s) || (!is_free && !is_reason_for_plan(&before)))
         return false;
     search_list_partitions(s);
     search(s, pairs);
+    relieve_full_brokers(s, false);
     struct standing after = ranked_standing(s);
     if (is_worth_it(s, &before, &after, is_free))
         return true;
     take_all_back(s);
     return false;
+}
+
+/* A nearly full broker is always worth its copies. */
+static bool improve(struct search *s, struct pair_search *pairs)
+{
+    return keep_if_worth_it(s, pairs, search_freely) || relieve_full_brokers(s, false);
 }
 
 /* Where the plan without a limit is within it, the limit changes nothing. */
@@ -266,20 +274,21 @@ static enum load_limit balance(struct search *s)
     struct expense budget = s->budget;
     s->budget = (struct expense){.bytes = INFINITY, .copies = INT32_MAX};
     set_costs(s, false);
-    bool changed = improve(s, pairs, search_freely) || s->spent.copies > 0 || goal->replication_factor > 0;
+    bool changed = improve(s, pairs) || s->spent.copies > 0 || goal->replication_factor > 0;
     if (s->spent.bytes > budget.bytes || s->spent.copies > budget.copies) {
         bool by_copies = s->spent.bytes == 0 || (double)budget.copies / s->spent.copies < budget.bytes / s->spent.bytes;
         take_all_back(s);
         s->budget = budget;
         set_costs(s, by_copies);
-        improve(s, pairs, search_within_budget);
+        relieve_full_brokers(s, true);
+        keep_if_worth_it(s, pairs, search_within_budget);
         return by_copies ? LIMIT_COPIES : LIMIT_BYTES;
     }
     if (goal->max_bytes > 0 || goal->limits_copies || (goal_keeps_replicas(goal) && !goal->leaders_only))
         return LIMIT_NONE;
     while (changed && !search_is_done(s)) {
         search_begin_again(s);
-        changed = improve(s, pairs, search_freely);
+        changed = improve(s, pairs);
     }
     return LIMIT_NONE;
 }
@@ -309,23 +318,64 @@ static void solve(struct search *s, struct planned *planned)
 {
     bool evens = !goal_keeps_replicas(s->problem->goal);
     planned->bytes_lower_bound = evens ? shortfall(s) : 0;
-    planned->load_limit = search_is_done(s) ? LIMIT_NONE : balance(s);
+    planned->load_limit = balance(s);
+    planned->crowded_for_room = s->crowded_for_room;
     if (planned->load_limit == LIMIT_NONE && s->left_crowded)
         planned->load_limit = LIMIT_BYTES;
-    if (planned->load_limit == LIMIT_NONE && s->met_capacity && !search_is_done(s))
+    if (planned->load_limit == LIMIT_NONE && (s->crowded_for_room > 0 || (s->met_capacity && !search_is_done(s))))
         planned->load_limit = LIMIT_CAPACITY;
     planned->racks_force_skew = evens && planned->load_limit == LIMIT_NONE && racks_force_skew(s);
 }
 
+/* The layout as it is before it is filled. */
+static struct problem copy_problem(struct arena *arena, const struct problem *p)
+{
+    struct problem copy = *p;
+    struct layout *layout = &copy.layout;
+    layout->load = arena_copy(arena, layout->load, (size_t)layout->brokers, sizeof *layout->load);
+    layout->rows = arena_copy(arena, layout->rows, (size_t)layout->row_count, sizeof *layout->rows);
+    for (struct row *row = layout->rows; row < layout->rows + layout->row_count; row++)
+        row->at = arena_copy(arena, row->at, (size_t)(row->size + row->home_count), sizeof *row->at);
+    return copy;
+}
+
+/* The copies that spread partitions over racks are chosen first, and may use a limit up. They wait for the next plan if
+ * nearly full brokers gain more without them. */
+static struct search *let_racks_wait(struct search *s, struct problem *unfilled, struct planned *planned)
+{
+    bool lacks_copies = planned->load_limit == LIMIT_COPIES || s->layout->copies >= s->layout->most_copies;
+    if ((!lacks_copies && planned->load_limit != LIMIT_BYTES) || fullness_of(s) == 0)
+        return s;
+    struct layout *layout = &unfilled->layout;
+    const struct row *free_rows = arena_copy(s->arena, layout->rows, (size_t)layout->row_count, sizeof *layout->rows);
+    fill_rows(s->arena, layout, 0);
+    for (int r = 0; r < layout->row_count; r++)
+        layout->rows[r].pinned = free_rows[r].pinned;
+    struct error refusal;
+    struct search *relief = layout->copies < s->layout->copies ? search_new(s->arena, unfilled, &refusal) : NULL;
+    if (!relief)
+        return s;
+    set_ranks(relief, false);
+    set_costs(relief, lacks_copies);
+    if (!relieve_full_brokers(relief, false) || fullness_of(relief) >= fullness_of(s))
+        return s;
+    planned->load_limit = lacks_copies ? LIMIT_COPIES : LIMIT_BYTES;
+    planned->racks_force_skew = false;
+    return relief;
+}
+
 const broker_index *solve_by_load(struct problem *p, struct planned *planned, bool *uneven, struct error *err)
 {
-    problem_fill(p->arena, p);
     struct arena *arena = arena_new();
+    bool is_limited = p->goal->max_bytes > 0 || p->goal->limits_copies;
+    struct problem unfilled = is_limited ? copy_problem(arena, p) : *p;
+    problem_fill(p->arena, p);
     struct search *s = search_new(arena, p, err);
     broker_index *leaders = NULL;
     if (s) {
         share_bytes_anew(s);
         solve(s, planned);
+        s = is_limited ? let_racks_wait(s, &unfilled, planned) : s;
         *uneven = (!search_is_done(s) || s->widened) && planned->load_limit == LIMIT_NONE &&
                   !p->goal->only_partitions && (p->goal->leaders_only || !goal_keeps_replicas(p->goal));
         leaders = ARENA_NEW(p->arena, broker_index, s->partition_count);

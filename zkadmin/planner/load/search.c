@@ -47,7 +47,9 @@ bool step_is_within_limits(const struct search *s, struct step step)
 
 bool replica_may_move(const struct search *s, const struct partition_load *partition, int from, int to)
 {
-    return s->brokers[to].open && row_may_move(s->layout, &partition->row, from, to);
+    const struct broker_load *load = &s->brokers[to];
+    return (load->takes_copies || (load->open && row_was_on(&partition->row, to))) &&
+           row_may_move(s->layout, &partition->row, from, to);
 }
 
 bool partition_may_be_led_by(const struct search *s, const struct partition_load *partition, int broker)

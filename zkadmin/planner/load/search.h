@@ -30,6 +30,9 @@ struct broker_load {
     int32_t topic_excess; /* replicas and leaders outside the bands of their topics */
     int rack;
     bool open, leads;
+    bool takes_copies;       /* else not even an empty one, which would grow */
+    double capacity, room;   /* as in its bands; the capacity is 0 if it is not known */
+    double held;             /* the bytes on it before the plan, and those that --replace or a move in flight brings */
     VEC(int32_t) partitions; /* that have a replica here */
 };
 
@@ -88,6 +91,7 @@ struct search {
     bool is_forced;           /* the goal or the racks call for a plan, whatever the bands say */
     bool guards_topics;       /* no step may take a topic farther outside its band */
     bool left_crowded;        /* some partitions share a rack, for the sake of --max-bytes */
+    size_t crowded_for_room;  /* partitions that do so because the other racks are full */
     bool has_huge[WEIGHED];   /* some partition weighs less here than it does */
     bool widened;             /* some band cannot be met, and the gauges ask for less */
     bool met_capacity;        /* a step that would help found no room */

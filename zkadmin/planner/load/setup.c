@@ -25,8 +25,7 @@ struct setup {
     struct search *s;
     struct problem *p;
     struct bands *bands;
-    int *banded;  /* for each broker: its index in the bands, or -1 */
-    double *held; /* bytes on each broker now, and those that --replace or a move in flight brings */
+    int *banded; /* for each broker: its index in the bands, or -1 */
     double replaced_bytes;
     struct weight units;
     int least_rack; /* the brokers in the smallest */
@@ -56,7 +55,6 @@ static void init_brokers(struct setup *o)
     struct search *s = o->s;
     s->brokers = ARENA_NEW(s->arena, struct broker_load, s->broker_count);
     o->banded = ARENA_NEW(s->arena, int, s->broker_count);
-    o->held = ARENA_NEW(s->arena, double, s->broker_count);
     for (int b = 0; b < s->broker_count; b++) {
         o->banded[b] = bands_find(o->bands, o->p->targets.ids[b]);
         s->brokers[b].rack = s->layout->rack[b];
@@ -91,7 +89,7 @@ static void add_held(struct setup *o, struct broker_list replicas, struct broker
     VEC_EACH (id, &replicas) {
         int broker = brokers_contain(but, *id) ? NOWHERE : targets_find(&o->p->targets, *id);
         if (broker != NOWHERE)
-            o->held[broker] += weight_on(partition, MEASURE_BYTES, broker);
+            o->s->brokers[broker].held += weight_on(partition, MEASURE_BYTES, broker);
     }
 }
 
@@ -185,7 +183,7 @@ static void weigh_replacements(struct setup *o)
         const struct row *row = &o->p->layout.rows[r];
         for (int i = 0; i < row->home_count; i++) {
             if (!brokers_contain(o->p->partitions[r].replicas, o->p->targets.ids[row_homes(row)[i]])) {
-                o->held[row_homes(row)[i]] += o->s->partitions[r].bytes;
+                o->s->brokers[row_homes(row)[i]].held += o->s->partitions[r].bytes;
                 o->replaced_bytes += o->s->partitions[r].bytes;
             }
         }
@@ -331,10 +329,12 @@ static void set_room_for_arrivals(struct setup *o)
     for (int b = 0; b < o->s->broker_count; b++) {
         struct broker_load *load = &o->s->brokers[b];
         const struct banded_broker *broker = load->open ? &o->bands->brokers.items[o->banded[b]] : NULL;
-        struct gauge *arrivals = &load->gauges[GAUGE_ARRIVALS];
-        arrivals->per_width = load->gauges[MEASURE_BYTES].per_width;
-        arrivals->aim_high = arrivals->high =
-            broker && broker->capacity > 0 ? fmax(0, (double)broker->room - o->held[b]) : INFINITY;
+        const struct broker_capacity *limit = goal_copy_limit(o->p->goal, o->p->targets.ids[b]);
+        load->capacity = broker ? (double)broker->capacity : 0;
+        load->room = load->capacity > 0 ? (double)broker->room : INFINITY;
+        double room = fmax(0, fmin(load->room - load->held, limit ? (double)limit->bytes : INFINITY));
+        load->gauges[GAUGE_ARRIVALS].aim_high = load->gauges[GAUGE_ARRIVALS].high = room;
+        load->takes_copies = load->open && room > 0;
     }
 }
 
@@ -429,6 +429,8 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
     init_brokers(&o);
     weigh_partitions(&o);
     weigh_replacements(&o);
+    set_room_for_arrivals(&o);
+    s->crowded_for_room = fit_copies_into_room(s);
     if (!fit_into_budget(&o, err))
         return NULL;
     init_partitions(&o);
@@ -437,7 +439,8 @@ struct search *search_new(struct arena *arena, struct problem *p, struct error *
     s->bands = o.bands;
     for (int m = 0; m < MEASURES; m++)
         search_set_gauges(s, m);
-    set_room_for_arrivals(&o);
+    for (struct broker_load *load = s->brokers; load < s->brokers + s->broker_count; load++)
+        load->gauges[GAUGE_ARRIVALS].per_width = load->gauges[MEASURE_BYTES].per_width;
     s->least_bytes = least_bytes(s);
     int32_t *counts = ARENA_NEW(arena, int32_t, 2 * s->broker_count);
     for (int topic = 0; topic < p->layout.topics; topic++)

@@ -7,6 +7,16 @@ struct search *search_new(struct arena *arena, struct problem *problem, struct e
 void search_begin_again(struct search *s);                /* as if the plan so far had been carried out */
 void search_set_gauges(struct search *s, enum measure m); /* from the bands */
 
+/* In the layout, before the search has its own rows. Gives the number of partitions that it leaves in too few racks. */
+size_t fit_copies_into_room(struct search *s);
+
+/* Gives whether it moved a replica. `for_good` keeps later steps from undoing that; the journal must then be emptied.
+ */
+bool relieve_full_brokers(struct search *s, bool for_good);
+
+/* How far brokers are nearly full, the fullest counting most; 0 if none is. */
+double fullness_of(const struct search *s);
+
 /* Makes the gauges ask for no more than can be had. */
 void widen_unreachable_band(struct search *s, enum measure m);
 
