@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from rig.loads import Load
+from rig.loads import Load, heavy_tailed
 from rig.placement import even_placement, in_racks
 from support.annealer import annealed, build_annealer, lumpy_cluster
 from support.balance import has_giant
@@ -70,6 +70,32 @@ def test_noise_after_a_plan_calls_for_no_other(zkadmin, shape, seeds):
             for key, (size, bytes_in, bytes_out) in cluster.loads.items()
         }
         assert cluster.measure(after, noisy).plan() == after, seed
+
+
+def few_large_partitions(zkadmin, seed):
+    chance = random.Random(seed)
+    brokers, racks = chance.choice([(4, 2), (5, 0), (6, 2), (6, 3), (9, 3), (12, 3)])
+    before = even_placement(chance.randint(3, 12), chance.choice([3, 6]), racks or 2, brokers, racks, seed)
+    return Loaded(zkadmin, in_racks(brokers + seed % 2, racks), before, heavy_tailed(before, seed))
+
+
+@pytest.mark.parametrize("seeds", [range(1), soak(range(500, 560))], ids=str)
+def test_runs_from_cron_copy_little_after_the_first(zkadmin, seeds):
+    """Before each, sizes are off by up to 1% and rates by up to 2%."""
+    parts = {}
+    for seed in seeds:
+        cluster, chance = few_large_partitions(zkadmin, seed), random.Random(seed)
+        now, parts[seed] = cluster.plan(), 0
+        for _ in range(4):
+            noisy = {
+                key: Load(shaken(chance, size, 0.01), shaken(chance, bytes_in, 0.02), shaken(chance, bytes_out, 0.02))
+                for key, (size, bytes_in, bytes_out) in cluster.loads.items()
+            }
+            run = cluster.measure(now, noisy)
+            now = run.plan()
+            parts[seed] += run.copied(now) / sum(run.carried(now, "bytes").values())
+    print(f"figures: {len(parts)} clusters; these copy: { {seed: part for seed, part in parts.items() if part} }")
+    assert max(parts.values()) < 0.05
 
 
 @pytest.mark.parametrize(("shape", "seeds"), [("60x12", 1), soak("60x12", 20), soak("60x20", 20), soak("200x30", 20)])

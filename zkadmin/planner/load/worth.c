@@ -7,9 +7,15 @@
 /* A plan that misses some band must take away this part of the skew, and more than another try of the search finds by
  * luck: of load in shares, and of counts in leaders. */
 static const double CLEAR_GAIN = 0.25, LEAST_GAIN = 0.02, LEAST_GAIN_IN_COUNTS = 2;
-/* Shares of bytes that may be copied to take one share of excess away. Small partitions do that for less than one, but
- * large ones must be swapped. Meeting the band of bytes is worth more, and meeting all bands most. */
-static const double MOST_COST_OF_GAIN = 4, MOST_COST_OF_BYTES = 8, MOST_COST_OF_ALL_BANDS = 20;
+/* What a share of excess is worth, in shares of bytes to copy. The band of bytes is the narrowest and comes first, and
+ * counts only stand in for load. */
+static const double WORTH[GAUGES + 1] = {
+    [MEASURE_BYTES] = 2.5,   [MEASURE_BYTES_IN] = 1, [MEASURE_LED] = 1,  [MEASURE_REPLICAS] = 0.25,
+    [MEASURE_LEADERS] = 0.1, [GAUGE_ARRIVALS] = 2.5, [OF_TOPICS] = 0.25,
+};
+/* Times that worth, a plan may cost. Small partitions take excess away for less, but large ones must be swapped.
+ * Meeting the band of bytes is worth more, and meeting all bands most. */
+static const double MOST_COST_OF_GAIN = 1, MOST_COST_OF_BYTES = 3, MOST_COST_OF_ALL_BANDS = 8;
 
 struct standing standing_of(const struct search *s)
 {
@@ -59,14 +65,16 @@ static bool load_is_even(const struct standing *standing)
     return true;
 }
 
-/* The copies, to the relief of the gauges before `end`. */
+/* What gets worse counts against what gets better, at the same worth in every round of a plan. So the gains of the
+ * rounds add up to that of the whole, which is then in proportion too, and no later plan pays to undo an earlier one.
+ */
 static bool is_in_proportion(const struct search *s, const struct standing *before, const struct standing *after,
-                             int end, double most_cost)
+                             double most_cost)
 {
-    double relief = 0;
-    for (int g = 0; g < end; g++)
-        relief += fmax(0, before->excess[g] - after->excess[g]);
-    return s->spent.bytes <= most_cost * relief * search_mean_share(s, MEASURE_BYTES);
+    double gain = 0;
+    for (int g = 0; g <= OF_TOPICS; g++)
+        gain += WORTH[g] * (before->excess[g] - after->excess[g]);
+    return s->spent.bytes * s->byte_cost + s->spent.leaders * s->leader_cost <= most_cost * gain;
 }
 
 /* A plan that is kept lowers the penalty or wins the band of bytes, so searching again and again comes to an end. */
@@ -83,10 +91,10 @@ bool is_worth_it(const struct search *s, const struct standing *before, const st
     if (is_free || (s->problem->goal->even_topics && after->excess[OF_TOPICS] < before->excess[OF_TOPICS]))
         return true;
     if (is_done || wins_bytes)
-        return is_in_proportion(s, before, after, OF_TOPICS + 1, is_done ? MOST_COST_OF_ALL_BANDS : MOST_COST_OF_BYTES);
+        return is_in_proportion(s, before, after, is_done ? MOST_COST_OF_ALL_BANDS : MOST_COST_OF_BYTES);
     if (falls_clearly(before, after, 0, WEIGHED, LEAST_GAIN))
-        return is_in_proportion(s, before, after, WEIGHED, MOST_COST_OF_GAIN);
+        return is_in_proportion(s, before, after, MOST_COST_OF_GAIN);
     double least = LEAST_GAIN_IN_COUNTS / search_mean_share(s, MEASURE_LEADERS);
     return load_is_even(after) && falls_clearly(before, after, WEIGHED, OF_TOPICS + 1, least) &&
-           is_in_proportion(s, before, after, OF_TOPICS + 1, MOST_COST_OF_GAIN);
+           is_in_proportion(s, before, after, MOST_COST_OF_GAIN);
 }
