@@ -54,9 +54,10 @@ def test_not_even_an_empty_partition_goes_to_a_full_broker(zkadmin):
 
 
 def test_room_is_left_for_what_producers_add(zkadmin):
+    """Until retention is next checked, each partition grows by more than its size."""
     before = {("t", n): [1 + n % 2] for n in range(150)}
-    cluster = Loaded(zkadmin, in_racks(3, 0), before, dict.fromkeys(before, Load(GB, 2 * 10**6, 0)))
-    assert 0 < gigabytes(cluster, cluster.plan(*DISKS))[3] < 50
+    cluster = Loaded(zkadmin, in_racks(3, 0), before, dict.fromkeys(before, Load(GB, 4 * 10**6, 0)))
+    assert 30 <= gigabytes(cluster, cluster.plan(*DISKS))[3] <= 43
 
 
 def test_a_replica_goes_only_where_one_disk_can_hold_it(zkadmin):

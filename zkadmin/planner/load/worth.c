@@ -15,7 +15,7 @@ static const double WORTH[GAUGES + 1] = {
 };
 /* Times that worth, a plan may cost. Small partitions take excess away for less, but large ones must be swapped.
  * Meeting the band of bytes is worth more, and meeting all bands most. */
-static const double MOST_COST_OF_GAIN = 1, MOST_COST_OF_BYTES = 3, MOST_COST_OF_ALL_BANDS = 8;
+static const double MOST_COST_OF_GAIN = 1.5, MOST_COST_OF_BYTES = 3, MOST_COST_OF_ALL_BANDS = 8;
 
 struct standing standing_of(const struct search *s)
 {
