@@ -5,8 +5,9 @@
  * head      id, kind, state, holder, command_line, reason, pacing, guards, goal, the present batch, disk_moves under
  *           way, uncleaned_logs, and in halt how far a forced controller election has come
  * body      moves, each with target and original, and the directories that it must have (dirs), had (original_dirs) or
- *           should get (preferred_dirs); lasting config edits; others, the entries of a deleted request that are handed
- *           back; not_undone. Chunks that are written ahead count only once the head names them
+ *           should get (preferred_dirs); a move's source is handed the leadership first, and may be crosses_less.
+ *           Lasting config edits; others, the entries of a deleted request that are handed back; not_undone.
+ *           Chunks that are written ahead count only once the head names them
  * override  each key with before and after. It lies beside the runs, so that a cancel or rollback inherits it
  *
  * A key that says nothing is left out, so that older records stay valid: original_leader and leader where they are the
