@@ -20,6 +20,7 @@ LONG_ENOUGH = 65
 def test_a_roll_stops_at_the_first_broker_that_clients_cannot_reach(zkadmin, kafka, topic, ledger, login):
     kafka.create_topic(topic, spread(3, 3, [1, 2, 3]))
     ledger.fill(topic, 10)
+    time.sleep(6)  # a new controller balances leaders after 5 seconds, and would give that broker its own back
 
     def restart_with_a_wrong_port(n):
         kafka.brokers[n].shut_down()
