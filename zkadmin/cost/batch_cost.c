@@ -45,18 +45,26 @@ struct batch_work copy_phase_work(const struct pacing *pacing, double batches, d
         batches, BATCH_WORK_MS + (pacing->throttle == THROTTLE_OFF ? BATCH_GAP_MS : THROTTLE_GRACE_MS), partitions};
 }
 
+int32_t batch_gap_ms(const struct cluster *cluster, const struct topic *topic)
+{
+    if (!topic && cluster->topics.count > 0)
+        topic = cluster->topics.items;
+    return topic_reorders_at_once(cluster, topic) ? 0 : BATCH_GAP_MS;
+}
+
 /* Each batch of new orders is followed at once by its elections, so the two share a pause. */
-struct batch_work leader_phase_work(const struct pacing *pacing, double reorders, double elections, double brokers)
+struct batch_work leader_phase_work(const struct pacing *pacing, double reorders, double elections, double brokers,
+                                    int32_t gap_ms)
 {
     int32_t weight = weight_of_leader_change(pacing);
     double changes = fmax(reorders, elections), steps = reorders + elections;
     return (struct batch_work){
         batches_needed(pacing, changes * weight_in_batch(weight), changes * weight / fmax(brokers, 1)),
-        (BATCH_WORK_MS + BATCH_GAP_MS) * steps / fmax(changes, 1), LEADER_STEP_SHARE * steps};
+        (BATCH_WORK_MS + gap_ms) * steps / fmax(changes, 1), LEADER_STEP_SHARE * steps};
 }
 
 /* A copy keeps the old leader first. One that is dropped hands over without an election. */
-struct batch_work leader_phase_of(struct arena *arena, const struct run *run)
+struct batch_work leader_phase_of(struct arena *arena, const struct cluster *cluster, const struct run *run)
 {
     if (run->head.guards.phases == PHASE_DATA)
         return (struct batch_work){0};
@@ -76,7 +84,8 @@ struct batch_work leader_phase_of(struct arena *arena, const struct run *run)
     }
     size_t from = brokers_sorted_unique(arena, (struct broker_list){old.items, old.count}).count;
     size_t to = brokers_sorted_unique(arena, (struct broker_list){new.items, new.count}).count;
-    return leader_phase_work(&run->head.pacing, reorders, elections, from ? fmin((double)from, (double)to) : INFINITY);
+    return leader_phase_work(&run->head.pacing, reorders, elections, from ? fmin((double)from, (double)to) : INFINITY,
+                             batch_gap_ms(cluster, NULL));
 }
 
 double batches_ms(struct batch_work work, const struct pacing *pacing, double partition_ms)

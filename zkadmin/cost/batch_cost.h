@@ -2,6 +2,7 @@
  * are made with these. Pure. */
 #pragma once
 #include "base/clock.h"
+#include "model/cluster.h"
 #include "model/run.h"
 
 enum {
@@ -36,6 +37,9 @@ int32_t weight_in_batch(int32_t weight);
 /* `in_batches` is the sum of weight_in_batch, and `on_busiest` that of the weights to or from one broker. */
 double batches_needed(const struct pacing *pacing, double in_batches, double on_busiest);
 
+/* Before a batch with no throttle. Only a controller before 2.4 needs one. With no `topic`, any loaded one tells. */
+int32_t batch_gap_ms(const struct cluster *cluster, const struct topic *topic);
+
 struct batch_work {
     double batches, gap_ms; /* and what passes before each */
     double partitions;      /* the controller's work, in units of adding one replica */
@@ -43,6 +47,8 @@ struct batch_work {
 
 struct batch_work copy_phase_work(const struct pacing *pacing, double batches, double partitions);
 /* Of partitions that get another order, and of those that get an election, from or to this many brokers. */
-struct batch_work leader_phase_work(const struct pacing *pacing, double reorders, double elections, double brokers);
-struct batch_work leader_phase_of(struct arena *arena, const struct run *run); /* which needs its body */
+struct batch_work leader_phase_work(const struct pacing *pacing, double reorders, double elections, double brokers,
+                                    int32_t gap_ms);
+/* The run needs its body. */
+struct batch_work leader_phase_of(struct arena *arena, const struct cluster *cluster, const struct run *run);
 double batches_ms(struct batch_work work, const struct pacing *pacing, double partition_ms);

@@ -352,7 +352,8 @@ static bool is_worth_it(double saved, const struct hand_overs *hand_overs, bool 
     if (!has_sizes)
         return saved >= pacing->per_broker;
     double rate = pacing->throttle == THROTTLE_OFF ? UNTHROTTLED_RATE : (double)pacing->throttle;
-    struct batch_work work = leader_phase_work(pacing, (double)hand_overs->extra, (double)hand_overs->count, 1);
+    struct batch_work work =
+        leader_phase_work(pacing, (double)hand_overs->extra, (double)hand_overs->count, 1, BATCH_GAP_MS);
     return saved * SECOND_MS / rate >= LEAST_GAIN_MS + batches_ms(work, pacing, USUAL_PARTITION_MS);
 }
 

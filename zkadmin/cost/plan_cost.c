@@ -281,7 +281,7 @@ static int64_t time_at_rate_ms(int64_t bytes, double rate)
     return ms < (double)INT64_MAX ? (int64_t)ms : INT64_MAX;
 }
 
-static void estimate_run(const struct pacing *pacing, struct plan_cost *plan_cost)
+static void estimate_run(const struct cluster *cluster, const struct pacing *pacing, struct plan_cost *plan_cost)
 {
     int64_t on_busiest = 0, gaining = 0, losing = 0;
     VEC_EACH (broker, &plan_cost->brokers) {
@@ -292,8 +292,9 @@ static void estimate_run(const struct pacing *pacing, struct plan_cost *plan_cos
     struct batch_work copying =
         copy_phase_work(pacing, batches_needed(pacing, (double)plan_cost->weight_in_batches, (double)on_busiest),
                         (double)plan_cost->copies);
-    struct batch_work leaders = leader_phase_work(pacing, (double)plan_cost->reorders, (double)plan_cost->elections,
-                                                  gaining ? (double)least(gaining, losing) : INFINITY);
+    struct batch_work leaders =
+        leader_phase_work(pacing, (double)plan_cost->reorders, (double)plan_cost->elections,
+                          gaining ? (double)least(gaining, losing) : INFINITY, batch_gap_ms(cluster, NULL));
     plan_cost->batches = (int64_t)(copying.batches + leaders.batches);
     double ms = batches_ms(copying, pacing, USUAL_PARTITION_MS) + batches_ms(leaders, pacing, USUAL_PARTITION_MS);
     if (plan_cost->batches > 0 && (plan_cost->copies == 0 || plan_cost->copy_ms >= 0))
@@ -345,7 +346,7 @@ static struct plan_cost cost_with(struct arena *arena, const struct plan_cost_in
     plan_cost.copy_ms =
         input->sizes && plan_cost.throttle > 0 ? time_at_rate_ms(slowest_bytes, (double)plan_cost.throttle) : -1;
     if (input->pacing)
-        estimate_run(input->pacing, &plan_cost);
+        estimate_run(input->cluster, input->pacing, &plan_cost);
     return plan_cost;
 }
 

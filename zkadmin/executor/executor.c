@@ -197,8 +197,8 @@ static void show_status(struct executor *x, const struct situation *s, const str
         status.obstacle = diagnosis_during_cancel(x->scratch, status.obstacle);
     watcher_estimate(&x->wait.watcher, &status);
     if (copying && status.left_ms >= 0)
-        status.left_ms +=
-            (int64_t)batches_ms(leader_phase_of(x->scratch, s->run), &s->run->head.pacing, USUAL_PARTITION_MS);
+        status.left_ms += (int64_t)batches_ms(leader_phase_of(x->scratch, s->cluster, s->run), &s->run->head.pacing,
+                                              USUAL_PARTITION_MS);
     copy_watch_screen_time(&x->copies->watch, &x->wait.watcher, &status);
     if (copying)
         copy_watch_fill_time(&x->copies->watch, &status);

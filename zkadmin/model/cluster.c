@@ -246,7 +246,7 @@ bool topic_reorders_at_once(const struct cluster *cluster, const struct topic *t
     size_t recent = 0;
     VEC_EACH (broker, &cluster->brokers)
         recent += broker->format >= REGISTRATION_OF_2_7;
-    return topic->marks_moves || (recent > 0 && recent == cluster->brokers.count);
+    return (topic && topic->marks_moves) || (recent > 0 && recent == cluster->brokers.count);
 }
 
 bool partition_is_marked(const struct partition *partition)

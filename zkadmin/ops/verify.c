@@ -28,7 +28,7 @@ static bool measure(struct task *task, bool rates, struct verification *result)
     struct meter_reading reading = {copies_of_progress(task->arena, &result->progress, run, result->cluster, NULL),
                                     brokers, .pacing = run->body && run->lock.token ? &run->head.pacing : NULL};
     if (reading.pacing)
-        reading.leaders = leader_phase_of(task->arena, run);
+        reading.leaders = leader_phase_of(task->arena, result->cluster, run);
     struct plan partitions = {0};
     for (enum copy_stage stage = COPY_UNASKED; stage <= COPY_DONE; stage++)
         copies_list_partitions(task->arena, &reading.copies, stage, SIZE_MAX, &partitions);

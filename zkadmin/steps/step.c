@@ -190,11 +190,10 @@ const char *submission_text(struct arena *arena, enum batch_kind kind, const str
                         plan_text(arena, moves));
 }
 
-/* Only a controller before 2.4 needs one. */
 static int64_t gap_before_ms(const struct situation *s, const struct batch *batch)
 {
     const struct topic *topic = cluster_topic(s->cluster, s->run->body->plan.items[batch->items->move].topic);
-    return topic_reorders_at_once(s->cluster, topic) ? 0 : BATCH_GAP_MS;
+    return batch_gap_ms(s->cluster, topic);
 }
 
 /* The staged batch was throttled for the replicas that it had then; leaders and ISRs are judged afresh. */

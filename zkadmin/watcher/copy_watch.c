@@ -46,7 +46,7 @@ void copy_watch_read(struct copy_watch *watch, struct copies copies, const struc
                                     watch->survey,    run ? &run->head.pacing : NULL,
                                     sample->taken_ms, .now_ms = clock_steady_ms()};
     if (run)
-        reading.leaders = leader_phase_of(watch->spare_words, run);
+        reading.leaders = leader_phase_of(watch->spare_words, cluster, run);
     copy_meter_read(&watch->meter, &reading);
     watch->done = status->done;
     watch->in_flight = status->in_flight;
