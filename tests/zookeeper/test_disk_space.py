@@ -95,12 +95,14 @@ def test_in_the_drop_in_nothing_waits_for_room(zkadmin, foo, brokers):
         zkadmin(*options, program=ROOT / "compat" / "kafka-reassign-partitions.sh").expect(1, "broker 1 (8 GB)")
 
 
-def test_a_plan_by_load_leaves_the_room_that_other_files_take(zkadmin, foo, controller, brokers):
+@pytest.mark.parametrize(("other_files", "gets"), [(70, 1), (78, 0)])
+def test_a_plan_by_load_leaves_the_room_that_other_files_take(zkadmin, foo, controller, brokers, other_files, gets):
+    """One more replica would take the disk past 85%, where `check` warns and the next plan would relieve it."""
     brokers.sizes |= dict.fromkeys(ORIGINAL, 10 * GB)
     for broker in brokers:
-        broker.disks = {ONE: Disk(100 * GB, 78 * GB if broker.id == 5 else 0)}
+        broker.disks = {ONE: Disk(100 * GB, other_files * GB if broker.id == 5 else 0)}
     zkadmin("rebalance", "--balance", "load", "--yes", "--throttle", "off", "--max-wait", "10s", *NO_RATES).expect(0)
-    assert sum(5 in replicas for replicas in foo.assignment().values()) == 1
+    assert sum(5 in replicas for replicas in foo.assignment().values()) == gets
 
 
 @old_kafka
