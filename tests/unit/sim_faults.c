@@ -153,7 +153,7 @@ static bool repair_broker(struct trial *t, int broker)
         it->starts_ms = world->tree.now_ms;
     else if (restarts)
         world_start_broker(world, broker);
-    else if (froze)
+    else if (froze && broker != NOBODY)
         world_thaw_broker(world, broker);
     if (restarts || froze)
         trial_trace(t, "broker %d is repaired", broker);

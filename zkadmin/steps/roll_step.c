@@ -163,6 +163,9 @@ static struct roll_step after_start(struct arena *arena, const struct roll_situa
 
 struct roll_step next_roll_step(struct arena *arena, const struct roll_situation *s)
 {
+    /* At once, since only this process knows it: another would take any restart for the command's. */
+    if (s->command_unstarted && s->roll->current.broker != NO_BROKER)
+        return (struct roll_step){.action = ROLL_TRY_AGAIN};
     const struct broker *broker = cluster_broker(s->cluster, s->broker);
     if (!broker)
         return waiting(
@@ -171,8 +174,6 @@ struct roll_step next_roll_step(struct arena *arena, const struct roll_situation
                          s->command_was_ours ? "" : "; start it with its data, if nothing else is doing that"));
     if (s->roll->current.broker == NO_BROKER)
         return before_command(arena, s);
-    if (s->command_unstarted)
-        return (struct roll_step){.action = ROLL_TRY_AGAIN};
     if (s->roll->current.failed)
         return (struct roll_step){
             ROLL_TRY_AGAIN,
