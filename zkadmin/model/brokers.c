@@ -111,3 +111,8 @@ const char *brokers_text(struct arena *arena, struct broker_list list)
         text_printf(arena, &text, "%s%d", i ? "," : "", list.items[i]);
     return text_string(&text);
 }
+
+const char *brokers_phrase(struct arena *arena, struct broker_list list)
+{
+    return arena_printf(arena, "broker%s %s", text_plural(list.count), brokers_text(arena, list));
+}

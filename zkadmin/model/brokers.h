@@ -48,4 +48,5 @@ struct broker_list brokers_without(struct arena *arena, struct broker_list list,
 struct broker_list brokers_union(struct arena *arena, struct broker_list first, struct broker_list then);
 struct broker_list brokers_led_by(struct arena *arena, broker_id leader, struct broker_list rest);
 struct broker_list brokers_sorted_unique(struct arena *arena, struct broker_list list);
-const char *brokers_text(struct arena *arena, struct broker_list list); /* 1,2,3 */
+const char *brokers_text(struct arena *arena, struct broker_list list);   /* 1,2,3 */
+const char *brokers_phrase(struct arena *arena, struct broker_list list); /* "broker 1", "brokers 1,2" */

@@ -22,11 +22,6 @@ enum { TIMEOUTS_FOR_A_STOP = 3 };
 /* After so long, a new roll more likely has a new purpose, and must not pass over brokers. */
 #define OLDEST_ROLL_MS (7 * DAY_MS)
 
-static const char *named(const struct task *task, struct broker_list brokers)
-{
-    return arena_printf(task->arena, "broker%s %s", text_plural(brokers.count), brokers_text(task->arena, brokers));
-}
-
 static bool has_achieved_nothing(const struct cluster *cluster, const struct roll *roll)
 {
     return roll->done.count == 0 &&
@@ -37,9 +32,9 @@ static bool refuse_to_go_on(struct task *task, const struct roll *earlier, bool 
 {
     const char *list = brokers_text(task->arena, earlier->brokers),
                *left = brokers_text(task->arena, brokers_without(task->arena, earlier->brokers, earlier->done));
-    error_set(task->err, ERR_BUSY, "a roll of %s by %s@%s stopped at %s%s, with %s left", named(task, earlier->brokers),
-              earlier->holder.user, earlier->holder.host, clock_text(task->arena, earlier->updated_ms),
-              too_old ? ", too long ago to go on" : "", left);
+    error_set(task->err, ERR_BUSY, "a roll of %s by %s@%s stopped at %s%s, with %s left",
+              brokers_phrase(task->arena, earlier->brokers), earlier->holder.user, earlier->holder.host,
+              clock_text(task->arena, earlier->updated_ms), too_old ? ", too long ago to go on" : "", left);
     if (too_old)
         return error_hint(task->err, "add --start-over; to restart only the rest, give the list %s too", left);
     return error_hint(task->err, "finish it with the list %s, or forget it with --start-over", list);
@@ -56,8 +51,8 @@ static bool require_same_purpose(struct task *task, const struct names *command,
         return true;
     const char *differing = same_command ? "reason" : "command";
     const char *left = brokers_text(task->arena, brokers_without(task->arena, earlier->brokers, earlier->done));
-    error_set(task->err, ERR_BUSY, "the unfinished roll of %s by %s@%s had another %s", named(task, earlier->brokers),
-              earlier->holder.user, earlier->holder.host, differing);
+    error_set(task->err, ERR_BUSY, "the unfinished roll of %s by %s@%s had another %s",
+              brokers_phrase(task->arena, earlier->brokers), earlier->holder.user, earlier->holder.host, differing);
     return error_hint(task->err,
                       "%s to go on, or add --start-over; to restart only the rest with this one, give the list %s too",
                       same_command ? "leave out --reason" : "give the same command", left);
@@ -117,7 +112,8 @@ static void warn_of_what_stays(const struct task *task, const struct cluster *cl
     }
     struct broker_list down = brokers_sorted_unique(task->arena, (struct broker_list){dead.items, dead.count});
     if (down.count > 0)
-        task_warn(task, "%s %s down, and not part of this roll", named(task, down), down.count > 1 ? "are" : "is");
+        task_warn(task, "%s %s down, and not part of this roll", brokers_phrase(task->arena, down),
+                  down.count > 1 ? "are" : "is");
     if (displaced.count > 0)
         task_warn(task, "the preferred replica does not lead %s now, and will after the roll",
                   plan_text(task->arena, &displaced));
@@ -138,9 +134,10 @@ static void show_preview(const struct task *task, const struct roll_order *order
     FILE *stream = task_preview_stream(task);
     if (roll->done.count > 0)
         task_preview(task, "going on with the roll of %s, which has restarted %s",
-                     clock_text(task->arena, roll->started_ms), named(task, roll->done));
+                     clock_text(task->arena, roll->started_ms), brokers_phrase(task->arena, roll->done));
     if (!stream && roll->done.count > 0)
-        task_warn(task, "going on with an unfinished roll, and not restarting %s again", named(task, roll->done));
+        task_warn(task, "going on with an unfinished roll, and not restarting %s again",
+                  brokers_phrase(task->arena, roll->done));
     if (roll->current.broker != NO_BROKER)
         task_preview(task, "broker %d comes first; its command %s", roll->current.broker,
                      roll->current.failed ? "failed, and runs again"
@@ -187,8 +184,8 @@ static void explain_shortfall(struct task *task, const struct stop_report *previ
         VEC_EACH (verdict, &preview->verdicts)
             if (verdict->answer == STOP_NEVER && brokers_first(verdict->brokers) == brokers_first(result->unsafe))
                 hint = stopping_hint(task, verdict);
-        error_fill(task->err, ERR_REFUSED, "%s cannot stop safely, and %s left out", named(task, result->unsafe),
-                   result->unsafe.count > 1 ? "are" : "is");
+        error_fill(task->err, ERR_REFUSED, "%s cannot stop safely, and %s left out",
+                   brokers_phrase(task->arena, result->unsafe), result->unsafe.count > 1 ? "are" : "is");
         error_fill_hint(task->err, "%s", hint);
     } else if (result->not_led.count > 0) {
         error_fill(task->err, ERR_REFUSED, "the preferred replica does not lead %s again",
@@ -273,6 +270,6 @@ bool restart_brokers(struct task *task, const struct restart_order *order, struc
     if (result->left.count > 0)
         error_fill_hint(task->err, "%s%sto go on with %s, run `zkadmin roll` again with the same brokers and command",
                         arena_strdup(arena, task->err->hint), task->err->hint[0] ? "; " : "",
-                        named(task, result->left));
+                        brokers_phrase(task->arena, result->left));
     return true;
 }

@@ -6,11 +6,6 @@
 #include "store/activity_load.h"
 #include "store/maintenance_store.h"
 
-static const char *named(struct arena *arena, struct broker_list brokers)
-{
-    return arena_printf(arena, "broker%s %s", text_plural(brokers.count), brokers_text(arena, brokers));
-}
-
 static struct broker_list remembered(struct arena *arena, const struct maintenance *maintenance)
 {
     return brokers_union(arena, maintenance_brokers(arena, maintenance, BROKER_DRAINED),
@@ -45,7 +40,7 @@ bool plan_heed_maintenance(struct task *task, struct cluster *cluster, struct go
     VEC_EACH (sentence, &sentences)
         task_say(task, "%s", *sentence);
     if (free.count > 0)
-        task_say(task, "%s %s neither drained nor demoted, so there is nothing to release", named(arena, free),
+        task_say(task, "%s %s neither drained nor demoted, so there is nothing to release", brokers_phrase(arena, free),
                  free.count == 1 ? "is" : "are");
     return true;
 }
@@ -138,9 +133,10 @@ static void note_what_a_file_lacks(const struct task *task, const struct plannin
         {change.released, "released", goal_copies_nothing(planning->goal) ? "--leaders-only --release" : "--release"}};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].brokers.count > 0)
-            task_say(
-                task, "a plan file does not make zkadmin remember %s as %s; after `execute`, run `rebalance %s %s`",
-                named(arena, parts[i].brokers), parts[i].state, parts[i].option, brokers_text(arena, parts[i].brokers));
+            task_say(task,
+                     "a plan file does not make zkadmin remember %s as %s; after `execute`, run `rebalance %s %s`",
+                     brokers_phrase(arena, parts[i].brokers), parts[i].state, parts[i].option,
+                     brokers_text(arena, parts[i].brokers));
 }
 
 void note_unremembered(const struct task *task, const struct planning *planning, enum plan_use use)
@@ -156,6 +152,7 @@ void note_unremembered(const struct task *task, const struct planning *planning,
                            partly = with_other_partitions(task->arena, planning, fresh, kind);
         if (partly.count > 0)
             task_say(task, "%s will not be remembered as %s, since this is about only some of %s partitions",
-                     named(task->arena, partly), maintenance_kind_names[kind], partly.count == 1 ? "its" : "their");
+                     brokers_phrase(task->arena, partly), maintenance_kind_names[kind],
+                     partly.count == 1 ? "its" : "their");
     }
 }

@@ -17,11 +17,6 @@ enum stop_answer stop_report_answer(const struct stop_report *report)
     return worst;
 }
 
-static const char *named(struct arena *arena, struct broker_list brokers)
-{
-    return arena_printf(arena, "broker%s %s", text_plural(brokers.count), brokers_text(arena, brokers));
-}
-
 static bool is_assumed(const struct stop_risk *risk)
 {
     return risk->minimum.least < risk->minimum.most;
@@ -48,7 +43,7 @@ static const char *cure_by_waiting(struct arena *arena, const struct stop_report
     if (risk->moving)
         return arena_printf(arena, "wait for the move to end, with `zkadmin watch%s`", report->connection_words);
     return arena_printf(arena, "wait for %s to catch up; if that does not happen, `zkadmin check%s` tells why",
-                        named(arena, risk->awaited), report->connection_words);
+                        brokers_phrase(arena, risk->awaited), report->connection_words);
 }
 
 static const char *cure_by_placing(struct arena *arena, const struct stop_report *report, const struct stop_risk *risk)
@@ -135,7 +130,7 @@ static void print_risks(FILE *stream, struct arena *arena, const struct stop_rep
     }
     if (count == 0)
         return;
-    fprintf(stream, "\nwithout %s, %s %s%s:\n", named(arena, verdict->brokers),
+    fprintf(stream, "\nwithout %s, %s %s%s:\n", brokers_phrase(arena, verdict->brokers),
             counted(arena, (int64_t)count, "partition"), headings[group],
             accepted               ? ", which you have accepted"
             : group == GROUP_NEVER ? ", as placed"
@@ -148,7 +143,7 @@ static void print_risks(FILE *stream, struct arena *arena, const struct stop_rep
 static const char *cure_of_leaderless(struct arena *arena, const struct stop_report *report,
                                       const struct stop_leaderless *leaderless, const char *partitions)
 {
-    const char *last = named(arena, leaderless->last_in_sync);
+    const char *last = brokers_phrase(arena, leaderless->last_in_sync);
     if (!leaderless->has_others)
         return arena_printf(arena, "only %s had its messages; keep that disk", last);
     return arena_printf(arena,
@@ -229,7 +224,7 @@ static const char *answer_text(struct arena *arena, const struct stop_report *re
         const struct stop_verdict *verdict = report->verdicts.items;
         static const char *const verbs[] = {"can stop", "may not be able to stop", "cannot stop", "cannot stop"};
         static const char *const endings[] = {"now", "safely", "yet", "safely"};
-        return arena_printf(arena, "%s %s%s %s", named(arena, verdict->brokers), verbs[verdict->answer],
+        return arena_printf(arena, "%s %s%s %s", brokers_phrase(arena, verdict->brokers), verbs[verdict->answer],
                             verdict->brokers.count > 1 ? " together" : "", endings[verdict->answer]);
     }
     size_t safe = 0;
