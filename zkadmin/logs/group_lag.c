@@ -1,11 +1,7 @@
 #include "logs/group_lag.h"
 
 #include "model/bounds.h"
-
-static int64_t capped_sum(int64_t a, int64_t b)
-{
-    return a + least(b, INT64_MAX - a);
-}
+#include "model/capacity.h"
 
 struct group_lag group_partition_lag(const struct group_partition *read, const struct cluster_view *view)
 {
@@ -28,8 +24,8 @@ struct group_lag group_lag(const struct consumer_group *group, const struct clus
     struct group_lag sum = {0};
     VEC_EACH (read, &group->partitions) {
         struct group_lag lag = group_partition_lag(read, view);
-        sum.messages = capped_sum(sum.messages, lag.messages);
-        sum.bytes = capped_sum(sum.bytes, lag.bytes);
+        sum.messages = bytes_sum(sum.messages, lag.messages);
+        sum.bytes = bytes_sum(sum.bytes, lag.bytes);
         sum.partitions += lag.partitions;
         sum.unknown += lag.unknown;
         sum.before_start += lag.before_start;

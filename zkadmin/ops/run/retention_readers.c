@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "logs/group_lag.h"
 #include "model/bounds.h"
+#include "model/capacity.h"
 #include "ops/task/groups.h"
 #include "ops/task/rates.h"
 
@@ -53,7 +54,7 @@ static void warn_of_losses(struct task *task, const struct consumer_groups *grou
         struct loss loss = {group->name, .stopped = group->members == 0};
         VEC_EACH (read, &group->partitions) {
             int64_t messages = plan_find(partitions, read->topic, read->partition) ? unread_before_mark(read, view) : 0;
-            loss.messages += least(messages, INT64_MAX - loss.messages);
+            loss.messages = bytes_sum(loss.messages, messages);
             if (messages > 0)
                 VEC_PUSH(arena, &loss.topics, read->topic);
         }
