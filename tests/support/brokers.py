@@ -444,11 +444,12 @@ class ScriptedBroker:
             topics.setdefault(partition[0], {})[partition] = replicas
         live = [broker for broker in self._brokers if broker._registered_id in self._cluster.brokers]
         peers = {broker._registered_id: broker for broker in live}
-        self.metadata_asked.append(asked)
-        controller = self._controller() if asked != [] else -1
-        heard = self._heard if self._heard and self._heard.epoch in (None, self._cluster.controller_epoch()) else None
+        controller, heard = self._controller() if asked != [] else -1, self._heard
+        if heard and heard.epoch not in (None, self._cluster.controller_epoch()):
+            heard = None
         if heard:
             topics, live, controller = heard.topics, heard.live, heard.controller
+        self.metadata_asked.append(asked)  # only now: a test that waits for this goes on to change what we know
 
         def describe(partition, replicas):
             state = heard.states[partition] if heard else self._state(partition)
