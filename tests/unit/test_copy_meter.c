@@ -20,6 +20,7 @@ struct scene {
     int stops_at, disk_fails_at; /* seconds; 0 is never */
     enum trouble_kind expected;
     int within_seconds;
+    int first_burst_seconds; /* only the first fetch is that far ahead of the throttle */
 };
 
 struct play {
@@ -42,7 +43,8 @@ static bool play_second(struct play *play, int second)
     play->end[0] += scene->produce;
     play->start[0] += scene->retention ? scene->produce : 0;
     play->fetched[0] = fmax(play->fetched[0], play->start[0]);
-    int period = scene->burst_seconds ? scene->burst_seconds : 1, running = 0;
+    int burst = second < scene->first_burst_seconds ? scene->first_burst_seconds : scene->burst_seconds;
+    int period = burst ? burst : 1, running = 0;
     double rate = scene->throttle > 0 ? fmin(scene->throttle, scene->network) : scene->network;
     rate = fmax(rate - (play->done[0] ? 0 : scene->produce * scene->in_sync_followers), 0);
     if (second % period == 0 && !(scene->stops_at && second >= scene->stops_at))
@@ -152,6 +154,7 @@ TEST(the_time_left_holds_and_a_healthy_copy_raises_nothing)
     static const struct scene scenes[] = {
         {"even", 31, 90 * MB, 1 * MB, 1 * MB, .network = 99 * MB},
         {"in bursts", 31, 150 * MB, 1 * MB, 1 * MB, 99 * MB, .burst_seconds = 11},
+        {"even after one burst", 1, 90 * MB, 0, 1 * MB, 99 * MB, .first_burst_seconds = 10},
         {"slower than its throttle", 31, 90 * MB, 1 * MB, 50 * MB, .network = 1 * MB},
         {"slower than its throttle, in bursts", 31, 150 * MB, 4 * MB, 50 * MB, 1 * MB, .burst_seconds = 5},
         {"with no throttle", 31, 90 * MB, 1 * MB, 0, .network = 1 * MB},

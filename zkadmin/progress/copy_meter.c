@@ -178,6 +178,15 @@ static void change_throttle(struct copy_meter *meter, int64_t throttle)
     meter->throttle = throttle;
 }
 
+/* A throttle remembers one window. So a side that has flowed evenly for two no longer moves in bursts. */
+static void learn_halts(struct copy_meter *meter, const struct broker_side *side, double interval_ms)
+{
+    meter->halt_ms = least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS);
+    meter->even_ms = 2 * meter->halt_ms >= meter->longest_halt_ms ? 0 : meter->even_ms + interval_ms;
+    if (meter->halt_ms > meter->longest_halt_ms || meter->even_ms > 2 * THROTTLE_WINDOW_MS)
+        meter->longest_halt_ms = meter->halt_ms;
+}
+
 static void learn_speed(struct copy_meter *meter, double interval_ms)
 {
     const struct broker_side *side = busiest_side(&meter->sides);
@@ -199,8 +208,7 @@ static void learn_speed(struct copy_meter *meter, double interval_ms)
     flow_add(&meter->all, received, interval_ms, RATE_MEMORY_MS);
     flow_add(&meter->busiest, side->last_received + side->upkeep * interval_ms / SECOND_MS, interval_ms,
              SPEED_MEMORY_MS);
-    meter->halt_ms = least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS);
-    meter->longest_halt_ms = most(meter->longest_halt_ms, meter->halt_ms);
+    learn_halts(meter, side, interval_ms);
 }
 
 static int compare_largest_first(const void *left, const void *right)
