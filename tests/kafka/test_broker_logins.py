@@ -258,6 +258,7 @@ def test_a_probe_needs_no_credentials_and_is_no_failed_login(secured, ask, zkadm
     assert not re.search("WARN|Failed authentication", logged)
     with secured.brokers[1].frozen():
         zkadmin(*probe).expect(0, "no broker can be reached")
+    ask("PLAINTEXT", []).expect(0)  # what it logs of that probe on waking is not the next test's
 
 
 def test_pem_inside_the_properties(ask, files):
