@@ -253,3 +253,17 @@ def test_a_large_replica_leaves_a_full_disk_though_the_other_passes_its_share(zk
     brokers[2].disks = {ONE: Disk(1000 * GB, 800 * GB), TWO: Disk(), THREE: Disk(10**12 + 1)}
     brokers[2].sizes["t", 0] = 100 * GB
     assert "97% full before, 80% after" in plan(zkadmin, "--disks-of", 2)[0].err
+
+
+def test_the_preview_puts_new_replicas_where_the_run_does(zkadmin, controller, brokers):
+    add_broker_4(brokers)
+    brokers[4].disks = {ONE: Disk(110 * GB), TWO: Disk(100 * GB)}
+    brokers.sizes["t", 2] = 80 * GB
+    rows = [{"topic": "t", "partition": p, "replicas": [*ASSIGNMENT[p], 4]} for p in range(3)]
+    rows[0]["log_dirs"] = [ONE, "any", "any"]
+    (zkadmin.directory / "plan.json").write_text(json.dumps({"version": 1, "partitions": rows}))
+    disks = zkadmin("diff", "plan.json", "--json").json["disks"]["log_dirs"]
+    with copying(brokers):
+        zkadmin("execute", "plan.json", *NOW, "--throttle", "off").expect(0)
+    held = {path: sum(brokers.sizes[name] for name in on_disk(brokers, 4, path)) for path in (ONE, TWO)}
+    assert {disk["path"]: disk["bytes_after"] for disk in disks if disk["broker"] == 4} == held

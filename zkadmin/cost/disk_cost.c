@@ -11,13 +11,17 @@ static void take_away(const struct broker_view *broker, const struct replica_vie
 }
 
 static void count_replica(struct arena *arena, struct disk_cost *cost, const struct broker_view *broker,
-                          const struct move *move, int64_t bytes)
+                          const struct move *move, int64_t bytes, const struct disk_moves *placed)
 {
     const struct replica_view *replica = view_replica(broker, move->topic, move->partition);
     const char *path = dirs_path(move->dirs, broker->id);
     struct log_dir *named = path && dirs_are_required(move->dirs) ? (struct log_dir *)dir_find(broker, path) : NULL;
     if (!replica) {
-        struct log_dir *dir = named ? named : dir_for_new_replica(broker, path, bytes);
+        struct disk_move key = {move->topic, move->partition, .broker = broker->id};
+        const struct disk_move *chosen = VEC_SEARCH(placed, &key, disk_move_compare);
+        struct log_dir *dir = named    ? named
+                              : chosen ? (struct log_dir *)dir_find(broker, chosen->to)
+                                       : dir_for_new_replica(broker, path, bytes);
         cost->placed += named != NULL;
         if (dir)
             dir_book(broker, dir, bytes);
@@ -60,7 +64,7 @@ static struct disk_change change_of(const struct capacities *given, const struct
 
 struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster, const struct cluster_view *view,
                               const struct plan *plan, const struct sizes *sizes, const struct capacities *given,
-                              int64_t throttle)
+                              int64_t throttle, const struct disk_moves *placed)
 {
     struct disk_cost cost = {.copy_ms = -1};
     struct cluster_view after = view_with_own_dirs(arena, view);
@@ -72,7 +76,7 @@ struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster
         VEC_EACH (id, &move->target)
             if (view_disks(&after, *id))
                 count_replica(arena, &cost, view_disks(&after, *id), move,
-                              new_replica_bytes(sizes, move->topic, partition));
+                              new_replica_bytes(sizes, move->topic, partition), placed);
         VEC_EACH (id, &partition->replicas) {
             const struct broker_view *broker = brokers_contain(move->target, *id) ? NULL : view_disks(&after, *id);
             take_away(broker, view_replica(broker, move->topic, move->partition));

@@ -22,10 +22,11 @@ struct disk_cost {
     struct names uneven; /* from the planner: a sentence for each broker whose disks stay so */
 };
 
-/* `view` is whole, and `sizes` may be NULL. Directories that the brokers do not have are passed over. */
+/* `view` is whole, and `sizes` may be NULL. Directories that the brokers do not have are passed over. `placed` is
+ * where a run would put new replicas, from safety/disk_forecast.h. */
 struct disk_cost disk_cost_of(struct arena *arena, const struct cluster *cluster, const struct cluster_view *view,
                               const struct plan *plan, const struct sizes *sizes, const struct capacities *given,
-                              int64_t throttle);
+                              int64_t throttle, const struct disk_moves *placed);
 
 enum dirs_status { DIRS_HOLD, DIRS_COPYING, DIRS_DIFFER }; /* the worst of a partition's replicas counts */
 /* Of the directories that a move requires, as far as `view` tells, which may be NULL. `*culprit` is then that replica,

@@ -154,6 +154,9 @@ static void book(struct ledger *ledger, const struct booking *booking)
         struct log_dir *dir = is_new    ? room_book(room, &arrival)
                               : replica ? &room->disks->dirs.items[replica->dir]
                                         : NULL;
+        key.to = dir ? dir->path : NULL;
+        if (is_new && dir)
+            VEC_PUSH(ledger->arena, &ledger->forecast->placed, key);
         const struct log_dir *named = is_named && dir ? dir_find(room->disks, arrival.path) : NULL;
         arrival.bytes = replica ? replica->bytes : arrival.bytes;
         arrival.between_disks = true;
@@ -277,6 +280,7 @@ static void book_plan(struct ledger *ledger)
     if (!ledger->input->all_at_once)
         book_relief(ledger);
     book_copies(ledger, &waiting);
+    VEC_SORT(&forecast->placed, disk_move_compare);
     VEC_EACH (booking, &waiting)
         VEC_EACH (id, &booking->move->target)
             if (!brokers_contain(booking->partition->replicas, *id))

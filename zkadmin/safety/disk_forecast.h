@@ -38,7 +38,8 @@ struct disk_forecast {
     struct plan_cost cost;
     VEC(struct target_forecast) targets; /* by id */
     struct misfits copies, disk_moves;
-    int64_t fullest; /* the bytes of the broker that holds most today */
+    struct disk_moves placed; /* sorted: each new replica, with the directory that a run copies it to as its `to` */
+    int64_t fullest;          /* the bytes of the broker that holds most today */
 };
 
 /* Without sizes, each target is unchecked. */

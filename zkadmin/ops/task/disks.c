@@ -8,8 +8,14 @@
 static struct disk_cost *cost_of(struct task *task, const struct cluster *cluster, const struct cluster_view *view,
                                  const struct plan *plan, const struct sizes *sizes)
 {
-    struct disk_cost cost = disk_cost_of(task->arena, cluster, view, plan, sizes, &task->order.guards.capacities,
-                                         task->order.pacing.throttle);
+    const struct capacities *given = &task->order.guards.capacities;
+    int64_t throttle = task->order.pacing.throttle;
+    struct forecast_input input = {
+        .cost = {.cluster = cluster, .plan = plan, .sizes = sizes, .throttle = throttle, .capacities = given},
+        .view = sizes && !sizes->from_brokers && sizes->view == view ? NULL : view,
+        .keeps_leaders = task->order.guards.phases == PHASE_DATA};
+    struct disk_moves placed = disk_forecast_of(task->arena, &input).placed;
+    struct disk_cost cost = disk_cost_of(task->arena, cluster, view, plan, sizes, given, throttle, &placed);
     return arena_copy(task->arena, &cost, 1, sizeof cost);
 }
 
