@@ -145,3 +145,13 @@ def test_many_brokers_with_long_addresses(tmp_path, show):
     show(0, "safe-to-stop", "--rack", "ap-southeast-2a", *saved)
     show(0, "plan", "-o", "plan.json", *saved)
     show(1, "check", "--audit", *saved)
+
+
+def test_a_run_that_is_taken_up(zkadmin, controller, brokers, show):
+    quick = ("--over", "200ms")
+    show(0, "plan", "--drain", 1001, "-o", "plan.json", *quick)
+    start_held(zkadmin, controller, "execute", "plan.json", *quick).kill()
+    show(0, "cancel", "--dry-run")
+    show(0, "resume", "--dry-run")
+    controller.release()
+    show(0, "resume", "--yes")
