@@ -71,8 +71,10 @@ bool judge_emptied_dirs(struct task *task, const struct cluster *cluster, const 
         }
         struct dir_contents contents = contents_of(arena, cluster, view, dir);
         struct plan held = {0}, kept = {0};
-        VEC_EACH (replica, &contents.replicas)
-            VEC_PUSH(arena, is_of_goal(cluster, topics, only_partitions, replica) ? &held : &kept, *replica);
+        VEC_EACH (replica, &contents.replicas) {
+            struct plan *list = is_of_goal(cluster, topics, only_partitions, replica) ? &held : &kept;
+            VEC_PUSH(arena, list, *replica);
+        }
         const struct log_dir *told = dir_find(view_disks(view, dir->broker), dir->path);
         if (held.count > 0)
             VEC_PUSH(arena, &verdict->shortfalls,

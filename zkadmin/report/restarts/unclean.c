@@ -49,9 +49,11 @@ static void print_readers(FILE *stream, struct arena *arena, const struct unclea
 {
     const struct remnant *leader = remnant_of(choice, choice->leader);
     struct names past = {0}, others = {0};
-    VEC_EACH (reader, &choice->readers)
-        VEC_PUSH(arena, is_past_end(reader, leader) ? &past : &others,
+    VEC_EACH (reader, &choice->readers) {
+        struct names *list = is_past_end(reader, leader) ? &past : &others;
+        VEC_PUSH(arena, list,
                  arena_printf(arena, "%s (at %" PRId64 ")", text_printable(arena, reader->group), reader->committed));
+    }
     if (others.count > 0)
         fprintf(stream, "  groups that %s: %s\n",
                 leader->end_offset == OFFSET_UNKNOWN ? "may lose unread messages, or be left past the end"
