@@ -194,6 +194,6 @@ void disks_after_tick(struct trial *t)
     if (t->room == SHRINKS)
         take_room_away(t);
     for (int id = 1; t->room != ROOMY && id <= WORLD_BROKERS; id++)
-        for (int disk = 0; disk < t->world.disk_count; disk++)
+        for (int disk = 0; disk < t->world.disk_count && disk < WORLD_DISKS; disk++)
             look_at_disk(t, id, disk);
 }

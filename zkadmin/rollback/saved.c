@@ -94,8 +94,7 @@ static bool config_is_readable(struct gatherer *g, const struct cluster *cluster
                                 ? "not rolled back, because its znode cannot be read"
                                 : "not rolled back, because its znode could not be read when the snapshot was taken"};
     struct remarks *told = &g->saved.conflicts;
-    const struct remark *last = told->count > 0 ? &told->items[told->count - 1] : NULL;
-    if (!last || !text_equal(last->subject, remark.subject) || !text_equal(last->text, remark.text))
+    if (told->count == 0 || compare_remarks(&told->items[told->count - 1], &remark) != 0)
         VEC_PUSH(g->arena, told, remark);
     return false;
 }
