@@ -57,6 +57,8 @@ def test_old_notices_of_lists_are_deleted_unless_a_broker_is_away(zkadmin, foo, 
     topics = [f"small{number:03}" for number in range(130)]
     for topic in topics:
         foo.add_topic(topic, {0: [1]})
+    # --retention changes no topic whose settings only the brokers know.
+    foo.set_config(f"topics/{topics[0]}", {"retention.ms": "86400000", "cleanup.policy": "delete"})
     moves = {(topic, 0): [1, 5] for topic in topics} | {("zz", 0): [1, 6]}
     foo.add_topic("zz", {0: [1]})
     foo.add_brokers([7])

@@ -1,4 +1,4 @@
-"""Brokers that cannot be asked change no result.
+"""Brokers that cannot be asked change no result, but that no replica is moved to one that alone is silent.
 
 Each command is compared with the same under `--ask-brokers no`. With `-s`, the soak tests print how much later it ends.
 ZKADMIN_EARLIER may name an earlier release to compare with instead; its wording is not compared.
@@ -54,6 +54,11 @@ def varying(text):
     return re.sub(r"\d{8}T\d{6}\S*|\d{4}-\d\d-\d\dT[\d:]+Z|\b\d+m?s\b|\(\d+ bytes\)|127\.0\.0\.1:\d+", "...", text)
 
 
+def result_of(out):
+    """Less the note of `check` on why it could not judge the brokers, and the option that advice repeats."""
+    return re.sub(r"note: .* not judged.*\n| --ask-brokers no", "", out)
+
+
 def common_fields(new, old):
     if isinstance(new, dict) and isinstance(old, dict):
         return {key: common_fields(new[key], old[key]) for key in new if key in old}
@@ -62,7 +67,7 @@ def common_fields(new, old):
     return new
 
 
-def run_all(zookeeper, zkadmin, fault, faulty, *options, **program):
+def run_all(zookeeper, zkadmin, fault, faulty, *options, end=ORIGINAL, **program):
     """{command: (exit code, standard output, seconds)}"""
     with contextlib.closing(Cluster(zookeeper.address, OLD)) as cluster, contextlib.ExitStack() as stack:
         add_foo(cluster)
@@ -79,15 +84,15 @@ def run_all(zookeeper, zkadmin, fault, faulty, *options, **program):
             result = zkadmin(*command.split(), *options, **program)
             results[command] = result.code, varying(result.out.replace(cluster.id, "ID")), time.monotonic() - began
             assert result.err.count(NOTICE) <= 1
-        assert_at_rest(cluster, ORIGINAL)
+        assert_at_rest(cluster, end)
         return results
 
 
-def compare(zookeeper, zkadmin, fault, faulty):
+def compare(zookeeper, zkadmin, fault, faulty, end=ORIGINAL):
     """Prints the delays, and gives both results of each command."""
     options, program = ([], {"program": EARLIER}) if EARLIER else (["--ask-brokers", "no"], {})
     without = run_all(zookeeper, zkadmin, fault, faulty, *options, **program)
-    asking = run_all(zookeeper, zkadmin, fault, faulty)
+    asking = run_all(zookeeper, zkadmin, fault, faulty, end=end)
     delays = {command: round(asking[command][2] - without[command][2], 2) for command in COMMANDS}
     print(f"delays with {len(faulty)} {fault}:", delays)
     return [(command, asking[command][:2], without[command][:2]) for command in COMMANDS]
@@ -97,18 +102,20 @@ def compare(zookeeper, zkadmin, fault, faulty):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_no_broker_tells_anything(zookeeper, zkadmin, fault):
     for command, (code, out), (old_code, old_out) in compare(zookeeper, zkadmin, fault, range(1, 7)):
-        assert code == old_code, command
+        assert code == (3 if "--capacity" in command else old_code), command  # asked, so unknown and no bad input
         if "--json" in command:
             assert common_fields(json.loads(out), json.loads(old_out)) == json.loads(old_out), command
         elif not EARLIER:
-            assert out == old_out, command
+            assert result_of(out) == result_of(old_out), command
 
 
 @pytest.mark.soak
 def test_one_broker_is_frozen(zookeeper, zkadmin):
     """The others tell the sizes, so the output has more in it, and --capacity works."""
-    for command, (code, _), (old_code, _) in compare(zookeeper, zkadmin, "frozen", [4]):
-        assert code == (0 if "--capacity" in command else old_code), command
+    kept_off_it = {partition: [5, 1] for partition, replicas in ORIGINAL.items() if 4 in replicas}
+    codes = {"diff plan.json --capacity 1T": 0, "check": 2, "rollback before.json --yes": 1}
+    for command, (code, _), (old_code, _) in compare(zookeeper, zkadmin, "frozen", [4], ORIGINAL | kept_off_it):
+        assert code == codes.get(command, old_code), command
 
 
 @pytest.mark.parametrize("fault", ["frozen", "0.11"])
