@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, Message, Producer, TopicPartition
 
 from rig.kafka import PATIENCE, Cluster
 
@@ -110,13 +110,14 @@ class Ledger:
         self._flush(producer)
 
     def read_back(self, topic: str | None = None) -> None:
-        """Reads every topic, or one, from the beginning. Raises if an acknowledged message is missing or replaced."""
+        """Reads every topic, or one. Raises if an acknowledged message is missing or replaced."""
         wanted = self._entries(topic)
         if not wanted:
             raise AssertionError("no message was acknowledged, so there is nothing to read back")
-        partitions = {place[:2] for place in wanted}
+        # The client gives up on a partition if it asks for "the beginning" where an old Kafka has just dropped it.
+        firsts = {place[:2]: place for place in sorted(wanted, reverse=True)}
         with closing(self._consumer("read-back")) as consumer:
-            consumer.assign([TopicPartition(name, number, OFFSET_BEGINNING) for name, number in partitions])
+            consumer.assign([TopicPartition(*place) for place in firsts.values()])
             _read_until_complete(consumer, wanted, {})
 
     def commit(self, group: str, topic: str, offsets: dict[int, int]) -> None:
