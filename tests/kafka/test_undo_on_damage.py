@@ -7,7 +7,7 @@ import time
 import pytest
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
-from kafka.steps import LARGE, REQUEST, copied, start_crawling, write_plan
+from kafka.steps import LARGE, REQUEST, copied, start_crawling, take_inventories, write_plan
 from rig import LOOPBACK, free_port, wait_until
 
 pytestmark = pytest.mark.soak
@@ -128,7 +128,7 @@ def test_a_broker_without_a_cluster_id_starts_after_a_rollback(zkadmin, kafka, t
 
 
 @pytest.mark.kafka("3.9.2", brokers=1, reusable=False)
-def test_restore_warns_of_a_recreated_topic_and_the_manuals_cure_works(zkadmin, kafka, topic, ledger):
+def test_restore_warns_of_a_recreated_topic_and_an_inventory_is_the_cure(zkadmin, kafka, topic, ledger):
     kafka.create_topic(topic, {0: [1]})
     zkadmin("snapshot", "-o", "older.json").expect(0)
     kafka.delete_topics(topic)
@@ -141,12 +141,11 @@ def test_restore_warns_of_a_recreated_topic_and_the_manuals_cure_works(zkadmin, 
     for child in kafka.zk.get_children("/"):
         kafka.zk.delete(f"/{child}", recursive=True)
 
-    zkadmin("restore", "older.json", "--yes").expect(0, "created again", "does not match the topic ID")
+    refusal = "does not match the topic ID"
+    zkadmin("restore", "older.json", "--allow-data-loss", "--dry-run").expect(0, "created again", refusal)
+    zkadmin("restore", "older.json", *take_inventories(zkadmin, kafka), "--yes").expect(0)
     kafka.start_brokers(1)
-    wait_until(lambda: "does not match the topic ID" in broker.log.read_text(), "the broker to refuse the partition")
-
-    kafka.take_down(1)
-    id_file.unlink()
-    kafka.start_brokers(1)
+    assert kafka.read(f"/brokers/topics/{topic}")["topic_id"] in id_file.read_text()
     ledger.fill(topic, 10)
     ledger.read_back()
+    assert refusal not in broker.log.read_text()
