@@ -67,7 +67,7 @@ class SharedCluster(contextlib.ExitStack):
         return kafka
 
 
-def _strays(kafka, n):
+def strays(kafka, n):
     """A broker that was down when its replica was dropped keeps the log, and `check` reports that."""
     assigned = {f"{topic}-{p}" for topic in kafka.topics() for p, on in kafka.assignment(topic).items() if n in on}
     logs = [log for disk in kafka.brokers[n].log_dirs for log in disk.glob("*-*") if log.is_dir()]
@@ -77,11 +77,11 @@ def _strays(kafka, n):
 def _reset(kafka, shape):
     wanted, topics = set(range(1, shape.brokers + 1)), set(kafka.topics()) - {OFFSETS_TOPIC}
     holders = {n for topic in topics for replicas in kafka.assignment(topic).values() for n in replicas}
-    unfit = [n for n, broker in kafka.brokers.items() if broker.failed_disks or not broker.running or _strays(kafka, n)]
+    unfit = [n for n, broker in kafka.brokers.items() if broker.failed_disks or not broker.running or strays(kafka, n)]
     kafka.take_down(*unfit)
     for n in unfit:
         kafka.brokers[n].repair_disks()
-        for stray in _strays(kafka, n):
+        for stray in strays(kafka, n):
             shutil.rmtree(stray)
     kafka.start_brokers(*(wanted | holders) - kafka.live_brokers())
     for entity in kafka.configs().keys() - {f"topics/{OFFSETS_TOPIC}"}:

@@ -5,10 +5,13 @@ The tests of a release share a cluster. Each has a topic of its own, and leaves 
 
 import json
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
 from kafka.history import History
+from kafka.shared_cluster import strays
 from kafka.steps import (
     LARGE,
     REQUEST,
@@ -162,7 +165,10 @@ def test_restore(zkadmin, servers, kafka, topic, ledger):
     ledger.commit("billing", topic, {0: 10, 1: 11})
     before = kafka.read("/cluster/id"), kafka.topics(), kafka.configs()
     zkadmin("snapshot", "-o", "saved.json").expect(0)
+    left_by_earlier_tests = [log for n in RACKS for log in strays(kafka, n)]  # whose topics would come back
     lose_everything(servers[0], kafka)
+    for log in filter(Path.exists, left_by_earlier_tests):
+        shutil.rmtree(log)
     zkadmin("restore", "saved.json", *take_inventories(zkadmin, kafka), "--yes").expect(0)
     kafka.start_brokers(*RACKS)
     kafka.wait_for_placement(topic, MOVED)
