@@ -13,7 +13,7 @@ TSAN_BUILD = CFLAGS="-O0 -g1" SANITIZE=thread BUILD=$(BUILD)/tsan CLIENT_LINK=no
 FAST_BUILD = $(if $(SANITIZED),$(ASAN_BUILD))
 
 .PHONY: demo test test-unit test-fast test-kafka test-sanitized threads-build test-threads
-.PHONY: soak soak-analyzer soak-guards soak-kafka matrix
+.PHONY: soak soak-analyzer soak-guards soak-without-kafka soak-kafka matrix
 
 demo:
 	@scripts/setup demo
@@ -72,7 +72,7 @@ test-threads: threads-build
 soak: own-client
 	@scripts/setup test
 	@$(SUBMAKE) -s test-programs
-	@$(IN_TURN) --keep-going soak-analyzer soak-simulation soak-coverage soak-guards soak-kafka
+	@$(IN_TURN) --keep-going soak-analyzer soak-simulation soak-coverage soak-guards soak-without-kafka soak-kafka
 
 soak-analyzer:
 	@scripts/setup lint
@@ -81,8 +81,11 @@ soak-analyzer:
 soak-guards:
 	scripts/break-guards
 
+soak-without-kafka: all
+	$(PYTEST) -n 3 --dist worksteal -m soak tests/offline tests/zookeeper
+
 soak-kafka: all
-	$(PYTEST) -m soak tests
+	$(PYTEST) -m soak tests/kafka
 
 # The main jobs on each release that behaves in a way of its own.
 matrix: secure
