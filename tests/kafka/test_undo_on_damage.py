@@ -128,7 +128,7 @@ def test_a_broker_without_a_cluster_id_starts_after_a_rollback(zkadmin, kafka, t
 
 
 @pytest.mark.kafka("3.9.2", brokers=1, reusable=False)
-def test_restore_warns_of_a_recreated_topic_and_an_inventory_is_the_cure(zkadmin, kafka, topic, ledger):
+def test_a_recreated_topic_is_refused_after_a_restore_and_the_manuals_cure_works(zkadmin, kafka, topic, ledger):
     kafka.create_topic(topic, {0: [1]})
     zkadmin("snapshot", "-o", "older.json").expect(0)
     kafka.delete_topics(topic)
@@ -141,11 +141,14 @@ def test_restore_warns_of_a_recreated_topic_and_an_inventory_is_the_cure(zkadmin
     for child in kafka.zk.get_children("/"):
         kafka.zk.delete(f"/{child}", recursive=True)
 
-    refusal = "does not match the topic ID"
-    zkadmin("restore", "older.json", "--allow-data-loss", "--dry-run").expect(0, "created again", refusal)
-    zkadmin("restore", "older.json", *take_inventories(zkadmin, kafka), "--yes").expect(0)
+    zkadmin("restore", "older.json", "--yes").expect(3, "no inventory")
+    zkadmin("restore", "older.json", "--allow-data-loss", "--yes").expect(0)
+    kafka.start_brokers(1)
+    wait_until(lambda: "does not match the topic ID" in broker.log.read_text(), "the broker to refuse the partition")
+
+    kafka.take_down(1)
+    zkadmin("restore", "older.json", *take_inventories(zkadmin, kafka), "--overwrite", "--yes").expect(0)
     kafka.start_brokers(1)
     assert kafka.read(f"/brokers/topics/{topic}")["topic_id"] in id_file.read_text()
     ledger.fill(topic, 10)
     ledger.read_back()
-    assert refusal not in broker.log.read_text()
