@@ -71,8 +71,8 @@ void world_freeze_broker(struct world *world, int id)
 
 void world_thaw_broker(struct world *world, int id)
 {
-    world->frozen &= ~ONLY(id);
     world->brokers[id].session_ends_ms = 0;
+    world->frozen &= ~ONLY(id);
     if (!(world->registered & ONLY(id)))
         enrol(world, id);
 }
