@@ -189,3 +189,17 @@ def test_a_slow_read_does_not_use_up_the_wait_for_an_idle_controller(zkadmin, zo
     assert link.slow_reads == 0
     assert election.does("check", state_path(FOO1_0))
     assert "still busy" not in result.text
+
+
+@both_eras
+def test_a_move_that_the_controller_is_just_ending_is_rolled_back(zkadmin, foo, controller):
+    start_held(zkadmin, controller, "execute", zkadmin.plan({FOO1_0: [3, 5]})).kill()
+    with controller.acting():
+        foo.set_state(FOO1_0, isr=[3, 5])  # the old replica has left the ISR, and not yet the topic's znode
+        rollback = zkadmin.start("rollback", "--run", "last", "--yes")
+        rollback.wait_for("the last run is")
+        time.sleep(0.5)  # for its first look
+        foo.set_state(FOO1_0, isr=[3, 4])  # the scripted controller ends the move from what it knows
+    controller.release()
+    assert "not rolled back" not in rollback.wait().expect(0).text
+    assert_at_rest(foo, ORIGINAL)

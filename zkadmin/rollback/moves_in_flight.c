@@ -10,6 +10,19 @@ bool run_is_unfinished(const struct run *run)
     return run_is_open(run) || (run->head.id && run->head.kind == RUN_CANCEL && run->head.state == RUN_FAILED);
 }
 
+bool a_move_is_ending(struct arena *arena, const struct cluster *cluster)
+{
+    struct plan moves = cluster_moves_in_flight(arena, cluster);
+    VEC_EACH (move, &moves) {
+        const struct partition *partition = cluster_partition(cluster, move->topic, move->partition);
+        if (partition && partition->state && move->target.count > 0 &&
+            brokers_contain_all(partition->state->isr, move->target) &&
+            !brokers_contain_all(partition->state->isr, partition->replicas))
+            return true;
+    }
+    return false;
+}
+
 /* The submitted batch, and what the run itself has yet to turn back. */
 static struct plan our_flights(struct arena *arena, const struct present *present)
 {

@@ -62,6 +62,8 @@ struct undo_plan undo_plan_by_rollback(struct arena *arena, const struct present
 
 /* Open, or a cancel that gave up: either may have left old and new replicas side by side. */
 bool run_is_unfinished(const struct run *run);
+/* Whether the controller is in the middle of ending a move: it takes the old replicas out of the ISR first. */
+bool a_move_is_ending(struct arena *arena, const struct cluster *cluster);
 /* The moves between disks that a cancel has to make, once those of `run` have ended. */
 struct disk_moves disk_moves_to_take_back(struct arena *arena, const struct run *run);
 /* The brokers whose life decides whether the moves in flight can go back. Needs their states. */

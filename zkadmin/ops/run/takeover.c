@@ -1,5 +1,6 @@
 #include "ops/run/takeover.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "executor/begin.h"
 #include "ops/run/history.h"
@@ -90,7 +91,7 @@ static bool require_safe_election(struct task *task, const struct found *found)
                       task_suggest(task, "throttle 1M"));
 }
 
-static bool find_way(struct takeover *back, struct found *found)
+static bool look_for_way(struct takeover *back, struct found *found)
 {
     struct task *task = back->driver.task;
     found->run = load_latest_run(task);
@@ -104,6 +105,19 @@ static bool find_way(struct takeover *back, struct found *found)
         guards_take_statements(&task->order.guards, &found->run->head.guards);
     return cluster && require_zookeeper_controller(cluster, task->err) &&
            back->find_way(back, cluster, &found->present, &found->way) && require_safe_election(task, found);
+}
+
+/* A move that is just ending seems to have no way back, and a moment later has one. */
+static bool find_way(struct takeover *back, struct found *found)
+{
+    enum { ENDING_MS = 3000, ENDING_POLL_MS = 200 };
+    for (int64_t deadline = 0; look_for_way(back, found); clock_sleep(ENDING_POLL_MS)) {
+        deadline = deadline ? deadline : clock_steady_ms() + ENDING_MS;
+        if (found->way.conflicts.count == 0 || clock_steady_ms() > deadline ||
+            !a_move_is_ending(back->driver.task->arena, found->present.cluster))
+            return true;
+    }
+    return false;
 }
 
 /* A run is closed even if all that it has in flight must stay, so that it begins no further batch. */
