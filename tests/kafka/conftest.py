@@ -74,7 +74,8 @@ def kafka(shared_cluster, zkadmin):
     """Brokers 1 to 5 under a chroot, to which `zkadmin` is pointed. The only topic is __consumer_offsets.
 
     A test may start and kill brokers, fail disks, and leave topics and configs behind. It must leave no move that
-    cannot end, and must leave __consumer_offsets where it is. On a production cluster `zkadmin` has no login yet.
+    cannot end. If it moves __consumer_offsets, the next gets a new cluster. On a production cluster `zkadmin` has no
+    login yet.
     """
     print(f"The brokers' logs are under {shared_cluster.directory}")
     zkadmin.env["ZKADMIN_ZOOKEEPER"] = shared_cluster.zookeeper

@@ -44,7 +44,7 @@ class SharedCluster(contextlib.ExitStack):
         self._kafka = self._kind = None
 
     def fresh(self, shape):
-        if shape.kind == self._kind:
+        if shape.kind == self._kind and self._kafka.assignment(OFFSETS_TOPIC) == shape.offsets:
             _reset(self._kafka, shape)
         else:
             self.close()

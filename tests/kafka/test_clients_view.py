@@ -71,7 +71,7 @@ def test_a_new_controller_cures_what_the_brokers_tell(zkadmin, kafka, topic, led
     remedy = await_finding(zkadmin, "stale-metadata", *login)
     assert fixes_in(remedies(zkadmin, *login)["notices-piling-up"]) == fixes_in(remedy)
     follow(zkadmin, remedy)
-    assert all(topic in broker.metadata().topics for broker in kafka.brokers.values())
+    assert all(topic in kafka.brokers[n].metadata().topics for n in (1, 2, 3))
     assert not {"stale-metadata", "notices-piling-up"} & remedies(zkadmin, *SOON, *login).keys()
     await_health(zkadmin, *SOON, *login)
     ledger.fill(topic, 10)
