@@ -47,7 +47,7 @@ class OneTry(Ledger):
 
         def flow():
             for partition in itertools.cycle(partitions):
-                if ending.wait(0.02):
+                if ending.wait(0.01):
                     return
                 self._send(producer, topic, partition, 100)
                 producer.poll(0)
