@@ -164,11 +164,16 @@ static const struct broker_side *busiest_side(const struct broker_sides *sides)
     return busiest;
 }
 
+static bool is_at_its_throttle(const struct copy_meter *meter, double speed)
+{
+    return meter->throttle != THROTTLE_OFF && speed >= AT_ITS_THROTTLE * (double)meter->throttle;
+}
+
 /* A side that ran at its old throttle is expected to run at the new one, until it shows otherwise. */
 static void change_throttle(struct copy_meter *meter, int64_t throttle)
 {
     double speed = side_speed(meter);
-    bool was_limited = meter->throttle != THROTTLE_OFF && speed >= AT_ITS_THROTTLE * (double)meter->throttle;
+    bool was_limited = is_at_its_throttle(meter, speed);
     if (throttle != THROTTLE_OFF && speed > 0)
         speed = was_limited ? (double)throttle : fmin(speed, (double)throttle);
     else if (was_limited)
@@ -176,15 +181,6 @@ static void change_throttle(struct copy_meter *meter, int64_t throttle)
     meter->busiest = speed > 0 ? (struct flow){speed * JITTER_MS / SECOND_MS, JITTER_MS} : (struct flow){0};
     meter->all = (struct flow){0};
     meter->throttle = throttle;
-}
-
-/* A throttle remembers one window. So a side that has flowed evenly for two no longer moves in bursts. */
-static void learn_halts(struct copy_meter *meter, const struct broker_side *side, double interval_ms)
-{
-    meter->halt_ms = least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS);
-    meter->even_ms = 2 * meter->halt_ms >= meter->longest_halt_ms ? 0 : meter->even_ms + interval_ms;
-    if (meter->halt_ms > meter->longest_halt_ms || meter->even_ms > 2 * THROTTLE_WINDOW_MS)
-        meter->longest_halt_ms = meter->halt_ms;
 }
 
 static void learn_speed(struct copy_meter *meter, double interval_ms)
@@ -208,7 +204,15 @@ static void learn_speed(struct copy_meter *meter, double interval_ms)
     flow_add(&meter->all, received, interval_ms, RATE_MEMORY_MS);
     flow_add(&meter->busiest, side->last_received + side->upkeep * interval_ms / SECOND_MS, interval_ms,
              SPEED_MEMORY_MS);
-    learn_halts(meter, side, interval_ms);
+    meter->halt_ms = least(meter->view_ms - side->grew_ms, THROTTLE_WINDOW_MS);
+    meter->longest_halt_ms = most(meter->longest_halt_ms, meter->halt_ms);
+    meter->even_ms = 2 * meter->halt_ms >= meter->longest_halt_ms ? 0 : meter->even_ms + interval_ms;
+}
+
+/* A throttle remembers one window. So a side that has flowed evenly for two no longer moves in bursts. */
+static int64_t coming_halt_ms(const struct copy_meter *meter)
+{
+    return meter->even_ms > 2 * THROTTLE_WINDOW_MS ? 0 : meter->longest_halt_ms;
 }
 
 static int compare_largest_first(const void *left, const void *right)
@@ -284,7 +288,11 @@ static double waiting_ms(const struct copy_meter *meter, const struct pacing *pa
     }
     double rested_ms = batches > 0 ? (double)least(meter->now_ms - meter->batch.ended_ms, pacing->pause_ms) : 0;
     struct batch_work work = copy_phase_work(pacing, batches, waiting.copies);
-    work.gap_ms += meter->timed_batches > 0 ? meter->timed_delay_ms / meter->timed_batches : 0;
+    /* A throttle is a mean over seconds, so it makes up for a short gap. The gaps that were timed show that. */
+    if (meter->timed_batches > 0)
+        work.gap_ms += meter->timed_delay_ms / meter->timed_batches;
+    else if (is_at_its_throttle(meter, speed))
+        ms -= fmin(ms, batches * work.gap_ms);
     return fmax(ms + batches_ms(work, pacing, partition_ms(meter)) - rested_ms, 0);
 }
 
@@ -308,8 +316,8 @@ static void time_last_batch(struct copy_meter *meter, const struct pacing *pacin
 static int64_t counted_from_ms(const struct copy_meter *meter)
 {
     const struct broker_side *side = busiest_side(&meter->sides);
-    int64_t from_ms = side ? most(side->grew_ms, meter->view_ms - meter->longest_halt_ms) : meter->now_ms;
-    return from_ms + meter->longest_halt_ms / 2;
+    int64_t from_ms = side ? most(side->grew_ms, meter->view_ms - coming_halt_ms(meter)) : meter->now_ms;
+    return from_ms + coming_halt_ms(meter) / 2;
 }
 
 /* Until a speed is measured, the throttle is assumed. That holds once a batch has ended too soon to show one. */
@@ -441,5 +449,5 @@ int64_t copy_meter_rate(const struct copy_meter *meter)
 int64_t copy_meter_left_ms(const struct copy_meter *meter, int64_t now_ms)
 {
     int64_t left_ms = meter->ends_ms - now_ms;
-    return left_ms >= SHORTEST_ESTIMATE_MS + meter->longest_halt_ms ? left_ms : -1;
+    return left_ms >= SHORTEST_ESTIMATE_MS + coming_halt_ms(meter) ? left_ms : -1;
 }

@@ -25,7 +25,7 @@ struct copy_meter {
     struct flow all;                  /* what the copies receive together */
     struct flow busiest;              /* what passes through the busiest side, whichever that is at the time */
     int64_t throttle;                 /* of that side */
-    int64_t halt_ms, longest_halt_ms; /* for which it has stood still: now, and lately */
+    int64_t halt_ms, longest_halt_ms; /* for which it has stood still: now, and ever */
     double even_ms;                   /* since a halt of about that length */
     struct {
         int64_t began_ms, ended_ms; /* the second is the present while it runs */
